@@ -1,0 +1,1 @@
+//! Watches turned into model values, and conditional writes to the API server.

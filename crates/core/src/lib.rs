@@ -1,0 +1,1 @@
+//! The engine: observations and the time go in, effects come out.

@@ -1,0 +1,1 @@
+//! One trait for clouds, and a folder for each.
