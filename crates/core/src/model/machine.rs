@@ -1,0 +1,119 @@
+//! What a provider says of its groups and machines.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{AttachLimits, GroupId, Labels, MachineId, Resources, Taint, Text};
+
+/// A node group and its bounds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GroupSpec {
+    /// Its id.
+    pub id: GroupId,
+    /// Its smallest size.
+    pub min: u32,
+    /// Its largest size.
+    pub max: u32,
+}
+
+/// Every group that is selected.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GroupList {
+    /// The groups.
+    pub groups: Vec<GroupSpec>,
+    /// The node label that marks GPU machines, if the provider has one.
+    pub gpu_label: Option<Text>,
+}
+
+/// Why a machine could not be launched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct LaunchError {
+    /// The provider's code.
+    pub code: Text,
+    /// The provider's message.
+    pub message: String,
+}
+
+/// A machine's state in its group's listing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum MachineState {
+    /// Running, or listed with no state at all.
+    Running,
+    /// Being launched.
+    Creating,
+    /// Its launch failed.
+    Failed(LaunchError),
+    /// Being destroyed.
+    Deleting,
+}
+
+/// One successful read of a group's size and members.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GroupReading {
+    /// The size that the cloud aims for.
+    pub target: u32,
+    /// Its machines. Nothing else makes a machine a member.
+    pub members: BTreeMap<MachineId, MachineState>,
+}
+
+/// What a new node of a group looks like.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Template {
+    /// Its labels.
+    pub labels: Labels,
+    /// Its taints.
+    pub taints: Vec<Taint>,
+    /// What the machine has.
+    pub capacity: Resources,
+    /// What pods may use.
+    pub allocatable: Resources,
+    /// What its static pods, and daemons that no DaemonSet explains, take of that.
+    pub overhead: Resources,
+    /// Its attach limits, where they are known.
+    pub attach_limits: AttachLimits,
+}
+
+/// The settings that a group may override.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GroupOptions {
+    /// The highest share of CPU or memory at which a node may go.
+    pub utilization_threshold: f64,
+    /// The highest share of GPUs at which a GPU node may go.
+    pub gpu_utilization_threshold: f64,
+    /// How long a ready node must be unneeded.
+    pub unneeded_time: Duration,
+    /// How long an unready node must be unneeded.
+    pub unready_time: Duration,
+    /// How long a machine may take to join.
+    pub max_provision_time: Duration,
+    /// Whether DaemonSet pods are left out of utilisation.
+    pub ignore_daemon_utilization: bool,
+    /// Whether the group must be empty or full, and never in between.
+    pub all_or_nothing: bool,
+}
+
+/// What changes rarely about a group.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GroupDetails {
+    /// The provider's template, if it has one.
+    pub template: Option<Template>,
+    /// The group's options, if it has its own.
+    pub options: Option<GroupOptions>,
+    /// The price of one machine for an hour, if it was asked for and is known.
+    pub hourly_price: Option<f64>,
+}
+
+/// What a provider promises about its own behaviour. The default promises nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Manners {
+    /// Listings always show a machine that is being deleted as such. Otherwise a group earns that trust by showing
+    /// some state other than running.
+    pub lists_states: bool,
+    /// Sending the same delete again never lowers the size again.
+    pub repeat_is_safe: bool,
+    /// Lowering the size to give back unfilled capacity cannot cost a machine.
+    pub cancels_safely: bool,
+}

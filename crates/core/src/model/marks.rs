@@ -1,0 +1,56 @@
+//! The taints, labels and annotations that Ebbtide writes or obeys.
+
+/// Taint of a node whose removal has begun. Upstream's key, so that other tools keep recognising it.
+pub const LEAVING_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
+/// Soft taint of a node that is not needed.
+pub const CANDIDATE_TAINT: &str = "DeletionCandidateOfClusterAutoscaler";
+/// Taint of a node whose delete may have been accepted. Upstream never strips this prefix.
+pub const TERMINATING_TAINT: &str = "status-taint.cluster-autoscaler.kubernetes.io/ebbtide-terminating";
+/// Node annotation that holds the removal record.
+pub const REMOVAL_RECORD: &str = "ebbtide.dev/removal";
+/// Node annotation: `true` keeps the node.
+pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
+/// Prefix of node annotations that ask for time between the drain and the delete.
+pub const DELAY_DELETION_PREFIX: &str = "delay-deletion.cluster-autoscaler.kubernetes.io/";
+/// Prefixes of taints that mean the node is still starting.
+pub const STARTUP_TAINT_PREFIXES: [&str; 2] =
+    ["startup-taint.cluster-autoscaler.kubernetes.io/", "ignore-taint.cluster-autoscaler.kubernetes.io/"];
+/// Prefix of taints that describe one node's state, and so stay out of templates.
+pub const STATUS_TAINT_PREFIX: &str = "status-taint.cluster-autoscaler.kubernetes.io/";
+/// Label whose value is unique to a node.
+pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
+/// The taint that stands for a cordon.
+pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
+
+/// Taints by which Kubernetes says that a node is not ready.
+pub const NOT_READY_TAINTS: [&str; 3] =
+    ["node.kubernetes.io/not-ready", "node.kubernetes.io/disk-pressure", "node.kubernetes.io/network-unavailable"];
+
+/// Other taints that Kubernetes derives from a node's conditions.
+pub const CONDITION_TAINTS: [&str; 4] = [
+    "node.kubernetes.io/unreachable",
+    "node.kubernetes.io/memory-pressure",
+    "node.kubernetes.io/pid-pressure",
+    UNSCHEDULABLE_TAINT,
+];
+
+/// Taints that clouds set on one machine for a while.
+pub const CLOUD_TAINTS: [&str; 4] = [
+    "node.cloudprovider.kubernetes.io/uninitialized",
+    "node.cloudprovider.kubernetes.io/shutdown",
+    "cloud.google.com/impending-node-termination",
+    "NodeWithImpairedVolumes",
+];
+
+/// Annotations by which drainers that set no taint claim a node.
+pub const DRAINER_ANNOTATIONS: [&str; 2] = ["weave.works/kured-reboot-in-progress", "governor.keikoproj.io/state"];
+
+/// Whether Ebbtide writes taints with this key.
+pub fn is_our_taint(key: &str) -> bool {
+    [LEAVING_TAINT, CANDIDATE_TAINT, TERMINATING_TAINT].contains(&key)
+}
+
+/// Whether Kubernetes sets and clears taints with this key by itself.
+pub fn is_condition_taint(key: &str) -> bool {
+    NOT_READY_TAINTS.contains(&key) || CONDITION_TAINTS.contains(&key)
+}

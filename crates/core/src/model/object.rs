@@ -1,0 +1,133 @@
+//! What the watches tell the engine.
+
+use super::{
+    AttachLimits, Attachment, Claim, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity, Selector, Shared,
+    StorageCapacity, StorageClass, Volume,
+};
+
+/// A kind of object that the engine follows. It decides nothing until each is synced or unavailable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs, reason = "the variants are Kubernetes' own names")]
+pub enum Kind {
+    Node,
+    Pod,
+    DaemonSet,
+    ReplicaSet,
+    ReplicationController,
+    StatefulSet,
+    Job,
+    PodDisruptionBudget,
+    Namespace,
+    PersistentVolumeClaim,
+    PersistentVolume,
+    StorageClass,
+    CsiNode,
+    CsiDriver,
+    CsiStorageCapacity,
+    VolumeAttachment,
+    /// The priority expander's ConfigMap alone.
+    PriorityConfig,
+}
+
+impl Kind {
+    /// Every kind.
+    pub const ALL: [Self; 17] = [
+        Self::Node,
+        Self::Pod,
+        Self::DaemonSet,
+        Self::ReplicaSet,
+        Self::ReplicationController,
+        Self::StatefulSet,
+        Self::Job,
+        Self::PodDisruptionBudget,
+        Self::Namespace,
+        Self::PersistentVolumeClaim,
+        Self::PersistentVolume,
+        Self::StorageClass,
+        Self::CsiNode,
+        Self::CsiDriver,
+        Self::CsiStorageCapacity,
+        Self::VolumeAttachment,
+        Self::PriorityConfig,
+    ];
+
+    /// Whether nothing can be decided without it. Any other kind may be reported [`Change::Unavailable`].
+    pub fn is_essential(self) -> bool {
+        matches!(self, Self::Node | Self::Pod)
+    }
+}
+
+/// The pod that a DaemonSet puts on each node that suits it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DaemonSet {
+    /// The labels of its pods.
+    pub identity: Shared<PodIdentity>,
+    /// What its pods ask for. A container with a limit and no request asks for the limit.
+    pub needs: Shared<Needs>,
+}
+
+/// A PodDisruptionBudget.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Budget {
+    /// The pods of its namespace that it covers. A null selector is [`Selector::nothing`].
+    pub selector: Selector,
+    /// `status.disruptionsAllowed`, or zero while the status is behind the spec.
+    pub disruptions_allowed: u32,
+}
+
+/// The priority expander's ranking: each priority with its patterns over group ids.
+pub type PriorityRules = Vec<(i64, Vec<String>)>;
+
+/// An object that could not be decoded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unreadable {
+    /// The node that it is, or that it is bound to, as far as that can be told.
+    pub node: Option<NodeName>,
+    /// What was wrong with it. Never the object's content, which may hold secrets.
+    pub error: String,
+}
+
+/// The content of one object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each variant holds the type of its name")]
+pub enum Object {
+    Node(Box<Node>),
+    Pod(Box<Pod>),
+    DaemonSet(DaemonSet),
+    /// A ReplicaSet, ReplicationController, StatefulSet or Job. The first two give `spec.replicas`.
+    Controller {
+        replicas: Option<u32>,
+    },
+    Budget(Budget),
+    /// A namespace's labels.
+    Namespace(Labels),
+    Claim(Box<Claim>),
+    Volume(Box<Volume>),
+    StorageClass(StorageClass),
+    CsiNode(AttachLimits),
+    /// Whether the driver publishes its capacity (`spec.storageCapacity`).
+    CsiDriver {
+        tracks_capacity: bool,
+    },
+    StorageCapacity(StorageCapacity),
+    Attachment(Attachment),
+    PriorityConfig(PriorityRules),
+    Unreadable(Unreadable),
+}
+
+/// One event of the watch on one kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// A full list begins. Whatever it does not repeat before [`Change::Synced`] is gone.
+    Listing,
+    /// An object was listed, added or changed.
+    Put(ObjectKey, Object),
+    /// An object is gone. A pod that finishes counts as gone.
+    Removed(ObjectKey),
+    /// The list is complete, or a lost watch has resumed: the view of this kind is current.
+    Synced,
+    /// The watch broke, so the view of this kind may be behind until [`Change::Synced`].
+    Lost,
+    /// The kind is forbidden, not served or not wanted. The engine goes on without it.
+    Unavailable,
+}

@@ -1,0 +1,155 @@
+//! A pod, reduced to what decisions need. Replicas share everything but their name, place and times.
+
+use std::time::Duration;
+
+use super::{Labels, Needs, NodeName, ObjectKey, PodRef, PodUid, Shared, Text, Timestamp};
+
+/// A pod that has not finished. Succeeded and Failed pods never enter the model.
+///
+/// 150,000 pods of about 200 bytes, with 80 more on the heap for the name and UID, come to 42 MB.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pod {
+    /// Its namespace and name.
+    pub key: ObjectKey,
+    /// Its identity.
+    pub uid: PodUid,
+    /// Where it stands with the scheduler.
+    pub placement: Placement,
+    /// When it was created.
+    pub created: Timestamp,
+    /// `deletionTimestamp`: the end of its grace period.
+    pub deleted_at: Option<Timestamp>,
+    /// What selectors see of it.
+    pub identity: Shared<PodIdentity>,
+    /// What it asks of a node.
+    pub needs: Shared<Needs>,
+    /// How it may be treated.
+    pub policy: Shared<PodPolicy>,
+    /// The claims that it mounts, in its own namespace, those of generic ephemeral volumes included.
+    pub claims: Box<[Text]>,
+}
+
+impl Pod {
+    /// Its name and UID.
+    pub fn reference(&self) -> PodRef {
+        PodRef { key: self.key.clone(), uid: self.uid.clone() }
+    }
+
+    /// The node whose room it takes: the one it is bound to, or nominated for.
+    pub fn node(&self) -> Option<&NodeName> {
+        match &self.placement {
+            Placement::Bound(node) | Placement::Nominated(node) => Some(node),
+            Placement::Unjudged | Placement::Unschedulable | Placement::Held => None,
+        }
+    }
+
+    /// Whether it has been told to stop.
+    pub fn is_terminating(&self) -> bool {
+        self.deleted_at.is_some()
+    }
+}
+
+/// Where a pod stands with the scheduler.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Placement {
+    /// No `PodScheduled` condition yet, or `False` with no reason.
+    #[default]
+    Unjudged,
+    /// `PodScheduled=False` with reason `Unschedulable`.
+    Unschedulable,
+    /// Not bound for some other reason, such as a scheduling gate.
+    Held,
+    /// Not bound, but `status.nominatedNodeName` says that room is being made for it.
+    Nominated(NodeName),
+    /// `spec.nodeName` is set.
+    Bound(NodeName),
+}
+
+/// What selectors see of a pod.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PodIdentity {
+    /// Its namespace.
+    pub namespace: Text,
+    /// Its labels.
+    pub labels: Labels,
+}
+
+/// Whether a pod belongs to its node or merely runs there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// It needs another place when its node goes.
+    #[default]
+    Workload,
+    /// A DaemonSet controls it, or it is annotated `cluster-autoscaler.kubernetes.io/daemonset-pod=true`.
+    Daemon,
+    /// It mirrors a static pod (annotation `kubernetes.io/config.mirror`).
+    Mirror,
+}
+
+/// The kind of a pod's controller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants are Kubernetes' own names")]
+pub enum OwnerKind {
+    ReplicationController,
+    ReplicaSet,
+    Job,
+    /// In the `apps` group only.
+    StatefulSet,
+    /// In the `apps` group only.
+    DaemonSet,
+    Other,
+}
+
+/// A pod's controller, in the pod's namespace.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Owner {
+    /// Its kind.
+    pub kind: OwnerKind,
+    /// Its name.
+    pub name: Text,
+}
+
+/// The annotation `cluster-autoscaler.kubernetes.io/safe-to-evict`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SafeToEvict {
+    /// Absent, or a value with no meaning.
+    #[default]
+    Unstated,
+    /// `true`.
+    Yes,
+    /// `false`.
+    No,
+    /// `on-completion`.
+    OnCompletion,
+}
+
+/// How a pod may be treated.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PodPolicy {
+    /// Whether it belongs to its node.
+    pub role: Role,
+    /// Its controller.
+    pub owner: Option<Owner>,
+    /// `spec.priority`.
+    pub priority: Option<i32>,
+    /// `spec.schedulerName`.
+    pub scheduler: Text,
+    /// `terminationGracePeriodSeconds`, which defaults to 30 s.
+    pub grace: Duration,
+    /// Its own word on eviction.
+    pub safe_to_evict: SafeToEvict,
+    /// It has a hostPath, or an emptyDir on disk, that `safe-to-evict-local-volumes` does not name.
+    pub local_storage: bool,
+    /// The annotation `enable-ds-eviction`, if present: whether it is `true`.
+    pub daemon_eviction: Option<bool>,
+    /// The annotation `pod-scale-up-delay`, if it is well formed.
+    pub scale_up_delay: Option<Duration>,
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pod_stays_small() {
+        assert!(size_of::<super::Pod>() <= 200, "{}", size_of::<super::Pod>());
+    }
+}

@@ -1,0 +1,95 @@
+//! Kubernetes quantities (`250m`, `1.5Gi`, `1e3`), rounded up as the scheduler rounds them.
+
+/// The largest amount that is told apart, about 4.5 PB. Sums of thousands of them still fit 64 bits.
+pub const MAX_AMOUNT: i64 = 1 << 52;
+
+/// Text that is not a quantity.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is not a quantity: write a number that is not negative, such as 2, 250m or 4Gi")]
+pub struct BadQuantity(String);
+
+/// Reads a quantity in whole units, such as bytes or devices.
+pub fn parse_units(text: &str) -> Result<i64, BadQuantity> {
+    scaled(text, 0).ok_or_else(|| BadQuantity(text.to_owned()))
+}
+
+/// Reads a quantity in thousandths, as CPU is counted.
+pub fn parse_millis(text: &str) -> Result<i64, BadQuantity> {
+    scaled(text, 3).ok_or_else(|| BadQuantity(text.to_owned()))
+}
+
+fn scaled(text: &str, extra_power: i64) -> Option<i64> {
+    let text = text.strip_prefix('+').unwrap_or(text);
+    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (digits, decimals) = decimal(number)?;
+    let (power_of_two, power_of_ten) = suffix_powers(suffix)?;
+    let digits = digits.saturating_mul(1 << power_of_two);
+    let power = power_of_ten + extra_power - i64::from(decimals);
+    let scale = 10u128.saturating_pow(power.unsigned_abs().try_into().unwrap_or(u32::MAX));
+    let amount = if power >= 0 { digits.saturating_mul(scale) } else { digits.div_ceil(scale) };
+    Some(i64::try_from(amount).unwrap_or(MAX_AMOUNT).min(MAX_AMOUNT))
+}
+
+fn suffix_powers(suffix: &str) -> Option<(u32, i64)> {
+    const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+    const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+    if let Some((_, power)) = BINARY.iter().zip((10..).step_by(10)).find(|(name, _)| **name == suffix) {
+        return Some((power, 0));
+    }
+    if let Some((_, power)) = DECIMAL.iter().zip((-9..).step_by(3)).find(|(name, _)| **name == suffix) {
+        return Some((0, power));
+    }
+    Some((0, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into()))
+}
+
+/// The digits of `12.50` as one number, and how many of them follow the point: `(1250, 2)`.
+pub(super) fn decimal(number: &str) -> Option<(u128, u32)> {
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    if whole.is_empty() && fraction.is_empty() {
+        return None;
+    }
+    let push = |sum: u128, c: char| sum.checked_mul(10)?.checked_add(c.to_digit(10)?.into());
+    Some((whole.chars().chain(fraction.chars()).try_fold(0, push)?, fraction.len().try_into().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn reads_every_notation_and_rounds_up() {
+        for (text, units) in [("1.5Gi", 3 << 29), ("129e6", 129_000_000), ("1k", 1000), ("100m", 1), ("1E", MAX_AMOUNT)]
+        {
+            assert_eq!(parse_units(text), Ok(units), "{text}");
+        }
+        for (text, millis) in [("2", 2000), ("250m", 250), (".1", 100), ("1n", 1), ("1500u", 2), ("1e-2", 10), ("0", 0)]
+        {
+            assert_eq!(parse_millis(text), Ok(millis), "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_what_kubernetes_refuses() {
+        for text in ["", "Gi", "1GB", "1 Gi", "1K", "-1", "1.2.3", "1e", "."] {
+            assert!(parse_units(text).is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn amounts_round_trip(amount in 0..MAX_AMOUNT) {
+            prop_assert_eq!(parse_units(&amount.to_string()), Ok(amount));
+            prop_assert_eq!(parse_millis(&format!("{amount}m")), Ok(amount));
+            prop_assert_eq!(parse_millis(&format!("{}.{:03}", amount / 1000, amount % 1000)), Ok(amount));
+        }
+
+        #[test]
+        fn any_text_is_refused_or_in_range(text in "[0-9.]{0,45}([eE][+-]?[0-9]{1,11}|[KMGTPE]i?)?|\\PC{0,12}") {
+            prop_assert!(parse_millis(&text).ok().is_none_or(|amount| (0..=MAX_AMOUNT).contains(&amount)));
+        }
+    }
+}

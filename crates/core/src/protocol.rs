@@ -1,0 +1,271 @@
+//! What the engine asks of the world, and the answers that it takes.
+//!
+//! A driver answers every [`Effect`] exactly once, within a bounded time, and never repeats a write by itself.
+
+use std::time::Duration;
+
+use crate::model::{
+    GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeName, NodeRef, Pod,
+    PodRef, RemovalId, Revision, Taint, Text, Timestamp,
+};
+
+/// Ties a [`Reply`] to the [`Effect`] that asked for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ticket(pub(crate) u64);
+
+/// One thing for the driver to do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Effect {
+    /// To be handed back with the reply.
+    pub ticket: Ticket,
+    /// What to do.
+    pub request: Request,
+}
+
+/// A request to the API server or the cloud.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    /// For the API server.
+    Cluster(ClusterRequest),
+    /// For the provider.
+    Cloud(CloudRequest),
+}
+
+/// A request to the API server.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ClusterRequest {
+    /// Edits a Node in one write, only if it still has this UID and revision. Answered by [`Reply::Node`].
+    UpdateNode {
+        /// The Node.
+        node: NodeRef,
+        /// The version that the edit was decided on.
+        revision: Revision,
+        /// The edit.
+        edit: NodeEdit,
+    },
+    /// Deletes a Node with its UID as a precondition. Answered by [`Reply::Done`]; already gone is success.
+    DeleteNode(NodeRef),
+    /// Lists the unfinished pods bound to a node, from the server and not a cache. Answered by [`Reply::Pods`].
+    /// A pod that cannot be decoded fails the list.
+    ListPods(NodeName),
+    /// Lists every Node, from the server and not a cache. Answered by [`Reply::Nodes`].
+    /// A Node that cannot be decoded fails the list.
+    ListNodes,
+    /// Evicts a pod with its UID as a precondition. Answered by [`Reply::Done`]; already gone is success.
+    Evict {
+        /// The pod.
+        pod: PodRef,
+        /// The time that it gets to stop.
+        grace: Duration,
+    },
+    /// Reads the status ConfigMap. Answered by [`Reply::Ledger`].
+    ReadLedger,
+    /// Writes the ledger, and the driver's rendering of the status beside it. Answered by [`Reply::LedgerWritten`].
+    WriteLedger {
+        /// The ConfigMap's version, or `None` to create it. Anything else found there is [`ApiError::Conflict`].
+        expected: Option<Revision>,
+        /// The ledger.
+        text: String,
+    },
+}
+
+/// Changes to a Node's marks. Everything that it does not name stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NodeEdit {
+    /// Taints to add. The Node has none with their keys.
+    pub add_taints: Vec<Taint>,
+    /// Keys of taints to remove.
+    pub remove_taints: Vec<&'static str>,
+    /// A new value for `spec.unschedulable`.
+    pub cordon: Option<bool>,
+    /// What becomes of the removal record.
+    pub record: RecordEdit,
+}
+
+/// What becomes of the annotation that holds a Node's removal record.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum RecordEdit {
+    /// It stays.
+    #[default]
+    Keep,
+    /// It gets this value.
+    Set(String),
+    /// It goes.
+    Clear,
+}
+
+/// A request to the provider.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CloudRequest {
+    /// Refreshes whatever the provider caches, then lists the groups. Answered by [`Reply::Groups`].
+    ListGroups,
+    /// Reads a group, no older than the last [`CloudRequest::ListGroups`]. Answered by [`Reply::Group`].
+    ReadGroup(GroupId),
+    /// Reads a group's template, options and price. Answered by [`Reply::Details`].
+    DescribeGroup {
+        /// The group.
+        group: GroupId,
+        /// The options that hold where the group has none.
+        defaults: GroupOptions,
+        /// Whether the price is wanted.
+        with_price: bool,
+    },
+    /// Raises a group's size, or lowers it to give back unfilled capacity. Answered by [`Reply::Resized`].
+    Resize {
+        /// The group.
+        group: GroupId,
+        /// Its size, as just read.
+        from: u32,
+        /// Its new size.
+        to: u32,
+        /// After this moment the call must not start, and the answer is [`CloudError::Busy`].
+        start_by: Timestamp,
+    },
+    /// Takes one step of a machine's removal. Answered by [`Reply::Step`].
+    Remove {
+        /// The step.
+        step: Step,
+        /// The machine.
+        target: Box<RemovalTarget>,
+        /// After this moment the call must not start, and the answer is [`CloudError::Busy`].
+        start_by: Timestamp,
+    },
+}
+
+/// A provider's part in a removal. The engine alone orders the steps, and all but `Commit` are safe to repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// Does whatever can still be undone, such as marking the machine, and says what a successor would need to know.
+    /// It runs before every `Commit`. [`CloudError::Busy`] means not yet.
+    Prepare,
+    /// The one write that dooms the machine and lowers its group's size.
+    Commit,
+    /// Reads whatever the provider can tell beyond the group's listing.
+    Observe,
+    /// Clears receipts once the machine is gone.
+    Finish,
+    /// Withdraws whatever `Prepare` did, even if its answer was lost.
+    Undo,
+}
+
+/// The machine that a removal is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RemovalTarget {
+    /// The removal, the same through every step and restart.
+    pub id: RemovalId,
+    /// The group that lists the machine.
+    pub group: GroupId,
+    /// The machine.
+    pub machine: MachineId,
+    /// Its Node, unless it never joined or the Node is gone.
+    pub node: Option<TargetNode>,
+    /// Its launch failed.
+    pub launch_failed: bool,
+    /// What the provider last asked the engine to keep.
+    pub state: Option<String>,
+}
+
+/// The Node of a machine that is being removed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TargetNode {
+    /// Its name and UID.
+    pub reference: NodeRef,
+    /// `spec.providerID` as written.
+    pub provider_id: Text,
+    /// Its labels.
+    pub labels: Labels,
+    /// Its annotations.
+    pub annotations: Labels,
+}
+
+/// The result of a step that succeeded. The default tells nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StepReport {
+    /// A small value for the engine to store and hand back, such as a token or an etag. `None` keeps the last one.
+    pub state: Option<String>,
+    /// From `Observe`: whether a `Commit` of this removal has landed, where a receipt tells.
+    pub committed: Option<bool>,
+    /// From `Observe`: whether the machine exists, where that can be read apart from the listing.
+    pub exists: Option<bool>,
+}
+
+/// Why a cloud call did not succeed, by what that proves.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CloudError {
+    /// This call changed nothing, and a later one may succeed.
+    #[error("{0}")]
+    Busy(String),
+    /// This call changed nothing, and the provider's contract says so.
+    #[error("{0}")]
+    Refused(String),
+    /// Anything else. A write may have been applied, or may be yet.
+    #[error("{0}")]
+    Unknown(String),
+}
+
+/// Why a request to the API server did not succeed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ApiError {
+    /// The object is not at the version that the write named.
+    #[error("the object has changed")]
+    Conflict,
+    /// The role does not allow it.
+    #[error("{0}")]
+    Forbidden(String),
+    /// A disruption budget refused the eviction.
+    #[error("{0}")]
+    BudgetSpent(String),
+    /// Anything else. A write may have been applied.
+    #[error("{0}")]
+    Failed(String),
+}
+
+/// What became of a Node edit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NodeUpdate {
+    /// It was written, and this is the result.
+    Written(Box<Node>),
+    /// It was not written, because the Node has changed to this.
+    Outdated(Box<Node>),
+    /// No Node has that name and UID.
+    Gone,
+}
+
+/// The status ConfigMap as the engine needs it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StoredLedger {
+    /// The ConfigMap's version, or `None` if it does not exist.
+    pub revision: Option<Revision>,
+    /// The value under its `ledger` key.
+    pub text: Option<String>,
+}
+
+/// The answer to an [`Effect`]. Each request names the variant that answers it.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each is described with its request")]
+pub enum Reply {
+    Node(Result<NodeUpdate, ApiError>),
+    Done(Result<(), ApiError>),
+    Pods(Result<Vec<Pod>, ApiError>),
+    Nodes(Result<Vec<Node>, ApiError>),
+    Ledger(Result<StoredLedger, ApiError>),
+    LedgerWritten(Result<Revision, ApiError>),
+    Groups(Result<GroupList, CloudError>),
+    Group(Result<GroupReading, CloudError>),
+    Details(Result<Box<GroupDetails>, CloudError>),
+    Resized(Result<(), CloudError>),
+    Step(Result<StepReport, CloudError>),
+}
+
+impl Request {
+    /// Whether it may change anything. Only the leader may start such a request.
+    pub fn is_write(&self) -> bool {
+        use {CloudRequest as Cloud, ClusterRequest as Api};
+        match self {
+            Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ReadLedger) => false,
+            Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,
+            Self::Cloud(Cloud::Remove { step, .. }) => *step != Step::Observe,
+            Self::Cluster(_) | Self::Cloud(Cloud::Resize { .. }) => true,
+        }
+    }
+}

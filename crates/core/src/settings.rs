@@ -1,0 +1,287 @@
+//! Everything that an operator can tune. The defaults are upstream Cluster Autoscaler's.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use crate::model::{GroupOptions, Text};
+
+const fn minutes(count: u64) -> Duration {
+    Duration::from_secs(count * 60)
+}
+
+/// The engine's settings.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// How often the cloud is read and nodes are judged.
+    pub scan_interval: Duration,
+    /// How long a cloud write with no clear answer is watched before reads may say that it did not land.
+    /// It must exceed the provider's call deadline plus the lag of its reads.
+    pub settling_window: Duration,
+    /// Whether the status ConfigMap, and so the ledger, is written.
+    pub write_ledger: bool,
+    /// Pods with a lower priority neither cause growth nor hold nodes.
+    pub expendable_cutoff: i32,
+    /// What holds for a group with no options of its own.
+    pub group_defaults: GroupOptions,
+    /// How nodes and the cluster are judged healthy.
+    pub health: HealthSettings,
+    /// Bounds on the whole cluster.
+    pub limits: Limits,
+    /// Adding nodes.
+    pub grow: GrowSettings,
+    /// Choosing nodes to remove.
+    pub shrink: ShrinkSettings,
+    /// Emptying a chosen node.
+    pub drain: DrainSettings,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            scan_interval: Duration::from_secs(10),
+            settling_window: Duration::from_secs(20),
+            write_ledger: true,
+            expendable_cutoff: -10,
+            group_defaults: GroupOptions {
+                utilization_threshold: 0.5,
+                gpu_utilization_threshold: 0.5,
+                unneeded_time: minutes(10),
+                unready_time: minutes(20),
+                max_provision_time: minutes(15),
+                ignore_daemon_utilization: false,
+                all_or_nothing: false,
+            },
+            health: HealthSettings::default(),
+            limits: Limits::default(),
+            grow: GrowSettings::default(),
+            shrink: ShrinkSettings::default(),
+            drain: DrainSettings::default(),
+        }
+    }
+}
+
+/// How nodes and the cluster are judged healthy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HealthSettings {
+    /// `--max-node-startup-time`.
+    pub max_startup_time: Duration,
+    /// `--max-total-unready-percentage`.
+    pub max_unready_percent: f64,
+    /// `--ok-total-unready-count`.
+    pub ok_unready_count: u32,
+    /// `--startup-taint` and `--ignore-taint`.
+    pub startup_taints: Vec<Text>,
+    /// `--startup-taint-prefix`.
+    pub startup_taint_prefixes: Vec<Text>,
+    /// `--status-taint`.
+    pub status_taints: Vec<Text>,
+}
+
+impl Default for HealthSettings {
+    fn default() -> Self {
+        Self {
+            max_startup_time: minutes(15),
+            max_unready_percent: 45.0,
+            ok_unready_count: 3,
+            startup_taints: Vec::new(),
+            startup_taint_prefixes: Vec::new(),
+            status_taints: Vec::new(),
+        }
+    }
+}
+
+/// Bounds on the whole cluster, unmanaged and arriving nodes included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// `--max-nodes-total`.
+    pub max_nodes: Option<u32>,
+    /// `--cores-total`.
+    pub cpu_millis: RangeInclusive<i64>,
+    /// `--memory-total`.
+    pub memory_bytes: RangeInclusive<i64>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_nodes: None, cpu_millis: 0..=320_000_000, memory_bytes: 0..=6_400_000 << 30 }
+    }
+}
+
+/// One link of `--expander`: a way to choose among groups that could take the pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expander {
+    /// The least unused CPU and memory.
+    LeastWaste,
+    /// The most pods placed.
+    MostPods,
+    /// The fewest nodes.
+    LeastNodes,
+    /// The lowest price for the work done.
+    Price,
+    /// The highest rank in the priority ConfigMap.
+    Priority,
+    /// Any.
+    Random,
+}
+
+/// Adding nodes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GrowSettings {
+    /// `--expander`.
+    pub expanders: Vec<Expander>,
+    /// `--new-pod-scale-up-delay`.
+    pub new_pod_delay: Duration,
+    /// `--bypassed-scheduler-names`.
+    pub bypassed_schedulers: Vec<Text>,
+    /// `--enforce-node-group-min-size`.
+    pub enforce_minimum: bool,
+    /// `--force-delete-unregistered-nodes`.
+    pub replace_unjoined_at_minimum: bool,
+    /// `--initial-node-group-backoff-duration`.
+    pub first_backoff: Duration,
+    /// `--max-node-group-backoff-duration`.
+    pub longest_backoff: Duration,
+    /// `--node-group-backoff-reset-timeout`.
+    pub backoff_memory: Duration,
+    /// `--balance-similar-node-groups`.
+    pub balance: bool,
+    /// What makes groups similar.
+    pub similarity: Similarity,
+}
+
+impl Default for GrowSettings {
+    fn default() -> Self {
+        Self {
+            expanders: vec![Expander::LeastWaste],
+            new_pod_delay: Duration::ZERO,
+            bypassed_schedulers: Vec::new(),
+            enforce_minimum: false,
+            replace_unjoined_at_minimum: false,
+            first_backoff: minutes(5),
+            longest_backoff: minutes(30),
+            backoff_memory: minutes(180),
+            balance: false,
+            similarity: Similarity::default(),
+        }
+    }
+}
+
+/// What makes groups similar.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Similarity {
+    /// `--balancing-label`.
+    pub only_labels: Vec<Text>,
+    /// `--balancing-ignore-label`.
+    pub ignored_labels: Vec<Text>,
+    /// `--memory-difference-ratio`.
+    pub memory_ratio: f64,
+    /// `--max-allocatable-difference-ratio`.
+    pub allocatable_ratio: f64,
+    /// `--max-free-difference-ratio`.
+    pub free_ratio: f64,
+}
+
+impl Default for Similarity {
+    fn default() -> Self {
+        Self {
+            only_labels: Vec::new(),
+            ignored_labels: Vec::new(),
+            memory_ratio: 0.015,
+            allocatable_ratio: 0.05,
+            free_ratio: 0.05,
+        }
+    }
+}
+
+/// Choosing nodes to remove.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ShrinkSettings {
+    /// `--scale-down-enabled`.
+    pub enabled: bool,
+    /// `--scale-down-unready-enabled`.
+    pub unready_enabled: bool,
+    /// `--scale-down-delay-after-add`.
+    pub delay_after_add: Duration,
+    /// `--scale-down-delay-after-delete`.
+    pub delay_after_delete: Duration,
+    /// `--scale-down-delay-after-failure`.
+    pub delay_after_failure: Duration,
+    /// `--scale-down-delay-type-local`.
+    pub delays_are_local: bool,
+    /// `--ignore-mirror-pods-utilization`.
+    pub ignore_mirror_utilization: bool,
+    /// `--skip-nodes-with-system-pods`.
+    pub system_pods_block: bool,
+    /// `--blocking-system-pod-distruption-timeout`.
+    pub system_pod_age: Duration,
+    /// `--skip-nodes-with-local-storage`.
+    pub local_storage_blocks: bool,
+    /// `--skip-nodes-with-custom-controller-pods`.
+    pub custom_controllers_block: bool,
+    /// `--min-replica-count`.
+    pub min_replicas: u32,
+    /// `--unremovable-node-recheck-timeout`.
+    pub recheck_timeout: Duration,
+    /// `--max-scale-down-parallelism`.
+    pub max_removals: u32,
+    /// `--max-drain-parallelism`.
+    pub max_drains: u32,
+    /// `--max-bulk-soft-taint-count`.
+    pub max_soft_taints: u32,
+}
+
+impl Default for ShrinkSettings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            unready_enabled: true,
+            delay_after_add: minutes(10),
+            delay_after_delete: Duration::ZERO,
+            delay_after_failure: minutes(3),
+            delays_are_local: false,
+            ignore_mirror_utilization: false,
+            system_pods_block: true,
+            system_pod_age: minutes(60),
+            local_storage_blocks: true,
+            custom_controllers_block: true,
+            min_replicas: 0,
+            recheck_timeout: minutes(5),
+            max_removals: 10,
+            max_drains: 1,
+            max_soft_taints: 10,
+        }
+    }
+}
+
+/// Emptying a chosen node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DrainSettings {
+    /// `--cordon-node-before-terminating`.
+    pub cordon: bool,
+    /// `--node-delete-delay-after-taint`.
+    pub delay_after_taint: Duration,
+    /// `--max-graceful-termination-sec`. `None` lifts the cap.
+    pub max_grace: Option<Duration>,
+    /// `--max-pod-eviction-time`.
+    pub max_eviction_time: Duration,
+    /// `--daemonset-eviction-for-empty-nodes`.
+    pub evict_daemons_when_empty: bool,
+    /// `--daemonset-eviction-for-occupied-nodes`.
+    pub evict_daemons_when_occupied: bool,
+    /// `--node-deletion-delay-timeout`.
+    pub max_deletion_delay: Duration,
+}
+
+impl Default for DrainSettings {
+    fn default() -> Self {
+        Self {
+            cordon: true,
+            delay_after_taint: Duration::from_secs(5),
+            max_grace: Some(minutes(10)),
+            max_eviction_time: minutes(2),
+            evict_daemons_when_empty: false,
+            evict_daemons_when_occupied: true,
+            max_deletion_delay: minutes(2),
+        }
+    }
+}
