@@ -1,0 +1,130 @@
+//! The autoscaler's binary, seen only from outside.
+
+use std::path::Path;
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use http::{Request, StatusCode};
+use rustix::process::Signal;
+
+use crate::api::plain_client;
+use crate::process::Process;
+use crate::{Port, Workdir, try_until, until};
+
+/// Upstream's timers, shortened from minutes to seconds. The settling window must exceed the cloud's `grpc_timeout`.
+pub const QUICK_FLAGS: [&str; 10] = [
+    "--leader-elect=false",
+    "--scan-interval=1s",
+    "--scale-down-unneeded-time=2s",
+    "--scale-down-delay-after-add=2s",
+    "--scale-down-delay-after-failure=3s",
+    "--unremovable-node-recheck-timeout=2s",
+    "--node-delete-delay-after-taint=1s",
+    "--kube-client-qps=200",
+    "--kube-client-burst=400",
+    "--settling-window=4s",
+];
+
+/// One run of the autoscaler. It is killed when dropped.
+pub struct Autoscaler {
+    process: Process,
+    http: kube::Client,
+    workdir: Arc<Workdir>,
+    _port: Port,
+}
+
+impl Autoscaler {
+    /// Starts a binary with these flags and an `--address` of its own. It logs to `NAME.log`.
+    pub fn start(workdir: &Arc<Workdir>, name: &str, binary: &Path, mut flags: Vec<String>) -> Result<Self> {
+        let port = Port::reserve()?;
+        flags.push(format!("--address={}", port.address()));
+        let http = plain_client(kube::Config::new(format!("http://{}", port.address()).parse()?))?;
+        Ok(Self {
+            process: Process::spawn(workdir, name, binary, &flags)?,
+            http,
+            workdir: workdir.clone(),
+            _port: port,
+        })
+    }
+
+    /// Waits for a condition, and fails at once if the process ends first.
+    pub async fn until(&self, what: &str, mut condition: impl AsyncFnMut() -> bool) -> Result<()> {
+        try_until(what, async || {
+            self.ensure_running()?;
+            Ok(condition().await)
+        })
+        .await
+    }
+
+    /// Sends SIGKILL, and waits for the end. It is an error if the process had ended by itself.
+    pub fn kill(&self) -> Result<()> {
+        self.ensure_running()?;
+        self.process.kill();
+        Ok(())
+    }
+
+    /// Sends SIGTERM, and waits for the end.
+    pub async fn terminate(&self) -> Result<ExitStatus> {
+        self.process.signal(Signal::TERM)?;
+        self.ended().await
+    }
+
+    /// Sends SIGSTOP.
+    pub fn freeze(&self) -> Result<()> {
+        self.process.signal(Signal::STOP)
+    }
+
+    /// Sends SIGCONT.
+    pub fn thaw(&self) -> Result<()> {
+        self.process.signal(Signal::CONT)
+    }
+
+    /// Waits until the process ends.
+    pub async fn ended(&self) -> Result<ExitStatus> {
+        until("the autoscaler ends", async || self.exit_status().is_some()).await?;
+        self.exit_status().context("no exit status")
+    }
+
+    /// How the process ended, if it has.
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.process.exit_status()
+    }
+
+    /// Fails, with the end of the log, if the process has ended.
+    pub fn ensure_running(&self) -> Result<()> {
+        self.process.ensure_running()
+    }
+
+    /// Everything it has printed.
+    pub fn log(&self) -> String {
+        self.process.log()
+    }
+
+    /// The status and body of a GET on its HTTP port.
+    pub async fn get(&self, path: &str) -> Result<(StatusCode, String)> {
+        let response = self.http.send(Request::get(path).body(Vec::new().into())?).await?;
+        Ok((response.status(), String::from_utf8(response.into_body().collect_bytes().await?.into())?))
+    }
+
+    /// Whether `/health-check` answers 200.
+    pub async fn is_healthy(&self) -> bool {
+        matches!(self.get("/health-check").await, Ok((StatusCode::OK, _)))
+    }
+
+    /// The sum of a metric's series, or `None` if `/metrics` has none or does not answer.
+    pub async fn metric(&self, name: &str) -> Option<f64> {
+        let (_, text) = self.get("/metrics").await.ok()?;
+        let series = text.lines().filter(|line| line.split(['{', ' ']).next() == Some(name));
+        series.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).reduce(|sum, value| sum + value)
+    }
+}
+
+impl Drop for Autoscaler {
+    fn drop(&mut self) {
+        // The test harness shows this only for a failed test; in CI it is all that survives.
+        if self.workdir.is_kept() && self.exit_status().is_none() {
+            eprintln!("--- the end of an autoscaler's log ---\n{}", self.process.log_tail(40));
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! etcd and the Kubernetes servers, on loopback.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result};
+use kube::Config;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use rcgen::KeyPair;
+use serde_json::{Map, Value, json};
+
+use crate::pki::{self, Authority};
+use crate::process::Process;
+use crate::{Api, Port, Workdir, install, lock, try_until};
+
+const CONTROLLERS: &str = "deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector,podgc";
+
+/// Who a client is to the API server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum User {
+    /// May do anything.
+    Admin,
+    /// May do only what [`ControlPlane::grant`] allows.
+    Restricted,
+}
+
+impl User {
+    /// The name that RBAC knows.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Admin => "admin",
+            Self::Restricted => "restricted",
+        }
+    }
+}
+
+/// What runs beside etcd and the API server. By default, everything.
+#[derive(Clone, Debug)]
+pub struct Components {
+    /// The scheduler, with top-level fields to add to its configuration, such as `extenders` and `profiles`.
+    pub scheduler: Option<Map<String, Value>>,
+    /// The workload, disruption and garbage controllers.
+    pub controllers: bool,
+}
+
+impl Components {
+    /// No scheduler and no controllers: the quickest start.
+    pub const API_ONLY: Self = Self { scheduler: None, controllers: false };
+}
+
+impl Default for Components {
+    fn default() -> Self {
+        Self { scheduler: Some(Map::new()), controllers: true }
+    }
+}
+
+/// A running control plane. Dropping it kills every process; a panic keeps the logs.
+pub struct ControlPlane {
+    api_server: Mutex<Option<Arc<Process>>>,
+    others: Vec<Process>,
+    admin: Api,
+    programs: PathBuf,
+    api_port: Port,
+    etcd_ports: [Port; 2],
+    workdir: Arc<Workdir>,
+}
+
+impl ControlPlane {
+    /// Installs the programs if need be, starts them, and waits until the API server is ready.
+    pub async fn start(components: Components) -> Result<Self> {
+        let programs = tokio::task::spawn_blocking(install::programs).await??;
+        let (workdir, api_port) = (Workdir::new()?, Port::reserve()?);
+        workdir.keep(true);
+        write_credentials(&workdir, &api_port)?;
+        let mut plane = Self {
+            api_server: Mutex::default(),
+            others: Vec::new(),
+            admin: Api::new(load_config(kubeconfig_path(&workdir, User::Admin)).await?)?,
+            programs,
+            api_port,
+            etcd_ports: [Port::reserve()?, Port::reserve()?],
+            workdir,
+        };
+        plane.others.push(plane.spawn_etcd()?);
+        plane.start_api_server().await?;
+        if let Some(extra) = components.scheduler {
+            plane.others.push(plane.spawn_scheduler(extra)?);
+        }
+        if components.controllers {
+            plane.others.push(plane.spawn_controllers()?);
+        }
+        plane.workdir.keep(false);
+        Ok(plane)
+    }
+
+    /// The admin's connection.
+    pub fn api(&self) -> &Api {
+        &self.admin
+    }
+
+    /// A new connection as the given user.
+    pub async fn api_as(&self, user: User) -> Result<Api> {
+        Api::new(load_config(self.kubeconfig(user)).await?)
+    }
+
+    /// The path of a user's kubeconfig.
+    pub fn kubeconfig(&self, user: User) -> PathBuf {
+        kubeconfig_path(&self.workdir, user)
+    }
+
+    /// The path of a kubectl that matches the servers.
+    pub fn kubectl(&self) -> PathBuf {
+        self.programs.join("kubectl")
+    }
+
+    /// The folder with the configuration and logs.
+    pub fn workdir(&self) -> &Arc<Workdir> {
+        &self.workdir
+    }
+
+    /// Kills the API server. etcd keeps the data, and the port stays reserved.
+    pub fn stop_api_server(&self) {
+        if let Some(process) = lock(&self.api_server).take() {
+            process.kill();
+        }
+    }
+
+    /// Starts the API server, killing a running one first, and waits until it is ready.
+    pub async fn start_api_server(&self) -> Result<()> {
+        self.stop_api_server();
+        let process = Arc::new(self.spawn_api_server()?);
+        *lock(&self.api_server) = Some(process.clone());
+        try_until("the API server is ready", async || {
+            process.ensure_running()?;
+            self.others.iter().try_for_each(Process::ensure_running)?;
+            Ok(self.admin.is_ready().await)
+        })
+        .await
+    }
+
+    fn spawn(&self, program: &str, arguments: &[String]) -> Result<Process> {
+        Process::spawn(&self.workdir, program, &self.programs.join(program), arguments)
+    }
+
+    fn spawn_etcd(&self) -> Result<Process> {
+        let [clients, peers] = self.etcd_ports.each_ref().map(|port| format!("http://{}", port.address()));
+        let arguments = [
+            format!("--data-dir={}/etcd", self.workdir.path().display()),
+            format!("--listen-client-urls={clients}"),
+            format!("--advertise-client-urls={clients}"),
+            format!("--listen-peer-urls={peers}"),
+            format!("--initial-advertise-peer-urls={peers}"),
+            format!("--initial-cluster=default={peers}"),
+            "--unsafe-no-fsync".into(),
+            "--quota-backend-bytes=8000000000".into(),
+        ];
+        self.spawn("etcd", &arguments)
+    }
+
+    fn spawn_api_server(&self) -> Result<Process> {
+        let folder = self.workdir.path().display();
+        let arguments = [
+            format!("--etcd-servers=http://{}", self.etcd_ports[0].address()),
+            format!("--secure-port={}", self.api_port.address().port()),
+            format!("--tls-cert-file={folder}/api.crt"),
+            format!("--tls-private-key-file={folder}/api.key"),
+            format!("--token-auth-file={folder}/tokens.csv"),
+            format!("--service-account-key-file={folder}/accounts.pub"),
+            format!("--service-account-signing-key-file={folder}/accounts.key"),
+            "--service-account-issuer=https://127.0.0.1".into(),
+            "--service-cluster-ip-range=10.96.0.0/16".into(),
+            "--bind-address=127.0.0.1".into(),
+            "--advertise-address=127.0.0.1".into(),
+            "--endpoint-reconciler-type=none".into(),
+            "--authorization-mode=RBAC".into(),
+            "--allow-privileged".into(),
+            // Both wait for controllers that the lab does not run.
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition".into(),
+        ];
+        self.spawn("kube-apiserver", &arguments)
+    }
+
+    fn spawn_scheduler(&self, extra: Map<String, Value>) -> Result<Process> {
+        let mut config = json!({
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": self.kubeconfig(User::Admin), "qps": 500, "burst": 1000},
+            "leaderElection": {"leaderElect": false},
+            "podMaxBackoffSeconds": 2,
+        });
+        for (field, value) in extra {
+            config[field] = value;
+        }
+        let path = self.workdir.write("scheduler.json", config.to_string())?;
+        self.spawn("kube-scheduler", &[format!("--config={}", path.display()), "--secure-port=0".into()])
+    }
+
+    fn spawn_controllers(&self) -> Result<Process> {
+        let arguments = [
+            format!("--kubeconfig={}", self.kubeconfig(User::Admin).display()),
+            format!("--controllers={CONTROLLERS}"),
+            "--leader-elect=false".into(),
+            "--secure-port=0".into(),
+            "--kube-api-qps=500".into(),
+            "--kube-api-burst=1000".into(),
+        ];
+        self.spawn("kube-controller-manager", &arguments)
+    }
+}
+
+fn kubeconfig_path(workdir: &Workdir, user: User) -> PathBuf {
+    workdir.path().join(format!("{}.kubeconfig", user.name()))
+}
+
+async fn load_config(path: PathBuf) -> Result<Config> {
+    let kubeconfig = Kubeconfig::read_from(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+    config.proxy_url = None;
+    Ok(config)
+}
+
+pub(crate) fn kubeconfig_text(cluster: Value, user: Value) -> String {
+    let config = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "lab", "cluster": cluster}],
+        "users": [{"name": "lab", "user": user}],
+        "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
+        "current-context": "lab",
+    });
+    format!("{config:#}")
+}
+
+fn write_credentials(workdir: &Workdir, api_port: &Port) -> Result<()> {
+    let authority = Authority::new()?;
+    let authority_path = workdir.write("authority.crt", authority.certificate())?;
+    let server = authority.issue("kube-apiserver")?;
+    workdir.write("api.crt", server.certificate)?;
+    workdir.write("api.key", server.key)?;
+    let accounts = KeyPair::generate()?;
+    workdir.write("accounts.key", accounts.serialize_pem())?;
+    workdir.write("accounts.pub", accounts.public_key_pem())?;
+
+    let cluster = json!({"server": format!("https://{}", api_port.address()), "certificate-authority": authority_path});
+    let mut tokens = String::new();
+    for (user, group) in [(User::Admin, "system:masters"), (User::Restricted, "lab")] {
+        let (token, name) = (pki::token()?, user.name());
+        tokens += &format!("{token},{name},{name},{group}\n");
+        std::fs::write(kubeconfig_path(workdir, user), kubeconfig_text(cluster.clone(), json!({"token": token})))?;
+    }
+    workdir.write("tokens.csv", tokens).map(drop)
+}

@@ -1,0 +1,106 @@
+//! All the parts, put together for one test.
+
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use crate::audit::ForeignMark;
+use crate::cloud::{Cloud, CloudOptions, Group, Rpc};
+use crate::{Api, Autoscaler, Components, ControlPlane, Kubelets, QUICK_FLAGS, User, View, lock, try_until, until};
+
+/// A control plane with kubelets and a cloud. Its logs are kept unless [`Lab::audit`] has passed.
+pub struct Lab {
+    /// The cloud.
+    pub cloud: Cloud,
+    /// The kubelets.
+    pub kubelets: Kubelets,
+    /// Nodes and pods, for conditions to poll.
+    pub view: View,
+    /// The control plane.
+    pub plane: ControlPlane,
+    pub(crate) foreign_marks: Mutex<Vec<(String, ForeignMark)>>,
+    runs: AtomicUsize,
+}
+
+impl Lab {
+    /// Starts a full control plane and the default cloud.
+    pub async fn start(groups: impl IntoIterator<Item = Group>) -> Result<Self> {
+        Self::start_with(groups, CloudOptions::default(), Components::default()).await
+    }
+
+    /// Starts a lab with a choice of cloud and components.
+    pub async fn start_with(
+        groups: impl IntoIterator<Item = Group>,
+        options: CloudOptions,
+        components: Components,
+    ) -> Result<Self> {
+        let plane = ControlPlane::start(components).await?;
+        plane.workdir().keep(true);
+        let (view, kubelets) = (View::start(plane.api()), Kubelets::start(plane.api()));
+        let cloud = Cloud::start(&plane, &view, &kubelets, groups, options)?;
+        Ok(Self { cloud, kubelets, view, plane, foreign_marks: Mutex::default(), runs: AtomicUsize::new(0) })
+    }
+
+    /// The admin's connection to the API server.
+    pub fn api(&self) -> &Api {
+        self.plane.api()
+    }
+
+    /// Starts an autoscaler as the admin, with [`QUICK_FLAGS`] and then the given flags, which override them.
+    pub fn run(&self, binary: impl AsRef<Path>, flags: &[&str]) -> Result<Autoscaler> {
+        self.run_with(binary, &self.plane.kubeconfig(User::Admin), flags)
+    }
+
+    /// Like [`Lab::run`], with another user's kubeconfig or a proxy's.
+    pub fn run_with(&self, binary: impl AsRef<Path>, kubeconfig: &Path, flags: &[&str]) -> Result<Autoscaler> {
+        let mut all = vec![
+            "--cloud-provider=externalgrpc".to_owned(),
+            format!("--cloud-config={}", self.cloud.config().display()),
+            format!("--kubeconfig={}", kubeconfig.display()),
+        ];
+        all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));
+        let name = format!("autoscaler-{}", self.runs.fetch_add(1, Ordering::Relaxed) + 1);
+        Autoscaler::start(self.plane.workdir(), &name, binary.as_ref(), all)
+    }
+
+    /// Fails if a condition stops holding before the autoscaler has refreshed the cloud so many more times.
+    ///
+    /// Scans are counted in place of seconds, so that a starved autoscaler cannot pass by doing nothing.
+    pub async fn for_scans(&self, scans: usize, what: &str, mut condition: impl AsyncFnMut() -> bool) -> Result<()> {
+        let refreshes = || self.cloud.journal().calls(Rpc::Refresh).len();
+        let enough = refreshes() + scans;
+        try_until(&format!("{scans} scans have passed"), async || {
+            ensure!(condition().await, "it stopped being true that {what}");
+            Ok(refreshes() >= enough)
+        })
+        .await
+    }
+
+    /// Cordons a node as a person would. The audit requires the cordon to stay.
+    pub async fn cordon(&self, node: &str) -> Result<()> {
+        self.api().patch(&format!("/api/v1/nodes/{node}"), json!({"spec": {"unschedulable": true}})).await?;
+        lock(&self.foreign_marks).push((node.into(), ForeignMark::Cordon));
+        Ok(())
+    }
+
+    /// Annotates a node as a person would. The audit requires the annotation to stay.
+    pub async fn annotate(&self, node: &str, key: &str, value: &str) -> Result<()> {
+        self.api().patch(&format!("/api/v1/nodes/{node}"), json!({"metadata": {"annotations": {key: value}}})).await?;
+        lock(&self.foreign_marks).push((node.into(), ForeignMark::Annotation(key.into(), value.into())));
+        Ok(())
+    }
+
+    /// Registers a Node of no group, with taints given as key and effect. The audit requires that nobody writes it.
+    pub async fn add_foreign_node(&self, name: &str, taints: &[(&str, &str)]) -> Result<()> {
+        let now = k8s_openapi::jiff::Timestamp::now().as_second().to_string();
+        let mut node = Group::new("foreign").node(name);
+        node["spec"]["taints"] =
+            taints.iter().map(|(key, effect)| json!({"key": key, "value": now, "effect": effect})).collect();
+        let node = serde_json::from_value(self.kubelets.register(node).await?)?;
+        lock(&self.foreign_marks).push((name.into(), ForeignMark::WholeNode(Box::new(node))));
+        until("the Node shows", async || self.view.node(name).is_some()).await
+    }
+}
