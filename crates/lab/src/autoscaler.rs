@@ -28,7 +28,7 @@ pub const QUICK_FLAGS: [&str; 10] = [
 
 /// One run of the autoscaler. It is killed when dropped.
 pub struct Autoscaler {
-    process: Process,
+    pub(crate) process: Arc<Process>,
     http: kube::Client,
     workdir: Arc<Workdir>,
     _port: Port,
@@ -41,7 +41,7 @@ impl Autoscaler {
         flags.push(format!("--address={}", port.address()));
         let http = plain_client(kube::Config::new(format!("http://{}", port.address()).parse()?))?;
         Ok(Self {
-            process: Process::spawn(workdir, name, binary, &flags)?,
+            process: Process::spawn(workdir, name, binary, &flags)?.into(),
             http,
             workdir: workdir.clone(),
             _port: port,

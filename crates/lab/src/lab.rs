@@ -1,14 +1,14 @@
 //! All the parts, put together for one test.
 
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use crate::audit::ForeignMark;
 use crate::cloud::{Cloud, CloudOptions, Group, Rpc};
+use crate::process::Process;
 use crate::{Api, Autoscaler, Components, ControlPlane, Kubelets, QUICK_FLAGS, User, View, lock, try_until, until};
 
 /// A control plane with kubelets and a cloud. Its logs are kept unless [`Lab::audit`] has passed.
@@ -22,7 +22,7 @@ pub struct Lab {
     /// The control plane.
     pub plane: ControlPlane,
     pub(crate) foreign_marks: Mutex<Vec<(String, ForeignMark)>>,
-    runs: AtomicUsize,
+    runs: Mutex<Vec<Weak<Process>>>,
 }
 
 impl Lab {
@@ -41,7 +41,7 @@ impl Lab {
         plane.workdir().keep(true);
         let (view, kubelets) = (View::start(plane.api()), Kubelets::start(plane.api()));
         let cloud = Cloud::start(&plane, &view, &kubelets, groups, options)?;
-        Ok(Self { cloud, kubelets, view, plane, foreign_marks: Mutex::default(), runs: AtomicUsize::new(0) })
+        Ok(Self { cloud, kubelets, view, plane, foreign_marks: Mutex::default(), runs: Mutex::default() })
     }
 
     /// The admin's connection to the API server.
@@ -62,17 +62,22 @@ impl Lab {
             format!("--kubeconfig={}", kubeconfig.display()),
         ];
         all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));
-        let name = format!("autoscaler-{}", self.runs.fetch_add(1, Ordering::Relaxed) + 1);
-        Autoscaler::start(self.plane.workdir(), &name, binary.as_ref(), all)
+        let mut runs = lock(&self.runs);
+        let name = format!("autoscaler-{}", runs.len() + 1);
+        let autoscaler = Autoscaler::start(self.plane.workdir(), &name, binary.as_ref(), all)?;
+        runs.push(Arc::downgrade(&autoscaler.process));
+        Ok(autoscaler)
     }
 
-    /// Fails if a condition stops holding before the autoscaler has refreshed the cloud so many more times.
+    /// Fails if a condition stops holding before the newest autoscaler has refreshed the cloud so many more times.
     ///
     /// Scans are counted in place of seconds, so that a starved autoscaler cannot pass by doing nothing.
     pub async fn for_scans(&self, scans: usize, what: &str, mut condition: impl AsyncFnMut() -> bool) -> Result<()> {
         let refreshes = || self.cloud.journal().calls(Rpc::Refresh).len();
         let enough = refreshes() + scans;
+        let newest = lock(&self.runs).last().and_then(Weak::upgrade).context("no autoscaler runs")?;
         try_until(&format!("{scans} scans have passed"), async || {
+            newest.ensure_running()?;
             ensure!(condition().await, "it stopped being true that {what}");
             Ok(refreshes() >= enough)
         })
