@@ -1,0 +1,75 @@
+//! The real binary on a real control plane, seen only from outside. Every test ends with the lab's audit.
+
+mod crashes;
+mod daemon;
+mod growth;
+mod leadership;
+mod outages;
+mod protocol;
+mod removal;
+mod shrinking;
+
+use anyhow::Result;
+use ebbtide_lab::cloud::{CloudOptions, Group};
+use ebbtide_lab::proxy::{Request, Requests};
+use ebbtide_lab::{App, Autoscaler, Components, Lab, REMOVAL_RECORD};
+use serde_json::Value;
+
+const EBBTIDE: &str = env!("CARGO_BIN_EXE_ebbtide");
+const STATUS_MAP: &str = "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
+const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
+const NO_SHRINKING: &str = "--scale-down-enabled=false";
+
+/// The node that [`shrinkable_lab`] keeps, and the one that should go.
+const KEPT: &str = "a-1";
+const THIN: &str = "a-2";
+
+/// Pods of one core, four to a node.
+fn web() -> App {
+    App::new("web", 1000)
+}
+
+/// The given groups, empty, beside one full node that cannot go.
+async fn growable_lab(groups: impl IntoIterator<Item = Group>) -> Result<Lab> {
+    growable_lab_with(groups, CloudOptions::default()).await
+}
+
+async fn growable_lab_with(groups: impl IntoIterator<Item = Group>, cloud: CloudOptions) -> Result<Lab> {
+    let system = Group { min: 1, max: 1, ..Group::new("system") };
+    let lab = Lab::start_with(groups.into_iter().chain([system]), cloud, Components::default()).await?;
+    let [node] = lab.cloud.add("system").await?;
+    lab.pin(&node, 3900).await?;
+    Ok(lab)
+}
+
+/// Group `a` with two nodes: [`KEPT`], which has room, and [`THIN`], whose one `web` pod can move there.
+async fn shrinkable_lab() -> Result<Lab> {
+    shrinkable_lab_with(CloudOptions::default()).await
+}
+
+async fn shrinkable_lab_with(cloud: CloudOptions) -> Result<Lab> {
+    let lab = Lab::start_with([Group { min: 1, ..Group::new("a") }], cloud, Components::default()).await?;
+    let [kept, thin] = lab.cloud.add("a").await?;
+    lab.pin(&kept, 2100).await?;
+    lab.place(&web(), 1, &thin).await?;
+    Ok(lab)
+}
+
+/// Waits for the end of [`THIN`]'s removal, requires that it took one call, and audits.
+async fn finish_with_thin_node_removed(lab: &Lab, ebbtide: &Autoscaler) -> Result<()> {
+    ebbtide.until("the thin node is gone", async || lab.view.is_gone(THIN)).await?;
+    ebbtide.until("its pod runs on the other node", async || lab.view.hosts("web") == [KEPT]).await?;
+    lab.for_scans(2, "the delete was sent once", async || lab.cloud.journal().asked_to_delete() == [THIN]).await?;
+    assert_eq!(lab.cloud.target("a"), Some(1));
+    lab.audit().await
+}
+
+/// The phase of the removal record that a request writes on a Node.
+fn phase_written(request: &Request) -> Option<String> {
+    let record: Value = serde_json::from_str(request.body["metadata"]["annotations"][REMOVAL_RECORD].as_str()?).ok()?;
+    record["phase"].as_str().map(String::from)
+}
+
+fn first_write_of_phase(phase: &'static str) -> Requests {
+    Requests::writes(move |request| phase_written(request).as_deref() == Some(phase)).nth(1)
+}
