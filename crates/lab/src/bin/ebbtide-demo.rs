@@ -11,6 +11,8 @@ use k8s_openapi::api::core::v1::Node;
 use tokio::signal::unix::{SignalKind, signal};
 
 const APP: &str = "web";
+/// Long enough that a burst of pods makes one line.
+const NARRATION_PAUSE: Duration = Duration::from_millis(500);
 const FLAGS: [&str; 2] = ["--scale-down-unneeded-time=4s", "--scale-down-utilization-threshold=0.6"];
 
 #[tokio::main(flavor = "current_thread")]
@@ -84,7 +86,7 @@ impl<'a> Demo<'a> {
         println!("  export KUBECONFIG={}", plane.kubeconfig(User::Admin).display());
         println!("  {} scale deployment {APP} --replicas=30\n", plane.kubectl().display());
         loop {
-            tokio::time::sleep(Duration::from_millis(200)).await;
+            tokio::time::sleep(NARRATION_PAUSE).await;
             self.ebbtide.ensure_running()?;
             self.narrator.catch_up(self.lab);
         }
@@ -92,6 +94,7 @@ impl<'a> Demo<'a> {
 
     async fn watch(&mut self, what: &str, condition: impl Fn() -> bool) -> Result<()> {
         let narrated = async || {
+            tokio::time::sleep(NARRATION_PAUSE).await;
             let holds = condition();
             self.narrator.catch_up(self.lab);
             holds
