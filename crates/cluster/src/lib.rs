@@ -1,1 +1,29 @@
-//! Watches turned into model values, and conditional writes to the API server.
+//! The API server's side of the engine: watches turned into model values, conditional writes, events and the Lease.
+
+mod api;
+mod connect;
+mod decode;
+mod events;
+mod execute;
+mod lease;
+mod limit;
+mod list;
+mod status_map;
+mod watch;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use api::Api;
+pub use connect::{ConnectError, Connection};
+pub use decode::{MachineIds, decode};
+pub use events::{Event, EventSubject, Events};
+pub use execute::Executor;
+pub use lease::{Elector, Leadership, LeaseTiming};
+pub use limit::Rate;
+pub use status_map::StatusText;
+pub use watch::{PRIORITY_CONFIG_MAP, Watches};
+
+/// Every lock here guards a value that is replaced whole, so a panic elsewhere cannot leave it half written.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,259 @@
+//! One HTTP call to the API server: its turn at the rate limit, its deadline, and what its status means.
+
+use std::error::Error;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bytes::Bytes;
+use ebbtide_core::model::Span;
+use ebbtide_core::protocol::ApiError;
+use http::{Method, StatusCode, header};
+use kube::client::Body;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::time::timeout;
+
+use crate::connect::{self, ConnectError, Connection};
+use crate::decode::Malformed;
+use crate::lease::Leadership;
+use crate::limit::{Lane, Limiter, Rate};
+use crate::lock;
+
+pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(10);
+const LONGEST_QUEUEING: Duration = Duration::from_secs(60);
+
+/// A client of the API server. It never repeats a call.
+#[derive(Clone)]
+pub struct Api {
+    client: kube::Client,
+    config: Arc<kube::Config>,
+    limiter: Arc<Limiter>,
+    /// Without one, every write is allowed.
+    leadership: Option<Leadership>,
+    outage: Arc<Mutex<Option<String>>>,
+}
+
+impl Api {
+    /// Reads the credentials. It makes no call, so it succeeds while the server is down.
+    pub async fn new(connection: &Connection, rate: Rate) -> Result<Self, ConnectError> {
+        let config = connection.config().await?;
+        let client = connect::client(config.clone())?;
+        let limiter = Arc::new(Limiter::new(rate));
+        Ok(Self { client, config: Arc::new(config), limiter, leadership: None, outage: Arc::default() })
+    }
+
+    /// A client that starts a write only while `leadership` is held.
+    pub fn led_by(&self, leadership: Leadership) -> Self {
+        Self { leadership: Some(leadership), ..self.clone() }
+    }
+
+    /// A client whose calls never queue behind this one's.
+    pub(crate) fn with_own_connections(&self) -> Result<Self, ConnectError> {
+        Ok(Self { client: connect::client((*self.config).clone())?, ..self.clone() })
+    }
+
+    /// Why the latest call did not reach a working server, if it did not.
+    pub fn outage(&self) -> Option<String> {
+        lock(&self.outage).clone()
+    }
+
+    pub(crate) async fn get(&self, lane: Lane, path: &str, deadline: Duration) -> Result<Bytes, Failure> {
+        self.call(lane, Method::GET, path, Vec::new(), deadline).await
+    }
+
+    /// `None` is an object that the server says does not exist.
+    pub(crate) async fn find(&self, lane: Lane, path: &str) -> Result<Option<Bytes>, Failure> {
+        match self.get(lane, path, CALL_DEADLINE).await {
+            Err(failure) if failure.is_object_missing() => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    pub(crate) async fn write(&self, lane: Lane, method: Method, path: &str, body: &Value) -> Result<Bytes, Failure> {
+        // The server is told the deadline too, so that it gives up when we do.
+        let path = format!("{path}?timeout={}s", CALL_DEADLINE.as_secs());
+        self.call(lane, method, &path, body.to_string().into_bytes(), CALL_DEADLINE).await
+    }
+
+    /// Opens a response that is read bit by bit.
+    pub(crate) async fn stream(&self, path: &str) -> Result<Body, Failure> {
+        self.within(CALL_DEADLINE, self.send(Method::GET, path, Vec::new())).await
+    }
+
+    async fn call(
+        &self,
+        lane: Lane,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+        deadline: Duration,
+    ) -> Result<Bytes, Failure> {
+        let queued = timeout(LONGEST_QUEUEING, self.limiter.admit(lane)).await;
+        queued.map_err(|_| Failure::Other("not sent: too many calls are waiting; raise --kube-client-qps".into()))?;
+        if method != Method::GET && self.leadership.as_ref().is_some_and(|leadership| !leadership.is_held()) {
+            return Err(Failure::Other("not sent: this instance no longer leads".into()));
+        }
+        self.within(deadline, async { Ok(self.send(method, path, body).await?.collect_bytes().await?) }).await
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body, Failure> {
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header(header::ACCEPT, "application/json")
+            .header(header::CONTENT_TYPE, "application/json")
+            .body(Body::from(body))
+            .map_err(|error| Failure::Other(error.to_string()))?;
+        let (head, body) = self.client.send(request).await?.into_parts();
+        if head.status.is_success() {
+            return Ok(body);
+        }
+        let status: Status = serde_json::from_slice(&body.collect_bytes().await?).unwrap_or_default();
+        Err(Failure::Status(Box::new(Status { code: head.status.as_u16(), ..status })))
+    }
+
+    async fn within<T>(
+        &self,
+        deadline: Duration,
+        call: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let result = timeout(deadline, call).await.map_err(|_| self.note_silence(deadline))?;
+        *lock(&self.outage) = result.as_ref().err().filter(|failure| failure.is_outage()).map(Failure::to_string);
+        result
+    }
+
+    pub(crate) fn note_silence(&self, waited: Duration) -> Failure {
+        let text = format!("no answer within {}", Span(waited));
+        *lock(&self.outage) = Some(text.clone());
+        Failure::Other(text)
+    }
+}
+
+/// The server's account of a call that failed.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Status {
+    code: u16,
+    message: String,
+    details: Details,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    name: String,
+    causes: Vec<Cause>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Cause {
+    reason: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error("{} (HTTP {})", if .0.message.is_empty() { "refused" } else { &.0.message }, .0.code)]
+    Status(Box<Status>),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Failure {
+    fn status(&self, code: StatusCode) -> Option<&Status> {
+        match self {
+            Self::Status(status) if status.code == code => Some(status),
+            _ => None,
+        }
+    }
+
+    pub fn is(&self, code: StatusCode) -> bool {
+        self.status(code).is_some()
+    }
+
+    /// A 404 proves that only if it names the object: a proxy or a server that is starting answers 404 too.
+    pub fn is_object_missing(&self) -> bool {
+        self.status(StatusCode::NOT_FOUND).is_some_and(|status| !status.details.name.is_empty())
+    }
+
+    /// An overloaded server answers 429 as well, but without this cause.
+    fn is_budget_refusal(&self) -> bool {
+        let status = self.status(StatusCode::TOO_MANY_REQUESTS);
+        status.is_some_and(|status| status.details.causes.iter().any(|cause| cause.reason == "DisruptionBudget"))
+    }
+
+    fn is_outage(&self) -> bool {
+        match self {
+            Self::Status(status) => matches!(status.code, 401 | 502..),
+            Self::Other(_) => true,
+        }
+    }
+}
+
+impl From<kube::Error> for Failure {
+    fn from(error: kube::Error) -> Self {
+        Self::Other(chain(&error))
+    }
+}
+
+impl From<Malformed> for Failure {
+    fn from(error: Malformed) -> Self {
+        Self::Other(format!("the answer cannot be decoded: {error}"))
+    }
+}
+
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        Malformed::from(error).into()
+    }
+}
+
+impl From<Failure> for ApiError {
+    fn from(failure: Failure) -> Self {
+        if failure.is(StatusCode::CONFLICT) {
+            Self::Conflict
+        } else if failure.is(StatusCode::FORBIDDEN) {
+            Self::Forbidden(failure.to_string())
+        } else if failure.is_budget_refusal() {
+            Self::BudgetSpent(failure.to_string())
+        } else {
+            Self::Failed(failure.to_string())
+        }
+    }
+}
+
+/// An error with its causes, leaving out those that it already quotes.
+pub(crate) fn chain(error: &dyn Error) -> String {
+    let causes = std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string);
+    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
+}
+
+/// Makes text safe as one segment of a path or one value in a query.
+pub(crate) fn escape(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn failure(status: Value) -> Failure {
+        Failure::Status(serde_json::from_value(status).unwrap())
+    }
+
+    #[test]
+    fn only_a_budgets_refusal_counts_as_a_spent_budget() {
+        let budget = failure(json!({"code": 429, "details": {"causes": [{"reason": "DisruptionBudget"}]}}));
+        let overload = failure(json!({"code": 429, "details": {"retryAfterSeconds": 1}}));
+        assert!(matches!(budget.into(), ApiError::BudgetSpent(_)));
+        assert!(matches!(overload.into(), ApiError::Failed(_)));
+    }
+
+    #[test]
+    fn a_404_that_names_no_object_proves_nothing() {
+        assert!(failure(json!({"code": 404, "details": {"name": "a-1", "kind": "nodes"}})).is_object_missing());
+        assert!(!failure(json!({"code": 404, "details": {}})).is_object_missing());
+    }
+}

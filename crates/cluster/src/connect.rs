@@ -1,0 +1,68 @@
+//! Finding the API server and its credentials.
+
+use std::path::{Path, PathBuf};
+
+use kube::Config;
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+
+use crate::api::chain;
+
+/// Where the API server is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Connection {
+    /// A kubeconfig file. Without one, the pod's service account is used.
+    pub kubeconfig: Option<PathBuf>,
+    /// A URL that replaces the configured server's.
+    pub server: Option<String>,
+}
+
+/// Settings from which no client can be built. A server that is merely down is not among them.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConnectError(String);
+
+impl Connection {
+    pub(crate) async fn config(&self) -> Result<Config, ConnectError> {
+        let mut config = match &self.kubeconfig {
+            Some(path) => from_file(path).await.map_err(|error| ConnectError(explain(path, &error)))?,
+            None => Config::incluster().map_err(|error| {
+                ConnectError(format!("no in-cluster credentials ({error}): outside a pod, pass --kubeconfig=FILE"))
+            })?,
+        };
+        if let Some(server) = &self.server {
+            let url = server.parse::<http::Uri>().ok().filter(|url| url.scheme().is_some());
+            config.cluster_url = url.ok_or_else(|| {
+                ConnectError(format!("--kubernetes: {server:?} is not a URL: write https://HOST:PORT"))
+            })?;
+        }
+        // The engine decides what is sent again, and each call brings its own deadline.
+        config.default_retry = false;
+        config.read_timeout = None;
+        // Compressing a large list takes the server longer than sending it across a cluster's network.
+        config.disable_compression = true;
+        let agent = http::HeaderValue::from_static(concat!("ebbtide/", env!("CARGO_PKG_VERSION")));
+        config.headers.push((http::header::USER_AGENT, agent));
+        Ok(config)
+    }
+}
+
+pub(crate) fn client(config: Config) -> Result<kube::Client, ConnectError> {
+    kube::Client::try_from(config).map_err(|error| {
+        ConnectError(format!("cannot build a client for the API server: {}: check --kubeconfig", chain(&error)))
+    })
+}
+
+async fn from_file(path: &Path) -> Result<Config, KubeconfigError> {
+    Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await
+}
+
+fn explain(path: &Path, error: &KubeconfigError) -> String {
+    let cause = match error {
+        // The parser's own message quotes the lines around the fault, which may hold a token.
+        KubeconfigError::Parse(error) => {
+            format!("line {} is not valid in a kubeconfig", error.location().map_or(1, |at| at.line()))
+        }
+        other => chain(other),
+    };
+    format!("--kubeconfig {}: {cause}: give a file that `kubectl --kubeconfig` accepts", path.display())
+}

@@ -1,0 +1,114 @@
+//! JSON to model values. Each kind has a slim mirror of the few fields that decisions use; the rest is skipped unread.
+
+mod amounts;
+mod meta;
+mod migration;
+mod needs;
+mod node;
+mod pod;
+mod requests;
+mod selector;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod workload;
+
+use std::sync::Arc;
+
+use ebbtide_core::model::{Change, Kind, MachineId, NodeName, Object, ObjectKey, Text, Unreadable};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+pub(crate) use meta::Head;
+pub(crate) use node::node;
+pub(crate) use pod::pod;
+
+/// The provider's reading of a Node's `spec.providerID`.
+pub type MachineIds = Arc<dyn Fn(&str) -> Option<MachineId> + Send + Sync>;
+
+/// What is wrong with an object, in words that quote none of it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Malformed(String);
+
+impl From<serde_json::Error> for Malformed {
+    fn from(error: serde_json::Error) -> Self {
+        // Serde quotes the value that it found ahead of what it expected, and that value may be a secret.
+        let text = error.to_string();
+        Self(text.rsplit_once(", expected ").map_or_else(|| text.clone(), |(_, wanted)| format!("expected {wanted}")))
+    }
+}
+
+type Decoded = Result<(ObjectKey, Object), Malformed>;
+
+/// Reads one object as the API server sends it.
+///
+/// The result is [`Change::Put`], with [`Object::Unreadable`] if the object is malformed, or [`Change::Removed`] for a
+/// pod that has finished.
+pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
+    let decoded = match kind {
+        Kind::Node => {
+            node(json, machine_ids).map(|node| (ObjectKey::global(node.name.as_str()), Object::Node(Box::new(node))))
+        }
+        Kind::Pod => match pod(json) {
+            Ok(Some(pod)) => Ok((pod.key.clone(), Object::Pod(Box::new(pod)))),
+            Ok(None) => return Change::Removed(Head::of(json).key()),
+            Err(error) => Err(error),
+        },
+        Kind::DaemonSet => workload::daemon_set(json),
+        Kind::ReplicaSet | Kind::ReplicationController => workload::replicated(json),
+        Kind::StatefulSet | Kind::Job => workload::controller(json),
+        Kind::PodDisruptionBudget => workload::budget(json),
+        Kind::Namespace => workload::namespace(json),
+        Kind::PriorityConfig => workload::priority_config(json),
+        Kind::PersistentVolumeClaim => storage::claim(json),
+        Kind::PersistentVolume => storage::volume(json),
+        Kind::StorageClass => storage::class(json),
+        Kind::CsiNode => storage::csi_node(json),
+        Kind::CsiDriver => storage::csi_driver(json),
+        Kind::CsiStorageCapacity => storage::capacity(json),
+        Kind::VolumeAttachment => storage::attachment(json),
+    };
+    let (key, object) = decoded.unwrap_or_else(|error| unreadable(kind, json, error));
+    Change::Put(key, object)
+}
+
+fn unreadable(kind: Kind, json: &[u8], error: Malformed) -> (ObjectKey, Object) {
+    let key = Head::of(json).key();
+    let node = match kind {
+        Kind::Node | Kind::CsiNode => Some(NodeName::new(key.name.clone())),
+        Kind::Pod | Kind::VolumeAttachment => bound_node(json),
+        _ => None,
+    };
+    (key, Object::Unreadable(Unreadable { node, error: error.0 }))
+}
+
+fn bound_node(json: &[u8]) -> Option<NodeName> {
+    #[derive(Deserialize)]
+    struct Outer<'a> {
+        #[serde(borrow)]
+        spec: &'a RawValue,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Spec {
+        node_name: Text,
+    }
+    let spec = serde_json::from_slice::<Outer>(json).ok()?.spec;
+    present(serde_json::from_str::<Spec>(spec.get()).ok()?.node_name).map(NodeName::new)
+}
+
+/// Go writes an absent string as an empty one.
+fn present(text: Text) -> Option<Text> {
+    (!text.is_empty()).then_some(text)
+}
+
+/// Declares mirrors of API types, whose fields are in camel case and may all be absent.
+macro_rules! mirror {
+    ($($item:item)*) => {$(
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        $item
+    )*};
+}
+use mirror;

@@ -1,0 +1,141 @@
+//! Pods.
+
+use std::time::Duration;
+
+use ebbtide_core::model::{
+    NodeName, Owner, OwnerKind, Placement, Pod, PodIdentity, PodPolicy, PodUid, Role, SafeToEvict, Text, parse_duration,
+};
+
+use super::meta::{Condition, Meta, OwnerReference, Skip, Wire};
+use super::migration::Source;
+use super::needs::{PodSpec, Stage};
+use super::requests::ContainerStatus;
+use super::{Malformed, mirror};
+
+const DEFAULT_GRACE_SECONDS: i64 = 30;
+
+mirror! {
+    pub(super) struct PodStatus {
+        phase: Text,
+        nominated_node_name: Text,
+        conditions: Vec<Condition>,
+        pub container_statuses: Vec<ContainerStatus>,
+        pub init_container_statuses: Vec<ContainerStatus>,
+    }
+
+    struct Notes {
+        #[serde(rename = "kubernetes.io/config.mirror")]
+        mirror: Option<Skip>,
+        #[serde(rename = "cluster-autoscaler.kubernetes.io/daemonset-pod")]
+        daemon: Text,
+        #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict")]
+        safe_to_evict: Text,
+        #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes")]
+        safe_volumes: Text,
+        #[serde(rename = "cluster-autoscaler.kubernetes.io/enable-ds-eviction")]
+        daemon_eviction: Option<Text>,
+        #[serde(rename = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay")]
+        scale_up_delay: Option<Text>,
+    }
+}
+
+impl PodStatus {
+    pub fn condition(&self, name: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.r#type == name)
+    }
+}
+
+/// `None` is a pod that has finished.
+pub(crate) fn pod(json: &[u8]) -> Result<Option<Pod>, Malformed> {
+    let Wire::<PodSpec, PodStatus, Notes> { mut metadata, spec, status } = serde_json::from_slice(json)?;
+    if matches!(status.phase.as_str(), "Succeeded" | "Failed") {
+        return Ok(None);
+    }
+    let identity = PodIdentity { namespace: metadata.namespace.clone(), labels: std::mem::take(&mut metadata.labels) };
+    let policy = policy(&metadata, &spec);
+    let mut needs = spec.needs(&status, &identity, Stage::Admitted);
+    // The controller pins each pod to its node by name. Without that pin, a DaemonSet's pods share one value.
+    if !spec.node_name.is_empty() && policy.owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::DaemonSet) {
+        needs.node_affinity = None;
+    }
+    Ok(Some(Pod {
+        key: metadata.key(),
+        placement: placement(&spec, &status),
+        created: metadata.created(),
+        deleted_at: metadata.deletion_timestamp.map(|time| time.0),
+        identity: identity.into(),
+        needs: needs.into(),
+        policy: policy.into(),
+        claims: spec.volumes.iter().filter_map(|volume| claim_name(&metadata.name, volume)).collect(),
+        uid: PodUid::new(metadata.uid),
+    }))
+}
+
+fn placement(spec: &PodSpec, status: &PodStatus) -> Placement {
+    if !spec.node_name.is_empty() {
+        return Placement::Bound(NodeName::new(spec.node_name.clone()));
+    }
+    if !status.nominated_node_name.is_empty() {
+        return Placement::Nominated(NodeName::new(status.nominated_node_name.clone()));
+    }
+    match status.condition("PodScheduled").map(|condition| (condition.status.as_str(), condition.reason.as_str())) {
+        None | Some(("False", "")) => Placement::Unjudged,
+        Some(("False", "Unschedulable")) => Placement::Unschedulable,
+        Some(_) => Placement::Held,
+    }
+}
+
+fn claim_name(pod: &str, volume: &Source) -> Option<Text> {
+    match &volume.persistent_volume_claim {
+        Some(source) => Some(source.claim_name.clone()),
+        None => volume.ephemeral.map(|_| format!("{pod}-{}", volume.name).into()),
+    }
+}
+
+fn policy(metadata: &Meta<Notes>, spec: &PodSpec) -> PodPolicy {
+    let notes = &metadata.annotations;
+    let owner = metadata.owner_references.iter().find(|reference| reference.controller).map(owner);
+    let role = if notes.mirror.is_some() {
+        Role::Mirror
+    } else if notes.daemon == "true" || owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::DaemonSet) {
+        Role::Daemon
+    } else {
+        Role::Workload
+    };
+    let grace_seconds = spec.termination_grace_period_seconds.unwrap_or(DEFAULT_GRACE_SECONDS);
+    let is_exempt = |volume: &Source| notes.safe_volumes.split(',').any(|name| name == volume.name);
+    PodPolicy {
+        role,
+        owner,
+        priority: spec.priority,
+        scheduler: spec.scheduler_name.clone(),
+        // Kubernetes reads a negative period as one second.
+        grace: Duration::from_secs(grace_seconds.try_into().unwrap_or(1)),
+        safe_to_evict: match notes.safe_to_evict.as_str() {
+            "true" => SafeToEvict::Yes,
+            "false" => SafeToEvict::No,
+            "on-completion" => SafeToEvict::OnCompletion,
+            _ => SafeToEvict::Unstated,
+        },
+        local_storage: spec.volumes.iter().any(|volume| is_local(volume) && !is_exempt(volume)),
+        daemon_eviction: notes.daemon_eviction.as_ref().map(|value| value == "true"),
+        scale_up_delay: notes.scale_up_delay.as_ref().and_then(|text| parse_duration(text).ok()),
+    }
+}
+
+fn is_local(volume: &Source) -> bool {
+    volume.host_path.is_some() || volume.empty_dir.as_ref().is_some_and(|dir| dir.medium != "Memory")
+}
+
+fn owner(reference: &OwnerReference) -> Owner {
+    let group = reference.api_version.split_once('/').map_or("", |(group, _)| group);
+    let kind = match (group, reference.kind.as_str()) {
+        (_, "ReplicationController") => OwnerKind::ReplicationController,
+        (_, "ReplicaSet") => OwnerKind::ReplicaSet,
+        (_, "Job") => OwnerKind::Job,
+        ("apps", "StatefulSet") => OwnerKind::StatefulSet,
+        ("apps", "DaemonSet") => OwnerKind::DaemonSet,
+        _ => OwnerKind::Other,
+    };
+    Owner { kind, name: reference.name.clone() }
+}

@@ -1,0 +1,173 @@
+//! Core `v1` events, sent in the background. When there are too many they are dropped: nothing waits for an event.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::time::{Duration, Instant};
+
+use ebbtide_core::model::{NodeRef, ObjectKey, PodRef};
+use http::{Method, StatusCode};
+use k8s_openapi::jiff;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use crate::api::{Api, escape};
+use crate::limit::Lane;
+
+/// Upstream's name, which people's queries and alerts select on.
+const COMPONENT: &str = "cluster-autoscaler";
+const SUPPRESSION: Duration = Duration::from_secs(5 * 60);
+const QUEUE_LENGTH: usize = 512;
+const LONGEST_MESSAGE: usize = 1024;
+/// Leaves room for a suffix within the 253 bytes that a name may have.
+const LONGEST_NAME_STEM: usize = 230;
+
+/// The object that an event is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the variants are Kubernetes' own names")]
+pub enum EventSubject {
+    Pod(PodRef),
+    Node(NodeRef),
+    ConfigMap(ObjectKey),
+}
+
+/// Something that happened.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// What it happened to.
+    pub subject: EventSubject,
+    /// Its reason, in upper camel case.
+    pub reason: &'static str,
+    /// One sentence.
+    pub message: String,
+    /// Whether its type is `Warning`.
+    pub is_warning: bool,
+}
+
+/// The way in to the queue of events.
+pub struct Events {
+    /// Pods have their own queue, so that a backlog of them cannot push out what happens to nodes.
+    pods: mpsc::Sender<(Event, jiff::Timestamp)>,
+    others: mpsc::Sender<(Event, jiff::Timestamp)>,
+    recent: Option<Recent>,
+}
+
+impl Events {
+    /// Starts the task that sends them, which ends when this value is dropped.
+    pub fn start(api: Api, record_duplicates: bool) -> Self {
+        let ((pods, pod_queue), (others, other_queue)) = (mpsc::channel(QUEUE_LENGTH), mpsc::channel(QUEUE_LENGTH));
+        tokio::spawn(send_all(api, other_queue, pod_queue));
+        Self { pods, others, recent: (!record_duplicates).then(|| Recent::new(Instant::now())) }
+    }
+
+    /// Queues an event, unless one like it was queued in the last five minutes or the queue is full.
+    pub fn record(&mut self, event: Event) {
+        let queue = if matches!(event.subject, EventSubject::Pod(_)) { &self.pods } else { &self.others };
+        let Ok(place) = queue.try_reserve() else { return };
+        if self.recent.as_mut().is_none_or(|recent| recent.admits(&event, Instant::now())) {
+            place.send((event, jiff::Timestamp::now()));
+        }
+    }
+}
+
+/// Holds only what was queued lately, so the rate limit bounds its size.
+struct Recent {
+    hasher: RandomState,
+    queued_at: HashMap<u64, Instant>,
+    swept_at: Instant,
+}
+
+impl Recent {
+    fn new(now: Instant) -> Self {
+        Self { hasher: RandomState::new(), queued_at: HashMap::new(), swept_at: now }
+    }
+
+    fn admits(&mut self, event: &Event, now: Instant) -> bool {
+        if now - self.swept_at >= SUPPRESSION {
+            self.queued_at.retain(|_, at| now - *at < SUPPRESSION);
+            self.swept_at = now;
+        }
+        // A ConfigMap's events are about many groups and nodes, so there the message counts too.
+        let message = matches!(event.subject, EventSubject::ConfigMap(_)).then_some(&event.message);
+        let key = self.hasher.hash_one((&event.subject, event.reason, message));
+        let is_new = self.queued_at.get(&key).is_none_or(|at| now - *at >= SUPPRESSION);
+        if is_new {
+            self.queued_at.insert(key, now);
+        }
+        is_new
+    }
+}
+
+type Queue = mpsc::Receiver<(Event, jiff::Timestamp)>;
+
+async fn send_all(api: Api, mut first: Queue, mut second: Queue) {
+    let mut warned = false;
+    loop {
+        let (event, at) = tokio::select! {
+            biased;
+            Some(next) = first.recv() => next,
+            Some(next) = second.recv() => next,
+            else => return,
+        };
+        let (namespace, body) = render(&event, at);
+        let path = format!("/api/v1/namespaces/{}/events", escape(namespace));
+        match api.write(Lane::Background, Method::POST, &path, &body).await {
+            Ok(_) => {}
+            Err(failure) if failure.is(StatusCode::FORBIDDEN) && !warned => {
+                warned = true;
+                tracing::warn!(%failure, "cannot create events; going on without them");
+            }
+            Err(failure) => tracing::debug!(%failure, reason = event.reason, "an event was not recorded"),
+        }
+    }
+}
+
+fn render(event: &Event, at: jiff::Timestamp) -> (&str, Value) {
+    let (kind, namespace, name, uid) = match &event.subject {
+        EventSubject::Pod(pod) => ("Pod", pod.key.namespace.as_str(), pod.key.name.as_str(), pod.uid.as_str()),
+        EventSubject::Node(node) => ("Node", "", node.name.as_str(), node.uid.as_str()),
+        EventSubject::ConfigMap(key) => ("ConfigMap", key.namespace.as_str(), key.name.as_str(), ""),
+    };
+    let stem = name[..name.floor_char_boundary(LONGEST_NAME_STEM)].trim_end_matches(['.', '-']);
+    let time = format!("{at:.0}");
+    let body = json!({
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": format!("{stem}.{:x}", at.as_nanosecond())},
+        "involvedObject": {"apiVersion": "v1", "kind": kind, "namespace": namespace, "name": name, "uid": uid},
+        "reason": event.reason,
+        "message": event.message[..event.message.floor_char_boundary(LONGEST_MESSAGE)],
+        "type": if event.is_warning { "Warning" } else { "Normal" },
+        "source": {"component": COMPONENT},
+        "reportingComponent": COMPONENT,
+        "firstTimestamp": time,
+        "lastTimestamp": time,
+        "count": 1,
+    });
+    (if namespace.is_empty() { "default" } else { namespace }, body)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn event(subject: &EventSubject, message: &str) -> Event {
+        Event { subject: subject.clone(), reason: "ScaleDown", message: message.into(), is_warning: false }
+    }
+
+    #[test]
+    fn a_reason_is_recorded_once_in_five_minutes_for_a_node() {
+        let node = EventSubject::Node(NodeRef { name: "a".into(), uid: "1".into() });
+        let start = Instant::now();
+        let mut recent = Recent::new(start);
+        let admitted = [(0, "one"), (299, "two"), (300, "two"), (301, "two")]
+            .map(|(seconds, message)| recent.admits(&event(&node, message), start + Duration::from_secs(seconds)));
+        assert_eq!(admitted, [true, false, true, false]);
+    }
+
+    #[test]
+    fn the_status_config_map_gets_each_different_message() {
+        let (map, now) = (EventSubject::ConfigMap(ObjectKey::new("kube-system", "status")), Instant::now());
+        let mut recent = Recent::new(now);
+        assert_eq!(["one", "two", "one"].map(|message| recent.admits(&event(&map, message), now)), [true, true, false]);
+    }
+}

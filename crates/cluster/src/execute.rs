@@ -1,0 +1,183 @@
+//! Carries out the engine's requests. Objects are written with PUT, which is all that upstream's role allows.
+
+use std::time::Duration;
+
+use ebbtide_core::model::{Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
+use ebbtide_core::protocol::{ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply};
+use http::{Method, StatusCode};
+use serde_json::{Map, Value, json};
+
+use crate::api::{Api, Failure, escape};
+use crate::decode::{self, Head, MachineIds};
+use crate::limit::Lane;
+use crate::list::{Collection, UNFINISHED};
+use crate::status_map::{StatusMap, StatusText};
+
+/// Answers each [`ClusterRequest`] within a bounded time.
+pub struct Executor {
+    api: Api,
+    machine_ids: MachineIds,
+    status_map: StatusMap,
+}
+
+impl Executor {
+    /// `status_map` names the status ConfigMap.
+    pub fn new(api: Api, machine_ids: MachineIds, status_map: ObjectKey) -> Self {
+        Self { status_map: StatusMap::new(api.clone(), status_map), api, machine_ids }
+    }
+
+    /// Sets the status that the next write of the ledger carries.
+    pub fn set_status(&self, status: StatusText) {
+        self.status_map.set_status(status);
+    }
+
+    /// Makes the calls that the request stands for, each of them once.
+    pub async fn execute(&self, request: ClusterRequest) -> Reply {
+        match request {
+            ClusterRequest::UpdateNode { node, revision, edit } => {
+                Reply::Node(self.update_node(&node, revision, &edit).await.map_err(Into::into))
+            }
+            ClusterRequest::DeleteNode(node) => Reply::Done(self.delete_node(&node).await.map_err(Into::into)),
+            ClusterRequest::ListPods(node) => Reply::Pods(self.list_pods(&node).await.map_err(Into::into)),
+            ClusterRequest::ListNodes => Reply::Nodes(self.list_nodes().await.map_err(Into::into)),
+            ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(&pod, grace).await.map_err(Into::into)),
+            ClusterRequest::ReadLedger => Reply::Ledger(self.status_map.read().await.map_err(Into::into)),
+            ClusterRequest::WriteLedger { expected, text } => {
+                Reply::LedgerWritten(self.status_map.write(expected, text).await)
+            }
+        }
+    }
+
+    async fn update_node(&self, node: &NodeRef, revision: Revision, edit: &NodeEdit) -> Result<NodeUpdate, Failure> {
+        let is_soft = edit.record == RecordEdit::Keep
+            && edit.cordon.is_none()
+            && edit.add_taints.iter().all(|taint| !taint.is_hard());
+        let lane = if is_soft { Lane::Background } else { Lane::Urgent };
+        let path = node_path(&node.name);
+        let Some(json) = self.find_exactly(lane, &path, node.uid.as_str()).await? else { return Ok(NodeUpdate::Gone) };
+        if Head::of(&json).revision()? != revision {
+            return self.node(&json).map(NodeUpdate::Outdated);
+        }
+        let mut object: Value = serde_json::from_slice(&json)?;
+        apply(edit, &mut object).ok_or_else(|| Failure::Other("the Node is malformed".into()))?;
+        match self.api.write(lane, Method::PUT, &path, &object).await {
+            Ok(written) => self.node(&written).map(NodeUpdate::Written),
+            Err(failure) if failure.is_object_missing() => Ok(NodeUpdate::Gone),
+            Err(failure) if failure.is(StatusCode::CONFLICT) => {
+                let current = self.find_exactly(lane, &path, node.uid.as_str()).await?;
+                current.map_or(Ok(NodeUpdate::Gone), |json| self.node(&json).map(NodeUpdate::Outdated))
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn node(&self, json: &[u8]) -> Result<Box<Node>, Failure> {
+        Ok(Box::new(decode::node(json, &self.machine_ids)?))
+    }
+
+    /// The object at `path`, unless it is gone or another has taken its name.
+    async fn find_exactly(&self, lane: Lane, path: &str, uid: &str) -> Result<Option<bytes::Bytes>, Failure> {
+        let Some(json) = self.api.find(lane, path).await? else { return Ok(None) };
+        match Head::of(&json).uid.as_str() {
+            "" => Err(Failure::Other("the answer names no UID".into())),
+            found => Ok((found == uid).then_some(json)),
+        }
+    }
+
+    async fn delete_node(&self, node: &NodeRef) -> Result<(), Failure> {
+        let path = node_path(&node.name);
+        let options = json!({"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": {"uid": node.uid}});
+        let result = self.api.write(Lane::Normal, Method::DELETE, &path, &options).await;
+        self.gone_is_success(result.map(drop), &path, node.uid.as_str()).await
+    }
+
+    async fn evict(&self, pod: &PodRef, grace: Duration) -> Result<(), Failure> {
+        let path = format!("/api/v1/namespaces/{}/pods/{}", escape(&pod.key.namespace), escape(&pod.key.name));
+        let eviction = json!({
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": pod.key,
+            "deleteOptions": {"gracePeriodSeconds": grace.as_secs(), "preconditions": {"uid": pod.uid}},
+        });
+        let result = self.api.write(Lane::Normal, Method::POST, &format!("{path}/eviction"), &eviction).await;
+        self.gone_is_success(result.map(drop), &path, pod.uid.as_str()).await
+    }
+
+    /// A failed UID precondition answers 409, but so does a lost race, so a read tells them apart.
+    async fn gone_is_success(&self, result: Result<(), Failure>, path: &str, uid: &str) -> Result<(), Failure> {
+        match result {
+            Err(failure) if failure.is_object_missing() => Ok(()),
+            Err(failure) if failure.is(StatusCode::CONFLICT) => {
+                self.find_exactly(Lane::Normal, path, uid).await?.map_or(Ok(()), |_| Err(failure))
+            }
+            other => other,
+        }
+    }
+
+    async fn list_pods(&self, node: &NodeName) -> Result<Vec<Pod>, Failure> {
+        let pods = Collection { path: "/api/v1/pods".into(), fields: format!("spec.nodeName={node},{UNFINISHED}") };
+        pods.collect(&self.api, Lane::Urgent, |json| Ok(decode::pod(json)?)).await
+    }
+
+    async fn list_nodes(&self) -> Result<Vec<Node>, Failure> {
+        let nodes = Collection { path: "/api/v1/nodes".into(), fields: String::new() };
+        nodes.collect(&self.api, Lane::Urgent, |json| Ok(Some(decode::node(json, &self.machine_ids)?))).await
+    }
+}
+
+fn node_path(name: &NodeName) -> String {
+    format!("/api/v1/nodes/{}", escape(name.as_str()))
+}
+
+/// The map under `key`, which is made if it is absent. `None` if something else is in its place.
+pub(crate) fn section<'a>(parent: &'a mut Map<String, Value>, key: &str) -> Option<&'a mut Map<String, Value>> {
+    parent.entry(key).or_insert_with(|| json!({})).as_object_mut()
+}
+
+/// Edits the JSON itself, so that fields from a later Kubernetes survive the write.
+fn apply(edit: &NodeEdit, node: &mut Value) -> Option<()> {
+    let node = node.as_object_mut()?;
+    let spec = section(node, "spec")?;
+    let taints = spec.entry("taints").or_insert_with(|| json!([])).as_array_mut()?;
+    taints.retain(|taint| !edit.remove_taints.iter().any(|key| taint["key"] == *key));
+    taints.extend(edit.add_taints.iter().map(|taint| json!(taint)));
+    if let Some(cordon) = edit.cordon {
+        spec.insert("unschedulable".into(), cordon.into());
+    }
+    let annotations = section(section(node, "metadata")?, "annotations")?;
+    match &edit.record {
+        RecordEdit::Keep => None,
+        RecordEdit::Set(record) => annotations.insert(marks::REMOVAL_RECORD.into(), record.as_str().into()),
+        RecordEdit::Clear => annotations.remove(marks::REMOVAL_RECORD),
+    };
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use ebbtide_core::model::{Taint, TaintEffect};
+
+    use super::*;
+
+    #[test]
+    fn an_edit_changes_only_what_it_names() {
+        let foreign = json!({"key": "other", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"});
+        let mut node = json!({
+            "metadata": {"resourceVersion": "7"},
+            "spec": {"future": [1], "taints": [{"key": marks::CANDIDATE_TAINT, "effect": "PreferNoSchedule"}, foreign]},
+        });
+        let edit = NodeEdit {
+            add_taints: vec![Taint::new(marks::LEAVING_TAINT, "1", TaintEffect::NoSchedule)],
+            remove_taints: vec![marks::CANDIDATE_TAINT],
+            cordon: Some(true),
+            record: RecordEdit::Set("{}".into()),
+        };
+        apply(&edit, &mut node).unwrap();
+        let leaving = json!({"key": marks::LEAVING_TAINT, "value": "1", "effect": "NoSchedule"});
+        let expected = json!({
+            "metadata": {"resourceVersion": "7", "annotations": {marks::REMOVAL_RECORD: "{}"}},
+            "spec": {"future": [1], "unschedulable": true, "taints": [foreign, leaving]},
+        });
+        assert_eq!(node, expected);
+    }
+}

@@ -1,0 +1,77 @@
+//! Lists, one page at a time.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::api::{Api, Failure, escape};
+use crate::limit::Lane;
+
+/// About 3 MB of pods.
+const PAGE_SIZE: u32 = 500;
+const PAGE_DEADLINE: Duration = Duration::from_secs(60);
+
+/// Field selector for the pods that still hold their room.
+pub(crate) const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
+
+/// The objects under one path that pass a field selector.
+pub(crate) struct Collection {
+    pub path: String,
+    pub fields: String,
+}
+
+impl Collection {
+    pub fn url(&self, query: &str) -> String {
+        format!("{}?fieldSelector={}&{query}", self.path, escape(&self.fields))
+    }
+
+    /// With no `resourceVersion` in the request, the server answers with its latest state.
+    pub async fn fetch(&self, api: &Api, lane: Lane, token: &str) -> Result<Bytes, Failure> {
+        api.get(lane, &self.url(&format!("limit={PAGE_SIZE}&continue={}", escape(token))), PAGE_DEADLINE).await
+    }
+
+    /// Every object that `read` gives a value for.
+    pub async fn collect<T>(
+        &self,
+        api: &Api,
+        lane: Lane,
+        read: impl Fn(&[u8]) -> Result<Option<T>, Failure>,
+    ) -> Result<Vec<T>, Failure> {
+        let (mut values, mut token) = (Vec::new(), String::new());
+        loop {
+            let bytes = self.fetch(api, lane, &token).await?;
+            let page: Page = serde_json::from_slice(&bytes)?;
+            for item in page.items() {
+                values.extend(read(item)?);
+            }
+            token = page.metadata.r#continue;
+            if token.is_empty() {
+                return Ok(values);
+            }
+        }
+    }
+}
+
+/// Items stay as bytes here, so that a malformed one does not take the page with it.
+#[derive(Deserialize)]
+pub(crate) struct Page<'a> {
+    pub metadata: PageMeta,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct PageMeta {
+    pub resource_version: String,
+    #[serde(default)]
+    pub r#continue: String,
+}
+
+impl Page<'_> {
+    pub fn items(&self) -> impl Iterator<Item = &[u8]> {
+        self.items.iter().flatten().map(|item| item.get().as_bytes())
+    }
+}

@@ -1,0 +1,282 @@
+//! One task for each kind: list, watch, and say when the view cannot be trusted.
+
+use std::time::Duration;
+
+use ebbtide_core::model::{Change, Kind};
+use http::StatusCode;
+use http_body_util::BodyExt;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::api::{Api, CALL_DEADLINE, Failure, escape};
+use crate::decode::{Head, MachineIds, decode};
+use crate::limit::Lane;
+use crate::list::{Collection, Page, UNFINISHED};
+
+/// The name of the priority expander's ConfigMap.
+pub const PRIORITY_CONFIG_MAP: &str = "cluster-autoscaler-priority-expander";
+
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+const LONGEST_RETRY: Duration = Duration::from_secs(10);
+const UNAVAILABLE_RETRY: Duration = Duration::from_secs(60);
+/// A watch that the server closes sooner than this is failing, and is not reopened at once.
+const SHORTEST_WATCH: Duration = Duration::from_secs(1);
+/// A resumed watch first replays what was missed. It has caught up at its first pause, or after the longest replay.
+const REPLAY_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_REPLAY: Duration = Duration::from_secs(3);
+
+/// What to watch.
+pub struct Watches {
+    /// The client.
+    pub api: Api,
+    /// The provider's reading of provider ids.
+    pub machine_ids: MachineIds,
+    /// The namespace of the priority expander's ConfigMap, if that is wanted.
+    pub priority_namespace: Option<String>,
+}
+
+impl Watches {
+    /// Follows every kind until the returned tasks are dropped. A full channel slows the watches and loses nothing.
+    pub fn start<T: From<(Kind, Change)> + Send + 'static>(&self, changes: &mpsc::Sender<T>) -> JoinSet<()> {
+        let mut tasks = JoinSet::new();
+        for kind in Kind::ALL {
+            let changes = changes.clone();
+            let Some(collection) = self.collection(kind) else {
+                tasks.spawn(async move { drop(changes.send((kind, Change::Unavailable).into()).await) });
+                continue;
+            };
+            let (api, machine_ids) = (self.api.clone(), self.machine_ids.clone());
+            tasks.spawn(
+                Watch { api, machine_ids, kind, collection, changes, view: View::Unlisted, version: None }.run(),
+            );
+        }
+        tasks
+    }
+
+    fn collection(&self, kind: Kind) -> Option<Collection> {
+        let (group, resource) = resource(kind);
+        Some(match kind {
+            Kind::Pod => Collection { path: format!("{group}/{resource}"), fields: UNFINISHED.into() },
+            Kind::PriorityConfig => Collection {
+                path: format!("{group}/namespaces/{}/{resource}", escape(self.priority_namespace.as_ref()?)),
+                fields: format!("metadata.name={PRIORITY_CONFIG_MAP}"),
+            },
+            _ => Collection { path: format!("{group}/{resource}"), fields: String::new() },
+        })
+    }
+}
+
+fn resource(kind: Kind) -> (&'static str, &'static str) {
+    const CORE: &str = "/api/v1";
+    const APPS: &str = "/apis/apps/v1";
+    const STORAGE: &str = "/apis/storage.k8s.io/v1";
+    match kind {
+        Kind::Node => (CORE, "nodes"),
+        Kind::Pod => (CORE, "pods"),
+        Kind::DaemonSet => (APPS, "daemonsets"),
+        Kind::ReplicaSet => (APPS, "replicasets"),
+        Kind::ReplicationController => (CORE, "replicationcontrollers"),
+        Kind::StatefulSet => (APPS, "statefulsets"),
+        Kind::Job => ("/apis/batch/v1", "jobs"),
+        Kind::PodDisruptionBudget => ("/apis/policy/v1", "poddisruptionbudgets"),
+        Kind::Namespace => (CORE, "namespaces"),
+        Kind::PersistentVolumeClaim => (CORE, "persistentvolumeclaims"),
+        Kind::PersistentVolume => (CORE, "persistentvolumes"),
+        Kind::StorageClass => (STORAGE, "storageclasses"),
+        Kind::CsiNode => (STORAGE, "csinodes"),
+        Kind::CsiDriver => (STORAGE, "csidrivers"),
+        Kind::CsiStorageCapacity => (STORAGE, "csistoragecapacities"),
+        Kind::VolumeAttachment => (STORAGE, "volumeattachments"),
+        Kind::PriorityConfig => (CORE, "configmaps"),
+    }
+}
+
+/// What the engine was last told about a kind.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum View {
+    Unlisted,
+    Current,
+    Lost,
+    Unavailable,
+}
+
+#[derive(Deserialize)]
+struct WatchEvent<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+struct Watch<T> {
+    api: Api,
+    machine_ids: MachineIds,
+    kind: Kind,
+    collection: Collection,
+    changes: mpsc::Sender<T>,
+    view: View,
+    /// Where a watch resumes. `None` calls for a list.
+    version: Option<String>,
+}
+
+impl<T: From<(Kind, Change)>> Watch<T> {
+    async fn run(mut self) {
+        let mut retry = FIRST_RETRY;
+        while !self.changes.is_closed() {
+            let began = Instant::now();
+            let (verb, result) = match self.version.clone() {
+                Some(version) => ("watch", self.watch(&version).await),
+                None => ("list", self.list().await),
+            };
+            if verb == "watch" && began.elapsed() > LONGEST_RETRY {
+                retry = FIRST_RETRY;
+            }
+            match result {
+                Ok(()) => {}
+                Err(failure) if self.can_do_without(&failure) => self.do_without(verb, &failure).await,
+                Err(failure) => {
+                    self.lose(verb, &failure).await;
+                    sleep(retry).await;
+                    retry = LONGEST_RETRY.min(retry * 2);
+                }
+            }
+        }
+    }
+
+    async fn send(&self, change: Change) {
+        // A closed channel ends `run` at its next turn.
+        let _ = self.changes.send((self.kind, change).into()).await;
+    }
+
+    async fn become_current(&mut self) {
+        if matches!(self.view, View::Lost | View::Unavailable) {
+            tracing::info!(resource = resource(self.kind).1, "the view is current again");
+        }
+        self.view = View::Current;
+        self.send(Change::Synced).await;
+    }
+
+    async fn lose(&mut self, verb: &str, failure: &Failure) {
+        // 504 is how a server says that it has not got as far as our version, as after a restore from backup.
+        let expired = failure.is(StatusCode::GONE);
+        if expired || failure.is(StatusCode::GATEWAY_TIMEOUT) {
+            self.version = None;
+        }
+        let resource = resource(self.kind).1;
+        if self.view == View::Lost || expired {
+            tracing::debug!(%failure, "cannot {verb} {resource}; trying again");
+        } else {
+            tracing::warn!(%failure, "cannot {verb} {resource}; trying again");
+        }
+        if std::mem::replace(&mut self.view, View::Lost) == View::Current {
+            self.send(Change::Lost).await;
+        }
+    }
+
+    fn can_do_without(&self, failure: &Failure) -> bool {
+        !self.kind.is_essential() && (failure.is(StatusCode::FORBIDDEN) || failure.is(StatusCode::NOT_FOUND))
+    }
+
+    /// Returns once both verbs are allowed, so that a role with only one of them does not make the view flap.
+    async fn do_without(&mut self, verb: &str, failure: &Failure) {
+        tracing::warn!(%failure, "cannot {verb} {}; going on without them until that is possible", resource(self.kind).1);
+        (self.view, self.version) = (View::Unavailable, None);
+        self.send(Change::Unavailable).await;
+        // The first try comes soon: a server that is starting refuses everything until it has read its roles.
+        let mut pause = SHORTEST_WATCH;
+        loop {
+            sleep(pause).await;
+            pause = UNAVAILABLE_RETRY.min(pause * 2);
+            if self.api.get(Lane::Free, &self.collection.url("limit=1"), CALL_DEADLINE).await.is_ok()
+                && self.api.stream(&self.collection.url("watch=true&timeoutSeconds=1")).await.is_ok()
+            {
+                return;
+            }
+        }
+    }
+
+    async fn list(&mut self) -> Result<(), Failure> {
+        let mut bytes = self.collection.fetch(&self.api, Lane::Free, "").await?;
+        self.send(Change::Listing).await;
+        loop {
+            let page: Page = serde_json::from_slice(&bytes)?;
+            let token = &page.metadata.r#continue;
+            if token.is_empty() {
+                self.put_all(&page).await;
+                self.version = Some(page.metadata.resource_version);
+                self.become_current().await;
+                return Ok(());
+            }
+            // The server prepares the next page while this one is decoded.
+            let (next, ()) =
+                tokio::join!(biased; self.collection.fetch(&self.api, Lane::Free, token), self.put_all(&page));
+            bytes = next?;
+        }
+    }
+
+    async fn put_all(&self, page: &Page<'_>) {
+        for item in page.items() {
+            self.send(decode(self.kind, item, &self.machine_ids)).await;
+        }
+    }
+
+    /// The server is asked to end each watch after this long, so a connection that stays silent for longer is dead.
+    fn watch_length(&self) -> Duration {
+        Duration::from_secs(if self.kind.is_essential() { 30 } else { 120 })
+    }
+
+    async fn watch(&mut self, version: &str) -> Result<(), Failure> {
+        let (length, version) = (self.watch_length(), escape(version));
+        let query = format!(
+            "watch=true&allowWatchBookmarks=true&resourceVersion={version}&timeoutSeconds={}",
+            length.as_secs()
+        );
+        let mut body = self.api.stream(&self.collection.url(&query)).await?;
+        let (opened, mut unread) = (Instant::now(), Vec::new());
+        loop {
+            let replaying = self.view != View::Current;
+            match timeout(if replaying { REPLAY_PAUSE } else { length + CALL_DEADLINE }, body.frame()).await {
+                Ok(Some(frame)) => self.take(&mut unread, frame?.data_ref().map_or(&[], |data| data)).await?,
+                Ok(None) if opened.elapsed() < SHORTEST_WATCH => {
+                    return Err(Failure::Other("the watch was closed".into()));
+                }
+                Ok(None) => return Ok(()),
+                Err(_) if replaying => self.become_current().await,
+                Err(_) => return Err(Failure::Other("the connection has gone silent".into())),
+            }
+            if self.view != View::Current && opened.elapsed() > LONGEST_REPLAY {
+                self.become_current().await;
+            }
+        }
+    }
+
+    /// Applies each line that `data` completes, and keeps the rest in `unread`.
+    async fn take(&mut self, unread: &mut Vec<u8>, data: &[u8]) -> Result<(), Failure> {
+        for piece in data.split_inclusive(|byte| *byte == b'\n') {
+            unread.extend_from_slice(piece);
+            if piece.ends_with(b"\n") {
+                self.apply(&std::mem::take(unread)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn apply(&mut self, line: &[u8]) -> Result<(), Failure> {
+        // Resuming would meet the same line again, so only a list gets past it.
+        let event: WatchEvent = serde_json::from_slice(line).inspect_err(|_| self.version = None)?;
+        let json = event.object.get().as_bytes();
+        let head = Head::of(json);
+        match event.r#type {
+            "ADDED" | "MODIFIED" => self.send(decode(self.kind, json, &self.machine_ids)).await,
+            "DELETED" => self.send(Change::Removed(head.key())).await,
+            "ERROR" => return Err(Failure::Status(serde_json::from_slice(json)?)),
+            _ => {}
+        }
+        if !head.resource_version.is_empty() {
+            self.version = Some(head.resource_version.into());
+        }
+        Ok(())
+    }
+}
