@@ -1,1 +1,73 @@
-//! One trait for clouds, and a folder for each.
+//! Clouds behind one trait. Each has a folder that maps its API onto [`Provider`], and knows nothing of the others.
+
+mod dispatch;
+pub mod externalgrpc;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Manners};
+use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
+
+pub use dispatch::Dispatcher;
+
+/// The answer to one call.
+pub type Answer<T> = Result<T, CloudError>;
+
+/// One cloud. A provider never sends a write twice, and calls an error [`CloudError::Unknown`] unless the cloud's
+/// contract says that nothing changed.
+///
+/// The removal steps are described at [`ebbtide_core::protocol::Step`]. A cloud where one call is the whole removal
+/// needs only [`Provider::commit`].
+#[async_trait]
+pub trait Provider: Send + Sync {
+    /// What it promises about its own behaviour.
+    fn manners(&self) -> Manners;
+
+    /// The longest that a write may take. The settling window must be longer.
+    fn call_deadline(&self) -> Duration;
+
+    /// The machine that a Node's `spec.providerID` names, unless that is in another provider's form.
+    fn machine_id(&self, provider_id: &str) -> Option<MachineId>;
+
+    /// Refreshes whatever is cached, then lists the selected groups.
+    async fn list_groups(&self) -> Answer<GroupList>;
+
+    /// Reads a group's size and members, no older than the last [`Provider::list_groups`].
+    async fn read_group(&self, group: &GroupId) -> Answer<GroupReading>;
+
+    /// Reads a group's template, its options and, if asked, its price.
+    async fn describe_group(&self, group: &GroupId, defaults: GroupOptions, with_price: bool) -> Answer<GroupDetails>;
+
+    /// Raises a group's size, or lowers it to give back unfilled capacity.
+    async fn resize(&self, group: &GroupId, from: u32, to: u32) -> Answer<()>;
+
+    /// Does whatever can still be undone.
+    async fn prepare(&self, _target: &RemovalTarget) -> Answer<StepReport> {
+        Ok(StepReport::default())
+    }
+
+    /// Dooms the machine and lowers its group's size.
+    async fn commit(&self, target: &RemovalTarget) -> Answer<StepReport>;
+
+    /// Reads what the group's listing does not tell.
+    async fn observe(&self, _target: &RemovalTarget) -> Answer<StepReport> {
+        Ok(StepReport::default())
+    }
+
+    /// Clears receipts once the machine is gone.
+    async fn finish(&self, _target: &RemovalTarget) -> Answer<StepReport> {
+        Ok(StepReport::default())
+    }
+
+    /// Withdraws whatever [`Provider::prepare`] did.
+    async fn undo(&self, _target: &RemovalTarget) -> Answer<StepReport> {
+        Ok(StepReport::default())
+    }
+}
+
+/// No lock here is held across a change in several steps, so a panic elsewhere cannot leave its value half written.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
