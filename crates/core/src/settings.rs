@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::model::{GroupOptions, Text};
+use crate::model::{GroupOptions, Text, marks};
 
 const fn minutes(count: u64) -> Duration {
     Duration::from_secs(count * 60)
@@ -60,6 +60,16 @@ impl Default for Settings {
     }
 }
 
+/// A cloud write starts within this time of being written down, or not at all.
+pub const START_GRACE: Duration = Duration::from_secs(5);
+
+impl Settings {
+    /// The settling window of a call that a predecessor wrote down, and may still be about to start.
+    pub(crate) fn inherited_window(&self) -> Duration {
+        self.settling_window.saturating_add(START_GRACE)
+    }
+}
+
 /// How nodes and the cluster are judged healthy.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HealthSettings {
@@ -87,6 +97,18 @@ impl Default for HealthSettings {
             startup_taint_prefixes: Vec::new(),
             status_taints: Vec::new(),
         }
+    }
+}
+
+impl HealthSettings {
+    pub(crate) fn is_startup_taint(&self, key: &str) -> bool {
+        let mut prefixes =
+            marks::STARTUP_TAINT_PREFIXES.into_iter().chain(self.startup_taint_prefixes.iter().map(Text::as_str));
+        prefixes.any(|prefix| key.starts_with(prefix)) || self.startup_taints.iter().any(|listed| listed == key)
+    }
+
+    pub(crate) fn is_status_taint(&self, key: &str) -> bool {
+        key.starts_with(marks::STATUS_TAINT_PREFIX) || self.status_taints.iter().any(|listed| listed == key)
     }
 }
 

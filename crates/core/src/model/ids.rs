@@ -53,8 +53,6 @@ text_id! {
     MachineId,
     /// One removal, from its first mark to its end. Providers may use it as an idempotency token.
     RemovalId,
-    /// One attempt at a cloud write.
-    CallId,
     /// One run of one process. It must differ between runs, even on the same host.
     InstanceId,
     /// One installation: its namespace and Lease name, as `namespace/name`.

@@ -18,6 +18,19 @@ pub struct GroupSpec {
     pub max: u32,
 }
 
+/// A change of one group's size.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SizeChange {
+    /// The group.
+    pub group: GroupId,
+    /// Its size before.
+    pub from: u32,
+    /// Its size after.
+    pub to: u32,
+    /// Its maximum.
+    pub max: u32,
+}
+
 /// Every group that is selected.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GroupList {

@@ -1,28 +1,41 @@
 //! Values that describe the cluster and the cloud, and the indexes over them.
 
+mod change;
+mod cluster;
+mod fleet;
+mod group;
+mod host;
 mod ids;
+mod index;
 mod labels;
 mod machine;
 pub mod marks;
 mod needs;
 mod node;
-mod object;
+mod objects;
 mod pod;
 mod quantity;
 mod resources;
 mod shared;
 mod storage;
 mod time;
+mod what_if;
 
+pub use change::*;
+pub use cluster::*;
+pub(crate) use fleet::*;
+pub(crate) use group::*;
+pub use host::*;
 pub use ids::*;
 pub use labels::*;
 pub use machine::*;
 pub use needs::*;
 pub use node::*;
-pub use object::*;
+pub use objects::*;
 pub use pod::*;
 pub use quantity::*;
 pub use resources::*;
 pub use shared::*;
 pub use storage::*;
 pub use time::*;
+pub(crate) use what_if::*;

@@ -42,6 +42,8 @@ pub enum Unmodelled {
     ResourceClaims,
     /// A toleration or selector operator from a later Kubernetes.
     UnknownOperator,
+    /// Claims, volumes or namespace labels, which the role does not let us read.
+    HiddenObjects,
 }
 
 /// A toleration.

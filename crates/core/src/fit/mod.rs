@@ -1,0 +1,82 @@
+//! kube-scheduler's filters: whether a pod may run on a node.
+//!
+//! A [`Probe`] does the work that is the same for every node once, and serves every replica of the pod.
+
+mod affinity;
+mod attach;
+mod misfit;
+mod node;
+mod search;
+mod spread;
+mod volumes;
+
+use std::sync::Arc;
+
+pub use misfit::Misfit;
+pub(crate) use node::suits;
+pub(crate) use search::Search;
+
+use crate::model::{Cluster, Host, Kind, Pod, Unmodelled};
+
+/// One pod's rules, prepared against the cluster as it is now.
+pub struct Probe {
+    pod: Arc<Pod>,
+    volumes: Result<volumes::Claims, Misfit>,
+    attachments: attach::Wanted,
+    neighbours: affinity::Neighbours,
+    spread: Vec<spread::Tally>,
+}
+
+impl Probe {
+    /// Prepares to judge a pod that is not on any of the cluster's hosts.
+    pub fn new(cluster: &Cluster, pod: &Arc<Pod>) -> Self {
+        Self {
+            pod: pod.clone(),
+            volumes: match unmodelled(cluster, pod) {
+                Some(rule) => Err(Misfit::Unmodelled(rule)),
+                None => volumes::Claims::resolve(cluster, pod),
+            },
+            attachments: attach::Wanted::of(cluster.objects(), pod),
+            neighbours: affinity::Neighbours::count(cluster, pod),
+            spread: spread::Tally::all(cluster, pod),
+        }
+    }
+
+    /// What rules the pod out on every node, if anything does.
+    pub fn hopeless(&self) -> Option<&Misfit> {
+        self.volumes.as_ref().err()
+    }
+
+    /// Whether the scheduler would allow the pod on this host. Refusals that more pods could lift come last.
+    pub fn check(&self, cluster: &Cluster, host: &Host) -> Result<(), Misfit> {
+        let claims = self.volumes.as_ref().map_err(Misfit::clone)?;
+        suits(&self.pod.needs, &host.node)?;
+        node::has_room(&self.pod.needs, host)?;
+        claims.check(cluster, &host.node)?;
+        self.attachments.check(cluster.objects(), host)?;
+        self.neighbours.check_repulsion(&self.pod, &host.node)?;
+        self.spread.iter().try_for_each(|tally| tally.check(&host.node))?;
+        self.neighbours.check_attraction(&self.pod, &host.node)
+    }
+
+    /// Follows a pod onto a host with `sign` 1, or off it with -1.
+    fn count_pod(&mut self, cluster: &Cluster, host: &Host, pod: &Pod, sign: i32) {
+        self.neighbours.count_pod(cluster, &self.pod, pod, &host.node, sign);
+        self.spread.iter_mut().for_each(|tally| tally.count_pod(&self.pod, pod, &host.node, sign));
+    }
+
+    /// Follows a host, with its pods, into the cluster or out of it.
+    fn count_host(&mut self, cluster: &Cluster, host: &Host, sign: i32) {
+        self.spread.iter_mut().for_each(|tally| tally.count_node(&self.pod, &host.node, sign));
+        host.pods.iter().for_each(|pod| self.count_pod(cluster, host, pod, sign));
+    }
+}
+
+/// The rule, if any, that the pod depends on and that cannot be judged here.
+pub fn unmodelled(cluster: &Cluster, pod: &Pod) -> Option<Unmodelled> {
+    let hidden = |kinds: &[Kind]| kinds.iter().any(|kind| !cluster.is_available(*kind));
+    let mut selectors = pod.needs.affinity.iter().chain(&pod.needs.anti_affinity).flat_map(|t| &t.namespace_selector);
+    let blind = (!pod.claims.is_empty() && hidden(&[Kind::PersistentVolumeClaim, Kind::PersistentVolume]))
+        || (hidden(&[Kind::Namespace]) && selectors.any(|selector| !selector.0.is_empty()));
+    pod.needs.unmodelled.or(blind.then_some(Unmodelled::HiddenObjects))
+}

@@ -1,0 +1,343 @@
+//! The cluster as the watches have shown it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use hashbrown::{Equivalent, HashMap, HashSet};
+
+use super::index::PodIndex;
+use super::{
+    Change, Host, Kind, MachineId, Needs, Node, NodeName, NodeRef, Object, ObjectKey, Objects, Pod, PodIdentity,
+    PodPolicy, Pool, Slot, Text, Unreadable, marks,
+};
+
+/// How far the view of one kind can be trusted.
+#[derive(Clone, Debug, Default)]
+enum View {
+    #[default]
+    Behind,
+    /// A list is under way, and has not repeated these keys yet.
+    Listing(HashSet<ObjectKey>),
+    Current,
+    Unavailable,
+}
+
+/// A pod that hashes as its key, so that the table of pods needs no second copy of every key.
+#[derive(Clone, Debug)]
+struct Keyed(Arc<Pod>);
+
+impl Hash for Keyed {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.key.hash(state);
+    }
+}
+
+impl PartialEq for Keyed {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.key == other.0.key
+    }
+}
+
+impl Eq for Keyed {}
+
+impl Equivalent<Keyed> for ObjectKey {
+    fn equivalent(&self, pod: &Keyed) -> bool {
+        *self == pod.0.key
+    }
+}
+
+/// Nodes, pods and everything that rules over them, with the indexes that planning needs.
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    pub(super) hosts: Vec<Option<Host>>,
+    vacant: Vec<Slot>,
+    by_name: HashMap<NodeName, Slot>,
+    by_machine: HashMap<MachineId, Vec<Slot>>,
+    /// Nodes that carry a removal record or a hard taint of a removal.
+    marked: BTreeSet<NodeName>,
+    pods: HashSet<Keyed>,
+    waiting: BTreeMap<ObjectKey, Arc<Pod>>,
+    /// Pods whose Node has not been seen, or is gone.
+    homeless: HashMap<NodeName, Vec<Arc<Pod>>>,
+    pub(crate) index: PodIndex,
+    /// Free volumes that a what-if has given to claims.
+    pub(crate) promised: HashMap<Text, ObjectKey>,
+    objects: Objects,
+    unreadable: BTreeMap<(Kind, ObjectKey), Unreadable>,
+    views: [View; Kind::ALL.len()],
+    pools: (Pool<PodIdentity>, Pool<Needs>, Pool<PodPolicy>),
+    expendable_cutoff: i32,
+}
+
+impl Cluster {
+    /// An empty cluster, in which pods with a priority below the cutoff will take no room.
+    pub fn new(expendable_cutoff: i32) -> Self {
+        Self { expendable_cutoff, ..Self::default() }
+    }
+
+    /// Takes in one watch event.
+    pub fn apply(&mut self, kind: Kind, change: Change) {
+        match change {
+            Change::Listing => self.views[kind as usize] = View::Listing(self.keys(kind)),
+            Change::Put(key, object) => self.put(kind, key, object),
+            Change::Removed(key) => self.remove(kind, &key),
+            Change::Synced => {
+                if let View::Listing(unseen) = std::mem::replace(&mut self.views[kind as usize], View::Current) {
+                    self.remove_all(kind, unseen);
+                }
+            }
+            Change::Lost if matches!(self.views[kind as usize], View::Listing(_)) => {}
+            Change::Unavailable if !kind.is_essential() => {
+                self.remove_all(kind, self.keys(kind));
+                self.views[kind as usize] = View::Unavailable;
+            }
+            Change::Lost | Change::Unavailable => self.views[kind as usize] = View::Behind,
+        }
+    }
+
+    fn keys(&self, kind: Kind) -> HashSet<ObjectKey> {
+        let mut keys: HashSet<ObjectKey> = match kind {
+            Kind::Node => self.by_name.keys().map(|name| ObjectKey::global(name.as_str())).collect(),
+            Kind::Pod => self.pods.iter().map(|pod| pod.0.key.clone()).collect(),
+            _ => self.objects.keys(kind).cloned().collect(),
+        };
+        keys.extend(self.unreadable.keys().filter(|(of, _)| *of == kind).map(|(_, key)| key.clone()));
+        keys
+    }
+
+    fn remove_all(&mut self, kind: Kind, keys: HashSet<ObjectKey>) {
+        // In order, because the order in which slots are freed shapes later plans, and runs must replay.
+        keys.into_iter().collect::<BTreeSet<_>>().iter().for_each(|key| self.remove(kind, key));
+    }
+
+    fn put(&mut self, kind: Kind, key: ObjectKey, object: Object) {
+        let listed = match &mut self.views[kind as usize] {
+            View::Listing(unseen) => {
+                unseen.remove(&key);
+                true
+            }
+            _ => false,
+        };
+        self.forget_unreadable(kind, &key);
+        match object {
+            // A list is believed even when it goes back, as it does after etcd is restored.
+            Object::Node(node) if !listed && self.has_newer(&node) => {}
+            Object::Node(node) => self.put_node(*node),
+            Object::Pod(pod) => self.put_pod(*pod),
+            Object::Unreadable(problem) => {
+                // A Node's last good version stays, or its machine would look as if it had never joined.
+                if kind != Kind::Node {
+                    self.remove(kind, &key);
+                }
+                self.unreadable.insert((kind, key), problem);
+            }
+            other => self.objects.put(kind, key, other),
+        }
+    }
+
+    fn remove(&mut self, kind: Kind, key: &ObjectKey) {
+        self.forget_unreadable(kind, key);
+        match kind {
+            Kind::Node => self.remove_node(&NodeName::new(key.name.clone())),
+            Kind::Pod => self.remove_pod(key),
+            _ => self.objects.remove(kind, key),
+        }
+    }
+
+    fn forget_unreadable(&mut self, kind: Kind, key: &ObjectKey) {
+        if !self.unreadable.is_empty() {
+            self.unreadable.remove(&(kind, key.clone()));
+        }
+    }
+
+    fn has_newer(&self, node: &Node) -> bool {
+        self.host_named(&node.name).is_some_and(|held| held.node.revision > node.revision)
+    }
+
+    /// Takes in a Node that a write returned, ahead of the watch. It never brings back one that has gone.
+    pub(crate) fn refresh_node(&mut self, node: Node) {
+        if self.find(&node.reference()).is_some() && !self.has_newer(&node) {
+            self.put_node(node);
+        }
+    }
+
+    fn put_node(&mut self, node: Node) {
+        if self.host_named(&node.name).is_some_and(|held| held.node.machine != node.machine) {
+            self.remove_node(&node.name);
+        }
+        let in_removal = node.annotations.get(marks::REMOVAL_RECORD).is_some()
+            || node.has_taint(marks::LEAVING_TAINT)
+            || node.has_taint(marks::TERMINATING_TAINT);
+        if in_removal {
+            self.marked.insert(node.name.clone());
+        } else {
+            self.marked.remove(&node.name);
+        }
+        match self.by_name.get(&node.name).and_then(|slot| self.hosts[slot.0].as_mut()) {
+            Some(host) => host.replace_node(node),
+            None => self.add_node(node),
+        }
+    }
+
+    fn add_node(&mut self, node: Node) {
+        let slot = self.vacant.pop().unwrap_or_else(|| self.new_slot());
+        self.by_name.insert(node.name.clone(), slot);
+        if let Some(machine) = &node.machine {
+            self.by_machine.entry(machine.clone()).or_default().push(slot);
+        }
+        let pods = self.homeless.remove(&node.name).unwrap_or_default();
+        let mut host = Host::new(node);
+        pods.into_iter().for_each(|pod| host.add(pod));
+        self.insert_host(slot, host);
+    }
+
+    fn remove_node(&mut self, name: &NodeName) {
+        let Some(slot) = self.by_name.remove(name) else { return };
+        let Some(host) = self.take_host(slot) else { return };
+        self.vacant.push(slot);
+        self.marked.remove(name);
+        if let Some(machine) = &host.node.machine
+            && let Some(slots) = self.by_machine.get_mut(machine)
+        {
+            slots.retain(|held| *held != slot);
+            if slots.is_empty() {
+                self.by_machine.remove(machine);
+            }
+        }
+        if !host.pods.is_empty() {
+            self.homeless.insert(name.clone(), host.pods);
+        }
+    }
+
+    fn put_pod(&mut self, mut pod: Pod) {
+        self.pools.0.intern(&mut pod.identity);
+        self.pools.1.intern(&mut pod.needs);
+        self.pools.2.intern(&mut pod.policy);
+        // Most events are about parts of the status that the model does not hold.
+        if self.pod(&pod.key).is_some_and(|held| **held == pod) {
+            return;
+        }
+        self.remove_pod(&pod.key);
+        let pod = Arc::new(pod);
+        self.pods.insert(Keyed(pod.clone()));
+        if self.is_expendable(&pod) {
+            return;
+        }
+        match pod.node().map(|node| (node, self.by_name.get(node))) {
+            None => drop(self.waiting.insert(pod.key.clone(), pod)),
+            Some((_, Some(&slot))) => self.occupy(slot, pod),
+            Some((node, None)) => self.homeless.entry(node.clone()).or_default().push(pod),
+        }
+    }
+
+    fn remove_pod(&mut self, key: &ObjectKey) {
+        let Some(Keyed(pod)) = self.pods.take(key) else { return };
+        let Some(node) = pod.node() else { return drop(self.waiting.remove(key)) };
+        if let Some(&slot) = self.by_name.get(node) {
+            self.vacate(slot, &pod);
+        } else if let Some(pods) = self.homeless.get_mut(node) {
+            pods.retain(|held| !Arc::ptr_eq(held, &pod));
+            if pods.is_empty() {
+                self.homeless.remove(node);
+            }
+        }
+    }
+
+    pub(super) fn new_slot(&mut self) -> Slot {
+        self.hosts.push(None);
+        Slot(self.hosts.len() - 1)
+    }
+
+    pub(super) fn insert_host(&mut self, slot: Slot, host: Host) {
+        host.pods.iter().for_each(|pod| self.index.count(pod, slot, 1));
+        self.hosts[slot.0] = Some(host);
+    }
+
+    pub(super) fn take_host(&mut self, slot: Slot) -> Option<Host> {
+        let host = self.hosts[slot.0].take()?;
+        host.pods.iter().for_each(|pod| self.index.count(pod, slot, -1));
+        Some(host)
+    }
+
+    pub(super) fn occupy(&mut self, slot: Slot, pod: Arc<Pod>) {
+        if let Some(host) = &mut self.hosts[slot.0] {
+            self.index.count(&pod, slot, 1);
+            host.add(pod);
+        }
+    }
+
+    pub(super) fn vacate(&mut self, slot: Slot, pod: &Arc<Pod>) {
+        if self.hosts[slot.0].as_mut().is_some_and(|host| host.remove(pod)) {
+            self.index.count(pod, slot, -1);
+        }
+    }
+}
+
+impl Cluster {
+    /// Whether every kind is current or unavailable. Nothing is decided otherwise.
+    pub fn is_synced(&self) -> bool {
+        self.views.iter().all(|view| matches!(view, View::Current | View::Unavailable))
+    }
+
+    /// Whether the objects of this kind can be read at all.
+    pub fn is_available(&self, kind: Kind) -> bool {
+        !matches!(self.views[kind as usize], View::Unavailable)
+    }
+
+    /// Whether the pod's priority is too low to count.
+    pub fn is_expendable(&self, pod: &Pod) -> bool {
+        pod.policy.priority.is_some_and(|priority| priority < self.expendable_cutoff)
+    }
+
+    /// Every host.
+    pub fn hosts(&self) -> impl Iterator<Item = (Slot, &Host)> {
+        self.hosts.iter().enumerate().filter_map(|(at, host)| Some((Slot(at), host.as_ref()?)))
+    }
+
+    /// The host in a slot, unless a what-if has hidden it.
+    pub fn host(&self, slot: Slot) -> Option<&Host> {
+        self.hosts.get(slot.0)?.as_ref()
+    }
+
+    /// The host whose Node has this name.
+    pub fn host_named(&self, name: &NodeName) -> Option<&Host> {
+        self.host(*self.by_name.get(name)?)
+    }
+
+    /// The host whose Node has this name and this UID.
+    pub fn find(&self, node: &NodeRef) -> Option<(Slot, &Host)> {
+        let slot = *self.by_name.get(&node.name)?;
+        self.host(slot).filter(|host| host.node.uid == node.uid).map(|host| (slot, host))
+    }
+
+    /// The Nodes that claim to be this machine. More than one is doubt.
+    pub fn nodes_of(&self, machine: &MachineId) -> impl Iterator<Item = &Node> {
+        self.by_machine.get(machine).into_iter().flatten().filter_map(|slot| Some(&self.host(*slot)?.node))
+    }
+
+    /// The Nodes that carry a removal record or a hard taint of a removal, whoever wrote it.
+    pub fn marked_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.marked.iter().filter_map(|name| Some(&self.host_named(name)?.node))
+    }
+
+    /// One pod.
+    pub fn pod(&self, key: &ObjectKey) -> Option<&Arc<Pod>> {
+        self.pods.get(key).map(|pod| &pod.0)
+    }
+
+    /// The pods that have no node and are not expendable.
+    pub fn waiting(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.waiting.values()
+    }
+
+    /// Every object that is neither a node nor a pod.
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    /// The objects that could not be decoded.
+    pub fn unreadable(&self) -> impl Iterator<Item = (Kind, &ObjectKey, &Unreadable)> {
+        self.unreadable.iter().map(|((kind, key), problem)| (*kind, key, problem))
+    }
+}

@@ -1,0 +1,79 @@
+//! Every group, and which machine belongs to which.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+
+use super::{Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid, Reading, Text, Timestamp};
+
+/// A Node that a group has listed at some time.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub group: GroupId,
+    /// Pods could use it once, so whatever ails it now is not a slow start.
+    pub was_usable: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fleet {
+    pub groups: BTreeMap<GroupId, Group>,
+    pub members: HashMap<NodeUid, Member>,
+    pub gpu_label: Option<Text>,
+    listed_by: HashMap<MachineId, Vec<GroupId>>,
+}
+
+impl Fleet {
+    /// Takes in a reading. Returns whether it differs from the last.
+    pub fn record(&mut self, id: &GroupId, as_of: Timestamp, reading: GroupReading) -> bool {
+        let Some(group) = self.groups.get_mut(id) else { return false };
+        let GroupReading { target, members } = reading;
+        group.memory.lists_states |= members.values().any(|state| *state != MachineState::Running);
+        group.memory.expected.take_if(|expected| as_of >= expected.deletes_wait_until.max(expected.until));
+        let recovered = group.fault.take().is_some();
+        let last = group.reading.take();
+        let same = last.as_ref().is_some_and(|last| last.target == target && last.members == members);
+        if !same {
+            for machine in last.iter().flat_map(|last| last.members.keys()) {
+                unlist(&mut self.listed_by, machine, id);
+            }
+            for machine in members.keys() {
+                self.listed_by.entry(machine.clone()).or_default().push(id.clone());
+            }
+        }
+        group.reading = Some(Reading { as_of, target, members });
+        recovered || !same
+    }
+
+    /// Takes a group out of the selection. What is remembered of it stays, in case it comes back.
+    pub fn deselect(&mut self, id: &GroupId) {
+        let Some(group) = self.groups.get_mut(id) else { return };
+        group.selected = false;
+        for machine in group.reading.take().iter().flat_map(|last| last.members.keys()) {
+            unlist(&mut self.listed_by, machine, id);
+        }
+    }
+
+    /// The group that lists the machine. A machine that two groups list belongs to neither.
+    pub fn group_listing(&self, machine: &MachineId) -> Option<&GroupId> {
+        match self.listed_by.get(machine)?.as_slice() {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
+    /// The selected group that the Node is in, or is known to have been in.
+    pub fn group_of(&self, node: &Node) -> Option<&GroupId> {
+        let listed = node.machine.as_ref().and_then(|machine| self.group_listing(machine));
+        let remembered = || self.members.get(&node.uid).map(|member| &member.group);
+        listed.or_else(remembered).filter(|id| self.groups.get(*id).is_some_and(|group| group.selected))
+    }
+}
+
+fn unlist(listed_by: &mut HashMap<MachineId, Vec<GroupId>>, machine: &MachineId, id: &GroupId) {
+    if let Some(groups) = listed_by.get_mut(machine) {
+        groups.retain(|held| held != id);
+        if groups.is_empty() {
+            listed_by.remove(machine);
+        }
+    }
+}

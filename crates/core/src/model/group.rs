@@ -1,0 +1,224 @@
+//! One node group: what was last read of it, and what is remembered about it across restarts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    GroupDetails, GroupOptions, GroupSpec, MachineId, MachineState, NodeUid, Resources, SizeChange, Taint, Template,
+    Text, Timestamp, Watched,
+};
+
+/// A successful read of a group.
+#[derive(Clone, Debug)]
+pub(crate) struct Reading {
+    /// When the read was asked for: it can show nothing that happened later.
+    pub as_of: Timestamp,
+    pub target: u32,
+    pub members: BTreeMap<MachineId, MachineState>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Group {
+    pub spec: GroupSpec,
+    /// The provider's latest list of groups has it.
+    pub selected: bool,
+    pub reading: Option<Reading>,
+    /// Why the latest read failed, if it did.
+    pub fault: Option<String>,
+    /// `None` until the provider has been asked, successfully or not.
+    pub details: Option<GroupDetails>,
+    /// Someone waits for a reading that is no older than this.
+    pub wanted_as_of: Option<Timestamp>,
+    /// The provider said that it was busy, so the group is passed over until then.
+    pub busy_until: Timestamp,
+    pub memory: GroupMemory,
+}
+
+/// The part of a group's state that the ledger stores.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct GroupMemory {
+    /// The clock of every timer that counts against this group's nodes.
+    pub watched: Watched,
+    /// It has shown a state other than running, so a machine that it lists as running is not being deleted.
+    pub lists_states: bool,
+    pub resize: Option<Resize>,
+    pub expected: Option<Expectation>,
+    pub backoff: Option<Backoff>,
+    /// The provider refused to take back capacity that never came.
+    pub give_back_pause: Option<Backoff>,
+    pub grew_at: Option<Timestamp>,
+    pub shrank_at: Option<Timestamp>,
+    /// We took it below its minimum to be rid of a machine that never joined.
+    pub owes_refill: bool,
+    pub learned: Option<Learned>,
+    /// Capacity that was asked for and is not listed yet, oldest first.
+    pub unfilled: Vec<Unfilled>,
+    /// Members that have no Node.
+    pub absentees: BTreeMap<MachineId, Absentee>,
+    /// Since when each unneeded node has been so.
+    pub idle: BTreeMap<NodeUid, Watched>,
+    /// Machines that are left alone after a removal was undone.
+    pub holds: BTreeMap<MachineId, Backoff>,
+    /// Deletes that reads showed not to have landed, and when. They are watched in case they land late.
+    pub abandoned: BTreeMap<MachineId, Timestamp>,
+    /// Nodes that were members and that the group no longer lists. They are still ours to write.
+    pub departed: BTreeSet<NodeUid>,
+}
+
+/// A change of size that is ordered and not settled yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Resize {
+    pub from: u32,
+    pub to: u32,
+    /// Not stored: a successor cannot know how far it got, and settles it by reading.
+    #[serde(skip)]
+    pub stage: ResizeStage,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum ResizeStage {
+    /// Waiting for its turn, and then for a reading as of that moment.
+    Queued(Timestamp),
+    /// Waiting for this write of the ledger. The call must start by that time.
+    Entering(u64, Timestamp),
+    Calling,
+    /// No clear answer came. Readings as of this time settle it.
+    Settling(Timestamp),
+    #[default]
+    Inherited,
+}
+
+/// The size that our last write led to. For a settling window, a reading that differs is taken to be stale.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Expectation {
+    pub size: u32,
+    pub until: Timestamp,
+    /// A successor cannot trust its predecessor's clock with a delete, so for those it starts the window again.
+    #[serde(skip)]
+    pub deletes_wait_until: Timestamp,
+}
+
+/// A pause that doubles with each failure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Backoff {
+    pub failed_at: Timestamp,
+    pub until: Timestamp,
+    pub failures: u32,
+    #[serde(default)]
+    pub code: Text,
+    #[serde(default)]
+    pub message: String,
+}
+
+impl Backoff {
+    /// The pause after one more failure.
+    pub fn after(previous: Option<&Self>, now: Timestamp, first: Duration, longest: Duration) -> Self {
+        let earlier = previous.map_or(0, |backoff| backoff.failures);
+        let pause = first.saturating_mul(2u32.saturating_pow(earlier)).min(longest.max(first));
+        let failures = earlier.saturating_add(1);
+        Self { failed_at: now, until: now + pause, failures, code: Text::default(), message: String::new() }
+    }
+}
+
+/// A template taken from a live node.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Learned {
+    pub template: Template,
+    /// The capacity and taints that the provider declared at the time. When they change, the group has been redefined.
+    pub declared: Option<(Resources, Vec<Taint>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Unfilled {
+    pub count: u32,
+    pub since: Watched,
+    /// It took too long, and is no longer counted as arriving.
+    pub given_up: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Absentee {
+    pub since: Watched,
+    /// It failed or took too long, and is no longer counted as arriving.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub given_up: bool,
+}
+
+impl Group {
+    /// The latest reading, unless the group has since failed to answer or left the selection.
+    pub fn current(&self) -> Option<&Reading> {
+        self.reading.as_ref().filter(|_| self.selected && self.fault.is_none())
+    }
+
+    /// The current reading if it is no older than `as_of`. Otherwise one is asked for.
+    pub fn reading_as_of(&mut self, as_of: Timestamp) -> Option<&Reading> {
+        if self.current().is_none_or(|reading| reading.as_of < as_of) {
+            self.wanted_as_of = Some(self.wanted_as_of.map_or(as_of, |wanted| wanted.min(as_of)));
+            return None;
+        }
+        self.current()
+    }
+
+    /// Whether the latest reading contradicts our own last write, and so may be stale.
+    pub fn reading_is_suspect(&self, for_delete: bool) -> bool {
+        let (Some(reading), Some(expected)) = (&self.reading, self.memory.expected) else { return false };
+        let until = if for_delete { expected.deletes_wait_until } else { expected.until };
+        reading.target != expected.size && reading.as_of < until
+    }
+
+    /// The group's size as best known, without any resize that is not settled.
+    pub fn settled_size(&self) -> u32 {
+        match (&self.reading, self.memory.expected) {
+            (_, Some(expected)) if self.reading_is_suspect(false) => expected.size,
+            (reading, _) => reading.as_ref().map_or(0, |reading| reading.target),
+        }
+    }
+
+    /// The size that plans count on: growth that is ordered counts from that moment.
+    pub fn size(&self) -> u32 {
+        self.settled_size().max(self.memory.resize.as_ref().map_or(0, |resize| resize.to))
+    }
+
+    pub fn change(&self, from: u32, to: u32) -> SizeChange {
+        SizeChange { group: self.spec.id.clone(), from, to, max: self.spec.max }
+    }
+
+    /// Notes that a write of ours has made the size this.
+    pub fn expect_size(&mut self, size: u32, until: Timestamp) {
+        self.memory.expected = Some(Expectation { size, until, deletes_wait_until: until });
+    }
+
+    pub fn options(&self, defaults: &GroupOptions) -> GroupOptions {
+        self.details.as_ref().and_then(|details| details.options).unwrap_or(*defaults)
+    }
+
+    pub fn declared_template(&self) -> Option<&Template> {
+        self.details.as_ref()?.template.as_ref()
+    }
+
+    pub fn active_backoff(&self, now: Timestamp) -> Option<&Backoff> {
+        self.memory.backoff.as_ref().filter(|backoff| now < backoff.until)
+    }
+
+    pub fn is_held(&self, machine: &MachineId, now: Timestamp) -> bool {
+        self.memory.holds.get(machine).is_some_and(|hold| now < hold.until)
+    }
+}
+
+impl Reading {
+    /// The target less the members that will stay: above zero is capacity not filled yet, below zero a surplus.
+    pub fn gap(&self, is_doomed: impl Fn(&MachineId) -> bool) -> i64 {
+        let staying =
+            |(machine, state): &(&MachineId, &MachineState)| **state != MachineState::Deleting && !is_doomed(machine);
+        i64::from(self.target) - self.members.iter().filter(staying).count() as i64
+    }
+}

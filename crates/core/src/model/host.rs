@@ -1,0 +1,53 @@
+//! A node together with the pods on it.
+
+use std::sync::Arc;
+
+use super::{AttachLimits, Node, Pod, Resources};
+
+/// A host's place in the cluster's table. It is valid until the next watch event, which may give it to another node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot(pub(super) usize);
+
+/// A node, real or planned, with its pods.
+#[derive(Clone, Debug)]
+pub struct Host {
+    /// The node.
+    pub node: Node,
+    /// The pods that take room on it.
+    pub pods: Vec<Arc<Pod>>,
+    /// What is left of its allocatable resources. Negative where it is overcommitted.
+    pub free: Resources,
+    /// The attach limits of a planned node. A real node's are in its CSINode.
+    pub planned_limits: Option<Arc<AttachLimits>>,
+}
+
+impl Host {
+    /// A host with nothing on it.
+    pub fn new(node: Node) -> Self {
+        Self { free: node.allocatable.clone(), node, pods: Vec::new(), planned_limits: None }
+    }
+
+    /// Whether plans may count on it for pods. Like upstream, they never use a cordoned node.
+    pub fn is_open(&self) -> bool {
+        self.node.conditions.ready && !self.node.cordoned
+    }
+
+    pub(crate) fn add(&mut self, pod: Arc<Pod>) {
+        self.free.subtract(&pod.needs.requests);
+        self.pods.push(pod);
+    }
+
+    /// Returns whether the pod was here.
+    pub(super) fn remove(&mut self, pod: &Arc<Pod>) -> bool {
+        let Some(at) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return false };
+        self.pods.remove(at);
+        self.free.add(&pod.needs.requests);
+        true
+    }
+
+    pub(super) fn replace_node(&mut self, node: Node) {
+        self.free.subtract(&self.node.allocatable);
+        self.free.add(&node.allocatable);
+        self.node = node;
+    }
+}

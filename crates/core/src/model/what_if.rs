@@ -1,0 +1,89 @@
+//! Trial changes to the cluster, undone from a log rather than made on a copy.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Cluster, Host, ObjectKey, Pod, Slot, Text};
+
+enum Undo {
+    Placed(Slot, Arc<Pod>),
+    Opened(Slot),
+    Hidden(Slot, Box<Host>),
+    Promised(Text),
+}
+
+/// A point in a what-if that it can go back to.
+#[derive(Clone, Copy)]
+pub(crate) struct Checkpoint(usize);
+
+/// The cluster under trial changes, all of which are undone when this is dropped.
+pub(crate) struct WhatIf<'a> {
+    cluster: &'a mut Cluster,
+    log: Vec<Undo>,
+}
+
+impl<'a> WhatIf<'a> {
+    pub fn new(cluster: &'a mut Cluster) -> Self {
+        Self { cluster, log: Vec::new() }
+    }
+
+    pub fn place(&mut self, pod: &Arc<Pod>, slot: Slot) {
+        self.cluster.occupy(slot, pod.clone());
+        self.log.push(Undo::Placed(slot, pod.clone()));
+    }
+
+    /// Adds a planned node.
+    pub fn open(&mut self, host: Host) -> Slot {
+        let slot = self.cluster.new_slot();
+        self.cluster.insert_host(slot, host);
+        self.log.push(Undo::Opened(slot));
+        slot
+    }
+
+    /// Takes a node away, as a topology domain too, and returns the pods that were on it.
+    pub fn hide(&mut self, slot: Slot) -> Vec<Arc<Pod>> {
+        let Some(host) = self.cluster.take_host(slot) else { return Vec::new() };
+        let pods = host.pods.clone();
+        self.log.push(Undo::Hidden(slot, Box::new(host)));
+        pods
+    }
+
+    /// Gives a free volume to a claim, so that no other claim counts on it.
+    pub fn promise(&mut self, volume: Text, claim: ObjectKey) {
+        if self.cluster.promised.insert(volume.clone(), claim).is_none() {
+            self.log.push(Undo::Promised(volume));
+        }
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(self.log.len())
+    }
+
+    pub fn roll_back(&mut self, to: Checkpoint) {
+        for undo in self.log.drain(to.0..).rev() {
+            match undo {
+                Undo::Placed(slot, pod) => self.cluster.vacate(slot, &pod),
+                Undo::Opened(slot) => {
+                    self.cluster.take_host(slot);
+                    self.cluster.hosts.pop();
+                }
+                Undo::Hidden(slot, host) => self.cluster.insert_host(slot, *host),
+                Undo::Promised(volume) => drop(self.cluster.promised.remove(&volume)),
+            }
+        }
+    }
+}
+
+impl Deref for WhatIf<'_> {
+    type Target = Cluster;
+
+    fn deref(&self) -> &Cluster {
+        self.cluster
+    }
+}
+
+impl Drop for WhatIf<'_> {
+    fn drop(&mut self) {
+        self.roll_back(Checkpoint(0));
+    }
+}

@@ -1,0 +1,270 @@
+//! What the engine tells people: each notice becomes a log line, and most become an event and move a metric.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::model::{GroupId, Kind, MachineId, NodeRef, ObjectKey, PodRef, SizeChange, Span, Text, Unmodelled};
+use crate::reason::{Cause, GrowCause, Phase, Skip, Stuck, Undone};
+
+/// The machine that a removal is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Leaver {
+    /// Its group.
+    pub group: GroupId,
+    /// The machine.
+    pub machine: MachineId,
+    /// Its Node, if it had one.
+    pub node: Option<NodeRef>,
+    /// Why it is removed.
+    pub cause: Cause,
+}
+
+impl fmt::Display for Leaver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.node {
+            Some(node) => write!(f, "node {}", node.name),
+            None => write!(f, "machine {} of group {}", self.machine, self.group),
+        }
+    }
+}
+
+/// Something that happened, or was decided.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the wording below describes the fields")]
+pub enum Notice {
+    /// Growth was decided.
+    Growing { change: SizeChange, cause: GrowCause },
+    /// The cloud has taken the new size.
+    Grew(SizeChange),
+    /// A group failed to deliver. The code is `cloudProviderError`, `timeout` or the provider's own.
+    GrowthFailed { group: GroupId, code: Text, message: String, pause: Duration },
+    /// Capacity that never came was given back.
+    CapacityReturned(SizeChange),
+    /// Capacity that never came is still asked for.
+    CapacityNotReturned { group: GroupId, why: String },
+    /// A pod is among the reasons for growth.
+    PodTriggeredGrowth { pod: PodRef, change: SizeChange },
+    /// No group can help a pod. Each reason comes with the number of groups that it rules out.
+    PodCannotBeHelped { pod: PodRef, reasons: Vec<(Skip, u32)> },
+    /// A pod depends on a rule that is not modelled.
+    PodUnmodelled { pod: PodRef, rule: Unmodelled },
+    /// A removal began, or was taken over from a predecessor.
+    RemovalBegan { leaver: Leaver, phase: Phase, resumed: bool },
+    /// A removal entered another phase.
+    RemovalAdvanced { leaver: Leaver, from: Phase, to: Phase },
+    /// The cloud accepted our delete.
+    DeleteAccepted(Leaver),
+    /// The machine and its Node are gone.
+    Removed(Leaver),
+    /// Every mark of ours is undone.
+    Restored { leaver: Leaver, why: Undone },
+    /// A removal cannot end. Repeated while that lasts.
+    RemovalStuck { leaver: Leaver, why: Stuck },
+    /// A delete that was given up seems to have landed after all.
+    LateDelete { group: GroupId, machine: MachineId },
+    /// A pod was evicted.
+    Evicted { pod: PodRef, node: NodeRef },
+    /// An eviction was refused until the drain's deadline.
+    EvictionFailed { pod: PodRef, error: String },
+    /// The wait for a volume to detach ran out, and the removal goes on.
+    VolumeStillAttached { node: NodeRef, volume: Text },
+    /// A restored node keeps a cordon that may not be ours alone.
+    CordonLeft(NodeRef),
+    /// A node has the marks of a removal that is another's, or of a later version. It is left alone.
+    ForeignMarks { node: NodeRef, what: String },
+    /// A machine that never joined or failed to launch stays, because its group is at its minimum.
+    DudAtMinimum { group: GroupId, machine: MachineId },
+    /// Too many nodes are not ready, so nothing is added or removed.
+    ClusterUnhealthy { unready: u32, total: u32 },
+    /// The provider cannot list its groups (`None`), or read one.
+    ProviderFailing { group: Option<GroupId>, error: String },
+    /// It can again.
+    ProviderRecovered { group: Option<GroupId> },
+    /// An object cannot be decoded.
+    Unreadable { kind: Kind, key: ObjectKey, error: String },
+    /// The ledger cannot be used, or what it held is lost.
+    LedgerTrouble(String),
+    /// The priority expander's ConfigMap is not valid, so every group ranks the same.
+    BadPriorities { key: ObjectKey, error: String },
+}
+
+/// The object that an event about a notice belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject<'a> {
+    /// A pod.
+    Pod(&'a PodRef),
+    /// A Node.
+    Node(&'a NodeRef),
+    /// A group, which has no object: the status ConfigMap stands in.
+    Group(&'a GroupId),
+    /// Another ConfigMap.
+    ConfigMap(&'a ObjectKey),
+    /// The whole cluster: the status ConfigMap stands in.
+    Cluster,
+}
+
+impl Notice {
+    /// Its id in logs and JSON output, the reason of its event (upstream's where it has one), and whether it warns.
+    fn traits(&self) -> (&'static str, Option<&'static str>, bool) {
+        match self {
+            Self::Growing { .. } => ("growing", Some("ScaledUpGroup"), false),
+            Self::Grew(_) => ("grew", Some("ScaledUpGroup"), false),
+            Self::GrowthFailed { code, .. } => match code.as_str() {
+                "timeout" => ("growth_failed", Some("ScaleUpTimedOut"), true),
+                "cloudProviderError" => ("growth_failed", Some("FailedToScaleUpGroup"), true),
+                _ => ("growth_failed", Some("ScaleUpFailed"), true),
+            },
+            Self::CapacityReturned(_) => ("capacity_returned", Some("RevertedScaleUp"), false),
+            Self::CapacityNotReturned { .. } => ("capacity_not_returned", Some("FailedToRevertScaleUp"), true),
+            Self::PodTriggeredGrowth { .. } => ("pod_triggered_growth", Some("TriggeredScaleUp"), false),
+            Self::PodCannotBeHelped { .. } => ("pod_cannot_be_helped", Some("NotTriggerScaleUp"), false),
+            Self::PodUnmodelled { .. } => ("pod_unmodelled", Some("UnmodelledRule"), true),
+            Self::RemovalBegan { leaver, .. } => match leaver.node {
+                Some(_) => ("removal_began", Some("ScaleDown"), false),
+                None => ("removal_began", Some("DeleteUnregistered"), false),
+            },
+            Self::RemovalAdvanced { .. } => ("removal_advanced", None, false),
+            Self::DeleteAccepted(leaver) => match leaver.cause {
+                Cause::Empty => ("delete_accepted", Some("ScaleDownEmpty"), false),
+                _ => ("delete_accepted", Some("ScaleDown"), false),
+            },
+            Self::Removed(_) => ("removed", Some("MachineRemoved"), false),
+            Self::Restored { leaver, .. } => match leaver.node {
+                Some(_) => ("restored", Some("ScaleDownFailed"), true),
+                None => ("restored", Some("DeleteUnregisteredFailed"), true),
+            },
+            Self::RemovalStuck { .. } => ("removal_stuck", Some("RemovalStuck"), true),
+            Self::LateDelete { .. } => ("late_delete", Some("LateDelete"), true),
+            Self::Evicted { .. } => ("evicted", Some("ScaleDown"), false),
+            Self::EvictionFailed { .. } => ("eviction_failed", Some("ScaleDownFailed"), true),
+            Self::VolumeStillAttached { .. } => ("volume_still_attached", Some("VolumeStillAttached"), true),
+            Self::CordonLeft(_) => ("cordon_left", Some("CordonLeft"), true),
+            Self::ForeignMarks { .. } => ("foreign_marks", Some("ForeignRemoval"), true),
+            Self::DudAtMinimum { .. } => ("dud_at_minimum", Some("UnregisteredAtMinimum"), true),
+            Self::ClusterUnhealthy { .. } => ("cluster_unhealthy", Some("ClusterUnhealthy"), true),
+            Self::ProviderFailing { .. } => ("provider_failing", Some("ProviderFailing"), true),
+            Self::ProviderRecovered { .. } => ("provider_recovered", None, false),
+            Self::Unreadable { .. } => ("unreadable", Some("UnreadableObject"), true),
+            Self::LedgerTrouble(_) => ("ledger_trouble", None, true),
+            Self::BadPriorities { .. } => ("bad_priorities", Some("PriorityConfigMapInvalid"), true),
+        }
+    }
+
+    /// Its id in logs and JSON output.
+    pub fn name(&self) -> &'static str {
+        self.traits().0
+    }
+
+    /// The reason of its Kubernetes event, unless it is only logged.
+    pub fn reason(&self) -> Option<&'static str> {
+        self.traits().1
+    }
+
+    /// Whether a person should look at it.
+    pub fn is_warning(&self) -> bool {
+        self.traits().2
+    }
+
+    /// The object that its event belongs to.
+    pub fn subject(&self) -> Subject<'_> {
+        match self {
+            Self::PodTriggeredGrowth { pod, .. }
+            | Self::PodCannotBeHelped { pod, .. }
+            | Self::PodUnmodelled { pod, .. }
+            | Self::Evicted { pod, .. }
+            | Self::EvictionFailed { pod, .. } => Subject::Pod(pod),
+            Self::VolumeStillAttached { node, .. } | Self::CordonLeft(node) | Self::ForeignMarks { node, .. } => {
+                Subject::Node(node)
+            }
+            Self::RemovalBegan { leaver, .. }
+            | Self::RemovalAdvanced { leaver, .. }
+            | Self::Removed(leaver)
+            | Self::Restored { leaver, .. }
+            | Self::RemovalStuck { leaver, .. } => {
+                leaver.node.as_ref().map_or(Subject::Group(&leaver.group), Subject::Node)
+            }
+            Self::Growing { change, .. } | Self::Grew(change) | Self::CapacityReturned(change) => {
+                Subject::Group(&change.group)
+            }
+            Self::DeleteAccepted(Leaver { group, .. })
+            | Self::GrowthFailed { group, .. }
+            | Self::CapacityNotReturned { group, .. }
+            | Self::LateDelete { group, .. }
+            | Self::DudAtMinimum { group, .. } => Subject::Group(group),
+            Self::ProviderFailing { group, .. } | Self::ProviderRecovered { group } => {
+                group.as_ref().map_or(Subject::Cluster, Subject::Group)
+            }
+            Self::BadPriorities { key, .. } => Subject::ConfigMap(key),
+            Self::ClusterUnhealthy { .. } | Self::Unreadable { .. } | Self::LedgerTrouble(_) => Subject::Cluster,
+        }
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Growing { change: SizeChange { group, from, to, .. }, cause } => {
+                write!(f, "growing group {group} from {from} to {to} {cause}")
+            }
+            Self::Grew(SizeChange { group, to, .. }) => write!(f, "group {group} now has size {to}"),
+            Self::GrowthFailed { group, code, message, pause } => {
+                write!(f, "group {group} failed to deliver and rests for {}: {code}: {message}", Span(*pause))
+            }
+            Self::CapacityReturned(SizeChange { group, from, to, .. }) => {
+                write!(f, "lowered group {group} from {from} to {to}, giving back capacity that never came")
+            }
+            Self::CapacityNotReturned { group, why } => {
+                write!(f, "group {group} still asks for capacity that never came: {why}")
+            }
+            Self::PodTriggeredGrowth { change: SizeChange { group, from, to, max }, .. } => {
+                write!(f, "pod triggered scale-up: [{{{group} {from}->{to} (max: {max})}}]")
+            }
+            Self::PodCannotBeHelped { reasons, .. } => {
+                let reasons: Vec<_> = reasons.iter().map(|(skip, groups)| format!("{groups} {skip}")).collect();
+                let reasons = if reasons.is_empty() { "there are no groups".to_owned() } else { reasons.join(", ") };
+                write!(f, "pod didn't trigger scale-up: {reasons}")
+            }
+            Self::PodUnmodelled { pod, rule } => {
+                write!(f, "pod {} depends on {rule}, so it causes no growth and keeps its node", pod.key)
+            }
+            Self::RemovalBegan { leaver, resumed: false, .. } => write!(f, "removing {leaver}: {}", leaver.cause),
+            Self::RemovalBegan { leaver, phase, resumed: true } => {
+                write!(f, "taking over the removal of {leaver}, which was {}", phase.name())
+            }
+            Self::RemovalAdvanced { leaver, to, .. } => write!(f, "the removal of {leaver} is {}", to.name()),
+            Self::DeleteAccepted(leaver) => write!(f, "the cloud accepted the delete of {leaver}"),
+            Self::Removed(leaver) => write!(f, "{leaver} is gone"),
+            Self::Restored { leaver, why } => write!(f, "undid the removal of {leaver}: {why}"),
+            Self::RemovalStuck { leaver, why } => {
+                write!(f, "the removal of {leaver} (machine {}) is stuck: {why}", leaver.machine)
+            }
+            Self::LateDelete { group, machine } => {
+                write!(f, "a delete of machine {machine} of group {group} seems to have landed after it was given up")
+            }
+            Self::Evicted { pod, node } => write!(f, "evicted pod {} to remove node {}", pod.key, node.name),
+            Self::EvictionFailed { pod, error } => write!(f, "could not evict pod {}: {error}", pod.key),
+            Self::VolumeStillAttached { node, volume } => {
+                write!(f, "volume {volume} did not detach from node {} in time; the removal goes on", node.name)
+            }
+            Self::CordonLeft(node) => {
+                write!(f, "node {} stays cordoned, since someone else may rely on that; uncordon it if not", node.name)
+            }
+            Self::ForeignMarks { node, what } => write!(f, "node {} is left alone: it has {what}", node.name),
+            Self::DudAtMinimum { group, machine } => write!(
+                f,
+                "machine {machine} never joined, and stays because group {group} is at its minimum; \
+                 --force-delete-unregistered-nodes would replace it"
+            ),
+            Self::ClusterUnhealthy { unready, total } => {
+                write!(f, "{unready} of {total} nodes are not ready, so no node is added or removed")
+            }
+            Self::ProviderFailing { group: Some(group), error } => write!(f, "cannot read group {group}: {error}"),
+            Self::ProviderFailing { group: None, error } => write!(f, "cannot list the groups: {error}"),
+            Self::ProviderRecovered { group: Some(group) } => write!(f, "group {group} can be read again"),
+            Self::ProviderRecovered { group: None } => write!(f, "the groups can be listed again"),
+            Self::Unreadable { kind, key, error } => write!(f, "cannot decode {kind:?} {key}: {error}"),
+            Self::LedgerTrouble(what) => write!(f, "the ledger in the status ConfigMap {what}"),
+            Self::BadPriorities { key, error } => write!(f, "the priorities in {key} are ignored: {error}"),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Sorts every node into its group and its state.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashSet;
+
+use super::utilization::gpu_resource;
+use super::{Situation, template};
+use crate::model::{Cluster, Fleet, Group, GroupId, Host, Member, Node, Resources, Slot, Taint, Template, Text, marks};
+use crate::settings::HealthSettings;
+use crate::status::NodeCounts;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NodeState {
+    Ready,
+    /// Young, and not yet what its template promises. It counts as arriving.
+    Starting,
+    Unready,
+    Suspended,
+    Leaving,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct GroupCensus {
+    pub nodes: Vec<(Slot, NodeState)>,
+    pub counts: NodeCounts,
+    pub template: Option<Template>,
+    /// Machines that are asked for, have no Node yet, and have not been given up.
+    pub awaited: u32,
+    pub healthy: bool,
+}
+
+/// The cluster's nodes at one moment. Its slots are good until the next watch event.
+#[derive(Debug, Default)]
+pub(crate) struct Census {
+    pub groups: BTreeMap<GroupId, GroupCensus>,
+    pub counts: NodeCounts,
+    /// The capacity of every Node but virtual ones.
+    pub capacity: Resources,
+    pub healthy: bool,
+}
+
+impl Census {
+    /// Takes the census, and brings what the fleet remembers of members and templates up to date.
+    pub fn take(cluster: &Cluster, fleet: &mut Fleet, situation: Situation) -> Self {
+        enrol(cluster, fleet);
+        let selected = fleet.groups.iter().filter(|(_, group)| group.selected);
+        let mut census = Self::default();
+        census.groups = selected.map(|(id, _)| (id.clone(), GroupCensus::default())).collect();
+        let leaving: HashSet<_> = situation.underway.nodes.iter().map(|node| &node.uid).collect();
+        for (slot, host) in cluster.hosts() {
+            let node = &host.node;
+            let group = fleet.group_of(node).and_then(|id| fleet.groups.get(id));
+            let state =
+                if leaving.contains(&node.uid) { NodeState::Leaving } else { state(host, group, fleet, situation) };
+            count(&mut census.counts, state);
+            if node.labels.get("type").is_none_or(|kind| kind != "virtual-kubelet") {
+                census.capacity.add(&node.capacity);
+            }
+            if let Some(entry) = group.and_then(|group| census.groups.get_mut(&group.spec.id)) {
+                entry.nodes.push((slot, state));
+                count(&mut entry.counts, state);
+            }
+            if let Some(member) = fleet.members.get_mut(&node.uid) {
+                member.was_usable |= state == NodeState::Ready;
+            }
+        }
+        let health = &situation.settings.health;
+        census.healthy = is_healthy(&census.counts, health);
+        for (id, entry) in &mut census.groups {
+            entry.healthy = is_healthy(&entry.counts, health);
+            entry.template = fleet.groups.get_mut(id).and_then(|group| template::of(group, entry, cluster, situation));
+        }
+        census
+    }
+}
+
+/// Notes which group lists each Node, and which Nodes were members once.
+fn enrol(cluster: &Cluster, fleet: &mut Fleet) {
+    let mut members = std::mem::take(&mut fleet.members);
+    let mut departed: BTreeMap<_, _> = BTreeMap::new();
+    for (id, group) in &mut fleet.groups {
+        departed.extend(std::mem::take(&mut group.memory.departed).into_iter().map(|uid| (uid, id.clone())));
+    }
+    for node in cluster.hosts().map(|(_, host)| &host.node) {
+        let listed = node.machine.as_ref().and_then(|machine| fleet.group_listing(machine)).cloned();
+        let (uid, known) = match members.remove_entry(&node.uid) {
+            Some((uid, known)) => (uid, Some(known)),
+            None => (node.uid.clone(), departed.remove(&node.uid).map(|group| Member { group, was_usable: true })),
+        };
+        let was_usable = known.as_ref().is_some_and(|known| known.was_usable);
+        let Some(id) = listed.clone().or(known.map(|known| known.group)) else { continue };
+        if let Some(group) = fleet.groups.get_mut(&id).filter(|group| listed.is_none() && group.selected) {
+            group.memory.departed.insert(uid.clone());
+        }
+        fleet.members.insert(uid, Member { group: id, was_usable });
+    }
+}
+
+fn state(host: &Host, group: Option<&Group>, fleet: &Fleet, situation: Situation) -> NodeState {
+    let (node, health) = (&host.node, &situation.settings.health);
+    let ready = is_ready(node, health, fleet.gpu_label.as_ref());
+    let may_be_starting = situation.now.since(node.created) < health.max_startup_time
+        && !fleet.members.get(&node.uid).is_some_and(|member| member.was_usable);
+    let falls_short = || group.and_then(template::expected).is_some_and(|template| falls_short(host, template, health));
+    match (node.conditions.suspended, ready) {
+        (true, _) => NodeState::Suspended,
+        _ if may_be_starting && !node.cordoned && (!ready || falls_short()) => NodeState::Starting,
+        (_, true) => NodeState::Ready,
+        (_, false) => NodeState::Unready,
+    }
+}
+
+/// Readiness by upstream's rules, which go beyond the `Ready` condition.
+pub(crate) fn is_ready(node: &Node, health: &HealthSettings, gpu_label: Option<&Text>) -> bool {
+    let holds_back =
+        |taint: &Taint| marks::NOT_READY_TAINTS.contains(&&*taint.key) || health.is_startup_taint(&taint.key);
+    let lacks_gpu = gpu_label.is_some_and(|label| node.labels.get(label).is_some()) && gpu_resource(node).is_none();
+    node.conditions.ready && !node.conditions.impaired && !lacks_gpu && !node.taints.iter().any(holds_back)
+}
+
+/// Whether the node lacks a device of its template, or has a taint that an agent has yet to lift.
+fn falls_short(host: &Host, template: &Template, health: &HealthSettings) -> bool {
+    let is_passing = |taint: &&Taint| {
+        taint.is_hard()
+            && !template.taints.iter().any(|lasting| lasting.key == taint.key)
+            && !marks::is_our_taint(&taint.key)
+            && !health.is_status_taint(&taint.key)
+    };
+    template.allocatable.devices().any(|device| host.node.allocatable.get(device) == 0)
+        || host.node.taints.iter().filter(is_passing).any(|taint| !template::is_late(host, taint))
+}
+
+fn count(counts: &mut NodeCounts, state: NodeState) {
+    *match state {
+        NodeState::Ready => &mut counts.ready,
+        NodeState::Starting => &mut counts.starting,
+        NodeState::Unready => &mut counts.unready,
+        NodeState::Suspended => &mut counts.suspended,
+        NodeState::Leaving => &mut counts.leaving,
+    } += 1;
+}
+
+fn is_healthy(counts: &NodeCounts, health: &HealthSettings) -> bool {
+    counts.unready <= health.ok_unready_count
+        || f64::from(counts.unready) * 100.0 <= health.max_unready_percent * f64::from(counts.registered())
+}

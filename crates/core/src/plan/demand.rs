@@ -1,0 +1,88 @@
+//! The pods that need a place, gathered into classes that the scheduler cannot tell apart.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::Situation;
+use crate::fit::Search;
+use crate::model::{Cluster, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf};
+use crate::settings::GrowSettings;
+
+/// Pods with the same labels, needs, claims and priority. It is never empty when it is made.
+pub(super) struct Class {
+    pub sample: Arc<Pod>,
+    /// Those that have no place yet, the next one last.
+    pub pods: Vec<Arc<Pod>>,
+    /// When the oldest of them was created.
+    pub waiting_since: Timestamp,
+}
+
+/// Gathers pods into classes, in the order to place them: by priority, and then the largest first.
+pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<Class> {
+    let mut classes: Vec<Class> = Vec::new();
+    let mut positions = HashMap::new();
+    let mut largest = Resources::new(1, 1, 0);
+    for pod in pods {
+        let key = (pod.identity.clone(), pod.needs.clone(), pod.claims.clone(), pod.policy.priority);
+        let at = *positions.entry(key).or_insert(classes.len());
+        if at == classes.len() {
+            largest.raise_to(&pod.needs.requests);
+            classes.push(Class { sample: pod.clone(), pods: Vec::new(), waiting_since: pod.created });
+        }
+        classes[at].waiting_since = classes[at].waiting_since.min(pod.created);
+        classes[at].pods.push(pod);
+    }
+    classes.iter_mut().for_each(|class| class.pods.reverse());
+    classes.sort_by_cached_key(|Class { sample, .. }| {
+        let share = |(name, amount): (&str, i64)| (i128::from(amount) << 20) / i128::from(largest.get(name).max(1));
+        (Reverse(sample.policy.priority.unwrap_or(0)), Reverse(sample.needs.requests.iter().map(share).sum::<i128>()))
+    });
+    classes
+}
+
+impl Class {
+    /// Places as many of the pods as the search finds room for, and reports each.
+    pub fn place<I: Iterator<Item = Slot>>(
+        &mut self,
+        search: &mut Search<I>,
+        world: &mut WhatIf,
+        mut placed: impl FnMut(Arc<Pod>, Slot),
+    ) {
+        while let Some(slot) = self.pods.last().and_then(|pod| search.place(world, pod)) {
+            self.pods.pop().into_iter().for_each(|pod| placed(pod, slot));
+        }
+    }
+}
+
+/// Whether the pod is one that growth is for, once it is old enough.
+pub(crate) fn is_stranded(pod: &Pod, settings: &GrowSettings) -> bool {
+    let refused = match pod.placement {
+        Placement::Unschedulable => true,
+        Placement::Unjudged => settings.bypassed_schedulers.contains(&pod.policy.scheduler),
+        Placement::Held | Placement::Nominated(_) | Placement::Bound(_) => false,
+    };
+    refused && is_movable(pod)
+}
+
+/// From when the pod may cause growth.
+pub(super) fn counts_from(pod: &Pod, settings: &GrowSettings) -> Option<Timestamp> {
+    let delay = settings.new_pod_delay.max(pod.policy.scale_up_delay.unwrap_or_default());
+    // With no delay, the API server's clock is not consulted at all.
+    (!delay.is_zero()).then(|| pod.created + delay)
+}
+
+pub(super) fn is_movable(pod: &Pod) -> bool {
+    pod.policy.role == Role::Workload && !pod.is_terminating()
+}
+
+/// Hides the nodes that are leaving, and returns the pods that were on them.
+pub(super) fn hide_leaving(world: &mut WhatIf, situation: Situation) -> Vec<Arc<Pod>> {
+    let slots: Vec<Slot> = situation.underway.nodes.iter().filter_map(|node| Some(world.find(node)?.0)).collect();
+    slots.into_iter().flat_map(|slot| world.hide(slot)).collect()
+}
+
+pub(super) fn slots(cluster: &Cluster) -> Vec<Slot> {
+    cluster.hosts().map(|(slot, _)| slot).collect()
+}

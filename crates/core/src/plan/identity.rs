@@ -1,0 +1,57 @@
+//! Doubts about which machine a Node is. A doubt may veto a removal, and never selects one.
+
+use crate::model::{Cluster, Fleet, GroupId, Kind, MachineId, MachineState, Node, Text, marks};
+use crate::reason::Keep;
+
+/// What stands in the way of removing this node whatever runs on it, if anything.
+pub(crate) fn node_objection(node: &Node, group: &GroupId, cluster: &Cluster, fleet: &Fleet) -> Option<Keep> {
+    if node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true") {
+        return Some(Keep::Annotated);
+    }
+    if let Some((_, key, _)) = cluster.unreadable().find(|(.., problem)| problem.node.as_ref() == Some(&node.name)) {
+        return Some(Keep::Unreadable(key.clone()));
+    }
+    let Some(reading) = fleet.groups.get(group).and_then(|group| group.reading.as_ref()) else {
+        return Some(Keep::GroupUnreadable);
+    };
+    // A machine that is being created under an old Node's id is a new one that reuses the name.
+    let is_certain = |machine: &MachineId| {
+        reading.members.get(machine) == Some(&MachineState::Running)
+            && fleet.group_listing(machine) == Some(group)
+            && cluster.nodes_of(machine).count() == 1
+    };
+    (!node.machine.as_ref().is_some_and(is_certain)).then_some(Keep::IdentityInDoubt)
+}
+
+/// The Nodes that no group lists, any of which may be a member that seems never to have joined.
+pub(crate) struct Strangers {
+    /// One is Ready with no provider id, or cannot be decoded: it could be any machine.
+    anonymous: bool,
+    /// The last parts of their provider ids, and their names, in lower case.
+    stems: Vec<Text>,
+}
+
+impl Strangers {
+    pub fn among(cluster: &Cluster, fleet: &Fleet) -> Self {
+        let mut strangers = Self::of(cluster.hosts().map(|(_, host)| &host.node), fleet);
+        strangers.anonymous |= cluster.unreadable().any(|(kind, ..)| kind == Kind::Node);
+        strangers
+    }
+
+    pub fn of<'a>(nodes: impl Iterator<Item = &'a Node>, fleet: &Fleet) -> Self {
+        let mut strangers = Self { anonymous: false, stems: Vec::new() };
+        for node in nodes.filter(|node| node.machine.as_ref().is_none_or(|id| fleet.group_listing(id).is_none())) {
+            strangers.anonymous |= node.provider_id.is_empty() && node.conditions.ready;
+            strangers.stems.extend([stem(&node.provider_id), stem(node.name.as_str())]);
+        }
+        strangers
+    }
+
+    pub fn may_be(&self, machine: &MachineId) -> bool {
+        self.anonymous || self.stems.contains(&stem(machine.as_str()))
+    }
+}
+
+fn stem(id: &str) -> Text {
+    Text::from(id.rsplit('/').next().unwrap_or(id)).to_lowercase()
+}

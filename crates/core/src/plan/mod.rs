@@ -1,0 +1,74 @@
+//! Deciding: what to add, what to remove and what to repair, each with its reasons. Nothing here acts.
+
+mod balance;
+mod census;
+mod demand;
+mod estimate;
+mod eviction;
+mod expander;
+mod grow;
+mod identity;
+mod mover;
+mod offer;
+mod repair;
+mod schedule;
+mod shrink;
+mod template;
+mod utilization;
+
+use hashbrown::{HashMap, HashSet};
+
+pub(crate) use census::{Census, is_ready};
+pub(crate) use demand::is_stranded;
+pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
+pub(crate) use grow::{Hints, grow};
+pub(crate) use identity::{Strangers, node_objection};
+pub(crate) use mover::recheck;
+pub(crate) use repair::{back_off, repair};
+pub(crate) use schedule::{in_cooldown, schedule};
+pub(crate) use shrink::{Rechecks, shrink};
+
+use crate::model::{Group, GroupId, MachineId, NodeRef, SizeChange, Timestamp};
+use crate::reason::GrowCause;
+use crate::settings::Settings;
+
+/// The removals under way, as plans must allow for them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Underway {
+    /// The nodes that are leaving. Plans are made as if they had gone.
+    pub nodes: Vec<NodeRef>,
+    /// Every machine that has a removal, even one that is being undone.
+    pub machines: HashSet<MachineId>,
+    /// The machines whose delete was accepted, and so is part of their group's size.
+    pub doomed: HashSet<MachineId>,
+    /// For each group, the removals that have yet to lower its size.
+    pub uncut: HashMap<GroupId, u32>,
+    /// The groups whose size is unknowable, because a delete cannot be settled.
+    pub unsettled: HashSet<GroupId>,
+    /// The removals that count towards `--max-scale-down-parallelism`.
+    pub active: u32,
+    /// The removals that count towards `--max-drain-parallelism`.
+    pub draining: u32,
+}
+
+/// What every part of a plan is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    pub now: Timestamp,
+    pub settings: &'a Settings,
+    pub underway: &'a Underway,
+}
+
+/// A decision to change a group's size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Order {
+    pub change: SizeChange,
+    /// `None` gives back capacity that never came.
+    pub cause: Option<GrowCause>,
+}
+
+impl Order {
+    fn new(group: &Group, to: u32, cause: Option<GrowCause>) -> Self {
+        Self { change: group.change(group.size(), to), cause }
+    }
+}

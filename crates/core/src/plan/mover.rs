@@ -1,0 +1,119 @@
+//! Finds other places for a node's pods.
+
+use std::sync::Arc;
+
+use super::Situation;
+use super::demand::{Class, classes, hide_leaving, is_movable, slots};
+use super::eviction::{Fate, Judge};
+use super::utilization::Utilization;
+use crate::fit::Search;
+use crate::model::{Cluster, Fleet, NodeName, ObjectKey, OwnerKind, Placement, Pod, Slot, WhatIf};
+use crate::notice::Leaver;
+use crate::reason::{Blocker, Keep};
+
+pub(super) struct Vacated {
+    pub awaits: Option<ObjectKey>,
+    pub needs_drain: bool,
+}
+
+/// Empties nodes on trial, one after another, so that room and budgets are never counted twice.
+pub(super) struct Mover<'a> {
+    pub world: WhatIf<'a>,
+    judge: Judge<'a>,
+    hosts: Vec<Slot>,
+    /// Where the last pod went. Searches start there, so that they do not all wade through the same full nodes.
+    cursor: usize,
+}
+
+impl<'a> Mover<'a> {
+    /// Starts by reserving room for every pod that is between nodes.
+    pub fn new(cluster: &'a mut Cluster, situation: Situation<'a>) -> Self {
+        let mut world = WhatIf::new(cluster);
+        // A StatefulSet makes the successor only once its pod has gone, so nothing else stands for that pod yet.
+        let returns = |pod: &Pod| pod.policy.owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::StatefulSet);
+        let mut between = hide_leaving(&mut world, situation);
+        between.retain(|pod| is_movable(pod) || returns(pod));
+        between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
+        let hosts = slots(&world);
+        let mut mover = Self { world, judge: Judge::new(situation.now, &situation.settings.shrink), hosts, cursor: 0 };
+        classes(between).into_iter().for_each(|class| drop(mover.place(class)));
+        mover
+    }
+
+    /// Hides the node and finds a place for its pods, or changes nothing and says why not.
+    pub fn vacate(&mut self, slot: Slot, name: &NodeName, pods: &[Arc<Pod>]) -> Result<Vacated, Keep> {
+        let (mut own, mut guests, mut awaits) = (Vec::new(), Vec::new(), None);
+        for pod in pods {
+            if pod.node() != Some(name) {
+                guests.push(pod.clone());
+                continue;
+            }
+            match self.judge.fate(&self.world, pod) {
+                Fate::Ignored | Fate::Daemon | Fate::Stopping => {}
+                Fate::Blocks(Blocker::RunsToCompletion) => awaits = Some(pod.key.clone()),
+                Fate::Blocks(blocker) => return Err(Keep::Blocked(pod.key.clone(), blocker)),
+                Fate::Moves => match self.judge.budget_objection(&self.world, pod) {
+                    Some(blocker) => return Err(Keep::Blocked(pod.key.clone(), blocker)),
+                    None => own.push(pod.clone()),
+                },
+            }
+        }
+        let checkpoint = self.world.checkpoint();
+        self.world.hide(slot);
+        if let Err(keep) = self.place_all(own.iter().cloned().chain(guests)) {
+            self.world.roll_back(checkpoint);
+            return Err(keep);
+        }
+        own.iter().for_each(|pod| self.judge.spend(&self.world, pod));
+        Ok(Vacated { awaits, needs_drain: !own.is_empty() })
+    }
+
+    fn place_all(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Result<(), Keep> {
+        let mut waiting = classes(pods);
+        // A pod that must be near another can be placed only after it, so the rest are tried while any progress is made.
+        loop {
+            let before: usize = waiting.iter().map(|class| class.pods.len()).sum();
+            waiting = waiting.into_iter().filter_map(|class| self.place(class)).collect();
+            let mut left = waiting.iter().flat_map(|class| &class.pods);
+            match left.next() {
+                None => return Ok(()),
+                Some(pod) if 1 + left.count() == before => return Err(Keep::NoRoom(pod.key.clone())),
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// Returns the class if some of its pods found no place.
+    fn place(&mut self, mut class: Class) -> Option<Class> {
+        let (before, after) = self.hosts.split_at(self.cursor);
+        let mut search = Search::new(&self.world, &class.sample, after.iter().chain(before).copied());
+        class.place(&mut search, &mut self.world, |_, slot| {
+            self.cursor = self.hosts.partition_point(|held| *held < slot)
+        });
+        (!class.pods.is_empty()).then_some(class)
+    }
+}
+
+/// Judges a node that is being removed once more, on pods that were just listed from the server.
+pub(crate) fn recheck(
+    cluster: &mut Cluster,
+    fleet: &Fleet,
+    leaver: &Leaver,
+    pods: &[Arc<Pod>],
+    situation: Situation,
+) -> Result<(), Keep> {
+    let group = fleet.groups.get(&leaver.group).ok_or(Keep::GroupUnreadable)?;
+    let (slot, host) = leaver.node.as_ref().and_then(|node| cluster.find(node)).ok_or(Keep::IdentityInDoubt)?;
+    let pods: Vec<_> = pods.iter().filter(|pod| !cluster.is_expendable(pod)).cloned().collect();
+    let options = group.options(&situation.settings.group_defaults);
+    if let Some(percent) = Utilization::of(&host.node, &pods, fleet.gpu_label.as_ref(), &options, situation).excess() {
+        return Err(Keep::Utilized(percent));
+    }
+    if !pods.iter().any(|pod| is_movable(pod)) {
+        return Ok(());
+    }
+    let name = host.node.name.clone();
+    let mut others = situation.underway.clone();
+    others.nodes.retain(|node| Some(node) != leaver.node.as_ref());
+    Mover::new(cluster, Situation { underway: &others, ..situation }).vacate(slot, &name, &pods).map(drop)
+}

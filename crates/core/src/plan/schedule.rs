@@ -1,0 +1,102 @@
+//! When an unneeded node goes: timers, cooldowns and parallelism.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use hashbrown::HashSet;
+
+use super::Situation;
+use super::census::Census;
+use super::shrink::{Shrinkage, Unneeded};
+use crate::model::{Fleet, Group, GroupId, Timestamp};
+use crate::notice::Leaver;
+use crate::reason::{Blocker, Cause, Keep};
+
+#[derive(Debug, Default)]
+pub(crate) struct Schedule {
+    /// The removals to begin now.
+    pub due: Vec<Leaver>,
+    /// The time until the next timer runs out.
+    pub next_in: Option<Duration>,
+}
+
+/// Runs the timers of the unneeded nodes, and picks those that go now. The others join `shrinkage.kept`.
+pub(crate) fn schedule(
+    shrinkage: &mut Shrinkage,
+    fleet: &mut Fleet,
+    census: &Census,
+    situation: Situation,
+) -> Schedule {
+    run_timers(&shrinkage.unneeded, fleet);
+    let Situation { settings, underway, .. } = situation;
+    let cooling: HashSet<&GroupId> =
+        fleet.groups.iter().filter(|(_, group)| in_cooldown(group, fleet, situation)).map(|(id, _)| id).collect();
+    let mut verdicts = Vec::new();
+    let mut due_by_group: BTreeMap<&GroupId, u32> = BTreeMap::new();
+    for unneeded in &shrinkage.unneeded {
+        let Some(group) = fleet.groups.get(&unneeded.leaver.group) else { continue };
+        let delay = timer(unneeded, group, situation).or(cooling.contains(&group.spec.id).then_some(Keep::Cooldown));
+        *due_by_group.entry(&group.spec.id).or_default() += u32::from(delay.is_none());
+        verdicts.push((unneeded, group, delay));
+    }
+
+    let mut schedule = Schedule::default();
+    let mut slots = settings.shrink.max_removals.saturating_sub(underway.active);
+    let mut drain_slots = settings.shrink.max_drains.saturating_sub(underway.draining);
+    for (unneeded, group, delay) in verdicts {
+        let id = &group.spec.id;
+        let staying = census.groups.get(id).map_or(0, |entry| entry.counts.registered() - entry.counts.leaving);
+        let torn = group.options(&settings.group_defaults).all_or_nothing && due_by_group.get(id) != Some(&staying);
+        let crowded = slots == 0 || (unneeded.needs_drain && drain_slots == 0);
+        match delay.or(torn.then_some(Keep::RestOfGroup)).or(crowded.then_some(Keep::Parallelism)) {
+            Some(keep) => {
+                if let Keep::Waiting { left, .. } = keep {
+                    schedule.next_in = Some(schedule.next_in.map_or(left, |next| next.min(left)));
+                }
+                shrinkage.kept.insert(unneeded.node.name.clone(), keep);
+            }
+            None => {
+                slots -= 1;
+                drain_slots -= u32::from(unneeded.needs_drain);
+                schedule.due.push(unneeded.leaver.clone());
+            }
+        }
+    }
+    schedule
+}
+
+/// Starts the timers of newly unneeded nodes and drops the others. A group that cannot be read keeps its own.
+fn run_timers(unneeded: &[Unneeded], fleet: &mut Fleet) {
+    let uids: HashSet<_> = unneeded.iter().map(|unneeded| &unneeded.node.uid).collect();
+    for group in fleet.groups.values_mut().filter(|group| group.current().is_some()) {
+        group.memory.idle.retain(|uid, _| uids.contains(uid));
+    }
+    for Unneeded { leaver, node, .. } in unneeded {
+        if let Some(group) = fleet.groups.get_mut(&leaver.group) {
+            group.memory.idle.entry(node.uid.clone()).or_insert(group.memory.watched);
+        }
+    }
+}
+
+fn timer(unneeded: &Unneeded, group: &Group, situation: Situation) -> Option<Keep> {
+    let options = group.options(&situation.settings.group_defaults);
+    let ready = unneeded.leaver.cause != Cause::Unready;
+    let idle_for = group.memory.idle.get(&unneeded.node.uid).map(|since| group.memory.watched.since(*since));
+    let left =
+        (if ready { options.unneeded_time } else { options.unready_time }).saturating_sub(idle_for.unwrap_or_default());
+    if !left.is_zero() {
+        return Some(Keep::Waiting { left, ready });
+    }
+    unneeded.awaits.clone().map(|pod| Keep::Blocked(pod, Blocker::RunsToCompletion))
+}
+
+/// Whether recent scaling holds back removals from the group. A failed removal holds back only its own node.
+pub(crate) fn in_cooldown(group: &Group, fleet: &Fleet, Situation { now, settings, .. }: Situation) -> bool {
+    let shrink = &settings.shrink;
+    let within = |at: Option<Timestamp>, delay: Duration| at.is_some_and(|at| now < at + delay);
+    let scaled = |group: &Group| {
+        within(group.memory.grew_at, shrink.delay_after_add)
+            || within(group.memory.shrank_at, shrink.delay_after_delete)
+    };
+    if shrink.delays_are_local { scaled(group) } else { fleet.groups.values().any(scaled) }
+}

@@ -1,0 +1,232 @@
+//! Which nodes are not needed: little used, free of blockers, and with room elsewhere for their pods.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashMap;
+
+use super::Situation;
+use super::census::{Census, NodeState};
+use super::demand::is_movable;
+use super::identity::node_objection;
+use super::mover::{Mover, Vacated};
+use super::utilization::Utilization;
+use crate::model::{
+    Cluster, Fleet, Group, GroupId, Host, NodeName, NodeRef, NodeUid, ObjectKey, Resources, Slot, Timestamp, marks,
+};
+use crate::notice::Leaver;
+use crate::reason::{Cause, Keep};
+
+/// Nodes whose pods could not be moved: until when that verdict stands, and what it was.
+pub(crate) type Rechecks = HashMap<NodeUid, (Timestamp, Keep)>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Unneeded {
+    pub leaver: Leaver,
+    pub node: NodeRef,
+    /// A pod on it must complete first.
+    pub awaits: Option<ObjectKey>,
+    pub needs_drain: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Shrinkage {
+    /// In the order to remove them. Each verdict assumes that those before it go.
+    pub unneeded: Vec<Unneeded>,
+    pub kept: BTreeMap<NodeName, Keep>,
+}
+
+struct Candidate<'a> {
+    slot: Slot,
+    group: &'a Group,
+    ready: bool,
+    empty: bool,
+    idle: bool,
+    /// With balancing on, its group's size once this node has gone. Larger groups give first.
+    leaves: u32,
+    share: f64,
+}
+
+pub(crate) fn shrink(
+    cluster: &mut Cluster,
+    fleet: &Fleet,
+    census: &Census,
+    rechecks: &mut Rechecks,
+    situation: Situation,
+) -> Shrinkage {
+    rechecks.retain(|_, (until, _)| situation.now < *until);
+    let mut shrinkage = Shrinkage::default();
+    let candidates = candidates(cluster, fleet, census, rechecks, situation, &mut shrinkage.kept);
+    if candidates.is_empty() {
+        return shrinkage;
+    }
+    let mut floors = Floors::new(cluster, census, situation);
+    let mut mover = Mover::new(cluster, situation);
+    for Candidate { slot, group, ready, .. } in candidates {
+        let Some(Host { node, pods, .. }) = mover.world.host(slot) else { continue };
+        let (reference, capacity, pods) = (node.reference(), node.capacity.clone(), pods.clone());
+        let Some(machine) = node.machine.clone() else { continue };
+        let verdict = floors.check(group, &capacity).and_then(|()| {
+            mover.vacate(slot, &reference.name, &pods).inspect_err(|keep| {
+                let until = situation.now + situation.settings.shrink.recheck_timeout;
+                rechecks.insert(reference.uid.clone(), (until, keep.clone()));
+            })
+        });
+        match verdict {
+            Ok(Vacated { awaits, needs_drain }) => {
+                floors.take(group, &capacity);
+                let cause = match (ready, needs_drain) {
+                    (false, _) => Cause::Unready,
+                    (true, true) => Cause::Underused,
+                    (true, false) => Cause::Empty,
+                };
+                let leaver = Leaver { group: group.spec.id.clone(), machine, node: Some(reference.clone()), cause };
+                shrinkage.unneeded.push(Unneeded { leaver, node: reference, awaits, needs_drain });
+            }
+            Err(keep) => drop(shrinkage.kept.insert(reference.name, keep)),
+        }
+    }
+    shrinkage
+}
+
+/// The nodes worth simulating: empty ones first, then earlier candidates, so that timers are not broken.
+fn candidates<'a>(
+    cluster: &Cluster,
+    fleet: &'a Fleet,
+    census: &Census,
+    rechecks: &Rechecks,
+    situation: Situation,
+    kept: &mut BTreeMap<NodeName, Keep>,
+) -> Vec<Candidate<'a>> {
+    let mut all = Vec::new();
+    for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
+        let group_objection = group_objection(group, situation);
+        let mut found = Vec::new();
+        for &(slot, state) in entry.nodes.iter().filter(|(_, state)| *state != NodeState::Leaving) {
+            let Some(host) = cluster.host(slot) else { continue };
+            let standing = rechecks.get(&host.node.uid).map(|(_, keep)| keep);
+            let verdict = match group_objection.as_ref().or(standing) {
+                Some(keep) => Err(keep.clone()),
+                None => screen(host, state, group, cluster, fleet, situation),
+            };
+            match verdict {
+                Ok(share) => found.push(Candidate {
+                    slot,
+                    group,
+                    ready: state == NodeState::Ready,
+                    empty: !host.pods.iter().any(|pod| is_movable(pod)),
+                    idle: group.memory.idle.contains_key(&host.node.uid),
+                    leaves: 0,
+                    share,
+                }),
+                Err(keep) => drop(kept.insert(host.node.name.clone(), keep)),
+            }
+        }
+        found.sort_by(Candidate::order);
+        if situation.settings.grow.balance {
+            let uncut = situation.underway.uncut.get(&group.spec.id).copied().unwrap_or(0);
+            let sizes = (0..group.size().saturating_sub(uncut)).rev();
+            found.iter_mut().zip(sizes).for_each(|(candidate, size)| candidate.leaves = size);
+        }
+        all.append(&mut found);
+    }
+    all.sort_by(Candidate::order);
+    all
+}
+
+impl Candidate<'_> {
+    fn order(a: &Self, b: &Self) -> std::cmp::Ordering {
+        let rank = |it: &Self| (!it.empty, !it.idle, it.ready, std::cmp::Reverse(it.leaves));
+        rank(a).cmp(&rank(b)).then(a.share.total_cmp(&b.share))
+    }
+}
+
+fn group_objection(group: &Group, Situation { settings, underway, .. }: Situation) -> Option<Keep> {
+    let Some(reading) = group.current() else { return Some(Keep::GroupUnreadable) };
+    if !settings.shrink.enabled {
+        return Some(Keep::ShrinkingOff);
+    }
+    // A delete of ours that is still being settled explains a surplus of one.
+    let in_doubt = i64::from(underway.uncut.get(&group.spec.id).copied().unwrap_or(0));
+    let surplus = !group.memory.lists_states && reading.gap(|machine| underway.doomed.contains(machine)) + in_doubt < 0;
+    (surplus || underway.unsettled.contains(&group.spec.id)).then_some(Keep::GroupUnsettled)
+}
+
+/// The checks that need no simulation. Returns the node's utilisation.
+fn screen(
+    host: &Host,
+    state: NodeState,
+    group: &Group,
+    cluster: &Cluster,
+    fleet: &Fleet,
+    situation: Situation,
+) -> Result<f64, Keep> {
+    let node = &host.node;
+    if let Some(keep) = node_objection(node, &group.spec.id, cluster, fleet) {
+        return Err(keep);
+    }
+    if node
+        .machine
+        .as_ref()
+        .is_some_and(|id| group.is_held(id, situation.now) || situation.underway.machines.contains(id))
+    {
+        return Err(Keep::RecentlyRestored);
+    }
+    if node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some() {
+        return Err(Keep::ForeignRemoval);
+    }
+    match state {
+        NodeState::Starting => return Err(Keep::Starting),
+        NodeState::Unready | NodeState::Suspended if !situation.settings.shrink.unready_enabled => {
+            return Err(Keep::UnreadyShrinkingOff);
+        }
+        _ => {}
+    }
+    let options = group.options(&situation.settings.group_defaults);
+    let utilization = Utilization::of(node, &host.pods, fleet.gpu_label.as_ref(), &options, situation);
+    utilization.excess().map_or(Ok(utilization.share), |percent| Err(Keep::Utilized(percent)))
+}
+
+/// What may still go before a group or the cluster is at its minimum.
+struct Floors<'a> {
+    situation: Situation<'a>,
+    taken: HashMap<GroupId, u32>,
+    spare_capacity: Resources,
+}
+
+impl<'a> Floors<'a> {
+    fn new(cluster: &Cluster, census: &Census, situation: Situation<'a>) -> Self {
+        let limits = &situation.settings.limits;
+        let mut spare_capacity = census.capacity.clone();
+        spare_capacity.subtract_times(&Resources::new(*limits.cpu_millis.start(), *limits.memory_bytes.start(), 0), 1);
+        for (_, leaving) in situation.underway.nodes.iter().filter_map(|node| cluster.find(node)) {
+            spare_capacity.subtract_times(&leaving.node.capacity, 1);
+        }
+        Self { situation, taken: situation.underway.uncut.clone(), spare_capacity }
+    }
+
+    fn check(&self, group: &Group, capacity: &Resources) -> Result<(), Keep> {
+        let limits = &self.situation.settings.limits;
+        let breaches = |minimum: i64, spare: i64, going: i64| minimum > 0 && spare < going;
+        let taken = self.taken.get(&group.spec.id).copied().unwrap_or(0);
+        // Machines that were given up are about to go, and must not be all that holds the minimum.
+        let duds = group
+            .memory
+            .absentees
+            .iter()
+            .filter(|(id, absentee)| absentee.given_up && !self.situation.underway.machines.contains(*id));
+        if group.settled_size().saturating_sub(taken).saturating_sub(duds.count() as u32) <= group.spec.min {
+            Err(Keep::GroupMinimum)
+        } else if breaches(*limits.cpu_millis.start(), self.spare_capacity.cpu_millis, capacity.cpu_millis)
+            || breaches(*limits.memory_bytes.start(), self.spare_capacity.memory_bytes, capacity.memory_bytes)
+        {
+            Err(Keep::ClusterMinimum)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn take(&mut self, group: &Group, capacity: &Resources) {
+        *self.taken.entry(group.spec.id.clone()).or_default() += 1;
+        self.spare_capacity.subtract_times(capacity, 1);
+    }
+}

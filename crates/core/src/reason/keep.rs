@@ -1,0 +1,149 @@
+//! Why a node stays.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::model::{ObjectKey, Span, Unmodelled};
+
+/// Why a pod holds its node.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Blocker {
+    /// It is annotated `safe-to-evict=false`.
+    Protected,
+    /// It is annotated `safe-to-evict=on-completion`, and has not completed.
+    RunsToCompletion,
+    /// Nothing would recreate it.
+    NoController,
+    /// Its controller is of a kind that we do not know.
+    CustomController,
+    /// Its controller does not exist.
+    MissingController,
+    /// Its controller has fewer replicas than `--min-replica-count`.
+    TooFewReplicas,
+    /// It is a young `kube-system` pod with no disruption budget.
+    SystemPod,
+    /// It has data on the node.
+    LocalStorage,
+    /// This disruption budget allows no more.
+    Budget(ObjectKey),
+    /// This disruption budget, which may cover it, cannot be decoded.
+    UnreadableBudget(ObjectKey),
+    /// We cannot tell where else it could run.
+    Unmodelled(Unmodelled),
+}
+
+impl fmt::Display for Blocker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Protected => write!(f, "is annotated safe-to-evict=false"),
+            Self::RunsToCompletion => write!(f, "must run to completion"),
+            Self::NoController => write!(f, "has no controller to recreate it"),
+            Self::CustomController => write!(f, "has a controller of an unknown kind"),
+            Self::MissingController => write!(f, "names a controller that does not exist"),
+            Self::TooFewReplicas => write!(f, "has fewer replicas than --min-replica-count"),
+            Self::SystemPod => write!(f, "is a young kube-system pod with no disruption budget"),
+            Self::LocalStorage => write!(f, "has local storage"),
+            Self::Budget(budget) => write!(f, "is held by the disruption budget {budget}"),
+            Self::UnreadableBudget(budget) => write!(f, "may be covered by {budget}, a budget that cannot be decoded"),
+            Self::Unmodelled(rule) => write!(f, "depends on {rule}"),
+        }
+    }
+}
+
+/// Why a node of one of our groups stays.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Keep {
+    /// `--scale-down-enabled=false`.
+    ShrinkingOff,
+    /// It is annotated `scale-down-disabled=true`.
+    Annotated,
+    /// It is not ready, and `--scale-down-unready-enabled=false`.
+    UnreadyShrinkingOff,
+    /// It has not finished starting.
+    Starting,
+    /// Its group does not list its machine as running, or something else claims the same machine.
+    IdentityInDoubt,
+    /// It carries the marks of a removal that is not ours.
+    ForeignRemoval,
+    /// This object, which is the Node or one of its pods, cannot be decoded.
+    Unreadable(ObjectKey),
+    /// Its group cannot be read.
+    GroupUnreadable,
+    /// Its group lists more machines than its size explains, or has a delete that cannot be settled.
+    GroupUnsettled,
+    /// Its group is at its minimum.
+    GroupMinimum,
+    /// Its group goes whole or not at all, and another of its nodes stays.
+    RestOfGroup,
+    /// The cluster would fall below its minimum of cores or memory.
+    ClusterMinimum,
+    /// An earlier removal of it was undone.
+    RecentlyRestored,
+    /// Its pods request this percentage of it.
+    Utilized(u32),
+    /// This pod holds it.
+    Blocked(ObjectKey, Blocker),
+    /// This pod fits nowhere else.
+    NoRoom(ObjectKey),
+    /// It is unneeded, and must stay so for this much longer.
+    Waiting {
+        /// The time left.
+        left: Duration,
+        /// Whether it is ready. Unready nodes have their own timer.
+        ready: bool,
+    },
+    /// It is unneeded, but a recent scaling action holds removals back.
+    Cooldown,
+    /// It is unneeded, but as many removals as are allowed are under way.
+    Parallelism,
+}
+
+impl Keep {
+    /// The number by which upstream's `unremovable_nodes_count` knows this reason.
+    pub fn upstream_code(&self) -> u8 {
+        match self {
+            Self::Annotated => 1,
+            Self::UnreadyShrinkingOff => 2,
+            Self::Waiting { ready: true, .. } => 4,
+            Self::Waiting { ready: false, .. } => 5,
+            Self::GroupMinimum => 6,
+            Self::Parallelism => 7,
+            Self::RestOfGroup => 8,
+            Self::ClusterMinimum => 9,
+            Self::ForeignRemoval => 10,
+            Self::Utilized(_) => 11,
+            Self::ShrinkingOff | Self::Starting | Self::Cooldown => 12,
+            Self::RecentlyRestored => 13,
+            Self::NoRoom(_) => 14,
+            Self::Blocked(_, Blocker::RunsToCompletion) => 18,
+            Self::Blocked(..) => 15,
+            Self::IdentityInDoubt | Self::Unreadable(_) | Self::GroupUnreadable | Self::GroupUnsettled => 16,
+        }
+    }
+}
+
+impl fmt::Display for Keep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ShrinkingOff => write!(f, "scale-down is turned off"),
+            Self::Annotated => write!(f, "it is annotated scale-down-disabled"),
+            Self::UnreadyShrinkingOff => write!(f, "scale-down of unready nodes is turned off"),
+            Self::Starting => write!(f, "it is still starting"),
+            Self::IdentityInDoubt => write!(f, "it cannot be tied to exactly one running machine of its group"),
+            Self::ForeignRemoval => write!(f, "something else is removing it"),
+            Self::Unreadable(key) => write!(f, "{key} cannot be decoded"),
+            Self::GroupUnreadable => write!(f, "its group cannot be read"),
+            Self::GroupUnsettled => write!(f, "its group's size and members do not agree"),
+            Self::GroupMinimum => write!(f, "its group is at its minimum"),
+            Self::RestOfGroup => write!(f, "its group goes whole or not at all"),
+            Self::ClusterMinimum => write!(f, "the cluster is at its minimum of cores or memory"),
+            Self::RecentlyRestored => write!(f, "its last removal was undone"),
+            Self::Utilized(percent) => write!(f, "its pods request {percent}% of it"),
+            Self::Blocked(pod, blocker) => write!(f, "pod {pod} {blocker}"),
+            Self::NoRoom(pod) => write!(f, "pod {pod} fits nowhere else"),
+            Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span(*left)),
+            Self::Cooldown => write!(f, "the cluster scaled recently"),
+            Self::Parallelism => write!(f, "other removals are under way"),
+        }
+    }
+}

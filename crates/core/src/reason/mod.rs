@@ -1,0 +1,9 @@
+//! Why the engine acts, and why it does not. Logs, events, metrics and status only render these values.
+
+mod keep;
+mod removal;
+mod skip;
+
+pub use keep::*;
+pub use removal::*;
+pub use skip::*;

@@ -1,0 +1,218 @@
+//! Why a removal began, where it stands, and why it was undone or is stuck.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Keep;
+use crate::model::ObjectKey;
+
+/// Why a machine is removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Cause {
+    /// No pod on it needs another place.
+    Empty,
+    /// Its pods request little, and fit elsewhere.
+    Underused,
+    /// It is not ready, and its pods fit elsewhere.
+    Unready,
+    /// It never became a Node.
+    NeverJoined,
+    /// Its launch failed.
+    LaunchFailed,
+    /// The cloud is destroying it, whoever asked.
+    FoundTerminating,
+    /// Its Node has the marks of a removal that no ledger vouches for.
+    FoundMarked,
+}
+
+impl Cause {
+    /// Its name in stored records and metrics.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Empty => "empty",
+            Self::Underused => "underused",
+            Self::Unready => "unready",
+            Self::NeverJoined => "neverJoined",
+            Self::LaunchFailed => "launchFailed",
+            Self::FoundTerminating => "foundTerminating",
+            Self::FoundMarked => "foundMarked",
+        }
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Empty => "it is empty",
+            Self::Underused => "it is underused",
+            Self::Unready => "it is not ready",
+            Self::NeverJoined => "it never joined the cluster",
+            Self::LaunchFailed => "its launch failed",
+            Self::FoundTerminating => "the cloud is destroying it",
+            Self::FoundMarked => "it has the marks of an unfinished removal",
+        })
+    }
+}
+
+/// Where a removal stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Phase {
+    /// Whatever must be ready before the node is shut.
+    Preparing,
+    /// The node is shut and its pods leave.
+    Draining,
+    /// A delete is written down, and may have been sent.
+    Sending,
+    /// The delete was accepted.
+    Terminating,
+    /// The machine is gone, and its traces are being cleared.
+    Cleaning,
+    /// The machine will live, and our marks are being undone.
+    Restoring,
+}
+
+impl Phase {
+    /// Every phase.
+    pub const ALL: [Self; 6] =
+        [Self::Preparing, Self::Draining, Self::Sending, Self::Terminating, Self::Cleaning, Self::Restoring];
+
+    /// Its name in stored records and metrics.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Preparing => "preparing",
+            Self::Draining => "draining",
+            Self::Sending => "sending",
+            Self::Terminating => "terminating",
+            Self::Cleaning => "cleaning",
+            Self::Restoring => "restoring",
+        }
+    }
+
+    /// Whether a delete may have been accepted, so that the node must stay shut.
+    pub fn may_be_doomed(self) -> bool {
+        matches!(self, Self::Sending | Self::Terminating | Self::Cleaning)
+    }
+}
+
+/// Why a removal is undone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Undone {
+    /// A fresh look found a reason to keep the node.
+    Needed(Keep),
+    /// The node is ready again.
+    Recovered,
+    /// This pod arrived after the decision.
+    PodArrived(ObjectKey),
+    /// The machine has joined, or may have.
+    Joined,
+    /// Someone deleted the Node before we deleted the machine.
+    NodeVanished,
+    /// The Node could not be fenced, or its pods listed, in time.
+    ApiFailed(String),
+    /// This pod's eviction was refused until the deadline.
+    EvictionRefused {
+        /// The pod.
+        pod: ObjectKey,
+        /// A disruption budget that covers it.
+        budget: Option<ObjectKey>,
+        /// The API server's last answer.
+        error: String,
+    },
+    /// This pod did not stop by the deadline.
+    PodLingered(ObjectKey),
+    /// The provider refused the delete.
+    Refused(String),
+    /// The delete could not be sent in time. This was the last obstacle.
+    NotSent(String),
+    /// Reads showed that the delete did not land. This was the provider's answer, if one came.
+    NotApplied(Option<String>),
+    /// The group shrank by another machine, and this one lives.
+    Absorbed,
+    /// The removal was found on the Node, with nothing recent to vouch for it.
+    Unvouched,
+    /// A predecessor was undoing it already.
+    Resumed,
+}
+
+impl fmt::Display for Undone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Needed(keep) => keep.fmt(f),
+            Self::Recovered => write!(f, "it is ready again"),
+            Self::PodArrived(pod) => write!(f, "pod {pod} arrived on it"),
+            Self::Joined => write!(f, "a Node has appeared that is, or may be, this machine"),
+            Self::NodeVanished => write!(f, "something else deleted its Node"),
+            Self::ApiFailed(error) => write!(f, "the API server kept failing: {error}"),
+            Self::EvictionRefused { pod, budget: Some(budget), error } => {
+                write!(f, "pod {pod}, under the disruption budget {budget}, could not be evicted: {error}")
+            }
+            Self::EvictionRefused { pod, budget: None, error } => write!(f, "pod {pod} could not be evicted: {error}"),
+            Self::PodLingered(pod) => write!(f, "pod {pod} did not stop in time"),
+            Self::Refused(error) => write!(f, "the provider refused the delete: {error}"),
+            Self::NotSent(obstacle) => write!(f, "the delete could not be sent in time: {obstacle}"),
+            Self::NotApplied(Some(error)) => write!(f, "the delete failed and changed nothing: {error}"),
+            Self::NotApplied(None) => write!(f, "reads show that no delete is under way"),
+            Self::Absorbed => write!(f, "its group lost another machine in its place; check what ran there"),
+            Self::Unvouched => write!(f, "no recent ledger vouches for the removal, so it will be decided afresh"),
+            Self::Resumed => write!(f, "the previous leader had begun to undo the removal"),
+        }
+    }
+}
+
+/// Why a removal cannot end, in words that tell a person what to check.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Stuck {
+    /// The group cannot be read, with this error.
+    GroupUnreadable(String),
+    /// Reads cannot tell whether the delete landed.
+    Unknowable {
+        /// The group's size just before the call, if it is known.
+        size_before: Option<u32>,
+    },
+    /// The group no longer lists the machine, but that is not proof enough that it is gone.
+    Unlisted,
+    /// The delete was accepted, and the machine is still listed.
+    StillListed,
+    /// The Node cannot be written or deleted, with this error.
+    NodeUnwritable(String),
+    /// The provider fails to withdraw its marks or clear its receipts, with this error.
+    ProviderStep(String),
+}
+
+impl fmt::Display for Stuck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::GroupUnreadable(error) => {
+                write!(f, "its group cannot be read ({error}); check the provider and that the group is still selected")
+            }
+            Self::Unknowable { size_before } => {
+                write!(
+                    f,
+                    "the group's size does not tell whether the delete landed; look the machine up in the cloud"
+                )?;
+                write!(f, " and either let it go or, if it is not being deleted, set the group's size to ")?;
+                match size_before {
+                    Some(size) => write!(f, "{size}"),
+                    None => write!(f, "its number of machines"),
+                }
+            }
+            Self::Unlisted => write!(
+                f,
+                "its group no longer lists it, yet nothing proves it gone; look the machine up in the cloud, and delete \
+                 the Node if it is gone"
+            ),
+            Self::StillListed => write!(
+                f,
+                "the delete was accepted, yet the machine is still listed; check in the cloud what holds it, and \
+                 destroy it there without lowering the size again"
+            ),
+            Self::NodeUnwritable(error) => {
+                write!(f, "its Node cannot be changed or deleted ({error}); check the role and admission webhooks")
+            }
+            Self::ProviderStep(error) => write!(f, "the provider cannot clear its marks ({error}); check the provider"),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Why a group does not grow for a pod.
+
+use std::fmt;
+
+use crate::fit::Misfit;
+
+/// Why a group does not grow for a pod.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Skip {
+    /// The group cannot be read.
+    Unreadable,
+    /// A write to the group is not settled, so its size is not known.
+    Unsettled,
+    /// The provider says that the group is busy.
+    Busy,
+    /// Too many of its nodes are not ready.
+    Unhealthy,
+    /// It failed to deliver recently.
+    BackedOff,
+    /// It is at its maximum.
+    AtMaximum,
+    /// Nothing says what its nodes look like.
+    NoTemplate,
+    /// The cluster is at `--max-nodes-total`.
+    NodeLimit,
+    /// The cluster is at the maximum of `--cores-total`.
+    CpuLimit,
+    /// The cluster is at the maximum of `--memory-total`.
+    MemoryLimit,
+    /// The pod could not run on a new node of it.
+    Misfit(Misfit),
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unreadable => "the group cannot be read",
+            Self::Unsettled => "the group's size is not settled",
+            Self::Busy => "the provider is busy",
+            Self::Unhealthy => "too many nodes of the group are not ready",
+            Self::BackedOff => "in backoff after failed scale-up",
+            Self::AtMaximum => "max node group size reached",
+            Self::NoTemplate => "the group has no node to copy and no template",
+            Self::NodeLimit => "max total nodes in cluster reached",
+            Self::CpuLimit => "max cluster cpu limit reached",
+            Self::MemoryLimit => "max cluster memory limit reached",
+            Self::Misfit(misfit) => return misfit.fmt(f),
+        })
+    }
+}
+
+/// Why a group grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GrowCause {
+    /// For this many pods that have no place.
+    Pods(u32),
+    /// To reach its minimum.
+    Minimum,
+    /// To take the place of a machine that never joined.
+    Replacement,
+}
+
+impl fmt::Display for GrowCause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pods(1) => write!(f, "for 1 waiting pod"),
+            Self::Pods(count) => write!(f, "for {count} waiting pods"),
+            Self::Minimum => write!(f, "to reach its minimum"),
+            Self::Replacement => write!(f, "to replace a machine that never joined"),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The state of the cluster and of every group, as of the last scan.
+
+use std::collections::BTreeMap;
+
+use crate::model::{GroupId, NodeName, Resources, Text, Timestamp};
+use crate::notice::Leaver;
+use crate::reason::{Keep, Phase, Stuck};
+
+/// Nodes and machines by state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NodeCounts {
+    /// Nodes that pods can use.
+    pub ready: u32,
+    /// Young nodes that pods cannot use yet.
+    pub starting: u32,
+    /// Other nodes that are not ready.
+    pub unready: u32,
+    /// Nodes with the condition `Suspended`.
+    pub suspended: u32,
+    /// Nodes that are being removed.
+    pub leaving: u32,
+    /// Machines that have no Node yet.
+    pub unregistered: u32,
+    /// Machines that failed, or have had no Node for too long.
+    pub long_unregistered: u32,
+}
+
+impl NodeCounts {
+    /// Every Node.
+    pub fn registered(&self) -> u32 {
+        self.ready + self.starting + self.unready + self.suspended + self.leaving
+    }
+}
+
+/// Why, and until when, a group is not asked to grow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BackoffStatus {
+    /// `cloudProviderError`, `timeout` or the provider's own code.
+    pub code: Text,
+    /// The provider's message.
+    pub message: String,
+    /// When it ends.
+    pub until: Timestamp,
+}
+
+/// One group.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GroupStatus {
+    /// Its id.
+    pub id: GroupId,
+    /// Its minimum.
+    pub min: u32,
+    /// Its maximum.
+    pub max: u32,
+    /// Its size, as last read or written.
+    pub target: u32,
+    /// Its nodes and machines.
+    pub nodes: NodeCounts,
+    /// Whether few enough of its nodes are unready for it to grow.
+    pub healthy: bool,
+    /// Why it cannot be read, if it cannot.
+    pub fault: Option<String>,
+    /// Machines that are asked for and that pods cannot use yet.
+    pub arriving: u32,
+    /// Its backoff, while that lasts.
+    pub backoff: Option<BackoffStatus>,
+    /// Its nodes that are not needed.
+    pub unneeded: u32,
+}
+
+/// One removal under way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RemovalStatus {
+    /// What is removed, and why.
+    pub leaver: Leaver,
+    /// Where it stands.
+    pub phase: Phase,
+    /// When it began.
+    pub started_at: Timestamp,
+    /// Why it cannot end, once that has been reported.
+    pub stuck: Option<Stuck>,
+}
+
+/// Everything that status and metrics show.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Status {
+    /// When the last scan was due, whether or not it could see anything. It shows that the engine is alive.
+    pub ticked_at: Option<Timestamp>,
+    /// When the last scan ran with a synced cluster and a listed cloud.
+    pub scanned_at: Option<Timestamp>,
+    /// Whether every watch is current. Always up to date.
+    pub cluster_synced: bool,
+    /// Whether the provider's last list of groups succeeded. Always up to date.
+    pub provider_reachable: bool,
+    /// Whether few enough nodes are unready for scaling to go on.
+    pub healthy: bool,
+    /// Every Node, unmanaged ones included, and every machine of our groups.
+    pub nodes: NodeCounts,
+    /// The capacity of every Node.
+    pub capacity: Resources,
+    /// The selected groups.
+    pub groups: Vec<GroupStatus>,
+    /// Pods that the scheduler cannot place.
+    pub unschedulable_pods: u32,
+    /// Pods of bypassed schedulers that those have not judged yet.
+    pub unjudged_pods: u32,
+    /// Pods, waiting or running, that depend on a rule which is not modelled.
+    pub unmodelled_pods: u32,
+    /// Objects that cannot be decoded.
+    pub unreadable_objects: u32,
+    /// Whether a recent scaling action holds back removals in some group.
+    pub in_cooldown: bool,
+    /// Why each node of our groups stays.
+    pub kept: BTreeMap<NodeName, Keep>,
+    /// The removals under way. Always up to date.
+    pub removals: Vec<RemovalStatus>,
+}
