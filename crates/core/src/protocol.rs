@@ -269,3 +269,43 @@ impl Request {
         }
     }
 }
+
+impl From<ClusterRequest> for Request {
+    fn from(request: ClusterRequest) -> Self {
+        Self::Cluster(request)
+    }
+}
+
+impl From<CloudRequest> for Request {
+    fn from(request: CloudRequest) -> Self {
+        Self::Cloud(request)
+    }
+}
+
+/// Takes the expected variant out of a reply. Any other is a failure that proves nothing.
+macro_rules! unpack {
+    ($($name:ident: $variant:ident -> Result<$value:ty, $error:ident::$vague:ident>;)*) => {
+        impl Reply {$(
+            pub(crate) fn $name(self) -> Result<$value, $error> {
+                match self {
+                    Self::$variant(result) => result,
+                    _ => Err($error::$vague("the reply was of the wrong kind".into())),
+                }
+            }
+        )*}
+    };
+}
+
+unpack! {
+    node: Node -> Result<NodeUpdate, ApiError::Failed>;
+    done: Done -> Result<(), ApiError::Failed>;
+    pods: Pods -> Result<Vec<Pod>, ApiError::Failed>;
+    nodes: Nodes -> Result<Vec<Node>, ApiError::Failed>;
+    ledger: Ledger -> Result<StoredLedger, ApiError::Failed>;
+    ledger_written: LedgerWritten -> Result<Revision, ApiError::Failed>;
+    groups: Groups -> Result<GroupList, CloudError::Unknown>;
+    group: Group -> Result<GroupReading, CloudError::Unknown>;
+    details: Details -> Result<Box<GroupDetails>, CloudError::Unknown>;
+    resized: Resized -> Result<(), CloudError::Unknown>;
+    step: Step -> Result<StepReport, CloudError::Unknown>;
+}

@@ -312,7 +312,7 @@ impl Cluster {
     }
 
     /// The Nodes that claim to be this machine. More than one is doubt.
-    pub fn nodes_of(&self, machine: &MachineId) -> impl Iterator<Item = &Node> {
+    pub fn nodes_of(&self, machine: &MachineId) -> impl Iterator<Item = &Node> + use<'_> {
         self.by_machine.get(machine).into_iter().flatten().filter_map(|slot| Some(&self.host(*slot)?.node))
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Group {
     pub spec: GroupSpec,
     /// The provider's latest list of groups has it.
     pub selected: bool,
+    /// Since when it has been seen not to be selected.
+    pub deselected_at: Option<Timestamp>,
     pub reading: Option<Reading>,
     /// Why the latest read failed, if it did.
     pub fault: Option<String>,

@@ -107,3 +107,12 @@ pub struct PodRef {
     /// The pod's UID.
     pub uid: PodUid,
 }
+
+/// Who the engine writes as.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Identity {
+    /// The installation.
+    pub owner: OwnerId,
+    /// This run of this process.
+    pub instance: InstanceId,
+}

@@ -45,8 +45,8 @@ impl Census {
     pub fn take(cluster: &Cluster, fleet: &mut Fleet, situation: Situation) -> Self {
         enrol(cluster, fleet);
         let selected = fleet.groups.iter().filter(|(_, group)| group.selected);
-        let mut census = Self::default();
-        census.groups = selected.map(|(id, _)| (id.clone(), GroupCensus::default())).collect();
+        let groups = selected.map(|(id, _)| (id.clone(), GroupCensus::default())).collect();
+        let mut census = Self { groups, ..Self::default() };
         let leaving: HashSet<_> = situation.underway.nodes.iter().map(|node| &node.uid).collect();
         for (slot, host) in cluster.hosts() {
             let node = &host.node;

@@ -24,6 +24,7 @@ pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
 pub(crate) use grow::{Hints, grow};
 pub(crate) use identity::{Strangers, node_objection};
 pub(crate) use mover::recheck;
+pub(crate) use offer::Headroom;
 pub(crate) use repair::{back_off, repair};
 pub(crate) use schedule::{in_cooldown, schedule};
 pub(crate) use shrink::{Rechecks, shrink};

@@ -1,9 +1,9 @@
 //! What each group can add, within its own bounds and the cluster's.
 
-use super::Situation;
 use super::census::{Census, GroupCensus};
 use super::template::Blueprint;
-use crate::model::{Cluster, Fleet, Group, ResizeStage, Resources, Timestamp};
+use super::{Order, Situation};
+use crate::model::{Cluster, Fleet, Group, Host, Node, ResizeStage, Resources, SizeChange, Timestamp};
 use crate::reason::Skip;
 
 /// One group during one plan.
@@ -114,5 +114,28 @@ fn bar(group: &Group, census: &GroupCensus, situation: Situation) -> Option<Skip
         Some(Skip::Unhealthy)
     } else {
         group.active_backoff(situation.now).map(|_| Skip::BackedOff)
+    }
+}
+
+/// Cuts repairs that add nodes down to what the cluster's limits allow.
+pub(crate) struct Headroom<'a>(Market<'a>);
+
+impl<'a> Headroom<'a> {
+    pub fn new(cluster: &Cluster, fleet: &'a Fleet, census: &'a Census, situation: Situation) -> Self {
+        Self(Market::new(cluster, fleet, census, situation))
+    }
+
+    pub fn allow(&mut self, mut order: Order) -> Option<Order> {
+        let SizeChange { group, from, to, .. } = &mut order.change;
+        let at = self.0.offers.iter().position(|offer| offer.group.spec.id == *group)?;
+        if to > from {
+            // The repair has weighed the group's own state already, and needs no template.
+            let offer = &mut self.0.offers[at];
+            offer.barred = None;
+            offer.blueprint.get_or_insert_with(|| Blueprint(Host::new(Node::default())));
+            *to = (*to).min(from.saturating_add(self.0.headroom(at).ok()?.1));
+            (*from..*to).for_each(|_| self.0.buy(at));
+        }
+        Some(order)
     }
 }

@@ -1,0 +1,62 @@
+//! When to plan.
+
+use std::time::Duration;
+
+use crate::model::Timestamp;
+use crate::outbox::Outbox;
+
+/// A burst of pods is planned once it has been quiet for this long...
+const QUIET: Duration = Duration::from_millis(100);
+/// ...or has gone on for this long.
+const LONGEST_BATCH: Duration = Duration::from_secs(1);
+
+/// How much of a plan is due.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Scope {
+    /// Growth and repair, which a new pod or a new reading calls for.
+    Growth,
+    /// Shrinking too.
+    Everything,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Agenda {
+    /// The first and the last pod of a burst.
+    burst: Option<(Timestamp, Timestamp)>,
+    growth_at: Option<Timestamp>,
+    everything_at: Option<Timestamp>,
+}
+
+impl Agenda {
+    pub fn pod_is_stranded(&mut self, now: Timestamp) {
+        self.burst = Some((self.burst.map_or(now, |(first, _)| first), now));
+    }
+
+    pub fn plan_at(&mut self, scope: Scope, at: Timestamp) {
+        let due = if scope == Scope::Growth { &mut self.growth_at } else { &mut self.everything_at };
+        *due = Some(due.map_or(at, |earlier| earlier.min(at)));
+    }
+
+    /// Asks for a plan shortly, so that a run of changes shares one.
+    pub fn plan_soon(&mut self, scope: Scope, now: Timestamp) {
+        self.plan_at(scope, now + QUIET);
+    }
+
+    /// Asks to be woken for whatever is not due yet.
+    pub fn keep_waking(&self, out: &mut Outbox) {
+        for at in self.growth_at.into_iter().chain(self.everything_at) {
+            out.reached(at);
+        }
+    }
+
+    /// What is due now. No plan cuts into a burst, or the burst would be bought in pieces.
+    pub fn take_due(&mut self, out: &mut Outbox) -> Option<Scope> {
+        if self.burst.is_some_and(|(first, last)| !out.reached((last + QUIET).min(first + LONGEST_BATCH))) {
+            return None;
+        }
+        let everything = self.everything_at.take_if(|at| out.reached(*at)).is_some();
+        let growth = self.burst.take().is_some() || self.growth_at.is_some_and(|at| out.reached(at));
+        self.growth_at.take_if(|_| everything || growth);
+        if everything { Some(Scope::Everything) } else { growth.then_some(Scope::Growth) }
+    }
+}

@@ -1,0 +1,126 @@
+//! What the ledger holds, and how much of a predecessor's is believed.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Identity;
+use crate::model::{Fleet, GroupId, GroupMemory, InstanceId, OwnerId, ResizeStage, Timestamp};
+use crate::removal::record::{self, Entry, Illegible, VERSION};
+use crate::settings::Settings;
+
+/// A ledger that nobody has written for this long vouches for nothing: something else has run the cluster meanwhile.
+const SHELF_LIFE: Duration = Duration::from_secs(3600);
+/// A ConfigMap holds 1 MiB, the status included.
+const MAX_BYTES: usize = 700 << 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Memory {
+    version: u32,
+    owner: OwnerId,
+    /// The process that has claimed the ledger.
+    holder: InstanceId,
+    saved_at: Timestamp,
+    pub removals: Vec<Entry>,
+    groups: BTreeMap<GroupId, GroupMemory>,
+}
+
+/// Why a predecessor's ledger is not taken over.
+pub(super) enum Unusable {
+    /// It must stay as it is.
+    NotOurs(String),
+    /// It is overwritten.
+    Garbled(String),
+}
+
+impl Memory {
+    pub fn of(identity: &Identity, now: Timestamp, fleet: &Fleet, removals: Vec<Entry>) -> Self {
+        let mut groups: BTreeMap<_, _> =
+            fleet.groups.iter().map(|(id, group)| (id.clone(), group.memory.clone())).collect();
+        for memory in groups.values_mut() {
+            memory.resize.take_if(|resize| matches!(resize.stage, ResizeStage::Queued(_)));
+        }
+        let Identity { owner, instance: holder } = identity.clone();
+        Self { version: VERSION, owner, holder, saved_at: now, removals, groups }
+    }
+
+    /// A predecessor's ledger with only the holder changed. It keeps its age, which is what says how far it is believed.
+    pub fn claimed_by(&self, identity: &Identity) -> Self {
+        Self { holder: identity.instance.clone(), ..self.clone() }
+    }
+
+    /// The same, but for the clocks, which change all the time and matter only while a timer runs.
+    pub fn without_clocks(mut self) -> Self {
+        self.saved_at = Timestamp::default();
+        for memory in self.groups.values_mut() {
+            if memory.idle.is_empty() && memory.absentees.is_empty() && memory.unfilled.is_empty() {
+                memory.watched = Default::default();
+            }
+        }
+        self
+    }
+
+    /// If it is too large, what merely saves time after a restart is left out, the cheapest loss first.
+    pub fn print(mut self) -> String {
+        let sacrifices: [fn(&mut GroupMemory); 3] = [
+            |memory| memory.absentees.retain(|_, absentee| absentee.given_up),
+            |memory| memory.idle.clear(),
+            |memory| (memory.learned, memory.departed, memory.absentees) = Default::default(),
+        ];
+        let mut text = record::print(&self);
+        for sacrifice in sacrifices {
+            if text.len() > MAX_BYTES {
+                self.groups.values_mut().for_each(sacrifice);
+                text = record::print(&self);
+            }
+        }
+        text
+    }
+
+    /// Reads a predecessor's ledger. `None` is another installation's that has long been abandoned.
+    pub fn parse(text: &str, identity: &Identity, now: Timestamp) -> Result<Option<Self>, Unusable> {
+        let mut memory: Self = record::parse(text).map_err(|illegible| match illegible {
+            Illegible::Later(version) => Unusable::NotOurs(format!("is of a later version ({version})")),
+            Illegible::Garbled(error) => Unusable::Garbled(error),
+        })?;
+        let is_stale = now.since(memory.saved_at) > SHELF_LIFE;
+        if memory.owner != identity.owner {
+            return if is_stale { Ok(None) } else { Err(Unusable::NotOurs(format!("belongs to {}", memory.owner))) };
+        }
+        if is_stale {
+            memory.removals.iter_mut().for_each(|entry| entry.vouched = false);
+            for group in memory.groups.values_mut() {
+                *group = GroupMemory {
+                    learned: group.learned.take(),
+                    lists_states: group.lists_states,
+                    ..Default::default()
+                };
+            }
+        }
+        Ok(Some(memory))
+    }
+
+    /// Puts the groups' memory into the fleet. No time in it is allowed to lie ahead by more than it could have.
+    pub fn restore(&self, fleet: &mut Fleet, now: Timestamp, settings: &Settings) {
+        let lead = self.saved_at.since(now);
+        let ours =
+            |theirs: Timestamp| Timestamp(theirs.0.saturating_sub(lead.as_millis().try_into().unwrap_or(i64::MAX)));
+        for (id, stored) in &self.groups {
+            let group = fleet.groups.entry(id.clone()).or_default();
+            group.spec.id = id.clone();
+            let mut memory = stored.clone();
+            memory.lists_states |= group.memory.lists_states;
+            for pause in memory.backoff.iter_mut().chain(&mut memory.give_back_pause).chain(memory.holds.values_mut()) {
+                (pause.failed_at, pause.until) = (ours(pause.failed_at), ours(pause.until));
+            }
+            (memory.grew_at, memory.shrank_at) = (memory.grew_at.map(ours), memory.shrank_at.map(ours));
+            if let Some(expected) = &mut memory.expected {
+                expected.until = ours(expected.until).min(now + settings.settling_window);
+                expected.deletes_wait_until = now + settings.settling_window;
+            }
+            group.memory = memory;
+        }
+    }
+}

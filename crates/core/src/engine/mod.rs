@@ -1,0 +1,315 @@
+//! Ties the model, the planner and the removal path together.
+
+mod agenda;
+mod candidates;
+mod memory;
+mod reader;
+mod resize;
+mod scan;
+
+use std::time::Duration;
+
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+use self::agenda::{Agenda, Scope};
+use self::memory::{Memory, Unusable};
+use crate::ledger::Ledger;
+use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod, Timestamp};
+use crate::notice::Notice;
+use crate::outbox::Outbox;
+use crate::plan::{Hints, Rechecks, Situation, is_stranded};
+use crate::protocol::{Effect, NodeUpdate, Reply, Ticket};
+use crate::removal::{Context, Removals};
+use crate::settings::Settings;
+use crate::status::Status;
+
+/// A step that comes this much later than it was asked for means that the process was stopped, and saw nothing.
+const STALL: Duration = Duration::from_secs(5);
+/// The longest that the status ConfigMap goes unwritten.
+const HEARTBEAT: Duration = Duration::from_secs(60);
+/// Judging every node is the costliest plan, so timers that run out one after another share a pass.
+const MIN_SHRINK_PAUSE: Duration = Duration::from_secs(1);
+/// How long a group that has left the selection is remembered.
+const GROUP_MEMORY: Duration = Duration::from_secs(3600);
+
+/// What one step asks of the driver.
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    /// Requests to start. They may run in any order, and at once.
+    pub effects: Vec<Effect>,
+    /// What to tell people.
+    pub notices: Vec<Notice>,
+    /// When to step again if nothing is observed or answered before.
+    pub wake_at: Timestamp,
+    /// Another process has claimed the ledger. The driver must stop.
+    pub deposed: bool,
+}
+
+/// The autoscaler without its I/O. Observations, replies and the time go in; effects and the next wake-up come out.
+///
+/// A driver builds it once the process leads, calls [`Self::observe`] and [`Self::answer`] as things happen, and
+/// [`Self::step`] after each batch of those and at [`Output::wake_at`]. The time must never go back.
+#[derive(Clone, Debug)]
+pub struct Engine {
+    settings: Settings,
+    manners: Manners,
+    identity: Identity,
+    rng: ChaCha8Rng,
+    cluster: Cluster,
+    fleet: Fleet,
+    ledger: Ledger,
+    /// A predecessor's ledger, until the claim has made it final and the first reads are in.
+    inheritance: Option<Memory>,
+    /// What the ledger was last known to need no write for.
+    saved: Option<Memory>,
+    reader: reader::Reader,
+    resizer: resize::Resizer,
+    removals: Removals,
+    soft_taints: candidates::SoftTaints,
+    hints: Hints,
+    rechecks: Rechecks,
+    agenda: Agenda,
+    out: Outbox,
+    status: Status,
+    status_is_unsaved: bool,
+    next_tick: Timestamp,
+    /// A tick has passed, and its chores wait for the next full plan.
+    chores_are_due: bool,
+    /// Nodes or readings have changed, so there may be a removal to adopt.
+    may_adopt: bool,
+    /// The cluster has been in view since the last step, which asked to be woken at this time.
+    watching_until: Option<Timestamp>,
+    is_acting: bool,
+}
+
+impl Engine {
+    /// An engine that knows nothing yet. The seed breaks ties between groups.
+    pub fn new(settings: Settings, manners: Manners, identity: Identity, seed: u64, now: Timestamp) -> Self {
+        Self {
+            manners,
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            cluster: Cluster::new(settings.expendable_cutoff),
+            fleet: Fleet::default(),
+            ledger: Ledger::new(identity.instance.clone(), settings.write_ledger),
+            inheritance: None,
+            saved: None,
+            reader: Default::default(),
+            resizer: Default::default(),
+            removals: Removals::default(),
+            soft_taints: Default::default(),
+            hints: Hints::default(),
+            rechecks: Rechecks::default(),
+            agenda: Agenda::default(),
+            out: Outbox::default(),
+            status: Status::default(),
+            status_is_unsaved: false,
+            next_tick: now,
+            chores_are_due: false,
+            may_adopt: true,
+            watching_until: None,
+            is_acting: false,
+            settings,
+            identity,
+        }
+    }
+
+    /// Takes in one watch event.
+    pub fn observe(&mut self, now: Timestamp, kind: Kind, change: Change) {
+        match &change {
+            Change::Put(_, Object::Pod(pod)) if self.is_newly_stranded(pod) => self.agenda.pod_is_stranded(now),
+            Change::Listing | Change::Lost => self.watching_until = None,
+            Change::Synced => self.agenda.plan_at(Scope::Growth, now),
+            _ => {}
+        }
+        self.may_adopt |= kind == Kind::Node;
+        self.cluster.apply(kind, change);
+    }
+
+    /// The scheduler rewrites a pod's condition at every attempt. Only the first refusal is news.
+    fn is_newly_stranded(&self, pod: &Pod) -> bool {
+        self.is_acting
+            && is_stranded(pod, &self.settings.grow)
+            && self.cluster.pod(&pod.key).is_none_or(|held| held.uid != pod.uid || held.placement != pod.placement)
+    }
+
+    /// Takes in the reply to an effect.
+    pub fn answer(&mut self, _now: Timestamp, ticket: Ticket, reply: Reply) {
+        if let Reply::Node(Ok(NodeUpdate::Written(node) | NodeUpdate::Outdated(node))) = &reply {
+            self.cluster.refresh_node((**node).clone());
+            self.may_adopt = true;
+        }
+        self.out.receive(ticket, reply);
+    }
+
+    /// Does whatever is due. It is cheap when nothing is.
+    pub fn step(&mut self, now: Timestamp) -> Output {
+        self.advance_clocks(now);
+        self.tick();
+        self.take_replies();
+        if self.may_act() {
+            self.adopt_removals();
+            self.advance_writes();
+            self.plan_if_due();
+        }
+        self.send_reads_and_ledger();
+        self.output()
+    }
+
+    /// The state of things, as of the last plan.
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// Runs each group's clock for the time since the last step, if both it and the cluster were in view.
+    fn advance_clocks(&mut self, now: Timestamp) {
+        let elapsed = now.since(std::mem::replace(&mut self.out.now, now));
+        if self.watching_until.is_some_and(|until| now <= until + STALL) {
+            let readable = self.fleet.groups.values_mut().filter(|group| group.current().is_some());
+            readable.for_each(|group| group.memory.watched += elapsed);
+        }
+    }
+
+    fn tick(&mut self) {
+        let now = self.out.now;
+        if now >= self.next_tick {
+            self.next_tick = now + self.settings.scan_interval.max(Duration::from_millis(100));
+            self.status.ticked_at = Some(now);
+            self.chores_are_due = true;
+            self.reader.read_everything();
+            self.agenda.plan_at(Scope::Everything, now);
+            self.out.forget_old_reminders();
+        }
+    }
+
+    fn take_replies(&mut self) {
+        if let Some(text) = self.ledger.collect(&mut self.out) {
+            let parsed = text.map(|text| Memory::parse(text, &self.identity, self.out.now));
+            self.inheritance = parsed.and_then(|parsed| parsed.unwrap_or_else(|why| self.disown_ledger(why)));
+        }
+        if self.reader.collect(&mut self.fleet, &self.settings, self.manners, &mut self.out) {
+            self.may_adopt = true;
+            self.agenda.plan_soon(Scope::Growth, self.out.now);
+        }
+    }
+
+    fn disown_ledger(&mut self, why: Unusable) -> Option<Memory> {
+        let what = match why {
+            Unusable::Garbled(error) => format!("cannot be read, and starts again empty: {error}"),
+            Unusable::NotOurs(what) => {
+                self.ledger.leave_alone();
+                format!("{what}, so it is left alone and no status is written; delete it, or use another ConfigMap")
+            }
+        };
+        self.out.tell(Notice::LedgerTrouble(what));
+        None
+    }
+
+    /// Nothing is written until the ledger is claimed, the cluster has synced and the groups have been read.
+    fn may_act(&mut self) -> bool {
+        if !self.is_acting
+            && !self.ledger.is_unclaimed()
+            && self.cluster.is_synced()
+            && self.reader.is_warm(&mut self.out)
+        {
+            self.is_acting = true;
+            if let Some(memory) = self.inheritance.take() {
+                memory.restore(&mut self.fleet, self.out.now, &self.settings);
+                self.with_removals(|removals, cx| removals.inherit(memory.removals, cx));
+            }
+        }
+        self.is_acting && !self.ledger.is_lost()
+    }
+
+    fn adopt_removals(&mut self) {
+        if self.cluster.is_synced() && std::mem::take(&mut self.may_adopt) {
+            self.with_removals(Removals::adopt);
+        }
+    }
+
+    /// Moves resizes and removals on until none can, since each may be waiting for another's turn to end.
+    fn advance_writes(&mut self) {
+        let now = self.out.now;
+        let before = self.removals.underway(now);
+        loop {
+            let Self { settings, removals, ledger, out, .. } = self;
+            if self.resizer.advance(&mut self.fleet, &mut resize::Means { settings, removals, ledger, out }) {
+                self.agenda.plan_soon(Scope::Growth, now);
+            }
+            if !self.with_removals(Removals::advance) {
+                break;
+            }
+        }
+        let after = self.removals.underway(now);
+        if after.active < before.active || after.draining < before.draining {
+            self.agenda.plan_at(Scope::Everything, now + MIN_SHRINK_PAUSE);
+        }
+        // A Node that a removal has let go may have marks, or a machine, that another must now follow.
+        if after.machines.len() < before.machines.len() {
+            self.with_removals(Removals::adopt);
+            self.with_removals(Removals::advance);
+        }
+    }
+
+    fn plan_if_due(&mut self) {
+        if !self.cluster.is_synced() || !self.reader.is_warm(&mut self.out) {
+            return;
+        }
+        let Some(scope) = self.agenda.take_due(&mut self.out) else { return };
+        self.plan(scope);
+        self.advance_writes();
+        if scope == Scope::Everything && std::mem::take(&mut self.chores_are_due) {
+            self.do_chores();
+        }
+        self.agenda.keep_waking(&mut self.out);
+    }
+
+    /// What is done once a scan interval, however often plans are made.
+    fn do_chores(&mut self) {
+        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        let situation = Situation { now, settings: &self.settings, underway: &underway };
+        self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
+        self.fleet
+            .groups
+            .retain(|_, group| group.selected || now.since(*group.deselected_at.get_or_insert(now)) < GROUP_MEMORY);
+
+        let memory = Some(Memory::of(&self.identity, now, &self.fleet, self.removals.entries()).without_clocks());
+        if std::mem::take(&mut self.status_is_unsaved) || memory != self.saved {
+            self.saved = memory;
+            self.ledger.touch();
+        }
+    }
+
+    fn send_reads_and_ledger(&mut self) {
+        self.reader.ask(&mut self.fleet, &mut self.out);
+        let now = self.out.now;
+        if self.is_acting && now.since(self.ledger.last_write()) >= HEARTBEAT {
+            self.ledger.touch();
+        }
+        let Self { identity, fleet, removals, inheritance, .. } = self;
+        self.ledger.flush(&mut self.out, || match inheritance {
+            Some(memory) => memory.claimed_by(identity).print(),
+            None => Memory::of(identity, now, fleet, removals.entries()).print(),
+        });
+    }
+
+    fn output(&mut self) -> Output {
+        self.out.drop_unclaimed();
+        let wake_at = self.out.wake_at.take().map_or(self.next_tick, |at| at.min(self.next_tick));
+        self.watching_until = (self.is_acting && self.cluster.is_synced()).then_some(wake_at);
+        self.status.cluster_synced = self.cluster.is_synced();
+        self.status.provider_reachable = self.reader.is_reachable();
+        self.status.removals = self.removals.statuses();
+        let (effects, notices) = (std::mem::take(&mut self.out.effects), std::mem::take(&mut self.out.notices));
+        Output { effects, notices, wake_at, deposed: self.ledger.is_lost() }
+    }
+
+    fn with_removals<T>(&mut self, work: impl FnOnce(&mut Removals, &mut Context) -> T) -> T {
+        let underway = self.removals.underway(self.out.now);
+        let Self { settings, identity, cluster, fleet, ledger, out, .. } = self;
+        let (now, manners, underway) = (out.now, self.manners, &underway);
+        let mut cx =
+            Context { now, settings, identity, manners, cluster, fleet, ledger, out, underway, turn_is_free: false };
+        work(&mut self.removals, &mut cx)
+    }
+}

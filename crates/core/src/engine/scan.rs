@@ -1,0 +1,146 @@
+//! One plan, from the census to its orders and the status that it publishes.
+
+use super::Engine;
+use super::agenda::Scope;
+use crate::fit::unmodelled;
+use crate::model::{Kind, Placement, Pod};
+use crate::notice::{Leaver, Notice};
+use crate::plan::{self, Census, Situation, Underway, is_stranded};
+use crate::reason::{Blocker, Keep};
+use crate::status::{BackoffStatus, GroupStatus};
+
+impl Engine {
+    pub(super) fn plan(&mut self, scope: Scope) {
+        let underway = self.removals.underway(self.out.now);
+        let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
+        let mut census = Census::take(&self.cluster, &mut self.fleet, situation);
+        let repairs = plan::repair(&self.cluster, &mut self.fleet, &mut census, self.manners, situation);
+        self.out.notices.extend(repairs.notices);
+        repairs.standing.into_iter().for_each(|notice| self.out.remind(notice));
+
+        if census.healthy {
+            self.grow(&census, &underway, repairs.orders);
+            self.remove_duds(repairs.duds, &underway);
+        } else {
+            self.out
+                .remind(Notice::ClusterUnhealthy { unready: census.counts.unready, total: census.counts.registered() });
+            self.fleet.groups.values_mut().for_each(|group| group.memory.idle.clear());
+            self.status.kept.clear();
+        }
+        if scope == Scope::Everything {
+            if census.healthy {
+                self.shrink(&census);
+            }
+            self.count_pods();
+        }
+        self.publish(&census, &underway);
+    }
+
+    /// Growth for pods comes first. It often makes a repair of the same group needless.
+    fn grow(&mut self, census: &Census, underway: &Underway, repairs: Vec<plan::Order>) {
+        let now = self.out.now;
+        let situation = Situation { now, settings: &self.settings, underway };
+        let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, &mut self.rng, situation);
+        growth.standing.into_iter().for_each(|notice| self.out.remind(notice));
+        growth.ripe_at.inspect(|at| self.agenda.plan_at(Scope::Growth, *at));
+        let is_quiet = growth.orders.is_empty();
+        for (order, pods) in growth.orders {
+            let waiting = pods.iter().filter(|pod| pod.node().is_none()).map(|pod| pod.reference());
+            self.resizer.order(order, waiting.collect(), &mut self.fleet, now);
+        }
+        if is_quiet && !repairs.is_empty() {
+            let mut limits = plan::Headroom::new(&self.cluster, &self.fleet, census, situation);
+            let allowed: Vec<_> = repairs.into_iter().filter_map(|order| limits.allow(order)).collect();
+            allowed.into_iter().for_each(|order| self.resizer.order(order, Vec::new(), &mut self.fleet, now));
+        }
+    }
+
+    fn remove_duds(&mut self, duds: Vec<Leaver>, underway: &Underway) {
+        if !duds.is_empty() && !self.ledger.is_kept() && !self.manners.repeat_is_safe {
+            let what = "is not kept, so machines that have no Node stay: their delete could be sent twice";
+            return self.out.remind(Notice::LedgerTrouble(what.into()));
+        }
+        // Each group has an allowance of its own, so that one which fails without end holds up no other.
+        let mut uncut = underway.uncut.clone();
+        for dud in duds {
+            let begun = uncut.entry(dud.group.clone()).or_default();
+            if *begun < self.settings.shrink.max_removals {
+                *begun += 1;
+                self.with_removals(|removals, cx| removals.begin(dud, cx));
+            }
+        }
+    }
+
+    fn shrink(&mut self, census: &Census) {
+        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        let situation = Situation { now, settings: &self.settings, underway: &underway };
+        let mut shrinkage = plan::shrink(&mut self.cluster, &self.fleet, census, &mut self.rechecks, situation);
+        let schedule = plan::schedule(&mut shrinkage, &mut self.fleet, census, situation);
+        schedule
+            .next_in
+            .inspect(|wait| self.agenda.plan_at(Scope::Everything, now + (*wait).max(super::MIN_SHRINK_PAUSE)));
+        self.status.kept = shrinkage.kept;
+        for leaver in schedule.due {
+            self.with_removals(|removals, cx| removals.begin(leaver, cx));
+        }
+    }
+
+    fn count_pods(&mut self) {
+        let (cluster, settings) = (&self.cluster, &self.settings.grow);
+        let stranded = || cluster.waiting().filter(|pod| is_stranded(pod, settings));
+        let count = |placement: Placement| stranded().filter(|pod| pod.placement == placement).count() as u32;
+        self.status.unschedulable_pods = count(Placement::Unschedulable);
+        self.status.unjudged_pods = count(Placement::Unjudged);
+
+        let running = cluster.hosts().flat_map(|(_, host)| &host.pods);
+        self.status.unmodelled_pods =
+            running.chain(stranded()).filter(|pod| unmodelled(cluster, pod).is_some()).count() as u32;
+        // A running pod is worth a warning only when it is what keeps a node.
+        let keeping = self.status.kept.values().filter_map(|keep| match keep {
+            Keep::Blocked(key, Blocker::Unmodelled(_)) => cluster.pod(key),
+            _ => None,
+        });
+        let notice = |pod: &Pod| Some(Notice::PodUnmodelled { pod: pod.reference(), rule: unmodelled(cluster, pod)? });
+        stranded().chain(keeping).filter_map(|pod| notice(pod)).for_each(|notice| self.out.remind(notice));
+
+        self.status.unreadable_objects = cluster.unreadable().count() as u32;
+        for (kind, key, problem) in cluster.unreadable() {
+            let (key, error) = (key.clone(), problem.error.clone());
+            self.out.remind(match kind {
+                Kind::PriorityConfig => Notice::BadPriorities { key, error },
+                kind => Notice::Unreadable { kind, key, error },
+            });
+        }
+    }
+
+    fn publish(&mut self, census: &Census, underway: &Underway) {
+        let now = self.out.now;
+        let situation = Situation { now, settings: &self.settings, underway };
+        let groups = || census.groups.iter().filter_map(|(id, entry)| Some((self.fleet.groups.get(id)?, entry)));
+        let statuses = groups().map(|(group, entry)| GroupStatus {
+            id: group.spec.id.clone(),
+            min: group.spec.min,
+            max: group.spec.max,
+            target: group.settled_size(),
+            nodes: entry.counts,
+            healthy: entry.healthy && group.fault.is_none(),
+            fault: group.fault.clone(),
+            arriving: entry.awaited.saturating_add(entry.counts.starting),
+            backoff: group.active_backoff(now).map(|backoff| BackoffStatus {
+                code: backoff.code.clone(),
+                message: backoff.message.clone(),
+                until: backoff.until,
+            }),
+            unneeded: group.memory.idle.len() as u32,
+        });
+        let statuses: Vec<_> = statuses.collect();
+        let status = &mut self.status;
+        if (&status.groups, status.nodes, status.healthy) != (&statuses, census.counts, census.healthy) {
+            self.status_is_unsaved = true;
+        }
+        (status.groups, status.nodes, status.healthy) = (statuses, census.counts, census.healthy);
+        status.capacity.clone_from(&census.capacity);
+        status.in_cooldown = groups().any(|(group, _)| plan::in_cooldown(group, &self.fleet, situation));
+        status.scanned_at = Some(now);
+    }
+}

@@ -1,0 +1,192 @@
+//! Keeps the ledger in the status ConfigMap: reads it, claims it, and says when an entry is safely stored.
+//!
+//! Every write is conditional, so a leader whose ledger has been claimed by another can enter nothing more.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::model::{InstanceId, Revision, Timestamp};
+use crate::notice::Notice;
+use crate::outbox::{Errand, Outbox};
+use crate::protocol::{ApiError, ClusterRequest, Reply};
+
+/// The shortest pause between writes that nothing waits for.
+const BATCHING: Duration = Duration::from_secs(1);
+/// After this many failures in a row, work goes on without the ledger until a write succeeds again.
+const MAX_FAILURES: u32 = 4;
+/// How often a forbidden ledger is tried again.
+const FORBIDDEN_RETRY: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Standing {
+    /// Not claimed yet. Nothing may be written anywhere.
+    Unclaimed,
+    Kept,
+    /// It cannot be written for now.
+    Failing,
+    /// It is turned off, or is not ours to overwrite.
+    Off,
+    /// Another process has claimed it since we did.
+    Lost,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Ledger {
+    us: InstanceId,
+    standing: Standing,
+    /// The version to write over, which is itself `None` for no ConfigMap. `None` until it has been read.
+    revision: Option<Option<Revision>>,
+    /// What it held when it was last read before the claim.
+    inheritance: Option<String>,
+    errand: Errand,
+    /// Writes are numbered: the last one begun, the last one stored, and the one that something waits for.
+    begun: u64,
+    stored: u64,
+    awaited: u64,
+    touched: bool,
+    last_write: Timestamp,
+}
+
+impl Ledger {
+    pub fn new(us: InstanceId, enabled: bool) -> Self {
+        Self {
+            us,
+            standing: if enabled { Standing::Unclaimed } else { Standing::Off },
+            revision: None,
+            inheritance: None,
+            errand: Errand::default(),
+            begun: 0,
+            stored: 0,
+            awaited: 1,
+            touched: false,
+            last_write: Timestamp::default(),
+        }
+    }
+
+    /// Asks for the present state to be stored at once. [`Self::has`] tells from the result when it has been.
+    pub fn enter(&mut self) -> u64 {
+        self.awaited = self.begun + 1;
+        self.awaited
+    }
+
+    /// Asks for the present state to be stored soon.
+    pub fn touch(&mut self) {
+        self.touched = true;
+    }
+
+    /// Whether the entry is stored, or there is no ledger to wait for.
+    pub fn has(&self, entry: u64) -> bool {
+        match self.standing {
+            Standing::Kept => self.stored >= entry,
+            Standing::Failing | Standing::Off => true,
+            Standing::Unclaimed | Standing::Lost => false,
+        }
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.standing == Standing::Kept
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.standing == Standing::Lost
+    }
+
+    /// Whether the claim is still to be made or given up.
+    pub fn is_unclaimed(&self) -> bool {
+        self.standing == Standing::Unclaimed
+    }
+
+    pub fn last_write(&self) -> Timestamp {
+        self.last_write
+    }
+
+    /// Leaves the ledger as it is, for good.
+    pub fn leave_alone(&mut self) {
+        self.standing = Standing::Off;
+    }
+
+    /// Takes in a reply. Returns what a predecessor left, each time that is read before the claim.
+    pub fn collect(&mut self, out: &mut Outbox) -> Option<Option<&str>> {
+        match self.errand.collect(out)? {
+            reply @ Reply::LedgerWritten(_) => match reply.ledger_written() {
+                Ok(revision) => {
+                    self.errand.succeeded();
+                    (self.standing, self.revision, self.stored) = (Standing::Kept, Some(Some(revision)), self.begun);
+                }
+                Err(error) => {
+                    // It may have landed, or someone else may have written. Only a read can tell.
+                    (self.revision, self.touched) = (None, true);
+                    self.fail(&error, out);
+                }
+            },
+            reply => match reply.ledger() {
+                Ok(stored) => {
+                    self.revision = Some(stored.revision);
+                    return self.take_in(stored.text);
+                }
+                Err(error) => self.fail(&error, out),
+            },
+        }
+        None
+    }
+
+    fn take_in(&mut self, text: Option<String>) -> Option<Option<&str>> {
+        #[derive(Deserialize)]
+        struct Claim {
+            holder: InstanceId,
+        }
+        let holder =
+            text.as_deref().and_then(|text| serde_json::from_str::<Claim>(text).ok()).map(|claim| claim.holder);
+        let is_anothers = holder.as_ref().is_some_and(|holder| *holder != self.us);
+        if self.is_unclaimed() && holder.as_ref() != Some(&self.us) {
+            self.inheritance = text;
+            return Some(self.inheritance.as_deref());
+        }
+        // Until a write of ours has landed, the predecessor's name is expected there.
+        if is_anothers && (self.stored > 0 || (self.begun > 0 && text != self.inheritance)) {
+            self.standing = Standing::Lost;
+        } else if is_anothers {
+            self.inheritance = text;
+        }
+        None
+    }
+
+    fn fail(&mut self, error: &ApiError, out: &mut Outbox) {
+        let unusable = match error {
+            ApiError::Forbidden(_) => {
+                self.errand.rest(out, FORBIDDEN_RETRY);
+                true
+            }
+            // A conflict is no fault of the server's, and going on without the ledger would defeat its fence.
+            ApiError::Conflict if self.errand.failures() == 0 => {
+                self.errand.failed(out);
+                self.errand.rest(out, Duration::ZERO);
+                false
+            }
+            _ => {
+                self.errand.failed(out);
+                *error != ApiError::Conflict && self.begun > 0 && self.errand.failures() >= MAX_FAILURES
+            }
+        };
+        if unusable && std::mem::replace(&mut self.standing, Standing::Failing) != Standing::Failing {
+            out.tell(Notice::LedgerTrouble(format!(
+                "cannot be kept, so timers will not survive a restart and machines with no Node stay: {error}"
+            )));
+        }
+    }
+
+    /// Sends the next read or write, if one is due.
+    pub fn flush(&mut self, out: &mut Outbox, text: impl FnOnce() -> String) {
+        if matches!(self.standing, Standing::Off | Standing::Lost) || self.errand.is_out(out) {
+            return;
+        }
+        let due = self.awaited > self.stored || (self.touched && out.reached(self.last_write + BATCHING));
+        if !due || !self.errand.is_ready(out) {
+            return;
+        }
+        let Some(expected) = self.revision else { return self.errand.send(out, ClusterRequest::ReadLedger) };
+        (self.begun, self.touched, self.last_write) = (self.begun + 1, false, out.now);
+        self.errand.send(out, ClusterRequest::WriteLedger { expected, text: text() });
+    }
+}

@@ -1,0 +1,141 @@
+//! The one place where effects, notices and wake-ups leave the engine, and replies come back.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::Duration;
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::model::Timestamp;
+use crate::notice::Notice;
+use crate::protocol::{Effect, Reply, Request, Ticket};
+
+/// How often a notice about something that lasts is repeated.
+const REMINDER: Duration = Duration::from_secs(300);
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Outbox {
+    pub now: Timestamp,
+    pub effects: Vec<Effect>,
+    pub notices: Vec<Notice>,
+    pub wake_at: Option<Timestamp>,
+    issued: u64,
+    outstanding: HashSet<Ticket>,
+    replies: HashMap<Ticket, Reply>,
+    /// When each standing notice, by its hash, was last given.
+    reminded: HashMap<u64, Timestamp>,
+}
+
+impl Outbox {
+    pub fn send(&mut self, request: impl Into<Request>) -> Ticket {
+        self.issued += 1;
+        let ticket = Ticket(self.issued);
+        self.outstanding.insert(ticket);
+        self.effects.push(Effect { ticket, request: request.into() });
+        ticket
+    }
+
+    pub fn receive(&mut self, ticket: Ticket, reply: Reply) {
+        if self.outstanding.remove(&ticket) {
+            self.replies.insert(ticket, reply);
+        }
+    }
+
+    pub fn is_outstanding(&self, ticket: Ticket) -> bool {
+        self.outstanding.contains(&ticket)
+    }
+
+    pub fn claim(&mut self, ticket: Ticket) -> Option<Reply> {
+        self.replies.remove(&ticket)
+    }
+
+    /// Drops the replies that nothing claimed at once, so that no decision rests on one that has lain about.
+    pub fn drop_unclaimed(&mut self) {
+        self.replies.clear();
+    }
+
+    /// Whether that moment has come. If not, the engine will be woken for it.
+    pub fn reached(&mut self, moment: Timestamp) -> bool {
+        if self.now < moment {
+            self.wake_at = Some(self.wake_at.map_or(moment, |earliest| earliest.min(moment)));
+        }
+        self.now >= moment
+    }
+
+    pub fn tell(&mut self, notice: Notice) {
+        self.notices.push(notice);
+    }
+
+    /// Tells of something that lasts, unless that was done lately.
+    pub fn remind(&mut self, notice: Notice) {
+        let key = BuildHasherDefault::<DefaultHasher>::default().hash_one(&notice);
+        if self.reminded.get(&key).is_none_or(|at| self.now.since(*at) >= REMINDER) {
+            self.reminded.insert(key, self.now);
+            self.tell(notice);
+        }
+    }
+
+    pub fn forget_old_reminders(&mut self) {
+        self.reminded.retain(|_, at| self.now.since(*at) < REMINDER);
+    }
+}
+
+/// A request that is safe to repeat: at most one is out at a time, and failures space them out.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Errand {
+    ticket: Option<Ticket>,
+    not_before: Timestamp,
+    failures: u32,
+}
+
+impl Errand {
+    /// Returns the reply if it has just come. Otherwise makes sure that the request is, or will be, on its way.
+    pub fn run<R: Into<Request>>(&mut self, out: &mut Outbox, request: impl FnOnce() -> R) -> Option<Reply> {
+        let reply = self.collect(out);
+        if reply.is_none() && self.is_ready(out) {
+            self.send(out, request());
+        }
+        reply
+    }
+
+    pub fn collect(&mut self, out: &mut Outbox) -> Option<Reply> {
+        out.claim(self.ticket?)
+    }
+
+    pub fn is_out(&self, out: &Outbox) -> bool {
+        self.ticket.is_some_and(|ticket| out.is_outstanding(ticket))
+    }
+
+    pub fn is_ready(&self, out: &mut Outbox) -> bool {
+        !self.is_out(out) && out.reached(self.not_before)
+    }
+
+    /// As [`Self::is_ready`], but asks for no wake-up.
+    pub fn is_due(&self, out: &Outbox) -> bool {
+        !self.is_out(out) && out.now >= self.not_before
+    }
+
+    pub fn send(&mut self, out: &mut Outbox, request: impl Into<Request>) {
+        self.ticket = Some(out.send(request));
+    }
+
+    pub fn succeeded(&mut self) {
+        self.failures = 0;
+    }
+
+    pub fn failed(&mut self, out: &mut Outbox) {
+        let pause = FIRST_RETRY.saturating_mul(2u32.saturating_pow(self.failures)).min(LONGEST_RETRY);
+        self.failures = self.failures.saturating_add(1);
+        self.rest(out, pause);
+    }
+
+    pub fn failures(&self) -> u32 {
+        self.failures
+    }
+
+    pub fn rest(&mut self, out: &mut Outbox, pause: Duration) {
+        self.not_before = out.now + pause;
+        out.reached(self.not_before);
+    }
+}

@@ -1,0 +1,173 @@
+//! Removals that this process did not decide: a predecessor's, the cloud's own, and marks of unknown origin.
+
+use std::collections::BTreeSet;
+
+use super::case::Case;
+use super::drain::Drain;
+use super::end::{Cleaning, Restoring};
+use super::marks::{self, Found};
+use super::record::{Call, Entry, Progress};
+use super::vigil::Vigil;
+use super::{Context, Removals, Stage};
+use crate::model::marks::TERMINATING_TAINT;
+use crate::model::{GroupId, MachineId, MachineState, Node, NodeUid};
+use crate::notice::{Leaver, Notice};
+use crate::reason::{Cause, Phase, Undone};
+
+impl Removals {
+    /// Takes over the removals in a predecessor's ledger.
+    pub(crate) fn inherit(&mut self, entries: Vec<Entry>, cx: &mut Context) {
+        for Entry { node, vouched, progress } in entries {
+            self.resume(Case::new(progress, node, vouched), cx);
+        }
+    }
+
+    fn resume(&mut self, mut case: Case, cx: &mut Context) {
+        case.undo_owed = true;
+        let phase = case.progress.phase;
+        cx.out.tell(Notice::RemovalBegan { leaver: case.leaver(), phase, resumed: true });
+        let stage = match (phase, case.vouched) {
+            (Phase::Preparing | Phase::Draining, true) if case.node.is_some() => {
+                case.enter(Phase::Draining, cx);
+                Stage::Draining(Drain::new(cx.now))
+            }
+            (Phase::Terminating, true) => Stage::Watching(Vigil::new(cx.now, cx.now, None)),
+            (Phase::Cleaning, true) => Stage::Cleaning(Cleaning::new(cx.now)),
+            (Phase::Sending | Phase::Terminating | Phase::Cleaning, _) => {
+                case.progress.phase = Phase::Sending;
+                Stage::Watching(Vigil::new(cx.now, cx.now + cx.settings.inherited_window(), None))
+            }
+            (Phase::Restoring, _) => Stage::Restoring(Restoring::begin(Undone::Resumed, &mut case, cx)),
+            (Phase::Preparing | Phase::Draining, _) => {
+                case.vouched = false;
+                Stage::Restoring(Restoring::begin(Undone::Unvouched, &mut case, cx))
+            }
+        };
+        self.add(case, stage, cx);
+    }
+
+    /// Looks for Nodes with marks, and machines being deleted, that no removal follows.
+    pub(crate) fn adopt(&mut self, cx: &mut Context) {
+        let followed: BTreeSet<NodeUid> =
+            self.all.iter().filter_map(|it| Some(it.case.node.as_ref()?.uid.clone())).collect();
+        let marked: Vec<Node> =
+            cx.cluster.marked_nodes().filter(|node| !followed.contains(&node.uid)).cloned().collect();
+        // A leaving taint that was there before we led is a predecessor's. One that comes later is a live rival's.
+        let leftovers = self.leftovers.get_or_insert_with(|| marked.iter().map(|node| node.uid.clone()).collect());
+        leftovers.retain(|uid| marked.iter().any(|node| node.uid == *uid));
+        let leftovers = leftovers.clone();
+        for node in &marked {
+            if let Some(case) = self.case_for_marks(node, leftovers.contains(&node.uid), cx) {
+                self.resume(case, cx);
+            }
+        }
+        let groups: Vec<GroupId> = cx.fleet.groups.keys().cloned().collect();
+        for id in &groups {
+            self.adopt_terminating(id, cx);
+            self.watch_abandoned(id, cx);
+        }
+    }
+
+    fn case_for_marks(&mut self, node: &Node, is_leftover: bool, cx: &mut Context) -> Option<Case> {
+        let member_of = cx.fleet.group_of(node).cloned();
+        let is_doomed = node.has_taint(TERMINATING_TAINT);
+        let found = marks::read(node, cx.identity);
+        let leave_alone = |what: String, cx: &mut Context| {
+            member_of.as_ref().inspect(|_| cx.out.remind(Notice::ForeignMarks { node: node.reference(), what }));
+            None
+        };
+        let taint = marks::leaving_taint(node).filter(|_| is_doomed || is_leftover);
+        let mut progress = match found {
+            Found::Foreign(what) => return leave_alone(what, cx),
+            Found::Nothing if !is_doomed && !is_leftover => {
+                return leave_alone("another autoscaler's taint".into(), cx);
+            }
+            Found::Ours(record) => Progress { cause: Cause::FoundMarked, cordoned: false, ..record.progress },
+            Found::Nothing | Found::Noise => {
+                let leaver = leaver(member_of.clone()?, node.machine.clone()?, node, Cause::FoundMarked);
+                let mut progress =
+                    self.progress(&leaver, if taint.is_some() { Phase::Sending } else { Phase::Draining }, cx);
+                taint.inspect(|value| progress.taint = (*value).clone());
+                progress
+            }
+        };
+        // The machine and the group come from the Node's provider id and the listing, never from the record.
+        progress.machine = node.machine.clone().unwrap_or_default();
+        let is_unread =
+            cx.fleet.groups.get(&progress.group).is_some_and(|group| group.selected && group.reading.is_none());
+        match member_of {
+            Some(group) => progress.group = group,
+            None if is_doomed => {}
+            None if is_unread && progress.phase.may_be_doomed() => return None,
+            None => progress.phase = Phase::Draining,
+        }
+        if is_doomed {
+            progress.phase = Phase::Sending;
+        }
+        Some(Case::new(progress, Some(node.reference()), false))
+    }
+
+    /// The only Node of a machine that no removal follows, if we may write to it.
+    fn free_node(&self, machine: &MachineId, cx: &Context) -> Option<Node> {
+        let mut nodes = cx.cluster.nodes_of(machine);
+        let node = nodes.next().filter(|_| nodes.next().is_none())?;
+        let is_followed = self.all.iter().any(|removal| removal.case.progress.machine == *machine);
+        (!is_followed && !matches!(marks::read(node, cx.identity), Found::Foreign(_))).then(|| node.clone())
+    }
+
+    fn adopt_terminating(&mut self, id: &GroupId, cx: &mut Context) {
+        let Some(reading) = cx.fleet.groups.get(id).and_then(|group| group.current()) else { return };
+        let deleting = reading.members.iter().filter(|(_, state)| **state == MachineState::Deleting);
+        let nodes: Vec<_> =
+            deleting.filter_map(|(machine, _)| Some((machine.clone(), self.free_node(machine, cx)?))).collect();
+        for (machine, node) in nodes {
+            let leaver = leaver(id.clone(), machine, &node, Cause::FoundTerminating);
+            let mut case = Case::new(self.progress(&leaver, Phase::Terminating, cx), leaver.node.clone(), true);
+            cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Terminating, resumed: false });
+            let stage = found_terminating(&mut case, cx);
+            self.add(case, stage, cx);
+        }
+    }
+
+    /// With no states, a late delete shows only as a surplus, or as a machine that drops out of the listing.
+    fn watch_abandoned(&mut self, id: &GroupId, cx: &mut Context) {
+        let Some(group) = cx.fleet.groups.get(id).filter(|group| !group.memory.abandoned.is_empty()) else { return };
+        let Some(reading) = group.current() else { return };
+        let is_sending = |case: &Case| case.progress.group == *id && case.progress.phase == Phase::Sending;
+        let unsettled = self.all.iter().any(|it| is_sending(&it.case) && it.is_awaiting_own_call(cx.now));
+        let doomed = self.underway(cx.now).doomed;
+        let surplus = !group.memory.lists_states && !unsettled && reading.gap(|machine| doomed.contains(machine)) < 0;
+        let suspects =
+            group.memory.abandoned.keys().filter(|machine| surplus || !reading.members.contains_key(*machine));
+        for machine in suspects.cloned().collect::<Vec<_>>() {
+            cx.out.remind(Notice::LateDelete { group: id.clone(), machine: machine.clone() });
+            if let Some(followed) = self.all.iter_mut().find(|it| it.case.progress.machine == machine) {
+                if !matches!(followed.stage, Stage::Watching(_) | Stage::Cleaning(_)) {
+                    followed.case.rival_call = Some(Call::default());
+                }
+            } else if let Some(node) = self.free_node(&machine, cx) {
+                let leaver = leaver(id.clone(), machine, &node, Cause::FoundTerminating);
+                let mut case = Case::new(self.progress(&leaver, Phase::Sending, cx), leaver.node, false);
+                case.progress.call = Some(Call { at: cx.now, ..Call::default() });
+                self.resume(case, cx);
+            } else if let Some(group) = cx.fleet.groups.get_mut(id).filter(|_| !surplus) {
+                group.memory.abandoned.remove(&machine);
+            }
+        }
+    }
+}
+
+fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leaver {
+    Leaver { group, machine, node: Some(node.reference()), cause }
+}
+
+/// Follows a machine that the cloud is destroying without any call of this removal.
+pub(super) fn found_terminating(case: &mut Case, cx: &mut Context) -> Stage {
+    let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
+    let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.doomed.contains(machine)));
+    case.progress.call = Some(Call { at: cx.now, size_before: None, gap_before, cut_seen: true });
+    case.vouched = true;
+    super::vigil::accept(case, None, cx);
+    // The reading may be stale, and about an earlier machine of the same name. A window lets that show.
+    Stage::Watching(Vigil::new(cx.now, cx.now + cx.settings.settling_window, None))
+}

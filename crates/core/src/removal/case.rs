@@ -1,0 +1,237 @@
+//! What one removal knows in every stage, and the chores that its stages share.
+
+use std::time::Duration;
+
+use super::Context;
+use super::marks::{self, Found};
+use super::record::{Call, Progress};
+use crate::model::{Cluster, Node, NodeRef, Revision, Text, Timestamp};
+use crate::notice::{Leaver, Notice};
+use crate::outbox::Errand;
+use crate::plan::{is_ready, node_objection};
+use crate::protocol::{
+    CloudError, CloudRequest, ClusterRequest, NodeEdit, NodeUpdate, RemovalTarget, Step, StepReport, TargetNode,
+};
+use crate::reason::{Cause, Keep, Phase, Stuck, Undone};
+use crate::settings::START_GRACE;
+
+#[derive(Clone, Debug)]
+pub(super) struct Case {
+    pub progress: Progress,
+    pub node: Option<NodeRef>,
+    /// A leader decided it, or saw it in the cloud. Otherwise none of its claims is believed.
+    pub vouched: bool,
+    /// The provider may hold marks for it, which must be withdrawn unless the delete goes through.
+    pub undo_owed: bool,
+    /// Another process has written down a call, which must be settled before anything else is done.
+    pub rival_call: Option<Call>,
+    /// Since when the node has been shut without a break.
+    pub shut_since: Option<Timestamp>,
+    pub stuck: Option<Stuck>,
+    /// The last failure to write the Node, until a write succeeds.
+    pub node_error: Option<String>,
+    /// The last failure of a provider's step, until one succeeds.
+    pub provider_error: Option<String>,
+    seen: Option<(Revision, Option<Text>)>,
+    record_is_foreign: bool,
+    /// The Node at this revision needed no edit for this progress.
+    in_step: Option<(Revision, Progress)>,
+    node_write: Errand,
+    provider_call: (Errand, Option<Step>),
+}
+
+impl Case {
+    pub fn new(progress: Progress, node: Option<NodeRef>, vouched: bool) -> Self {
+        Self {
+            progress,
+            node,
+            vouched,
+            undo_owed: false,
+            rival_call: None,
+            shut_since: None,
+            stuck: None,
+            node_error: None,
+            provider_error: None,
+            seen: None,
+            record_is_foreign: false,
+            in_step: None,
+            node_write: Errand::default(),
+            provider_call: Default::default(),
+        }
+    }
+
+    pub fn leaver(&self) -> Leaver {
+        let Progress { group, machine, cause, .. } = self.progress.clone();
+        Leaver { group, machine, node: self.node.clone(), cause }
+    }
+
+    /// Its Node, while one with that UID exists.
+    pub fn node<'c>(&self, cluster: &'c Cluster) -> Option<&'c Node> {
+        Some(&cluster.find(self.node.as_ref()?)?.1.node)
+    }
+
+    /// Follows the machine to a Node that it has registered since.
+    pub fn move_to(&mut self, node: &Node) {
+        let progress =
+            Progress { cordoned: false, other_marks: marks::others(node).collect(), ..self.progress.clone() };
+        *self = Self { undo_owed: self.undo_owed, ..Self::new(progress, Some(node.reference()), self.vouched) };
+    }
+
+    /// Takes in what has become of our marks, by our own writes or anyone else's.
+    pub fn look_at_node(&mut self, cx: &Context) {
+        let Some(node) = self.node(cx.cluster) else { return };
+        if self.seen.as_ref().is_some_and(|(revision, _)| *revision == node.revision) {
+            return;
+        }
+        let text = node.annotations.get(crate::model::marks::REMOVAL_RECORD);
+        let is_news = self.seen.as_ref().is_none_or(|(_, seen)| seen.as_ref() != text);
+        self.seen = Some((node.revision, text.cloned()));
+        let taint = marks::leaving_taint(node);
+        self.shut_since = taint.and(self.shut_since.or(Some(cx.now)));
+
+        let found = marks::read(node, cx.identity);
+        self.record_is_foreign = matches!(found, Found::Foreign(_));
+        if let Found::Ours(record) = found {
+            let stored = &record.progress;
+            // A kubelet can write the record but not a taint, so the taint is what shows that the record was ours.
+            if stored.id == self.progress.id && taint == Some(&self.progress.taint) {
+                self.progress.cordoned |= stored.cordoned;
+            }
+            if is_news && record.writer != cx.identity.instance && stored.phase.may_be_doomed() {
+                self.rival_call = Some(stored.call.unwrap_or_default());
+            }
+        }
+        self.progress.cordoned &= node.cordoned;
+    }
+
+    /// Puts back whatever is missing of the fence and the record. Returns whether nothing is.
+    pub fn keep_shut(&mut self, cx: &mut Context) -> bool {
+        let Some(node) = self.node(cx.cluster) else { return self.node.is_none() };
+        if self
+            .in_step
+            .as_ref()
+            .is_some_and(|(revision, progress)| *revision == node.revision && *progress == self.progress)
+        {
+            return true;
+        }
+        let writer = Some(cx.identity).filter(|_| !self.record_is_foreign);
+        let (revision, edit) = (node.revision, marks::shut(node, &self.progress, cx.settings.drain.cordon, writer));
+        let in_step = self.edit_node(revision, edit, cx);
+        self.in_step = in_step.then(|| (revision, self.progress.clone()));
+        in_step
+    }
+
+    /// Undoes our marks. Returns whether none is left.
+    pub fn reopen(&mut self, cx: &mut Context) -> bool {
+        let Some(node) = self.node(cx.cluster) else { return true };
+        let (revision, edit) = (node.revision, marks::reopen(node, &self.progress, !self.record_is_foreign));
+        // A write that shuts the node may still be on its way.
+        self.edit_node(revision, edit, cx) && !self.node_write.is_out(cx.out)
+    }
+
+    fn edit_node(&mut self, revision: Revision, edit: NodeEdit, cx: &mut Context) -> bool {
+        match self.node_write.collect(cx.out).map(|reply| reply.node()) {
+            Some(Ok(NodeUpdate::Written(_))) => {
+                self.node_write.succeeded();
+                self.node_error = None;
+            }
+            // The engine has taken in the newer Node already, unless it cannot, and then haste would only spin.
+            Some(Ok(NodeUpdate::Outdated(node))) if node.revision == revision => {}
+            Some(Ok(_)) => self.node_write.failed(cx.out),
+            Some(Err(error)) => {
+                self.node_write.failed(cx.out);
+                self.node_error = Some(error.to_string());
+            }
+            None => {}
+        }
+        let done = edit == NodeEdit::default();
+        if let Some(node) = self.node.clone().filter(|_| !done && self.node_write.is_ready(cx.out)) {
+            self.node_write.send(cx.out, ClusterRequest::UpdateNode { node, revision, edit });
+        }
+        done
+    }
+
+    /// Why the removal must not go on, judged on the Node and the latest listing alone.
+    pub fn objection(&self, cx: &Context) -> Option<Undone> {
+        let Progress { group, machine, cause, taint, .. } = &self.progress;
+        if self.node.is_none() {
+            return cx.cluster.nodes_of(machine).next().map(|_| Undone::Joined);
+        }
+        let Some(node) = self.node(cx.cluster) else { return Some(Undone::NodeVanished) };
+        let keep = if !cx.settings.shrink.enabled {
+            Some(Keep::ShrinkingOff)
+        } else if self.record_is_foreign || marks::leaving_taint(node).is_some_and(|value| value != taint) {
+            Some(Keep::ForeignRemoval)
+        } else if node.machine.as_ref() != Some(machine) {
+            Some(Keep::IdentityInDoubt)
+        } else {
+            node_objection(node, group, cx.cluster, cx.fleet)
+        };
+        let is_well = || is_ready(node, &cx.settings.health, cx.fleet.gpu_label.as_ref()) && !node.conditions.suspended;
+        keep.map(Undone::Needed).or((*cause == Cause::Unready && is_well()).then_some(Undone::Recovered))
+    }
+
+    pub fn request(&self, step: Step, start_by: Timestamp, cluster: &Cluster) -> CloudRequest {
+        let node = self.node(cluster).map(|node| TargetNode {
+            reference: node.reference(),
+            provider_id: node.provider_id.clone(),
+            labels: node.labels.clone(),
+            annotations: node.annotations.clone(),
+        });
+        let Progress { id, group, machine, cause, provider_state: state, .. } = self.progress.clone();
+        let target = RemovalTarget { id, group, machine, node, launch_failed: cause == Cause::LaunchFailed, state };
+        CloudRequest::Remove { step, target: Box::new(target), start_by }
+    }
+
+    /// Takes a step that is safe to repeat, once any earlier one has returned. Gives its result when that comes.
+    pub fn take_step(&mut self, step: Step, cx: &mut Context) -> Option<Result<StepReport, CloudError>> {
+        let (errand, last) = &mut self.provider_call;
+        if let Some(result) = errand.collect(cx.out).map(|reply| reply.step()).filter(|_| *last == Some(step)) {
+            match &result {
+                Ok(_) => errand.succeeded(),
+                Err(_) => errand.failed(cx.out),
+            }
+            self.provider_error = result.as_ref().err().map(CloudError::to_string);
+            result.as_ref().inspect(|report| self.keep_state(report)).ok();
+            return Some(result);
+        }
+        if errand.is_ready(cx.out) {
+            let request = self.request(step, cx.now + START_GRACE, cx.cluster);
+            self.provider_call.0.send(cx.out, request);
+            self.provider_call.1 = Some(step);
+        }
+        None
+    }
+
+    pub fn keep_state(&mut self, report: &StepReport) {
+        if report.state.is_some() {
+            self.progress.provider_state.clone_from(&report.state);
+        }
+    }
+
+    /// Has the provider withdraw its marks, if it may hold any. Returns whether it holds none.
+    pub fn withdraw(&mut self, cx: &mut Context) -> bool {
+        let deselected = !cx.fleet.groups.get(&self.progress.group).is_some_and(|group| group.selected);
+        if self.undo_owed && (deselected || matches!(self.take_step(Step::Undo, cx), Some(Ok(_)))) {
+            self.undo_owed = false;
+        }
+        !self.undo_owed
+    }
+
+    /// Reports the removal as stuck, once it has waited that long.
+    pub fn raise_alarm(&mut self, since: Timestamp, patience: Duration, why: Stuck, cx: &mut Context) {
+        self.stuck = cx.out.reached(since + patience).then_some(why);
+        if let Some(why) = self.stuck.clone() {
+            cx.out.remind(Notice::RemovalStuck { leaver: self.leaver(), why });
+        }
+    }
+
+    pub fn enter(&mut self, phase: Phase, cx: &mut Context) {
+        let from = std::mem::replace(&mut self.progress.phase, phase);
+        if from != phase {
+            self.stuck = None;
+            cx.ledger.touch();
+            cx.out.tell(Notice::RemovalAdvanced { leaver: self.leaver(), from, to: phase });
+        }
+    }
+}

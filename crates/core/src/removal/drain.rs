@@ -1,0 +1,174 @@
+//! Draining: shut the node, judge it again, and evict its workloads. Every eviction follows a fresh list.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::case::Case;
+use super::muster::Muster;
+use super::quiesce::Quiesce;
+use super::{Context, Next, Stage};
+use crate::model::{Pod, PodUid, Role, Timestamp};
+use crate::notice::Notice;
+use crate::outbox::Errand;
+use crate::plan::{Judge, STOP_MARGIN, Situation, recheck};
+use crate::protocol::{ClusterRequest, Ticket};
+use crate::reason::{Keep, Undone};
+use crate::settings::DrainSettings;
+
+/// How often pods are listed, and refused evictions tried again, while the watch shows no progress.
+const RELIST: Duration = Duration::from_secs(5);
+/// The shortest pause between lists, in case the watch is ahead of the list or behind it.
+const QUICKEST_RELIST: Duration = Duration::from_millis(500);
+/// How long the API server may keep the node from being shut, or its pods from being listed.
+const API_PATIENCE: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Debug)]
+pub(super) struct Drain {
+    /// When the drain began, or the pods were last listed.
+    heard_at: Timestamp,
+    listing: Errand,
+    list_error: Option<String>,
+    /// When the cause was confirmed, and evictions began.
+    confirmed_at: Option<Timestamp>,
+    evictions: Vec<(Ticket, Arc<Pod>)>,
+    evicted: BTreeSet<PodUid>,
+    last_eviction: Option<Timestamp>,
+    last_refusal: Option<(Arc<Pod>, String)>,
+}
+
+impl Drain {
+    pub fn new(now: Timestamp) -> Self {
+        Self {
+            heard_at: now,
+            listing: Errand::default(),
+            list_error: None,
+            confirmed_at: None,
+            evictions: Vec::new(),
+            evicted: BTreeSet::new(),
+            last_eviction: None,
+            last_refusal: None,
+        }
+    }
+
+    pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        self.collect_evictions(case, cx);
+        if let Some(why) = case.objection(cx) {
+            return Next::Undo(why);
+        }
+        let delay = cx.settings.drain.delay_after_taint;
+        if cx.out.reached(self.heard_at + delay + API_PATIENCE) {
+            let error = case.node_error.clone().or(self.list_error.take());
+            return Next::Undo(Undone::ApiFailed(error.unwrap_or_else(|| "no answer came in time".into())));
+        }
+        // The pause lets a scheduler that had not seen the taint finish binding.
+        let (shut, withdrawn) = (case.keep_shut(cx), case.withdraw(cx));
+        if !shut || !withdrawn || !case.shut_since.is_some_and(|since| cx.out.reached(since + delay)) {
+            return Next::Stay;
+        }
+        match self.list(case, cx).map(|pods| self.act_on(&pods, case, cx)) {
+            Some(Ok(next)) => next,
+            Some(Err(why)) => Next::Undo(why),
+            None => Next::Stay,
+        }
+    }
+
+    fn collect_evictions(&mut self, case: &Case, cx: &mut Context) {
+        for (ticket, pod) in std::mem::take(&mut self.evictions) {
+            match cx.out.claim(ticket).map(|reply| reply.done()) {
+                Some(Ok(())) => {
+                    self.last_eviction = Some(cx.now);
+                    cx.out.notices.extend(case.node.clone().map(|node| Notice::Evicted { pod: pod.reference(), node }));
+                }
+                Some(Err(error)) => self.last_refusal = Some((pod, error.to_string())),
+                None if cx.out.is_outstanding(ticket) => self.evictions.push((ticket, pod)),
+                None => {}
+            }
+        }
+    }
+
+    fn list(&mut self, case: &Case, cx: &mut Context) -> Option<Vec<Arc<Pod>>> {
+        let (_, host) = cx.cluster.find(case.node.as_ref()?)?;
+        let looks_empty = !host.pods.iter().any(|pod| pod.policy.role == Role::Workload);
+        let pause = if looks_empty { QUICKEST_RELIST } else { RELIST };
+        if !self.evictions.is_empty() || (self.confirmed_at.is_some() && !cx.out.reached(self.heard_at + pause)) {
+            return None;
+        }
+        match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.name.clone()))?.pods() {
+            Ok(pods) => {
+                self.listing.succeeded();
+                self.heard_at = cx.now;
+                cx.out.reached(cx.now + pause);
+                Some(pods.into_iter().map(Arc::new).collect())
+            }
+            Err(error) => {
+                self.listing.failed(cx.out);
+                self.list_error = Some(error.to_string());
+                None
+            }
+        }
+    }
+
+    fn act_on(&mut self, pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<Next, Undone> {
+        let muster = Muster::of(pods, &self.evicted, case, cx)?;
+        let confirmed_at = match self.confirmed_at {
+            Some(at) => at,
+            None => {
+                confirm(pods, case, cx).map_err(Undone::Needed)?;
+                *self.confirmed_at.insert(cx.now)
+            }
+        };
+        let Some(slowest) = muster.workload() else {
+            let was_occupied = !self.evicted.is_empty();
+            return Ok(Next::Go(Stage::Quiescing(Quiesce::new(muster, was_occupied, cx.now))));
+        };
+        let settings = &cx.settings.drain;
+        if muster.to_evict.is_empty() {
+            let grace_ends = match settings.max_grace {
+                Some(grace) => self.last_eviction.unwrap_or(confirmed_at) + grace,
+                None => muster.stopping.iter().filter_map(|pod| pod.deleted_at).max().unwrap_or(confirmed_at),
+            };
+            let overdue = cx.now > grace_ends + STOP_MARGIN;
+            return if overdue { Err(Undone::PodLingered(slowest.key.clone())) } else { Ok(Next::Stay) };
+        }
+        if cx.now > confirmed_at + settings.max_eviction_time {
+            return Err(self.refusal(&muster.to_evict, slowest, cx));
+        }
+        for pod in muster.to_evict {
+            self.evicted.insert(pod.uid.clone());
+            self.evictions.push((cx.out.send(eviction(&pod, settings)), pod));
+        }
+        Ok(Next::Stay)
+    }
+
+    /// Names the pod, and its budget, that kept the drain from ending.
+    fn refusal(&mut self, left: &[Arc<Pod>], first: &Arc<Pod>, cx: &mut Context) -> Undone {
+        let Some((pod, error)) =
+            self.last_refusal.take().filter(|(pod, _)| left.iter().any(|held| held.uid == pod.uid))
+        else {
+            return Undone::PodArrived(first.key.clone());
+        };
+        cx.out.tell(Notice::EvictionFailed { pod: pod.reference(), error: error.clone() });
+        let budget = Judge::budgets(cx.cluster, &pod).min_by_key(|(_, budget)| budget.disruptions_allowed);
+        Undone::EvictionRefused { pod: pod.key.clone(), budget: budget.map(|(key, _)| key.clone()), error }
+    }
+}
+
+/// Judges the cause afresh before the first eviction: the decision may be a predecessor's, or rest on a lagging watch.
+fn confirm(pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep> {
+    let id = &case.progress.group;
+    let group = cx.fleet.groups.get(id).filter(|group| group.current().is_some()).ok_or(Keep::GroupUnreadable)?;
+    if group.settled_size() <= group.spec.min {
+        return Err(Keep::GroupMinimum);
+    }
+    let situation = Situation { now: cx.now, settings: cx.settings, underway: cx.underway };
+    recheck(cx.cluster, cx.fleet, &case.leaver(), pods, situation)
+}
+
+pub(super) fn eviction(pod: &Pod, settings: &DrainSettings) -> ClusterRequest {
+    ClusterRequest::Evict { pod: pod.reference(), grace: grace(pod, settings) }
+}
+
+pub(super) fn grace(pod: &Pod, settings: &DrainSettings) -> Duration {
+    pod.policy.grace.min(settings.max_grace.unwrap_or(Duration::MAX))
+}

@@ -1,0 +1,103 @@
+//! The two ways that a removal ends: its traces are cleared, or its marks are undone.
+
+use std::time::Duration;
+
+use super::case::Case;
+use super::{Context, Next};
+use crate::model::{Backoff, Timestamp};
+use crate::notice::Notice;
+use crate::outbox::Errand;
+use crate::protocol::{ApiError, ClusterRequest, Step};
+use crate::reason::{Phase, Stuck, Undone};
+
+/// Where the role forbids deleting Nodes, this is how long a cloud controller gets to do it before a person is called.
+const CLEANING_PATIENCE: Duration = Duration::from_secs(300);
+const RESTORING_PATIENCE: Duration = Duration::from_secs(60);
+/// The longest that doubling makes a node's rest after an undone removal.
+const LONGEST_HOLD: Duration = Duration::from_secs(3600);
+
+/// The machine is proven gone.
+#[derive(Clone, Debug)]
+pub(super) struct Cleaning {
+    since: Timestamp,
+    deletion: Errand,
+    error: Option<String>,
+}
+
+impl Cleaning {
+    pub fn new(now: Timestamp) -> Self {
+        Self { since: now, deletion: Errand::default(), error: None }
+    }
+
+    pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        case.enter(Phase::Cleaning, cx);
+        // The removal lasts until the watch agrees, or the Node's record would be taken for a new one.
+        if let Some(node) = case.node(cx.cluster).map(|node| node.reference()) {
+            match self.deletion.run(cx.out, || ClusterRequest::DeleteNode(node)).map(|reply| reply.done()) {
+                Some(Ok(())) => self.deletion.rest(cx.out, CLEANING_PATIENCE),
+                Some(Err(error)) => {
+                    match error {
+                        ApiError::Forbidden(_) => self.deletion.rest(cx.out, CLEANING_PATIENCE),
+                        _ => self.deletion.failed(cx.out),
+                    }
+                    self.error = Some(error.to_string());
+                }
+                None => {}
+            }
+            if self.error.is_some() {
+                case.keep_shut(cx);
+            }
+            let error = self.error.clone().unwrap_or_else(|| "a finalizer may hold it".into());
+            case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::NodeUnwritable(error), cx);
+            return Next::Stay;
+        }
+        let deselected = !cx.fleet.groups.get(&case.progress.group).is_some_and(|group| group.selected);
+        if deselected || matches!(case.take_step(Step::Finish, cx), Some(Ok(_))) {
+            cx.out.tell(Notice::Removed(case.leaver()));
+            return Next::End;
+        }
+        if let Some(error) = case.provider_error.clone() {
+            case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::ProviderStep(error), cx);
+        }
+        Next::Stay
+    }
+}
+
+/// The machine will live.
+#[derive(Clone, Debug)]
+pub(super) struct Restoring {
+    since: Timestamp,
+    why: Undone,
+    was_shut: bool,
+}
+
+impl Restoring {
+    /// Begins to undo a removal, and sets its machine aside for a while so that the same failure is not repeated.
+    pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
+        let blameless = !case.vouched || matches!(why, Undone::Resumed | Undone::NodeVanished);
+        if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless) {
+            let (holds, machine) = (&mut group.memory.holds, &case.progress.machine);
+            let first = cx.settings.shrink.delay_after_failure;
+            holds.insert(machine.clone(), Backoff::after(holds.get(machine), cx.now, first, LONGEST_HOLD));
+        }
+        case.enter(Phase::Restoring, cx);
+        Self { since: cx.now, why, was_shut: false }
+    }
+
+    pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        self.was_shut |= case.shut_since.is_some();
+        // The provider's marks go first: while they stand, the machine may still be taken.
+        if case.withdraw(cx) && case.reopen(cx) {
+            if let Some(node) = case.node(cx.cluster).filter(|node| node.cordoned && self.was_shut) {
+                cx.out.tell(Notice::CordonLeft(node.reference()));
+            }
+            cx.out.tell(Notice::Restored { leaver: case.leaver(), why: self.why.clone() });
+            return Next::End;
+        }
+        let unwithdrawn = case.provider_error.clone().filter(|_| case.undo_owed).map(Stuck::ProviderStep);
+        if let Some(why) = unwithdrawn.or(case.node_error.clone().map(Stuck::NodeUnwritable)) {
+            case.raise_alarm(self.since, RESTORING_PATIENCE, why, cx);
+        }
+        Next::Stay
+    }
+}

@@ -1,0 +1,278 @@
+//! The one path by which a machine is removed, whatever the cause.
+//!
+//! ```text
+//! phase:  draining ─────────────────────────▶ sending ───────────────▶ terminating ─▶ cleaning
+//! stage:  Draining ─▶ Quiescing ─▶ Queued ─▶ Entering ─▶ Calling ─▶ Watching ───────▶ Cleaning
+//!                                     ▲──────────┴──────────┘ busy
+//!         Every stage before Cleaning can lead to Restoring; from Calling on, only on proof.
+//! ```
+//!
+//! Phases are stored and shown. Stages live in memory, and a successor works them out again from the phase.
+//! Each stage looks at the world as it is and asks for whatever is missing, so a lost write is simply made again.
+//! The delete alone is sent once.
+
+mod adopt;
+mod case;
+mod drain;
+mod end;
+mod marks;
+mod muster;
+mod quiesce;
+pub(crate) mod record;
+mod send;
+mod verdict;
+mod vigil;
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashMap;
+
+use self::case::Case;
+use self::record::{Entry, Progress};
+use crate::Identity;
+use crate::ledger::Ledger;
+use crate::model::{Cluster, Fleet, GroupId, MachineState, Manners, NodeUid, RemovalId, Timestamp};
+use crate::notice::{Leaver, Notice};
+use crate::outbox::Outbox;
+use crate::plan::Underway;
+use crate::reason::{Cause, Phase, Undone};
+use crate::settings::Settings;
+use crate::status::RemovalStatus;
+
+/// Everything that a removal may look at or use.
+pub(crate) struct Context<'a> {
+    pub now: Timestamp,
+    pub settings: &'a Settings,
+    pub identity: &'a Identity,
+    pub manners: Manners,
+    pub cluster: &'a mut Cluster,
+    pub fleet: &'a mut Fleet,
+    pub ledger: &'a mut Ledger,
+    pub out: &'a mut Outbox,
+    pub underway: &'a Underway,
+    /// No other removal of the group has a call unsettled, or marks with the provider.
+    pub turn_is_free: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Stage {
+    Draining(drain::Drain),
+    Quiescing(quiesce::Quiesce),
+    Queued(send::Queue),
+    Entering(send::Entering),
+    Calling(send::Calling),
+    Watching(vigil::Vigil),
+    Cleaning(end::Cleaning),
+    Restoring(end::Restoring),
+}
+
+enum Next {
+    Stay,
+    Go(Stage),
+    Undo(Undone),
+    End,
+}
+
+#[derive(Clone, Debug)]
+struct Removal {
+    case: Case,
+    stage: Stage,
+}
+
+impl Removal {
+    fn advance(&mut self, cx: &mut Context) -> Next {
+        // The answer to a call must be heard even when the cluster cannot be seen.
+        if !cx.cluster.is_synced() && !matches!(self.stage, Stage::Calling(_)) {
+            return Next::Stay;
+        }
+        self.case.look_at_node(cx);
+        if let Some(stage) = self.overtaken(cx) {
+            return Next::Go(stage);
+        }
+        let case = &mut self.case;
+        match &mut self.stage {
+            Stage::Draining(stage) => stage.advance(case, cx),
+            Stage::Quiescing(stage) => stage.advance(case, cx),
+            Stage::Queued(stage) => stage.advance(case, cx),
+            Stage::Entering(stage) => stage.advance(case, cx),
+            Stage::Calling(stage) => stage.advance(case, cx),
+            Stage::Watching(stage) => stage.advance(case, cx),
+            Stage::Cleaning(stage) => stage.advance(case, cx),
+            Stage::Restoring(stage) => stage.advance(case, cx),
+        }
+    }
+
+    /// A delete from elsewhere, real or possible, outranks whatever the removal was doing.
+    fn overtaken(&mut self, cx: &mut Context) -> Option<Stage> {
+        let case = &mut self.case;
+        let window_ends = cx.now + cx.settings.inherited_window();
+        match &mut self.stage {
+            Stage::Calling(_) | Stage::Cleaning(_) => return None,
+            Stage::Watching(vigil) => {
+                if case.rival_call.take().is_some() && case.progress.phase == Phase::Sending {
+                    vigil.extend_window(window_ends);
+                }
+                return None;
+            }
+            _ => {}
+        }
+        let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
+        if reading.and_then(|reading| reading.members.get(&case.progress.machine)) == Some(&MachineState::Deleting) {
+            return Some(adopt::found_terminating(case, cx));
+        }
+        case.progress.call = Some(case.rival_call.take()?);
+        case.vouched = false;
+        case.enter(Phase::Sending, cx);
+        Some(Stage::Watching(vigil::Vigil::new(cx.now, window_ends, None)))
+    }
+
+    /// Whether a resize of the group now could be mistaken for this removal's cut, or hide it.
+    fn holds_size(&self) -> bool {
+        match &self.stage {
+            Stage::Entering(_) | Stage::Calling(_) => true,
+            Stage::Watching(vigil) => vigil.holds_group(&self.case),
+            _ => false,
+        }
+    }
+
+    /// Whether the group's other removals must wait. A provider's marks could draw another removal's cut to this machine.
+    fn holds_turn(&self) -> bool {
+        self.holds_size() || (self.case.undo_owed && !matches!(self.stage, Stage::Watching(_) | Stage::Cleaning(_)))
+    }
+
+    /// Whether a call of its own is on its way or within its window.
+    fn is_awaiting_own_call(&self, now: Timestamp) -> bool {
+        match &self.stage {
+            Stage::Calling(_) => true,
+            Stage::Watching(vigil) => self.case.vouched && vigil.is_within_window(now),
+            _ => false,
+        }
+    }
+}
+
+/// Every removal under way, oldest first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Removals {
+    all: Vec<Removal>,
+    begun: u64,
+    /// The Nodes that had marks when this process first looked.
+    leftovers: Option<BTreeSet<NodeUid>>,
+}
+
+impl Removals {
+    /// Begins a removal that the planner has decided.
+    pub fn begin(&mut self, leaver: Leaver, cx: &mut Context) {
+        let mut case = Case::new(self.progress(&leaver, Phase::Preparing, cx), leaver.node.clone(), true);
+        cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Preparing, resumed: false });
+        // No cause needs anything prepared yet.
+        case.enter(Phase::Draining, cx);
+        let stage = match case.node {
+            Some(_) => Stage::Draining(drain::Drain::new(cx.now)),
+            None => Stage::Queued(send::Queue::new(cx.now)),
+        };
+        self.add(case, stage, cx);
+    }
+
+    fn progress(&mut self, leaver: &Leaver, phase: Phase, cx: &Context) -> Progress {
+        self.begun += 1;
+        let node = leaver.node.as_ref().and_then(|node| cx.cluster.find(node));
+        Progress {
+            id: RemovalId::new(format!("{}-{}", cx.identity.instance, self.begun)),
+            group: leaver.group.clone(),
+            machine: leaver.machine.clone(),
+            cause: leaver.cause,
+            phase,
+            started_at: cx.now,
+            taint: cx.now.unix_seconds().to_string().into(),
+            cordoned: false,
+            other_marks: node.iter().flat_map(|(_, host)| marks::others(&host.node)).collect(),
+            call: None,
+            provider_state: None,
+        }
+    }
+
+    fn add(&mut self, case: Case, stage: Stage, cx: &mut Context) {
+        cx.ledger.enter();
+        self.all.push(Removal { case, stage });
+    }
+
+    /// Lets each removal take its next step. Returns whether any moved, so that others may be able to as well.
+    pub fn advance(&mut self, cx: &mut Context) -> bool {
+        let mut holders: HashMap<GroupId, u32> = HashMap::new();
+        for removal in self.all.iter().filter(|removal| removal.holds_turn()) {
+            *holders.entry(removal.case.progress.group.clone()).or_default() += 1;
+        }
+        let mut moved = false;
+        self.all.retain_mut(|removal| {
+            let held = removal.holds_turn();
+            let holders = holders.entry_ref(&removal.case.progress.group).or_default();
+            *holders -= u32::from(held);
+            cx.turn_is_free = *holders == 0;
+            let next = removal.advance(cx);
+            moved |= !matches!(next, Next::Stay);
+            match next {
+                Next::Stay => {}
+                Next::Go(stage) => removal.stage = stage,
+                Next::Undo(why) => removal.stage = Stage::Restoring(end::Restoring::begin(why, &mut removal.case, cx)),
+                Next::End => {
+                    cx.ledger.touch();
+                    return false;
+                }
+            }
+            *holders += u32::from(removal.holds_turn());
+            moved |= held && !removal.holds_turn();
+            true
+        });
+        moved
+    }
+
+    /// Whether a resize of the group must wait.
+    pub fn hold_size_of(&self, group: &GroupId) -> bool {
+        self.all.iter().any(|removal| removal.case.progress.group == *group && removal.holds_size())
+    }
+
+    pub fn underway(&self, now: Timestamp) -> Underway {
+        let mut underway = Underway::default();
+        for Removal { case, stage } in &self.all {
+            let Progress { group, machine, phase, cause, .. } = &case.progress;
+            underway.machines.insert(machine.clone());
+            match phase {
+                Phase::Restoring => continue,
+                Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
+                Phase::Preparing | Phase::Draining | Phase::Sending => {
+                    *underway.uncut.entry(group.clone()).or_default() += 1
+                }
+            }
+            underway.nodes.extend(case.node.clone());
+            // A removal that only waits for the cloud takes no slot, so a stuck one starves no other.
+            underway.active += u32::from(match stage {
+                Stage::Watching(vigil) => *phase == Phase::Sending && vigil.is_within_window(now),
+                stage => !matches!(stage, Stage::Cleaning(_)),
+            });
+            underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && *cause != Cause::Empty);
+            if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {
+                underway.unsettled.insert(group.clone());
+            }
+        }
+        underway
+    }
+
+    pub fn entries(&self) -> Vec<Entry> {
+        let entry = |Removal { case, .. }: &Removal| Entry {
+            node: case.node.clone(),
+            vouched: case.vouched,
+            progress: case.progress.clone(),
+        };
+        self.all.iter().map(entry).collect()
+    }
+
+    pub fn statuses(&self) -> Vec<RemovalStatus> {
+        let status = |Removal { case, .. }: &Removal| RemovalStatus {
+            leaver: case.leaver(),
+            phase: case.progress.phase,
+            started_at: case.progress.started_at,
+            stuck: case.stuck.clone(),
+        };
+        self.all.iter().map(status).collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! Sorts the pods that a fresh list found on a leaving node.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Context;
+use super::case::Case;
+use crate::model::{Pod, PodUid, Role};
+use crate::plan::{Fate, Judge};
+use crate::reason::{Cause, Keep, Undone};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Muster {
+    pub to_evict: Vec<Arc<Pod>>,
+    pub stopping: Vec<Arc<Pod>>,
+    /// Daemons, mirrors and whatever else goes down with the node.
+    pub residents: Vec<Arc<Pod>>,
+}
+
+impl Muster {
+    /// Fails if a pod is there that the node must stay for.
+    pub fn of(pods: &[Arc<Pod>], evicted: &BTreeSet<PodUid>, case: &Case, cx: &Context) -> Result<Self, Undone> {
+        let judge = Judge::new(cx.now, &cx.settings.shrink);
+        let kubelet_is_dead = case.node(cx.cluster).is_some_and(|node| !node.conditions.ready);
+        let mut muster = Self::default();
+        for pod in pods {
+            let fate = match pod.deleted_at {
+                // Nothing will ever confirm that it stopped. It is cleared with the Node, once the machine is gone.
+                Some(deleted_at) if kubelet_is_dead && cx.now >= deleted_at => Fate::Ignored,
+                // However long it takes, a pod that we evicted is waited for until the drain's own deadline.
+                Some(_) if evicted.contains(&pod.uid) => Fate::Stopping,
+                _ => judge.fate(cx.cluster, pod),
+            };
+            match fate {
+                Fate::Ignored | Fate::Daemon => muster.residents.push(pod.clone()),
+                Fate::Stopping => muster.stopping.push(pod.clone()),
+                Fate::Moves if case.progress.cause == Cause::Empty => return Err(Undone::PodArrived(pod.key.clone())),
+                Fate::Moves => muster.to_evict.push(pod.clone()),
+                Fate::Blocks(blocker) => return Err(Undone::Needed(Keep::Blocked(pod.key.clone(), blocker))),
+            }
+        }
+        Ok(muster)
+    }
+
+    /// A pod that must be gone before the machine may be.
+    pub fn workload(&self) -> Option<&Arc<Pod>> {
+        self.to_evict.first().or(self.stopping.first())
+    }
+
+    pub fn daemons(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.residents.iter().filter(|pod| pod.policy.role == Role::Daemon && !pod.is_terminating())
+    }
+}

@@ -1,0 +1,97 @@
+//! A removal as it is stored: on its Node, and in the ledger.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Text, Timestamp};
+use crate::reason::{Cause, Phase};
+
+/// The version of the record and of the ledger that this release writes.
+pub(crate) const VERSION: u32 = 1;
+
+/// How far a removal has come, and what it has changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Progress {
+    pub id: RemovalId,
+    pub group: GroupId,
+    pub machine: MachineId,
+    pub cause: Cause,
+    pub phase: Phase,
+    pub started_at: Timestamp,
+    /// The value of our leaving taint. Other autoscalers use the same key, so the value tells ours from theirs.
+    pub taint: Text,
+    /// The cordon is ours.
+    pub cordoned: bool,
+    /// The taints and drainers' annotations that others had set before we began.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_marks: Vec<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<Call>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider_state: Option<String>,
+}
+
+/// A delete that was written down, with what a successor needs to judge it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Call {
+    pub at: Timestamp,
+    /// The group's size just before, if the call was ours.
+    pub size_before: Option<u32>,
+    /// The group's size less its living members, just before.
+    pub gap_before: i64,
+    /// A read has shown the lower size, or the machine being deleted.
+    pub cut_seen: bool,
+}
+
+/// The annotation on the Node. Anything may have written it, so it authorises nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Record {
+    pub version: u32,
+    pub node_uid: NodeUid,
+    pub owner: OwnerId,
+    /// The process that wrote it, so that a call by another leader is noticed.
+    pub writer: InstanceId,
+    #[serde(flatten)]
+    pub progress: Progress,
+}
+
+/// A removal in the ledger.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Entry {
+    pub node: Option<NodeRef>,
+    /// A leader decided it, or saw it in the cloud. Otherwise it was only found on a Node.
+    pub vouched: bool,
+    #[serde(flatten)]
+    pub progress: Progress,
+}
+
+/// Why stored text was not read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Illegible {
+    /// A later release wrote it, in this version. It must be left alone.
+    Later(u64),
+    Garbled(String),
+}
+
+/// Reads versioned JSON.
+pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Illegible> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+    let garbled = |error: serde_json::Error| Illegible::Garbled(error.to_string());
+    match serde_json::from_str::<Versioned>(text).map_err(garbled)?.version {
+        version if version > VERSION.into() => Err(Illegible::Later(version)),
+        _ => serde_json::from_str(text).map_err(garbled),
+    }
+}
+
+/// Writes JSON.
+pub(crate) fn print(value: &impl Serialize) -> String {
+    // Stored types hold only strings, numbers and maps with string keys, none of which can fail.
+    serde_json::to_string(value).unwrap_or_default()
+}

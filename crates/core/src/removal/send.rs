@@ -1,0 +1,223 @@
+//! Sending: wait for the group's turn, check everything once more, write the call down, and make it exactly once.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::case::Case;
+use super::muster::Muster;
+use super::record::Call;
+use super::vigil::Vigil;
+use super::{Context, Next, Stage};
+use crate::model::{Group, MachineState, Timestamp};
+use crate::outbox::Errand;
+use crate::plan::Strangers;
+use crate::protocol::{CloudError, ClusterRequest, Step, Ticket};
+use crate::reason::{Cause, Keep, Phase, Undone};
+use crate::settings::START_GRACE;
+
+/// How long a drained node may wait for its delete to be taken, a busy provider included.
+const PATIENCE: Duration = Duration::from_secs(300);
+/// The pause before a reading that looks stale is asked for again.
+const REREAD: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Turn {
+    Waiting,
+    Preparing,
+    /// Waiting for a reading that is no older than this.
+    Reading(Timestamp),
+}
+
+/// A removal that is ready for its delete. A group has one unsettled write at a time, so they take turns.
+#[derive(Clone, Debug)]
+pub(super) struct Queue {
+    since: Timestamp,
+    turn: Turn,
+    retry: Errand,
+    obstacle: Option<String>,
+}
+
+impl Queue {
+    pub fn new(now: Timestamp) -> Self {
+        Self { since: now, turn: Turn::Waiting, retry: Errand::default(), obstacle: None }
+    }
+
+    pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        if let Some(why) = case.objection(cx) {
+            return Next::Undo(why);
+        }
+        if cx.out.reached(self.since + PATIENCE) {
+            let fault = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.fault.clone());
+            let obstacle = fault.or(case.node_error.clone()).or(self.obstacle.take());
+            return Next::Undo(Undone::NotSent(
+                obstacle.unwrap_or_else(|| "other writes to its group came first".into()),
+            ));
+        }
+        let is_shut = case.keep_shut(cx) && has_been_shut(case, cx);
+        if self.turn == Turn::Waiting {
+            if !(case.withdraw(cx) && is_shut && cx.turn_is_free && self.retry.is_ready(cx.out)) {
+                return Next::Stay;
+            }
+            self.turn = Turn::Preparing;
+            case.undo_owed = true;
+        }
+        if self.turn == Turn::Preparing {
+            match case.take_step(Step::Prepare, cx) {
+                None => return Next::Stay,
+                Some(Ok(_)) => self.turn = Turn::Reading(cx.now),
+                Some(Err(CloudError::Refused(error))) => return Next::Undo(Undone::Refused(error)),
+                Some(Err(error)) => return self.give_way(error.to_string(), cx),
+            }
+        }
+        self.check_group(case, cx)
+    }
+
+    /// Lets the group's other removals go first, and tries again later.
+    fn give_way(&self, obstacle: String, cx: &mut Context) -> Next {
+        let mut queue = Self { turn: Turn::Waiting, obstacle: Some(obstacle), ..self.clone() };
+        queue.retry.failed(cx.out);
+        Next::Go(Stage::Queued(queue))
+    }
+
+    fn check_group(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        let (Turn::Reading(as_of), Some(group)) = (self.turn, cx.fleet.groups.get_mut(&case.progress.group)) else {
+            return Next::Stay;
+        };
+        if group.memory.resize.is_some() || !cx.turn_is_free {
+            self.turn = Turn::Reading(cx.now);
+            return Next::Stay;
+        }
+        let Some(reading) = group.reading_as_of(as_of) else { return Next::Stay };
+        let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.doomed.contains(machine)));
+        if group.reading_is_suspect(true) {
+            self.turn = Turn::Reading(cx.now + REREAD);
+            group.reading_as_of(cx.now + REREAD);
+            return Next::Stay;
+        }
+        // With no states, a surplus may be this very machine's delete, and a repeat may cut again.
+        if gap < 0 && !group.memory.lists_states {
+            return self.give_way(Keep::GroupUnsettled.to_string(), cx);
+        }
+        let may_go_below = case.node.is_none() && cx.settings.grow.replace_unjoined_at_minimum;
+        if let Some(why) = last_objection(case, group, size, may_go_below) {
+            return Next::Undo(why);
+        }
+        case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before: gap, cut_seen: false });
+        case.enter(Phase::Sending, cx);
+        let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
+        Next::Go(Stage::Entering(Entering { queue: self.clone(), entry, start_by, last_look: Errand::default() }))
+    }
+}
+
+/// Whether the node has been shut for long enough that no binding can still be on its way.
+fn has_been_shut(case: &Case, cx: &mut Context) -> bool {
+    let delay = cx.settings.drain.delay_after_taint;
+    case.node.is_none() || case.shut_since.is_some_and(|since| cx.out.reached(since + delay))
+}
+
+/// What a fresh reading says against the delete. A node's own membership is part of every [`Case::objection`].
+fn last_objection(case: &Case, group: &Group, size: u32, may_go_below: bool) -> Option<Undone> {
+    let state = group.reading.as_ref().and_then(|reading| reading.members.get(&case.progress.machine));
+    match (state, case.progress.cause) {
+        (None, _) => Some(Undone::Needed(Keep::IdentityInDoubt)),
+        (Some(MachineState::Running | MachineState::Creating), Cause::LaunchFailed) => Some(Undone::Joined),
+        _ if size == 0 || (size <= group.spec.min && !may_go_below) => Some(Undone::Needed(Keep::GroupMinimum)),
+        _ => None,
+    }
+}
+
+/// A call that is being written down: first in the ledger, then on the Node. Then comes a last look, and the call.
+#[derive(Clone, Debug)]
+pub(super) struct Entering {
+    queue: Queue,
+    entry: u64,
+    start_by: Timestamp,
+    last_look: Errand,
+}
+
+impl Entering {
+    pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        if let Some(why) = case.objection(cx) {
+            return Next::Undo(why);
+        }
+        if cx.out.reached(self.start_by) || !has_been_shut(case, cx) {
+            return not_sent(&self.queue, "the API server was too slow to record the call".into(), case, cx);
+        }
+        if !cx.ledger.has(self.entry) || !case.keep_shut(cx) {
+            return Next::Stay;
+        }
+        if case.node.is_none() && !cx.ledger.is_kept() && !cx.manners.repeat_is_safe {
+            return Next::Undo(Undone::NotSent("there is no ledger to write the call down in".into()));
+        }
+        match self.look(case, cx) {
+            None => Next::Stay,
+            Some(Err(why)) => Next::Undo(why),
+            Some(Ok(())) => {
+                let ticket = cx.out.send(case.request(Step::Commit, self.start_by, cx.cluster));
+                Next::Go(Stage::Calling(Calling { queue: self.queue.clone(), ticket }))
+            }
+        }
+    }
+
+    /// Asks the server itself whether anything runs on the machine, since the watches may be behind.
+    fn look(&mut self, case: &Case, cx: &mut Context) -> Option<Result<(), Undone>> {
+        let verdict = match (&case.node, case.progress.cause) {
+            (None, Cause::LaunchFailed) => return Some(Ok(())),
+            (None, _) => self.last_look.run(cx.out, || ClusterRequest::ListNodes)?.nodes().map(|nodes| {
+                let machine = &case.progress.machine;
+                let joined = nodes.iter().any(|node| node.machine.as_ref() == Some(machine));
+                if joined || Strangers::of(nodes.iter(), cx.fleet).may_be(machine) {
+                    Err(Undone::Joined)
+                } else {
+                    Ok(())
+                }
+            }),
+            (Some(node), _) => {
+                self.last_look.run(cx.out, || ClusterRequest::ListPods(node.name.clone()))?.pods().map(|pods| {
+                    let pods: Vec<_> = pods.into_iter().map(Arc::new).collect();
+                    let muster = Muster::of(&pods, &BTreeSet::new(), case, cx)?;
+                    muster.workload().map_or(Ok(()), |pod| Err(Undone::PodArrived(pod.key.clone())))
+                })
+            }
+        };
+        verdict.inspect_err(|_| self.last_look.failed(cx.out)).ok()
+    }
+}
+
+/// Goes back to the queue after a call that is known to have changed nothing.
+fn not_sent(queue: &Queue, obstacle: String, case: &mut Case, cx: &mut Context) -> Next {
+    case.progress.call = None;
+    cx.ledger.touch();
+    queue.give_way(obstacle, cx)
+}
+
+/// The call is on its way.
+#[derive(Clone, Debug)]
+pub(super) struct Calling {
+    queue: Queue,
+    ticket: Ticket,
+}
+
+impl Calling {
+    pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        if cx.out.is_outstanding(self.ticket) {
+            case.keep_shut(cx);
+            return Next::Stay;
+        }
+        let window_ends = cx.now + cx.settings.settling_window;
+        match cx.out.claim(self.ticket).map(|reply| reply.step()) {
+            Some(Ok(report)) => {
+                case.keep_state(&report);
+                super::vigil::accept(case, Some(window_ends), cx);
+                Next::Go(Stage::Watching(Vigil::new(cx.now, cx.now, None)))
+            }
+            Some(Err(CloudError::Busy(error))) => not_sent(&self.queue, error, case, cx),
+            Some(Err(CloudError::Refused(error))) => Next::Undo(Undone::Refused(error)),
+            Some(Err(CloudError::Unknown(error))) => {
+                Next::Go(Stage::Watching(Vigil::new(cx.now, window_ends, Some(error))))
+            }
+            None => Next::Go(Stage::Watching(Vigil::new(cx.now, window_ends, None))),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! What reads prove about a delete. A pure function of the facts, and the only place that says "gone" or "alive".
+
+use std::time::Duration;
+
+use super::record::Call;
+use crate::protocol::StepReport;
+use crate::reason::Stuck;
+
+/// A cut is taken to have fallen on another machine once a group that lists states has agreed for this many windows.
+const ABSORBED_WINDOWS: u32 = 3;
+
+/// How the group lists the machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Listed {
+    /// Not as being deleted. For this long, the group's size has left room for it.
+    Living {
+        with_room_for: Option<Duration>,
+    },
+    Deleting,
+    /// Not in this many readings in a row, which span this long.
+    Not {
+        readings: u32,
+        span: Duration,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum NodeIs {
+    Ready,
+    NotReady,
+    Missing,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Facts {
+    pub call: Call,
+    pub accepted: bool,
+    pub vouched: bool,
+    /// The reads began after the settling window, so they show the call if it ever lands.
+    pub window_is_over: bool,
+    pub listed: Listed,
+    pub node: NodeIs,
+    pub target: u32,
+    /// The target less the living members, this machine among them if it is listed so.
+    pub gap: i64,
+    pub lists_states: bool,
+    /// The listing leaves out another member whose Node is Ready, so it cannot be whole.
+    pub omits_ready_nodes: bool,
+    /// A delete of another machine of the group was given up, and might explain a cut just as well.
+    pub has_rival: bool,
+    pub evidence: StepReport,
+    pub window: Duration,
+    /// How long the group's machines may take to appear.
+    pub provision_time: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    /// Nothing is proven yet. This is what to report if it stays so.
+    Open(Stuck),
+    Accepted,
+    Gone,
+    /// No delete landed.
+    NotApplied,
+    /// The size was cut, and the machine lives all the same.
+    Absorbed,
+}
+
+impl Facts {
+    /// Whether the size leaves room for the machine, as it did before the call.
+    pub fn has_room(&self) -> bool {
+        let before = self.call.gap_before;
+        // With no states, spare room may be machines that are being built unlisted, so only an exact match counts.
+        if self.lists_states {
+            self.gap >= before
+        } else {
+            self.gap == before.max(0) || (!self.vouched && self.gap == 0)
+        }
+    }
+
+    /// Whether this reading shows that the size was cut, or the machine is being deleted.
+    pub fn shows_cut(&self) -> bool {
+        self.listed == Listed::Deleting
+            || self.evidence.committed == Some(true)
+            || (self.vouched && self.target_fell() == Some(true))
+            || (self.gap < 0 && self.is_squeezed())
+    }
+
+    fn target_fell(&self) -> Option<bool> {
+        self.call.size_before.map(|before| self.target < before)
+    }
+
+    /// The group has less room for its members than before the call.
+    fn is_squeezed(&self) -> bool {
+        self.gap < self.call.gap_before
+    }
+
+    fn unknowable(&self) -> Verdict {
+        Verdict::Open(Stuck::Unknowable { size_before: self.call.size_before.filter(|_| self.vouched) })
+    }
+}
+
+pub(super) fn verdict(facts: &Facts) -> Verdict {
+    if facts.evidence.exists == Some(false) {
+        return Verdict::Gone;
+    }
+    if !facts.accepted && (facts.listed == Listed::Deleting || facts.evidence.committed == Some(true)) {
+        return Verdict::Accepted;
+    }
+    if !facts.accepted && facts.window_is_over && facts.evidence.committed == Some(false) {
+        return Verdict::NotApplied;
+    }
+    match facts.listed {
+        Listed::Deleting => Verdict::Open(Stuck::StillListed),
+        Listed::Not { readings, span } if readings >= 2 && is_gone(facts, span) => Verdict::Gone,
+        Listed::Not { .. } => Verdict::Open(Stuck::Unlisted),
+        Listed::Living { with_room_for } if facts.accepted => survivor(facts, with_room_for),
+        Listed::Living { with_room_for } if facts.window_is_over => in_doubt(facts, with_room_for),
+        Listed::Living { .. } => facts.unknowable(),
+    }
+}
+
+/// For a machine that its group has twice not listed.
+fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
+    // A listing that merely leaves machines out widens the gap.
+    let target_agrees = facts.gap <= if facts.vouched { facts.call.gap_before.max(0) } else { 0 };
+    // So does capacity that was asked for since. Then time, and a listing with every Ready node, must make up for it.
+    let stays_unlisted = unlisted_for >= facts.window && !facts.omits_ready_nodes;
+    let proven = match (facts.accepted, facts.node) {
+        (true, _) | (false, NodeIs::Missing) => target_agrees || stays_unlisted,
+        (false, NodeIs::NotReady) => target_agrees,
+        (false, NodeIs::Ready) => target_agrees && facts.call.cut_seen,
+    };
+    proven && facts.window_is_over && facts.evidence.exists != Some(true)
+}
+
+/// For a machine that is listed as living after its delete was accepted.
+fn survivor(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
+    let enough = facts.window.saturating_mul(ABSORBED_WINDOWS);
+    let enough = if facts.lists_states { enough } else { enough.max(facts.provision_time) };
+    if facts.call.cut_seen && with_room_for >= Some(enough) {
+        Verdict::Absorbed
+    } else {
+        Verdict::Open(Stuck::StillListed)
+    }
+}
+
+/// For a machine that is listed as living after the window of a call with no clear answer.
+fn in_doubt(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
+    let looks_cut = facts.is_squeezed() && facts.target_fell() != Some(false);
+    let size_before = facts.call.size_before.filter(|_| facts.vouched);
+    let cut_by_one = size_before.is_some_and(|before| before.checked_sub(1) == Some(facts.target));
+    let untouched = match size_before {
+        _ if facts.lists_states => !looks_cut,
+        Some(before) => facts.target == before && facts.gap >= 0,
+        None => facts.gap >= 0 && !looks_cut,
+    };
+    if untouched || with_room_for >= Some(facts.provision_time.max(facts.window)) {
+        Verdict::NotApplied
+    } else if looks_cut && cut_by_one && !facts.has_rival {
+        Verdict::Accepted
+    } else {
+        facts.unknowable()
+    }
+}

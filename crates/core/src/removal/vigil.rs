@@ -1,0 +1,238 @@
+//! After a delete was, or may have been, accepted: keep the node shut and read until the facts are in.
+
+use std::time::Duration;
+
+use super::case::Case;
+use super::end::Cleaning;
+use super::verdict::{Facts, Listed, NodeIs, Verdict, verdict};
+use super::{Context, Next, Stage};
+use crate::model::{Group, MachineState, Reading, Timestamp};
+use crate::notice::Notice;
+use crate::protocol::{Step, StepReport};
+use crate::reason::{Cause, Phase, Stuck, Undone};
+
+/// The pause between the two readings that must both leave a machine out.
+const SECOND_LOOK: Duration = Duration::from_secs(1);
+/// How long past its window a delete may show no sign of landing before a person is called.
+const DOUBT_PATIENCE: Duration = Duration::from_secs(60);
+/// How long a machine may take to go once its delete shows.
+const TERMINATION_PATIENCE: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Clone, Debug)]
+pub(super) struct Vigil {
+    window_ends: Timestamp,
+    /// Only a reading as of this moment or later is news.
+    news_from: Timestamp,
+    /// The reading that the provider's own evidence, now being fetched, is at least as new as.
+    observing: Option<Timestamp>,
+    window_is_over: bool,
+    /// Since when the machine has been unlisted, and in how many readings.
+    unlisted: Option<(Timestamp, u32)>,
+    room_since: Option<Timestamp>,
+    /// Another Node has appeared with the machine's id.
+    has_successor: bool,
+    /// Only the size can tell what happened, and it does not.
+    size_is_unknowable: bool,
+    concern: Stuck,
+    error: Option<String>,
+}
+
+impl Vigil {
+    pub fn new(now: Timestamp, window_ends: Timestamp, error: Option<String>) -> Self {
+        Self {
+            window_ends,
+            news_from: now,
+            observing: None,
+            window_is_over: false,
+            unlisted: None,
+            room_since: None,
+            has_successor: false,
+            size_is_unknowable: false,
+            concern: Stuck::StillListed,
+            error,
+        }
+    }
+
+    /// Whether a write to the group now would spoil the evidence.
+    pub fn holds_group(&self, case: &Case) -> bool {
+        case.progress.phase == Phase::Sending && (!self.window_is_over || self.size_is_unknowable)
+    }
+
+    pub fn size_is_unknowable(&self, case: &Case) -> bool {
+        case.progress.phase == Phase::Sending && self.size_is_unknowable
+    }
+
+    pub fn is_within_window(&self, now: Timestamp) -> bool {
+        now < self.window_ends
+    }
+
+    pub fn extend_window(&mut self, until: Timestamp) {
+        (self.window_ends, self.window_is_over) = (self.window_ends.max(until), false);
+    }
+
+    pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
+        case.keep_shut(cx);
+        let node_is_gone = case.node(cx.cluster).is_none();
+        if !self.has_successor && node_is_gone && cx.cluster.nodes_of(&case.progress.machine).next().is_some() {
+            (self.has_successor, self.news_from) = (true, cx.now);
+        }
+        let group = cx.fleet.groups.get_mut(&case.progress.group).filter(|group| group.selected);
+        let fault = group.as_ref().map_or(Some("it is no longer selected".into()), |group| group.fault.clone());
+        match group {
+            Some(group) => self.ask_for_reading(group, case),
+            None if node_is_gone => return Next::Go(Stage::Cleaning(Cleaning::new(cx.now))),
+            None => {}
+        }
+        let next = self.observe(case, cx).map_or(Next::Stay, |facts| self.conclude(facts, case, cx));
+
+        let unwritable = case.node_error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
+        let unreadable = fault.or(case.provider_error.clone()).map(Stuck::GroupUnreadable);
+        let why = unwritable.or(unreadable).unwrap_or_else(|| self.concern.clone());
+        let is_going = why == Stuck::StillListed && case.progress.call.is_some_and(|call| call.cut_seen);
+        if matches!(next, Next::Stay) {
+            case.raise_alarm(self.window_ends, if is_going { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
+        }
+        next
+    }
+
+    /// The scan's own readings serve, but for the moments when one more settles the matter.
+    fn ask_for_reading(&self, group: &mut Group, case: &Case) {
+        let window_matters = case.progress.phase == Phase::Sending || self.unlisted.is_some();
+        if self.unlisted.is_some_and(|(_, readings)| readings == 1) || (self.has_successor && self.unlisted.is_none()) {
+            group.reading_as_of(self.news_from);
+        } else if window_matters && !self.window_is_over {
+            group.reading_as_of(self.window_ends.max(self.news_from));
+        }
+    }
+
+    /// Pairs each new reading with the provider's own evidence.
+    fn observe(&mut self, case: &mut Case, cx: &mut Context) -> Option<Facts> {
+        let as_of = cx.fleet.groups.get(&case.progress.group)?.current()?.as_of;
+        if as_of < self.news_from {
+            return None;
+        }
+        let observed_as_of = *self.observing.get_or_insert(as_of);
+        let evidence = case.take_step(Step::Observe, cx)?.ok()?;
+        self.observing = None;
+        self.news_from = as_of + SECOND_LOOK;
+        self.window_is_over = observed_as_of >= self.window_ends;
+        let group = cx.fleet.groups.get(&case.progress.group)?;
+        Some(self.facts(group, group.current()?, evidence, case, cx))
+    }
+
+    fn facts(
+        &mut self,
+        group: &Group,
+        reading: &Reading,
+        evidence: StepReport,
+        case: &mut Case,
+        cx: &Context,
+    ) -> Facts {
+        let (machine, as_of) = (&case.progress.machine, reading.as_of);
+        let state = reading.members.get(machine);
+        self.unlisted = state.is_none().then(|| self.unlisted.map_or((as_of, 1), |(since, count)| (since, count + 1)));
+        let omits_ready_nodes = || {
+            let mut nodes = cx.cluster.hosts().map(|(_, host)| &host.node).filter(|node| node.conditions.ready);
+            nodes.any(|node| {
+                let is_unlisted = |id| !reading.members.contains_key(id) && !cx.underway.machines.contains(id);
+                node.machine.as_ref().is_some_and(is_unlisted) && cx.fleet.group_of(node) == Some(&group.spec.id)
+            })
+        };
+        let mut facts = Facts {
+            call: case.progress.call.unwrap_or_default(),
+            accepted: case.progress.phase == Phase::Terminating,
+            vouched: case.vouched,
+            window_is_over: self.window_is_over,
+            listed: match self.unlisted {
+                Some((since, readings)) => Listed::Not { readings, span: as_of.since(since) },
+                None if state == Some(&MachineState::Deleting) => Listed::Deleting,
+                None => Listed::Living { with_room_for: None },
+            },
+            node: case
+                .node(cx.cluster)
+                .map_or(NodeIs::Missing, |node| if node.conditions.ready { NodeIs::Ready } else { NodeIs::NotReady }),
+            target: reading.target,
+            gap: reading.gap(|other| other != machine && cx.underway.doomed.contains(other)),
+            lists_states: group.memory.lists_states,
+            omits_ready_nodes: self.unlisted.is_some() && omits_ready_nodes(),
+            has_rival: group.memory.abandoned.keys().any(|other| other != machine),
+            evidence,
+            window: cx.settings.settling_window,
+            provision_time: group.options(&cx.settings.group_defaults).max_provision_time,
+        };
+        let has_room = matches!(facts.listed, Listed::Living { .. }) && facts.has_room();
+        self.room_since = has_room.then(|| self.room_since.unwrap_or(as_of));
+        if let Listed::Living { with_room_for } = &mut facts.listed {
+            *with_room_for = self.room_since.map(|since| as_of.since(since));
+        }
+        facts.call.cut_seen |= facts.shows_cut();
+        case.progress.call = Some(facts.call);
+        facts
+    }
+
+    fn conclude(&mut self, facts: Facts, case: &mut Case, cx: &mut Context) -> Next {
+        let is_listed = !matches!(facts.listed, Listed::Not { .. });
+        if let Some(node) =
+            cx.cluster.nodes_of(&case.progress.machine).next().filter(|_| self.has_successor && is_listed)
+        {
+            // The same machine has registered again, or its name has passed to a new one and it is gone.
+            if facts.accepted && facts.listed != Listed::Deleting && facts.gap >= 0 {
+                return Next::Go(Stage::Cleaning(Cleaning::new(cx.now)));
+            }
+            case.move_to(node);
+            cx.ledger.touch();
+            return Next::Go(Stage::Watching(Self::new(
+                cx.now,
+                cx.now + cx.settings.settling_window,
+                self.error.take(),
+            )));
+        }
+        self.has_successor &= cx.cluster.nodes_of(&case.progress.machine).next().is_some();
+        match verdict(&facts) {
+            Verdict::Open(concern) => {
+                self.size_is_unknowable =
+                    facts.window_is_over && is_listed && !facts.lists_states && (facts.vouched || facts.gap < 0);
+                self.concern = concern;
+                Next::Go(Stage::Watching(self.clone()))
+            }
+            Verdict::Accepted => {
+                accept(case, (!facts.window_is_over).then_some(cx.now + facts.window), cx);
+                Next::Go(Stage::Watching(Self { concern: Stuck::StillListed, ..self.clone() }))
+            }
+            Verdict::Gone => {
+                if !facts.accepted {
+                    accept(case, None, cx);
+                }
+                Next::Go(Stage::Cleaning(Cleaning::new(cx.now)))
+            }
+            Verdict::NotApplied => {
+                if let Some(group) =
+                    cx.fleet.groups.get_mut(&case.progress.group).filter(|_| facts.call.size_before.is_some())
+                {
+                    group.memory.abandoned.insert(case.progress.machine.clone(), cx.now);
+                }
+                Next::Undo(Undone::NotApplied(self.error.take()))
+            }
+            Verdict::Absorbed => Next::Undo(Undone::Absorbed),
+        }
+    }
+}
+
+/// Notes that the delete was accepted. Until `stale_until`, reads may still show the old size.
+pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut Context) {
+    let size_before = case.progress.call.and_then(|call| call.size_before).filter(|_| case.vouched);
+    if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group) {
+        let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
+        if let Some(size) = size_before.map(|before| before.saturating_sub(1)) {
+            stale_until.inspect(|until| group.expect_size(size, *until));
+            group.memory.owes_refill |= size < group.spec.min;
+            if !matches!(case.progress.cause, Cause::NeverJoined | Cause::LaunchFailed) {
+                group.memory.shrank_at = Some(cx.now);
+            }
+            cx.out.tell(Notice::DeleteAccepted(case.leaver()));
+        } else if was_abandoned {
+            cx.out.remind(Notice::LateDelete { group: group.spec.id.clone(), machine: case.progress.machine.clone() });
+        }
+    }
+    case.enter(Phase::Terminating, cx);
+}
