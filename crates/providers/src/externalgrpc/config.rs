@@ -9,7 +9,7 @@ use std::time::Duration;
 use ebbtide_core::model::parse_duration;
 use http::uri::Authority;
 use serde::Deserialize;
-use serde_saphyr::Spanned;
+use serde_saphyr::{Spanned, UserMessageFormatter};
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
@@ -70,8 +70,10 @@ fn given(value: &Option<Value>) -> Option<&Value> {
 }
 
 fn parse(bytes: &[u8]) -> Result<Config, Fault> {
-    let keys: Keys = serde_saphyr::from_reader(bytes)
-        .map_err(|error| (error.location().map(|at| at.line()), format!("{}: {SHAPE}", error.without_snippet())))?;
+    let keys: Keys = serde_saphyr::from_reader(bytes).map_err(|error| {
+        let problem = error.without_snippet().render_with_formatter(&UserMessageFormatter);
+        (error.location().map(|at| at.line()), format!("{problem}: {SHAPE}"))
+    })?;
     let address = given(&keys.address).ok_or_else(|| (None, format!("there is no address: {SHAPE}")))?;
     let authority = authority(address)?;
     let deadline = given(&keys.grpc_timeout).map_or(Ok(DEFAULT_DEADLINE), deadline)?;

@@ -38,6 +38,7 @@ impl ExternalGrpc {
     /// Reads a cloud-config file. It connects at the first call, and needs a Tokio runtime.
     pub fn from_config(path: &Path) -> Result<Self, ConfigError> {
         let config = config::read(path)?;
+        tracing::info!(server = %config.endpoint.uri(), deadline = ?config.deadline, "using externalgrpc");
         Ok(Self { link: Link::new(config), gpu_label: OnceCell::new(), group_faults: Mutex::default() })
     }
 
