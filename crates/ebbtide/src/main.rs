@@ -1,3 +1,5 @@
-//! A Kubernetes node autoscaler that removes only the machine it meant to remove.
+//! The `ebbtide` binary.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    ebbtide::main()
+}

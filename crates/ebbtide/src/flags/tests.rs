@@ -1,0 +1,140 @@
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use ebbtide_core::settings::{Expander, Settings};
+
+use super::*;
+
+fn try_line(line: &str) -> Result<Options, String> {
+    match parse(&line.split_whitespace().map(String::from).collect::<Vec<_>>()) {
+        Ok(Invocation::Run(options)) => Ok(*options),
+        Ok(Invocation::Help) => Err("help".into()),
+        Err(error) => Err(error.0),
+    }
+}
+
+fn options(line: &str) -> Options {
+    try_line(line).unwrap()
+}
+
+#[test]
+fn the_declared_defaults_are_the_engines() {
+    assert_eq!(options("").settings, Settings::default());
+}
+
+#[test]
+fn every_flag_has_its_own_name_and_accepts_its_default() {
+    let line: Vec<String> = all().map(|flag| format!("--{}={}", flag.name, flag.default)).collect();
+    assert_eq!(options(&line.join(" ")).settings, Settings::default());
+    assert_eq!(all().map(|flag| flag.name).collect::<BTreeSet<_>>().len(), line.len());
+}
+
+#[test]
+fn every_honoured_flag_changes_something_that_no_other_does() {
+    let other_value = |flag: &Flag| match (flag.name, flag.value_type()) {
+        ("expander", _) => "random",
+        ("logging-format", _) => "json",
+        ("cores-total" | "memory-total", _) => "1:2",
+        ("leader-elect-lease-duration", _) => "1m",
+        (_, value::ValueType::Bool) if flag.default == "true" => "false",
+        (_, value::ValueType::Bool) => "true",
+        (_, value::ValueType::Duration) => "7s",
+        _ => "7",
+    };
+    let mut outcomes = BTreeSet::from([format!("{:?}", options(""))]);
+    let flags = honoured::TOPICS.iter().flat_map(|topic| topic.flags);
+    for flag in flags.filter(|flag| !flag.about.starts_with("Older name")) {
+        let changed = options(&format!("--{}={}", flag.name, other_value(flag)));
+        assert!(outcomes.insert(format!("{changed:?}")), "--{}", flag.name);
+    }
+}
+
+#[test]
+fn values_are_attached_or_follow_and_may_begin_with_a_dash() {
+    for line in ["-v4", "-v=4", "-v 4", "--v=4", "--v 4", "--v=9 --v=0x4"] {
+        assert_eq!(options(line).verbosity, 4, "{line}");
+    }
+    assert_eq!(options("--expendable_pods_priority-cutoff -010").settings.expendable_cutoff, -8);
+    assert_eq!(options("--scan-interval 1.5m").settings.scan_interval, Duration::from_secs(90));
+}
+
+#[test]
+fn a_switch_takes_no_separate_value() {
+    let separate = options("--balance-similar-node-groups false -- --leader-elect=false");
+    assert!(separate.settings.grow.balance && separate.leader_elect);
+    assert_eq!(separate.stray_words, ["false", "--leader-elect=false"]);
+    assert!(!options("--leader-elect=F").leader_elect);
+}
+
+#[test]
+fn repeats_add_up_only_for_lists() {
+    let settings = options(
+        "--status-taint=a,b --status-taint=c --bypassed-scheduler-names=a,b --bypassed-scheduler-names=c \
+         --expander=grpc --expander=priority,random --max-scale-down-parallelism=3 --max-empty-bulk-delete=4",
+    )
+    .settings;
+    assert_eq!(settings.health.status_taints, ["a,b", "c"]);
+    assert_eq!(settings.grow.bypassed_schedulers, ["a", "b", "c"]);
+    assert_eq!(settings.grow.expanders, [Expander::Priority, Expander::Random]);
+    assert_eq!(settings.shrink.max_removals, 3);
+}
+
+#[test]
+fn a_default_in_another_spelling_is_not_refused_and_tuning_is_noted_once() {
+    let options =
+        options("--node-deletion-candidate-ttl=0 --scale-up-from-zero --nodes=0:1:a --nodes=0:1:b --force-ds");
+    assert_eq!(options.without_effect.into_keys().collect::<Vec<_>>(), ["force-ds", "nodes"]);
+}
+
+#[test]
+fn each_mistake_is_named_with_its_fix() {
+    for (line, words) in [
+        ("--scan-intreval=1s", "unknown flag --scan-intreval: did you mean --scan-interval?"),
+        ("--scan=1s", "did you mean --scan-interval?"),
+        ("-namespace=a", "unknown flag -namespace: did you mean --namespace?"),
+        ("--scan-interval", "--scan-interval: it needs a value"),
+        ("--scan-interval=10 --scan-interval=1s", "--scan-interval: \"10\" is not a duration"),
+        ("--scan-interval=0", "--scan-interval: it must be above zero"),
+        ("--leader-elect=yes", "write true or false"),
+        ("--max-nodes-total=-1", "--max-nodes-total: -1 is out of range"),
+        ("--max-nodes-total=08", "is not a whole number"),
+        ("--cores-total=9:1", "write MIN:MAX"),
+        ("--scale-down-utilization-threshold=NaN", "is not a number"),
+        ("--expander=random,price", "put random last"),
+        ("--expander=price,price", "appears twice"),
+        ("--expander=grpc", "choose from least-waste"),
+        ("--enable-provisioning-requests", "--enable-provisioning-requests: \"true\" is not supported"),
+        ("--gpu-total=t4:0:8", "--gpu-total"),
+        ("--predicate-parallelism=many", "is not a whole number"),
+        ("--namespace=A/b", "is not a Kubernetes name"),
+        ("--leader-elect-renew-deadline=15s", "--leader-elect-lease-duration: it must be longer"),
+    ] {
+        let error = try_line(line).unwrap_err();
+        assert!(error.contains(words), "{line}: {error}");
+    }
+}
+
+fn markdown_tables() -> String {
+    let row = |flag: &Flag| {
+        let default = if flag.default.is_empty() { String::new() } else { format!("`{}` ", flag.default) };
+        let value_type = format!("{:?}", flag.value_type()).to_lowercase();
+        format!("| `--{}` | {value_type} | {default}| {} |\n", flag.name, flag.about)
+    };
+    let table = |topic: &declare::Topic| {
+        let rows: String = topic.flags.iter().map(row).collect();
+        format!("\n### {}\n\n| Flag | Type | Default | Notes |\n|---|---|---|---|\n{rows}", topic.title)
+    };
+    honoured::TOPICS.iter().chain(&unsupported::TOPICS).map(table).collect()
+}
+
+#[test]
+fn the_docs_list_every_flag_as_it_is_declared() {
+    const MARKER: &str = "<!-- Generated from here on: UPDATE_DOCS=1 cargo test -p ebbtide --lib the_docs -->\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/configuration.md");
+    let page = std::fs::read_to_string(path).unwrap();
+    let (prose, tables) = page.split_once(MARKER).unwrap();
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, format!("{prose}{MARKER}{}", markdown_tables())).unwrap();
+    }
+    assert!(tables == markdown_tables(), "docs/configuration.md was out of date; see {MARKER}");
+}

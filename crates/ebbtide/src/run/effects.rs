@@ -1,0 +1,62 @@
+//! Each effect becomes one task, and each task gives exactly one answer.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use ebbtide_cluster::{Executor, Leadership};
+use ebbtide_core::protocol::{Effect, Reply, Request};
+use ebbtide_providers::Dispatcher;
+use tokio::sync::{mpsc, watch};
+
+use super::clock::Clock;
+use super::counters::{self, Call};
+use super::driver::Input;
+
+pub struct Effects {
+    pub executor: Executor,
+    dispatcher: Dispatcher,
+    leadership: Leadership,
+    clock: Clock,
+    answers: mpsc::Sender<Input>,
+    /// Each write in flight holds a receiver.
+    writes: watch::Sender<()>,
+}
+
+impl Effects {
+    pub fn new(
+        executor: Executor,
+        dispatcher: Dispatcher,
+        leadership: Leadership,
+        clock: Clock,
+        answers: mpsc::Sender<Input>,
+    ) -> Self {
+        Self { executor, dispatcher, leadership, clock, answers, writes: watch::Sender::new(()) }
+    }
+
+    pub fn start(self: &Arc<Self>, Effect { ticket, request }: Effect) {
+        let (effects, in_flight) = (self.clone(), request.is_write().then(|| self.writes.subscribe()));
+        tokio::spawn(async move {
+            let reply = effects.carry_out(request).await;
+            drop(in_flight);
+            // The engine is gone only when the process is stopping.
+            let _ = effects.answers.send(Input::Answered(ticket, reply)).await;
+        });
+    }
+
+    /// The executor and the dispatcher each look at the leadership as the last thing before a write.
+    async fn carry_out(&self, request: Request) -> Reply {
+        let (call, began) = (Call::of(&request), Instant::now());
+        let reply = match request {
+            Request::Cluster(request) => self.executor.execute(request).await,
+            Request::Cloud(request) => {
+                self.dispatcher.dispatch(request, self.clock.now(), self.leadership.is_held()).await
+            }
+        };
+        counters::count_call(call, &reply, began.elapsed());
+        reply
+    }
+
+    pub async fn writes_finished(&self) {
+        self.writes.closed().await;
+    }
+}

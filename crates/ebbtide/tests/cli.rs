@@ -1,0 +1,152 @@
+//! The binary's command line, and its life where no cluster answers.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result};
+use ebbtide_lab::{Port, try_until};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// A folder with a kubeconfig and a cloud-config, both of which lead to a port where nothing listens.
+struct Setup {
+    folder: TempDir,
+    _port: Port,
+}
+
+impl Setup {
+    fn new() -> Result<Self> {
+        let (folder, port) = (TempDir::new()?, Port::reserve()?);
+        let kubeconfig = json!({
+            "current-context": "test",
+            "contexts": [{"name": "test", "context": {"cluster": "test"}}],
+            "clusters": [{"name": "test", "cluster": {"server": format!("http://{}", port.address())}}],
+        });
+        std::fs::write(folder.path().join("kubeconfig"), kubeconfig.to_string())?;
+        std::fs::write(folder.path().join("cloud.yaml"), format!("address: {}\n", port.address()))?;
+        Ok(Self { folder, _port: port })
+    }
+
+    fn bare(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ebbtide"));
+        command.current_dir(&self.folder).env_clear().env("AWS_EC2_METADATA_DISABLED", "true");
+        command
+    }
+
+    fn command(&self, flags: &[&str]) -> Command {
+        let mut command = self.bare();
+        command.args(["--cloud-provider=externalgrpc", "--cloud-config=cloud.yaml", "--kubeconfig=kubeconfig"]);
+        command.arg("--address=127.0.0.1:0").args(flags);
+        command
+    }
+
+    fn refusal(&self, flags: &[&str]) -> Result<(Option<i32>, String)> {
+        let output = self.command(flags).output()?;
+        Ok((output.status.code(), String::from_utf8(output.stderr)?))
+    }
+}
+
+#[test]
+fn help_is_grouped_and_leaves_out_flags_with_no_effect() -> Result<()> {
+    let setup = Setup::new()?;
+    for arguments in [&["--help"][..], &["run", "--help"], &["help", "run"], &["--v=4", "-h"]] {
+        let output = setup.bare().args(arguments).output()?;
+        let help = String::from_utf8(output.stdout)?;
+        assert!(output.status.success(), "{arguments:?}");
+        assert!(help.contains("Shrinking:") && help.contains("--scan-interval=10s"), "{arguments:?}: {help}");
+        assert!(!help.contains("--logtostderr"));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_wrong_start_names_its_cause_and_fix() -> Result<()> {
+    let setup = Setup::new()?;
+    std::fs::write(setup.folder.path().join("typo.yaml"), "address: localhost:1\ntimeout: 5s\n")?;
+    for (flag, code, words) in [
+        ("--scale-down-enable=false", 2, "did you mean --scale-down-enabled?"),
+        ("--enable-provisioning-requests", 2, "--enable-provisioning-requests: \"true\" is not supported"),
+        ("--cloud-provider=kwok", 1, "\"kwok\" is not supported: pass --cloud-provider=externalgrpc"),
+        ("--cloud-config=", 1, "--cloud-config is missing"),
+        ("--cloud-config=typo.yaml", 1, "typo.yaml, line 2"),
+        ("--settling-window=5s", 1, "must be longer than the provider's call deadline of 5s"),
+        ("--kubeconfig=absent", 1, "--kubeconfig absent"),
+        ("--kubeconfig=", 1, "pass --kubeconfig=FILE"),
+        ("--address=8085", 1, "--address: cannot listen"),
+    ] {
+        let (found_code, message) = setup.refusal(&[flag])?;
+        assert!(found_code == Some(code) && message.contains(words), "{flag}: {found_code:?}: {message}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_broken_kubeconfig_is_not_quoted() -> Result<()> {
+    let setup = Setup::new()?;
+    std::fs::write(setup.folder.path().join("kubeconfig"), "users:\n- user: {token: hunter2\n  name: [\n")?;
+    let (code, message) = setup.refusal(&[])?;
+    assert!(code == Some(1) && message.contains("line") && !message.contains("hunter2"), "{message}");
+    Ok(())
+}
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn get(address: &str, path: &str) -> Result<String> {
+    let (mut stream, mut response) = (TcpStream::connect(address)?, String::new());
+    stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes())?;
+    stream.read_to_string(&mut response)?;
+    Ok(response)
+}
+
+/// Starts the daemon, and gives its address with the log records that came before it.
+fn start(setup: &Setup, flags: &[&str]) -> Result<(Running, String, Vec<Value>)> {
+    let mut daemon = Running(setup.command(flags).arg("--logging-format=json").stderr(Stdio::piped()).spawn()?);
+    let mut records = Vec::new();
+    for line in BufReader::new(daemon.0.stderr.as_mut().context("no pipe")?).lines() {
+        let record: Value = serde_json::from_str(&line?)?;
+        if let Some(address) = record["address"].as_str() {
+            return Ok((daemon, address.into(), records));
+        }
+        records.push(record);
+    }
+    anyhow::bail!("it did not start: {records:?}")
+}
+
+#[tokio::test]
+async fn a_standby_stays_healthy_through_an_outage_and_says_what_is_down() -> Result<()> {
+    let setup = Setup::new()?;
+    let (_daemon, address, records) = start(&setup, &["--logtostderr", "--logtostderr", "--max-startup-time=0"])?;
+    assert_eq!(records.iter().filter(|record| record.to_string().contains("--logtostderr has no effect")).count(), 1);
+    try_until(
+        "the outage shows",
+        async || Ok(get(&address, "/health-check")?.contains("API server cannot be reached")),
+    )
+    .await?;
+    assert!(get(&address, "/health-check")?.starts_with("HTTP/1.0 200"));
+    let metrics = get(&address, "/metrics")?;
+    assert!(
+        metrics.contains("\nebbtide_leader 0\n") && metrics.contains("\nebbtide_cluster_reachable 0\n"),
+        "{metrics}"
+    );
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_leader_that_never_sees_the_cluster_fails_its_health_check() -> Result<()> {
+    let setup = Setup::new()?;
+    let flags = ["--leader-elect=false", "--max-startup-time=0", "--max-inactivity=0", "--max-failing-time=0"];
+    let (_daemon, address, _) = start(&setup, &flags)?;
+    try_until("the check fails and names both outages", async || {
+        let health = get(&address, "/health-check")?;
+        Ok(health.starts_with("HTTP/1.0 500") && health.contains("API server") && health.contains("provider"))
+    })
+    .await
+}
