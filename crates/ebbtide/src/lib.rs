@@ -2,6 +2,7 @@
 
 mod flags;
 mod run;
+mod simulate;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,12 +27,18 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<String>,
     },
+    /// Play a scenario on a simulated cluster and cloud, and check the guarantees
+    Simulate(simulate::Args),
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
         Command::Run { flags } => run::main(&flags),
+        Command::Simulate(args) => simulate::run(&args).unwrap_or_else(|error| {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }),
     }
 }
 

@@ -1,0 +1,223 @@
+//! What the autoscaler still owes, and how long it may take once faults have stopped.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use ebbtide_core::model::{Span, marks};
+
+use super::requests::{VOLUME_WAIT, holds_node};
+use super::{Checker, Guarantee, Story, has_record, is_shut};
+use crate::agenda::seconds;
+use crate::scenario::{Action, States};
+use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World};
+
+/// How long a provider that is busy is retried.
+const BUSY_WAIT: Duration = seconds(300);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Debt {
+    /// The machine is listed as dying, and its node is open.
+    Fence(MachineKey),
+    /// A delete landed past the window, and nobody has been told.
+    Report(MachineKey),
+    /// The node carries marks of a removal.
+    Marks(MachineKey),
+    /// The group holds a mark or a receipt.
+    CloudMarks(usize),
+    /// A new node would give one of the workload's pods room, and none is on its way.
+    Room { workload: usize, faulty_rival: bool },
+    /// The node runs nothing, or the machine never joined.
+    Idle(MachineKey),
+}
+
+/// How long things may take, by the scenario's own timers.
+struct Deadlines {
+    /// To notice something and act on it.
+    reaction: Duration,
+    /// For the backoffs that earlier faults left to run out.
+    recovery: Duration,
+    removal: Duration,
+    /// For everything to come to rest.
+    rest: Duration,
+}
+
+impl Deadlines {
+    fn of(world: &World) -> Self {
+        let (settings, cloud) = (&world.scenario.settings, &world.scenario.cloud);
+        let (options, shrink) = (&settings.group_defaults, &settings.shrink);
+        let reaction = settings.scan_interval * 2 + settings.settling_window * 2;
+        let slowest = world.scenario.workloads.iter().map(|workload| workload.stop_time.0).max().unwrap_or_default();
+        let drain = settings.drain.delay_after_taint + settings.drain.max_eviction_time + slowest * 2 + VOLUME_WAIT;
+        let removal = drain + BUSY_WAIT + cloud.delete_time.0 * 4 + reaction * 4;
+        let recovery =
+            options.max_provision_time + settings.grow.longest_backoff + settings.grow.new_pod_delay + reaction;
+        let cooldowns = shrink.delay_after_add + shrink.delay_after_delete + shrink.delay_after_failure * 32;
+        let timers = options.unneeded_time + options.unready_time + shrink.recheck_timeout + cooldowns;
+        Self { reaction, recovery, removal, rest: (removal + recovery + timers + cloud.boot_time.0) * 2 }
+    }
+}
+
+impl Checker {
+    /// Checks that nothing is overdue, and says whether everything is at rest.
+    pub fn audit(&mut self, world: &World) -> bool {
+        let deadlines = Deadlines::of(world);
+        let excused: Vec<_> = (0..world.groups.len()).map(|group| self.is_excused(world, group)).collect();
+        let owed = self.debts_of(world, &excused);
+        let since = |debt: &Debt| self.debts.get(debt).copied().unwrap_or(world.now);
+        self.debts = owed.iter().map(|debt| (*debt, since(debt))).collect::<BTreeMap<_, _>>();
+
+        let calm_at = world.troubles.calm_at;
+        let quiet = world.now.since(calm_at.max(self.changed_at));
+        let local = if world.troubles.any_never_heals() { Guarantee::G7 } else { Guarantee::Progress };
+        for debt in &owed {
+            let (guarantee, from, limit) = match debt {
+                Debt::Fence(_) | Debt::Report(_) => (Guarantee::G5, calm_at, deadlines.reaction),
+                Debt::Marks(_) | Debt::CloudMarks(_) => (Guarantee::G6, calm_at, deadlines.removal),
+                Debt::Room { faulty_rival: false, .. } => (local, calm_at + deadlines.recovery, deadlines.reaction * 2),
+                Debt::Room { .. } | Debt::Idle(_) => (local, calm_at.max(self.changed_at), deadlines.rest),
+            };
+            let waited = world.now.since(self.debts[debt].max(from));
+            // A debt that comes and goes is caught by the time since the last change.
+            let in_time = waited <= limit && quiet <= deadlines.rest * 2;
+            let waited = Span(world.now.since(self.debts[debt]));
+            self.require(world, guarantee, in_time, || format!("{}, after {waited}", describe(world, *debt)));
+        }
+        let moving = |group: usize| !excused[group] && is_in_motion(world, group);
+        owed.is_empty() && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving)
+    }
+
+    /// Whether nothing can be asked of the group: its fault never heals, or its size is unknowable and that was said.
+    fn is_excused(&self, world: &World, group: usize) -> bool {
+        let unknowable = world.scenario.cloud.states != States::Promised && world.groups[group].meddled_at.is_some();
+        let stuck = |(key, story): (&MachineKey, &Story)| {
+            let open =
+                world.node_of(*key).map_or(world.machines[*key].life != Life::Gone, |entry| has_record(&entry.node));
+            world.machines[*key].group == group
+                && story.reported_stuck
+                && open
+                && (unknowable || world.machines[*key].swallowed)
+        };
+        world.troubles.afflicts(group) || self.stories.iter().any(stuck)
+    }
+
+    fn debts_of(&self, world: &World, excused: &[bool]) -> Vec<Debt> {
+        let blank = Story::default();
+        let story = |machine| self.stories.get(&machine).unwrap_or(&blank);
+        let mut owed = Vec::new();
+        for entry in world.store.nodes.values().filter(|entry| !excused[world.machines[entry.machine].group]) {
+            owed.extend(node_debts(world, entry, story(entry.machine)));
+        }
+        // With no ledger, only a Node's record remembers a removal.
+        let forgetful =
+            !world.scenario.settings.write_ledger || world.troubles.struck.contains_key(&Action::LoseLedger);
+        for (index, group) in world.groups.iter().enumerate().filter(|(index, _)| !excused[*index]) {
+            let remembered = |key| !forgetful || world.node_of(key).is_some_and(|entry| has_record(&entry.node));
+            let marked = world.living(index).any(|key| world.machines[key].mark.is_some() && remembered(key));
+            if marked || (!forgetful && !group.receipts.is_empty()) {
+                owed.push(Debt::CloudMarks(index));
+            }
+            let spec = &world.scenario.groups[index];
+            let settings = &world.scenario.settings;
+            let removable = spec.managed
+                && group.target > spec.min
+                && (settings.write_ledger || !world.scenario.cloud.repeats_cut_again);
+            let failed = |key: &MachineKey| world.machines[*key].dud || world.machines[*key].life == Life::Failed;
+            owed.extend(world.living(index).filter(|key| removable && failed(key)).map(Debt::Idle));
+        }
+        owed.extend((0..world.scenario.workloads.len()).filter_map(|workload| room_debt(world, workload, excused)));
+        owed
+    }
+}
+
+fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<Item = Debt> {
+    let (key, node, told) = (entry.machine, &entry.node, &story.node);
+    let machine = &world.machines[key];
+    let seen_dying = matches!(machine.life, Life::Dying(_))
+        && world.scenario.groups[machine.group].managed
+        && world.scenario.cloud.states != States::Hidden
+        && node.machine.is_some();
+    let record = has_record(node) && !(told.forged && story.warned_at.is_some());
+    let taint = is_shut(node) && told.is_fenced();
+    let cordon = node.cordoned && told.our_cordon && !node.has_taint(FOREIGN_TAINT) && !told.erased && !told.stripped;
+    [
+        (seen_dying && !is_shut(node), Debt::Fence(key)),
+        (seen_dying && story.overrun_at > story.warned_at, Debt::Report(key)),
+        (record || taint || cordon, Debt::Marks(key)),
+        (is_idle(world, entry), Debt::Idle(key)),
+    ]
+    .into_iter()
+    .filter_map(|(owed, debt)| owed.then_some(debt))
+}
+
+fn is_idle(world: &World, entry: &NodeEntry) -> bool {
+    let (node, machine, settings) = (&entry.node, &world.machines[entry.machine], &world.scenario.settings);
+    let spec = &world.scenario.groups[machine.group];
+    let free_to_go = settings.shrink.enabled
+        && spec.managed
+        && world.groups[machine.group].target > spec.min
+        && machine.life == Life::Running
+        && node.conditions.ready
+        && node.machine.is_some()
+        && !node.cordoned
+        && !is_shut(node)
+        && !has_record(node)
+        && node.annotations.get(marks::SCALE_DOWN_DISABLED).is_none();
+    let workloads = || world.store.pods_on(&node.name).map(|entry| &world.scenario.workloads[entry.workload]);
+    if !free_to_go || workloads().any(|workload| holds_node(world, workload)) {
+        return false;
+    }
+    let daemons = workloads().filter(|workload| workload.is_daemon());
+    let share = |used: i64, whole: i64| used as f64 / whole as f64;
+    let (cpu, memory) = daemons.fold((0, 0), |(cpu, memory), daemon| (cpu + daemon.cpu.0, memory + daemon.memory.0));
+    share(cpu, spec.cpu.0).max(share(memory, spec.memory.0)) <= settings.group_defaults.utilization_threshold
+}
+
+fn room_debt(world: &World, workload: usize, excused: &[bool]) -> Option<Debt> {
+    let scenario = &world.scenario;
+    let waiting = world.store.pods.values().any(|entry| entry.workload == workload && entry.is_pending());
+    if !waiting || !holds_node(world, &scenario.workloads[workload]) || is_at_limit(world) {
+        return None;
+    }
+    let suits = |group: &usize| scenario.groups[*group].managed && world.new_node_would_take(workload, *group);
+    let suitable: Vec<_> = (0..world.groups.len()).filter(suits).collect();
+    let can_grow = |group: &usize| {
+        let spec = &scenario.groups[*group];
+        let known = spec.template || world.living(*group).any(|key| world.kubelet_is_alive(key));
+        !excused[*group] && known && world.groups[*group].target < spec.max
+    };
+    let arriving = suitable.iter().any(|group| !excused[*group] && is_in_motion(world, *group));
+    let faulty_rival = suitable.iter().any(|group| excused[*group]);
+    (suitable.iter().any(can_grow) && !arriving).then_some(Debt::Room { workload, faulty_rival })
+}
+
+/// Whether a cluster-wide setting stops all growth.
+fn is_at_limit(world: &World) -> bool {
+    let (settings, nodes) = (&world.scenario.settings, world.store.nodes.len());
+    let unready = world.store.nodes.values().filter(|entry| !entry.node.conditions.ready).count();
+    let unhealthy = unready > settings.health.ok_unready_count as usize
+        && unready as f64 * 100.0 > settings.health.max_unready_percent * nodes as f64;
+    let wanted: u32 = world.groups.iter().map(|group| group.target).sum();
+    unhealthy || settings.limits.max_nodes.is_some_and(|most| wanted.max(nodes as u32) >= most)
+}
+
+/// Whether machines are coming or going by themselves.
+fn is_in_motion(world: &World, group: usize) -> bool {
+    let moving = |key: &MachineKey| match world.machines[*key].life {
+        Life::Creating | Life::Dying(_) => true,
+        Life::Running => !world.machines[*key].dud && world.is_starting(*key),
+        Life::Failed | Life::Gone => false,
+    };
+    world.surplus(group) != 0 || world.groups[group].members.iter().any(moving)
+}
+
+fn describe(world: &World, debt: Debt) -> String {
+    let name = |key: MachineKey| &world.machines[key].name;
+    match debt {
+        Debt::Fence(key) => format!("{} is being deleted, and still takes pods", name(key)),
+        Debt::Report(key) => format!("the late delete of {} is not reported", name(key)),
+        Debt::Marks(key) => format!("{} is neither removed nor restored", name(key)),
+        Debt::CloudMarks(group) => format!("{} still holds a mark or a receipt", world.scenario.groups[group].name),
+        Debt::Room { workload, .. } => format!("no node is on its way for {}", world.scenario.workloads[workload].name),
+        Debt::Idle(key) => format!("{} is of no use, and still there", name(key)),
+    }
+}

@@ -1,0 +1,139 @@
+//! Judges what the engine's calls turn out to do.
+
+use ebbtide_core::model::{Node, RemovalId, marks};
+
+use super::Guarantee::{G2, G3, G5};
+use super::{Checker, NodeStory, has_record, is_shut};
+use crate::scenario::{Action, Removal, States};
+use crate::world::{FOREIGN_TAINT, Fact, Life, MachineKey, Origin, World, record_field};
+
+impl Checker {
+    pub fn observe(&mut self, world: &World, fact: &Fact) {
+        match fact {
+            Fact::Edited { before, after, machine } => {
+                self.judge_ownership(world, *machine, before, after);
+                self.judge_reopening(world, *machine, before, after);
+                self.story(*machine).node.note_edit(world, before, after);
+            }
+            Fact::Meddled { machine, action } => {
+                let story = self.story(*machine);
+                story.reregistered |= *action == Action::Reregister;
+                story.node.stripped |= *action == Action::StripMarks;
+                story.node.erased |= *action == Action::EraseRecord;
+                story.node.forged |= *action == Action::ForgeRecord && !story.node.is_fenced();
+            }
+            Fact::Joined(machine) => self.story(*machine).node = NodeStory::default(),
+            Fact::PodsListed { node, origin } => {
+                if let Some(entry) = world.store.nodes.get(node) {
+                    self.story(entry.machine).node.listed.insert(origin.process, world.store.revision);
+                }
+            }
+            Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
+            Fact::Cut { machine, removal, was, origin } => self.judge_cut(world, *machine, removal, *was, *origin),
+            Fact::Resized { group, read, found, origin } => {
+                let fresh = read == found
+                    || self.waive(origin.past_window, "a call landed past the settling window")
+                    || self.waive(world.was_meddled_with_lately(*group), "someone else had just changed the group");
+                let name = &world.scenario.groups[*group].name;
+                self.require(world, G3, fresh, || {
+                    format!("{name} was resized as if its size were {read}, not {found}")
+                });
+            }
+            Fact::Picked { machine, excused } => {
+                let (chosen, name) = (world.is_committed(*machine), &world.machines[*machine].name);
+                let fair = chosen || self.waive(*excused, "someone else lowered the size that cost a machine");
+                self.require(world, G3, fair, || format!("the cloud was left to pick a victim, and took {name}"));
+                if chosen && self.story(*machine).overrun_at.is_none() {
+                    self.judge_doom(world, *machine);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn judge_ownership(&mut self, world: &World, machine: MachineKey, before: &Node, after: &Node) {
+        let (story, name) = (self.story(machine).node.clone(), &before.name);
+        let ours = world.scenario.groups[world.machines[machine].group].managed || has_record(before);
+        self.require(world, G2, ours, || format!("{name} is not ours, but was written to"));
+
+        let foreign = |key: &str| !marks::is_our_taint(key) && key != marks::UNSCHEDULABLE_TAINT;
+        let kept = before.taints.iter().all(|taint| !foreign(&taint.key) || after.has_taint(&taint.key));
+        self.require(world, G2, kept, || format!("someone else's taint was taken off {name}"));
+        if before.cordoned && !after.cordoned {
+            let own = story.our_cordon || self.waive(story.forged, "a forged record claimed the cordon");
+            self.require(world, G2, own, || format!("someone else's cordon was lifted from {name}"));
+            let claimed = after.has_taint(FOREIGN_TAINT) && !story.claimed_before && !story.forged;
+            self.require(world, G2, !claimed, || format!("{name} was uncordoned under another drainer"));
+        }
+    }
+
+    fn judge_reopening(&mut self, world: &World, machine: MachineKey, before: &Node, after: &Node) {
+        if is_shut(before) && !is_shut(after) {
+            let story = self.story(machine);
+            let awaits_pick = world.is_committed(machine) && world.surplus(world.machines[machine].group) > 0;
+            let doomed = story.doomed_by_us || (awaits_pick && story.overrun_at.is_none());
+            self.require(world, G5, !doomed, || format!("{} was reopened after its delete was accepted", after.name));
+        }
+    }
+
+    fn judge_cut(&mut self, world: &World, key: MachineKey, removal: &RemovalId, was: Life, origin: Origin) {
+        let name = &world.machines[key].name;
+        if self.waive(origin.past_window, "a call landed past the settling window") {
+            let open = world.node_of(key).is_some_and(|entry| !is_shut(&entry.node));
+            if open && !was.is_doomed() {
+                self.story(key).overrun_at = Some(world.now);
+            }
+            return;
+        }
+        let first = self.cuts.insert(removal.clone());
+        self.require(world, G3, first, || format!("the removal of {name} lowered its group's size twice"));
+        if let Life::Dying(since) = was {
+            let hidden = world.scenario.cloud.states == States::Hidden;
+            let unknowable = hidden || world.now.since(since) <= world.scenario.settings.settling_window;
+            let raced = unknowable && !self.story(key).doomed_by_us;
+            let raced = self.waive(raced, "someone else's delete of the same machine could not be seen");
+            self.require(world, G3, raced, || format!("{name} was already being deleted, but caused another cut"));
+        } else if world.scenario.cloud.removal == Removal::ByName {
+            self.judge_doom(world, key);
+        }
+    }
+
+    fn judge_doom(&mut self, world: &World, machine: MachineKey) {
+        let story = self.story(machine);
+        story.doomed_by_us = true;
+        // A Node that was never fenced is one that registered while the call was on its way.
+        let was_fenced = story.node.fenced_at.is_some();
+        let open = was_fenced && world.node_of(machine).is_some_and(|entry| !is_shut(&entry.node));
+        self.require(world, G5, !open, || {
+            format!("the delete of {} landed on an open node", world.machines[machine].name)
+        });
+    }
+}
+
+impl NodeStory {
+    pub(super) fn is_fenced(&self) -> bool {
+        self.fenced_at.is_some() && self.reopened_at.is_none()
+    }
+
+    fn note_edit(&mut self, world: &World, before: &Node, after: &Node) {
+        let gained = |key| !before.has_taint(key) && after.has_taint(key);
+        if has_record(after) && is_shut(after) && !self.is_fenced() {
+            (self.fenced_at, self.reopened_at) = (Some(world.now), None);
+        }
+        // A removal that was decided afresh writes its own record over the forgery.
+        self.forged = self.forged && record_field(before, "id") == record_field(after, "id");
+        if !before.cordoned && after.cordoned {
+            (self.our_cordon, self.claimed_before) = (true, before.has_taint(FOREIGN_TAINT));
+        }
+        if gained(marks::TERMINATING_TAINT) {
+            self.listed.clear();
+        }
+        self.known_protected = after.annotations.get(marks::SCALE_DOWN_DISABLED).is_some();
+        if !has_record(after) && !is_shut(after) {
+            // A cordon that stays behind by right is no longer the autoscaler's to lift.
+            self.our_cordon &= after.cordoned && !after.has_taint(FOREIGN_TAINT) && !self.erased && !self.stripped;
+            self.reopened_at = self.reopened_at.or(Some(world.now));
+            (self.forged, self.erased, self.stripped) = (false, false, false);
+        }
+    }
+}

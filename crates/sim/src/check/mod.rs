@@ -1,0 +1,182 @@
+//! Judges a run against the guarantees. It sees the world's truth and the engine's requests, never its reasoning.
+
+mod debts;
+mod effects;
+mod requests;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use ebbtide_core::model::{Node, RemovalId, Revision, Timestamp, marks};
+use ebbtide_core::notice::Notice;
+use serde::Serialize;
+
+use self::debts::Debt;
+use crate::agenda::START;
+use crate::world::{MachineKey, World};
+
+/// A promise that a run is held to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[allow(missing_docs, reason = "`name` gives each")]
+pub enum Guarantee {
+    G1,
+    G2,
+    G3,
+    G4,
+    G5,
+    G6,
+    G7,
+    G8,
+    Progress,
+}
+
+impl Guarantee {
+    /// Every one.
+    pub const ALL: [Self; 9] =
+        [Self::G1, Self::G2, Self::G3, Self::G4, Self::G5, Self::G6, Self::G7, Self::G8, Self::Progress];
+
+    /// What it promises, in a few words.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::G1 => "exact identity",
+            Self::G2 => "own marks only",
+            Self::G3 => "the chosen machine, once",
+            Self::G4 => "evidence, not status codes",
+            Self::G5 => "a doomed node stays shut",
+            Self::G6 => "nothing is stranded",
+            Self::G7 => "faults stay local",
+            Self::G8 => "workloads come first",
+            Self::Progress => "pods get room, idle nodes go",
+        }
+    }
+}
+
+/// A guarantee that did not hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Violation {
+    /// Which one.
+    pub guarantee: Guarantee,
+    /// When, from the start of the run.
+    pub at_millis: u64,
+    /// What was seen.
+    pub what: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} ({}) is violated: {}", self.guarantee, self.guarantee.name(), self.what)
+    }
+}
+
+/// What has been done to a machine's present Node.
+#[derive(Clone, Default)]
+struct NodeStory {
+    /// When the autoscaler last put its fence up, and when it took that down.
+    fenced_at: Option<Timestamp>,
+    reopened_at: Option<Timestamp>,
+    our_cordon: bool,
+    /// Another drainer had it before the fence went up.
+    claimed_before: bool,
+    /// It was protected when the autoscaler last wrote to it, and so knew.
+    known_protected: bool,
+    stripped: bool,
+    erased: bool,
+    /// Its record is a forgery.
+    forged: bool,
+    /// For each process, its last list of the node's pods since the delete was written down.
+    listed: BTreeMap<usize, Revision>,
+}
+
+/// What has been done to a machine.
+#[derive(Clone, Default)]
+struct Story {
+    node: NodeStory,
+    /// Someone deleted its Node while it ran.
+    reregistered: bool,
+    /// A timely call of the autoscaler's destroys it.
+    doomed_by_us: bool,
+    /// When a commit for it landed past the window, after the autoscaler had given that up.
+    overrun_at: Option<Timestamp>,
+    warned_at: Option<Timestamp>,
+    reported_stuck: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Checker {
+    /// The first violation. Later ones would be its echoes.
+    pub violation: Option<Violation>,
+    /// How often each guarantee was put to the test.
+    pub checks: BTreeMap<Guarantee, u64>,
+    /// How often a rule was waived, by reason.
+    pub waivers: BTreeMap<&'static str, u64>,
+    stories: BTreeMap<MachineKey, Story>,
+    cuts: BTreeSet<RemovalId>,
+    /// For each process, its last list of all Nodes.
+    nodes_listed: BTreeMap<usize, Revision>,
+    /// When each debt was first seen.
+    debts: BTreeMap<Debt, Timestamp>,
+    changed_at: Timestamp,
+}
+
+impl Checker {
+    fn require(&mut self, world: &World, guarantee: Guarantee, holds: bool, what: impl FnOnce() -> String) {
+        *self.checks.entry(guarantee).or_default() += 1;
+        if !holds && self.violation.is_none() {
+            let at_millis = world.now.since(START).as_millis() as u64;
+            self.violation = Some(Violation { guarantee, at_millis, what: what() });
+        }
+    }
+
+    /// Counts a waiver if it `applies`, and passes that on.
+    fn waive(&mut self, applies: bool, reason: &'static str) -> bool {
+        if applies {
+            *self.waivers.entry(reason).or_default() += 1;
+        }
+        applies
+    }
+
+    fn story(&mut self, machine: MachineKey) -> &mut Story {
+        self.stories.entry(machine).or_default()
+    }
+
+    /// The scenario did something, so the cluster needs time to settle again.
+    pub fn world_changed(&mut self, now: Timestamp) {
+        self.changed_at = now;
+    }
+
+    /// Whether the last audit found anything still to be done.
+    pub fn is_owed(&self) -> bool {
+        !self.debts.is_empty()
+    }
+
+    pub fn engine_spins(&mut self, world: &World) {
+        self.require(world, Guarantee::Progress, false, || "the engine keeps asking to run again at once".into());
+    }
+
+    /// Takes note of what the engine tells its operator.
+    pub fn hear(&mut self, world: &World, notice: &Notice) {
+        let machine = match notice {
+            Notice::RemovalStuck { leaver, .. } => world.machine_with(&leaver.machine),
+            Notice::LateDelete { machine, .. } => world.machine_with(machine),
+            Notice::ForeignMarks { node, .. } => world.store.find_node(node).map(|entry| entry.machine),
+            _ => None,
+        };
+        if let Some(machine) = machine {
+            let story = self.story(machine);
+            story.warned_at = Some(world.now);
+            story.reported_stuck |= matches!(notice, Notice::RemovalStuck { .. });
+        }
+    }
+}
+
+/// Whether one of the autoscaler's taints keeps pods off.
+fn is_shut(node: &Node) -> bool {
+    node.has_taint(marks::LEAVING_TAINT) || node.has_taint(marks::TERMINATING_TAINT)
+}
+
+fn has_record(node: &Node) -> bool {
+    node.annotations.get(marks::REMOVAL_RECORD).is_some()
+}

@@ -1,0 +1,142 @@
+//! Judges what the engine decides to do, at the moment that it decides.
+
+use std::time::Duration;
+
+use ebbtide_core::model::{NodeRef, PodRef, marks};
+use ebbtide_core::protocol::{CloudRequest, ClusterRequest, RemovalTarget, Request, Step};
+
+use super::Guarantee::{G1, G2, G3, G4, G5, G8};
+use super::{Checker, is_shut};
+use crate::agenda::seconds;
+use crate::scenario::Workload;
+use crate::world::{Life, MachineKey, NodeEntry, PodEntry, World};
+
+/// How long a drain waits for volumes to detach.
+pub const VOLUME_WAIT: Duration = seconds(180);
+/// Longer than any watch in a random run lags.
+const WATCH_LAG: Duration = seconds(60);
+
+/// Whether a pod needs its node. Daemons and expendable pods die with it.
+pub fn holds_node(world: &World, workload: &Workload) -> bool {
+    !workload.is_daemon() && workload.priority >= world.scenario.settings.expendable_cutoff
+}
+
+impl Checker {
+    pub fn judge_request(&mut self, world: &World, process: usize, request: &Request) {
+        match request {
+            Request::Cluster(ClusterRequest::DeleteNode(node)) => self.judge_node_deletion(world, node),
+            Request::Cluster(ClusterRequest::Evict { pod, .. }) => self.judge_eviction(world, process, pod),
+            Request::Cloud(CloudRequest::Remove { step: Step::Commit, target, .. }) => {
+                self.judge_commit(world, process, target);
+            }
+            _ => {}
+        }
+        if let (Request::Cloud(_), true, Some(group)) = (request, request.is_write(), world.group_of(request)) {
+            let group = &world.scenario.groups[group];
+            self.require(world, G2, group.managed, || format!("group {} is not ours, but was written to", group.name));
+        }
+    }
+
+    fn judge_node_deletion(&mut self, world: &World, node: &NodeRef) {
+        let Some(entry) = world.store.find_node(node) else { return };
+        let machine = &world.machines[entry.machine];
+        let unlisted = matches!(machine.life, Life::Dying(_)) && machine.omissions >= 2;
+        let gone =
+            machine.life == Life::Gone || self.waive(unlisted, "a dying machine was twice left out of its listing");
+        self.require(world, G4, gone, || format!("Node {} was deleted, but its machine is not gone", node.name));
+    }
+
+    fn judge_eviction(&mut self, world: &World, process: usize, pod: &PodRef) {
+        let Some((_, entry)) = world.store.find_pod(pod) else { return };
+        let Some(host) = entry.pod.node().and_then(|name| world.store.nodes.get(name)) else { return };
+        let (workload, name) = (&world.scenario.workloads[entry.workload], &pod.key.name);
+        let protected = !workload.safe_to_evict && holds_node(world, workload);
+        self.require(world, G8, !protected, || format!("{name} is protected, but was evicted"));
+
+        let story = self.story(host.machine).node.clone();
+        // A second leader learns from its watch that the first has reopened the node.
+        let fenced = story.fenced_at.is_some() && story.reopened_at.is_none_or(|at| world.now.since(at) < WATCH_LAG);
+        self.require(world, G8, fenced, || format!("{name} was evicted from {}, which is not fenced", host.node.name));
+        self.require(world, G1, !story.forged, || format!("{name} was evicted on the word of a forged record"));
+        if workload.is_daemon() {
+            let listed = story.listed.get(&process).copied();
+            let left = occupants(world, host).find(|other| other.bound <= listed);
+            self.require(world, G8, left.is_none(), || format!("the daemon {name} was evicted before the workloads"));
+        }
+    }
+
+    fn judge_commit(&mut self, world: &World, process: usize, target: &RemovalTarget) {
+        let id = &target.machine;
+        let member =
+            |key: &MachineKey| world.scenario.groups[world.machines[*key].group].name.as_str() == target.group.as_str();
+        let key = world.machine_with(id).filter(member);
+        self.require(world, G1, key.is_some(), || format!("{id} is no member of {}, but was deleted", target.group));
+        let Some(key) = key else { return };
+        let named = target.node.as_ref().and_then(|node| world.store.find_node(&node.reference));
+        let exact = named.is_none_or(|entry| entry.machine == key);
+        self.require(world, G1, exact, || format!("{id} was deleted for the sake of another machine's Node"));
+        if world.machines[key].life.is_doomed() {
+            return;
+        }
+        self.judge_minimum(world, key);
+        match world.node_of(key) {
+            Some(host) if named.is_some() => self.judge_drained(world, process, host),
+            Some(host) => {
+                let unseen = self.nodes_listed.get(&process).is_some_and(|listed| *listed < host.registered);
+                let raced = unseen || (target.node.is_some() && self.story(key).reregistered);
+                let raced = self.waive(raced, "a Node registered after the last look before the delete");
+                self.require(world, G1, raced, || {
+                    format!("{id} was deleted undrained, though it is {}", host.node.name)
+                });
+            }
+            None => {
+                let machine = &world.machines[key];
+                let overdue =
+                    world.now.since(machine.launched) >= world.scenario.settings.group_defaults.max_provision_time;
+                let failed = overdue || machine.life == Life::Failed || target.node.is_some();
+                self.require(world, G4, failed, || format!("{id} was deleted while it still had time to join"));
+            }
+        }
+    }
+
+    fn judge_minimum(&mut self, world: &World, key: MachineKey) {
+        let machine = &world.machines[key];
+        let spec = &world.scenario.groups[machine.group];
+        let replaceable = machine.life == Life::Failed
+            || (world.scenario.settings.grow.replace_unjoined_at_minimum && world.node_of(key).is_none());
+        let holds = world.groups[machine.group].target > spec.min
+            || replaceable
+            || world.is_committed(key)
+            || self.waive(world.was_meddled_with_lately(machine.group), "someone else had just changed the group");
+        self.require(world, G3, holds, || format!("deleting {} takes {} below its minimum", machine.name, spec.name));
+    }
+
+    fn judge_drained(&mut self, world: &World, process: usize, host: &NodeEntry) {
+        let (story, name) = (self.story(host.machine).node.clone(), &host.node.name);
+        self.require(world, G1, !story.forged, || format!("{name} was deleted on the word of a forged record"));
+        let sealed = is_shut(&host.node) && host.node.has_taint(marks::TERMINATING_TAINT);
+        self.require(world, G5, sealed, || format!("the delete of {name} was sent before the node was shut"));
+        self.require(world, G8, !story.known_protected, || format!("{name} is protected, but was deleted"));
+
+        let listed = story.listed.get(&process).copied();
+        self.require(world, G8, listed.is_some(), || format!("{name} was deleted with no fresh list of its pods"));
+        for entry in occupants(world, host) {
+            let slipped_in = self.waive(entry.bound > listed, "a pod was bound after the last list, despite the fence");
+            self.require(world, G8, slipped_in, || format!("{name} was deleted with {} on it", entry.pod.key.name));
+        }
+
+        let waited = story.fenced_at.is_some_and(|at| world.now.since(at) >= VOLUME_WAIT);
+        let mut attachments = world.store.attachments.values();
+        let attached = attachments.any(|(node, since)| node == name && world.now.since(*since) > WATCH_LAG);
+        let detached = waited || !attached || !host.node.conditions.ready;
+        self.require(world, G8, detached, || format!("{name} was deleted before its volumes had detached"));
+    }
+}
+
+/// The pods that would be killed with the node: not those whose time to stop is up, or whose kubelet is dead.
+fn occupants<'a>(world: &'a World, host: &'a NodeEntry) -> impl Iterator<Item = &'a PodEntry> {
+    world.store.pods_on(&host.node.name).filter(move |entry| {
+        let written_off = entry.pod.deleted_at.is_some_and(|at| at <= world.now || !host.node.conditions.ready);
+        holds_node(world, &world.scenario.workloads[entry.workload]) && !written_off
+    })
+}

@@ -1,0 +1,108 @@
+//! The Lease, and what can befall the replicas that compete for it.
+
+use std::time::Duration;
+
+use ebbtide_core::model::{InstanceId, Kind, Timestamp};
+use ebbtide_core::protocol::StoredLedger;
+use ebbtide_core::{Engine, Identity};
+
+use super::process::Process;
+use super::{Event, Simulation};
+use crate::agenda::seconds;
+use crate::report::{Detail, Source};
+use crate::scenario::{Action, Step};
+
+const LEASE_DURATION: Duration = seconds(15);
+/// How long a leader that wakes from a stall goes on before it finds the Lease taken.
+const OBLIVIOUS: Duration = seconds(2);
+
+#[derive(Clone)]
+pub struct Lease {
+    /// The process that took it last. Processes are numbered from 1, and the replicas take turns to run them.
+    holder: usize,
+    /// How far each replica's clock is ahead.
+    skews_millis: Vec<i64>,
+}
+
+impl Lease {
+    pub fn new(replicas: u32) -> Self {
+        Self { holder: 0, skews_millis: vec![0; replicas as usize] }
+    }
+
+    fn has_standby(&self) -> bool {
+        self.skews_millis.len() > 1
+    }
+
+    fn skew_of_successor(&mut self) -> &mut i64 {
+        let replica = self.holder % self.skews_millis.len();
+        &mut self.skews_millis[replica]
+    }
+}
+
+impl Simulation {
+    pub(super) fn elect(&mut self, ousted: usize) {
+        if self.lease.holder != ousted {
+            return;
+        }
+        let (now, skew) = (self.world.now, *self.lease.skew_of_successor());
+        if skew != 0 {
+            self.world.troubles.count(if skew > 0 { Action::ClockAhead } else { Action::ClockBehind }, now);
+        }
+        self.lease.holder += 1;
+        let id = self.lease.holder;
+        let identity =
+            Identity { owner: "kube-system/ebbtide".into(), instance: InstanceId::new(format!("process-{id}")) };
+        let (scenario, seed) = (&self.world.scenario, self.dice.number(0..=u32::MAX).into());
+        let engine =
+            Engine::new(scenario.settings.clone(), scenario.cloud.manners(), identity, seed, Timestamp(now.0 + skew));
+        self.processes.push(Process::new(id, engine, skew, now));
+        self.world.troubles.disturb(now);
+        self.log.write(if id == 1 { Detail::Full } else { Detail::Story }, now, Source::Replica, || {
+            format!("process {id} leads")
+        });
+        for kind in Kind::ALL {
+            self.relist(id, kind);
+        }
+    }
+
+    /// Ends a process. If it led, a successor starts once the Lease allows, and no sooner than `downtime`.
+    pub(super) fn stop(&mut self, process: usize, downtime: Duration) {
+        self.processes.retain(|held| held.id != process);
+        if self.lease.holder == process {
+            // A lone replica restarts under the same name, and so still holds the Lease.
+            let wait = if self.lease.has_standby() { LEASE_DURATION } else { seconds(1) } + self.dice.millis(0..=2000);
+            let at = self.world.now + wait.max(downtime);
+            self.world.troubles.disturb(at);
+            self.agenda.add(at, Event::Elect { ousted: process });
+        }
+    }
+
+    /// Carries out a step against `caller`, or else against the leader.
+    pub(super) fn strike_replica(&mut self, step: &Step, caller: Option<usize>) {
+        let (now, id) = (self.world.now, caller.unwrap_or(self.lease.holder));
+        let (lasting, by) = (step.lasting.unwrap_or_default().0, step.by.unwrap_or_default().0);
+        let until = now + lasting;
+        let kinds = Kind::ALL.into_iter().filter(|kind| step.watch.is_none_or(|watch| watch.kind() == *kind));
+        match (step.action, self.processes.iter().position(|process| process.id == id)) {
+            (Action::ClockAhead, _) => return *self.lease.skew_of_successor() = by.as_millis() as i64,
+            (Action::ClockBehind, _) => return *self.lease.skew_of_successor() = -(by.as_millis() as i64),
+            (Action::LoseLedger, _) => self.world.store.ledger = StoredLedger::default(),
+            (Action::Crash, Some(_)) => self.stop(id, lasting),
+            (Action::Stall, Some(index)) => {
+                self.processes[index].frozen_until = self.processes[index].frozen_until.max(until);
+                if lasting > LEASE_DURATION && self.lease.has_standby() {
+                    self.agenda.add(now + LEASE_DURATION, Event::Elect { ousted: id });
+                    self.agenda.add(until + OBLIVIOUS, Event::Resign(id));
+                }
+            }
+            (Action::SecondLeader, Some(_)) => {
+                self.agenda.add(now, Event::Elect { ousted: id });
+                self.agenda.add(until, Event::Resign(id));
+            }
+            (Action::LagWatch, Some(index)) => kinds.for_each(|kind| self.processes[index].lag_watch(kind, by, until)),
+            (Action::BreakWatch, Some(index)) => kinds.for_each(|kind| self.break_watch(index, kind, until)),
+            _ => return,
+        }
+        self.world.troubles.count(step.action, until + by);
+    }
+}

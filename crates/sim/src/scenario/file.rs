@@ -1,0 +1,248 @@
+//! Reads a scenario file, and refuses one that does not hang together.
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Deserializer};
+use serde_saphyr::Spanned;
+
+use super::flags::Flags;
+use super::{Action, Call, Cloud, Expectation, Group, Name, Scenario, Step, Time, Workload};
+
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 1 << 20;
+const MAX_ENTRIES: usize = 50;
+const MAX_NODES: u64 = 500;
+const MAX_PODS: u64 = 5000;
+
+/// The fix for each error that the YAML reader words in Rust's terms.
+const FIXES: [(&str, &str); 7] = [
+    ("invalid u8", ": write a whole number from 0 to 255"),
+    ("invalid u32", ": write a whole number that is not negative"),
+    ("invalid i32", ": write a whole number"),
+    ("invalid f", ": write a number, such as 0.5"),
+    ("invalid boolean", ": write true or false"),
+    ("expected mapping", ": write keys with values, as in {key: value}"),
+    ("expected sequence", ": write a list, as in [first, second]"),
+];
+
+/// Why a scenario cannot be played.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct ScenarioError {
+    file: String,
+    line: Option<u64>,
+    problem: String,
+}
+
+struct Flaw(Option<u64>, String);
+
+fn at<T>(place: &Spanned<T>) -> impl Fn(String) -> Flaw {
+    |problem| Flaw(Some(place.referenced.line()), problem)
+}
+
+impl From<serde_saphyr::Error> for Flaw {
+    fn from(error: serde_saphyr::Error) -> Self {
+        let problem = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
+        let fix = FIXES.iter().find(|(start, _)| problem.starts_with(start)).map_or("", |(_, fix)| fix);
+        Self(error.location().map(|location| location.line()), problem + fix)
+    }
+}
+
+fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(problem()) }
+}
+
+/// Read first and alone, so that a later version's new keys are not reported as mistakes.
+#[derive(Deserialize)]
+struct Header {
+    version: Option<Spanned<u32>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(default, deserialize_with = "or_default")]
+    about: String,
+    #[serde(default, deserialize_with = "or_default")]
+    duration: Time,
+    replicas: Option<Spanned<u32>>,
+    #[serde(default, deserialize_with = "or_default")]
+    settings: Flags,
+    #[serde(default, deserialize_with = "or_default")]
+    cloud: Cloud,
+    groups: Vec<Spanned<Group>>,
+    #[serde(default, deserialize_with = "or_default")]
+    workloads: Vec<Spanned<Workload>>,
+    #[serde(default, deserialize_with = "or_default")]
+    timeline: Vec<Spanned<Step>>,
+    #[serde(default, deserialize_with = "or_default")]
+    expect: Vec<Spanned<Expectation>>,
+}
+
+/// A section whose entries are all commented out is null.
+fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+    Option::deserialize(input).map(Option::unwrap_or_default)
+}
+
+impl Scenario {
+    /// Reads a scenario file.
+    pub fn load(path: &Path) -> Result<Self, ScenarioError> {
+        let file = path.display().to_string();
+        let refuse = |problem| ScenarioError { file: file.clone(), line: None, problem };
+        let mut text = String::new();
+        let length = fs::File::open(path)
+            .and_then(|opened| opened.take(MAX_BYTES + 1).read_to_string(&mut text))
+            .map_err(|error| refuse(format!("{error}: name a scenario that is saved as UTF-8 YAML")))?;
+        if length as u64 > MAX_BYTES {
+            return Err(refuse("the file is larger than 1 MiB: shorten the scenario".into()));
+        }
+        Self::parse(&file, &text)
+    }
+
+    /// Reads a scenario from its text. Errors name `file`.
+    pub fn parse(file: &str, text: &str) -> Result<Self, ScenarioError> {
+        read(text).map_err(|Flaw(line, problem)| ScenarioError { file: file.to_owned(), line, problem })
+    }
+}
+
+fn read(text: &str) -> Result<Scenario, Flaw> {
+    let header: Option<Header> = serde_saphyr::from_str(text)?;
+    let Some(version) = header.and_then(|header| header.version) else {
+        return Err(Flaw(Some(1), format!("the scenario has no version: begin it with `version: {VERSION}`")));
+    };
+    let later = || format!("version {} is unknown: write `version: {VERSION}`, or use a later Ebbtide", version.value);
+    require(version.value == VERSION, later).map_err(at(&version))?;
+    let file: File = serde_saphyr::from_str(text)?;
+    file.check()?;
+    Ok(Scenario {
+        about: file.about,
+        duration: file.duration.0,
+        replicas: file.replicas.map_or(2, |replicas| replicas.value),
+        settings: file.settings.into(),
+        cloud: file.cloud,
+        groups: values(file.groups),
+        workloads: values(file.workloads),
+        timeline: values(file.timeline),
+        expect: values(file.expect),
+    })
+}
+
+fn values<T>(list: Vec<Spanned<T>>) -> Vec<T> {
+    list.into_iter().map(|entry| entry.value).collect()
+}
+
+fn check_name<'a>(name: &Name, mut earlier: impl ExactSizeIterator<Item = &'a Name>) -> Result<(), String> {
+    require(earlier.len() < MAX_ENTRIES, || format!("the list is too long: keep it to {MAX_ENTRIES} entries"))?;
+    require(!name.as_str().is_empty(), || "this entry has no name: add `name`".into())?;
+    require(earlier.all(|other| other != name), || format!("the name {name} is used twice: rename one"))
+}
+
+fn check_known<'a>(what: &str, name: &Name, known: impl Iterator<Item = &'a Name>) -> Result<(), String> {
+    let known: Vec<_> = known.map(Name::as_str).collect();
+    require(known.contains(&name.as_str()), || {
+        format!("no {what} is named {name}: write one of [{}]", known.join(", "))
+    })
+}
+
+impl File {
+    fn check(&self) -> Result<(), Flaw> {
+        if let Some(replicas) = &self.replicas {
+            require((1..=5).contains(&replicas.value), || "write 1 to 5 replicas".into()).map_err(at(replicas))?;
+        }
+        for (index, group) in self.groups.iter().enumerate() {
+            self.check_group(index).map_err(at(group))?;
+        }
+        for (index, workload) in self.workloads.iter().enumerate() {
+            self.check_workload(index).map_err(at(workload))?;
+        }
+        for step in &self.timeline {
+            self.check_step(&step.value).map_err(at(step))?;
+        }
+        self.expect.iter().try_for_each(|expected| self.check_expectation(&expected.value).map_err(at(expected)))
+    }
+
+    fn check_group(&self, index: usize) -> Result<(), String> {
+        let Group { name, min, max, nodes, cpu, memory, .. } = &self.groups[index].value;
+        check_name(name, self.groups[..index].iter().map(|group| &group.value.name))?;
+        require(min <= max, || format!("min {min} is above max {max}: raise `max`"))?;
+        require(nodes <= max, || format!("{nodes} nodes are more than max {max}: raise `max`"))?;
+        require(cpu.0 > 0 && memory.0 > 0, || "a node needs some `cpu` and `memory`: write more than 0".into())?;
+        let total: u64 = self.groups[..=index].iter().map(|group| u64::from(group.value.max)).sum();
+        require(total <= MAX_NODES, || format!("the groups may reach {total} nodes: lower `max` to {MAX_NODES} in all"))
+    }
+
+    fn check_workload(&self, index: usize) -> Result<(), String> {
+        let workload = &self.workloads[index].value;
+        check_name(&workload.name, self.workloads[..index].iter().map(|workload| &workload.value.name))?;
+        for node in &workload.start_on {
+            let (group, number) = self.find_node(node)?;
+            require(number <= group.nodes, || format!("{node} is not there at the start: raise its group's `nodes`"))?;
+        }
+        let total: u64 = self.workloads[..=index].iter().map(|workload| self.most_pods(&workload.value)).sum();
+        require(total <= MAX_PODS, || format!("the workloads may reach {total} pods: keep them to {MAX_PODS} in all"))
+    }
+
+    fn most_pods(&self, workload: &Workload) -> u64 {
+        if workload.is_daemon() {
+            return self.groups.iter().map(|group| u64::from(group.value.max)).sum();
+        }
+        let steps = self.timeline.iter().filter(|step| step.value.workload.as_ref() == Some(&workload.name));
+        steps.filter_map(|step| step.value.to).fold(workload.replicas, u32::max).into()
+    }
+
+    fn find_node(&self, node: &Name) -> Result<(&Group, u32), String> {
+        let found = node.as_str().rsplit_once('-').and_then(|(group, number)| {
+            let group = self.groups.iter().find(|known| known.value.name.as_str() == group)?;
+            Some((&group.value, number.parse().ok().filter(|_| !number.starts_with('0'))?))
+        });
+        found.ok_or_else(|| format!("no node can be named {node}: write a group's name and a number, as in GROUP-1"))
+    }
+
+    fn check_subjects(&self, group: &Option<Name>, node: &Option<Name>, workload: &Option<Name>) -> Result<(), String> {
+        if let Some(group) = group {
+            check_known("group", group, self.groups.iter().map(|group| &group.value.name))?;
+        }
+        if let Some(workload) = workload {
+            check_known("workload", workload, self.workloads.iter().map(|workload| &workload.value.name))?;
+        }
+        node.iter().try_for_each(|node| self.find_node(node).map(drop))
+    }
+
+    fn check_step(&self, step: &Step) -> Result<(), String> {
+        let action = step.action.word();
+        let (needed, optional) = step.action.keys();
+        for key in needed {
+            require(step.arguments().any(|(given, _)| given == *key), || format!("{action} needs `{key}`: add it"))?;
+        }
+        for (key, _) in step.arguments() {
+            let fits = needed.contains(&key) || optional.contains(&key) || (key == "times" && step.waits_for_call());
+            require(fits, || format!("{action} takes no `{key}`: remove it"))?;
+        }
+        require(step.before.and(step.after).is_none(), || "keep only one of `before` and `after`".into())?;
+        require(step.skip == 0 || step.waits_for_call(), || "`skip` counts calls: add `before` or `after`".into())?;
+        require(step.times.is_none_or(|times| (1..=1000).contains(&times)), || "write 1 to 1000 `times`".into())?;
+        let fits = step.action != Action::Resize || step.to.is_none_or(|to| u64::from(to) <= MAX_NODES);
+        require(fits, || format!("that is too many nodes: lower `to` to {MAX_NODES}"))?;
+        let sized = matches!(step.call, Some(Call::Commit | Call::Resize));
+        let fits = sized || !matches!(step.action, Action::DelayPastWindow | Action::Swallow);
+        require(fits, || format!("{action} strikes only calls that change a size: write commit or resize"))?;
+        let named = |workload: &&Spanned<Workload>| Some(&workload.value.name) == step.workload.as_ref();
+        let daemon = self.workloads.iter().find(named).is_some_and(|workload| workload.value.is_daemon());
+        require(!daemon, || format!("a DaemonSet has no replicas to {action}: name another workload"))?;
+        self.check_subjects(&step.group, &step.node, &step.workload)
+    }
+
+    fn check_expectation(&self, expected: &Expectation) -> Result<(), String> {
+        let bounded = expected.is.or(expected.at_least).or(expected.at_most).is_some();
+        require(bounded, || "this expects nothing: add `is`, `at-least` or `at-most`".into())?;
+        for (key, _) in expected.filters() {
+            let count = expected.count;
+            require(count.keys().contains(&key), || format!("{} takes no `{key}`: remove it", count.word()))?;
+        }
+        self.check_subjects(&expected.group, &expected.node, &expected.workload)
+    }
+}

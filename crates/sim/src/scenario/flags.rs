@@ -1,0 +1,120 @@
+//! A scenario's settings, under the names of upstream's flags.
+
+use std::time::Duration;
+
+use ebbtide_core::settings::{Expander, Settings};
+use serde::Deserialize;
+
+use super::values::Time;
+
+macro_rules! flags {
+    ($settings:ident; $($flag:ident: $kind:ty => $($field:ident).+),* $(,)?) => {
+        #[derive(Debug, Default, Deserialize)]
+        #[serde(rename_all = "kebab-case", deny_unknown_fields)]
+        pub struct Flags { $($flag: Option<$kind>),* }
+
+        impl From<Flags> for Settings {
+            fn from(flags: Flags) -> Self {
+                let mut $settings = Self::default();
+                $(if let Some(value) = flags.$flag { $settings.$($field).+ = value.into(); })*
+                $settings
+            }
+        }
+    };
+}
+
+flags! { settings;
+    scan_interval: Interval => scan_interval,
+    write_status_configmap: bool => write_ledger,
+    expendable_pods_priority_cutoff: i32 => expendable_cutoff,
+    scale_down_utilization_threshold: Share => group_defaults.utilization_threshold,
+    scale_down_gpu_utilization_threshold: Share => group_defaults.gpu_utilization_threshold,
+    scale_down_unneeded_time: Time => group_defaults.unneeded_time,
+    scale_down_unready_time: Time => group_defaults.unready_time,
+    max_node_provision_time: Time => group_defaults.max_provision_time,
+    ignore_daemonsets_utilization: bool => group_defaults.ignore_daemon_utilization,
+    max_node_startup_time: Time => health.max_startup_time,
+    max_total_unready_percentage: u8 => health.max_unready_percent,
+    ok_total_unready_count: u32 => health.ok_unready_count,
+    max_nodes_total: Cap => limits.max_nodes,
+    expander: Expanders => grow.expanders,
+    new_pod_scale_up_delay: Time => grow.new_pod_delay,
+    enforce_node_group_min_size: bool => grow.enforce_minimum,
+    force_delete_unregistered_nodes: bool => grow.replace_unjoined_at_minimum,
+    initial_node_group_backoff_duration: Time => grow.first_backoff,
+    max_node_group_backoff_duration: Time => grow.longest_backoff,
+    node_group_backoff_reset_timeout: Time => grow.backoff_memory,
+    balance_similar_node_groups: bool => grow.balance,
+    scale_down_enabled: bool => shrink.enabled,
+    scale_down_unready_enabled: bool => shrink.unready_enabled,
+    scale_down_delay_after_add: Time => shrink.delay_after_add,
+    scale_down_delay_after_delete: Time => shrink.delay_after_delete,
+    scale_down_delay_after_failure: Time => shrink.delay_after_failure,
+    scale_down_delay_type_local: bool => shrink.delays_are_local,
+    unremovable_node_recheck_timeout: Time => shrink.recheck_timeout,
+    max_scale_down_parallelism: std::num::NonZeroU32 => shrink.max_removals,
+    max_drain_parallelism: std::num::NonZeroU32 => shrink.max_drains,
+    max_bulk_soft_taint_count: u32 => shrink.max_soft_taints,
+    cordon_node_before_terminating: bool => drain.cordon,
+    node_delete_delay_after_taint: Time => drain.delay_after_taint,
+    max_pod_eviction_time: Time => drain.max_eviction_time,
+    daemonset_eviction_for_empty_nodes: bool => drain.evict_daemons_when_empty,
+    daemonset_eviction_for_occupied_nodes: bool => drain.evict_daemons_when_occupied,
+}
+
+impl From<Time> for Duration {
+    fn from(time: Time) -> Self {
+        time.0
+    }
+}
+
+/// Declares a flag's value: what it is read from, what it becomes, and the test in between.
+macro_rules! value {
+    ($name:ident($inner:ty) from $raw:ty as $spelling:literal, $convert:expr) => {
+        #[derive(Debug, Deserialize)]
+        #[serde(try_from = $spelling)]
+        struct $name($inner);
+
+        impl TryFrom<$raw> for $name {
+            type Error = String;
+
+            fn try_from(raw: $raw) -> Result<Self, String> {
+                $convert(raw).map(Self)
+            }
+        }
+
+        impl From<$name> for $inner {
+            fn from(value: $name) -> Self {
+                value.0
+            }
+        }
+    };
+}
+
+value!(Interval(Duration) from Time as "Time", interval);
+value!(Share(f64) from f64 as "f64", share);
+value!(Cap(Option<u32>) from u32 as "u32", |cap| Ok((cap > 0).then_some(cap)));
+value!(Expanders(Vec<Expander>) from String as "String", expanders);
+
+fn interval(time: Time) -> Result<Duration, String> {
+    let in_range = (1..=600).contains(&time.0.as_secs());
+    if in_range { Ok(time.0) } else { Err("the scan interval is out of range: write 1s to 10m".into()) }
+}
+
+fn share(share: f64) -> Result<f64, String> {
+    if (0.0..=1.0).contains(&share) { Ok(share) } else { Err(format!("{share} is not a share: write 0 to 1")) }
+}
+
+fn expanders(list: String) -> Result<Vec<Expander>, String> {
+    list.split(',').map(expander).collect()
+}
+
+fn expander(name: &str) -> Result<Expander, String> {
+    match name.trim() {
+        "least-waste" => Ok(Expander::LeastWaste),
+        "most-pods" => Ok(Expander::MostPods),
+        "least-nodes" => Ok(Expander::LeastNodes),
+        "random" => Ok(Expander::Random),
+        _ => Err(format!("{name:?} is not a simulated expander: write least-waste, most-pods, least-nodes or random")),
+    }
+}

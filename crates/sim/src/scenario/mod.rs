@@ -1,0 +1,225 @@
+//! What a run starts from, what happens to it, and what is expected of it.
+
+mod expectation;
+mod file;
+mod flags;
+mod step;
+mod values;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use ebbtide_core::model::{Manners, Text};
+use ebbtide_core::settings::Settings;
+use serde::Deserialize;
+
+pub(crate) use self::expectation::{Expectation, Measure};
+pub use self::file::ScenarioError;
+pub(crate) use self::step::{Action, Call, Step, Watch};
+pub(crate) use self::values::{Cpu, Memory, Name, Time};
+use crate::agenda::seconds;
+
+/// A cluster, a cloud and a timeline.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) about: String,
+    /// The least that a run lasts. It then goes on until everything has settled.
+    pub(crate) duration: Duration,
+    pub(crate) replicas: u32,
+    pub(crate) settings: Settings,
+    pub(crate) cloud: Cloud,
+    pub(crate) groups: Vec<Group>,
+    pub(crate) workloads: Vec<Workload>,
+    pub(crate) timeline: Vec<Step>,
+    pub(crate) expect: Vec<Expectation>,
+}
+
+impl Scenario {
+    /// The built-in day of a three-zone cluster.
+    pub fn day() -> Result<Self, ScenarioError> {
+        Self::parse("day.yaml", include_str!("../../scenarios/day.yaml"))
+    }
+
+    pub(crate) fn group_named(&self, name: &str) -> Option<usize> {
+        self.groups.iter().position(|group| group.name.as_str() == name)
+    }
+
+    pub(crate) fn workload_named(&self, name: &Name) -> Option<usize> {
+        self.workloads.iter().position(|workload| workload.name == *name)
+    }
+}
+
+/// How the cloud destroys a machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Removal {
+    /// One call names the machine and lowers the size.
+    ByName,
+    /// One call marks the machine, another lowers the size, and a controller then picks a machine.
+    MarkThenDecrement,
+}
+
+/// What listings say of a machine's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum States {
+    /// They show it, and the provider promises so.
+    Promised,
+    /// They show it, with no promise.
+    Shown,
+    /// Every machine looks as if it ran.
+    Hidden,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub(crate) struct Cloud {
+    pub removal: Removal,
+    pub states: States,
+    /// Calls add to or take from the size, so a repeated one does so again.
+    pub repeats_cut_again: bool,
+    pub reuses_names: bool,
+    pub cancels_safely: bool,
+    /// A cloud controller deletes the Node of a machine that is gone.
+    pub deletes_nodes: bool,
+    pub boot_time: Time,
+    pub delete_time: Time,
+}
+
+impl Default for Cloud {
+    fn default() -> Self {
+        Self {
+            removal: Removal::ByName,
+            states: States::Promised,
+            repeats_cut_again: false,
+            reuses_names: false,
+            cancels_safely: false,
+            deletes_nodes: false,
+            boot_time: Time(seconds(60)),
+            delete_time: Time(seconds(30)),
+        }
+    }
+}
+
+impl Cloud {
+    pub fn manners(&self) -> Manners {
+        Manners {
+            lists_states: self.states == States::Promised,
+            repeat_is_safe: !self.repeats_cut_again,
+            cancels_safely: self.cancels_safely,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub(crate) struct Group {
+    pub name: Name,
+    pub zone: Name,
+    pub min: u32,
+    pub max: u32,
+    /// Its size at the start.
+    pub nodes: u32,
+    pub cpu: Cpu,
+    pub memory: Memory,
+    pub gpus: u8,
+    /// How long after a node is Ready its GPUs appear.
+    pub gpu_delay: Time,
+    pub labels: BTreeMap<Text, Text>,
+    /// Keys of `NoSchedule` taints.
+    pub taints: Vec<Text>,
+    /// The provider can describe a new node.
+    pub template: bool,
+    /// The provider lists the group. Otherwise it is another autoscaler's.
+    pub managed: bool,
+}
+
+impl Default for Group {
+    fn default() -> Self {
+        Self {
+            name: Name::default(),
+            zone: Name("a".into()),
+            min: 0,
+            max: 10,
+            nodes: 0,
+            cpu: Cpu(4000),
+            memory: Memory(16 << 30),
+            gpus: 0,
+            gpu_delay: Time::default(),
+            labels: BTreeMap::new(),
+            taints: Vec::new(),
+            template: true,
+            managed: true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub(crate) enum WorkloadKind {
+    Deployment,
+    /// Each replica keeps its name and has a volume.
+    StatefulSet,
+    DaemonSet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Topology {
+    Zone,
+    Host,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
+pub(crate) struct Workload {
+    pub name: Name,
+    pub kind: WorkloadKind,
+    pub replicas: u32,
+    pub cpu: Cpu,
+    pub memory: Memory,
+    pub gpus: u8,
+    pub priority: i32,
+    pub selector: BTreeMap<Text, Text>,
+    /// Keys of the taints that it tolerates.
+    pub tolerates: Vec<Text>,
+    pub one_per_node: bool,
+    /// Hard spread rules, each with a skew of 1.
+    pub spread: Vec<Topology>,
+    pub safe_to_evict: bool,
+    /// Gives it a disruption budget.
+    pub max_unavailable: Option<u32>,
+    pub stop_time: Time,
+    /// How long a StatefulSet's volume stays attached after its pod has gone.
+    pub detach_time: Time,
+    /// The nodes of its first pods.
+    pub start_on: Vec<Name>,
+}
+
+impl Default for Workload {
+    fn default() -> Self {
+        Self {
+            name: Name::default(),
+            kind: WorkloadKind::Deployment,
+            replicas: 1,
+            cpu: Cpu(500),
+            memory: Memory(256 << 20),
+            gpus: 0,
+            priority: 0,
+            selector: BTreeMap::new(),
+            tolerates: Vec::new(),
+            one_per_node: false,
+            spread: Vec::new(),
+            safe_to_evict: true,
+            max_unavailable: None,
+            stop_time: Time(seconds(5)),
+            detach_time: Time(seconds(10)),
+            start_on: Vec::new(),
+        }
+    }
+}
+
+impl Workload {
+    pub fn is_daemon(&self) -> bool {
+        self.kind == WorkloadKind::DaemonSet
+    }
+}

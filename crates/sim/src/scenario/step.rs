@@ -1,0 +1,283 @@
+//! One line of a timeline: a change or a fault, and when it strikes.
+
+use std::fmt;
+
+use ebbtide_core::model::{Kind, Span, marks};
+use ebbtide_core::protocol::{self, CloudRequest, ClusterRequest, Request};
+use serde::Deserialize;
+
+use super::values::{Name, Time, words};
+
+words! {
+    /// What a step does. `docs/simulate.md` describes each.
+    #[derive(Default)]
+    Action {
+        #[default]
+        Scale = "scale",
+        Bind = "bind",
+        SickenPod = "sicken-pod",
+
+        Crash = "crash",
+        Stall = "stall",
+        SecondLeader = "second-leader",
+        ClockAhead = "clock-ahead",
+        ClockBehind = "clock-behind",
+        LoseLedger = "lose-ledger",
+
+        Refuse = "refuse",
+        Busy = "busy",
+        LoseRequest = "lose-request",
+        LoseReply = "lose-reply",
+        Delay = "delay",
+        DelayPastWindow = "delay-past-window",
+        Repeat = "repeat",
+        Swallow = "swallow",
+
+        LagWatch = "lag-watch",
+        BreakWatch = "break-watch",
+        StaleReads = "stale-reads",
+        PartialReads = "partial-reads",
+
+        StockOut = "stock-out",
+        FailLaunches = "fail-launches",
+        LaunchDuds = "launch-duds",
+        HideIds = "hide-ids",
+        HoldDeletes = "hold-deletes",
+        PauseController = "pause-controller",
+        HangPods = "hang-pods",
+        Resize = "resize",
+
+        Terminate = "terminate",
+        Preempt = "preempt",
+        NotReady = "not-ready",
+        Reregister = "reregister",
+        GarblePod = "garble-pod",
+        Cordon = "cordon",
+        Taint = "taint",
+        Protect = "protect",
+        RivalTaint = "rival-taint",
+        StripMarks = "strip-marks",
+        EraseRecord = "erase-record",
+        ForgeRecord = "forge-record",
+    }
+}
+
+impl Action {
+    /// What can become of one call.
+    pub const ON_CALLS: [Self; 8] = {
+        use Action::*;
+        [Refuse, Busy, LoseRequest, LoseReply, Delay, DelayPastWindow, Repeat, Swallow]
+    };
+    /// What can ail a group for a while.
+    pub const ON_GROUPS: [Self; 9] = {
+        use Action::*;
+        [StaleReads, PartialReads, StockOut, FailLaunches, LaunchDuds, HideIds, HoldDeletes, PauseController, HangPods]
+    };
+    /// What can befall one node.
+    pub const ON_NODES: [Self; 12] = {
+        use Action::*;
+        [
+            Terminate,
+            Preempt,
+            NotReady,
+            Reregister,
+            GarblePod,
+            Cordon,
+            Taint,
+            Protect,
+            RivalTaint,
+            StripMarks,
+            EraseRecord,
+            ForgeRecord,
+        ]
+    };
+    /// What can befall the autoscaler and its view.
+    pub const ON_REPLICAS: [Self; 8] = {
+        use Action::*;
+        [Crash, Stall, SecondLeader, ClockAhead, ClockBehind, LoseLedger, LagWatch, BreakWatch]
+    };
+
+    /// Everything but a workload's own growing and shrinking.
+    pub fn faults() -> impl Iterator<Item = Self> {
+        let others = [Self::Bind, Self::SickenPod, Self::Resize];
+        Self::ON_REPLICAS.into_iter().chain(Self::ON_CALLS).chain(Self::ON_GROUPS).chain(Self::ON_NODES).chain(others)
+    }
+
+    /// The keys that it needs, and those that it may have besides.
+    pub fn keys(self) -> (&'static [&'static str], &'static [&'static str]) {
+        match self {
+            Self::Scale => (&["workload", "to"], &[]),
+            Self::Bind => (&["workload"], &["node"]),
+            Self::SickenPod => (&["workload"], &["for"]),
+            Self::Resize => (&["group", "to"], &[]),
+            Self::Crash => (&[], &["for"]),
+            Self::LoseLedger => (&[], &[]),
+            Self::Stall | Self::SecondLeader => (&["for"], &[]),
+            Self::ClockAhead | Self::ClockBehind => (&["by"], &[]),
+            Self::LagWatch => (&["by", "for"], &["watch"]),
+            Self::BreakWatch => (&["for"], &["watch"]),
+            Self::NotReady | Self::GarblePod => (&[], &["node", "for"]),
+            _ if Self::ON_CALLS.contains(&self) => (&["call"], &["group", "for", "times"]),
+            _ if Self::ON_GROUPS.contains(&self) => (&[], &["group", "for", "times"]),
+            _ => (&[], &["node"]),
+        }
+    }
+}
+
+words! {
+    /// A class of the engine's requests.
+    Call {
+        Any = "any",
+        Write = "write",
+        Api = "api",
+        Cloud = "cloud",
+        UpdateNode = "update-node",
+        /// The Node edit that begins a removal.
+        Fence = "fence",
+        DeleteNode = "delete-node",
+        ListPods = "list-pods",
+        ListNodes = "list-nodes",
+        Evict = "evict",
+        ReadLedger = "read-ledger",
+        WriteLedger = "write-ledger",
+        ListGroups = "list-groups",
+        ReadGroup = "read-group",
+        DescribeGroup = "describe-group",
+        Resize = "resize",
+        Prepare = "prepare",
+        Commit = "commit",
+        Observe = "observe",
+        Finish = "finish",
+        Undo = "undo",
+    }
+}
+
+impl Call {
+    /// The narrowest class of a request.
+    pub fn of(request: &Request) -> Self {
+        match request {
+            Request::Cluster(request) => match request {
+                ClusterRequest::UpdateNode { edit, .. } => {
+                    let fences = edit.add_taints.iter().any(|taint| taint.key == marks::LEAVING_TAINT);
+                    if fences { Self::Fence } else { Self::UpdateNode }
+                }
+                ClusterRequest::DeleteNode(_) => Self::DeleteNode,
+                ClusterRequest::ListPods(_) => Self::ListPods,
+                ClusterRequest::ListNodes => Self::ListNodes,
+                ClusterRequest::Evict { .. } => Self::Evict,
+                ClusterRequest::ReadLedger => Self::ReadLedger,
+                ClusterRequest::WriteLedger { .. } => Self::WriteLedger,
+            },
+            Request::Cloud(request) => match request {
+                CloudRequest::ListGroups => Self::ListGroups,
+                CloudRequest::ReadGroup(_) => Self::ReadGroup,
+                CloudRequest::DescribeGroup { .. } => Self::DescribeGroup,
+                CloudRequest::Resize { .. } => Self::Resize,
+                CloudRequest::Remove { step, .. } => match step {
+                    protocol::Step::Prepare => Self::Prepare,
+                    protocol::Step::Commit => Self::Commit,
+                    protocol::Step::Observe => Self::Observe,
+                    protocol::Step::Finish => Self::Finish,
+                    protocol::Step::Undo => Self::Undo,
+                },
+            },
+        }
+    }
+
+    pub fn covers(self, request: &Request) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Write => request.is_write(),
+            Self::Api => matches!(request, Request::Cluster(_)),
+            Self::Cloud => matches!(request, Request::Cloud(_)),
+            Self::UpdateNode => matches!(Self::of(request), Self::UpdateNode | Self::Fence),
+            exact => exact == Self::of(request),
+        }
+    }
+}
+
+words! {
+    /// A watch that can be disturbed on its own.
+    Watch { Nodes = "nodes", Pods = "pods", Budgets = "budgets", Attachments = "attachments" }
+}
+
+impl Watch {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Nodes => Kind::Node,
+            Self::Pods => Kind::Pod,
+            Self::Budgets => Kind::PodDisruptionBudget,
+            Self::Attachments => Kind::VolumeAttachment,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    #[serde(default)]
+    pub at: Time,
+    /// From `at` on, it waits for the engine to make such a call, and strikes before that leaves.
+    pub before: Option<Call>,
+    /// Likewise, but it strikes once the call has landed.
+    pub after: Option<Call>,
+    /// How many such calls it lets pass first.
+    #[serde(default)]
+    pub skip: u32,
+    #[serde(rename = "do")]
+    pub action: Action,
+    #[serde(rename = "for")]
+    pub lasting: Option<Time>,
+    pub times: Option<u32>,
+    pub by: Option<Time>,
+    pub to: Option<u32>,
+    pub call: Option<Call>,
+    pub watch: Option<Watch>,
+    pub group: Option<Name>,
+    pub node: Option<Name>,
+    pub workload: Option<Name>,
+    /// Words for the timeline.
+    pub note: Option<String>,
+}
+
+impl Step {
+    pub fn waits_for_call(&self) -> bool {
+        self.before.or(self.after).is_some()
+    }
+
+    /// The keys that say what the action applies to, with their values, in the order that reads best.
+    pub fn arguments(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let name = |name: &Option<Name>| name.as_ref().map(Name::to_string);
+        let span = |time: Option<Time>| time.map(|time| Span(time.0).to_string());
+        [
+            ("call", self.call.map(|call| call.word().to_owned())),
+            ("watch", self.watch.map(|watch| watch.word().to_owned())),
+            ("workload", name(&self.workload)),
+            ("group", name(&self.group)),
+            ("node", name(&self.node)),
+            ("to", self.to.map(|to| to.to_string())),
+            ("by", span(self.by)),
+            ("for", span(self.lasting)),
+            ("times", self.times.map(|times| times.to_string())),
+        ]
+        .into_iter()
+        .filter_map(|(key, value)| Some((key, value?)))
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(note) = &self.note {
+            write!(f, "{note}: ")?;
+        }
+        f.write_str(self.action.word())?;
+        for (key, value) in self.arguments() {
+            match key {
+                "call" | "watch" | "workload" => write!(f, " {value}")?,
+                "times" => write!(f, " x{value}")?,
+                _ => write!(f, " {key} {value}")?,
+            }
+        }
+        Ok(())
+    }
+}

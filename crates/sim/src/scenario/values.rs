@@ -1,0 +1,95 @@
+//! The scalars of a scenario file. Each refuses what would make a run meaningless or endless.
+
+use std::fmt;
+use std::time::Duration;
+
+use ebbtide_core::model::{Text, parse_duration, parse_millis, parse_units};
+use serde::Deserialize;
+
+/// The longest time that a scenario may name.
+const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Time(pub Duration);
+
+impl TryFrom<String> for Time {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let duration = parse_duration(&text).map_err(|error| error.to_string())?;
+        if duration > LONGEST { Err(format!("{text:?} is too long: write 168h or less")) } else { Ok(Self(duration)) }
+    }
+}
+
+/// Thousandths of a core.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Cpu(pub i64);
+
+impl TryFrom<String> for Cpu {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        parse_millis(&text).map(Self).map_err(|error| error.to_string())
+    }
+}
+
+/// Bytes.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Memory(pub i64);
+
+impl TryFrom<String> for Memory {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        parse_units(&text).map(Self).map_err(|error| error.to_string())
+    }
+}
+
+/// The name of a group, zone, node or workload.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(pub Text);
+
+impl TryFrom<String> for Name {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        if (1..=50).contains(&text.len()) && text.chars().all(allowed) {
+            Ok(Self(text.into()))
+        } else {
+            Err(format!("{text:?} is not a name: write 1 to 50 lower-case letters, digits or hyphens"))
+        }
+    }
+}
+
+impl Name {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// Declares an enum of plain words, each spelled once for both reading and showing.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),* $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+        pub enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant),* }
+
+        impl $name {
+            pub fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+        }
+    };
+}
+pub(super) use words;

@@ -1,0 +1,240 @@
+//! A cloud that keeps each group at its target size, and picks the busiest machine when left to choose.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, VecDeque};
+
+use ebbtide_core::model::{GroupReading, LaunchError, MachineId, MachineState, NodeName, RemovalId, Timestamp};
+
+use super::kubelet::SILENCE;
+use super::{Event, Fact, World};
+use crate::agenda::{NEVER, seconds};
+use crate::scenario::{Action, States};
+
+/// Machines are numbered as they are launched.
+pub type MachineKey = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Life {
+    Creating,
+    Failed,
+    Running,
+    /// Being destroyed since then. Its kubelet runs to the last.
+    Dying(Timestamp),
+    Gone,
+}
+
+impl Life {
+    pub fn is_doomed(self) -> bool {
+        matches!(self, Self::Dying(_) | Self::Gone)
+    }
+}
+
+/// Asks the cloud to pick this machine first.
+#[derive(Clone, Debug)]
+pub struct Mark {
+    pub removal: RemovalId,
+    pub serial: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub id: MachineId,
+    pub group: usize,
+    /// The name that its kubelet registers under.
+    pub name: NodeName,
+    pub life: Life,
+    pub launched: Timestamp,
+    /// It runs, but never joins.
+    pub dud: bool,
+    pub mark: Option<Mark>,
+    /// The cloud accepted its delete, and did nothing.
+    pub swallowed: bool,
+    /// How many listings have wrongly left it out.
+    pub omissions: u32,
+    pub(super) ready_at: Timestamp,
+    pub(super) gpus_at: Timestamp,
+    pub(super) named_at: Timestamp,
+}
+
+#[derive(Clone, Default)]
+pub struct Group {
+    pub target: u32,
+    pub members: Vec<MachineKey>,
+    /// Removals whose commit has landed, where the cloud keeps receipts.
+    pub receipts: BTreeSet<RemovalId>,
+    /// When something other than the autoscaler's timely calls last changed the group.
+    pub meddled_at: Option<Timestamp>,
+    /// How many of the cloud's next picks such a change accounts for.
+    pub(super) excused_picks: u32,
+    /// Recent listings, for stale reads. The last is current.
+    pub(super) history: VecDeque<(Timestamp, GroupReading)>,
+    launches: u32,
+}
+
+impl Group {
+    pub fn new(target: u32) -> Self {
+        Self { target, ..Self::default() }
+    }
+}
+
+impl World {
+    pub fn machine_with(&self, id: &MachineId) -> Option<MachineKey> {
+        let key: MachineKey = id.as_str().strip_prefix("i-")?.parse().ok()?;
+        self.machines.get(key).is_some_and(|machine| machine.id == *id).then_some(key)
+    }
+
+    /// The members that count toward a group's size.
+    pub fn living(&self, group: usize) -> impl Iterator<Item = MachineKey> {
+        self.groups[group].members.iter().copied().filter(|key| !self.machines[*key].life.is_doomed())
+    }
+
+    /// Living members less the target.
+    pub fn surplus(&self, group: usize) -> i64 {
+        self.living(group).count() as i64 - i64::from(self.groups[group].target)
+    }
+
+    pub(super) fn start_machines(&mut self) {
+        for group in 0..self.groups.len() {
+            for _ in 0..self.groups[group].target {
+                let key = self.add_machine(group);
+                self.machines[key].life = Life::Running;
+                self.register(key);
+                (self.machines[key].ready_at, self.machines[key].gpus_at) = (self.now, self.now);
+                self.heartbeat(key);
+            }
+            self.publish(group);
+        }
+    }
+
+    fn add_machine(&mut self, group: usize) -> MachineKey {
+        self.groups[group].launches += 1;
+        let named = |number: u32| NodeName::new(format!("{}-{number}", self.scenario.groups[group].name));
+        let members = &self.groups[group].members;
+        let free = |name: &NodeName| {
+            !self.store.nodes.contains_key(name) && members.iter().all(|key| self.machines[*key].name != *name)
+        };
+        let launches = self.groups[group].launches;
+        let reused = if self.scenario.cloud.reuses_names { (1..launches).map(named).find(free) } else { None };
+        let key = self.machines.len();
+        self.machines.push(Machine {
+            id: MachineId::new(format!("i-{key}")),
+            group,
+            name: reused.unwrap_or_else(|| named(launches)),
+            life: Life::Creating,
+            launched: self.now,
+            dud: false,
+            mark: None,
+            swallowed: false,
+            omissions: 0,
+            ready_at: NEVER,
+            gpus_at: NEVER,
+            named_at: NEVER,
+        });
+        self.groups[group].members.push(key);
+        key
+    }
+
+    /// Launches or destroys machines until the group is at its target.
+    pub(super) fn converge(&mut self, group: usize) {
+        while self.surplus(group) != 0 {
+            let short = self.surplus(group) < 0;
+            let held = self.troubles.strikes(Action::PauseController, group, self.now);
+            let held = held.or_else(|| short.then(|| self.troubles.strikes(Action::StockOut, group, self.now))?);
+            match held {
+                Some(until) => {
+                    self.agenda.add(until, Event::Converge(group));
+                    break;
+                }
+                None if short => self.launch(group),
+                None => self.pick_victim(group),
+            }
+        }
+        if self.surplus(group) <= 0 {
+            self.groups[group].excused_picks = 0;
+        }
+        self.publish(group);
+    }
+
+    fn launch(&mut self, group: usize) {
+        let key = self.add_machine(group);
+        self.facts.push(Fact::Launched(key));
+        if self.troubles.strikes(Action::FailLaunches, group, self.now).is_some() {
+            self.machines[key].life = Life::Failed;
+            return;
+        }
+        self.machines[key].dud = self.troubles.strikes(Action::LaunchDuds, group, self.now).is_some();
+        let boot_time = self.dice.share(self.scenario.cloud.boot_time.0, 85..=115);
+        self.after(boot_time / 2, Event::Boot(key));
+        if !self.machines[key].dud {
+            self.after(boot_time, Event::Register(key));
+        }
+    }
+
+    pub(super) fn boot(&mut self, key: MachineKey) {
+        if self.machines[key].life == Life::Creating {
+            self.machines[key].life = Life::Running;
+            self.publish(self.machines[key].group);
+        }
+    }
+
+    /// The machine that was marked first, or else the busiest.
+    fn pick_victim(&mut self, group: usize) {
+        let rank = |key: &MachineKey| {
+            let machine = &self.machines[*key];
+            let marked = machine.mark.as_ref().map_or(u64::MAX, |mark| mark.serial);
+            (marked, Reverse(self.store.pods_on(&machine.name).count()))
+        };
+        let Some(machine) = self.living(group).min_by_key(rank) else { return };
+        let excused = !self.is_committed(machine) && self.groups[group].excused_picks > 0;
+        self.groups[group].excused_picks -= u32::from(excused);
+        self.facts.push(Fact::Picked { machine, excused });
+        self.doom(machine);
+    }
+
+    /// Whether the machine is marked, and the cut that goes with its mark has landed.
+    pub fn is_committed(&self, key: MachineKey) -> bool {
+        let machine = &self.machines[key];
+        machine.mark.as_ref().is_some_and(|mark| self.groups[machine.group].receipts.contains(&mark.removal))
+    }
+
+    pub(super) fn doom(&mut self, key: MachineKey) {
+        self.machines[key].life = Life::Dying(self.now);
+        let delete_time = self.dice.share(self.scenario.cloud.delete_time.0, 85..=115);
+        self.after(delete_time, Event::Vanish(key));
+    }
+
+    pub(super) fn vanish(&mut self, key: MachineKey) {
+        let group = self.machines[key].group;
+        if let Some(until) = self.troubles.strikes(Action::HoldDeletes, group, self.now) {
+            return self.agenda.add(until, Event::Vanish(key));
+        }
+        self.machines[key].life = Life::Gone;
+        self.groups[group].members.retain(|member| *member != key);
+        self.facts.push(Fact::Vanished(key));
+        self.publish(group);
+        self.after(SILENCE, Event::Heartbeat(key));
+        if self.scenario.cloud.deletes_nodes {
+            let delay = self.dice.seconds(0..=45);
+            self.after(delay, Event::CollectNode(key));
+        }
+    }
+
+    /// Brings the group's listing up to date.
+    pub(super) fn publish(&mut self, group: usize) {
+        let state = |life| match life {
+            _ if self.scenario.cloud.states == States::Hidden => MachineState::Running,
+            Life::Creating => MachineState::Creating,
+            Life::Running => MachineState::Running,
+            Life::Dying(_) | Life::Gone => MachineState::Deleting,
+            Life::Failed => {
+                MachineState::Failed(LaunchError { code: "OutOfCapacity".into(), message: "no capacity".into() })
+            }
+        };
+        let Group { target, members, history, .. } = &mut self.groups[group];
+        let members = members.iter().map(|key| (self.machines[*key].id.clone(), state(self.machines[*key].life)));
+        history.push_back((self.now, GroupReading { target: *target, members: members.collect() }));
+        while history.get(1).is_some_and(|(replaced, _)| self.now.since(*replaced) > seconds(60)) {
+            history.pop_front();
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The ground truth: a cluster and a cloud that run by themselves, and answer whoever calls.
+
+mod api;
+mod cloud;
+mod kubelet;
+mod meddling;
+mod objects;
+mod provider;
+mod scheduler;
+mod store;
+mod troubles;
+mod workloads;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ebbtide_core::model::{Node, NodeName, ObjectKey, RemovalId, Timestamp};
+use ebbtide_core::protocol::{CloudRequest, ClusterRequest, Reply, Request};
+
+pub use self::cloud::{Group, Life, Machine, MachineKey};
+pub use self::meddling::FOREIGN_TAINT;
+pub use self::objects::{phase, record_field};
+pub use self::store::{NodeEntry, PodEntry, PodKey, Store};
+pub use self::troubles::Troubles;
+use self::workloads::Controller;
+use crate::agenda::{Agenda, Dice, START};
+use crate::scenario::{Action, Scenario};
+
+/// Who made a call, and whether it broke the assumption that calls land within the settling window.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    pub process: usize,
+    pub past_window: bool,
+}
+
+/// Something that truly happened.
+#[derive(Clone, Debug)]
+pub enum Fact {
+    /// The autoscaler edited a Node.
+    Edited {
+        before: Box<Node>,
+        after: Box<Node>,
+        machine: MachineKey,
+    },
+    /// Someone else did something to a Node.
+    Meddled {
+        machine: MachineKey,
+        action: Action,
+    },
+    Joined(MachineKey),
+    NodeDeleted {
+        node: Box<Node>,
+        machine: MachineKey,
+        by_autoscaler: bool,
+    },
+    PodsListed {
+        node: NodeName,
+        origin: Origin,
+    },
+    NodesListed(Origin),
+    Evicted {
+        workload: usize,
+    },
+    Bound {
+        waited: Duration,
+    },
+    /// A commit lowered the size of its machine's group.
+    Cut {
+        machine: MachineKey,
+        removal: RemovalId,
+        was: Life,
+        origin: Origin,
+    },
+    /// A resize that was decided on the size `read` found the size `found`.
+    Resized {
+        group: usize,
+        read: u32,
+        found: u32,
+        origin: Origin,
+    },
+    /// The cloud chose a machine to bring a group down to its size. `excused` if someone else had lowered it.
+    Picked {
+        machine: MachineKey,
+        excused: bool,
+    },
+    Launched(MachineKey),
+    Vanished(MachineKey),
+}
+
+#[derive(Clone, Debug)]
+enum Event {
+    ControlPlane,
+    Converge(usize),
+    Boot(MachineKey),
+    Register(MachineKey),
+    /// The kubelet reports, or is found silent.
+    Heartbeat(MachineKey),
+    Vanish(MachineKey),
+    CollectNode(MachineKey),
+    AbandonPods(MachineKey),
+    PodStarted(PodKey),
+    PodStopped(PodKey),
+    PodReadable(PodKey),
+    Detach(ObjectKey),
+}
+
+#[derive(Clone)]
+pub struct World {
+    pub scenario: Arc<Scenario>,
+    pub now: Timestamp,
+    pub store: Store,
+    pub groups: Vec<Group>,
+    /// Every machine that ever was.
+    pub machines: Vec<Machine>,
+    pub troubles: Troubles,
+    /// What has happened since the driver last took them.
+    pub facts: Vec<Fact>,
+    controllers: Vec<Controller>,
+    agenda: Agenda<Event>,
+    dice: Dice,
+    control_plane_due: bool,
+    /// The last record that the autoscaler wrote, for a forger to copy.
+    last_record: Option<String>,
+}
+
+impl World {
+    /// A cluster that has been running quietly for two hours.
+    pub fn new(scenario: Arc<Scenario>, seed: u64) -> Self {
+        let mut world = Self {
+            now: Timestamp(START.0 - 7_200_000),
+            store: Store::default(),
+            groups: scenario.groups.iter().map(|group| Group::new(group.nodes)).collect(),
+            machines: Vec::new(),
+            troubles: Troubles::default(),
+            facts: Vec::new(),
+            controllers: scenario.workloads.iter().map(Controller::new).collect(),
+            agenda: Agenda::default(),
+            dice: Dice::new(seed, 1),
+            control_plane_due: false,
+            last_record: None,
+            scenario,
+        };
+        world.start_machines();
+        world.start_workloads();
+        while world.next_at() < START {
+            world.advance();
+        }
+        world.now = START;
+        world.facts.clear();
+        world.store.changes.clear();
+        world
+    }
+
+    pub fn next_at(&self) -> Timestamp {
+        self.agenda.next_at()
+    }
+
+    /// Lets the next thing happen.
+    pub fn advance(&mut self) {
+        self.now = self.agenda.next_at();
+        match self.agenda.pop() {
+            Some(Event::ControlPlane) => self.run_control_plane(),
+            Some(Event::Converge(group)) => self.converge(group),
+            Some(Event::Boot(machine)) => self.boot(machine),
+            Some(Event::Register(machine)) => self.register(machine),
+            Some(Event::Heartbeat(machine)) => self.heartbeat(machine),
+            Some(Event::Vanish(machine)) => self.vanish(machine),
+            Some(Event::CollectNode(machine)) => self.delete_node(machine, false),
+            Some(Event::AbandonPods(machine)) => self.abandon_pods(machine),
+            Some(Event::PodStarted(pod)) => self.pod_started(pod),
+            Some(Event::PodStopped(pod)) => self.pod_stopped(pod),
+            Some(Event::PodReadable(pod)) => self.store.edit_pod(pod, |entry| entry.garbled = false),
+            Some(Event::Detach(attachment)) => self.store.detach(&attachment),
+            None => {}
+        }
+    }
+
+    /// Carries out one request.
+    pub fn serve(&mut self, request: &Request, origin: Origin) -> Reply {
+        match request {
+            Request::Cluster(request) => self.serve_api(request, origin),
+            Request::Cloud(request) => self.serve_cloud(request, origin),
+        }
+    }
+
+    /// The machine that a request is about.
+    pub fn machine_of(&self, request: &Request) -> Option<MachineKey> {
+        let name = match request {
+            Request::Cluster(ClusterRequest::UpdateNode { node, .. } | ClusterRequest::DeleteNode(node)) => &node.name,
+            Request::Cluster(ClusterRequest::ListPods(name)) => name,
+            Request::Cluster(ClusterRequest::Evict { pod, .. }) => self.store.find_pod(pod)?.1.pod.node()?,
+            Request::Cloud(CloudRequest::Remove { target, .. }) => return self.machine_with(&target.machine),
+            _ => return None,
+        };
+        self.store.nodes.get(name).map(|entry| entry.machine)
+    }
+
+    /// The group that a request is about.
+    pub fn group_of(&self, request: &Request) -> Option<usize> {
+        use CloudRequest::{DescribeGroup, ReadGroup, Resize};
+        match request {
+            Request::Cloud(ReadGroup(group) | DescribeGroup { group, .. } | Resize { group, .. }) => {
+                self.scenario.group_named(group.as_str())
+            }
+            _ => self.machine_of(request).map(|machine| self.machines[machine].group),
+        }
+    }
+
+    /// A machine's Node. Its name alone may be another machine's by now.
+    pub fn node_of(&self, machine: MachineKey) -> Option<&NodeEntry> {
+        self.store.nodes.get(&self.machines[machine].name).filter(|entry| entry.machine == machine)
+    }
+
+    fn after(&mut self, delay: Duration, event: Event) {
+        self.agenda.add(self.now + delay, event);
+    }
+
+    /// Has the controllers and the scheduler look again shortly.
+    fn stir(&mut self) {
+        if !std::mem::replace(&mut self.control_plane_due, true) {
+            let delay = self.dice.millis(50..=400);
+            self.after(delay, Event::ControlPlane);
+        }
+    }
+
+    fn run_control_plane(&mut self) {
+        self.control_plane_due = false;
+        self.run_controllers();
+        self.schedule();
+    }
+}

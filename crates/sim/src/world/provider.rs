@@ -1,0 +1,163 @@
+//! How the cloud answers the autoscaler.
+
+use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupReading, GroupSpec};
+use ebbtide_core::protocol::{CloudError, CloudRequest, RemovalTarget, Reply, Step, StepReport};
+
+use super::cloud::Mark;
+use super::{Event, Fact, Life, MachineKey, Origin, World, objects};
+use crate::scenario::{Action, Removal};
+
+/// The most that a stale read lags, as a percentage of the settling window.
+const STALEST: u32 = 30;
+
+impl World {
+    pub(super) fn serve_cloud(&mut self, request: &CloudRequest, origin: Origin) -> Reply {
+        match request {
+            CloudRequest::ListGroups => {
+                let groups = self.scenario.groups.iter().filter(|group| group.managed);
+                let groups =
+                    groups.map(|group| GroupSpec { id: group.name.as_str().into(), min: group.min, max: group.max });
+                Reply::Groups(Ok(GroupList { groups: groups.collect(), gpu_label: None }))
+            }
+            CloudRequest::ReadGroup(id) => Reply::Group(self.find_group(id).map(|group| self.read_group(group))),
+            CloudRequest::DescribeGroup { group, .. } => Reply::Details(self.find_group(group).map(|group| {
+                let spec = &self.scenario.groups[group];
+                let template = spec.template.then(|| objects::template(spec));
+                Box::new(GroupDetails { template, ..GroupDetails::default() })
+            })),
+            CloudRequest::Resize { group, from, to, .. } => {
+                Reply::Resized(self.find_group(group).and_then(|group| self.resize(group, *from, *to, origin)))
+            }
+            CloudRequest::Remove { step, target, .. } => Reply::Step(self.take_step(*step, target, origin)),
+        }
+    }
+
+    fn find_group(&self, id: &GroupId) -> Result<usize, CloudError> {
+        self.scenario.group_named(id.as_str()).ok_or_else(|| CloudError::Refused(format!("no group is named {id}")))
+    }
+
+    fn read_group(&mut self, group: usize) -> GroupReading {
+        let stale = self.troubles.strikes(Action::StaleReads, group, self.now).is_some();
+        let lag = self.dice.share(self.scenario.settings.settling_window, if stale { 10..=STALEST } else { 0..=0 });
+        let shown = self.groups[group].history.iter().rfind(|(at, _)| *at + lag <= self.now);
+        let mut reading = shown.map(|(_, reading)| reading.clone()).unwrap_or_default();
+        if self.troubles.strikes(Action::PartialReads, group, self.now).is_some() {
+            for key in &self.groups[group].members {
+                let machine = &mut self.machines[*key];
+                if self.dice.percent(50) {
+                    reading.members.remove(&machine.id);
+                    machine.omissions += 1;
+                }
+            }
+        }
+        reading
+    }
+
+    fn resize(&mut self, group: usize, from: u32, to: u32, origin: Origin) -> Result<(), CloudError> {
+        let (cloud, found) = (&self.scenario.cloud, self.groups[group].target);
+        let target = if cloud.repeats_cut_again { (found + to).saturating_sub(from) } else { to };
+        if to > from && target > self.scenario.groups[group].max {
+            return Err(CloudError::Refused("the size would pass the group's maximum".into()));
+        }
+        if to < from && cloud.cancels_safely && (target as usize) < self.living(group).count() {
+            return Err(CloudError::Refused("the size would fall below the number of machines".into()));
+        }
+        // A size that is set outright can undo a change that someone else made since it was read.
+        let raced = self.was_meddled_with_lately(group) && to > from;
+        if origin.past_window || raced {
+            self.groups[group].excused_picks += found.saturating_sub(target);
+        }
+        if origin.past_window {
+            self.groups[group].meddled_at = Some(self.now);
+        }
+        self.facts.push(Fact::Resized { group, read: from, found, origin });
+        self.set_target(group, target);
+        Ok(())
+    }
+
+    /// Whether someone else's change is too recent for every read and call to have taken it in.
+    pub fn was_meddled_with_lately(&self, group: usize) -> bool {
+        self.groups[group].meddled_at.is_some_and(|at| self.now.since(at) <= self.scenario.settings.settling_window * 2)
+    }
+
+    pub(super) fn set_target(&mut self, group: usize, target: u32) {
+        self.groups[group].target = target;
+        self.publish(group);
+        let delay = self.dice.millis(0..=3000);
+        self.after(delay, Event::Converge(group));
+    }
+
+    fn take_step(&mut self, step: Step, target: &RemovalTarget, origin: Origin) -> Result<StepReport, CloudError> {
+        let group = self.find_group(&target.group)?;
+        let key = self.machine_with(&target.machine).filter(|key| self.machines[*key].group == group);
+        let key = key.ok_or_else(|| CloudError::Refused(format!("{} is not in {}", target.machine, target.group)))?;
+        match (self.scenario.cloud.removal, step) {
+            (Removal::ByName, Step::Commit) => self.delete_by_name(key, target, origin)?,
+            (Removal::ByName, _) => {}
+            (Removal::MarkThenDecrement, Step::Prepare) => return Ok(self.mark(key, target)),
+            (Removal::MarkThenDecrement, Step::Commit) => self.decrement(key, target, origin)?,
+            (Removal::MarkThenDecrement, Step::Observe) => {
+                let committed = Some(self.groups[group].receipts.contains(&target.id));
+                return Ok(StepReport { state: None, committed, exists: Some(self.machines[key].life != Life::Gone) });
+            }
+            (Removal::MarkThenDecrement, Step::Finish | Step::Undo) => {
+                self.machines[key].mark.take_if(|mark| mark.removal == target.id);
+                self.groups[group].receipts.remove(&target.id);
+            }
+        }
+        Ok(StepReport::default())
+    }
+
+    fn delete_by_name(&mut self, key: MachineKey, target: &RemovalTarget, origin: Origin) -> Result<(), CloudError> {
+        match self.machines[key].life {
+            // The same status may mean "not authorised", so it proves nothing.
+            Life::Gone => return Err(CloudError::Unknown("404 not found".into())),
+            Life::Dying(_) if self.scenario.cloud.repeats_cut_again => self.cut(key, target, origin),
+            Life::Dying(_) => {}
+            Life::Creating | Life::Failed | Life::Running => {
+                self.cut(key, target, origin);
+                self.doom(key);
+                self.publish(self.machines[key].group);
+            }
+        }
+        Ok(())
+    }
+
+    fn mark(&mut self, key: MachineKey, target: &RemovalTarget) -> StepReport {
+        let serial = self.store.next_revision().0;
+        let mark = &mut self.machines[key].mark;
+        mark.take_if(|mark| mark.removal != target.id);
+        let mark = mark.get_or_insert(Mark { removal: target.id.clone(), serial });
+        StepReport { state: Some(mark.serial.to_string()), ..StepReport::default() }
+    }
+
+    /// The token from `mark` makes the write conditional. With none, it lowers the size whatever is marked.
+    fn decrement(&mut self, key: MachineKey, target: &RemovalTarget, origin: Origin) -> Result<(), CloudError> {
+        let machine = &self.machines[key];
+        let repeated = self.groups[machine.group].receipts.contains(&target.id);
+        if !self.scenario.cloud.repeats_cut_again && repeated {
+            return Ok(());
+        }
+        if machine.life.is_doomed() && !repeated {
+            return Err(CloudError::Refused("the machine is already being deleted".into()));
+        }
+        if target.state.is_some() && target.state != machine.mark.as_ref().map(|mark| mark.serial.to_string()) {
+            return Err(CloudError::Busy("the machine has changed since it was marked".into()));
+        }
+        self.groups[machine.group].receipts.insert(target.id.clone());
+        self.cut(key, target, origin);
+        Ok(())
+    }
+
+    fn cut(&mut self, machine: MachineKey, target: &RemovalTarget, origin: Origin) {
+        let (group, was) = (self.machines[machine].group, self.machines[machine].life);
+        // Where someone else got there first, no listing could have warned the caller in time, or at all.
+        let raced = was.is_doomed() && self.groups[group].meddled_at.is_some();
+        self.groups[group].excused_picks += u32::from(raced || (origin.past_window && was.is_doomed()));
+        if origin.past_window || raced {
+            self.groups[group].meddled_at = Some(self.now);
+        }
+        self.facts.push(Fact::Cut { machine, removal: target.id.clone(), was, origin });
+        self.set_target(group, self.groups[group].target.saturating_sub(1));
+    }
+}
