@@ -124,3 +124,48 @@ impl Memory {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::{NodeUid, Watched};
+    use crate::testing::{assert_same_json, damaged, seeded};
+
+    const VERSION_1: &str = include_str!("../../tests/formats/ledger-v1.json");
+    const NOW: Timestamp = Timestamp::from_unix_seconds(1_800_000_000);
+
+    fn parse(text: &str) -> Option<Memory> {
+        Memory::parse(text, &Identity { owner: "kube-system/lease".into(), instance: "later".into() }, NOW).ok()?
+    }
+
+    #[test]
+    fn version_1_keeps_every_field() {
+        assert_same_json(&parse(VERSION_1).unwrap().print(), VERSION_1);
+    }
+
+    #[test]
+    fn an_oversized_ledger_gives_up_timers_and_keeps_removals() {
+        let mut memory = parse(VERSION_1).unwrap();
+        let timers = (0..20_000).map(|at| (NodeUid::new(format!("{at:036}")), Watched::default()));
+        memory.groups.values_mut().next().unwrap().idle.extend(timers);
+        let text = memory.clone().print();
+        assert!(text.len() <= MAX_BYTES);
+        assert_eq!(parse(&text).unwrap().removals, memory.removals);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_ledger_is_refused_or_round_trips_and_can_be_restored(text in damaged(VERSION_1)) {
+            if let Some(memory) = parse(&text) {
+                let mut fleet = Fleet::default();
+                memory.restore(&mut fleet, NOW, &Settings::default());
+                prop_assert_eq!(fleet.groups.len(), memory.groups.len());
+                prop_assert_eq!(parse(&memory.clone().print()), Some(memory));
+            }
+        }
+    }
+}

@@ -95,3 +95,34 @@ pub(crate) fn print(value: &impl Serialize) -> String {
     // Stored types hold only strings, numbers and maps with string keys, none of which can fail.
     serde_json::to_string(value).unwrap_or_default()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{assert_same_json, damaged, seeded};
+
+    const VERSION_1: &str = include_str!("../../tests/formats/record-v1.json");
+
+    #[test]
+    fn version_1_keeps_every_field() {
+        assert_same_json(&print(&parse::<Record>(VERSION_1).unwrap()), VERSION_1);
+    }
+
+    #[test]
+    fn a_later_version_is_recognised_whatever_its_shape() {
+        assert_eq!(parse::<Record>(r#"{"version": 2, "phase": {"new": true}}"#), Err(Illegible::Later(2)));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn a_record_is_refused_or_round_trips(text in prop_oneof![9 => damaged(VERSION_1), 1 => "\\PC*"]) {
+            if let Ok(record) = parse::<Record>(&text) {
+                prop_assert_eq!(parse(&print(&record)), Ok(record));
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Machines on their way are counted once, and those that never come are dealt with.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::Undone;
+
+use crate::bench::*;
+use crate::build::*;
+
+/// One pod waits, for which `a` is the best group, then `b`, then `c`.
+fn one_pod_waits() -> Bench {
+    let mut bench = Bench::new([pool("a", 4), pool("b", 8), pool("c", 16)]);
+    bench.add_pod("web", &replica("web", 4000));
+    bench
+}
+
+fn stockout() -> MachineState {
+    MachineState::Failed(LaunchError { code: "STOCKOUT".into(), message: "no capacity".into() })
+}
+
+fn answer_resizes(bench: &mut Bench, id: &'static str, meddle: fn(Reply) -> Meddle, error: CloudError) {
+    bench.meddle(move |request| {
+        let hit = matches!(request, Request::Cloud(CloudRequest::Resize { group, .. }) if group.as_str() == id);
+        hit.then(|| meddle(Reply::Resized(Err(error.clone()))))
+    });
+}
+
+/// A machine of group `a` that is running and never joins.
+fn with_dud(min: u32, max: u32) -> Bench {
+    let mut bench = Bench::new([pool("a", 4).sized(min, max)]);
+    bench.pool("a").reading.target = 1;
+    bench.launch("a", MachineState::Running);
+    bench
+}
+
+#[test]
+fn a_machine_counts_from_the_request_until_pods_can_use_it_across_restarts() {
+    let mut bench = Bench::new([pool("a", 4).with_gpus(1), pool("b", 8).with_gpus(1)]);
+    bench.add_pods(1, &replica("train", 4000).with(|it| it.needs.requests.set("nvidia.com/gpu", 1)));
+    let stages: [fn(&mut Bench); 5] = [
+        |_| {},
+        |bench| drop(bench.launch("a", MachineState::Creating)),
+        |bench| {
+            bench.join("a", "a-1", |node| (node.conditions.ready, node.allocatable) = (false, node.capacity.clone()))
+        },
+        |bench| bench.edit_node("a-1", |node| node.conditions.ready = true),
+        |bench| {
+            bench.edit_node("a-1", |node| {
+                node.allocatable.set("nvidia.com/gpu", 1);
+                node.taints.push(taint("agent-not-ready"));
+            })
+        },
+    ];
+    for (stage, at) in stages.into_iter().zip(0..) {
+        stage(&mut bench);
+        bench.run_to(at * 100 + 50);
+        bench.crash();
+        bench.run_to(at * 100 + 100);
+        assert_eq!(bench.resizes(), ["a 0->1"], "in stage {at}");
+    }
+    bench.run_to(1200);
+    assert_eq!(bench.resizes().len(), 2, "a taint that is never lifted is waited for without end");
+}
+
+#[test]
+fn a_lost_answer_buys_once() {
+    let mut bench = one_pod_waits();
+    answer_resizes(&mut bench, "a", Meddle::Mislead, unknown());
+    bench.run_to(300);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
+}
+
+#[test]
+fn an_unclear_failure_falls_over_after_the_window_and_a_refusal_at_once() {
+    for (error, second) in
+        [(unknown(), 20), (CloudError::Refused("quota".into()), 0), (CloudError::Busy("later".into()), 0)]
+    {
+        let mut bench = one_pod_waits();
+        answer_resizes(&mut bench, "a", Meddle::Answer, error);
+        bench.run_to(second);
+        assert_eq!(bench.resizes(), ["a 0->1"]);
+        bench.run_to(second + 1);
+        assert_eq!(bench.resizes(), ["a 0->1", "b 0->1"]);
+    }
+}
+
+#[test]
+fn a_stale_size_is_never_written_from() {
+    let mut bench = one_pod_waits();
+    bench.run_to(1);
+    bench.pool("a").reading.target = 0;
+    bench.add_pods(1, &replica("web", 4000));
+    bench.run_to(15);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
+    bench.pool("a").reading.target = 1;
+    bench.run_to(17);
+    assert_eq!(bench.resizes(), ["a 0->1", "a 1->2"]);
+}
+
+#[test]
+fn a_failed_launch_is_removed_and_the_next_group_is_tried() {
+    let mut bench = one_pod_waits();
+    bench.run_to(1);
+    bench.launch("a", stockout());
+    bench.run_to(11);
+    assert_eq!(bench.resizes(), ["a 0->1", "b 0->1"]);
+    assert_eq!(bench.deletes(), ["a-1@10"]);
+    assert_eq!(bench.told("growth_failed"), ["group a failed to deliver and rests for 5m: STOCKOUT: no capacity"]);
+}
+
+#[test]
+fn every_other_group_is_tried_before_one_that_failed_and_the_backoff_doubles() {
+    let mut bench = one_pod_waits();
+    bench.run_to(3800);
+    let growth: Vec<_> = bench.resizes().into_iter().filter(|resize| resize.ends_with("0->1")).collect();
+    assert_eq!(growth, ["a 0->1", "b 0->1", "c 0->1", "a 0->1", "b 0->1"]);
+    assert!(bench.resizes().contains(&"a 1->0".into()), "capacity that never came is given back");
+    assert!(bench.told("growth_failed")[3].starts_with("group a failed to deliver and rests for 10m: timeout"));
+}
+
+#[test]
+fn unfilled_capacity_is_only_reported_where_a_lower_size_could_kill() {
+    let mut bench = Bench::new([pool("a", 4)]);
+    bench.manners.cancels_safely = false;
+    bench.pool("a").reading.target = 1;
+    bench.run_to(1000);
+    assert_eq!((bench.resizes().len(), bench.told("capacity_not_returned").len()), (0, 1));
+}
+
+#[test]
+fn a_listing_that_omits_ready_nodes_lowers_no_size() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(1);
+    bench.pool("a").reading.members.clear();
+    bench.run_to(3000);
+    assert_eq!((bench.resizes().len(), bench.deletes().len(), bench.nodes.len()), (0, 0, 2));
+}
+
+#[test]
+fn a_machine_that_never_joins_is_removed_once() {
+    let mut bench = with_dud(0, 5);
+    bench.manners.lists_states = false;
+    bench.run_to(920);
+    bench.crash();
+    bench.run_to(3000);
+    assert_eq!(bench.deletes(), ["a-1@910"]);
+}
+
+#[test]
+fn a_node_that_may_be_the_machine_vetoes_its_removal() {
+    let doubts: [fn(&mut Node); 2] = [
+        |node| (node.machine, node.provider_id) = (None, "".into()),
+        |node| (node.machine, node.provider_id) = (Some("cloud:///A-1".into()), "cloud:///A-1".into()),
+    ];
+    for doubt in doubts {
+        let mut bench = with_dud(0, 5);
+        bench.join("a", "stranger", doubt);
+        bench.run_to(2000);
+        assert_eq!(bench.deletes(), NONE);
+    }
+}
+
+#[test]
+fn a_machine_that_joins_ahead_of_the_watch_is_spared() {
+    let mut bench = with_dud(0, 5);
+    bench.run_to(900);
+    bench.nodes.insert("a-1".into(), Node { machine: Some("a-1".into()), ..Node::default() });
+    bench.run_to(920);
+    assert_eq!((bench.deletes().len(), bench.undone()), (0, vec![Undone::Joined]));
+}
+
+#[test]
+fn a_failed_launch_that_recovers_is_spared() {
+    let mut bench = with_dud(0, 5);
+    bench.run_to(30);
+    bench.set_state("a-1", stockout());
+    bench.meddle(|request| is_step(request, Step::Prepare).then_some(Meddle::Hold));
+    bench.run_to(42);
+    bench.set_state("a-1", MachineState::Creating);
+    bench.release();
+    bench.run_to(50);
+    assert_eq!((bench.deletes().len(), bench.undone()), (0, vec![Undone::Joined]));
+}
+
+#[test]
+fn a_dud_at_the_minimum_is_reported() {
+    let mut bench = with_dud(1, 5);
+    bench.run_to(1000);
+    assert_eq!((bench.deletes().len(), bench.told("dud_at_minimum").len()), (0, 1));
+}
+
+#[test]
+fn when_forced_a_dud_at_the_minimum_is_replaced_before_it_goes_if_there_is_room() {
+    for (max, resize) in [(5, "a 1->2"), (1, "a 0->1")] {
+        let mut bench = with_dud(1, max);
+        bench.settings.grow.replace_unjoined_at_minimum = true;
+        bench.run_to(1000);
+        assert_eq!((bench.resizes(), bench.deletes().len()), (vec![resize.into()], 1));
+        assert_eq!(bench.pool("a").reading.target, 1);
+    }
+}
+
+#[test]
+fn a_group_that_cannot_be_read_gets_no_write_and_holds_up_no_other() {
+    let mut bench = one_pod_waits();
+    bench.break_group("a");
+    bench.run_to(1);
+    assert_eq!(bench.resizes(), ["b 0->1"]);
+    assert_eq!(bench.told("provider_failing"), ["cannot read group a: connection reset"]);
+}

@@ -1,0 +1,449 @@
+//! The engine on a small world. Machines and Nodes share their names, and nothing boots, stops or dies by itself.
+
+use std::collections::BTreeMap;
+
+use ebbtide_core::model::*;
+use ebbtide_core::notice::Notice;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::{Keep, Phase, Stuck, Undone};
+use ebbtide_core::settings::Settings;
+use ebbtide_core::{Engine, Output};
+
+use crate::build::*;
+
+/// What a test does about a request in the world's place.
+pub enum Meddle {
+    /// The world never sees the request, and this is the answer.
+    Answer(Reply),
+    /// The world acts on it, and this is the answer all the same.
+    Mislead(Reply),
+    /// No answer comes until [`Bench::release`].
+    Hold,
+}
+
+type Meddler = Box<dyn FnMut(&Request) -> Option<Meddle>>;
+
+pub struct Bench {
+    pub now: Timestamp,
+    pub settings: Settings,
+    pub manners: Manners,
+    pub pools: BTreeMap<String, Pool>,
+    pub nodes: BTreeMap<String, Node>,
+    pub pods: BTreeMap<String, Pod>,
+    pub ledger: StoredLedger,
+    /// Evicted pods stay, terminating, until the test removes them.
+    pub slow_pods: bool,
+    /// Every request, with the second at which it was made.
+    pub requests: Vec<(u64, Request)>,
+    pub notices: Vec<Notice>,
+    pub deposed: bool,
+    objects: BTreeMap<(Kind, ObjectKey), Object>,
+    meddler: Option<Meddler>,
+    held: Vec<Effect>,
+    engine: Option<Engine>,
+    serial: u64,
+}
+
+impl Bench {
+    /// Upstream's defaults, but a node need be unneeded for only a minute and growth causes no cooldown.
+    pub fn new(pools: impl IntoIterator<Item = Pool>) -> Self {
+        let mut settings = Settings::default();
+        settings.group_defaults.unneeded_time = secs(60);
+        settings.shrink.delay_after_add = secs(0);
+        Self {
+            now: START,
+            settings,
+            manners: Manners { lists_states: true, repeat_is_safe: false, cancels_safely: true },
+            pools: pools.into_iter().map(|pool| (pool.spec.id.to_string(), pool)).collect(),
+            nodes: BTreeMap::new(),
+            pods: BTreeMap::new(),
+            ledger: StoredLedger::default(),
+            slow_pods: false,
+            requests: Vec::new(),
+            notices: Vec::new(),
+            deposed: false,
+            objects: [((Kind::ReplicaSet, key("app")), Object::Controller { replicas: Some(3) })].into(),
+            meddler: None,
+            held: Vec::new(),
+            engine: None,
+            serial: 0,
+        }
+    }
+
+    /// Group `a`, in which `a-1` must stay and has room, and `a-2` is empty. Left alone, its delete is sent at 65 s.
+    pub fn with_idle_node() -> Self {
+        let mut bench = Self::new([pool("a", 4)]);
+        bench.add_nodes("a", 2);
+        bench.add_pod("pin", &replica("pin", 100).bare().on("a-1"));
+        bench
+    }
+
+    pub fn meddle(&mut self, meddler: impl FnMut(&Request) -> Option<Meddle> + 'static) {
+        self.meddler = Some(Box::new(meddler));
+    }
+
+    pub fn stop_meddling(&mut self) {
+        self.meddler = None;
+    }
+
+    pub fn observe(&mut self, kind: Kind, change: Change) {
+        self.engine.iter_mut().for_each(|engine| engine.observe(self.now, kind, change.clone()));
+    }
+
+    pub fn put(&mut self, kind: Kind, key: ObjectKey, object: Object) {
+        self.objects.insert((kind, key.clone()), object.clone());
+        self.observe(kind, Change::Put(key, object));
+    }
+
+    pub fn remove(&mut self, kind: Kind, key: ObjectKey) {
+        self.objects.remove(&(kind, key.clone()));
+        self.observe(kind, Change::Removed(key));
+    }
+
+    pub fn pool(&mut self, id: &str) -> &mut Pool {
+        self.pools.get_mut(id).unwrap()
+    }
+
+    /// Lists one more machine, without changing the target.
+    pub fn launch(&mut self, id: &str, state: MachineState) -> String {
+        let pool = self.pool(id);
+        pool.launched += 1;
+        let name = format!("{id}-{}", pool.launched);
+        pool.reading.members.insert(name.as_str().into(), state);
+        name
+    }
+
+    /// Registers the Node of a machine, just now.
+    pub fn join(&mut self, id: &str, name: &str, edit: impl FnOnce(&mut Node)) {
+        let shape = self.pool(id).shape.clone();
+        self.serial += 1;
+        let mut node = Node {
+            name: name.into(),
+            uid: NodeUid::new(format!("uid-{}", self.serial)),
+            created: self.now,
+            provider_id: name.into(),
+            machine: Some(name.into()),
+            labels: shape.labels,
+            taints: shape.taints,
+            conditions: Conditions { ready: true, ..Conditions::default() },
+            capacity: shape.capacity,
+            allocatable: shape.allocatable,
+            ..Node::default()
+        };
+        node.labels.insert(marks::HOSTNAME_LABEL, name);
+        self.nodes.insert(name.into(), node);
+        self.edit_node(name, edit);
+    }
+
+    /// Machines that have long been in service.
+    pub fn add_nodes(&mut self, id: &str, count: u32) {
+        for _ in 0..count {
+            self.pool(id).reading.target += 1;
+            let name = self.launch(id, MachineState::Running);
+            self.join(id, &name, |node| node.created = Timestamp(0));
+        }
+    }
+
+    pub fn edit_node(&mut self, name: &str, edit: impl FnOnce(&mut Node)) {
+        self.serial += 1;
+        let node = self.nodes.get_mut(name).unwrap();
+        edit(node);
+        node.revision = Revision(self.serial);
+        let node = Box::new(node.clone());
+        self.put(Kind::Node, ObjectKey::global(name), Object::Node(node));
+    }
+
+    pub fn delete_node(&mut self, name: &str) {
+        self.nodes.remove(name);
+        self.remove(Kind::Node, ObjectKey::global(name));
+    }
+
+    /// Takes a machine of group `a` out of the listing.
+    pub fn unlist(&mut self, name: &str) {
+        self.pool("a").reading.members.remove(&name.into());
+    }
+
+    pub fn set_state(&mut self, name: &str, state: MachineState) {
+        self.pool("a").reading.members.insert(name.into(), state);
+    }
+
+    pub fn put_pod(&mut self, pod: Pod) {
+        self.pods.insert(pod.key.name.to_string(), pod.clone());
+        self.put(Kind::Pod, pod.key.clone(), Object::Pod(Box::new(pod)));
+    }
+
+    pub fn add_pod(&mut self, name: &str, replica: &Replica) {
+        self.put_pod(replica.named(name));
+    }
+
+    pub fn add_pods(&mut self, count: u32, replica: &Replica) {
+        for _ in 0..count {
+            self.serial += 1;
+            self.add_pod(&format!("{}-{}", replica.pod.key.name, self.serial), replica);
+        }
+    }
+
+    pub fn delete_pod(&mut self, name: &str) {
+        self.pods.remove(name).into_iter().for_each(|pod| self.remove(Kind::Pod, pod.key));
+    }
+
+    /// Kills the engine. The next run starts a new one.
+    pub fn crash(&mut self) {
+        self.engine = None;
+        self.held.clear();
+    }
+
+    fn start(&mut self) {
+        self.serial += 1;
+        let identity =
+            Identity { owner: "kube-system/lease".into(), instance: InstanceId::new(format!("run{}", self.serial)) };
+        self.engine = Some(Engine::new(self.settings.clone(), self.manners, identity, 0, self.now));
+        Kind::ALL.into_iter().for_each(|kind| self.observe(kind, Change::Listing));
+        self.objects.clone().into_iter().for_each(|((kind, key), object)| self.observe(kind, Change::Put(key, object)));
+        Kind::ALL.into_iter().for_each(|kind| self.observe(kind, Change::Synced));
+    }
+
+    /// Runs until that many seconds after the start.
+    pub fn run_to(&mut self, second: u64) {
+        let end = START + secs(second);
+        if self.engine.is_none() {
+            self.start();
+        }
+        for _ in 0..100_000 {
+            let Output { effects, notices, wake_at, deposed } = self.engine.as_mut().unwrap().step(self.now);
+            self.notices.extend(notices);
+            self.deposed |= deposed;
+            if effects.is_empty() && self.now >= end {
+                return;
+            } else if effects.is_empty() {
+                assert!(wake_at > self.now, "the engine asks to be woken in the past");
+                self.now = wake_at.min(end);
+            }
+            effects.into_iter().for_each(|effect| self.carry_out(effect));
+        }
+        panic!("the engine spins");
+    }
+
+    pub fn release(&mut self) {
+        self.stop_meddling();
+        for Effect { ticket, request } in std::mem::take(&mut self.held) {
+            let reply = self.serve(request);
+            self.engine.as_mut().unwrap().answer(self.now, ticket, reply);
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect) {
+        self.requests.push((self.now.since(START).as_secs(), effect.request.clone()));
+        let reply = match self.meddler.as_mut().and_then(|meddler| meddler(&effect.request)) {
+            None => self.serve(effect.request),
+            Some(Meddle::Answer(reply)) => reply,
+            Some(Meddle::Mislead(reply)) => (self.serve(effect.request), reply).1,
+            Some(Meddle::Hold) => return self.held.push(effect),
+        };
+        self.engine.as_mut().unwrap().answer(self.now, effect.ticket, reply);
+    }
+
+    fn serve(&mut self, request: Request) -> Reply {
+        match request {
+            Request::Cluster(request) => self.serve_cluster(request),
+            Request::Cloud(request) => self.serve_cloud(request),
+        }
+    }
+
+    fn serve_cluster(&mut self, request: ClusterRequest) -> Reply {
+        match request {
+            ClusterRequest::UpdateNode { node, revision, edit } => Reply::Node(Ok(self.update(&node, revision, edit))),
+            ClusterRequest::DeleteNode(node) => {
+                if self.nodes.get(node.name.as_str()).is_some_and(|held| held.uid == node.uid) {
+                    self.delete_node(node.name.as_str());
+                }
+                Reply::Done(Ok(()))
+            }
+            ClusterRequest::ListPods(node) => Reply::Pods(Ok(self
+                .pods
+                .values()
+                .filter(|pod| pod.placement == Placement::Bound(node.clone()))
+                .cloned()
+                .collect())),
+            ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),
+            ClusterRequest::Evict { pod, grace } => {
+                match self.pods.get(pod.key.name.as_str()).filter(|_| self.slow_pods) {
+                    Some(pod) => self.put_pod(Pod { deleted_at: Some(self.now + grace), ..pod.clone() }),
+                    None => self.delete_pod(&pod.key.name),
+                }
+                Reply::Done(Ok(()))
+            }
+            ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
+            ClusterRequest::WriteLedger { expected, .. } if expected != self.ledger.revision => {
+                Reply::LedgerWritten(Err(ApiError::Conflict))
+            }
+            ClusterRequest::WriteLedger { text, .. } => Reply::LedgerWritten(Ok(self.write_ledger(text))),
+        }
+    }
+
+    pub fn write_ledger(&mut self, text: String) -> Revision {
+        self.serial += 1;
+        self.ledger = StoredLedger { revision: Some(Revision(self.serial)), text: Some(text) };
+        Revision(self.serial)
+    }
+
+    fn update(&mut self, node: &NodeRef, revision: Revision, edit: NodeEdit) -> NodeUpdate {
+        let name = node.name.as_str();
+        let Some(held) = self.nodes.get(name).filter(|held| held.uid == node.uid) else { return NodeUpdate::Gone };
+        if held.revision != revision {
+            return NodeUpdate::Outdated(Box::new(held.clone()));
+        }
+        self.edit_node(name, |node| {
+            node.taints.retain(|taint| !edit.remove_taints.contains(&taint.key.as_str()));
+            node.taints.extend(edit.add_taints);
+            node.cordoned = edit.cordon.unwrap_or(node.cordoned);
+            match edit.record {
+                RecordEdit::Keep => {}
+                RecordEdit::Set(text) => node.annotations.insert(marks::REMOVAL_RECORD, text),
+                RecordEdit::Clear => node.annotations.retain(|key| key != marks::REMOVAL_RECORD),
+            }
+        });
+        NodeUpdate::Written(Box::new(self.nodes[name].clone()))
+    }
+
+    fn serve_cloud(&mut self, request: CloudRequest) -> Reply {
+        match request {
+            CloudRequest::ListGroups => {
+                let groups = self.pools.values().map(|pool| pool.spec.clone()).collect();
+                Reply::Groups(Ok(GroupList { groups, gpu_label: Some("accelerator".into()) }))
+            }
+            CloudRequest::ReadGroup(id) => Reply::Group(Ok(self.pool(id.as_str()).reading.clone())),
+            CloudRequest::DescribeGroup { group, .. } => {
+                Reply::Details(Ok(Box::new(self.pool(group.as_str()).details.clone())))
+            }
+            CloudRequest::Resize { group, to, .. } => {
+                self.pool(group.as_str()).reading.target = to;
+                Reply::Resized(Ok(()))
+            }
+            CloudRequest::Remove { step, target, .. } => {
+                if step == Step::Commit {
+                    let state = if self.manners.lists_states { MachineState::Deleting } else { MachineState::Running };
+                    let reading = &mut self.pool(target.group.as_str()).reading;
+                    reading.target -= 1;
+                    reading.members.insert(target.machine, state);
+                }
+                Reply::Step(Ok(StepReport::default()))
+            }
+        }
+    }
+}
+
+/// What a test can see of the run.
+impl Bench {
+    pub fn status(&self) -> &ebbtide_core::status::Status {
+        self.engine.as_ref().unwrap().status()
+    }
+
+    pub fn kept(&self, node: &str) -> Option<Keep> {
+        self.status().kept.get(&node.into()).cloned()
+    }
+
+    pub fn phases(&self) -> Vec<Phase> {
+        self.status().removals.iter().map(|removal| removal.phase).collect()
+    }
+
+    pub fn stuck(&self) -> Option<Stuck> {
+        self.status().removals.iter().find_map(|removal| removal.stuck.clone())
+    }
+
+    /// Every resize that was asked for, as `a 0->3`.
+    pub fn resizes(&self) -> Vec<String> {
+        let resizes = self.requests.iter().filter_map(|(_, request)| match request {
+            Request::Cloud(CloudRequest::Resize { group, from, to, .. }) => Some(format!("{group} {from}->{to}")),
+            _ => None,
+        });
+        resizes.collect()
+    }
+
+    /// Every time that this step was asked for, as `a-2@65`.
+    pub fn steps(&self, wanted: Step) -> Vec<String> {
+        let steps = self.requests.iter().filter_map(|(second, request)| match request {
+            Request::Cloud(CloudRequest::Remove { step, target, .. }) if *step == wanted => {
+                Some(format!("{}@{second}", target.machine))
+            }
+            _ => None,
+        });
+        steps.collect()
+    }
+
+    pub fn deletes(&self) -> Vec<String> {
+        self.steps(Step::Commit)
+    }
+
+    /// Every eviction that was asked for, as `web@65`.
+    pub fn evictions(&self) -> Vec<String> {
+        let evictions = self.requests.iter().filter_map(|(second, request)| match request {
+            Request::Cluster(ClusterRequest::Evict { pod, .. }) => Some(format!("{}@{second}", pod.key.name)),
+            _ => None,
+        });
+        evictions.collect()
+    }
+
+    pub fn undone(&self) -> Vec<Undone> {
+        let reasons = self.notices.iter().filter_map(|notice| match notice {
+            Notice::Restored { why, .. } => Some(why.clone()),
+            _ => None,
+        });
+        reasons.collect()
+    }
+
+    /// The wording of every notice with this name.
+    pub fn told(&self, name: &str) -> Vec<String> {
+        self.notices.iter().filter(|notice| notice.name() == name).map(Notice::to_string).collect()
+    }
+
+    /// Which of the marks of a removal the node has, as `leaving terminating cordon record`.
+    pub fn marks(&self, name: &str) -> String {
+        let node = &self.nodes[name];
+        let all = [
+            ("leaving", node.has_taint(marks::LEAVING_TAINT)),
+            ("terminating", node.has_taint(marks::TERMINATING_TAINT)),
+            ("cordon", node.cordoned),
+            ("record", node.annotations.get(marks::REMOVAL_RECORD).is_some()),
+        ];
+        all.iter().filter(|(_, has)| *has).map(|(name, _)| *name).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub const DRAINING: &str = "leaving cordon record";
+pub const DOOMED: &str = "leaving terminating cordon record";
+pub const NONE: [&str; 0] = [];
+
+pub fn is_step(request: &Request, wanted: Step) -> bool {
+    matches!(request, Request::Cloud(CloudRequest::Remove { step, .. }) if *step == wanted)
+}
+
+pub fn unknown() -> CloudError {
+    CloudError::Unknown("connection reset".into())
+}
+
+impl Bench {
+    /// Answers every such step with this, and keeps it from the cloud.
+    pub fn answer_step(&mut self, step: Step, result: Result<StepReport, CloudError>) {
+        self.meddle(move |request| is_step(request, step).then(|| Meddle::Answer(Reply::Step(result.clone()))));
+    }
+
+    /// Applies every delete, and loses its answer.
+    pub fn lose_delete_replies(&mut self) {
+        self.meddle(|request| is_step(request, Step::Commit).then(|| Meddle::Mislead(Reply::Step(Err(unknown())))));
+    }
+
+    /// Answers the API server's requests that pass the test with this.
+    pub fn answer_api(&mut self, test: fn(&ClusterRequest) -> bool, reply: Reply) {
+        self.meddle(move |request| {
+            matches!(request, Request::Cluster(it) if test(it)).then(|| Meddle::Answer(reply.clone()))
+        });
+    }
+
+    pub fn break_group(&mut self, id: &'static str) {
+        self.meddle(move |request| {
+            let is_read = *request == Request::Cloud(CloudRequest::ReadGroup(id.into()));
+            is_read.then(|| Meddle::Answer(Reply::Group(Err(unknown()))))
+        });
+    }
+}

@@ -1,0 +1,15 @@
+//! The engine's rules, one at a time, on a small world that answers at once and does only what a test tells it to.
+//!
+//! Faults in combination, and a scheduler, are the simulator's business.
+
+#![allow(clippy::unwrap_used, reason = "test code")]
+
+mod arrivals;
+mod bench;
+mod build;
+mod draining;
+mod growth;
+mod ledger;
+mod recovery;
+mod settling;
+mod shrinking;
