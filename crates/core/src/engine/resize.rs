@@ -124,7 +124,7 @@ impl Work {
         }
     }
 
-    /// Waits for the group's turn, and for a fresh reading that still shows the size that the plan saw.
+    /// Waits for the group's turn, and for a fresh reading that does not overturn the plan.
     fn check(
         &mut self,
         resize: &mut Resize,
@@ -147,6 +147,10 @@ impl Work {
             resize.stage = ResizeStage::Queued(now + REREAD);
             group.reading_as_of(now + REREAD);
             return None;
+        }
+        // A cut since the plan, which is usually our own, leaves the need for these nodes as it was.
+        if !lowers && target < resize.from {
+            (resize.from, resize.to) = (target, target + (resize.to - resize.from));
         }
         if target != resize.from || (!lowers && resize.to > group.spec.max) {
             return Some(Outcome::Dropped);

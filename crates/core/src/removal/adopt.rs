@@ -82,7 +82,10 @@ impl Removals {
             Found::Nothing if !is_doomed && !is_leftover => {
                 return leave_alone("another autoscaler's taint".into(), cx);
             }
-            Found::Ours(record) => Progress { cause: Cause::FoundMarked, cordoned: false, ..record.progress },
+            Found::Ours(record) => {
+                let call = record.progress.call.map(Call::hearsay);
+                Progress { cause: Cause::FoundMarked, cordoned: false, call, ..record.progress }
+            }
             Found::Nothing | Found::Noise => {
                 let leaver = leaver(member_of.clone()?, node.machine.clone()?, node, Cause::FoundMarked);
                 let mut progress =

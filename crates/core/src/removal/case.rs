@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Context;
 use super::marks::{self, Found};
 use super::record::{Call, Progress};
+use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
 use crate::model::{Cluster, Node, NodeRef, Revision, Text, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Errand;
@@ -78,17 +79,18 @@ impl Case {
     }
 
     /// Takes in what has become of our marks, by our own writes or anyone else's.
-    pub fn look_at_node(&mut self, cx: &Context) {
+    pub fn look_at_node(&mut self, cx: &mut Context) {
         let Some(node) = self.node(cx.cluster) else { return };
         if self.seen.as_ref().is_some_and(|(revision, _)| *revision == node.revision) {
             return;
         }
-        let text = node.annotations.get(crate::model::marks::REMOVAL_RECORD);
+        let text = node.annotations.get(REMOVAL_RECORD);
         let is_news = self.seen.as_ref().is_none_or(|(_, seen)| seen.as_ref() != text);
         self.seen = Some((node.revision, text.cloned()));
         let taint = marks::leaving_taint(node);
         self.shut_since = taint.and(self.shut_since.or(Some(cx.now)));
 
+        let was_ours = self.progress.cordoned;
         let found = marks::read(node, cx.identity);
         self.record_is_foreign = matches!(found, Found::Foreign(_));
         if let Found::Ours(record) = found {
@@ -97,11 +99,15 @@ impl Case {
             if stored.id == self.progress.id && taint == Some(&self.progress.taint) {
                 self.progress.cordoned |= stored.cordoned;
             }
-            if is_news && record.writer != cx.identity.instance && stored.phase.may_be_doomed() {
-                self.rival_call = Some(stored.call.unwrap_or_default());
+            let is_credible = cx.fleet.group_of(node).is_some() || node.has_taint(TERMINATING_TAINT);
+            if is_news && is_credible && record.writer != cx.identity.instance && stored.phase.may_be_doomed() {
+                self.rival_call = Some(stored.call.unwrap_or_default().hearsay());
             }
         }
         self.progress.cordoned &= node.cordoned;
+        if self.progress.cordoned != was_ours {
+            cx.ledger.touch();
+        }
     }
 
     /// Puts back whatever is missing of the fence and the record. Returns whether nothing is.

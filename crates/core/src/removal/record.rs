@@ -45,6 +45,13 @@ pub(crate) struct Call {
     pub cut_seen: bool,
 }
 
+impl Call {
+    /// The call as a Node's record tells of it: it may give reasons to wait, and no evidence.
+    pub fn hearsay(self) -> Self {
+        Self { cut_seen: false, ..self }
+    }
+}
+
 /// The annotation on the Node. Anything may have written it, so it authorises nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

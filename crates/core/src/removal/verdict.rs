@@ -83,7 +83,7 @@ impl Facts {
         self.listed == Listed::Deleting
             || self.evidence.committed == Some(true)
             || (self.vouched && self.target_fell() == Some(true))
-            || (self.gap < 0 && self.is_squeezed())
+            || (matches!(self.listed, Listed::Living { .. }) && self.gap < 0 && self.is_squeezed())
     }
 
     fn target_fell(&self) -> Option<bool> {

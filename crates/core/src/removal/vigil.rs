@@ -74,7 +74,7 @@ impl Vigil {
         case.keep_shut(cx);
         let node_is_gone = case.node(cx.cluster).is_none();
         if !self.has_successor && node_is_gone && cx.cluster.nodes_of(&case.progress.machine).next().is_some() {
-            (self.has_successor, self.news_from) = (true, cx.now);
+            (self.has_successor, self.news_from) = (true, cx.now + Duration::from_millis(1));
         }
         let group = cx.fleet.groups.get_mut(&case.progress.group).filter(|group| group.selected);
         let fault = group.as_ref().map_or(Some("it is no longer selected".into()), |group| group.fault.clone());

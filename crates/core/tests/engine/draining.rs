@@ -148,7 +148,8 @@ fn pods_of_a_dead_node_get_their_grace_and_nothing_more() {
 #[test]
 fn the_cause_is_judged_again_before_the_first_eviction() {
     let late = Keep::Blocked(key("late"), Blocker::Protected);
-    let cases: [(fn(&mut Bench), Keep); 8] = [
+    type Change = fn(&mut Bench);
+    let cases: [(Change, Keep); 8] = [
         (|bench| drop(bench.pods.insert("late".into(), protected().named("late"))), late),
         (
             |bench| drop(bench.pods.insert("big".into(), replica("big", 2900).on("a-2").named("big"))),
@@ -225,7 +226,8 @@ fn a_fence_that_someone_removes_is_put_back_and_the_pause_starts_again() {
 #[test]
 fn a_node_that_cannot_be_shut_or_listed_is_given_up() {
     let denied = || ApiError::Failed("denied".into());
-    let cases: [(fn(&ClusterRequest) -> bool, Reply); 2] = [
+    type Test = fn(&ClusterRequest) -> bool;
+    let cases: [(Test, Reply); 2] = [
         (|request| matches!(request, ClusterRequest::UpdateNode { .. }), Reply::Node(Err(denied()))),
         (|request| matches!(request, ClusterRequest::ListPods(_)), Reply::Pods(Err(denied()))),
     ];

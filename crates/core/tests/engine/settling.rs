@@ -138,7 +138,7 @@ fn a_group_has_one_unsettled_write_at_a_time() {
     bench.run_to(84);
     assert_eq!((bench.deletes().len(), bench.resizes().len()), (1, 0));
     bench.run_to(90);
-    assert_eq!((bench.deletes(), bench.resizes()), (vec!["a-2@65".into(), "a-3@85".into()], vec!["a 2->4".into()]));
+    assert_eq!((bench.deletes(), bench.resizes()), (vec!["a-2@65".into(), "a-3@86".into()], vec!["a 2->4".into()]));
 }
 
 #[test]
@@ -310,7 +310,7 @@ fn receipts_and_existence_outrank_the_listing() {
     bench.run_to(210);
     assert!(!bench.nodes.contains_key("a-2"));
 
-    let mut bench = with_dropped_delete(false);
+    let mut bench = with_dropped_delete(true);
     bench.pool("a").reading.target -= 1;
     bench.answer_step(Step::Observe, evidence(Some(false), None));
     bench.run_to(85);

@@ -203,7 +203,7 @@ fn removals_and_drains_keep_to_their_parallelism() {
     bench.add_nodes("a", 5);
     ["a-2", "a-3"].iter().for_each(|node| bench.add_pods(1, &replica("web", 100).on(node)));
     bench.run_to(90);
-    assert_eq!(bench.deletes(), ["a-4@65", "a-5@65", "a-6@65", "a-7@71"]);
+    assert_eq!(bench.deletes(), ["a-4@65", "a-5@66", "a-6@67", "a-7@71"]);
     assert_eq!((bench.evictions().len(), bench.kept("a-3")), (1, Some(Keep::Parallelism)));
 }
 
