@@ -129,7 +129,7 @@ pub enum Undone {
     NotSent(String),
     /// Reads showed that the delete did not land. This was the provider's answer, if one came.
     NotApplied(Option<String>),
-    /// The group shrank by another machine, and this one lives.
+    /// The cut fell on growth or on another machine, and this one lives.
     Absorbed,
     /// The removal was found on the Node, with nothing recent to vouch for it.
     Unvouched,
@@ -155,7 +155,7 @@ impl fmt::Display for Undone {
             Self::NotSent(obstacle) => write!(f, "the delete could not be sent in time: {obstacle}"),
             Self::NotApplied(Some(error)) => write!(f, "the delete failed and changed nothing: {error}"),
             Self::NotApplied(None) => write!(f, "reads show that no delete is under way"),
-            Self::Absorbed => write!(f, "its group lost another machine in its place; check what ran there"),
+            Self::Absorbed => write!(f, "growth cancelled the cut, or the group lost another machine in its place"),
             Self::Unvouched => write!(f, "no recent ledger vouches for the removal, so it will be decided afresh"),
             Self::Resumed => write!(f, "the previous leader had begun to undo the removal"),
         }

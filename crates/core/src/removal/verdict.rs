@@ -43,6 +43,10 @@ pub(super) struct Facts {
     pub target: u32,
     /// The target less the living members, this machine among them if it is listed so.
     pub gap: i64,
+    /// How many other machines are listed as living though their delete was accepted.
+    pub awaiting_pick: i64,
+    /// No other write to the group is under way, or too recent for reads to show.
+    pub group_is_still: bool,
     pub lists_states: bool,
     /// The listing leaves out another member whose Node is Ready, so it cannot be whole.
     pub omits_ready_nodes: bool,
@@ -67,14 +71,14 @@ pub(super) enum Verdict {
 }
 
 impl Facts {
-    /// Whether the size leaves room for the machine, as it did before the call.
+    /// Whether the size leaves room for the machine.
     pub fn has_room(&self) -> bool {
-        let before = self.call.gap_before;
-        // With no states, spare room may be machines that are being built unlisted, so only an exact match counts.
         if self.lists_states {
-            self.gap >= before
+            // Room that two deletes both count on would leave the cloud to pick a victim once both are withdrawn.
+            self.gap >= self.awaiting_pick && !self.omits_ready_nodes
         } else {
-            self.gap == before.max(0) || (!self.vouched && self.gap == 0)
+            // Spare room may be machines that are being built unlisted, so only an exact match counts.
+            self.gap == self.call.gap_before.max(0) || (!self.vouched && self.gap == 0)
         }
     }
 
@@ -138,7 +142,7 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
 fn survivor(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
     let enough = facts.window.saturating_mul(ABSORBED_WINDOWS);
     let enough = if facts.lists_states { enough } else { enough.max(facts.provision_time) };
-    if facts.call.cut_seen && with_room_for >= Some(enough) {
+    if facts.call.cut_seen && with_room_for >= Some(enough) && facts.group_is_still {
         Verdict::Absorbed
     } else {
         Verdict::Open(Stuck::StillListed)

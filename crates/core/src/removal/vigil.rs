@@ -138,6 +138,7 @@ impl Vigil {
                 node.machine.as_ref().is_some_and(is_unlisted) && cx.fleet.group_of(node) == Some(&group.spec.id)
             })
         };
+        let gap = reading.gap(|other| other != machine && cx.underway.doomed.contains(other));
         let mut facts = Facts {
             call: case.progress.call.unwrap_or_default(),
             accepted: case.progress.phase == Phase::Terminating,
@@ -152,9 +153,11 @@ impl Vigil {
                 .node(cx.cluster)
                 .map_or(NodeIs::Missing, |node| if node.conditions.ready { NodeIs::Ready } else { NodeIs::NotReady }),
             target: reading.target,
-            gap: reading.gap(|other| other != machine && cx.underway.doomed.contains(other)),
+            gap,
+            awaiting_pick: gap - reading.gap(|_| false),
+            group_is_still: cx.turn_is_free && group.memory.expected.is_none() && group.memory.resize.is_none(),
             lists_states: group.memory.lists_states,
-            omits_ready_nodes: self.unlisted.is_some() && omits_ready_nodes(),
+            omits_ready_nodes: state != Some(&MachineState::Deleting) && omits_ready_nodes(),
             has_rival: group.memory.abandoned.keys().any(|other| other != machine),
             evidence,
             window: cx.settings.settling_window,
