@@ -131,6 +131,8 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
     // So does capacity that was asked for since. Then time, and a listing with every Ready node, must make up for it.
     let stays_unlisted = unlisted_for >= facts.window && !facts.omits_ready_nodes;
     let proven = match (facts.accepted, facts.node) {
+        // A Ready Node and a size that never fell say that the listing is wrong, whatever the call answered.
+        (true, NodeIs::Ready) => target_agrees || (stays_unlisted && facts.call.cut_seen),
         (true, _) | (false, NodeIs::Missing) => target_agrees || stays_unlisted,
         (false, NodeIs::NotReady) => target_agrees,
         (false, NodeIs::Ready) => target_agrees && facts.call.cut_seen,

@@ -90,7 +90,10 @@ impl Vigil {
         let why = unwritable.or(unreadable).unwrap_or_else(|| self.concern.clone());
         let is_going = why == Stuck::StillListed && case.progress.call.is_some_and(|call| call.cut_seen);
         if matches!(next, Next::Stay) {
-            case.raise_alarm(self.window_ends, if is_going { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
+            // A slow delete that has only just dropped out of the listing is about to be proven.
+            let unlisted_since = self.unlisted.filter(|_| why == Stuck::Unlisted).map(|(since, _)| since);
+            let since = self.window_ends.max(unlisted_since.unwrap_or_default());
+            case.raise_alarm(since, if is_going { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
         }
         next
     }
