@@ -129,4 +129,6 @@ pub struct Manners {
     pub repeat_is_safe: bool,
     /// Lowering the size to give back unfilled capacity cannot cost a machine.
     pub cancels_safely: bool,
+    /// Preparing a removal changes nothing, so there is never a mark to withdraw.
+    pub leaves_no_marks: bool,
 }

@@ -24,6 +24,8 @@ pub(super) struct Case {
     pub vouched: bool,
     /// The provider may hold marks for it, which must be withdrawn unless the delete goes through.
     pub undo_owed: bool,
+    /// Until then, a call that sets or withdraws those marks may yet land.
+    marks_settle_at: Timestamp,
     /// Another process has written down a call, which must be settled before anything else is done.
     pub rival_call: Option<Call>,
     /// Since when the node has been shut without a break.
@@ -48,6 +50,7 @@ impl Case {
             node,
             vouched,
             undo_owed: false,
+            marks_settle_at: Timestamp::default(),
             rival_call: None,
             shut_since: None,
             stuck: None,
@@ -75,7 +78,8 @@ impl Case {
     pub fn move_to(&mut self, node: &Node) {
         let progress =
             Progress { cordoned: false, other_marks: marks::others(node).collect(), ..self.progress.clone() };
-        *self = Self { undo_owed: self.undo_owed, ..Self::new(progress, Some(node.reference()), self.vouched) };
+        let Self { undo_owed, marks_settle_at, .. } = *self;
+        *self = Self { undo_owed, marks_settle_at, ..Self::new(progress, Some(node.reference()), self.vouched) };
     }
 
     /// Takes in what has become of our marks, by our own writes or anyone else's.
@@ -192,7 +196,13 @@ impl Case {
     /// Takes a step that is safe to repeat, once any earlier one has returned. Gives its result when that comes.
     pub fn take_step(&mut self, step: Step, cx: &mut Context) -> Option<Result<StepReport, CloudError>> {
         let (errand, last) = &mut self.provider_call;
-        if let Some(result) = errand.collect(cx.out).map(|reply| reply.step()).filter(|_| *last == Some(step)) {
+        let result = errand.collect(cx.out).map(|reply| reply.step());
+        let (is_ready, last) = (errand.is_ready(cx.out), *last);
+        if matches!((last, &result), (Some(Step::Prepare | Step::Undo), Some(Err(CloudError::Unknown(_))))) {
+            self.doubt_marks(cx.settings.settling_window, cx);
+        }
+        if let Some(result) = result.filter(|_| last == Some(step)) {
+            let errand = &mut self.provider_call.0;
             match &result {
                 Ok(_) => errand.succeeded(),
                 Err(_) => errand.failed(cx.out),
@@ -201,12 +211,20 @@ impl Case {
             result.as_ref().inspect(|report| self.keep_state(report)).ok();
             return Some(result);
         }
-        if errand.is_ready(cx.out) {
+        // A late call would otherwise put back a mark that was withdrawn, or take away one that a cut relies on.
+        if is_ready && (step != Step::Undo || cx.out.reached(self.marks_settle_at)) {
             let request = self.request(step, cx.now + START_GRACE, cx.cluster);
             self.provider_call.0.send(cx.out, request);
             self.provider_call.1 = Some(step);
         }
         None
+    }
+
+    /// Notes that a call about the provider's marks may land within `window`.
+    pub fn doubt_marks(&mut self, window: Duration, cx: &Context) {
+        if !cx.manners.leaves_no_marks {
+            self.marks_settle_at = cx.now + window;
+        }
     }
 
     pub fn keep_state(&mut self, report: &StepReport) {

@@ -88,7 +88,7 @@ impl ExternalGrpc {
 impl Provider for ExternalGrpc {
     fn manners(&self) -> Manners {
         // The protocol cannot declare the first two. It does forbid DecreaseTargetSize to delete a node.
-        Manners { lists_states: false, repeat_is_safe: false, cancels_safely: true }
+        Manners { lists_states: false, repeat_is_safe: false, cancels_safely: true, leaves_no_marks: true }
     }
 
     fn call_deadline(&self) -> Duration {

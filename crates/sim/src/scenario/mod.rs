@@ -107,6 +107,7 @@ impl Cloud {
             lists_states: self.states == States::Promised,
             repeat_is_safe: !self.repeats_cut_again,
             cancels_safely: self.cancels_safely,
+            leaves_no_marks: self.removal == Removal::ByName,
         }
     }
 }
