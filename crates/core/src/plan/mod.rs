@@ -50,6 +50,8 @@ pub(crate) struct Underway {
     pub active: u32,
     /// The removals that count towards `--max-drain-parallelism`.
     pub draining: u32,
+    /// Removals that their provider holds up. They take a slot from their own group alone.
+    pub held_up: HashMap<GroupId, u32>,
 }
 
 /// What every part of a plan is given.

@@ -40,6 +40,9 @@ pub(crate) fn schedule(
         verdicts.push((unneeded, group, delay));
     }
 
+    // Groups whose removals have failed go last, or one that always fails could take every slot in turn.
+    verdicts.sort_by_key(|(_, group, _)| !group.memory.holds.is_empty());
+
     let mut schedule = Schedule::default();
     let mut slots = settings.shrink.max_removals.saturating_sub(underway.active);
     let mut drain_slots = settings.shrink.max_drains.saturating_sub(underway.draining);
@@ -47,7 +50,8 @@ pub(crate) fn schedule(
         let id = &group.spec.id;
         let staying = census.groups.get(id).map_or(0, |entry| entry.counts.registered() - entry.counts.leaving);
         let torn = group.options(&settings.group_defaults).all_or_nothing && due_by_group.get(id) != Some(&staying);
-        let crowded = slots == 0 || (unneeded.needs_drain && drain_slots == 0);
+        let held_up = underway.held_up.get(id).copied().unwrap_or(0);
+        let crowded = slots <= held_up || (unneeded.needs_drain && drain_slots == 0);
         match delay.or(torn.then_some(Keep::RestOfGroup)).or(crowded.then_some(Keep::Parallelism)) {
             Some(keep) => {
                 if let Keep::Waiting { left, .. } = keep {

@@ -245,9 +245,11 @@ impl Removals {
             }
             underway.nodes.extend(case.node.clone());
             // A removal that only waits for the cloud takes no slot, so a stuck one starves no other.
+            let is_held_up = matches!(stage, Stage::Queued(queue) if queue.has_given_way());
+            *underway.held_up.entry(group.clone()).or_default() += u32::from(is_held_up);
             underway.active += u32::from(match stage {
                 Stage::Watching(vigil) => *phase == Phase::Sending && vigil.is_within_window(now),
-                stage => !matches!(stage, Stage::Cleaning(_)),
+                stage => !is_held_up && !matches!(stage, Stage::Cleaning(_)),
             });
             underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && *cause != Cause::Empty);
             if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {

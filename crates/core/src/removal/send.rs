@@ -73,6 +73,10 @@ impl Queue {
         self.check_group(case, cx)
     }
 
+    pub fn has_given_way(&self) -> bool {
+        self.obstacle.is_some()
+    }
+
     /// Lets the group's other removals go first, and tries again later.
     fn give_way(&self, obstacle: String, cx: &mut Context) -> Next {
         let mut queue = Self { turn: Turn::Waiting, obstacle: Some(obstacle), ..self.clone() };
