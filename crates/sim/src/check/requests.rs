@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{NodeRef, PodRef, marks};
+use ebbtide_core::model::{NodeRef, ObjectKey, PodRef, marks};
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, RemovalTarget, Request, Step};
 
 use super::Guarantee::{G1, G2, G3, G4, G5, G8};
@@ -126,8 +126,9 @@ impl Checker {
         }
 
         let waited = story.fenced_at.is_some_and(|at| world.now.since(at) >= VOLUME_WAIT);
-        let mut attachments = world.store.attachments.values();
-        let attached = attachments.any(|(node, since)| node == name && world.now.since(*since) > WATCH_LAG);
+        let in_use = |key: &ObjectKey| world.store.pods_on(name).any(|entry| entry.pod.uid.as_str() == key.name);
+        let mut released = world.store.attachments.iter().filter(|(key, _)| !in_use(key));
+        let attached = released.any(|(_, (node, since))| node == name && world.now.since(*since) > WATCH_LAG);
         let detached = waited || !attached || !host.node.conditions.ready;
         self.require(world, G8, detached, || format!("{name} was deleted before its volumes had detached"));
     }

@@ -78,7 +78,7 @@ impl Simulation {
         let mut delay = self.latency(&request);
         // The caller may hear of a failure at once, or only at its deadline.
         let patience = if self.dice.percent(50) { delay } else { self.dice.share(window, 5..=50) };
-        let mut origin = Origin { process, past_window: false };
+        let mut origin = Origin { process, ..Origin::default() };
         let (mut lands, mut slow_reply, mut lie) = (true, false, None);
         match fault {
             Some(fault @ (Action::Refuse | Action::Busy | Action::LoseRequest)) => {
@@ -107,6 +107,7 @@ impl Simulation {
                 let first = Event::Land { request: request.clone(), origin, ticket: None, slow_reply };
                 self.agenda.add(self.world.now + delay, first);
                 delay += self.dice.millis(1..=2000);
+                origin.echo = true;
             }
             _ => {}
         }

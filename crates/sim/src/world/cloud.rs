@@ -61,7 +61,7 @@ pub struct Group {
     pub target: u32,
     pub members: Vec<MachineKey>,
     /// Removals whose commit has landed, where the cloud keeps receipts.
-    pub receipts: BTreeSet<RemovalId>,
+    pub receipts: BTreeSet<(MachineKey, RemovalId)>,
     /// When something other than the autoscaler's timely calls last changed the group.
     pub meddled_at: Option<Timestamp>,
     /// How many of the cloud's next picks such a change accounts for.
@@ -194,7 +194,7 @@ impl World {
     /// Whether the machine is marked, and the cut that goes with its mark has landed.
     pub fn is_committed(&self, key: MachineKey) -> bool {
         let machine = &self.machines[key];
-        machine.mark.as_ref().is_some_and(|mark| self.groups[machine.group].receipts.contains(&mark.removal))
+        machine.mark.as_ref().is_some_and(|mark| self.groups[machine.group].receipts.contains(&(key, mark.removal.clone())))
     }
 
     pub(super) fn doom(&mut self, key: MachineKey) {

@@ -31,6 +31,8 @@ use crate::scenario::{Action, Scenario};
 pub struct Origin {
     pub process: usize,
     pub past_window: bool,
+    /// The network delivered it a second time.
+    pub echo: bool,
 }
 
 /// Something that truly happened.
@@ -202,6 +204,7 @@ impl World {
             Request::Cloud(ReadGroup(group) | DescribeGroup { group, .. } | Resize { group, .. }) => {
                 self.scenario.group_named(group.as_str())
             }
+            Request::Cloud(CloudRequest::Remove { target, .. }) => self.scenario.group_named(target.group.as_str()),
             _ => self.machine_of(request).map(|machine| self.machines[machine].group),
         }
     }

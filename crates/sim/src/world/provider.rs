@@ -90,19 +90,22 @@ impl World {
     fn take_step(&mut self, step: Step, target: &RemovalTarget, origin: Origin) -> Result<StepReport, CloudError> {
         let group = self.find_group(&target.group)?;
         let key = self.machine_with(&target.machine).filter(|key| self.machines[*key].group == group);
-        let key = key.ok_or_else(|| CloudError::Refused(format!("{} is not in {}", target.machine, target.group)))?;
+        let Some(key) = key else {
+            let refusal = CloudError::Refused(format!("{} is not in {}", target.machine, target.group));
+            return if matches!(step, Step::Prepare | Step::Commit) { Err(refusal) } else { Ok(StepReport::default()) };
+        };
         match (self.scenario.cloud.removal, step) {
             (Removal::ByName, Step::Commit) => self.delete_by_name(key, target, origin)?,
             (Removal::ByName, _) => {}
             (Removal::MarkThenDecrement, Step::Prepare) => return Ok(self.mark(key, target)),
             (Removal::MarkThenDecrement, Step::Commit) => self.decrement(key, target, origin)?,
             (Removal::MarkThenDecrement, Step::Observe) => {
-                let committed = Some(self.groups[group].receipts.contains(&target.id));
+                let committed = Some(self.groups[group].receipts.contains(&(key, target.id.clone())));
                 return Ok(StepReport { state: None, committed, exists: Some(self.machines[key].life != Life::Gone) });
             }
             (Removal::MarkThenDecrement, Step::Finish | Step::Undo) => {
                 self.machines[key].mark.take_if(|mark| mark.removal == target.id);
-                self.groups[group].receipts.remove(&target.id);
+                self.groups[group].receipts.remove(&(key, target.id.clone()));
             }
         }
         Ok(StepReport::default())
@@ -134,7 +137,7 @@ impl World {
     /// The token from `mark` makes the write conditional. With none, it lowers the size whatever is marked.
     fn decrement(&mut self, key: MachineKey, target: &RemovalTarget, origin: Origin) -> Result<(), CloudError> {
         let machine = &self.machines[key];
-        let repeated = self.groups[machine.group].receipts.contains(&target.id);
+        let repeated = self.groups[machine.group].receipts.contains(&(key, target.id.clone()));
         if !self.scenario.cloud.repeats_cut_again && repeated {
             return Ok(());
         }
@@ -144,7 +147,7 @@ impl World {
         if target.state.is_some() && target.state != machine.mark.as_ref().map(|mark| mark.serial.to_string()) {
             return Err(CloudError::Busy("the machine has changed since it was marked".into()));
         }
-        self.groups[machine.group].receipts.insert(target.id.clone());
+        self.groups[machine.group].receipts.insert((key, target.id.clone()));
         self.cut(key, target, origin);
         Ok(())
     }
@@ -153,7 +156,7 @@ impl World {
         let (group, was) = (self.machines[machine].group, self.machines[machine].life);
         // Where someone else got there first, no listing could have warned the caller in time, or at all.
         let raced = was.is_doomed() && self.groups[group].meddled_at.is_some();
-        self.groups[group].excused_picks += u32::from(raced || (origin.past_window && was.is_doomed()));
+        self.groups[group].excused_picks += u32::from(raced || origin.past_window);
         if origin.past_window || raced {
             self.groups[group].meddled_at = Some(self.now);
         }

@@ -51,7 +51,7 @@ pub struct Store {
     pub revision: Revision,
     pub nodes: BTreeMap<NodeName, NodeEntry>,
     pub pods: BTreeMap<PodKey, PodEntry>,
-    /// Each VolumeAttachment's node and age.
+    /// Each VolumeAttachment's node and age. It is named for its pod's UID.
     pub attachments: BTreeMap<ObjectKey, (NodeName, Timestamp)>,
     pub ledger: StoredLedger,
     /// What the watches have yet to be told.
