@@ -50,7 +50,7 @@ fn ours(status: &Status, now: Timestamp) {
 fn activity(status: &Status, settings: &Settings) {
     let shrinking = status.scanned_at.filter(|_| settings.shrink.enabled);
     for (activity, at) in [
-        ("main", status.ticked_at),
+        ("main", status.ticked_at.max(status.scanned_at)),
         ("autoscaling", status.scanned_at),
         ("scaleUp", status.scanned_at),
         ("scaleDown", shrinking),
