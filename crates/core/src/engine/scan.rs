@@ -74,7 +74,8 @@ impl Engine {
     fn shrink(&mut self, census: &Census) {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
-        let mut shrinkage = plan::shrink(&mut self.cluster, &self.fleet, census, &mut self.rechecks, situation);
+        let mut shrinkage =
+            plan::shrink(&mut self.cluster, &self.fleet, census, &self.hints, &mut self.rechecks, situation);
         let schedule = plan::schedule(&mut shrinkage, &mut self.fleet, census, situation);
         schedule
             .next_in

@@ -6,7 +6,9 @@ use hashbrown::HashSet;
 
 use super::utilization::gpu_resource;
 use super::{Situation, template};
-use crate::model::{Cluster, Fleet, Group, GroupId, Host, Member, Node, Resources, Slot, Taint, Template, Text, marks};
+use crate::model::{
+    Cluster, Fleet, Group, GroupId, Host, Member, Node, Resources, Slot, Taint, TaintEffect, Template, Text, marks,
+};
 use crate::settings::HealthSettings;
 use crate::status::NodeCounts;
 
@@ -14,7 +16,9 @@ use crate::status::NodeCounts;
 pub(crate) enum NodeState {
     Ready,
     /// Young, and not yet what its template promises. It counts as arriving.
-    Starting,
+    Starting {
+        ready: bool,
+    },
     Unready,
     Suspended,
     Leaving,
@@ -102,10 +106,17 @@ fn state(host: &Host, group: Option<&Group>, fleet: &Fleet, situation: Situation
     let ready = is_ready(node, health, fleet.gpu_label.as_ref());
     let may_be_starting = situation.now.since(node.created) < health.max_startup_time
         && !fleet.members.get(&node.uid).is_some_and(|member| member.was_usable);
+    // Pods that keep off a node until it is ready show that it has been.
+    let broke_down = || {
+        !node.conditions.ready
+            && template::is_late(host, &Taint::new(marks::NOT_READY_TAINTS[0], "", TaintEffect::NoSchedule))
+    };
     let falls_short = || group.and_then(template::expected).is_some_and(|template| falls_short(host, template, health));
     match (node.conditions.suspended, ready) {
         (true, _) => NodeState::Suspended,
-        _ if may_be_starting && !node.cordoned && (!ready || falls_short()) => NodeState::Starting,
+        _ if may_be_starting && !node.cordoned && !broke_down() && (!ready || falls_short()) => {
+            NodeState::Starting { ready }
+        }
         (_, true) => NodeState::Ready,
         (_, false) => NodeState::Unready,
     }
@@ -134,7 +145,7 @@ fn falls_short(host: &Host, template: &Template, health: &HealthSettings) -> boo
 fn count(counts: &mut NodeCounts, state: NodeState) {
     *match state {
         NodeState::Ready => &mut counts.ready,
-        NodeState::Starting => &mut counts.starting,
+        NodeState::Starting { .. } => &mut counts.starting,
         NodeState::Unready => &mut counts.unready,
         NodeState::Suspended => &mut counts.suspended,
         NodeState::Leaving => &mut counts.leaving,

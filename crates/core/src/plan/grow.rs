@@ -104,7 +104,8 @@ impl<'a> Packer<'a> {
         for (at, offer) in market.offers.iter().enumerate() {
             let Some(blueprint) = &offer.blueprint else { continue };
             let arriving = Planned { offer: at, is_new: false };
-            for (slot, _) in offer.census.nodes.iter().filter(|(_, state)| *state == NodeState::Starting) {
+            for (slot, _) in offer.census.nodes.iter().filter(|(_, state)| matches!(state, NodeState::Starting { .. }))
+            {
                 let Some(started) = world.host(*slot).map(|host| blueprint.complete(host)) else { continue };
                 world.hide(*slot);
                 planned.insert(world.open(started), arriving);

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Situation;
 use super::census::{Census, NodeState};
 use super::demand::is_movable;
+use super::grow::Hints;
 use super::identity::node_objection;
 use super::mover::{Mover, Vacated};
 use super::utilization::Utilization;
@@ -50,12 +51,13 @@ pub(crate) fn shrink(
     cluster: &mut Cluster,
     fleet: &Fleet,
     census: &Census,
+    hints: &Hints,
     rechecks: &mut Rechecks,
     situation: Situation,
 ) -> Shrinkage {
     rechecks.retain(|_, (until, _)| situation.now < *until);
     let mut shrinkage = Shrinkage::default();
-    let candidates = candidates(cluster, fleet, census, rechecks, situation, &mut shrinkage.kept);
+    let candidates = candidates(cluster, fleet, census, hints, rechecks, situation, &mut shrinkage.kept);
     if candidates.is_empty() {
         return shrinkage;
     }
@@ -93,26 +95,31 @@ fn candidates<'a>(
     cluster: &Cluster,
     fleet: &'a Fleet,
     census: &Census,
+    hints: &Hints,
     rechecks: &Rechecks,
     situation: Situation,
     kept: &mut BTreeMap<NodeName, Keep>,
 ) -> Vec<Candidate<'a>> {
+    let awaited: HashSet<&GroupId> = hints.values().collect();
     let mut all = Vec::new();
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let group_objection = group_objection(group, situation);
         let mut found = Vec::new();
         for &(slot, state) in entry.nodes.iter().filter(|(_, state)| *state != NodeState::Leaving) {
             let Some(host) = cluster.host(slot) else { continue };
+            let ready = matches!(state, NodeState::Ready | NodeState::Starting { ready: true });
+            let is_awaited = matches!(state, NodeState::Starting { .. }) && awaited.contains(&group.spec.id);
             let standing = rechecks.get(&host.node.uid).map(|(_, keep)| keep);
             let verdict = match group_objection.as_ref().or(standing) {
                 Some(keep) => Err(keep.clone()),
-                None => screen(host, state, group, cluster, fleet, situation),
+                None if is_awaited => Err(Keep::Starting),
+                None => screen(host, ready, group, cluster, fleet, situation),
             };
             match verdict {
                 Ok(share) => found.push(Candidate {
                     slot,
                     group,
-                    ready: state == NodeState::Ready,
+                    ready,
                     empty: !host.pods.iter().any(|pod| is_movable(pod)),
                     idle: group.memory.idle.contains_key(&host.node.uid),
                     leaves: 0,
@@ -154,7 +161,7 @@ fn group_objection(group: &Group, Situation { settings, underway, .. }: Situatio
 /// The checks that need no simulation. Returns the node's utilisation.
 fn screen(
     host: &Host,
-    state: NodeState,
+    ready: bool,
     group: &Group,
     cluster: &Cluster,
     fleet: &Fleet,
@@ -174,12 +181,8 @@ fn screen(
     if node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some() {
         return Err(Keep::ForeignRemoval);
     }
-    match state {
-        NodeState::Starting => return Err(Keep::Starting),
-        NodeState::Unready | NodeState::Suspended if !situation.settings.shrink.unready_enabled => {
-            return Err(Keep::UnreadyShrinkingOff);
-        }
-        _ => {}
+    if !ready && !situation.settings.shrink.unready_enabled {
+        return Err(Keep::UnreadyShrinkingOff);
     }
     let options = group.options(&situation.settings.group_defaults);
     let utilization = Utilization::of(node, &host.pods, fleet.gpu_label.as_ref(), &options, situation);

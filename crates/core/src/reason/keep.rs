@@ -59,7 +59,7 @@ pub enum Keep {
     Annotated,
     /// It is not ready, and `--scale-down-unready-enabled=false`.
     UnreadyShrinkingOff,
-    /// It has not finished starting.
+    /// It has not finished starting, and pods wait for it.
     Starting,
     /// Its group does not list its machine as running, or something else claims the same machine.
     IdentityInDoubt,
@@ -128,7 +128,7 @@ impl fmt::Display for Keep {
             Self::ShrinkingOff => write!(f, "scale-down is turned off"),
             Self::Annotated => write!(f, "it is annotated scale-down-disabled"),
             Self::UnreadyShrinkingOff => write!(f, "scale-down of unready nodes is turned off"),
-            Self::Starting => write!(f, "it is still starting"),
+            Self::Starting => write!(f, "it is still starting, and pods wait for it"),
             Self::IdentityInDoubt => write!(f, "it cannot be tied to exactly one running machine of its group"),
             Self::ForeignRemoval => write!(f, "something else is removing it"),
             Self::Unreadable(key) => write!(f, "{key} cannot be decoded"),

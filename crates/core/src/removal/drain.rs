@@ -57,13 +57,19 @@ impl Drain {
             return Next::Undo(why);
         }
         let delay = cx.settings.drain.delay_after_taint;
+        let is_readable = cx.fleet.groups.get(&case.progress.group).is_some_and(|group| group.current().is_some());
+        let can_confirm = is_readable || self.confirmed_at.is_some();
         if cx.out.reached(self.heard_at + delay + API_PATIENCE) {
-            let error = case.node_error.clone().or(self.list_error.take());
-            return Next::Undo(Undone::ApiFailed(error.unwrap_or_else(|| "no answer came in time".into())));
+            let error = case.node_error.clone().or(self.list_error.take()).unwrap_or("no answer came in time".into());
+            return Next::Undo(if can_confirm {
+                Undone::ApiFailed(error)
+            } else {
+                Undone::Needed(Keep::GroupUnreadable)
+            });
         }
         // The pause lets a scheduler that had not seen the taint finish binding.
         let (shut, withdrawn) = (case.keep_shut(cx), case.withdraw(cx));
-        if !shut || !withdrawn || !case.shut_since.is_some_and(|since| cx.out.reached(since + delay)) {
+        if !(shut && withdrawn && can_confirm) || !case.shut_since.is_some_and(|since| cx.out.reached(since + delay)) {
             return Next::Stay;
         }
         match self.list(case, cx).map(|pods| self.act_on(&pods, case, cx)) {
@@ -156,9 +162,7 @@ impl Drain {
 
 /// Judges the cause afresh before the first eviction: the decision may be a predecessor's, or rest on a lagging watch.
 fn confirm(pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep> {
-    let id = &case.progress.group;
-    let group = cx.fleet.groups.get(id).filter(|group| group.current().is_some()).ok_or(Keep::GroupUnreadable)?;
-    if group.settled_size() <= group.spec.min {
+    if cx.fleet.groups.get(&case.progress.group).is_none_or(|group| group.settled_size() <= group.spec.min) {
         return Err(Keep::GroupMinimum);
     }
     let situation = Situation { now: cx.now, settings: cx.settings, underway: cx.underway };

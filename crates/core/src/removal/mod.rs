@@ -233,6 +233,13 @@ impl Removals {
 
     pub fn underway(&self, now: Timestamp) -> Underway {
         let mut underway = Underway::default();
+        let is_failing = |removal: &&Removal| match &removal.stage {
+            Stage::Queued(queue) => queue.is_overdue(now),
+            Stage::Watching(_) => removal.holds_size(),
+            _ => false,
+        };
+        let failing: BTreeSet<_> =
+            self.all.iter().filter(is_failing).map(|removal| &removal.case.progress.group).collect();
         for Removal { case, stage } in &self.all {
             let Progress { group, machine, phase, cause, .. } = &case.progress;
             underway.machines.insert(machine.clone());
@@ -245,12 +252,13 @@ impl Removals {
             }
             underway.nodes.extend(case.node.clone());
             // A removal that only waits for the cloud takes no slot, so a stuck one starves no other.
-            let is_held_up = matches!(stage, Stage::Queued(queue) if queue.has_given_way());
-            *underway.held_up.entry(group.clone()).or_default() += u32::from(is_held_up);
-            underway.active += u32::from(match stage {
-                Stage::Watching(vigil) => *phase == Phase::Sending && vigil.is_within_window(now),
-                stage => !is_held_up && !matches!(stage, Stage::Cleaning(_)),
-            });
+            match stage {
+                Stage::Watching(_) | Stage::Cleaning(_) => {}
+                Stage::Queued(_) | Stage::Entering(_) | Stage::Calling(_) if failing.contains(group) => {
+                    *underway.held_up.entry(group.clone()).or_default() += 1;
+                }
+                _ => underway.active += 1,
+            }
             underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && *cause != Cause::Empty);
             if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {
                 underway.unsettled.insert(group.clone());

@@ -18,6 +18,7 @@ use crate::settings::START_GRACE;
 
 /// How long a drained node may wait for its delete to be taken, a busy provider included.
 const PATIENCE: Duration = Duration::from_secs(300);
+const LONG_WAIT: Duration = Duration::from_secs(15);
 /// The pause before a reading that looks stale is asked for again.
 const REREAD: Duration = Duration::from_secs(1);
 
@@ -41,6 +42,11 @@ pub(super) struct Queue {
 impl Queue {
     pub fn new(now: Timestamp) -> Self {
         Self { since: now, turn: Turn::Waiting, retry: Errand::default(), obstacle: None }
+    }
+
+    /// Whether it has met an obstacle, or waited far longer than a turn takes.
+    pub fn is_overdue(&self, now: Timestamp) -> bool {
+        self.obstacle.is_some() || now.since(self.since) > LONG_WAIT
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
@@ -71,10 +77,6 @@ impl Queue {
             }
         }
         self.check_group(case, cx)
-    }
-
-    pub fn has_given_way(&self) -> bool {
-        self.obstacle.is_some()
     }
 
     /// Lets the group's other removals go first, and tries again later.

@@ -53,7 +53,7 @@ impl Bench {
         Self {
             now: START,
             settings,
-            manners: Manners { lists_states: true, repeat_is_safe: false, cancels_safely: true },
+            manners: Manners { lists_states: true, repeat_is_safe: false, cancels_safely: true, leaves_no_marks: true },
             pools: pools.into_iter().map(|pool| (pool.spec.id.to_string(), pool)).collect(),
             nodes: BTreeMap::new(),
             pods: BTreeMap::new(),

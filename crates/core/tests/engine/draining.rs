@@ -272,3 +272,20 @@ fn only_our_own_marks_are_undone() {
         assert_eq!(bench.told("cordon_left").len(), usize::from(!left.is_empty()));
     }
 }
+
+#[test]
+fn the_first_eviction_waits_for_the_group_to_be_readable() {
+    for (heals, evictions, undone) in [(true, 1, vec![]), (false, 0, vec![Undone::Needed(Keep::GroupUnreadable)])] {
+        let mut bench = with_thin_node();
+        bench.settings.drain.delay_after_taint = secs(15);
+        bench.run_to(62);
+        bench.break_group("a");
+        bench.run_to(100);
+        assert_eq!((bench.evictions().len(), bench.marks("a-2")), (0, DRAINING.into()));
+        if heals {
+            bench.stop_meddling();
+        }
+        bench.run_to(195);
+        assert_eq!((bench.evictions().len(), bench.undone()), (evictions, undone));
+    }
+}

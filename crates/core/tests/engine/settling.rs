@@ -144,7 +144,6 @@ fn a_group_has_one_unsettled_write_at_a_time() {
 #[test]
 fn a_resize_by_someone_else_makes_a_call_unknowable_until_a_person_settles_it() {
     let mut bench = with_dropped_delete(false);
-    bench.settings.shrink.max_removals = 1;
     bench.pool("a").reading.target = 4;
     bench.pools.insert("b".into(), pool("b", 4));
     bench.add_nodes("b", 1);
@@ -236,6 +235,7 @@ fn a_cut_that_fell_on_another_machine_returns_the_node() {
         bench.set_state("a-2", MachineState::Running);
         bench.run_to(95);
         bench.unlist("a-1");
+        bench.delete_node("a-1");
         bench.run_to(restored_at - 1);
         assert_eq!(bench.marks("a-2"), DOOMED);
         bench.run_to(restored_at);

@@ -1,6 +1,7 @@
 //! Which nodes go, and when.
 
 use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
 use ebbtide_core::reason::{Blocker, Keep};
 
 use crate::bench::*;
@@ -228,4 +229,36 @@ fn nodes_of_no_group_are_never_written() {
     bench.run_to(2000);
     assert_eq!((bench.nodes["a-20"].clone(), bench.nodes["other"].clone()), before);
     assert_eq!(bench.deletes(), ["a-2@65"]);
+}
+
+#[test]
+fn a_node_that_is_starting_stays_only_while_pods_wait_for_it() {
+    let mut bench = Bench::new([pool("a", 4)]);
+    bench.add_pod("web", &replica("web", 1000));
+    bench.run_to(1);
+    bench.launch("a", MachineState::Running);
+    bench.join("a", "a-1", |node| node.taints.push(taint("agent-not-ready")));
+    bench.run_to(295);
+    assert_eq!(bench.kept("a-1"), Some(Keep::Starting));
+    bench.delete_pod("web");
+    bench.run_to(400);
+    assert_eq!(bench.deletes(), ["a-1@365"]);
+}
+
+#[test]
+fn a_group_whose_deletes_fail_takes_no_slots_from_another() {
+    for error in [unknown(), CloudError::Busy("building".into())] {
+        let mut bench = Bench::with_idle_node();
+        bench.settings.shrink.max_removals = 2;
+        bench.add_nodes("a", 8);
+        bench.pools.insert("b".into(), pool("b", 4));
+        bench.add_nodes("b", 1);
+        bench.meddle(move |request| {
+            let hit = matches!(request, Request::Cloud(CloudRequest::Remove { step: Step::Commit, target, .. }) if target.group.as_str() == "a");
+            hit.then(|| Meddle::Answer(Reply::Step(Err(error.clone()))))
+        });
+        bench.run_to(80);
+        assert!(bench.deletes().contains(&"b-1@71".into()), "{:?}", bench.deletes());
+        assert!(bench.phases().len() <= 4, "the failing group shuts no more and more nodes");
+    }
 }

@@ -31,7 +31,8 @@ impl Checker {
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
             Fact::Cut { machine, removal, was, origin } => self.judge_cut(world, *machine, removal, *was, *origin),
             Fact::Resized { group, read, found, origin } => {
-                let fresh = read == found || origin.echo
+                let fresh = read == found
+                    || origin.echo
                     || self.waive(origin.past_window, "a call landed past the settling window")
                     || self.waive(world.was_meddled_with_lately(*group), "someone else had just changed the group");
                 let name = &world.scenario.groups[*group].name;

@@ -194,7 +194,10 @@ impl World {
     /// Whether the machine is marked, and the cut that goes with its mark has landed.
     pub fn is_committed(&self, key: MachineKey) -> bool {
         let machine = &self.machines[key];
-        machine.mark.as_ref().is_some_and(|mark| self.groups[machine.group].receipts.contains(&(key, mark.removal.clone())))
+        machine
+            .mark
+            .as_ref()
+            .is_some_and(|mark| self.groups[machine.group].receipts.contains(&(key, mark.removal.clone())))
     }
 
     pub(super) fn doom(&mut self, key: MachineKey) {
