@@ -70,9 +70,9 @@ impl Autoscaler {
         self.ended().await
     }
 
-    /// Sends SIGSTOP.
+    /// Sends SIGSTOP, and waits until it has taken effect.
     pub fn freeze(&self) -> Result<()> {
-        self.process.signal(Signal::STOP)
+        self.process.freeze()
     }
 
     /// Sends SIGCONT.

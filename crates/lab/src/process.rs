@@ -5,7 +5,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use tokio::task::JoinHandle;
 
 use crate::{Workdir, lock};
@@ -67,6 +67,14 @@ impl Process {
     pub fn signal(&self, signal: Signal) -> Result<()> {
         self.ensure_running()?;
         Ok(kill_process(Pid::from_child(&lock(&self.children).program), signal)?)
+    }
+
+    /// A signal only asks. This returns once every thread has stopped.
+    pub fn freeze(&self) -> Result<()> {
+        self.signal(Signal::STOP)?;
+        let pid = Pid::from_child(&lock(&self.children).program);
+        waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)?;
+        self.ensure_running()
     }
 
     pub fn kill(&self) {

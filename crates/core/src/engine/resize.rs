@@ -15,8 +15,6 @@ use crate::settings::{START_GRACE, Settings};
 
 /// How long a busy group is passed over.
 const BUSY_PAUSE: Duration = Duration::from_secs(5);
-/// The pause before a reading that looks stale is asked for again.
-const REREAD: Duration = Duration::from_secs(1);
 
 /// The parts of a resize that need not outlive the process.
 #[derive(Clone, Debug, Default)]
@@ -128,7 +126,7 @@ impl Work {
     fn check(
         &mut self,
         resize: &mut Resize,
-        as_of: Timestamp,
+        mut as_of: Timestamp,
         group: &mut Group,
         means: &mut Means,
     ) -> Option<Outcome> {
@@ -140,14 +138,10 @@ impl Work {
             resize.stage = ResizeStage::Queued(now);
             return None;
         }
-        let reading = group.reading_as_of(as_of)?;
-        let (target, listed) = (reading.target, reading.members.len());
         let lowers = resize.to < resize.from;
-        if group.reading_is_suspect(lowers) {
-            resize.stage = ResizeStage::Queued(now + REREAD);
-            group.reading_as_of(now + REREAD);
-            return None;
-        }
+        let reading = group.reading_to_write_from(&mut as_of, now, lowers);
+        resize.stage = ResizeStage::Queued(as_of);
+        let (target, listed) = reading.map(|reading| (reading.target, reading.members.len()))?;
         // A cut since the plan, which is usually our own, leaves the need for these nodes as it was.
         if !lowers && target < resize.from {
             (resize.from, resize.to) = (target, target + (resize.to - resize.from));

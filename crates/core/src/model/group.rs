@@ -10,6 +10,9 @@ use super::{
     Text, Timestamp, Watched,
 };
 
+/// The pause before a reading that looks stale is asked for again.
+const REREAD: Duration = Duration::from_secs(1);
+
 /// A successful read of a group.
 #[derive(Clone, Debug)]
 pub(crate) struct Reading {
@@ -170,8 +173,16 @@ impl Group {
         self.current()
     }
 
+    /// As [`Self::reading_as_of`], but a reading that may be stale moves `as_of` on, and another is asked for.
+    pub fn reading_to_write_from(&mut self, as_of: &mut Timestamp, now: Timestamp, lowers: bool) -> Option<&Reading> {
+        if self.reading_as_of(*as_of).is_some() && self.reading_is_suspect(lowers) {
+            *as_of = now + REREAD;
+        }
+        self.reading_as_of(*as_of)
+    }
+
     /// Whether the latest reading contradicts our own last write, and so may be stale.
-    pub fn reading_is_suspect(&self, for_delete: bool) -> bool {
+    fn reading_is_suspect(&self, for_delete: bool) -> bool {
         let (Some(reading), Some(expected)) = (&self.reading, self.memory.expected) else { return false };
         let until = if for_delete { expected.deletes_wait_until } else { expected.until };
         reading.target != expected.size && reading.as_of < until

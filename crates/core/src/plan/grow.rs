@@ -1,22 +1,20 @@
 //! Growth: one pass that packs waiting pods onto existing, arriving and new nodes of every group.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 use rand_chacha::ChaCha8Rng;
 
-use super::balance::are_similar;
-use super::census::{Census, NodeState};
-use super::demand::{Class, classes, counts_from, hide_leaving, is_movable, is_stranded, slots};
-use super::estimate::{Estimate, estimate};
+use super::census::Census;
+use super::demand::{classes, counts_from, hide_leaving, is_movable, is_stranded};
 use super::expander::Chooser;
 use super::offer::Market;
+use super::packer::Packer;
 use super::{Order, Situation};
-use crate::fit::{Misfit, Search};
-use crate::model::{Cluster, Fleet, GroupId, Pod, PodUid, Slot, Timestamp, WhatIf};
+use crate::fit::Misfit;
+use crate::model::{Cluster, Fleet, GroupId, Pod, PodUid, Timestamp, WhatIf};
 use crate::notice::Notice;
-use crate::reason::{GrowCause, Skip};
+use crate::reason::Skip;
 
 /// The group that each waiting pod was last planned onto. Trying it first keeps a new plan from undoing a good packing.
 pub(crate) type Hints = HashMap<PodUid, GroupId>;
@@ -74,225 +72,4 @@ pub(crate) fn grow(
     growth.standing.extend(complaint);
     growth.orders = packer.finish(hints);
     growth
-}
-
-/// A node that does not serve pods yet.
-#[derive(Clone, Copy)]
-struct Planned {
-    /// Its group's place in the market.
-    offer: usize,
-    /// This plan adds it. Otherwise it is arriving.
-    is_new: bool,
-}
-
-struct Packer<'a> {
-    world: WhatIf<'a>,
-    market: Market<'a>,
-    chooser: Chooser<'a>,
-    situation: Situation<'a>,
-    existing: Vec<Slot>,
-    planned: BTreeMap<Slot, Planned>,
-    placements: Vec<(Arc<Pod>, Slot)>,
-    /// For each group that has been chosen, the groups to keep level with it, itself included.
-    peers: HashMap<usize, Vec<usize>>,
-}
-
-impl<'a> Packer<'a> {
-    /// Adds the arriving nodes. Those that have registered are replaced by what they will be.
-    fn new(mut world: WhatIf<'a>, market: Market<'a>, chooser: Chooser<'a>, situation: Situation<'a>) -> Self {
-        let mut planned = BTreeMap::new();
-        for (at, offer) in market.offers.iter().enumerate() {
-            let Some(blueprint) = &offer.blueprint else { continue };
-            let arriving = Planned { offer: at, is_new: false };
-            for (slot, _) in offer.census.nodes.iter().filter(|(_, state)| matches!(state, NodeState::Starting { .. }))
-            {
-                let Some(started) = world.host(*slot).map(|host| blueprint.complete(host)) else { continue };
-                world.hide(*slot);
-                planned.insert(world.open(started), arriving);
-            }
-            for _ in 0..offer.census.awaited.min(MAX_ARRIVING) {
-                planned.insert(world.open(blueprint.build(planned.len())), arriving);
-            }
-        }
-        let existing = slots(&world).into_iter().filter(|slot| !planned.contains_key(slot)).collect();
-        Self { world, market, chooser, situation, existing, planned, placements: Vec::new(), peers: HashMap::new() }
-    }
-
-    /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
-    fn use_what_there_is(&mut self, class: &mut Class, hints: &Hints) -> Vec<usize> {
-        let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.get(&pod.uid)).collect();
-        let hinted: Vec<bool> = self.market.offers.iter().map(|offer| hinted.contains(&offer.group.spec.id)).collect();
-        let planned = |wanted: bool| {
-            let hinted = &hinted;
-            self.planned.iter().filter(move |(_, planned)| hinted[planned.offer] == wanted).map(|(slot, _)| *slot)
-        };
-        let hosts = self.existing.iter().copied().chain(planned(true)).chain(planned(false));
-        let mut search = Search::new(&self.world, &class.sample, hosts);
-        class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
-        if class.pods.is_empty() {
-            return Vec::new();
-        }
-        let might_take = |at: &usize| {
-            self.market.headroom(*at).is_ok_and(|(blueprint, _)| {
-                search.would_take(&self.world, &blueprint.0).err().is_none_or(|misfit| misfit.may_lift())
-            })
-        };
-        let fits = (0..self.market.offers.len()).filter(might_take).collect();
-        untried_first(&self.market, fits, class.waiting_since)
-    }
-
-    /// For each class, the groups to try, best first: those that upstream would pick in one loop after another.
-    fn rank(&mut self, classes: &[Class], fits: &[Vec<usize>]) -> Vec<Vec<usize>> {
-        let mut left: Vec<i64> = classes.iter().map(|class| class.pods.len() as i64).collect();
-        let mut served: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (class, groups) in fits.iter().enumerate() {
-            groups.iter().for_each(|at| served.entry(*at).or_default().push(class));
-        }
-        let mut preferences = vec![Vec::new(); classes.len()];
-        let mut estimates: BTreeMap<usize, Estimate> = BTreeMap::new();
-        loop {
-            for (at, served) in &served {
-                let pods = served.iter().map(|class| (&*classes[*class].sample, left[*class]));
-                estimates.entry(*at).or_insert_with(|| self.estimate(*at, pods));
-            }
-            let bids = estimates.iter().filter(|(_, estimate)| estimate.pods > 0).map(|(at, estimate)| (*at, estimate));
-            let Some(winner) = self.chooser.choose(&self.market, bids.collect()) else { return preferences };
-            let taken = estimates.remove(&winner).unwrap_or_default().taken;
-            for (class, taken) in
-                served.remove(&winner).into_iter().flatten().zip(taken).filter(|(_, taken)| *taken > 0)
-            {
-                left[class] -= taken;
-                preferences[class].push(winner);
-                fits[class].iter().for_each(|at| drop(estimates.remove(at)));
-            }
-        }
-    }
-
-    fn estimate<'p>(&self, at: usize, pods: impl Iterator<Item = (&'p Pod, i64)>) -> Estimate {
-        self.market.headroom(at).map(|(blueprint, room)| estimate(&blueprint.0.free, room, pods)).unwrap_or_default()
-    }
-
-    /// Returns whether another round could help.
-    fn buy_for_all(&mut self, classes: &mut [Class], preferences: &[Vec<usize>], refusals: &mut [Refusals]) -> bool {
-        let waits_for_others = |refusals: &Refusals| {
-            refusals.iter().any(|(skip, _)| matches!(skip, Skip::Misfit(misfit) if misfit.may_lift()))
-        };
-        let (mut someone_waits, mut again) = (false, false);
-        for ((class, preferred), refusals) in classes.iter_mut().zip(preferences).zip(refusals) {
-            let before = class.pods.len();
-            if before > 0 && (refusals.is_empty() || waits_for_others(refusals)) {
-                *refusals = self.buy_for(class, preferred.clone());
-                again |= someone_waits && class.pods.len() < before;
-                someone_waits |= waits_for_others(refusals);
-            }
-        }
-        again
-    }
-
-    /// Places the class, adding one node at a time. Returns why the pods that are left cannot be helped.
-    fn buy_for(&mut self, class: &mut Class, mut preferred: Vec<usize>) -> Refusals {
-        // Existing nodes have refused already, and only spread and affinity can change their minds.
-        let needs = &class.sample.needs;
-        let existing = if needs.spread.is_empty() && needs.affinity.is_empty() { &[][..] } else { &self.existing };
-        let hosts: Vec<Slot> = existing.iter().chain(self.planned.keys()).copied().collect();
-        let mut search = Search::new(&self.world, &class.sample, hosts.into_iter());
-        loop {
-            class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
-            if class.pods.is_empty() {
-                return Vec::new();
-            }
-            let chosen = match preferred.iter().find(|at| self.takes(&mut search, **at).is_ok()) {
-                Some(at) => *at,
-                None => match self.choose_for(class, &mut search) {
-                    Ok(at) => *preferred.push_mut(at),
-                    Err(refusals) => return refusals,
-                },
-            };
-            let at = self.smallest_peer(chosen, class, &mut search);
-            let Ok((blueprint, room)) = self.market.headroom(at) else { return Vec::new() };
-            let count = if self.market.offers[at].all_or_nothing { room.min(MAX_ARRIVING) } else { 1 };
-            let hosts: Vec<_> = (0..count as usize).map(|extra| blueprint.build(self.planned.len() + extra)).collect();
-            for host in hosts {
-                self.market.buy(at);
-                self.planned.insert(search.open(&mut self.world, host), Planned { offer: at, is_new: true });
-            }
-        }
-    }
-
-    /// Whether the group may add a node, and the pod could run on it now.
-    fn takes(&self, search: &mut Search<impl Iterator<Item = Slot>>, at: usize) -> Result<(), Skip> {
-        if let Some(misfit) = search.probe().hopeless() {
-            return Err(Skip::Misfit(misfit.clone()));
-        }
-        search.would_take(&self.world, &self.market.headroom(at)?.0.0).map_err(Skip::Misfit)
-    }
-
-    /// Asks the expanders again for this class alone, when none of its groups will take its next pod.
-    fn choose_for(
-        &mut self,
-        class: &Class,
-        search: &mut Search<impl Iterator<Item = Slot>>,
-    ) -> Result<usize, Refusals> {
-        let mut refusals: BTreeMap<Skip, u32> = BTreeMap::new();
-        let willing = (0..self.market.offers.len())
-            .filter(|at| self.takes(search, *at).map_err(|skip| *refusals.entry(skip).or_default() += 1).is_ok());
-        let willing = untried_first(&self.market, willing.collect(), class.waiting_since);
-        let pods = || std::iter::once((&*class.sample, class.pods.len() as i64));
-        let estimates: Vec<_> = willing.into_iter().map(|at| (at, self.estimate(at, pods()))).collect();
-        let bids = estimates.iter().map(|(at, estimate)| (*at, estimate)).collect();
-        self.chooser.choose(&self.market, bids).ok_or_else(|| refusals.into_iter().collect())
-    }
-
-    /// With balancing on, the smallest group like the chosen one that takes the pod.
-    fn smallest_peer(
-        &mut self,
-        chosen: usize,
-        class: &Class,
-        search: &mut Search<impl Iterator<Item = Slot>>,
-    ) -> usize {
-        let (settings, offers) = (&self.situation.settings.grow, &self.market.offers);
-        if !settings.balance {
-            return chosen;
-        }
-        let is_peer = |at: &usize| match (&offers[chosen].blueprint, &offers[*at].blueprint) {
-            (Some(ours), Some(theirs)) => *at == chosen || are_similar(&ours.0, &theirs.0, &settings.similarity),
-            _ => false,
-        };
-        let mut peers = self.peers.entry(chosen).or_insert_with(|| (0..offers.len()).filter(is_peer).collect()).clone();
-        peers.sort_by_key(|at| (offers[*at].failed_since(class.waiting_since), offers[*at].size(), *at != chosen));
-        peers.into_iter().find(|at| self.takes(search, *at).is_ok()).unwrap_or(chosen)
-    }
-
-    fn finish(self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
-        let mut pods_by_offer = vec![Vec::new(); self.market.offers.len()];
-        for (pod, slot) in self.placements {
-            let Some(planned) = self.planned.get(&slot) else { continue };
-            hints.insert(pod.uid.clone(), self.market.offers[planned.offer].group.spec.id.clone());
-            if planned.is_new {
-                pods_by_offer[planned.offer].push(pod);
-            }
-        }
-        let grown = self.market.offers.iter().zip(pods_by_offer).filter(|(offer, _)| offer.added > 0);
-        grown
-            .map(|(offer, pods)| {
-                (Order::new(offer.group, offer.size(), Some(GrowCause::Pods(pods.len() as u32))), pods)
-            })
-            .collect()
-    }
-}
-
-/// Each reason with the number of groups that it rules out.
-type Refusals = Vec<(Skip, u32)>;
-
-/// More than Kubernetes allows in a cluster, so that an absurd size from a provider cannot exhaust memory.
-const MAX_ARRIVING: u32 = 20_000;
-
-/// Keeps the groups that have not failed these pods, or else the one that failed them longest ago.
-///
-/// A backoff can end before the next group's patience does. Without this, two dead groups would take turns for ever.
-fn untried_first(market: &Market, mut groups: Vec<usize>, waiting_since: Timestamp) -> Vec<usize> {
-    let failed_at = |at: &usize| market.offers[*at].failed_since(waiting_since);
-    let longest_ago = groups.iter().map(failed_at).min();
-    groups.retain(|at| Some(failed_at(at)) == longest_ago);
-    groups
 }

@@ -10,6 +10,7 @@ mod grow;
 mod identity;
 mod mover;
 mod offer;
+mod packer;
 mod repair;
 mod schedule;
 mod shrink;

@@ -131,6 +131,12 @@ impl Case {
         in_step
     }
 
+    /// Whether the node has been shut for long enough that a scheduler which had not seen the taint has finished binding.
+    pub fn has_been_shut(&self, cx: &mut Context) -> bool {
+        let delay = cx.settings.drain.delay_after_taint;
+        self.node.is_none() || self.shut_since.is_some_and(|since| cx.out.reached(since + delay))
+    }
+
     /// Undoes our marks. Returns whether none is left.
     pub fn reopen(&mut self, cx: &mut Context) -> bool {
         let Some(node) = self.node(cx.cluster) else { return true };

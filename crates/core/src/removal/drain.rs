@@ -67,9 +67,8 @@ impl Drain {
                 Undone::Needed(Keep::GroupUnreadable)
             });
         }
-        // The pause lets a scheduler that had not seen the taint finish binding.
         let (shut, withdrawn) = (case.keep_shut(cx), case.withdraw(cx));
-        if !(shut && withdrawn && can_confirm) || !case.shut_since.is_some_and(|since| cx.out.reached(since + delay)) {
+        if !(shut && withdrawn && can_confirm && case.has_been_shut(cx)) {
             return Next::Stay;
         }
         match self.list(case, cx).map(|pods| self.act_on(&pods, case, cx)) {

@@ -19,8 +19,6 @@ use crate::settings::START_GRACE;
 /// How long a drained node may wait for its delete to be taken, a busy provider included.
 const PATIENCE: Duration = Duration::from_secs(300);
 const LONG_WAIT: Duration = Duration::from_secs(15);
-/// The pause before a reading that looks stale is asked for again.
-const REREAD: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Turn {
@@ -60,7 +58,7 @@ impl Queue {
                 obstacle.unwrap_or_else(|| "other writes to its group came first".into()),
             ));
         }
-        let is_shut = case.keep_shut(cx) && has_been_shut(case, cx);
+        let is_shut = case.keep_shut(cx) && case.has_been_shut(cx);
         if self.turn == Turn::Waiting {
             if !(case.withdraw(cx) && is_shut && cx.turn_is_free && self.retry.is_ready(cx.out)) {
                 return Next::Stay;
@@ -87,20 +85,16 @@ impl Queue {
     }
 
     fn check_group(&mut self, case: &mut Case, cx: &mut Context) -> Next {
-        let (Turn::Reading(as_of), Some(group)) = (self.turn, cx.fleet.groups.get_mut(&case.progress.group)) else {
+        let (Turn::Reading(as_of), Some(group)) = (&mut self.turn, cx.fleet.groups.get_mut(&case.progress.group))
+        else {
             return Next::Stay;
         };
         if group.memory.resize.is_some() || !cx.turn_is_free {
-            self.turn = Turn::Reading(cx.now);
+            *as_of = cx.now;
             return Next::Stay;
         }
-        let Some(reading) = group.reading_as_of(as_of) else { return Next::Stay };
+        let Some(reading) = group.reading_to_write_from(as_of, cx.now, true) else { return Next::Stay };
         let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.doomed.contains(machine)));
-        if group.reading_is_suspect(true) {
-            self.turn = Turn::Reading(cx.now + REREAD);
-            group.reading_as_of(cx.now + REREAD);
-            return Next::Stay;
-        }
         // With no states, a surplus may be this very machine's delete, and a repeat may cut again.
         if gap < 0 && !group.memory.lists_states {
             return self.give_way(Keep::GroupUnsettled.to_string(), cx);
@@ -114,12 +108,6 @@ impl Queue {
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
         Next::Go(Stage::Entering(Entering { queue: self.clone(), entry, start_by, last_look: Errand::default() }))
     }
-}
-
-/// Whether the node has been shut for long enough that no binding can still be on its way.
-fn has_been_shut(case: &Case, cx: &mut Context) -> bool {
-    let delay = cx.settings.drain.delay_after_taint;
-    case.node.is_none() || case.shut_since.is_some_and(|since| cx.out.reached(since + delay))
 }
 
 /// What a fresh reading says against the delete. A node's own membership is part of every [`Case::objection`].
@@ -147,7 +135,7 @@ impl Entering {
         if let Some(why) = case.objection(cx) {
             return Next::Undo(why);
         }
-        if cx.out.reached(self.start_by) || !has_been_shut(case, cx) {
+        if cx.out.reached(self.start_by) || !case.has_been_shut(cx) {
             return not_sent(&self.queue, "the API server was too slow to record the call".into(), case, cx);
         }
         if !cx.ledger.has(self.entry) || !case.keep_shut(cx) {

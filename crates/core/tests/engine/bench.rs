@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use ebbtide_core::model::*;
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::{Keep, Phase, Stuck, Undone};
 use ebbtide_core::settings::Settings;
 use ebbtide_core::{Engine, Output};
 
 use crate::build::*;
+pub use crate::faults::*;
+pub use crate::seen::*;
 
 /// What a test does about a request in the world's place.
 pub enum Meddle {
@@ -40,7 +41,7 @@ pub struct Bench {
     objects: BTreeMap<(Kind, ObjectKey), Object>,
     meddler: Option<Meddler>,
     held: Vec<Effect>,
-    engine: Option<Engine>,
+    pub engine: Option<Engine>,
     serial: u64,
 }
 
@@ -330,120 +331,5 @@ impl Bench {
                 Reply::Step(Ok(StepReport::default()))
             }
         }
-    }
-}
-
-/// What a test can see of the run.
-impl Bench {
-    pub fn status(&self) -> &ebbtide_core::status::Status {
-        self.engine.as_ref().unwrap().status()
-    }
-
-    pub fn kept(&self, node: &str) -> Option<Keep> {
-        self.status().kept.get(&node.into()).cloned()
-    }
-
-    pub fn phases(&self) -> Vec<Phase> {
-        self.status().removals.iter().map(|removal| removal.phase).collect()
-    }
-
-    pub fn stuck(&self) -> Option<Stuck> {
-        self.status().removals.iter().find_map(|removal| removal.stuck.clone())
-    }
-
-    /// Every resize that was asked for, as `a 0->3`.
-    pub fn resizes(&self) -> Vec<String> {
-        let resizes = self.requests.iter().filter_map(|(_, request)| match request {
-            Request::Cloud(CloudRequest::Resize { group, from, to, .. }) => Some(format!("{group} {from}->{to}")),
-            _ => None,
-        });
-        resizes.collect()
-    }
-
-    /// Every time that this step was asked for, as `a-2@65`.
-    pub fn steps(&self, wanted: Step) -> Vec<String> {
-        let steps = self.requests.iter().filter_map(|(second, request)| match request {
-            Request::Cloud(CloudRequest::Remove { step, target, .. }) if *step == wanted => {
-                Some(format!("{}@{second}", target.machine))
-            }
-            _ => None,
-        });
-        steps.collect()
-    }
-
-    pub fn deletes(&self) -> Vec<String> {
-        self.steps(Step::Commit)
-    }
-
-    /// Every eviction that was asked for, as `web@65`.
-    pub fn evictions(&self) -> Vec<String> {
-        let evictions = self.requests.iter().filter_map(|(second, request)| match request {
-            Request::Cluster(ClusterRequest::Evict { pod, .. }) => Some(format!("{}@{second}", pod.key.name)),
-            _ => None,
-        });
-        evictions.collect()
-    }
-
-    pub fn undone(&self) -> Vec<Undone> {
-        let reasons = self.notices.iter().filter_map(|notice| match notice {
-            Notice::Restored { why, .. } => Some(why.clone()),
-            _ => None,
-        });
-        reasons.collect()
-    }
-
-    /// The wording of every notice with this name.
-    pub fn told(&self, name: &str) -> Vec<String> {
-        self.notices.iter().filter(|notice| notice.name() == name).map(Notice::to_string).collect()
-    }
-
-    /// Which of the marks of a removal the node has, as `leaving terminating cordon record`.
-    pub fn marks(&self, name: &str) -> String {
-        let node = &self.nodes[name];
-        let all = [
-            ("leaving", node.has_taint(marks::LEAVING_TAINT)),
-            ("terminating", node.has_taint(marks::TERMINATING_TAINT)),
-            ("cordon", node.cordoned),
-            ("record", node.annotations.get(marks::REMOVAL_RECORD).is_some()),
-        ];
-        all.iter().filter(|(_, has)| *has).map(|(name, _)| *name).collect::<Vec<_>>().join(" ")
-    }
-}
-
-pub const DRAINING: &str = "leaving cordon record";
-pub const DOOMED: &str = "leaving terminating cordon record";
-pub const NONE: [&str; 0] = [];
-
-pub fn is_step(request: &Request, wanted: Step) -> bool {
-    matches!(request, Request::Cloud(CloudRequest::Remove { step, .. }) if *step == wanted)
-}
-
-pub fn unknown() -> CloudError {
-    CloudError::Unknown("connection reset".into())
-}
-
-impl Bench {
-    /// Answers every such step with this, and keeps it from the cloud.
-    pub fn answer_step(&mut self, step: Step, result: Result<StepReport, CloudError>) {
-        self.meddle(move |request| is_step(request, step).then(|| Meddle::Answer(Reply::Step(result.clone()))));
-    }
-
-    /// Applies every delete, and loses its answer.
-    pub fn lose_delete_replies(&mut self) {
-        self.meddle(|request| is_step(request, Step::Commit).then(|| Meddle::Mislead(Reply::Step(Err(unknown())))));
-    }
-
-    /// Answers the API server's requests that pass the test with this.
-    pub fn answer_api(&mut self, test: fn(&ClusterRequest) -> bool, reply: Reply) {
-        self.meddle(move |request| {
-            matches!(request, Request::Cluster(it) if test(it)).then(|| Meddle::Answer(reply.clone()))
-        });
-    }
-
-    pub fn break_group(&mut self, id: &'static str) {
-        self.meddle(move |request| {
-            let is_read = *request == Request::Cloud(CloudRequest::ReadGroup(id.into()));
-            is_read.then(|| Meddle::Answer(Reply::Group(Err(unknown()))))
-        });
     }
 }
