@@ -182,6 +182,28 @@ async fn options_are_sent_in_both_generations_and_missing_durations_keep_their_d
 }
 
 #[tokio::test]
+async fn the_template_and_the_options_each_survive_a_failure_of_the_other() {
+    let (server, cloud) = start("1m");
+    let describe = async || {
+        let details = cloud.describe_group(&"a".into(), defaults(), false).await.ok()?;
+        Some((details.template.map(|it| it.capacity.cpu_millis), details.options.map(|it| it.utilization_threshold)))
+    };
+    let template = nested(2, nested(3, pair(1, "cpu", nested(1, "4"))));
+    server.answer("NodeGroupTemplateNodeInfo", template.clone());
+    server.fail("NodeGroupGetOptions", Status::unknown("not implemented"));
+    assert_eq!(describe().await, Some((Some(4000), None)));
+
+    server.fail("NodeGroupTemplateNodeInfo", Status::internal("no image"));
+    server.answer("NodeGroupGetOptions", nested(1, double(1, 0.25)));
+    assert_eq!(describe().await, Some((Some(4000), Some(0.25))));
+    assert_eq!(describe().await, None, "with nothing new to tell, the failure is reported");
+
+    server.answer("NodeGroupTemplateNodeInfo", template);
+    server.fail("NodeGroupGetOptions", Status::unavailable("reset"));
+    assert_eq!(describe().await, Some((Some(4000), Some(0.25))));
+}
+
+#[tokio::test]
 async fn a_resize_is_sent_as_a_difference() {
     let (server, cloud) = start("1m");
     for (method, to, delta) in [("NodeGroupIncreaseSize", 7, 2), ("NodeGroupDecreaseTargetSize", 4, -1)] {

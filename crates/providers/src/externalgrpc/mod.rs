@@ -5,7 +5,7 @@ mod convert;
 mod link;
 mod wire;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
@@ -32,6 +32,8 @@ pub struct ExternalGrpc {
     gpu_label: OnceCell<Option<Text>>,
     /// What was wrong with the groups in the last listing, so that each fault is logged once.
     group_faults: Mutex<BTreeSet<String>>,
+    /// Each group's last description, which stands in for a part that cannot be read.
+    last_details: Mutex<BTreeMap<GroupId, GroupDetails>>,
 }
 
 impl ExternalGrpc {
@@ -39,7 +41,12 @@ impl ExternalGrpc {
     pub fn from_config(path: &Path) -> Result<Self, ConfigError> {
         let config = config::read(path)?;
         tracing::info!(server = %config.endpoint.uri(), deadline = ?config.deadline, "using externalgrpc");
-        Ok(Self { link: Link::new(config), gpu_label: OnceCell::new(), group_faults: Mutex::default() })
+        Ok(Self {
+            link: Link::new(config),
+            gpu_label: OnceCell::new(),
+            group_faults: Mutex::default(),
+            last_details: Mutex::default(),
+        })
     }
 
     /// Asked until it is answered once. Until then, groups are listed without it.
@@ -65,6 +72,18 @@ impl ExternalGrpc {
         }
         *known = faults;
         groups
+    }
+
+    async fn template(&self, group: &GroupId) -> Answer<Option<Template>> {
+        let reply: Option<wire::TemplateNodeInfo> =
+            self.link.call_optional("NodeGroupTemplateNodeInfo", convert::id(group)).await?;
+        reply.and_then(|reply| reply.node_bytes.or(reply.node_info)).map(convert::template).transpose()
+    }
+
+    async fn options(&self, group: &GroupId, defaults: GroupOptions) -> Answer<Option<GroupOptions>> {
+        let asked = wire::OptionsRequest { id: group.to_string(), defaults: Some(convert::wire_options(defaults)) };
+        let reply: Option<wire::OptionsResponse> = self.link.call_optional("NodeGroupGetOptions", asked).await?;
+        reply.and_then(|reply| reply.options).map(|own| convert::options(own, defaults)).transpose()
     }
 
     /// A missing price costs the group only its rank with the price expander, so it does not fail the description.
@@ -116,19 +135,28 @@ impl Provider for ExternalGrpc {
     }
 
     async fn describe_group(&self, group: &GroupId, defaults: GroupOptions, with_price: bool) -> Answer<GroupDetails> {
-        let asked = wire::OptionsRequest { id: group.to_string(), defaults: Some(convert::wire_options(defaults)) };
-        let (template, options) = tokio::try_join!(
-            self.link.call_optional::<_, wire::TemplateNodeInfo>("NodeGroupTemplateNodeInfo", convert::id(group)),
-            self.link.call_optional::<_, wire::OptionsResponse>("NodeGroupGetOptions", asked),
-        )?;
-        let template =
-            template.and_then(|reply| reply.node_bytes.or(reply.node_info)).map(convert::template).transpose()?;
-        let options = options.and_then(|reply| reply.options).map(|own| convert::options(own, defaults)).transpose()?;
+        let (template, options) = tokio::join!(self.template(group), self.options(group, defaults));
+        let last = lock(&self.last_details).get(group).cloned().unwrap_or_default();
+        // The protocol says that an error here means the defaults. Options that were read before are safer than those.
+        let options = options.unwrap_or_else(|error| {
+            tracing::warn!(%group, %error, "the group keeps its last options, or the flags' values");
+            last.options
+        });
+        let template = match template {
+            // The group's own options may be all that keeps its nodes, so they must not be lost with the template.
+            Err(error) if options != last.options => {
+                tracing::warn!(%group, %error, "the group's template cannot be read");
+                last.template
+            }
+            other => other?,
+        };
         let hourly_price = match &template {
             Some(template) if with_price => self.hourly_price(group, template).await,
             _ => None,
         };
-        Ok(GroupDetails { template, options, hourly_price })
+        let details = GroupDetails { template, options, hourly_price };
+        lock(&self.last_details).insert(group.clone(), details.clone());
+        Ok(details)
     }
 
     async fn resize(&self, group: &GroupId, from: u32, to: u32) -> Answer<()> {
