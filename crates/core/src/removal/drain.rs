@@ -35,6 +35,8 @@ pub(super) struct Drain {
     evicted: BTreeSet<PodUid>,
     last_eviction: Option<Timestamp>,
     last_refusal: Option<(Arc<Pod>, String)>,
+    /// Since when no pod has been left that must be waited for by its own deadline.
+    emptied_at: Option<Timestamp>,
 }
 
 impl Drain {
@@ -48,6 +50,7 @@ impl Drain {
             evicted: BTreeSet::new(),
             last_eviction: None,
             last_refusal: None,
+            emptied_at: None,
         }
     }
 
@@ -124,6 +127,9 @@ impl Drain {
             }
         };
         let Some(slowest) = muster.workload() else {
+            if !self.stragglers_had_their_grace(&muster, case, cx) {
+                return Ok(Next::Stay);
+            }
             let was_occupied = !self.evicted.is_empty();
             return Ok(Next::Go(Stage::Quiescing(Quiesce::new(muster, was_occupied, cx.now))));
         };
@@ -144,6 +150,16 @@ impl Drain {
             self.evictions.push((cx.out.send(eviction(&pod, settings)), pod));
         }
         Ok(Next::Stay)
+    }
+
+    /// A pod that looks overdue may only look so because our clock is ahead, so it gets its grace by our clock too.
+    fn stragglers_had_their_grace(&mut self, muster: &Muster, case: &Case, cx: &mut Context) -> bool {
+        let is_alive = case.node(cx.cluster).is_some_and(|node| node.conditions.ready);
+        let stragglers =
+            muster.residents.iter().filter(|pod| pod.policy.role == Role::Workload && pod.is_terminating());
+        let longest = stragglers.map(|pod| grace(pod, &cx.settings.drain)).max().filter(|_| is_alive);
+        let emptied_at = *self.emptied_at.get_or_insert(cx.now);
+        longest.is_none_or(|longest| cx.out.reached(emptied_at + longest))
     }
 
     /// Names the pod, and its budget, that kept the drain from ending.
