@@ -204,7 +204,7 @@ impl Calling {
             Some(Ok(report)) => {
                 case.keep_state(&report);
                 super::vigil::accept(case, Some(window_ends), cx);
-                Next::Go(Stage::Watching(Vigil::new(cx.now, cx.now, None)))
+                Next::Go(Stage::Watching(Vigil::new(cx.now, cx.now, None).awaiting_pick(cx)))
             }
             Some(Err(CloudError::Busy(error))) => not_sent(&self.queue, error, case, cx),
             Some(Err(CloudError::Refused(error))) => Next::Undo(Undone::Refused(error)),

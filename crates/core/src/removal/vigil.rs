@@ -33,6 +33,8 @@ pub(super) struct Vigil {
     has_successor: bool,
     /// Only the size can tell what happened, and it does not.
     size_is_unknowable: bool,
+    /// The provider has yet to pick the marked machine. Until then, growth would cancel the cut.
+    pick_due: Option<Timestamp>,
     concern: Stuck,
     error: Option<String>,
 }
@@ -48,14 +50,21 @@ impl Vigil {
             room_since: None,
             has_successor: false,
             size_is_unknowable: false,
+            pick_due: None,
             concern: Stuck::StillListed,
             error,
         }
     }
 
+    /// For a delete that was accepted just now.
+    pub fn awaiting_pick(self, cx: &Context) -> Self {
+        Self { pick_due: (!cx.manners.leaves_no_marks).then(|| cx.now + cx.settings.settling_window), ..self }
+    }
+
     /// Whether a write to the group now would spoil the evidence.
     pub fn holds_group(&self, case: &Case) -> bool {
-        case.progress.phase == Phase::Sending && (!self.window_is_over || self.size_is_unknowable)
+        let is_open = case.progress.phase == Phase::Sending && (!self.window_is_over || self.size_is_unknowable);
+        is_open || self.pick_due.is_some()
     }
 
     pub fn size_is_unknowable(&self, case: &Case) -> bool {
@@ -72,6 +81,7 @@ impl Vigil {
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         case.keep_shut(cx);
+        self.pick_due.take_if(|due| cx.out.reached(*due));
         let node_is_gone = case.node(cx.cluster).is_none();
         if !self.has_successor && node_is_gone && cx.cluster.nodes_of(&case.progress.machine).next().is_some() {
             (self.has_successor, self.news_from) = (true, cx.now + Duration::from_millis(1));
@@ -101,7 +111,8 @@ impl Vigil {
     /// The scan's own readings serve, but for the moments when one more settles the matter.
     fn ask_for_reading(&self, group: &mut Group, case: &Case) {
         let window_matters = case.progress.phase == Phase::Sending || self.unlisted.is_some();
-        if self.unlisted.is_some_and(|(_, readings)| readings == 1) || (self.has_successor && self.unlisted.is_none()) {
+        let awaits_news = (self.has_successor || self.pick_due.is_some()) && self.unlisted.is_none();
+        if awaits_news || self.unlisted.is_some_and(|(_, readings)| readings == 1) {
             group.reading_as_of(self.news_from);
         } else if window_matters && !self.window_is_over {
             group.reading_as_of(self.window_ends.max(self.news_from));
@@ -178,6 +189,8 @@ impl Vigil {
 
     fn conclude(&mut self, facts: Facts, case: &mut Case, cx: &mut Context) -> Next {
         let is_listed = !matches!(facts.listed, Listed::Not { .. });
+        let is_picked = facts.listed == Listed::Deleting || facts.evidence.exists == Some(false);
+        self.pick_due.take_if(|_| is_picked);
         if let Some(node) =
             cx.cluster.nodes_of(&case.progress.machine).next().filter(|_| self.has_successor && is_listed)
         {
@@ -203,7 +216,12 @@ impl Vigil {
             }
             Verdict::Accepted => {
                 accept(case, (!facts.window_is_over).then_some(cx.now + facts.window), cx);
-                Next::Go(Stage::Watching(Self { concern: Stuck::StillListed, ..self.clone() }))
+                let vigil = Self { concern: Stuck::StillListed, ..self.clone() };
+                Next::Go(Stage::Watching(if is_picked || facts.window_is_over {
+                    vigil
+                } else {
+                    vigil.awaiting_pick(cx)
+                }))
             }
             Verdict::Gone => {
                 if !facts.accepted {
