@@ -5,7 +5,7 @@ use super::agenda::Scope;
 use crate::fit::unmodelled;
 use crate::model::{Kind, Placement, Pod};
 use crate::notice::{Leaver, Notice};
-use crate::plan::{self, Census, Situation, Underway, is_stranded};
+use crate::plan::{self, Census, Promises, Situation, Underway, is_stranded};
 use crate::reason::{Blocker, Keep};
 use crate::status::{BackoffStatus, GroupStatus};
 
@@ -18,8 +18,9 @@ impl Engine {
         self.out.notices.extend(repairs.notices);
         repairs.standing.into_iter().for_each(|notice| self.out.remind(notice));
 
+        let mut promised = Promises::new();
         if census.healthy {
-            self.grow(&census, &underway, repairs.orders);
+            promised = self.grow(&census, &underway, repairs.orders);
             self.remove_duds(repairs.duds, &underway);
         } else {
             self.out
@@ -29,7 +30,7 @@ impl Engine {
         }
         if scope == Scope::Everything {
             if census.healthy {
-                self.shrink(&census);
+                self.shrink(&census, &promised);
             }
             self.count_pods();
         }
@@ -37,7 +38,7 @@ impl Engine {
     }
 
     /// Growth for pods comes first. It often makes a repair of the same group needless.
-    fn grow(&mut self, census: &Census, underway: &Underway, repairs: Vec<plan::Order>) {
+    fn grow(&mut self, census: &Census, underway: &Underway, repairs: Vec<plan::Order>) -> Promises {
         let now = self.out.now;
         let situation = Situation { now, settings: &self.settings, underway };
         let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, &mut self.rng, situation);
@@ -53,6 +54,7 @@ impl Engine {
             let allowed: Vec<_> = repairs.into_iter().filter_map(|order| limits.allow(order)).collect();
             allowed.into_iter().for_each(|order| self.resizer.order(order, Vec::new(), &mut self.fleet, now));
         }
+        growth.promised
     }
 
     fn remove_duds(&mut self, duds: Vec<Leaver>, underway: &Underway) {
@@ -71,11 +73,15 @@ impl Engine {
         }
     }
 
-    fn shrink(&mut self, census: &Census) {
+    fn shrink(&mut self, census: &Census, promised: &Promises) {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         let mut shrinkage =
             plan::shrink(&mut self.cluster, &self.fleet, census, &self.hints, &mut self.rechecks, situation);
+        for unneeded in shrinkage.unneeded.extract_if(.., |unneeded| promised.contains_key(&unneeded.node.name)) {
+            let keep = Keep::Promised(promised[&unneeded.node.name].clone());
+            shrinkage.kept.insert(unneeded.node.name, keep);
+        }
         let schedule = plan::schedule(&mut shrinkage, &mut self.fleet, census, situation);
         schedule
             .next_in

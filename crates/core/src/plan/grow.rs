@@ -1,5 +1,6 @@
 //! Growth: one pass that packs waiting pods onto existing, arriving and new nodes of every group.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -12,17 +13,21 @@ use super::offer::Market;
 use super::packer::Packer;
 use super::{Order, Situation};
 use crate::fit::Misfit;
-use crate::model::{Cluster, Fleet, GroupId, Pod, PodUid, Timestamp, WhatIf};
+use crate::model::{Cluster, Fleet, GroupId, NodeName, ObjectKey, Pod, PodUid, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
 
 /// The group that each waiting pod was last planned onto. Trying it first keeps a new plan from undoing a good packing.
 pub(crate) type Hints = HashMap<PodUid, GroupId>;
 
+pub(crate) type Promises = BTreeMap<NodeName, ObjectKey>;
+
 #[derive(Debug, Default)]
 pub(crate) struct Growth {
     /// Each order with the pods that it is for.
     pub orders: Vec<(Order, Vec<Arc<Pod>>)>,
+    /// Existing nodes, each with a pod that can run there once the machines that are on their way have come.
+    pub promised: Promises,
     /// What is wrong for as long as it is repeated.
     pub standing: Vec<Notice>,
     /// When the next pod that is too young will be old enough.
@@ -70,6 +75,7 @@ pub(crate) fn grow(
         }
     }
     growth.standing.extend(complaint);
+    growth.promised = packer.promises();
     growth.orders = packer.finish(hints);
     growth
 }

@@ -22,7 +22,7 @@ use hashbrown::{HashMap, HashSet};
 pub(crate) use census::{Census, is_ready};
 pub(crate) use demand::is_stranded;
 pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
-pub(crate) use grow::{Hints, grow};
+pub(crate) use grow::{Hints, Promises, grow};
 pub(crate) use identity::{Strangers, node_objection};
 pub(crate) use mover::recheck;
 pub(crate) use offer::Headroom;

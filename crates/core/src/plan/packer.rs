@@ -11,7 +11,7 @@ use super::demand::{Class, slots};
 use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
 use super::offer::Market;
-use super::{Hints, Order, Situation};
+use super::{Hints, Order, Promises, Situation};
 use crate::fit::Search;
 use crate::model::{GroupId, Pod, Slot, Timestamp, WhatIf};
 use crate::reason::{GrowCause, Skip};
@@ -212,6 +212,13 @@ impl<'a> Packer<'a> {
         let mut peers = self.peers.entry(chosen).or_insert_with(|| (0..offers.len()).filter(is_peer).collect()).clone();
         peers.sort_by_key(|at| (offers[*at].failed_since(class.waiting_since), offers[*at].size(), *at != chosen));
         peers.into_iter().find(|at| self.takes(search, *at).is_ok()).unwrap_or(chosen)
+    }
+
+    /// Only spread and affinity make a pod wait for one node before it can take another.
+    pub fn promises(&self) -> Promises {
+        let waits = |pod: &Pod| pod.node().is_none() && !(pod.needs.spread.is_empty() && pod.needs.affinity.is_empty());
+        let placed = self.placements.iter().filter(|(pod, slot)| waits(pod) && !self.planned.contains_key(slot));
+        placed.filter_map(|(pod, slot)| Some((self.world.host(*slot)?.node.name.clone(), pod.key.clone()))).collect()
     }
 
     pub fn finish(self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {

@@ -85,6 +85,8 @@ pub enum Keep {
     Blocked(ObjectKey, Blocker),
     /// This pod fits nowhere else.
     NoRoom(ObjectKey),
+    /// This waiting pod will run on it, once nodes elsewhere have come.
+    Promised(ObjectKey),
     /// It is unneeded, and must stay so for this much longer.
     Waiting {
         /// The time left.
@@ -114,7 +116,7 @@ impl Keep {
             Self::Utilized(_) => 11,
             Self::ShrinkingOff | Self::Starting | Self::Cooldown => 12,
             Self::RecentlyRestored => 13,
-            Self::NoRoom(_) => 14,
+            Self::NoRoom(_) | Self::Promised(_) => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
             Self::Blocked(..) => 15,
             Self::IdentityInDoubt | Self::Unreadable(_) | Self::GroupUnreadable | Self::GroupUnsettled => 16,
@@ -141,6 +143,7 @@ impl fmt::Display for Keep {
             Self::Utilized(percent) => write!(f, "its pods request {percent}% of it"),
             Self::Blocked(pod, blocker) => write!(f, "pod {pod} {blocker}"),
             Self::NoRoom(pod) => write!(f, "pod {pod} fits nowhere else"),
+            Self::Promised(pod) => write!(f, "pod {pod} will run on it once other nodes have come"),
             Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span(*left)),
             Self::Cooldown => write!(f, "the cluster scaled recently"),
             Self::Parallelism => write!(f, "other removals are under way"),
