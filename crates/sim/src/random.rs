@@ -188,6 +188,10 @@ impl Storm<'_> {
     }
 
     fn add_fault(&mut self, action: Action) {
+        // Only the ledger can stop a leader that never learns that it has lost the Lease.
+        if action == Action::SecondLeader && !self.scenario.settings.write_ledger {
+            return;
+        }
         let mut step = Step { at: self.moment(), action, ..Step::default() };
         if self.dice.percent(65) {
             self.aim_at_a_call(&mut step);

@@ -9,7 +9,7 @@ use super::requests::{VOLUME_WAIT, holds_node};
 use super::{Checker, Guarantee, Story, has_record, is_shut};
 use crate::agenda::seconds;
 use crate::scenario::{Action, States};
-use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World};
+use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_field};
 
 /// How long a provider that is busy is retried.
 const BUSY_WAIT: Duration = seconds(300);
@@ -22,8 +22,8 @@ pub enum Debt {
     Report(MachineKey),
     /// The node carries marks of a removal.
     Marks(MachineKey),
-    /// The group holds a mark or a receipt.
-    CloudMarks(usize),
+    /// The cloud holds a mark or a receipt for the machine.
+    CloudMarks(MachineKey),
     /// A new node would give one of the workload's pods room, and none is on its way.
     Room { workload: usize, faulty_rival: bool },
     /// The node runs nothing, or the machine never joined.
@@ -112,10 +112,9 @@ impl Checker {
             !world.scenario.settings.write_ledger || world.troubles.struck.contains_key(&Action::LoseLedger);
         for (index, group) in world.groups.iter().enumerate().filter(|(index, _)| !excused[*index]) {
             let remembered = |key| !forgetful || world.node_of(key).is_some_and(|entry| has_record(&entry.node));
-            let marked = world.living(index).any(|key| world.machines[key].mark.is_some() && remembered(key));
-            if marked || (!forgetful && !group.receipts.is_empty()) {
-                owed.push(Debt::CloudMarks(index));
-            }
+            let marked = world.living(index).filter(|key| world.machines[*key].mark.is_some() && remembered(*key));
+            let receipted = group.receipts.iter().map(|(key, _)| *key).filter(|_| !forgetful);
+            owed.extend(marked.chain(receipted).map(Debt::CloudMarks));
             let spec = &world.scenario.groups[index];
             let settings = &world.scenario.settings;
             let removable = spec.managed
@@ -136,7 +135,9 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
         && world.scenario.groups[machine.group].managed
         && world.scenario.cloud.states != States::Hidden
         && node.machine.is_some();
-    let record = has_record(node) && !(told.forged && story.warned_at.is_some());
+    // Text that names no owner, on a node of no selected group, is not the autoscaler's to clear.
+    let is_noise = || !world.scenario.groups[machine.group].managed && record_field(node, "owner").is_none();
+    let record = has_record(node) && !(told.forged && is_noise());
     let taint = is_shut(node) && told.is_fenced();
     let cordon = node.cordoned && told.our_cordon && !node.has_taint(FOREIGN_TAINT) && !told.erased && !told.stripped;
     [
@@ -216,7 +217,7 @@ fn describe(world: &World, debt: Debt) -> String {
         Debt::Fence(key) => format!("{} is being deleted, and still takes pods", name(key)),
         Debt::Report(key) => format!("the late delete of {} is not reported", name(key)),
         Debt::Marks(key) => format!("{} is neither removed nor restored", name(key)),
-        Debt::CloudMarks(group) => format!("{} still holds a mark or a receipt", world.scenario.groups[group].name),
+        Debt::CloudMarks(key) => format!("the cloud still holds a mark or a receipt for {}", name(key)),
         Debt::Room { workload, .. } => format!("no node is on its way for {}", world.scenario.workloads[workload].name),
         Debt::Idle(key) => format!("{} is of no use, and still there", name(key)),
     }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{NodeRef, ObjectKey, PodRef, marks};
+use ebbtide_core::model::{NodeRef, PodRef, marks};
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, RemovalTarget, Request, Step};
 
 use super::Guarantee::{G1, G2, G3, G4, G5, G8};
 use super::{Checker, is_shut};
 use crate::agenda::seconds;
 use crate::scenario::Workload;
-use crate::world::{Life, MachineKey, NodeEntry, PodEntry, World};
+use crate::world::{Attached, Life, MachineKey, NodeEntry, PodEntry, World};
 
 /// How long a drain waits for volumes to detach.
 pub const VOLUME_WAIT: Duration = seconds(180);
@@ -125,11 +125,9 @@ impl Checker {
             self.require(world, G8, slipped_in, || format!("{name} was deleted with {} on it", entry.pod.key.name));
         }
 
-        let waited = story.fenced_at.is_some_and(|at| world.now.since(at) >= VOLUME_WAIT);
-        let in_use = |key: &ObjectKey| world.store.pods_on(name).any(|entry| entry.pod.uid.as_str() == key.name);
-        let mut released = world.store.attachments.iter().filter(|(key, _)| !in_use(key));
-        let attached = released.any(|(_, (node, since))| node == name && world.now.since(*since) > WATCH_LAG);
-        let detached = waited || !attached || !host.node.conditions.ready;
+        let seen = |attached: &&Attached| attached.node == *name && world.now.since(attached.since) > WATCH_LAG;
+        let mut released = world.store.attachments.values().filter(seen).filter_map(|attached| attached.released);
+        let detached = !host.node.conditions.ready || released.all(|at| world.now.since(at) >= VOLUME_WAIT);
         self.require(world, G8, detached, || format!("{name} was deleted before its volumes had detached"));
     }
 }

@@ -150,8 +150,9 @@ impl World {
 
     fn remove_pod(&mut self, pod: PodKey) {
         let Some(entry) = self.store.remove_pod(pod) else { return };
-        if !entry.pod.claims.is_empty() {
-            let attachment = ObjectKey::global(entry.pod.uid.as_str());
+        let attachment = ObjectKey::global(entry.pod.uid.as_str());
+        if let Some(attached) = self.store.attachments.get_mut(&attachment) {
+            attached.released = entry.pod.deleted_at.is_some_and(|due| self.now <= due).then_some(self.now);
             self.after(self.scenario.workloads[entry.workload].detach_time.0, Event::Detach(attachment));
         }
         self.stir();

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use ebbtide_core::model::{Kind, Node, NodeName, Object, ObjectKey, Placement, TaintEffect, Text, marks};
 
+use super::store::Attached;
 use super::{Event, Fact, PodKey, World, objects};
 use crate::scenario::Workload;
 
@@ -137,7 +138,9 @@ impl World {
         }
         if let Some(volume) = entry.pod.claims.first() {
             let (key, attachment) = (ObjectKey::global(entry.pod.uid.as_str()), objects::attachment(node, volume));
-            self.store.attachments.insert(key.clone(), (node.clone(), self.now));
+            self.store
+                .attachments
+                .insert(key.clone(), Attached { node: node.clone(), since: self.now, released: None });
             self.store.put(Kind::VolumeAttachment, key, Object::Attachment(attachment));
         }
         let delay = self.dice.seconds(1..=4);

@@ -46,13 +46,21 @@ impl PodEntry {
     }
 }
 
+#[derive(Clone)]
+pub struct Attached {
+    pub node: NodeName,
+    pub since: Timestamp,
+    /// When its pod went, if that was within its grace period. Nothing waits for a pod that outstays it.
+    pub released: Option<Timestamp>,
+}
+
 #[derive(Clone, Default)]
 pub struct Store {
     pub revision: Revision,
     pub nodes: BTreeMap<NodeName, NodeEntry>,
     pub pods: BTreeMap<PodKey, PodEntry>,
-    /// Each VolumeAttachment's node and age. It is named for its pod's UID.
-    pub attachments: BTreeMap<ObjectKey, (NodeName, Timestamp)>,
+    /// Each is named for its pod's UID.
+    pub attachments: BTreeMap<ObjectKey, Attached>,
     pub ledger: StoredLedger,
     /// What the watches have yet to be told.
     pub changes: Vec<(Kind, Change)>,
