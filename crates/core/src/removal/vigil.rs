@@ -255,7 +255,7 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
             }
             cx.out.tell(Notice::DeleteAccepted(case.leaver()));
         } else if was_abandoned {
-            cx.out.remind(Notice::LateDelete { group: group.spec.id.clone(), machine: case.progress.machine.clone() });
+            cx.out.tell(Notice::LateDelete { group: group.spec.id.clone(), machine: case.progress.machine.clone() });
         }
     }
     case.enter(Phase::Terminating, cx);
