@@ -15,6 +15,8 @@ pub struct Bounds {
     pub failures: u32,
     /// How many of the two together.
     pub total: u32,
+    /// Whether they may strike at reads, or only at writes.
+    pub at_reads: bool,
 }
 
 /// What an exhaustive check found.
@@ -51,11 +53,12 @@ impl Turn {
         failures.chain(landings.iter().map(|fault| Self { fault: *fault, crash: true })).collect()
     }
 
-    fn spend(self, Bounds { crashes, failures, total }: Bounds) -> Option<Bounds> {
+    fn spend(self, Bounds { crashes, failures, total, at_reads }: Bounds) -> Option<Bounds> {
         Some(Bounds {
             crashes: crashes.checked_sub(self.crash.into())?,
             failures: failures.checked_sub((!self.crash).into())?,
             total: total.checked_sub(1)?,
+            at_reads,
         })
     }
 }
@@ -71,7 +74,9 @@ impl Exploration {
     fn visit(&mut self, mut simulation: Simulation, left: Bounds, path: &mut Vec<String>) {
         while self.failure.is_none() {
             // Once nothing is owed, the engine only polls.
-            if let Some(request) = simulation.next_request().filter(|_| left.total > 0 && simulation.checker.is_owed())
+            let is_open = left.total > 0 && simulation.checker.is_owed();
+            if let Some(request) =
+                simulation.next_request().filter(|request| is_open && (left.at_reads || request.is_write()))
             {
                 for (turn, left) in Turn::all(request).into_iter().filter_map(|turn| Some((turn, turn.spend(left)?))) {
                     path.push(format!("{turn:?} at the {} of {}", Call::of(request).word(), simulation.elapsed()));

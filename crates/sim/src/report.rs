@@ -85,7 +85,7 @@ pub struct Summary {
 pub struct Coverage {
     /// Every fault, with how often it struck.
     pub faults: BTreeMap<&'static str, u64>,
-    /// Each change of phase that was written to a Node.
+    /// Each change of a removal's phase.
     pub transitions: BTreeMap<String, u64>,
     /// Each reason for which the checker waived a rule.
     pub waivers: BTreeMap<&'static str, u64>,
@@ -189,7 +189,7 @@ impl Log {
                 (Source::Cloud, format!("resizes {name} from {found} to {target}"))
             }
             Fact::Joined(key) => (Source::Cluster, format!("{} joins", machine(key))),
-            Fact::NodeDeleted { machine: key, .. } => (Source::Cluster, format!("Node {} is deleted", machine(key))),
+            Fact::NodeDeleted(key) => (Source::Cluster, format!("Node {} is deleted", machine(key))),
             Fact::Edited { before, after, .. } if phase(before) != phase(after) => {
                 (Source::Cluster, format!("{} is now {}", after.name, phase(after).as_deref().unwrap_or("in service")))
             }

@@ -8,10 +8,10 @@ use ebbtide_core::notice::{Notice, Subject};
 use ebbtide_core::protocol::Request;
 
 use crate::agenda::START;
-use crate::check::Checker;
+use crate::check::{Checker, has_record};
 use crate::report::{Coverage, Summary};
 use crate::scenario::{Action, Call, Expectation, Measure, Name};
-use crate::world::{Fact, Life, MachineKey, World, phase};
+use crate::world::{Fact, Life, MachineKey, World};
 
 /// What a counted event was about.
 #[derive(Clone, Copy)]
@@ -45,17 +45,8 @@ impl Tally {
             Fact::Evicted { workload } => self.events.push((Measure::Evictions, About::Workload(*workload))),
             Fact::Bound { waited } => self.waits.push(*waited),
             Fact::Joined(_) => self.peak_nodes = self.peak_nodes.max(world.store.nodes.len()),
-            Fact::Edited { before, after, machine } => {
-                let (from, to) = (phase(before), phase(after));
-                if from.is_some() && to.is_none() {
-                    self.events.push((Measure::Restores, About::Machine(*machine)));
-                }
-                if from != to {
-                    self.transition(from.as_deref().unwrap_or("in service"), to.as_deref().unwrap_or("restored"));
-                }
-            }
-            Fact::NodeDeleted { node, by_autoscaler: true, .. } => {
-                self.transition(phase(node).as_deref().unwrap_or("in service"), "removed");
+            Fact::Edited { before, after, machine } if has_record(before) && !has_record(after) => {
+                self.events.push((Measure::Restores, About::Machine(*machine)));
             }
             _ => {}
         }
@@ -76,6 +67,12 @@ impl Tally {
     }
 
     pub fn hear(&mut self, world: &World, notice: &Notice) {
+        match notice {
+            Notice::RemovalAdvanced { from, to, .. } => self.transition(from.name(), to.name()),
+            Notice::Removed(_) => self.transition("cleaning", "removed"),
+            Notice::Restored { .. } => self.transition("restoring", "restored"),
+            _ => {}
+        }
         if !world.scenario.expect.is_empty() {
             let pod = if let Subject::Pod(pod) = notice.subject() { pod.key.name.as_str() } else { "" };
             self.notices.push(format!("{} {pod} {notice}", notice.name()));

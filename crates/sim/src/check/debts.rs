@@ -9,10 +9,12 @@ use super::requests::{VOLUME_WAIT, holds_node};
 use super::{Checker, Guarantee, Story, has_record, is_shut};
 use crate::agenda::seconds;
 use crate::scenario::{Action, States};
-use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_field};
+use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, PodEntry, World, record_field};
 
 /// How long a provider that is busy is retried.
 const BUSY_WAIT: Duration = seconds(300);
+
+const SPREAD_WAIVER: &str = "a spread rule tied a workload to a faulty group";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Debt {
@@ -62,7 +64,8 @@ impl Checker {
     pub fn audit(&mut self, world: &World) -> bool {
         let deadlines = Deadlines::of(world);
         let excused: Vec<_> = (0..world.groups.len()).map(|group| self.is_excused(world, group)).collect();
-        let owed = self.debts_of(world, &excused);
+        let mut owed = self.debts_of(world, &excused);
+        owed.retain(|debt| !self.is_waived(world, *debt, &excused));
         let since = |debt: &Debt| self.debts.get(debt).copied().unwrap_or(world.now);
         self.debts = owed.iter().map(|debt| (*debt, since(debt))).collect::<BTreeMap<_, _>>();
 
@@ -83,7 +86,30 @@ impl Checker {
             self.require(world, guarantee, in_time, || format!("{}, after {waited}", describe(world, *debt)));
         }
         let moving = |group: usize| !excused[group] && is_in_motion(world, group);
-        owed.is_empty() && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving)
+        let at_rest = owed.is_empty() && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving);
+        // Each new try at a zone that never delivers buys nodes in the others too, so rest never comes.
+        let waits_for_zone = |entry: &PodEntry| entry.is_pending() && is_spread(world, entry.workload);
+        let restless =
+            || quiet > deadlines.rest && excused.contains(&true) && world.store.pods.values().any(waits_for_zone);
+        at_rest || self.waive(restless(), SPREAD_WAIVER)
+    }
+
+    fn is_waived(&mut self, world: &World, debt: Debt, excused: &[bool]) -> bool {
+        let is_stuck = |entry: &&NodeEntry| excused[world.machines[entry.machine].group] && is_shut(&entry.node);
+        let mut stuck = world.store.nodes.values().filter(is_stuck);
+        let is_occupied = |entry: &NodeEntry| {
+            world.store.pods_on(&entry.node.name).any(|pod| holds_node(world, &world.scenario.workloads[pod.workload]))
+        };
+        match debt {
+            Debt::Idle(_) | Debt::Room { .. } if is_unhealthy(world) => {
+                self.waive(true, "too many nodes were not ready for anything to be decided")
+            }
+            Debt::Idle(_) => self.waive(stuck.any(is_occupied), "an idle node held room for the pods of a stuck one"),
+            Debt::Room { workload, .. } => {
+                self.waive(is_spread(world, workload) && stuck.next().is_some(), SPREAD_WAIVER)
+            }
+            _ => false,
+        }
     }
 
     /// Whether nothing can be asked of the group: its fault never heals, or its size is unknowable and that was said.
@@ -138,7 +164,7 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
     // Text that names no owner, on a node of no selected group, is not the autoscaler's to clear.
     let is_noise = || !world.scenario.groups[machine.group].managed && record_field(node, "owner").is_none();
     let record = has_record(node) && !(told.forged && is_noise());
-    let taint = is_shut(node) && told.is_fenced();
+    let taint = told.our_taint || node.has_taint(marks::TERMINATING_TAINT);
     let cordon = node.cordoned && told.our_cordon && !node.has_taint(FOREIGN_TAINT) && !told.erased && !told.stripped;
     [
         (seen_dying && !is_shut(node), Debt::Fence(key)),
@@ -191,14 +217,20 @@ fn room_debt(world: &World, workload: usize, excused: &[bool]) -> Option<Debt> {
     (suitable.iter().any(can_grow) && !arriving).then_some(Debt::Room { workload, faulty_rival })
 }
 
-/// Whether a cluster-wide setting stops all growth.
+fn is_spread(world: &World, workload: usize) -> bool {
+    !world.scenario.workloads[workload].spread.is_empty()
+}
+
+fn is_unhealthy(world: &World) -> bool {
+    let (health, nodes) = (&world.scenario.settings.health, &world.store.nodes);
+    let unready = nodes.values().filter(|entry| !entry.node.conditions.ready).count();
+    unready > health.ok_unready_count as usize
+        && unready as f64 * 100.0 > health.max_unready_percent * nodes.len() as f64
+}
+
 fn is_at_limit(world: &World) -> bool {
-    let (settings, nodes) = (&world.scenario.settings, world.store.nodes.len());
-    let unready = world.store.nodes.values().filter(|entry| !entry.node.conditions.ready).count();
-    let unhealthy = unready > settings.health.ok_unready_count as usize
-        && unready as f64 * 100.0 > settings.health.max_unready_percent * nodes as f64;
     let wanted: u32 = world.groups.iter().map(|group| group.target).sum();
-    unhealthy || settings.limits.max_nodes.is_some_and(|most| wanted.max(nodes as u32) >= most)
+    world.scenario.settings.limits.max_nodes.is_some_and(|most| wanted.max(world.store.nodes.len() as u32) >= most)
 }
 
 /// Whether machines are coming or going by themselves.

@@ -18,6 +18,8 @@ impl Checker {
             Fact::Meddled { machine, action } => {
                 let story = self.story(*machine);
                 story.reregistered |= *action == Action::Reregister;
+                story.node.our_taint &= *action != Action::StripMarks;
+                story.node.fell_silent |= *action == Action::NotReady;
                 story.node.stripped |= *action == Action::StripMarks;
                 story.node.erased |= *action == Action::EraseRecord;
                 story.node.forged |= *action == Action::ForgeRecord && !story.node.is_fenced();
@@ -126,11 +128,12 @@ impl NodeStory {
         if !before.cordoned && after.cordoned {
             (self.our_cordon, self.claimed_before) = (true, before.has_taint(FOREIGN_TAINT));
         }
+        self.our_taint = (self.our_taint || gained(marks::LEAVING_TAINT)) && after.has_taint(marks::LEAVING_TAINT);
         if gained(marks::TERMINATING_TAINT) {
             self.listed.clear();
         }
         self.known_protected = after.annotations.get(marks::SCALE_DOWN_DISABLED).is_some();
-        if !has_record(after) && !is_shut(after) {
+        if !has_record(after) && !self.our_taint && !after.has_taint(marks::TERMINATING_TAINT) {
             // A cordon that stays behind by right is no longer the autoscaler's to lift.
             self.our_cordon &= after.cordoned && !after.has_taint(FOREIGN_TAINT) && !self.erased && !self.stripped;
             self.reopened_at = self.reopened_at.or(Some(world.now));

@@ -77,7 +77,10 @@ struct NodeStory {
     /// When the autoscaler last put its fence up, and when it took that down.
     fenced_at: Option<Timestamp>,
     reopened_at: Option<Timestamp>,
+    our_taint: bool,
     our_cordon: bool,
+    /// Its kubelet has been silent, and so could unmount nothing.
+    fell_silent: bool,
     /// Another drainer had it before the fence went up.
     claimed_before: bool,
     /// It was protected when the autoscaler last wrote to it, and so knew.
@@ -177,6 +180,6 @@ fn is_shut(node: &Node) -> bool {
     node.has_taint(marks::LEAVING_TAINT) || node.has_taint(marks::TERMINATING_TAINT)
 }
 
-fn has_record(node: &Node) -> bool {
+pub fn has_record(node: &Node) -> bool {
     node.annotations.get(marks::REMOVAL_RECORD).is_some()
 }

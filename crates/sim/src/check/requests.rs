@@ -127,7 +127,7 @@ impl Checker {
 
         let seen = |attached: &&Attached| attached.node == *name && world.now.since(attached.since) > WATCH_LAG;
         let mut released = world.store.attachments.values().filter(seen).filter_map(|attached| attached.released);
-        let detached = !host.node.conditions.ready || released.all(|at| world.now.since(at) >= VOLUME_WAIT);
+        let detached = story.fell_silent || released.all(|at| world.now.since(at) >= VOLUME_WAIT);
         self.require(world, G8, detached, || format!("{name} was deleted before its volumes had detached"));
     }
 }

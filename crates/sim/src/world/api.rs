@@ -14,7 +14,7 @@ impl World {
             ClusterRequest::UpdateNode { node, revision, edit } => Reply::Node(self.update_node(node, *revision, edit)),
             ClusterRequest::DeleteNode(node) => {
                 if let Some(entry) = self.store.find_node(node) {
-                    self.delete_node(entry.machine, true);
+                    self.delete_node(entry.machine);
                 }
                 Reply::Done(Ok(()))
             }

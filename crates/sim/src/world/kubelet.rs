@@ -102,11 +102,10 @@ impl World {
         }
     }
 
-    pub(super) fn delete_node(&mut self, key: MachineKey, by_autoscaler: bool) {
+    pub(super) fn delete_node(&mut self, key: MachineKey) {
         let Some(name) = self.node_of(key).map(|entry| entry.node.name.clone()) else { return };
-        if let Some(entry) = self.store.remove_node(&name) {
-            self.facts.push(Fact::NodeDeleted { node: Box::new(entry.node), machine: key, by_autoscaler });
-        }
+        self.store.remove_node(&name);
+        self.facts.push(Fact::NodeDeleted(key));
         for pod in self.store.pod_keys(|entry| entry.pod.node() == Some(&name)) {
             self.remove_pod(pod);
         }

@@ -66,7 +66,7 @@ impl World {
                 true
             }
             Action::Reregister => {
-                self.delete_node(key, false);
+                self.delete_node(key);
                 self.after(seconds(2), Event::Register(key));
                 true
             }

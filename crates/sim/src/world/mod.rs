@@ -50,11 +50,7 @@ pub enum Fact {
         action: Action,
     },
     Joined(MachineKey),
-    NodeDeleted {
-        node: Box<Node>,
-        machine: MachineKey,
-        by_autoscaler: bool,
-    },
+    NodeDeleted(MachineKey),
     PodsListed {
         node: NodeName,
         origin: Origin,
@@ -167,7 +163,7 @@ impl World {
             Some(Event::Register(machine)) => self.register(machine),
             Some(Event::Heartbeat(machine)) => self.heartbeat(machine),
             Some(Event::Vanish(machine)) => self.vanish(machine),
-            Some(Event::CollectNode(machine)) => self.delete_node(machine, false),
+            Some(Event::CollectNode(machine)) => self.delete_node(machine),
             Some(Event::AbandonPods(machine)) => self.abandon_pods(machine),
             Some(Event::PodStarted(pod)) => self.pod_started(pod),
             Some(Event::PodStopped(pod)) => self.pod_stopped(pod),

@@ -113,10 +113,9 @@ impl Store {
         changed
     }
 
-    pub fn remove_node(&mut self, name: &NodeName) -> Option<NodeEntry> {
-        let entry = self.nodes.remove(name)?;
+    pub fn remove_node(&mut self, name: &NodeName) {
+        self.nodes.remove(name);
         self.changes.push((Kind::Node, Change::Removed(ObjectKey::global(name.as_str()))));
-        Some(entry)
     }
 
     pub fn add_pod(&mut self, key: PodKey, entry: PodEntry) {
