@@ -1,0 +1,49 @@
+//! Every history of a small world holds every guarantee: two replicas, two nodes, one group.
+
+use ebbtide_sim::{Bounds, Scenario, explore};
+
+const BOUNDS: [Bounds; 3] = [
+    // Any one outcome of any one call.
+    Bounds { crashes: 1, failures: 1, total: 1, at_reads: true },
+    // Two crashes, at any two calls.
+    Bounds { crashes: 2, failures: 0, total: 2, at_reads: true },
+    // Any two outcomes or crashes, at any two writes.
+    Bounds { crashes: 2, failures: 2, total: 2, at_reads: false },
+];
+
+fn check(cloud: &str) {
+    let text = format!(
+        "version: 1
+replicas: 2
+settings: {{scale-down-unneeded-time: 0s, scale-down-delay-after-failure: 10s, max-bulk-soft-taint-count: 0,
+  unremovable-node-recheck-timeout: 10s}}
+cloud: {{{cloud}, repeats-cut-again: true, delete-time: 8s}}
+groups: [{{name: a, nodes: 2}}]
+workloads: [{{name: busy, cpu: 3, start-on: [a-1]}}]"
+    );
+    let scenario = Scenario::parse("small world", &text).expect("the scenario is valid");
+    for bounds in BOUNDS {
+        let exploration = explore(scenario.clone(), bounds);
+        println!("{cloud}, {bounds:?}: {} histories", exploration.histories);
+        assert_eq!(exploration.failure, None);
+        assert!(exploration.histories > 100, "only {} histories were played", exploration.histories);
+        for end in ["restoring -> restored", "cleaning -> removed"] {
+            assert!(exploration.coverage.transitions.contains_key(end), "no history reached {end}");
+        }
+    }
+}
+
+#[test]
+fn a_cloud_that_lists_states_survives_every_history() {
+    check("states: promised");
+}
+
+#[test]
+fn a_cloud_that_lists_no_states_survives_every_history() {
+    check("states: hidden");
+}
+
+#[test]
+fn a_cloud_that_marks_then_decrements_survives_every_history() {
+    check("removal: mark-then-decrement");
+}

@@ -1,0 +1,48 @@
+//! Random runs hold every guarantee, reach every case, and replay exactly.
+
+use ebbtide_sim::{Coverage, Detail, Outcome, Scenario, play};
+
+/// Every change of phase in the removal path's design.
+const TRANSITIONS: [&str; 10] = [
+    "preparing -> draining",
+    "draining -> sending",
+    "draining -> terminating",
+    "draining -> restoring",
+    "sending -> terminating",
+    "sending -> restoring",
+    "terminating -> cleaning",
+    "terminating -> restoring",
+    "cleaning -> removed",
+    "restoring -> restored",
+];
+
+#[test]
+fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
+    let mut coverage = Coverage::default();
+    for seed in 0..1000 {
+        let report = play(Scenario::random(seed), seed, Detail::Silent);
+        assert_eq!(report.outcome, Outcome::Passed, "replay with: ebbtide simulate --random --seed {seed}");
+        coverage.add(report.coverage);
+    }
+    let missed: Vec<_> = coverage.faults.iter().filter(|(_, count)| **count == 0).collect();
+    assert!(missed.is_empty(), "these faults never struck: {missed:?}");
+    let missed: Vec<_> = TRANSITIONS.iter().filter(|name| !coverage.transitions.contains_key(**name)).collect();
+    assert!(missed.is_empty(), "these transitions were never reached: {missed:?}");
+}
+
+#[test]
+fn a_seed_replays_call_for_call() {
+    let run = |scenario, seed| play(Scenario::random(scenario), seed, Detail::Calls);
+    for seed in 0..20 {
+        assert!(run(seed, seed) == run(seed, seed), "seed {seed} ran differently the second time");
+    }
+    assert!(run(1, 1).timeline != run(1, 2).timeline);
+}
+
+#[test]
+fn watching_a_run_does_not_change_it() {
+    for seed in 0..20 {
+        let summary = |detail| play(Scenario::random(seed), seed, detail).summary;
+        assert_eq!(summary(Detail::Silent), summary(Detail::Calls));
+    }
+}
