@@ -1,17 +1,14 @@
 //! What the ledger holds, and how much of a predecessor's is believed.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Identity;
 use crate::model::{Fleet, GroupId, GroupMemory, InstanceId, OwnerId, ResizeStage, Timestamp};
-use crate::removal::record::{self, Entry, Illegible, VERSION};
+use crate::removal::record::{self, Entry, Illegible, SHELF_LIFE, VERSION};
 use crate::settings::Settings;
 
-/// A ledger that nobody has written for this long vouches for nothing: something else has run the cluster meanwhile.
-const SHELF_LIFE: Duration = Duration::from_secs(3600);
 /// A ConfigMap holds 1 MiB, the status included.
 const MAX_BYTES: usize = 700 << 10;
 

@@ -6,11 +6,11 @@ use super::case::Case;
 use super::drain::Drain;
 use super::end::{Cleaning, Restoring};
 use super::marks::{self, Found};
-use super::record::{Call, Entry, Progress};
+use super::record::{Call, Entry, Progress, SHELF_LIFE};
 use super::vigil::Vigil;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
-use crate::model::{GroupId, MachineId, MachineState, Node, NodeUid};
+use crate::model::{GroupId, MachineId, MachineState, Node, NodeUid, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Undone};
 
@@ -84,7 +84,8 @@ impl Removals {
                 return leave_alone("another autoscaler's taint".into(), cx);
             }
             Found::Ours(record) => {
-                let call = record.progress.call.map(Call::hearsay);
+                let cut_seen = is_sealed(node, &record.progress, cx.now);
+                let call = record.progress.call.map(|call| Call { cut_seen, ..call });
                 Progress { cause: Cause::FoundMarked, cordoned: false, call, ..record.progress }
             }
             Found::Nothing | Found::Noise => {
@@ -159,6 +160,15 @@ impl Removals {
             }
         }
     }
+}
+
+/// Whether the record tells of a recent delete of this machine, and our taint, which no kubelet can write, bears it out.
+///
+/// The Node of such a machine may be cleared once its group neither lists it nor has room for it.
+fn is_sealed(node: &Node, stored: &Progress, now: Timestamp) -> bool {
+    node.taints.iter().any(|taint| taint.key == TERMINATING_TAINT && taint.value == stored.taint)
+        && node.machine.as_ref() == Some(&stored.machine)
+        && stored.call.is_some_and(|call| call.size_before.is_some() && now.since(call.at) <= SHELF_LIFE)
 }
 
 fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leaver {

@@ -105,7 +105,8 @@ impl Case {
             }
             let is_credible = cx.fleet.group_of(node).is_some() || node.has_taint(TERMINATING_TAINT);
             if is_news && is_credible && record.writer != cx.identity.instance && stored.phase.may_be_doomed() {
-                self.rival_call = Some(stored.call.unwrap_or_default().hearsay());
+                // A record may give reasons to wait, and no evidence.
+                self.rival_call = Some(Call { cut_seen: false, ..stored.call.unwrap_or_default() });
             }
         }
         self.progress.cordoned &= node.cordoned;

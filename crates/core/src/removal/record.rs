@@ -1,5 +1,7 @@
 //! A removal as it is stored: on its Node, and in the ledger.
 
+use std::time::Duration;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +10,9 @@ use crate::reason::{Cause, Phase};
 
 /// The version of the record and of the ledger that this release writes.
 pub(crate) const VERSION: u32 = 1;
+
+/// What nobody has written for this long vouches for nothing: something else has run the cluster meanwhile.
+pub(crate) const SHELF_LIFE: Duration = Duration::from_secs(3600);
 
 /// How far a removal has come, and what it has changed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,13 +48,6 @@ pub(crate) struct Call {
     pub gap_before: i64,
     /// A read has shown the lower size, or the machine being deleted.
     pub cut_seen: bool,
-}
-
-impl Call {
-    /// The call as a Node's record tells of it: it may give reasons to wait, and no evidence.
-    pub fn hearsay(self) -> Self {
-        Self { cut_seen: false, ..self }
-    }
 }
 
 /// The annotation on the Node. Anything may have written it, so it authorises nothing.

@@ -195,3 +195,24 @@ fn a_call_that_another_leader_writes_down_stops_our_own() {
     bench.run_to(87);
     assert_eq!(bench.marks("a-2"), "");
 }
+
+#[test]
+fn with_no_ledger_a_ready_node_whose_machine_went_unseen_is_cleared_only_on_a_recent_record_that_our_taint_bears_out() {
+    type Edit = fn(&mut Bench);
+    let cases: [(Edit, bool); 5] = [
+        (|_| {}, true),
+        (|bench| bench.now = bench.now + secs(3700), false),
+        (|bench| bench.edit_node("a-2", |node| node.taints[1].value = "other".into()), false),
+        (|bench| bench.edit_node("a-2", |node| node.machine = Some("a-3".into())), false),
+        (|bench| bench.pool("a").reading.target += 1, false),
+    ];
+    for (edit, cleared) in cases {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(66);
+        lose_ledger(&mut bench);
+        bench.unlist("a-2");
+        edit(&mut bench);
+        bench.run_to(bench.now.since(START).as_secs() + 100);
+        assert_eq!((bench.nodes.contains_key("a-2"), bench.stuck().is_some()), (!cleared, !cleared));
+    }
+}
