@@ -76,7 +76,8 @@ impl Api {
         Ok(kube::Api::all(self.client()).list(&ListParams::default().fields(fields)).await?.items)
     }
 
-    pub(crate) async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
+    /// Sends any request.
+    pub async fn call(&self, method: Method, path: &str, body: Option<Value>) -> Result<Value> {
         let kind = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
         let body = body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
         let request = Request::builder().method(&method).uri(path).header(header::CONTENT_TYPE, kind).body(body)?;

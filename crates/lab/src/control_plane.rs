@@ -174,8 +174,8 @@ impl ControlPlane {
             "--endpoint-reconciler-type=none".into(),
             "--authorization-mode=RBAC".into(),
             "--allow-privileged".into(),
-            // Both wait for controllers that the lab does not run.
-            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition".into(),
+            // These wait for controllers that the lab does not run.
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection".into(),
         ];
         self.spawn("kube-apiserver", &arguments)
     }

@@ -39,6 +39,8 @@ impl Process {
         // The developer's proxies and credentials must not reach a program under test.
         command.args(arguments).env_clear().env("HOME", workdir.path()).env("HOSTNAME", name);
         command.env("AWS_EC2_METADATA_DISABLED", "true").env("RUST_BACKTRACE", "1");
+        // The control plane is written in Go. Collecting its garbage less often trades memory for CPU, which is scarcer.
+        command.env("GOGC", "300");
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         let mut program = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
 
