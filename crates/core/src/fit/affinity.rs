@@ -55,7 +55,8 @@ impl Neighbours {
             sought.flat_map(|(_, places)| places).for_each(|(slot, count)| add(domains, term, *slot, count.all));
         }
         for (term, domains) in needs.anti_affinity.iter().zip(&mut neighbours.shunned) {
-            let shunned = cluster.index.selected(&term.selector).filter(|(other, _)| in_scope(cluster, term, other));
+            let shunned =
+                cluster.index.selected(&term.selector).filter(|(other, _)| in_own_scope(cluster, term, other));
             shunned.flat_map(|(_, places)| places).for_each(|(slot, count)| add(domains, term, *slot, count.all));
         }
         for (term, places) in cluster.index.repelling(&pod.identity.labels) {
@@ -73,7 +74,7 @@ impl Neighbours {
             terms.for_each(|(term, domains)| domains.count(&term.topology_key, node, sign));
         }
         for (term, domains) in pod.needs.anti_affinity.iter().zip(&mut self.shunned) {
-            if matches(cluster, term, &other.identity) {
+            if own_term_matches(cluster, term, &other.identity) {
                 domains.count(&term.topology_key, node, sign);
             }
         }
@@ -107,7 +108,18 @@ impl Neighbours {
 }
 
 fn is_sought(cluster: &Cluster, pod: &Pod, other: &PodIdentity) -> bool {
-    pod.needs.affinity.iter().all(|term| matches(cluster, term, other))
+    pod.needs.affinity.iter().all(|term| own_term_matches(cluster, term, other))
+}
+
+fn own_term_matches(cluster: &Cluster, term: &PodTerm, other: &PodIdentity) -> bool {
+    term.selector.matches(&other.labels) && in_own_scope(cluster, term, other)
+}
+
+/// The scope of a term of the pod being judged. Kubernetes 1.34 also tries its namespace selector on no labels at all,
+/// so one that has only `NotIn` and `DoesNotExist` takes in every namespace.
+fn in_own_scope(cluster: &Cluster, term: &PodTerm, other: &PodIdentity) -> bool {
+    term.namespace_selector.as_ref().is_some_and(|selector| selector.matches(&Labels::default()))
+        || in_scope(cluster, term, other)
 }
 
 fn matches(cluster: &Cluster, term: &PodTerm, other: &PodIdentity) -> bool {
