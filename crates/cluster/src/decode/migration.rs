@@ -1,9 +1,10 @@
 //! Volume sources, and the CSI drivers that have taken over from the in-tree plugins.
 
-use ebbtide_core::model::{Attachable, Driver, InlineDisk, Labels, Text};
+use ebbtide_core::model::{Attachable, Driver, InlineDisk, Labels, Selector, Text};
 
 use super::meta::Skip;
 use super::mirror;
+use super::selector::NodeSelector;
 
 const EBS: &str = "kubernetes.io/aws-ebs";
 const GCE_PD: &str = "kubernetes.io/gce-pd";
@@ -19,6 +20,17 @@ const MIGRATED: [(&str, &str); 5] = [
     (CINDER, "cinder.csi.openstack.org"),
     (PORTWORX, "pxd.portworx.com"),
 ];
+
+/// The plugins whose volumes' zones are translated, each with the label that its driver uses.
+const DRIVER_ZONES: [(&str, &str); 3] = [
+    (EBS, "topology.ebs.csi.aws.com/zone"),
+    (GCE_PD, "topology.gke.io/zone"),
+    (CINDER, "topology.cinder.csi.openstack.org/zone"),
+];
+const ZONE: &str = "topology.kubernetes.io/zone";
+const REGION: &str = "topology.kubernetes.io/region";
+const BETA_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";
+const BETA_REGION: &str = "failure-domain.beta.kubernetes.io/region";
 
 mirror! {
     /// A volume of a pod, or the source fields in a PersistentVolume's spec.
@@ -78,6 +90,24 @@ impl Source {
         }
     }
 
+    /// A PersistentVolume's node affinity in its driver's labels. `None` if migration leaves it as it is.
+    pub fn migrated_affinity(&self, affinity: Option<NodeSelector>, labels: &Labels) -> Option<Vec<Selector>> {
+        let (plugin, _) = self.in_tree()?;
+        let (_, driver_zone) = DRIVER_ZONES.iter().find(|(known, _)| *known == plugin)?;
+        let (mut affinity, zone_keys) = (affinity.unwrap_or_default(), [ZONE, BETA_ZONE].into_iter());
+        let in_affinity = zone_keys.clone().find(|key| affinity.mentions(key));
+        let zone = in_affinity.or_else(|| zone_keys.clone().find(|key| labels.get(key).is_some()))?;
+        if !affinity.rename(zone, driver_zone)
+            && let Some(zones) = labels.get(zone)
+        {
+            affinity.require(driver_zone, &zones.split("__").map(Text::from).collect::<Vec<_>>());
+        }
+        if zone == BETA_ZONE {
+            affinity.rename(BETA_REGION, REGION);
+        }
+        Some(affinity.on_labels())
+    }
+
     pub fn inline_disks(&self) -> Vec<InlineDisk> {
         let unattached =
             |id: String, disk: &Disk| InlineDisk { id: id.into(), shareable: disk.read_only, attachable: None };
@@ -119,8 +149,7 @@ fn migrate(plugin: &str, disk: &Disk, labels: &Labels) -> Attachable {
 }
 
 fn gce_location(labels: &Labels) -> String {
-    let zones =
-        labels.get("failure-domain.beta.kubernetes.io/zone").or_else(|| labels.get("topology.kubernetes.io/zone"));
+    let zones = labels.get(BETA_ZONE).or_else(|| labels.get(ZONE));
     let zones = zones.map_or("UNSPECIFIED", Text::as_str);
     match zones.split_once("__").and_then(|(first, _)| first.rsplit_once('-')) {
         Some((region, _)) => format!("regions/{region}"),

@@ -69,6 +69,35 @@ impl NodeSelector {
         self.node_selector_terms.iter().flatten().map(|term| term.parse().unwrap_or_else(never)).collect()
     }
 
+    /// The scheduler shows a volume's affinity only the node's labels, so `matchFields` always passes.
+    pub fn on_labels(&self) -> Vec<Selector> {
+        self.terms().into_iter().map(|term| term.labels).collect()
+    }
+
+    /// Whether any term asks about this label.
+    pub fn mentions(&self, key: &str) -> bool {
+        let mut expressions = self.node_selector_terms.iter().flatten().flat_map(|term| &term.match_expressions);
+        expressions.any(|expression| expression.key == key)
+    }
+
+    /// Asks about `to` wherever it asked about `from`, unless it lists no value for that. Returns whether it did.
+    pub fn rename(&mut self, from: &str, to: &str) -> bool {
+        let expressions = self.node_selector_terms.iter_mut().flatten().flat_map(|term| &mut term.match_expressions);
+        let about: Vec<_> = expressions.filter(|expression| expression.key == from).collect();
+        let lists_values = about.iter().any(|expression| !expression.values.is_empty());
+        if lists_values {
+            about.into_iter().for_each(|expression| expression.key = to.into());
+        }
+        lists_values
+    }
+
+    /// Makes every term require one of these values too.
+    pub fn require(&mut self, key: &str, values: &[Text]) {
+        for term in self.node_selector_terms.get_or_insert_with(|| vec![NodeSelectorTerm::default()]) {
+            term.match_expressions.push(Expression { key: key.into(), operator: "In".into(), values: values.to_vec() });
+        }
+    }
+
     pub fn has_unknown_operator(&self) -> bool {
         let terms = self.node_selector_terms.iter().flatten();
         terms

@@ -139,13 +139,13 @@ pub(super) fn volume(json: &[u8]) -> Decoded {
     // The source's fields lie among the spec's. A second pass costs less than `flatten`, which buffers them all.
     let source = serde_json::from_slice::<Wire<Source>>(json)?.spec;
     let key = metadata.key();
-    // The scheduler shows a volume's affinity only the node's labels, so `matchFields` always passes.
-    let on_labels = |required: NodeSelector| required.terms().into_iter().map(|term| term.labels).collect();
+    let node_affinity = spec.node_affinity.required.as_ref().map(NodeSelector::on_labels);
     let volume = Volume {
         spec: spec.common(&metadata.annotations, &spec.capacity),
         attachable: source.attachable(&metadata.labels),
+        migrated_affinity: source.migrated_affinity(spec.node_affinity.required, &metadata.labels),
         labels: metadata.labels,
-        node_affinity: spec.node_affinity.required.map(on_labels),
+        node_affinity,
         claimed_by: spec.claim_ref.map(|claim| (ObjectKey::new(claim.namespace, claim.name), claim.uid)),
         available: status.phase == "Available",
         deleting: metadata.deletion_timestamp.is_some(),

@@ -3,7 +3,9 @@
 use hashbrown::HashSet;
 
 use super::Misfit;
-use crate::model::{AttachLimits, Attachable, Driver, Host, ObjectKey, Objects, Pod};
+use crate::model::{AttachLimits, Attachable, Cluster, Driver, Host, ObjectKey, Objects, Pod};
+
+const PORTWORX: &str = "kubernetes.io/portworx-volume";
 
 /// The volumes that a pod needs attached.
 pub(super) struct Wanted(Vec<Attachable>);
@@ -13,12 +15,12 @@ impl Wanted {
         Self(attachables(objects, pod).collect())
     }
 
-    pub fn check(&self, objects: &Objects, host: &Host) -> Result<(), Misfit> {
+    pub fn check(&self, cluster: &Cluster, host: &Host) -> Result<(), Misfit> {
         if self.0.is_empty() {
             return Ok(());
         }
-        let limits = host.planned_limits.as_deref().or_else(|| objects.attach_limits(&host.node.name));
-        let Some(limits) = limits else { return Ok(()) };
+        let Some(limits) = cluster.attach_limits(host) else { return Ok(()) };
+        let objects = cluster.objects();
         for driver in self.0.iter().map(|volume| &volume.driver.name) {
             let Some(&limit) = limits.limits.get(driver) else { continue };
             let counts = |volume: &Attachable| volume.driver.name == *driver && is_served(&volume.driver, limits);
@@ -41,9 +43,9 @@ impl Wanted {
     }
 }
 
-/// An in-tree volume counts against a CSI driver only on nodes that have migrated its plugin.
+/// An in-tree volume counts against its CSI driver. Of Portworx alone the scheduler asks if the node has migrated it.
 fn is_served(driver: &Driver, limits: &AttachLimits) -> bool {
-    driver.migrated_from.as_ref().is_none_or(|plugin| limits.migrated.contains(plugin))
+    driver.migrated_from.as_ref().is_none_or(|plugin| plugin != PORTWORX || limits.migrated.contains(plugin))
 }
 
 fn attachables<'a>(objects: &'a Objects, pod: &'a Pod) -> impl Iterator<Item = Attachable> + 'a {

@@ -52,8 +52,8 @@ impl Probe {
         let claims = self.volumes.as_ref().map_err(Misfit::clone)?;
         suits(&self.pod.needs, &host.node)?;
         node::has_room(&self.pod.needs, host)?;
-        claims.check(cluster, &host.node)?;
-        self.attachments.check(cluster.objects(), host)?;
+        claims.check(cluster, host)?;
+        self.attachments.check(cluster, host)?;
         self.neighbours.check_repulsion(&self.pod, &host.node)?;
         self.spread.iter().try_for_each(|tally| tally.check(&host.node))?;
         self.neighbours.check_attraction(&self.pod, &host.node)

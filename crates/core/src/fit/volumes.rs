@@ -2,7 +2,7 @@
 
 use super::Misfit;
 use super::node::failing_key;
-use crate::model::{Claim, Cluster, Labels, Node, NodeName, ObjectKey, Pod, Selector, Text, Volume};
+use crate::model::{Claim, Cluster, Host, Labels, Node, NodeName, ObjectKey, Pod, Selector, Text, Volume};
 
 /// Each place label, and the label of a node that stands in for it.
 const PLACE_LABELS: [(&str, &str); 4] = [
@@ -64,11 +64,12 @@ impl Claims {
         self.exclusive.clone().map(Misfit::ClaimInUse)
     }
 
-    pub fn check(&self, cluster: &Cluster, node: &Node) -> Result<(), Misfit> {
+    pub fn check(&self, cluster: &Cluster, host: &Host) -> Result<(), Misfit> {
+        let node = &host.node;
         for volume in &self.bound {
-            if !reaches(volume.node_affinity.as_deref(), &node.labels) {
-                let mut terms = volume.node_affinity.iter().flatten();
-                let key = terms.find_map(|term| failing_key(term, &node.labels));
+            let affinity = affinity_on(cluster, host, volume);
+            if !reaches(affinity, &node.labels) {
+                let key = affinity.into_iter().flatten().find_map(|term| failing_key(term, &node.labels));
                 return Err(Misfit::VolumeAffinity(key.unwrap_or_default()));
             }
             in_same_place(volume, node)?;
@@ -145,6 +146,14 @@ fn candidates(cluster: &Cluster, key: &ObjectKey, claim: &Claim) -> Vec<(Text, O
     };
     found.sort_by_key(|(_, volume)| volume.spec.bytes);
     found.into_iter().map(|(name, volume)| (name.clone(), volume.node_affinity.clone())).collect()
+}
+
+/// A node that has migrated an in-tree plugin is held to the labels of the plugin's CSI driver.
+fn affinity_on<'a>(cluster: &Cluster, host: &Host, volume: &'a Volume) -> Option<&'a [Selector]> {
+    let plugin = volume.attachable.as_ref().and_then(|attachable| attachable.driver.migrated_from.as_ref());
+    let has_migrated = |plugin| cluster.attach_limits(host).is_some_and(|limits| limits.migrated.contains(plugin));
+    let migrated = volume.migrated_affinity.as_deref().filter(|_| plugin.is_some_and(has_migrated));
+    migrated.or(volume.node_affinity.as_deref())
 }
 
 fn reaches(alternatives: Option<&[Selector]>, labels: &Labels) -> bool {

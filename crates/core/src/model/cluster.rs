@@ -8,8 +8,8 @@ use hashbrown::{Equivalent, HashMap, HashSet};
 
 use super::index::PodIndex;
 use super::{
-    Change, Host, Kind, MachineId, Needs, Node, NodeName, NodeRef, Object, ObjectKey, Objects, Pod, PodIdentity,
-    PodPolicy, Pool, Slot, Text, Unreadable, marks,
+    AttachLimits, Change, Host, Kind, MachineId, Needs, Node, NodeName, NodeRef, Object, ObjectKey, Objects, Pod,
+    PodIdentity, PodPolicy, Pool, Slot, Text, Unreadable, marks,
 };
 
 /// How far the view of one kind can be trusted.
@@ -303,6 +303,11 @@ impl Cluster {
     /// The host whose Node has this name.
     pub fn host_named(&self, name: &NodeName) -> Option<&Host> {
         self.host(*self.by_name.get(name)?)
+    }
+
+    /// What a host's CSINode says, or will say.
+    pub fn attach_limits<'a>(&'a self, host: &'a Host) -> Option<&'a AttachLimits> {
+        host.planned_limits.as_deref().or_else(|| self.objects.attach_limits(&host.node.name))
     }
 
     /// The host whose Node has this name and this UID.

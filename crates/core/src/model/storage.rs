@@ -91,6 +91,8 @@ pub struct Volume {
     pub labels: Labels,
     /// Required node affinity, on labels only: one selector must match. `None` allows every node.
     pub node_affinity: Option<Vec<Selector>>,
+    /// For an in-tree volume: what replaces its node affinity on the nodes that have migrated its plugin.
+    pub migrated_affinity: Option<Vec<Selector>>,
     /// `spec.claimRef`, with the claim's UID or an empty one.
     pub claimed_by: Option<(ObjectKey, Text)>,
     /// Its phase is `Available`.
