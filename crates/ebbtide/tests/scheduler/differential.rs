@@ -1,0 +1,124 @@
+//! Ebbtide's feasible nodes against the scheduler's, pod by pod, in seeded clusters.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::{Context, Result, bail, ensure};
+use ebbtide_core::fit::Misfit;
+
+use crate::case::{Case, name};
+use crate::generate::cluster;
+use crate::oracle::Oracle;
+use crate::seeds;
+use crate::shrink::shrink;
+
+const FITS: &str = "(the pod fits)";
+
+/// Every outcome that a run must reach.
+const OUTCOMES: [&str; 23] = [
+    FITS,
+    "cordon",
+    "taint",
+    "node selector or affinity",
+    "host port",
+    "cpu",
+    "memory",
+    "pods",
+    "ephemeral-storage",
+    "hugepages-2Mi",
+    "example.com/gpu",
+    "disk in use",
+    "claim not ready",
+    "ReadWriteOncePod",
+    "volume affinity",
+    "volume zone",
+    "no volume",
+    "attach limit",
+    "own anti-affinity",
+    "another pod's anti-affinity",
+    "topology label missing",
+    "skew",
+    "pod affinity",
+];
+
+fn outcome(verdict: &Result<(), Misfit>) -> &str {
+    let Err(misfit) = verdict else { return FITS };
+    match misfit {
+        Misfit::Unmodelled(_) => "not modelled",
+        Misfit::Cordoned => "cordon",
+        Misfit::Taint(_) => "taint",
+        Misfit::NodeAffinity(_) => "node selector or affinity",
+        Misfit::HostPort(_) => "host port",
+        Misfit::Resource(name) => name,
+        Misfit::DiskInUse => "disk in use",
+        Misfit::ClaimNotReady(_) => "claim not ready",
+        Misfit::ClaimInUse(_) => "ReadWriteOncePod",
+        Misfit::VolumeAffinity(_) => "volume affinity",
+        Misfit::VolumeZone(_) => "volume zone",
+        Misfit::NoVolume(_) => "no volume",
+        Misfit::AttachLimit(_) => "attach limit",
+        Misfit::AntiAffinity(_) => "own anti-affinity",
+        Misfit::Repelled(_) => "another pod's anti-affinity",
+        Misfit::NoTopologyLabel(_) => "topology label missing",
+        Misfit::Skew(_) => "skew",
+        Misfit::Affinity(_) => "pod affinity",
+    }
+}
+
+/// The verdicts on which both sides agree, by the filter that decided.
+#[derive(Default)]
+struct Tally(BTreeMap<String, usize>);
+
+impl Tally {
+    fn total(&self) -> usize {
+        self.0.values().sum()
+    }
+
+    /// Agreement is worth little if the clusters never put a rule to work, or if one answer is nearly always right.
+    fn ensure_varied(&self) -> Result<()> {
+        let idle: Vec<_> = OUTCOMES.iter().filter(|outcome| !self.0.contains_key(**outcome)).collect();
+        ensure!(idle.is_empty(), "these never decided a verdict: {idle:?}");
+        let fitting = 100 * self.0[FITS] / self.total();
+        ensure!((15..85).contains(&fitting), "nearly all verdicts are the same: {fitting}% fit");
+        Ok(())
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(outcome, count)| writeln!(f, "{count:>9}  {outcome}"))
+    }
+}
+
+#[tokio::test]
+async fn our_feasible_nodes_are_the_real_schedulers() -> Result<()> {
+    let seeds = seeds("EBBTIDE_CLUSTER_SEEDS", 0..10)?;
+    let (mut oracle, mut tally) = (Oracle::start().await?, Tally::default());
+    for seed in seeds.clone() {
+        compare(&mut oracle, seed, &mut tally).await.with_context(|| format!("in the cluster of seed {seed}"))?;
+        println!("seed {seed} agrees: {} verdicts so far", tally.total());
+    }
+    println!("{} verdicts in {} clusters, and no disagreement:\n{tally}", tally.total(), seeds.count());
+    tally.ensure_varied()
+}
+
+async fn compare(oracle: &mut Oracle, seed: u64, tally: &mut Tally) -> Result<()> {
+    let case = cluster(seed);
+    let ruling = oracle.judge(&case).await?;
+    for ((probe, ours), theirs) in ruling.stored.probes.iter().zip(ruling.stored.verdicts()?).zip(&ruling.feasible) {
+        let unknown = theirs.iter().find(|node| !ours.contains_key(*node));
+        ensure!(unknown.is_none(), "the scheduler knows a node that we do not: {unknown:?}");
+        for (node, verdict) in &ours {
+            if verdict.is_ok() != theirs.contains(node) {
+                eprintln!("seed {seed}: only we say {verdict:?} for {} on {node}; shrinking", name(probe));
+                let probes = case.probes.into_iter().filter(|submitted| name(submitted) == name(probe)).collect();
+                let fixture = shrink(oracle, Case { probes, ..case }, node).await?;
+                let fixture = fixture.context("the two sides disagreed once, and not again")?;
+                let path = fixture.save(&format!("seed-{seed}.yaml"))?;
+                bail!("the scheduler disagrees, as recorded in {}:\n{}", path.display(), fixture.text());
+            }
+            *tally.0.entry(outcome(verdict).into()).or_default() += 1;
+        }
+    }
+    Ok(())
+}
