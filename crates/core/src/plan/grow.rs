@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use hashbrown::HashMap;
 use rand_chacha::ChaCha8Rng;
 
 use super::census::Census;
@@ -11,14 +11,14 @@ use super::demand::{classes, counts_from, hide_leaving, is_movable, is_stranded}
 use super::expander::Chooser;
 use super::offer::Market;
 use super::packer::Packer;
-use super::{Order, Situation};
+use super::{Hints, Order, Situation};
 use crate::fit::Misfit;
-use crate::model::{Cluster, Fleet, GroupId, NodeName, ObjectKey, Pod, PodUid, Timestamp, WhatIf};
+use crate::model::{Cluster, Fleet, NodeName, ObjectKey, Pod, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
 
-/// The group that each waiting pod was last planned onto. Trying it first keeps a new plan from undoing a good packing.
-pub(crate) type Hints = HashMap<PodUid, GroupId>;
+/// How soon to plan again for pods that wait for the scheduler to catch up.
+const CATCH_UP_PAUSE: Duration = Duration::from_secs(1);
 
 pub(crate) type Promises = BTreeMap<NodeName, ObjectKey>;
 
@@ -30,7 +30,7 @@ pub(crate) struct Growth {
     pub promised: Promises,
     /// What is wrong for as long as it is repeated.
     pub standing: Vec<Notice>,
-    /// When the next pod that is too young will be old enough.
+    /// When to look again at pods that are too young, or that wait for the scheduler.
     pub ripe_at: Option<Timestamp>,
 }
 
@@ -60,6 +60,9 @@ pub(crate) fn grow(
     let mut packer = Packer::new(world, market, chooser, situation);
 
     let fits: Vec<_> = classes.iter_mut().map(|class| packer.use_what_there_is(class, &earlier_hints)).collect();
+    if packer.defer_to_scheduler(&mut classes, &earlier_hints, hints) {
+        growth.ripe_at = growth.ripe_at.into_iter().chain([situation.now + CATCH_UP_PAUSE]).min();
+    }
     let preferences = packer.rank(&classes, &fits);
     let mut refusals = vec![Vec::new(); classes.len()];
     // A pod that waits for another, by affinity or spread, gets a new try whenever some other class has found room.

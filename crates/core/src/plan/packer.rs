@@ -66,7 +66,7 @@ impl<'a> Packer<'a> {
 
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
     pub fn use_what_there_is(&mut self, class: &mut Class, hints: &Hints) -> Vec<usize> {
-        let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.get(&pod.uid)).collect();
+        let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.group(pod)).collect();
         let hinted: Vec<bool> = self.market.offers.iter().map(|offer| hinted.contains(&offer.group.spec.id)).collect();
         let planned = |wanted: bool| {
             let hinted = &hinted;
@@ -85,6 +85,19 @@ impl<'a> Packer<'a> {
         };
         let fits = (0..self.market.offers.len()).filter(might_take).collect();
         untried_first(&self.market, fits, class.waiting_since)
+    }
+
+    /// Sets aside the pods that were bought for already, while the scheduler is still filling the nodes that came.
+    ///
+    /// It packs in an order of its own, so only what it leaves over shows what is missing. Returns whether any wait.
+    pub fn defer_to_scheduler(&self, classes: &mut [Class], earlier: &Hints, hints: &mut Hints) -> bool {
+        let mut keep_hint = |pod: &Pod| hints.carry_over(earlier, pod, self.situation.now);
+        let with_room = self.placements.iter().filter(|(_, slot)| !self.planned.contains_key(slot));
+        if with_room.filter(|(pod, _)| pod.node().is_none() && keep_hint(pod)).count() == 0 {
+            return false;
+        }
+        let deferred = classes.iter_mut().map(|class| class.pods.extract_if(.., |pod| keep_hint(pod)).count());
+        deferred.sum::<usize>() > 0
     }
 
     /// For each class, the groups to try, best first: those that upstream would pick in one loop after another.
@@ -225,7 +238,7 @@ impl<'a> Packer<'a> {
         let mut pods_by_offer = vec![Vec::new(); self.market.offers.len()];
         for (pod, slot) in self.placements {
             let Some(planned) = self.planned.get(&slot) else { continue };
-            hints.insert(pod.uid.clone(), self.market.offers[planned.offer].group.spec.id.clone());
+            hints.note(&pod, self.market.offers[planned.offer].group.spec.id.clone());
             if planned.is_new {
                 pods_by_offer[planned.offer].push(pod);
             }

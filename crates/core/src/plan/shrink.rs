@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use super::Situation;
 use super::census::{Census, NodeState};
 use super::demand::is_movable;
-use super::grow::Hints;
+use super::hints::Hints;
 use super::identity::node_objection;
 use super::mover::{Mover, Vacated};
 use super::utilization::Utilization;
@@ -100,7 +100,7 @@ fn candidates<'a>(
     situation: Situation,
     kept: &mut BTreeMap<NodeName, Keep>,
 ) -> Vec<Candidate<'a>> {
-    let awaited: HashSet<&GroupId> = hints.values().collect();
+    let awaited: HashSet<&GroupId> = hints.groups().collect();
     let mut all = Vec::new();
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let group_objection = group_objection(group, situation);

@@ -208,3 +208,36 @@ fn a_group_that_cannot_be_read_gets_no_write_and_holds_up_no_other() {
     assert_eq!(bench.resizes(), ["b 0->1"]);
     assert_eq!(bench.told("provider_failing"), ["cannot read group a: connection reset"]);
 }
+
+/// Two nodes have come for two large and two small pods, and the scheduler has put both small ones on the first.
+fn packed_otherwise() -> Bench {
+    let mut bench = Bench::new([pool("a", 4)]);
+    let (large, small) = (replica("large", 3000), replica("small", 1000));
+    ["large-1", "large-2"].iter().for_each(|name| bench.add_pod(name, &large));
+    ["small-1", "small-2"].iter().for_each(|name| bench.add_pod(name, &small));
+    bench.run_to(30);
+    for _ in 0..2 {
+        let name = bench.launch("a", MachineState::Running);
+        bench.join("a", &name, |_| ());
+    }
+    let small = small.on("a-1");
+    ["small-1", "small-2"].iter().for_each(|name| bench.add_pod(name, &small));
+    bench
+}
+
+#[test]
+fn a_second_round_waits_until_the_scheduler_has_filled_the_first() {
+    let mut bench = packed_otherwise();
+    bench.run_to(38);
+    assert_eq!(bench.resizes(), ["a 0->2"]);
+    bench.add_pod("large-1", &replica("large", 3000).on("a-2"));
+    bench.run_to(51);
+    assert_eq!(bench.resizes(), ["a 0->2", "a 2->3"]);
+}
+
+#[test]
+fn a_scheduler_that_never_uses_the_room_delays_a_second_round_only_briefly() {
+    let mut bench = packed_otherwise();
+    bench.run_to(55);
+    assert_eq!(bench.resizes(), ["a 0->2", "a 2->3"]);
+}

@@ -149,7 +149,13 @@ async fn burst(seed: u64) -> Result<Figures> {
     lab.audit().await?;
 
     let second_round = &bought - &first_round;
-    Ok(Figures { pods, nodes: bought.len(), bursts_with_second_round: usize::from(!second_round.is_empty()), second_round_nodes: second_round.len(), second_round_pods: second_round.iter().map(pods_on).sum() })
+    Ok(Figures {
+        pods,
+        nodes: bought.len(),
+        bursts_with_second_round: usize::from(!second_round.is_empty()),
+        second_round_nodes: second_round.len(),
+        second_round_pods: second_round.iter().map(pods_on).sum(),
+    })
 }
 
 /// How many pods the log names as reasons for growth.
