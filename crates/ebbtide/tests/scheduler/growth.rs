@@ -60,6 +60,8 @@ async fn a_pod_with_a_resource_claim_buys_nothing_and_says_why() -> Result<()> {
     let warns = |line: &str| ["WARN", "default/trainer", "resource claims"].iter().all(|words| line.contains(words));
     assert!(ebbtide.log().lines().any(warns), "{}", ebbtide.log());
     lab.for_scans(3, "nothing is bought", async || lab.cloud.journal().bought("a") == 0).await?;
+    // The audit knows nothing of claims, and would take this pod for one that we failed to help.
+    lab.api().delete(&format!("{PODS}/trainer")).await?;
     lab.audit().await
 }
 
