@@ -74,6 +74,8 @@ pub enum Notice {
     ForeignMarks { node: NodeRef, what: String },
     /// A machine that never joined or failed to launch stays, because its group is at its minimum.
     DudAtMinimum { group: GroupId, machine: MachineId },
+    /// A machine that seems never to have joined stays, because a Node of no group may be that machine.
+    DudInDoubt { group: GroupId, machine: MachineId },
     /// Too many nodes are not ready, so nothing is added or removed.
     ClusterUnhealthy { unready: u32, total: u32 },
     /// The provider cannot list its groups (`None`), or read one.
@@ -141,6 +143,7 @@ impl Notice {
             Self::CordonLeft(_) => ("cordon_left", Some("CordonLeft"), true),
             Self::ForeignMarks { .. } => ("foreign_marks", Some("ForeignRemoval"), true),
             Self::DudAtMinimum { .. } => ("dud_at_minimum", Some("UnregisteredAtMinimum"), true),
+            Self::DudInDoubt { .. } => ("dud_in_doubt", Some("UnregisteredInDoubt"), true),
             Self::ClusterUnhealthy { .. } => ("cluster_unhealthy", Some("ClusterUnhealthy"), true),
             Self::ProviderFailing { .. } => ("provider_failing", Some("ProviderFailing"), true),
             Self::ProviderRecovered { .. } => ("provider_recovered", None, false),
@@ -190,6 +193,7 @@ impl Notice {
             | Self::GrowthFailed { group, .. }
             | Self::CapacityNotReturned { group, .. }
             | Self::LateDelete { group, .. }
+            | Self::DudInDoubt { group, .. }
             | Self::DudAtMinimum { group, .. } => Subject::Group(group),
             Self::ProviderFailing { group, .. } | Self::ProviderRecovered { group } => {
                 group.as_ref().map_or(Subject::Cluster, Subject::Group)
@@ -254,6 +258,11 @@ impl fmt::Display for Notice {
                 f,
                 "machine {machine} never joined, and stays because group {group} is at its minimum; \
                  --force-delete-unregistered-nodes would replace it"
+            ),
+            Self::DudInDoubt { group, machine } => write!(
+                f,
+                "machine {machine} of group {group} seems never to have joined, and stays because a Node with a \
+                 missing or nearly matching provider id may be that machine"
             ),
             Self::ClusterUnhealthy { unready, total } => {
                 write!(f, "{unready} of {total} nodes are not ready, so no node is added or removed")

@@ -31,7 +31,8 @@ mirror! {
 pub(crate) fn node(json: &[u8], machine_ids: &MachineIds) -> Result<Node, Malformed> {
     let Wire::<Spec, Status, Labels> { mut metadata, spec, status } = serde_json::from_slice(json)?;
     metadata.annotations.retain(|key| key != LAST_APPLIED);
-    let holds = |name| status.conditions.iter().any(|condition| condition.r#type == name && condition.status == "True");
+    let is = |name, value| status.conditions.iter().any(|held| held.r#type == name && held.status == value);
+    let holds = |name| is(name, "True");
     Ok(Node {
         revision: metadata.revision()?,
         created: metadata.created(),
@@ -45,6 +46,7 @@ pub(crate) fn node(json: &[u8], machine_ids: &MachineIds) -> Result<Node, Malfor
         cordoned: spec.unschedulable,
         conditions: Conditions {
             ready: holds("Ready"),
+            silent: is("Ready", "Unknown"),
             impaired: holds("DiskPressure") || holds("NetworkUnavailable"),
             suspended: holds("Suspended"),
         },

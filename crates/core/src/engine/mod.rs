@@ -176,7 +176,7 @@ impl Engine {
             self.next_tick = now + self.settings.scan_interval.max(Duration::from_millis(100));
             self.status.ticked_at = Some(now);
             self.chores_are_due = true;
-            self.reader.read_everything();
+            self.reader.read_everything(&mut self.out);
             self.agenda.plan_at(Scope::Everything, now);
             self.out.forget_old_reminders();
         }

@@ -11,8 +11,10 @@ use crate::outbox::{Errand, Outbox};
 use crate::protocol::CloudRequest;
 use crate::settings::{Expander, Settings};
 
-/// How often templates, options and prices are read.
-const DETAILS_INTERVAL: Duration = Duration::from_secs(60);
+/// Templates, options and prices are read once in this many scans.
+const SCANS_PER_DETAILS: u32 = 6;
+/// A group that drops out of the list counts as unreadable for this long first, in case the list was wrong.
+const MISSING_PATIENCE: Duration = Duration::from_secs(60);
 /// How long planning waits for first readings. Without them it would buy again what is already arriving.
 const WARM_UP: Duration = Duration::from_secs(10);
 
@@ -29,6 +31,7 @@ struct Reads {
     reading: Errand,
     as_of: Timestamp,
     details: Errand,
+    missing_since: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +50,9 @@ impl Reader {
         self.listed_since.is_some()
     }
 
-    pub fn read_everything(&mut self) {
+    /// The backoff of a failing provider never outlasts a scan.
+    pub fn read_everything(&mut self, out: &mut Outbox) {
+        self.listing.rest(out, Duration::ZERO);
         self.wants_all = true;
     }
 
@@ -64,7 +69,7 @@ impl Reader {
     pub fn collect(&mut self, fleet: &mut Fleet, settings: &Settings, manners: Manners, out: &mut Outbox) -> bool {
         let mut changed = false;
         for (id, reads) in &mut self.groups {
-            changed |= reads.collect(id, fleet, out);
+            changed |= reads.collect(id, fleet, settings, out);
         }
         match self.listing.collect(out).map(|reply| reply.groups()) {
             Some(Ok(list)) => {
@@ -90,12 +95,23 @@ impl Reader {
         self.listed_since.get_or_insert(out.now);
         fleet.gpu_label = list.gpu_label;
         let listed: BTreeSet<GroupId> = list.groups.iter().map(|spec| spec.id.clone()).collect();
-        let dropped: Vec<GroupId> = self.groups.keys().filter(|id| !listed.contains(*id)).cloned().collect();
-        let mut changed = !dropped.is_empty();
-        for id in dropped {
-            self.groups.remove(&id);
-            fleet.deselect(&id);
-        }
+        let mut changed = false;
+        self.groups.retain(|id, reads| {
+            if listed.contains(id) {
+                reads.missing_since = None;
+                return true;
+            }
+            // Any read that is still out is forgotten with the rest.
+            let since = reads.missing_since.unwrap_or(out.now);
+            *reads = Reads { missing_since: Some(since), ..Reads::default() };
+            fleet.groups.entry(id.clone()).or_default().fault = Some("the provider no longer lists it".into());
+            let is_remembered = out.now.since(since) < MISSING_PATIENCE;
+            if !is_remembered {
+                fleet.deselect(id);
+            }
+            changed = true;
+            is_remembered
+        });
         for spec in list.groups {
             let group = fleet.groups.entry(spec.id.clone()).or_default();
             changed |= !group.selected || group.spec != spec;
@@ -107,7 +123,7 @@ impl Reader {
     }
 
     fn read_groups(&mut self, fleet: &Fleet, settings: &Settings, out: &mut Outbox) {
-        for (id, reads) in &mut self.groups {
+        for (id, reads) in self.groups.iter_mut().filter(|(_, reads)| reads.missing_since.is_none()) {
             let is_new = fleet.groups.get(id).is_some_and(|group| group.details.is_none());
             if !is_new && self.round.only.as_ref().is_some_and(|only| !only.contains(id)) {
                 continue;
@@ -131,7 +147,9 @@ impl Reader {
         let mut wanted = BTreeSet::new();
         for (id, reads) in &self.groups {
             let as_of = fleet.groups.get_mut(id).and_then(|group| group.wanted_as_of.take());
-            if as_of.is_some_and(|as_of| out.reached(as_of) && reads.reading.is_ready(out)) {
+            if as_of
+                .is_some_and(|as_of| reads.missing_since.is_none() && out.reached(as_of) && reads.reading.is_ready(out))
+            {
                 wanted.insert(id.clone());
             }
         }
@@ -143,7 +161,7 @@ impl Reader {
 }
 
 impl Reads {
-    fn collect(&mut self, id: &GroupId, fleet: &mut Fleet, out: &mut Outbox) -> bool {
+    fn collect(&mut self, id: &GroupId, fleet: &mut Fleet, settings: &Settings, out: &mut Outbox) -> bool {
         let mut changed = false;
         match self.reading.collect(out).map(|reply| reply.group()) {
             Some(Ok(reading)) => {
@@ -165,7 +183,7 @@ impl Reads {
         match reply.details() {
             Ok(details) => {
                 self.details.succeeded();
-                self.details.rest(out, DETAILS_INTERVAL);
+                self.details.rest(out, settings.scan_interval.saturating_mul(SCANS_PER_DETAILS));
                 changed |= group.details.replace(*details).is_none();
             }
             Err(error) => {

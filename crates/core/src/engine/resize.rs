@@ -67,6 +67,15 @@ impl Resizer {
         }
     }
 
+    /// Takes back the orders that wait behind a delete, so that the plan about to be made decides them afresh.
+    pub fn withdraw_blocked(&mut self, fleet: &mut Fleet, removals: &Removals) {
+        self.work.retain(|id, _| {
+            let is_blocked =
+                |resize: &mut Resize| matches!(resize.stage, ResizeStage::Queued(_)) && removals.hold_size_of(id);
+            fleet.groups.get_mut(id).is_some_and(|group| group.memory.resize.take_if(is_blocked).is_none())
+        });
+    }
+
     /// Returns whether a resize has ended, which calls for a new plan.
     pub fn advance(&mut self, fleet: &mut Fleet, means: &mut Means) -> bool {
         let mut ended = false;

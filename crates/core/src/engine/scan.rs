@@ -11,6 +11,7 @@ use crate::status::{BackoffStatus, GroupStatus};
 
 impl Engine {
     pub(super) fn plan(&mut self, scope: Scope) {
+        self.resizer.withdraw_blocked(&mut self.fleet, &self.removals);
         let underway = self.removals.underway(self.out.now);
         let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
         let mut census = Census::take(&self.cluster, &mut self.fleet, situation);

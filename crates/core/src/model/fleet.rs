@@ -10,8 +10,18 @@ use super::{Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub group: GroupId,
-    /// Pods could use it once, so whatever ails it now is not a slow start.
-    pub was_usable: bool,
+    pub start: Start,
+    /// The keys of the taints that it registered with, if it was seen that early.
+    pub first_taints: Vec<Text>,
+}
+
+/// How far a Node has been seen to get with starting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Start {
+    Unseen,
+    Underway,
+    /// Pods could use it, or its time ran out. Whatever ails it now is not a slow start.
+    Over,
 }
 
 #[derive(Clone, Debug, Default)]

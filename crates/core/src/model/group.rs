@@ -38,6 +38,10 @@ pub(crate) struct Group {
     pub wanted_as_of: Option<Timestamp>,
     /// The provider said that it was busy, so the group is passed over until then.
     pub busy_until: Timestamp,
+    /// Its size at the last plan, or after our last write. A fall below it is the cloud's or a person's doing.
+    pub last_size: Option<u32>,
+    /// How many deletes in a row have changed nothing, and when the last of them was settled.
+    pub failed_deletes: Option<(u32, Timestamp)>,
     pub memory: GroupMemory,
 }
 
@@ -207,6 +211,7 @@ impl Group {
 
     /// Notes that a write of ours has made the size this.
     pub fn expect_size(&mut self, size: u32, until: Timestamp) {
+        self.last_size = Some(size);
         self.memory.expected = Some(Expectation { size, until, deletes_wait_until: until });
     }
 

@@ -44,6 +44,8 @@ impl Taint {
 pub struct Conditions {
     /// `Ready` is `True`: the kubelet is alive.
     pub ready: bool,
+    /// `Ready` is `Unknown`: the kubelet has fallen silent.
+    pub silent: bool,
     /// `DiskPressure` or `NetworkUnavailable` is `True`.
     pub impaired: bool,
     /// `Suspended` is `True`.

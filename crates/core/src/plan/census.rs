@@ -1,15 +1,17 @@
 //! Sorts every node into its group and its state.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use hashbrown::HashSet;
 
 use super::utilization::gpu_resource;
 use super::{Situation, template};
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, Member, Node, Resources, Slot, Taint, TaintEffect, Template, Text, marks,
+    Cluster, Fleet, Group, GroupId, Host, Member, Node, NodeName, Resources, Slot, Start, Taint, TaintEffect, Template,
+    Text, Timestamp, marks,
 };
-use crate::settings::HealthSettings;
+use crate::settings::{HealthSettings, Settings};
 use crate::status::NodeCounts;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub(crate) struct GroupCensus {
     /// Machines that are asked for, have no Node yet, and have not been given up.
     pub awaited: u32,
     pub healthy: bool,
+    /// A node that has just stopped counting as arriving without ever having been usable.
+    pub failed_start: Option<NodeName>,
 }
 
 /// The cluster's nodes at one moment. Its slots are good until the next watch event.
@@ -47,7 +51,7 @@ pub(crate) struct Census {
 impl Census {
     /// Takes the census, and brings what the fleet remembers of members and templates up to date.
     pub fn take(cluster: &Cluster, fleet: &mut Fleet, situation: Situation) -> Self {
-        enrol(cluster, fleet);
+        enrol(cluster, fleet, situation.now);
         let selected = fleet.groups.iter().filter(|(_, group)| group.selected);
         let groups = selected.map(|(id, _)| (id.clone(), GroupCensus::default())).collect();
         let mut census = Self { groups, ..Self::default() };
@@ -64,23 +68,31 @@ impl Census {
             if let Some(entry) = group.and_then(|group| census.groups.get_mut(&group.spec.id)) {
                 entry.nodes.push((slot, state));
                 count(&mut entry.counts, state);
+                let was_starting = fleet.members.get(&node.uid).is_some_and(|member| member.start == Start::Underway);
+                let health = &situation.settings.health;
+                let has_failed = state == NodeState::Unready
+                    || (state == NodeState::Ready && looks_unstarted(host, true, group, health));
+                if was_starting && has_failed {
+                    entry.failed_start = Some(node.name.clone());
+                }
             }
             if let Some(member) = fleet.members.get_mut(&node.uid) {
-                member.was_usable |= state == NodeState::Ready;
+                member.start = if matches!(state, NodeState::Starting { .. }) { Start::Underway } else { Start::Over };
             }
         }
         let health = &situation.settings.health;
         census.healthy = is_healthy(&census.counts, health);
         for (id, entry) in &mut census.groups {
             entry.healthy = is_healthy(&entry.counts, health);
-            entry.template = fleet.groups.get_mut(id).and_then(|group| template::of(group, entry, cluster, situation));
+            let group = fleet.groups.get_mut(id);
+            entry.template = group.and_then(|group| template::of(group, entry, &fleet.members, cluster, situation));
         }
         census
     }
 }
 
 /// Notes which group lists each Node, and which Nodes were members once.
-fn enrol(cluster: &Cluster, fleet: &mut Fleet) {
+fn enrol(cluster: &Cluster, fleet: &mut Fleet, now: Timestamp) {
     let mut members = std::mem::take(&mut fleet.members);
     let mut departed: BTreeMap<_, _> = BTreeMap::new();
     for (id, group) in &mut fleet.groups {
@@ -88,38 +100,50 @@ fn enrol(cluster: &Cluster, fleet: &mut Fleet) {
     }
     for node in cluster.hosts().map(|(_, host)| &host.node) {
         let listed = node.machine.as_ref().and_then(|machine| fleet.group_listing(machine)).cloned();
-        let (uid, known) = match members.remove_entry(&node.uid) {
-            Some((uid, known)) => (uid, Some(known)),
-            None => (node.uid.clone(), departed.remove(&node.uid).map(|group| Member { group, was_usable: true })),
-        };
-        let was_usable = known.as_ref().is_some_and(|known| known.was_usable);
-        let Some(id) = listed.clone().or(known.map(|known| known.group)) else { continue };
-        if let Some(group) = fleet.groups.get_mut(&id).filter(|group| listed.is_none() && group.selected) {
-            group.memory.departed.insert(uid.clone());
+        let known = members.remove(&node.uid).or_else(|| {
+            let (group, start) = match (departed.remove(&node.uid), &listed) {
+                (Some(group), _) => (group, Start::Over),
+                (None, group) => (group.clone()?, Start::Unseen),
+            };
+            let taints = node.taints.iter().filter(|_| now.since(node.created) < template::SETTLED_AGE);
+            Some(Member { group, start, first_taints: taints.map(|taint| taint.key.clone()).collect() })
+        });
+        let Some(mut member) = known else { continue };
+        match (listed, fleet.groups.get_mut(&member.group)) {
+            (Some(id), _) => member.group = id,
+            (None, Some(group)) if group.selected => drop(group.memory.departed.insert(node.uid.clone())),
+            (None, _) => {}
         }
-        fleet.members.insert(uid, Member { group: id, was_usable });
+        fleet.members.insert(node.uid.clone(), member);
     }
 }
 
 fn state(host: &Host, group: Option<&Group>, fleet: &Fleet, situation: Situation) -> NodeState {
-    let (node, health) = (&host.node, &situation.settings.health);
-    let ready = is_ready(node, health, fleet.gpu_label.as_ref());
-    let may_be_starting = situation.now.since(node.created) < health.max_startup_time
-        && !fleet.members.get(&node.uid).is_some_and(|member| member.was_usable);
-    // Pods that keep off a node until it is ready show that it has been.
-    let broke_down = || {
-        !node.conditions.ready
-            && template::is_late(host, &Taint::new(marks::NOT_READY_TAINTS[0], "", TaintEffect::NoSchedule))
-    };
-    let falls_short = || group.and_then(template::expected).is_some_and(|template| falls_short(host, template, health));
+    let (node, settings) = (&host.node, situation.settings);
+    let ready = is_ready(node, &settings.health, fleet.gpu_label.as_ref());
+    let may_be_starting = situation.now.since(node.created) < start_patience(group, settings)
+        && fleet.members.get(&node.uid).is_none_or(|member| member.start != Start::Over);
     match (node.conditions.suspended, ready) {
         (true, _) => NodeState::Suspended,
-        _ if may_be_starting && !node.cordoned && !broke_down() && (!ready || falls_short()) => {
-            NodeState::Starting { ready }
-        }
+        _ if may_be_starting && looks_unstarted(host, ready, group, &settings.health) => NodeState::Starting { ready },
         (_, true) => NodeState::Ready,
         (_, false) => NodeState::Unready,
     }
+}
+
+fn start_patience(group: Option<&Group>, settings: &Settings) -> Duration {
+    let options = group.map_or(settings.group_defaults, |group| group.options(&settings.group_defaults));
+    settings.health.max_startup_time.min(options.max_provision_time)
+}
+
+/// Whether the node is short of what its template promises, with no sign that it has been in service.
+fn looks_unstarted(host: &Host, ready: bool, group: Option<&Group>, health: &HealthSettings) -> bool {
+    let node = &host.node;
+    // Pods that keep off a node until it is ready show that it has been.
+    let not_ready = || Taint::new(marks::NOT_READY_TAINTS[0], "", TaintEffect::NoSchedule);
+    let broke_down = node.conditions.silent || (!node.conditions.ready && template::is_late(host, &not_ready()));
+    let falls_short = || group.and_then(template::expected).is_some_and(|template| falls_short(host, template, health));
+    !node.cordoned && !broke_down && (!ready || falls_short())
 }
 
 /// Readiness by upstream's rules, which go beyond the `Ready` condition.

@@ -45,6 +45,8 @@ pub(crate) struct Underway {
     pub machines: HashSet<MachineId>,
     /// The machines whose delete was accepted, and so is part of their group's size.
     pub doomed: HashSet<MachineId>,
+    /// Those of them whose group's size has not been seen to fall. They still fill their place in it.
+    pub unheeded: HashSet<MachineId>,
     /// For each group, the removals that have yet to lower its size.
     pub uncut: HashMap<GroupId, u32>,
     /// The groups whose size is unknowable, because a delete cannot be settled.

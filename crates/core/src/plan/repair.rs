@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::census::Census;
 use super::identity::Strangers;
-use super::{Order, Situation};
+use super::{Order, Situation, Underway};
 use crate::model::{
     Absentee, Backoff, Cluster, Fleet, Group, MachineId, MachineState, Manners, Span, Text, Timestamp, Unfilled,
     Watched,
@@ -48,6 +48,10 @@ pub(crate) fn repair(
                 host.node.conditions.ready && !followed && group.memory.departed.contains(&host.node.uid)
             });
             let omitted = omitted.count() as i64;
+            if let Some(node) = entry.failed_start.as_ref().filter(|_| group.memory.grew_at.is_some()) {
+                let message = format!("node {node} joined and did not become usable");
+                repairs.notices.extend(back_off(group, situation.now, &situation.settings.grow, "timeout", &message));
+            }
             follow_absentees(group, cluster, situation, &mut repairs);
             follow_unfilled(group, omitted, situation, &mut repairs);
             let order = propose_duds(group, &strangers, situation, &mut repairs)
@@ -69,10 +73,13 @@ pub(crate) fn repair(
 fn awaited(group: &Group, unregistered: u32, situation: Situation) -> u32 {
     // The timers of a group that cannot be read stand still, so its promises are bounded here.
     let patience = group.options(&situation.settings.group_defaults).max_provision_time;
-    let credible = group.current().is_some()
-        || group.reading.as_ref().is_some_and(|reading| situation.now.since(reading.as_of) <= patience);
+    let last_word = group.reading.as_ref().map(|reading| reading.as_of).or(group.memory.grew_at);
+    let credible = group.current().is_some() || last_word.is_some_and(|at| situation.now.since(at) <= patience);
     let unfilled = group.memory.unfilled.iter().filter(|batch| !batch.given_up).map(|batch| batch.count);
-    let ordered = group.size() - group.settled_size();
+    let ordered = match (&group.reading, &group.memory.resize) {
+        (None, Some(resize)) => resize.to.saturating_sub(resize.from),
+        _ => group.size() - group.settled_size(),
+    };
     if credible { unfilled.fold(unregistered.saturating_add(ordered), u32::saturating_add) } else { 0 }
 }
 
@@ -135,9 +142,29 @@ fn follow_absentees(group: &mut Group, cluster: &Cluster, situation: Situation, 
 fn follow_unfilled(group: &mut Group, omitted: i64, situation: Situation, repairs: &mut Repairs) {
     let Some(reading) = &group.reading else { return };
     let unseen_change = i64::from(group.settled_size()) - i64::from(reading.target);
-    let gap = reading.gap(|machine| situation.underway.doomed.contains(machine)) + unseen_change - omitted;
+    let Underway { doomed, unheeded, uncut, .. } = situation.underway;
+    let gap = reading.gap(|machine| doomed.contains(machine) && !unheeded.contains(machine)) + unseen_change - omitted;
     let gap = u32::try_from(gap.max(0)).unwrap_or(u32::MAX);
     let patience = group.options(&situation.settings.group_defaults).max_provision_time;
+    let awaited = group
+        .memory
+        .unfilled
+        .iter()
+        .filter(|batch| !batch.given_up)
+        .map(|batch| batch.count)
+        .fold(0, u32::saturating_add);
+    let size = group.settled_size();
+    let shrank_by_itself = group.last_size.replace(size) > Some(size) && !uncut.contains_key(&group.spec.id);
+    if shrank_by_itself && gap < awaited {
+        let message = format!("the size went back to {size} before the machines asked for had appeared");
+        repairs.notices.extend(back_off(
+            group,
+            situation.now,
+            &situation.settings.grow,
+            "cloudProviderError",
+            &message,
+        ));
+    }
     let (batches, watched) = (&mut group.memory.unfilled, group.memory.watched);
 
     let mut unexplained = gap;
@@ -175,6 +202,7 @@ fn propose_duds(group: &Group, strangers: &Strangers, situation: Situation, repa
         }
         let failed = matches!(reading.members.get(machine), Some(MachineState::Failed(_)));
         if !failed && strangers.may_be(machine) {
+            repairs.standing.push(Notice::DudInDoubt { group: id.clone(), machine: machine.clone() });
             continue;
         }
         let forced = settings.grow.replace_unjoined_at_minimum && may_replace(group, now);

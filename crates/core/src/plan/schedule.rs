@@ -40,8 +40,10 @@ pub(crate) fn schedule(
         verdicts.push((unneeded, group, delay));
     }
 
-    // Groups whose removals have failed go last, or one that always fails could take every slot in turn.
-    verdicts.sort_by_key(|(_, group, _)| !group.memory.holds.is_empty());
+    // Groups and machines whose removals have failed go last, or one that always fails could take every slot in turn.
+    verdicts.sort_by_key(|(unneeded, Group { memory, .. }, _)| {
+        (!memory.holds.is_empty(), memory.holds.get(&unneeded.leaver.machine).map(|hold| hold.failures))
+    });
 
     let mut schedule = Schedule::default();
     let mut slots = settings.shrink.max_removals.saturating_sub(underway.active);

@@ -4,17 +4,19 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hashbrown::HashMap;
+
 use super::Situation;
 use super::census::{GroupCensus, NodeState};
 use crate::fit::suits;
 use crate::model::{
-    Cluster, Conditions, Group, GroupId, Host, Learned, Node, NodeName, ObjectKey, OwnerKind, Pod, PodPolicy,
-    Resources, Role, Taint, Template, marks,
+    Cluster, Conditions, Group, GroupId, Host, Learned, Member, Node, NodeName, NodeUid, ObjectKey, OwnerKind, Pod,
+    PodPolicy, Resources, Role, Taint, Template, marks,
 };
 use crate::settings::HealthSettings;
 
 /// With nothing to compare a node with, only age suggests that its agents have finished.
-const SETTLED_AGE: Duration = Duration::from_secs(60);
+pub(super) const SETTLED_AGE: Duration = Duration::from_secs(60);
 
 /// The older labels that kubelets still copy from the stable ones.
 const BETA_LABELS: [(&str, &str); 5] = [
@@ -31,7 +33,13 @@ pub(super) fn expected(group: &Group) -> Option<&Template> {
 }
 
 /// The group's template. One that is copied from a good node is remembered.
-pub(super) fn of(group: &mut Group, census: &GroupCensus, cluster: &Cluster, situation: Situation) -> Option<Template> {
+pub(super) fn of(
+    group: &mut Group,
+    census: &GroupCensus,
+    members: &HashMap<NodeUid, Member>,
+    cluster: &Cluster,
+    situation: Situation,
+) -> Option<Template> {
     let health = &situation.settings.health;
     let declared = group.declared_template().map(|template| from_provider(template, health));
     let definition = declared.as_ref().map(|template| (template.capacity.clone(), template.taints.clone()));
@@ -48,8 +56,15 @@ pub(super) fn of(group: &mut Group, census: &GroupCensus, cluster: &Cluster, sit
     });
     if let Some(host) = most_typical(good.map(|(host, _)| host)) {
         let template = from_host(host, cluster, health);
-        let declared = definition.or_else(|| group.memory.learned.take()?.declared);
-        group.memory.learned = Some(Learned { template, declared });
+        // A taint that was set by hand would otherwise keep an empty group from ever growing again.
+        let first_taints = members.get(&host.node.uid).map_or(&[][..], |member| &member.first_taints);
+        let is_inborn = |taint: &Taint| {
+            expected(group).is_none_or(|before| before.taints.contains(taint)) || first_taints.contains(&taint.key)
+        };
+        let taints = template.taints.iter().filter(|taint| is_inborn(taint)).cloned().collect();
+        let known = definition.or_else(|| group.memory.learned.take()?.declared);
+        group.memory.learned = Some(Learned { template: Template { taints, ..template.clone() }, declared: known });
+        return Some(with_declared(template, declared));
     }
     match (&group.memory.learned, declared) {
         (Some(learned), declared) => Some(with_declared(learned.template.clone(), declared)),

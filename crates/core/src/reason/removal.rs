@@ -127,6 +127,8 @@ pub enum Undone {
     Refused(String),
     /// The delete could not be sent in time. This was the last obstacle.
     NotSent(String),
+    /// The deletes ahead of this one in its group failed.
+    GroupFailing,
     /// Reads showed that the delete did not land. This was the provider's answer, if one came.
     NotApplied(Option<String>),
     /// The cut fell on growth or on another machine, and this one lives.
@@ -153,6 +155,7 @@ impl fmt::Display for Undone {
             Self::PodLingered(pod) => write!(f, "pod {pod} did not stop in time"),
             Self::Refused(error) => write!(f, "the provider refused the delete: {error}"),
             Self::NotSent(obstacle) => write!(f, "the delete could not be sent in time: {obstacle}"),
+            Self::GroupFailing => write!(f, "the deletes ahead of it in its group failed"),
             Self::NotApplied(Some(error)) => write!(f, "the delete failed and changed nothing: {error}"),
             Self::NotApplied(None) => write!(f, "reads show that no delete is under way"),
             Self::Absorbed => write!(f, "growth cancelled the cut, or the group lost another machine in its place"),

@@ -74,7 +74,7 @@ pub(super) struct Restoring {
 impl Restoring {
     /// Begins to undo a removal, and sets its machine aside for a while so that the same failure is not repeated.
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
-        let blameless = !case.vouched || matches!(why, Undone::Resumed | Undone::NodeVanished);
+        let blameless = !case.vouched || matches!(why, Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing);
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless) {
             let (holds, machine) = (&mut group.memory.holds, &case.progress.machine);
             let first = cx.settings.shrink.delay_after_failure;

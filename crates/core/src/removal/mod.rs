@@ -250,7 +250,13 @@ impl Removals {
                     *underway.uncut.entry(group.clone()).or_default() += 1
                 }
             }
-            underway.nodes.extend(case.node.clone());
+            let cut_seen = case.progress.call.is_some_and(|call| call.cut_seen);
+            if *phase == Phase::Terminating && !cut_seen && matches!(stage, Stage::Watching(vigil) if vigil.has_read())
+            {
+                underway.unheeded.insert(machine.clone());
+            }
+            // Marks alone are no reason to buy room for a node's pods.
+            underway.nodes.extend(case.node.clone().filter(|_| case.vouched || cut_seen));
             // A removal that only waits for the cloud takes no slot, so a stuck one starves no other.
             match stage {
                 Stage::Watching(_) | Stage::Cleaning(_) => {}

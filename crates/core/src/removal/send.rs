@@ -18,6 +18,8 @@ use crate::settings::START_GRACE;
 
 /// How long a drained node may wait for its delete to be taken, a busy provider included.
 const PATIENCE: Duration = Duration::from_secs(300);
+/// After this many deletes in a row have changed nothing, the nodes that wait for their turn go back into service.
+const MAX_FAILURES: u32 = 2;
 const LONG_WAIT: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +59,11 @@ impl Queue {
             return Next::Undo(Undone::NotSent(
                 obstacle.unwrap_or_else(|| "other writes to its group came first".into()),
             ));
+        }
+        // Each try costs a settling window, so a long queue for a group that fails them all would stay shut for minutes.
+        let failures = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.failed_deletes);
+        if case.node.is_some() && failures.is_some_and(|(count, at)| count >= MAX_FAILURES && at > self.since) {
+            return Next::Undo(Undone::GroupFailing);
         }
         let is_shut = case.keep_shut(cx) && case.has_been_shut(cx);
         if self.turn == Turn::Waiting {

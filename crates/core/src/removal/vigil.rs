@@ -71,6 +71,11 @@ impl Vigil {
         case.progress.phase == Phase::Sending && self.size_is_unknowable
     }
 
+    /// Whether a reading from after the call has been judged.
+    pub fn has_read(&self) -> bool {
+        self.window_is_over
+    }
+
     pub fn is_within_window(&self, now: Timestamp) -> bool {
         now < self.window_ends
     }
@@ -89,8 +94,14 @@ impl Vigil {
         let group = cx.fleet.groups.get_mut(&case.progress.group).filter(|group| group.selected);
         let fault = group.as_ref().map_or(Some("it is no longer selected".into()), |group| group.fault.clone());
         match group {
-            Some(group) => self.ask_for_reading(group, case),
-            None if node_is_gone => return Next::Go(Stage::Cleaning(Cleaning::new(cx.now))),
+            Some(group) => {
+                note_cut(group, case);
+                self.ask_for_reading(group, case);
+            }
+            // Nothing is left to read or to keep shut. The wait rides out a list of groups that was merely wrong.
+            None if node_is_gone && cx.out.reached(self.window_ends + DOUBT_PATIENCE) => {
+                return Next::Go(Stage::Cleaning(Cleaning::new(cx.now)));
+            }
             None => {}
         }
         let next = self.observe(case, cx).map_or(Next::Stay, |facts| self.conclude(facts, case, cx));
@@ -234,11 +245,22 @@ impl Vigil {
                     cx.fleet.groups.get_mut(&case.progress.group).filter(|_| facts.call.size_before.is_some())
                 {
                     group.memory.abandoned.insert(case.progress.machine.clone(), cx.now);
+                    let earlier = group.failed_deletes.map_or(0, |(count, _)| count);
+                    group.failed_deletes = Some((earlier + u32::from(case.vouched), cx.now));
                 }
                 Next::Undo(Undone::NotApplied(self.error.take()))
             }
             Verdict::Absorbed => Next::Undo(Undone::Absorbed),
         }
+    }
+}
+
+/// Looks at every reading for the cut of an accepted delete, since growth may hide it from the next one that is judged.
+fn note_cut(group: &Group, case: &mut Case) {
+    if let (Phase::Terminating, Some(call), Some(reading)) =
+        (case.progress.phase, &mut case.progress.call, group.current())
+    {
+        call.cut_seen |= reading.as_of >= call.at && Some(reading.target) < call.size_before;
     }
 }
 
@@ -249,6 +271,7 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
         let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
         if let Some(size) = size_before.map(|before| before.saturating_sub(1)) {
             stale_until.inspect(|until| group.expect_size(size, *until));
+            group.failed_deletes = None;
             group.memory.owes_refill |= size < group.spec.min;
             if !matches!(case.progress.cause, Cause::NeverJoined | Cause::LaunchFailed) {
                 group.memory.shrank_at = Some(cx.now);

@@ -155,8 +155,8 @@ fn a_node_that_may_be_the_machine_vetoes_its_removal() {
     for doubt in doubts {
         let mut bench = with_dud(0, 5);
         bench.join("a", "stranger", doubt);
-        bench.run_to(2000);
-        assert_eq!(bench.deletes(), NONE);
+        bench.run_to(1000);
+        assert_eq!((bench.deletes().len(), bench.told("dud_in_doubt").len()), (0, 1));
     }
 }
 
@@ -207,6 +207,112 @@ fn a_group_that_cannot_be_read_gets_no_write_and_holds_up_no_other() {
     bench.run_to(1);
     assert_eq!(bench.resizes(), ["b 0->1"]);
     assert_eq!(bench.told("provider_failing"), ["cannot read group a: connection reset"]);
+}
+
+#[test]
+fn a_machine_on_its_way_still_counts_when_its_group_is_briefly_out_of_sight() {
+    let outages: [fn(&mut Bench); 2] = [
+        |bench| (bench.crash(), bench.break_group("a")).1,
+        |bench| {
+            let others = GroupList { groups: vec![pool("b", 8).spec], gpu_label: None };
+            bench.meddle(move |request| {
+                (*request == Request::Cloud(CloudRequest::ListGroups))
+                    .then(|| Meddle::Answer(Reply::Groups(Ok(others.clone()))))
+            });
+        },
+    ];
+    for outage in outages {
+        let mut bench = one_pod_waits();
+        bench.run_to(1);
+        bench.launch("a", MachineState::Running);
+        bench.join("a", "a-1", |node| node.cordoned = true);
+        bench.run_to(25);
+        let before = bench.resizes();
+        assert_eq!(before, ["a 0->1", "a 1->2"]);
+        outage(&mut bench);
+        bench.run_to(70);
+        assert_eq!(bench.resizes(), before);
+    }
+}
+
+#[test]
+fn a_wrong_list_of_groups_does_not_end_a_call_that_is_in_doubt() {
+    let mut bench = with_dud(0, 5);
+    bench.answer_step(Step::Commit, Err(unknown()));
+    bench.run_to(911);
+    let pools = std::mem::take(&mut bench.pools);
+    bench.crash();
+    bench.run_to(925);
+    bench.pools = pools;
+    bench.run_to(935);
+    assert_eq!((bench.deletes().len(), bench.told("removed").len()), (1, 0));
+}
+
+#[test]
+fn an_increase_that_is_accepted_and_forgotten_causes_a_backoff() {
+    let mut bench = one_pod_waits();
+    bench.run_to(100);
+    bench.pool("a").reading.target = 0;
+    bench.run_to(120);
+    assert_eq!(bench.resizes(), ["a 0->1", "b 0->1"]);
+}
+
+#[test]
+fn a_node_that_never_becomes_usable_causes_a_backoff() {
+    let flaws: [fn(&mut Node); 2] = [|node| node.conditions.ready = false, |node| node.taints.push(taint("agent"))];
+    for flaw in flaws {
+        let mut bench = one_pod_waits();
+        bench.settings.group_defaults.max_provision_time = secs(100);
+        bench.run_to(1);
+        bench.launch("a", MachineState::Running);
+        bench.join("a", "a-1", flaw);
+        bench.run_to(120);
+        assert_eq!(bench.resizes(), ["a 0->1", "b 0->1"]);
+        assert!(bench.told("growth_failed")[0].ends_with("node a-1 joined and did not become usable"));
+    }
+}
+
+#[test]
+fn a_young_node_whose_kubelet_has_fallen_silent_is_not_arriving() {
+    let mut bench = one_pod_waits();
+    bench.pool("a").reading.target = 1;
+    bench.launch("a", MachineState::Running);
+    bench.join("a", "a-1", |node| node.conditions = Conditions { silent: true, ..Conditions::default() });
+    bench.run_to(1);
+    assert_eq!(bench.resizes(), ["a 1->2"]);
+}
+
+#[test]
+fn a_machine_whose_delete_changed_nothing_is_not_awaited_as_new_capacity() {
+    let mut bench = Bench::with_idle_node();
+    bench.answer_step(Step::Commit, Ok(StepReport::default()));
+    bench.run_to(100);
+    bench.add_pod("web", &replica("web", 4000));
+    bench.run_to(101);
+    assert_eq!(bench.resizes(), ["a 2->3"]);
+}
+
+#[test]
+fn growth_that_waits_behind_a_delete_is_dropped_when_its_pod_goes() {
+    let mut bench = Bench::with_idle_node();
+    bench.answer_step(Step::Commit, Err(unknown()));
+    bench.run_to(66);
+    bench.add_pod("web", &replica("web", 4000));
+    bench.run_to(68);
+    bench.delete_pod("web");
+    bench.run_to(120);
+    assert_eq!(bench.resizes(), NONE);
+}
+
+#[test]
+fn growth_resumes_within_a_scan_of_the_providers_return() {
+    let mut bench = one_pod_waits();
+    bench.meddle(|request| matches!(request, Request::Cloud(_)).then(|| Meddle::Answer(Reply::Groups(Err(unknown())))));
+    bench.run_to(595);
+    assert!(!bench.status().provider_reachable);
+    bench.stop_meddling();
+    bench.run_to(601);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
 }
 
 /// Two nodes have come for two large and two small pods, and the scheduler has put both small ones on the first.

@@ -281,3 +281,15 @@ fn nothing_is_bought_while_the_cluster_is_unhealthy_or_out_of_sight() {
     bench.run_to(60);
     assert_eq!(bench.resizes().len(), 1);
 }
+
+#[test]
+fn a_taint_that_was_set_by_hand_is_not_remembered() {
+    let mut bench = Bench::new([pool("a", 4)]);
+    bench.add_nodes("a", 1);
+    bench.edit_node("a-1", |node| node.taints.push(taint("maintenance")));
+    bench.run_to(70);
+    bench.unlist("a-1");
+    bench.add_pods(1, &replica("web", 1000));
+    bench.run_to(100);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
+}

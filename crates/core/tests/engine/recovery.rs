@@ -216,3 +216,12 @@ fn with_no_ledger_a_ready_node_whose_machine_went_unseen_is_cleared_only_on_a_re
         assert_eq!((bench.nodes.contains_key("a-2"), bench.stuck().is_some()), (!cleared, !cleared));
     }
 }
+
+#[test]
+fn marks_alone_buy_no_room_for_a_nodes_pods() {
+    let mut bench = Bench::with_idle_node();
+    bench.add_pod("large", &replica("large", 4000).on("a-2"));
+    bench.edit_node("a-2", |node| node.taints.push(taint(marks::LEAVING_TAINT)));
+    bench.run_to(60);
+    assert_eq!((bench.resizes().len(), bench.marks("a-2")), (0, "".into()));
+}

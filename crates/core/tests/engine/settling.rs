@@ -380,3 +380,15 @@ fn a_group_that_cannot_be_read_or_is_deselected_keeps_the_fence() {
         assert!(matches!(bench.stuck(), Some(Stuck::GroupUnreadable(_))) && bench.marks("a-2") == DOOMED);
     }
 }
+
+#[test]
+fn when_every_delete_fails_the_queue_is_returned_to_service_after_two() {
+    let mut bench = Bench::with_idle_node();
+    bench.add_nodes("a", 5);
+    bench.answer_step(Step::Commit, Err(unknown()));
+    bench.run_to(110);
+    assert_eq!((bench.deletes(), bench.phases()), (vec!["a-2@65".into(), "a-3@85".into()], vec![]));
+    bench.stop_meddling();
+    bench.run_to(200);
+    assert_eq!(bench.deletes().len(), 6, "the nodes that only waited are not set aside");
+}

@@ -54,6 +54,12 @@ impl Options {
         ObjectKey::new(&self.namespace, &self.status_map_name)
     }
 
+    /// What tells this installation from others in the cluster: its Lease or, with no election, a ConfigMap of its own.
+    pub fn installation(&self) -> ObjectKey {
+        let has_own_map = self.status_map_name != "cluster-autoscaler-status";
+        if !self.leader_elect && has_own_map { self.status_map() } else { self.lease() }
+    }
+
     /// What no single value's type can tell.
     pub(super) fn check(&self) -> Result<(), String> {
         if self.settings.scan_interval.is_zero() {

@@ -102,7 +102,7 @@ impl Process {
         let address = http::serve(&options.address, board.clone(), counters::install()?).await?;
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "ebbtide".into());
         let identity = Identity {
-            owner: OwnerId::new(options.lease().to_string()),
+            owner: OwnerId::new(options.installation().to_string()),
             instance: InstanceId::new(format!("{host}_{:016x}", random())),
         };
         tracing::info!(version = env!("CARGO_PKG_VERSION"), instance = %identity.instance, %address, "started");
