@@ -133,9 +133,7 @@ impl Checker {
         for entry in world.store.nodes.values().filter(|entry| !excused[world.machines[entry.machine].group]) {
             owed.extend(node_debts(world, entry, story(entry.machine)));
         }
-        // With no ledger, only a Node's record remembers a removal.
-        let forgetful =
-            !world.scenario.settings.write_ledger || world.troubles.struck.contains_key(&Action::LoseLedger);
+        let forgetful = is_forgetful(world);
         for (index, group) in world.groups.iter().enumerate().filter(|(index, _)| !excused[*index]) {
             let remembered = |key| !forgetful || world.node_of(key).is_some_and(|entry| has_record(&entry.node));
             let marked = world.living(index).filter(|key| world.machines[*key].mark.is_some() && remembered(*key));
@@ -154,12 +152,20 @@ impl Checker {
     }
 }
 
+/// With no ledger, only a Node's record remembers a removal.
+fn is_forgetful(world: &World) -> bool {
+    !world.scenario.settings.write_ledger || world.troubles.struck.contains_key(&Action::LoseLedger)
+}
+
 fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<Item = Debt> {
     let (key, node, told) = (entry.machine, &entry.node, &story.node);
     let machine = &world.machines[key];
+    // With no states, a late delete shows as a surplus, to a leader that remembers the call and can trust the size.
+    let shows_as_surplus =
+        story.overrun_at.is_some() && !is_forgetful(world) && world.groups[machine.group].meddled_at.is_none();
     let seen_dying = matches!(machine.life, Life::Dying(_))
         && world.scenario.groups[machine.group].managed
-        && world.scenario.cloud.states != States::Hidden
+        && (world.scenario.cloud.states != States::Hidden || shows_as_surplus)
         && node.machine.is_some();
     // Text that names no owner, on a node of no selected group, is not the autoscaler's to clear.
     let is_noise = || !world.scenario.groups[machine.group].managed && record_field(node, "owner").is_none();

@@ -8,7 +8,7 @@ use ebbtide_core::model::{GroupReading, LaunchError, MachineId, MachineState, No
 use super::kubelet::SILENCE;
 use super::{Event, Fact, World};
 use crate::agenda::{NEVER, seconds};
-use crate::scenario::{Action, States};
+use crate::scenario::{Action, Removal, States};
 
 /// Machines are numbered as they are launched.
 pub type MachineKey = usize;
@@ -79,8 +79,7 @@ impl Group {
 
 impl World {
     pub fn machine_with(&self, id: &MachineId) -> Option<MachineKey> {
-        let key: MachineKey = id.as_str().strip_prefix("i-")?.parse().ok()?;
-        self.machines.get(key).is_some_and(|machine| machine.id == *id).then_some(key)
+        self.machines.iter().rposition(|machine| machine.id == *id)
     }
 
     /// The members that count toward a group's size.
@@ -116,10 +115,13 @@ impl World {
         let launches = self.groups[group].launches;
         let reused = if self.scenario.cloud.reuses_names { (1..launches).map(named).find(free) } else { None };
         let key = self.machines.len();
+        let name = reused.unwrap_or_else(|| named(launches));
+        // A cloud that deletes by name knows its machines by nothing else, so their ids are reused with their names.
+        let by_name = self.scenario.cloud.reuses_names && self.scenario.cloud.removal == Removal::ByName;
         self.machines.push(Machine {
-            id: MachineId::new(format!("i-{key}")),
+            id: MachineId::new(if by_name { format!("id-{name}") } else { format!("i-{key}") }),
             group,
-            name: reused.unwrap_or_else(|| named(launches)),
+            name,
             life: Life::Creating,
             launched: self.now,
             dud: false,
