@@ -46,7 +46,7 @@ impl Checker {
                 let (chosen, name) = (world.is_committed(*machine), &world.machines[*machine].name);
                 let fair = chosen || self.waive(*excused, "someone else lowered the size that cost a machine");
                 self.require(world, G3, fair, || format!("the cloud was left to pick a victim, and took {name}"));
-                if chosen && self.story(*machine).overrun_at.is_none() {
+                if chosen && !self.story(*machine).landed_late {
                     self.judge_doom(world, *machine);
                 }
             }
@@ -74,7 +74,11 @@ impl Checker {
         if is_shut(before) && !is_shut(after) {
             let story = self.story(machine);
             let awaits_pick = world.is_committed(machine) && world.surplus(world.machines[machine].group) > 0;
-            let doomed = story.doomed_by_us || (awaits_pick && story.overrun_at.is_none());
+            let doomed = story.doomed_by_us || (awaits_pick && !story.landed_late);
+            // The call landed between the verdict and this write, so the fence and the report are owed from now.
+            if story.landed_late {
+                story.overrun_at.get_or_insert(world.now);
+            }
             self.require(world, G5, !doomed, || format!("{} was reopened after its delete was accepted", after.name));
         }
     }
@@ -83,6 +87,7 @@ impl Checker {
         let name = &world.machines[key].name;
         if self.waive(origin.past_window, "a call landed past the settling window") {
             let open = world.node_of(key).is_some_and(|entry| !is_shut(&entry.node));
+            self.story(key).landed_late |= !was.is_doomed();
             if open && !was.is_doomed() {
                 self.story(key).overrun_at = Some(world.now);
             }

@@ -101,6 +101,8 @@ struct Story {
     reregistered: bool,
     /// A timely call of the autoscaler's destroys it.
     doomed_by_us: bool,
+    /// A commit for it landed past the window.
+    landed_late: bool,
     /// When a commit for it landed past the window, after the autoscaler had given that up.
     overrun_at: Option<Timestamp>,
     warned_at: Option<Timestamp>,
