@@ -8,7 +8,9 @@ use ebbtide_lab::proxy::{Interference, Proxy, Requests};
 use ebbtide_lab::{Autoscaler, Lab, User, throughout, until};
 use serde_json::json;
 
-use crate::{EBBTIDE, THIN, finish_with_thin_node_removed, first_write_of_phase, growable_lab, shrinkable_lab, web};
+use crate::{
+    EBBTIDE, THIN, finish_with_thin_node_removed, growable_lab, last_look_before_a_delete, shrinkable_lab, web,
+};
 
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
 const LEASE_SECONDS: u32 = 10;
@@ -66,7 +68,7 @@ async fn a_leader_that_froze_just_before_its_delete_sends_nothing_when_it_wakes(
     let lab = shrinkable_lab().await?;
     lab.cloud.edit("a", |fleet| fleet.group.linger_time = Duration::MAX)?;
     let proxy = Proxy::start(&lab.plane, User::Admin).await?;
-    let sending = proxy.inject(first_write_of_phase("sending"), Interference::HoldReply);
+    let sending = proxy.inject(last_look_before_a_delete(), Interference::HoldReply);
     let old = lab.run_with(EBBTIDE, proxy.kubeconfig(), &ELECTION)?;
     old.until("the call is written down", async || sending.has_struck()).await?;
     old.freeze()?;

@@ -70,6 +70,12 @@ fn phase_written(request: &Request) -> Option<String> {
     record["phase"].as_str().map(String::from)
 }
 
-fn first_write_of_phase(phase: &'static str) -> Requests {
-    Requests::writes(move |request| phase_written(request).as_deref() == Some(phase)).nth(1)
+/// The list of pods between writing a delete down and sending it. Holding the write's reply would not stop the delete,
+/// since the watch shows the write too.
+fn last_look_before_a_delete() -> Requests {
+    let mut is_written_down = false;
+    Requests::matching(move |request| {
+        is_written_down |= phase_written(request).as_deref() == Some("sending");
+        is_written_down && request.path == "/api/v1/pods" && !request.is_watch
+    })
 }

@@ -8,7 +8,7 @@ use ebbtide_lab::proxy::{Interference, Proxy, Requests};
 use ebbtide_lab::{Autoscaler, Lab, StatusCode, User, throughout};
 
 use crate::{
-    EBBTIDE, KEPT, THIN, finish_with_thin_node_removed, first_write_of_phase, growable_lab, shrinkable_lab, web,
+    EBBTIDE, KEPT, THIN, finish_with_thin_node_removed, growable_lab, last_look_before_a_delete, shrinkable_lab, web,
 };
 
 const CLUSTER: &str = "ebbtide_cluster_reachable";
@@ -61,7 +61,7 @@ async fn a_provider_that_is_down_at_the_start_is_waited_for() -> Result<()> {
 async fn a_removal_survives_an_api_server_restart() -> Result<()> {
     let lab = shrinkable_lab().await?;
     let proxy = Proxy::start(&lab.plane, User::Admin).await?;
-    let sending = proxy.inject(first_write_of_phase("sending"), Interference::HoldReply);
+    let sending = proxy.inject(last_look_before_a_delete(), Interference::HoldReply);
     let ebbtide = lab.run_with(EBBTIDE, proxy.kubeconfig(), &[])?;
     ebbtide.until("the call is written down", async || sending.has_struck()).await?;
 
