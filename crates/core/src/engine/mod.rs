@@ -76,7 +76,7 @@ pub struct Engine {
     next_tick: Timestamp,
     /// A tick has passed, and its chores wait for the next full plan.
     chores_are_due: bool,
-    /// Nodes or readings have changed, so there may be a removal to adopt.
+    /// Nodes, readings or the time have changed, so there may be a removal to adopt.
     may_adopt: bool,
     /// The cluster has been in view since the last step, which asked to be woken at this time.
     watching_until: Option<Timestamp>,
@@ -175,7 +175,7 @@ impl Engine {
         if now >= self.next_tick {
             self.next_tick = now + self.settings.scan_interval.max(Duration::from_millis(100));
             self.status.ticked_at = Some(now);
-            self.chores_are_due = true;
+            (self.chores_are_due, self.may_adopt) = (true, true);
             self.reader.read_everything(&mut self.out);
             self.agenda.plan_at(Scope::Everything, now);
             self.out.forget_old_reminders();

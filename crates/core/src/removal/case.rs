@@ -26,6 +26,8 @@ pub(super) struct Case {
     pub undo_owed: bool,
     /// Until then, a call that sets or withdraws those marks may yet land.
     marks_settle_at: Timestamp,
+    /// The write of the ledger that such a call waits for, and the time by which it must then start.
+    mark_entry: Option<(u64, Timestamp)>,
     /// Another process has written down a call, which must be settled before anything else is done.
     pub rival_call: Option<Call>,
     /// Since when the node has been shut without a break.
@@ -51,6 +53,7 @@ impl Case {
             vouched,
             undo_owed: false,
             marks_settle_at: Timestamp::default(),
+            mark_entry: None,
             rival_call: None,
             shut_since: None,
             stuck: None,
@@ -219,12 +222,26 @@ impl Case {
             return Some(result);
         }
         // A late call would otherwise put back a mark that was withdrawn, or take away one that a cut relies on.
-        if is_ready && (step != Step::Undo || cx.out.reached(self.marks_settle_at)) {
-            let request = self.request(step, cx.now + START_GRACE, cx.cluster);
+        if is_ready
+            && (step != Step::Undo || cx.out.reached(self.marks_settle_at))
+            && let Some(start_by) = self.clear_to_start(step, cx)
+        {
+            let request = self.request(step, start_by, cx.cluster);
             self.provider_call.0.send(cx.out, request);
             self.provider_call.1 = Some(step);
         }
         None
+    }
+
+    /// The time by which the step must start, once it may. A mark decides which machine a cut takes, so a step that
+    /// changes one first passes the ledger, which a deposed leader cannot.
+    fn clear_to_start(&mut self, step: Step, cx: &mut Context) -> Option<Timestamp> {
+        if cx.manners.leaves_no_marks || !matches!(step, Step::Prepare | Step::Undo) {
+            return Some(cx.now + START_GRACE);
+        }
+        self.mark_entry.take_if(|(_, start_by)| cx.now >= *start_by);
+        let (entry, start_by) = *self.mark_entry.get_or_insert_with(|| (cx.ledger.enter(), cx.now + START_GRACE));
+        self.mark_entry.take_if(|_| cx.ledger.has(entry)).map(|_| start_by)
     }
 
     /// Notes that a call about the provider's marks may land within `window`.

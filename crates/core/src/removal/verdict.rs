@@ -135,7 +135,8 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
         (true, NodeIs::Ready) => target_agrees || (stays_unlisted && facts.call.cut_seen),
         (true, _) | (false, NodeIs::Missing) => target_agrees || stays_unlisted,
         (false, NodeIs::NotReady) => target_agrees,
-        (false, NodeIs::Ready) => target_agrees && facts.call.cut_seen,
+        // A surplus that a mere record took for its cut may have been another machine's, so time must bear it out.
+        (false, NodeIs::Ready) => target_agrees && facts.call.cut_seen && (facts.vouched || stays_unlisted),
     };
     proven && facts.window_is_over && facts.evidence.exists != Some(true)
 }

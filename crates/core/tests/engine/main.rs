@@ -10,6 +10,7 @@ mod build;
 mod draining;
 mod faults;
 mod growth;
+mod interplay;
 mod ledger;
 mod recovery;
 mod seen;

@@ -9,17 +9,17 @@ use crate::build::*;
 use crate::draining::with_thin_node;
 
 /// `a-2` as a real removal left it at that second.
-fn marked_at(second: u64) -> Node {
+pub fn marked_at(second: u64) -> Node {
     let mut bench = with_thin_node();
     bench.run_to(second);
     bench.nodes["a-2"].clone()
 }
 
-fn record_of(node: &Node) -> String {
+pub fn record_of(node: &Node) -> String {
     node.annotations.get(marks::REMOVAL_RECORD).unwrap().to_string()
 }
 
-fn lose_ledger(bench: &mut Bench) {
+pub fn lose_ledger(bench: &mut Bench) {
     bench.crash();
     bench.ledger = StoredLedger::default();
 }
@@ -71,7 +71,7 @@ fn an_accepted_delete_stays_shut_whatever_is_lost() {
         bench.run_to(500);
         assert_eq!((bench.marks("a-2"), bench.undone()), (DOOMED.into(), vec![]));
         bench.unlist("a-2");
-        bench.run_to(520);
+        bench.run_to(540);
         assert_eq!((bench.nodes.len(), bench.deletes().len()), (1, 1));
     }
 }

@@ -7,14 +7,14 @@ use ebbtide_core::reason::{Keep, Phase, Stuck, Undone};
 use crate::bench::*;
 use crate::build::*;
 
-fn listing_states(lists_states: bool) -> Bench {
+pub fn listing_states(lists_states: bool) -> Bench {
     let mut bench = Bench::with_idle_node();
     bench.manners.lists_states = lists_states;
     bench
 }
 
 /// The delete of `a-2` at 65 s was dropped on its way, and the answer told nothing.
-fn with_dropped_delete(lists_states: bool) -> Bench {
+pub fn with_dropped_delete(lists_states: bool) -> Bench {
     let mut bench = listing_states(lists_states);
     bench.answer_step(Step::Commit, Err(unknown()));
     bench.run_to(66);
@@ -265,7 +265,7 @@ fn a_late_landing_is_fenced_and_reported() {
         assert_eq!((bench.marks("a-2"), bench.told("late_delete").len()), (DOOMED.into(), 1));
         bench.run_to(400);
         bench.unlist("a-2");
-        bench.run_to(420);
+        bench.run_to(440);
         assert_eq!((bench.nodes.len(), bench.deletes().len(), bench.undone().len()), (1, 1, 1));
     }
 }
