@@ -72,6 +72,14 @@ pub enum Notice {
     CordonLeft(NodeRef),
     /// A node has the marks of a removal that is another's, or of a later version. It is left alone.
     ForeignMarks { node: NodeRef, what: String },
+    /// Something else keeps lifting the candidate taint from a node of ours.
+    TaintContested(NodeRef),
+    /// A predecessor's taint was lifted, since the cloud shows that no delete was accepted.
+    LeftoverLifted { node: NodeRef, taint: &'static str },
+    /// A predecessor's taint stays, since nothing proves that no delete was accepted.
+    LeftoverKept { node: NodeRef, taint: &'static str, why: String },
+    /// A group's size or its machines with no Node need repair, and that waits for this rollout.
+    RepairWaits { group: GroupId, rollout: Text },
     /// A machine that never joined or failed to launch stays, because its group is at its minimum.
     DudAtMinimum { group: GroupId, machine: MachineId },
     /// A machine that seems never to have joined stays, because a Node of no group may be that machine.
@@ -142,6 +150,10 @@ impl Notice {
             Self::VolumeStillAttached { .. } => ("volume_still_attached", Some("VolumeStillAttached"), true),
             Self::CordonLeft(_) => ("cordon_left", Some("CordonLeft"), true),
             Self::ForeignMarks { .. } => ("foreign_marks", Some("ForeignRemoval"), true),
+            Self::TaintContested(_) => ("taint_contested", Some("CandidateTaintContested"), true),
+            Self::LeftoverLifted { .. } => ("leftover_lifted", Some("LeftoverTaintLifted"), false),
+            Self::LeftoverKept { .. } => ("leftover_kept", Some("LeftoverTaintKept"), true),
+            Self::RepairWaits { .. } => ("repair_waits", Some("RepairWaitsForRollout"), false),
             Self::DudAtMinimum { .. } => ("dud_at_minimum", Some("UnregisteredAtMinimum"), true),
             Self::DudInDoubt { .. } => ("dud_in_doubt", Some("UnregisteredInDoubt"), true),
             Self::ClusterUnhealthy { .. } => ("cluster_unhealthy", Some("ClusterUnhealthy"), true),
@@ -176,9 +188,12 @@ impl Notice {
             | Self::PodUnmodelled { pod, .. }
             | Self::Evicted { pod, .. }
             | Self::EvictionFailed { pod, .. } => Subject::Pod(pod),
-            Self::VolumeStillAttached { node, .. } | Self::CordonLeft(node) | Self::ForeignMarks { node, .. } => {
-                Subject::Node(node)
-            }
+            Self::VolumeStillAttached { node, .. }
+            | Self::CordonLeft(node)
+            | Self::TaintContested(node)
+            | Self::LeftoverLifted { node, .. }
+            | Self::LeftoverKept { node, .. }
+            | Self::ForeignMarks { node, .. } => Subject::Node(node),
             Self::RemovalBegan { leaver, .. }
             | Self::RemovalAdvanced { leaver, .. }
             | Self::Removed(leaver)
@@ -193,6 +208,7 @@ impl Notice {
             | Self::GrowthFailed { group, .. }
             | Self::CapacityNotReturned { group, .. }
             | Self::LateDelete { group, .. }
+            | Self::RepairWaits { group, .. }
             | Self::DudInDoubt { group, .. }
             | Self::DudAtMinimum { group, .. } => Subject::Group(group),
             Self::ProviderFailing { group, .. } | Self::ProviderRecovered { group } => {
@@ -254,6 +270,19 @@ impl fmt::Display for Notice {
                 write!(f, "node {} stays cordoned, since someone else may rely on that; uncordon it if not", node.name)
             }
             Self::ForeignMarks { node, what } => write!(f, "node {} is left alone: it has {what}", node.name),
+            Self::TaintContested(node) => write!(
+                f,
+                "something else keeps lifting the candidate taint from node {}, perhaps another autoscaler; the node's \
+                 timer runs all the same",
+                node.name
+            ),
+            Self::LeftoverLifted { node, taint } => {
+                write!(f, "lifted the taint {taint} from node {}: the cloud accepted no delete of it", node.name)
+            }
+            Self::LeftoverKept { node, taint, why } => {
+                write!(f, "node {} keeps the taint {taint}: {why}; look the machine up in the cloud", node.name)
+            }
+            Self::RepairWaits { group, rollout } => write!(f, "the repair of group {group} waits for {rollout}"),
             Self::DudAtMinimum { group, machine } => write!(
                 f,
                 "machine {machine} never joined, and stays because group {group} is at its minimum; \

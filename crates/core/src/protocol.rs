@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use crate::model::{
-    GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeName, NodeRef, Pod,
-    PodRef, RemovalId, Revision, Taint, Text, Timestamp,
+    Aftermath, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeName,
+    NodeRef, Pod, PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp,
 };
 
 /// Ties a [`Reply`] to the [`Effect`] that asked for it.
@@ -138,10 +138,15 @@ pub enum Step {
     /// Does whatever can still be undone, such as marking the machine, and says what a successor would need to know.
     /// It runs before every `Commit`. [`CloudError::Busy`] means not yet.
     Prepare,
-    /// The one write that dooms the machine and lowers its group's size.
+    /// The one write that dooms the machine and, unless it is to be replaced, lowers its group's size.
     Commit,
-    /// Reads whatever the provider can tell beyond the group's listing.
+    /// Reads whatever the provider can tell beyond the group's listing. No verdict is reached while it fails, so a
+    /// read that is not allowed must give a report that tells nothing.
     Observe,
+    /// Destroys a stray by its id, and changes no size. It is taken only after our own delete was accepted.
+    Destroy,
+    /// Reads whether anyone's delete of the machine was ever accepted. The answer is [`StepReport::committed`].
+    Inquire,
     /// Clears receipts once the machine is gone.
     Finish,
     /// Withdraws whatever `Prepare` did, even if its answer was lost.
@@ -149,7 +154,7 @@ pub enum Step {
 }
 
 /// The machine that a removal is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RemovalTarget {
     /// The removal, the same through every step and restart.
     pub id: RemovalId,
@@ -157,6 +162,10 @@ pub struct RemovalTarget {
     pub group: GroupId,
     /// The machine.
     pub machine: MachineId,
+    /// Its serial when the removal was decided, where the provider lists one.
+    pub serial: Option<Serial>,
+    /// What becomes of the group's size.
+    pub aftermath: Aftermath,
     /// Its Node, unless it never joined or the Node is gone.
     pub node: Option<TargetNode>,
     /// Its launch failed.
@@ -187,6 +196,19 @@ pub struct StepReport {
     pub committed: Option<bool>,
     /// From `Observe`: whether the machine exists, where that can be read apart from the listing.
     pub exists: Option<bool>,
+    /// From `Observe`: why a machine that exists has not gone, where the cloud says.
+    pub holdup: Option<Holdup>,
+}
+
+/// Why a machine has not gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Holdup {
+    /// The cloud waits as its owner told it to, as on a lifecycle hook. That raises no alarm.
+    Intended,
+    /// It runs and is in no group, so nothing but [`Step::Destroy`] will destroy it.
+    Stray,
+    /// The cloud's delete failed, with this message, and may yet be tried again. The node stays shut.
+    Failed(String),
 }
 
 /// Why a cloud call did not succeed, by what that proves.
@@ -264,7 +286,7 @@ impl Request {
         match self {
             Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ReadLedger) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,
-            Self::Cloud(Cloud::Remove { step, .. }) => *step != Step::Observe,
+            Self::Cloud(Cloud::Remove { step, .. }) => !matches!(step, Step::Observe | Step::Inquire),
             Self::Cluster(_) | Self::Cloud(Cloud::Resize { .. }) => true,
         }
     }

@@ -67,7 +67,7 @@ fn a_wrong_start_names_its_cause_and_fix() -> Result<()> {
     for (flag, code, words) in [
         ("--scale-down-enable=false", 2, "did you mean --scale-down-enabled?"),
         ("--enable-provisioning-requests", 2, "--enable-provisioning-requests: \"true\" is not supported"),
-        ("--cloud-provider=kwok", 1, "\"kwok\" is not supported: pass --cloud-provider=externalgrpc"),
+        ("--cloud-provider=kwok", 1, "\"kwok\" is not supported: pass one of "),
         ("--cloud-config=", 1, "--cloud-config is missing"),
         ("--cloud-config=typo.yaml", 1, "typo.yaml, line 2"),
         ("--settling-window=5s", 1, "must be longer than the provider's call deadline of 5s"),

@@ -56,6 +56,8 @@ impl Dispatcher {
     async fn take(&self, step: Step, target: &RemovalTarget) -> Answer<StepReport> {
         let write = match step {
             Step::Observe => return self.read(&target.group, self.provider.observe(target)).await,
+            Step::Inquire => return self.read(&target.group, self.provider.inquire(target)).await,
+            Step::Destroy => self.provider.destroy(target),
             Step::Prepare => self.provider.prepare(target),
             Step::Commit => self.provider.commit(target),
             Step::Finish => self.provider.finish(target),

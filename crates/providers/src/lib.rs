@@ -1,9 +1,13 @@
 //! Clouds behind one trait. Each has a folder that maps its API onto [`Provider`], and knows nothing of the others.
 
 mod dispatch;
+#[cfg(feature = "externalgrpc")]
 pub mod externalgrpc;
+mod setup;
+#[cfg(feature = "web")]
+pub mod shared;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -11,6 +15,27 @@ use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupR
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 
 pub use dispatch::Dispatcher;
+pub use setup::{Env, Setup, SetupError};
+
+type Connect = fn(&Setup) -> Result<Arc<dyn Provider>, SetupError>;
+
+/// The providers in this build, by their value of `--cloud-provider`.
+const PROVIDERS: &[(&str, Connect)] = &[
+    #[cfg(feature = "externalgrpc")]
+    ("externalgrpc", externalgrpc::connect),
+];
+
+/// Makes the named provider. It checks the settings and reads files, but makes no call. It needs a Tokio runtime.
+pub fn connect(name: &str, setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
+    let Some((_, connect)) = PROVIDERS.iter().find(|(known, _)| *known == name) else {
+        let known: Vec<_> = PROVIDERS.iter().map(|(known, _)| *known).collect();
+        return Err(SetupError(format!(
+            "--cloud-provider: {name:?} is not supported: pass one of {}",
+            known.join(", ")
+        )));
+    };
+    connect(setup)
+}
 
 /// The answer to one call.
 pub type Answer<T> = Result<T, CloudError>;
@@ -48,11 +73,21 @@ pub trait Provider: Send + Sync {
         Ok(StepReport::default())
     }
 
-    /// Dooms the machine and lowers its group's size.
+    /// Dooms the machine and, unless it is to be replaced, lowers its group's size.
     async fn commit(&self, target: &RemovalTarget) -> Answer<StepReport>;
 
     /// Reads what the group's listing does not tell.
     async fn observe(&self, _target: &RemovalTarget) -> Answer<StepReport> {
+        Ok(StepReport::default())
+    }
+
+    /// Destroys a machine that [`Provider::observe`] has called a stray.
+    async fn destroy(&self, _target: &RemovalTarget) -> Answer<StepReport> {
+        Err(CloudError::Refused("this provider destroys only members of groups".into()))
+    }
+
+    /// Reads whether anyone's delete of the machine was ever accepted.
+    async fn inquire(&self, _target: &RemovalTarget) -> Answer<StepReport> {
         Ok(StepReport::default())
     }
 

@@ -94,14 +94,7 @@ fn start(timeout: &str) -> (Arc<Server>, ExternalGrpc) {
 }
 
 fn unjoined(machine: &str) -> RemovalTarget {
-    RemovalTarget {
-        id: "r".into(),
-        group: "a".into(),
-        machine: machine.into(),
-        node: None,
-        launch_failed: false,
-        state: None,
-    }
+    RemovalTarget { id: "r".into(), group: "a".into(), machine: machine.into(), ..RemovalTarget::default() }
 }
 
 fn defaults() -> GroupOptions {

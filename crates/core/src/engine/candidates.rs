@@ -1,29 +1,60 @@
 //! The soft taint that steers new pods away from unneeded nodes. Timers never depend on it.
 
+use std::time::Duration;
+
 use hashbrown::HashMap;
 
-use crate::model::{Cluster, Fleet, NodeUid, Taint, TaintEffect, marks};
+use crate::model::{Cluster, Fleet, NodeUid, Taint, TaintEffect, Timestamp, marks};
+use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::Situation;
-use crate::protocol::{ClusterRequest, NodeEdit, Ticket};
+use crate::protocol::{ClusterRequest, NodeEdit, NodeUpdate, Ticket};
+
+/// A taint that has been lifted this often is contested.
+const CONTESTED: u32 = 2;
+/// The pause before a contested taint is put back, so that two autoscalers do not flood the API server.
+const TRUCE: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct SoftTaints {
     /// The last write to each node that still needed one at the last scan.
     writes: HashMap<NodeUid, Ticket>,
+    adding: Vec<Ticket>,
+    /// How often each unneeded node has been given the taint, and when last.
+    added: HashMap<NodeUid, (u32, Timestamp)>,
 }
 
 impl SoftTaints {
+    /// Notes the taints that have landed. A rival may lift one before the next scan could see it.
+    pub fn collect(&mut self, out: &mut Outbox) {
+        self.adding.retain(|ticket| {
+            if let Some(Ok(NodeUpdate::Written(node))) = out.claim(*ticket).map(|reply| reply.node()) {
+                let (count, at) = self.added.entry(node.uid).or_default();
+                (*count, *at) = (*count + 1, out.now);
+            }
+            out.is_outstanding(*ticket)
+        });
+    }
+
     /// Brings a bounded number of our own nodes into line with the timers.
     pub fn update(&mut self, cluster: &Cluster, fleet: &Fleet, situation: Situation, out: &mut Outbox) {
-        let mut wrong = Vec::new();
+        let (mut wrong, mut added) = (Vec::new(), std::mem::take(&mut self.added));
         for node in cluster.hosts().map(|(_, host)| &host.node) {
             let Some(group) = fleet.group_of(node).and_then(|id| fleet.groups.get(id)) else { continue };
             let wanted = group.memory.idle.contains_key(&node.uid);
             let is_leaving = node.machine.as_ref().is_some_and(|machine| situation.underway.machines.contains(machine));
-            if wanted != node.has_taint(marks::CANDIDATE_TAINT) && !is_leaving {
-                wrong.push((self.writes.get(&node.uid).copied(), wanted, node));
+            let history = added.remove(&node.uid).filter(|_| wanted);
+            self.added.extend(history.map(|history| (node.uid.clone(), history)));
+            if wanted == node.has_taint(marks::CANDIDATE_TAINT) || is_leaving {
+                continue;
             }
+            if let Some((CONTESTED.., at)) = history {
+                out.remind(Notice::TaintContested(node.reference()));
+                if situation.now < at + TRUCE {
+                    continue;
+                }
+            }
+            wrong.push((self.writes.get(&node.uid).copied(), wanted, node));
         }
         // Nodes that were not tried yet come first, so that some which cannot be written starve no others.
         wrong.sort_by_key(|(last_write, wanted, _)| (*last_write, *wanted));
@@ -44,6 +75,7 @@ impl SoftTaints {
                     revision: node.revision,
                     edit,
                 }));
+                self.adding.extend(last_write.filter(|_| wanted));
             }
             self.writes.extend(last_write.map(|ticket| (node.uid.clone(), ticket)));
         }

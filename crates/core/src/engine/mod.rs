@@ -2,6 +2,7 @@
 
 mod agenda;
 mod candidates;
+mod leftovers;
 mod memory;
 mod reader;
 mod resize;
@@ -67,6 +68,7 @@ pub struct Engine {
     resizer: resize::Resizer,
     removals: Removals,
     soft_taints: candidates::SoftTaints,
+    leftovers: leftovers::Leftovers,
     hints: Hints,
     rechecks: Rechecks,
     agenda: Agenda,
@@ -98,6 +100,7 @@ impl Engine {
             resizer: Default::default(),
             removals: Removals::default(),
             soft_taints: Default::default(),
+            leftovers: Default::default(),
             hints: Hints::default(),
             rechecks: Rechecks::default(),
             agenda: Agenda::default(),
@@ -151,6 +154,7 @@ impl Engine {
             self.adopt_removals();
             self.advance_writes();
             self.plan_if_due();
+            self.leftovers.advance(&self.cluster, &self.fleet, &mut self.out);
         }
         self.send_reads_and_ledger();
         self.output()
@@ -187,6 +191,7 @@ impl Engine {
             let parsed = text.map(|text| Memory::parse(text, &self.identity, self.out.now));
             self.inheritance = parsed.and_then(|parsed| parsed.unwrap_or_else(|why| self.disown_ledger(why)));
         }
+        self.soft_taints.collect(&mut self.out);
         if self.reader.collect(&mut self.fleet, &self.settings, self.manners, &mut self.out) {
             self.may_adopt = true;
             self.agenda.plan_soon(Scope::Growth, self.out.now);
@@ -269,6 +274,9 @@ impl Engine {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
+        if let Some(taint) = self.manners.predecessor_taint {
+            self.leftovers.find(taint, &self.cluster, &self.fleet, situation);
+        }
         self.fleet
             .groups
             .retain(|_, group| group.selected || now.since(*group.deselected_at.get_or_insert(now)) < GROUP_MEMORY);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::ledger::Ledger;
-use crate::model::{Backoff, Fleet, Group, GroupId, PodRef, Resize, ResizeStage, Timestamp};
+use crate::model::{Backoff, Fleet, Group, GroupId, MachineState, PodRef, Reading, Resize, ResizeStage, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::{Order, back_off};
@@ -150,7 +150,8 @@ impl Work {
         let lowers = resize.to < resize.from;
         let reading = group.reading_to_write_from(&mut as_of, now, lowers);
         resize.stage = ResizeStage::Queued(as_of);
-        let (target, listed) = reading.map(|reading| (reading.target, reading.members.len()))?;
+        let count = |reading: &Reading| reading.members.values().filter(|state| **state != MachineState::Aside).count();
+        let (target, listed) = reading.map(|reading| (reading.target, count(reading)))?;
         // A cut since the plan, which is usually our own, leaves the need for these nodes as it was.
         if !lowers && target < resize.from {
             (resize.from, resize.to) = (target, target + (resize.to - resize.from));

@@ -3,7 +3,7 @@
 use super::Engine;
 use super::agenda::Scope;
 use crate::fit::unmodelled;
-use crate::model::{Kind, Placement, Pod};
+use crate::model::{Aftermath, Kind, Placement, Pod};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Census, Promises, Situation, Underway, is_stranded};
 use crate::reason::{Blocker, Keep};
@@ -58,18 +58,18 @@ impl Engine {
         growth.promised
     }
 
-    fn remove_duds(&mut self, duds: Vec<Leaver>, underway: &Underway) {
+    fn remove_duds(&mut self, duds: Vec<(Leaver, Aftermath)>, underway: &Underway) {
         if !duds.is_empty() && !self.ledger.is_kept() && !self.manners.repeat_is_safe {
             let what = "is not kept, so machines that have no Node stay: their delete could be sent twice";
             return self.out.remind(Notice::LedgerTrouble(what.into()));
         }
         // Each group has an allowance of its own, so that one which fails without end holds up no other.
         let mut uncut = underway.uncut.clone();
-        for dud in duds {
+        for (dud, aftermath) in duds {
             let begun = uncut.entry(dud.group.clone()).or_default();
             if *begun < self.settings.shrink.max_removals {
                 *begun += 1;
-                self.with_removals(|removals, cx| removals.begin(dud, cx));
+                self.with_removals(|removals, cx| removals.begin(dud, aftermath, cx));
             }
         }
     }
@@ -89,7 +89,7 @@ impl Engine {
             .inspect(|wait| self.agenda.plan_at(Scope::Everything, now + (*wait).max(super::MIN_SHRINK_PAUSE)));
         self.status.kept = shrinkage.kept;
         for leaver in schedule.due {
-            self.with_removals(|removals, cx| removals.begin(leaver, cx));
+            self.with_removals(|removals, cx| removals.begin(leaver, Aftermath::Shrink, cx));
         }
     }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    GroupDetails, GroupOptions, GroupSpec, MachineId, MachineState, NodeUid, Resources, SizeChange, Taint, Template,
-    Text, Timestamp, Watched,
+    GroupDetails, GroupOptions, GroupSpec, LaunchError, MachineId, MachineState, NodeUid, Resources, Serial,
+    SizeChange, Taint, Template, Text, Timestamp, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -20,6 +20,9 @@ pub(crate) struct Reading {
     pub as_of: Timestamp,
     pub target: u32,
     pub members: BTreeMap<MachineId, MachineState>,
+    pub serials: BTreeMap<MachineId, Serial>,
+    pub launch_error: Option<LaunchError>,
+    pub rollout: Option<Text>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -233,10 +236,14 @@ impl Group {
 }
 
 impl Reading {
+    /// Whether the machine's id has passed to another than the one with that serial.
+    pub fn shows_namesake(&self, machine: &MachineId, serial: Option<&Serial>) -> bool {
+        self.serials.get(machine).zip(serial).is_some_and(|(listed, meant)| listed != meant)
+    }
+
     /// The target less the members that will stay: above zero is capacity not filled yet, below zero a surplus.
     pub fn gap(&self, is_doomed: impl Fn(&MachineId) -> bool) -> i64 {
-        let staying =
-            |(machine, state): &(&MachineId, &MachineState)| **state != MachineState::Deleting && !is_doomed(machine);
+        let staying = |(machine, state): &(&MachineId, &MachineState)| state.fills_a_place() && !is_doomed(machine);
         i64::from(self.target) - self.members.iter().filter(staying).count() as i64
     }
 }

@@ -51,6 +51,8 @@ text_id! {
     GroupId,
     /// A machine, in its provider's canonical form. Ids are only ever compared whole.
     MachineId,
+    /// What tells a machine from others that had, or will have, the same [`MachineId`].
+    Serial,
     /// One removal, from its first mark to its end. Providers may use it as an idempotency token.
     RemovalId,
     /// One run of one process. It must differ between runs, even on the same host.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttachLimits, GroupId, Labels, MachineId, Resources, Taint, Text};
+use super::{AttachLimits, GroupId, Labels, MachineId, Resources, Serial, Taint, Text};
 
 /// A node group and its bounds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -60,6 +60,15 @@ pub enum MachineState {
     Failed(LaunchError),
     /// Being destroyed.
     Deleting,
+    /// In standby, in a warm pool, or in a state that is not known. It fills no place in the size, and is never removed.
+    Aside,
+}
+
+impl MachineState {
+    /// Whether it takes up one place of its group's size.
+    pub fn fills_a_place(&self) -> bool {
+        !matches!(self, Self::Deleting | Self::Aside)
+    }
 }
 
 /// One successful read of a group's size and members.
@@ -69,6 +78,12 @@ pub struct GroupReading {
     pub target: u32,
     /// Its machines. Nothing else makes a machine a member.
     pub members: BTreeMap<MachineId, MachineState>,
+    /// Where ids are reused, the serial of each member that exists.
+    pub serials: BTreeMap<MachineId, Serial>,
+    /// Why the cloud fails to launch machines that it does not list, if it has failed since the size was last raised.
+    pub launch_error: Option<LaunchError>,
+    /// What is replacing the group's machines, such as "instance refresh 1f2e". Removals and repairs wait for it.
+    pub rollout: Option<Text>,
 }
 
 /// What a new node of a group looks like.
@@ -131,4 +146,28 @@ pub struct Manners {
     pub cancels_safely: bool,
     /// Preparing a removal changes nothing, so there is never a mark to withdraw.
     pub leaves_no_marks: bool,
+    /// A listing never leaves out a member, so a machine that it does not show has left the group.
+    pub lists_all: bool,
+    /// It can destroy a machine and keep the size, so that the cloud launches another.
+    pub can_replace: bool,
+    /// The key of a taint that upstream puts on nodes that it believes doomed, and never lifts.
+    pub predecessor_taint: Option<&'static str>,
+}
+
+/// What a removal does to its group's size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Aftermath {
+    /// It falls by one.
+    #[default]
+    Shrink,
+    /// It stays, and the cloud launches another machine.
+    Replace,
+}
+
+impl Aftermath {
+    /// Whether the size falls.
+    pub fn shrinks(&self) -> bool {
+        *self == Self::Shrink
+    }
 }

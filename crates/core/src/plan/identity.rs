@@ -14,6 +14,9 @@ pub(crate) fn node_objection(node: &Node, group: &GroupId, cluster: &Cluster, fl
     let Some(reading) = fleet.groups.get(group).and_then(|group| group.reading.as_ref()) else {
         return Some(Keep::GroupUnreadable);
     };
+    if let Some(rollout) = &reading.rollout {
+        return Some(Keep::Rollout(rollout.clone()));
+    }
     // A machine that is being created under an old Node's id is a new one that reuses the name.
     let is_certain = |machine: &MachineId| {
         reading.members.get(machine) == Some(&MachineState::Running)

@@ -6,8 +6,8 @@ use super::census::Census;
 use super::identity::Strangers;
 use super::{Order, Situation, Underway};
 use crate::model::{
-    Absentee, Backoff, Cluster, Fleet, Group, MachineId, MachineState, Manners, Span, Text, Timestamp, Unfilled,
-    Watched,
+    Absentee, Aftermath, Backoff, Cluster, Fleet, Group, LaunchError, MachineId, MachineState, Manners, Span, Text,
+    Timestamp, Unfilled, Watched,
 };
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, GrowCause};
@@ -21,7 +21,7 @@ const MEMORY: Duration = Duration::from_secs(3 * 3600);
 #[derive(Debug, Default)]
 pub(crate) struct Repairs {
     pub orders: Vec<Order>,
-    pub duds: Vec<Leaver>,
+    pub duds: Vec<(Leaver, Aftermath)>,
     /// What just happened.
     pub notices: Vec<Notice>,
     /// What is wrong for as long as it is repeated.
@@ -47,16 +47,23 @@ pub(crate) fn repair(
                 let followed = host.node.machine.as_ref().is_some_and(|id| situation.underway.doomed.contains(id));
                 host.node.conditions.ready && !followed && group.memory.departed.contains(&host.node.uid)
             });
-            let omitted = omitted.count() as i64;
+            let omitted = if manners.lists_all { 0 } else { omitted.count() as i64 };
             if let Some(node) = entry.failed_start.as_ref().filter(|_| group.memory.grew_at.is_some()) {
                 let message = format!("node {node} joined and did not become usable");
                 repairs.notices.extend(back_off(group, situation.now, &situation.settings.grow, "timeout", &message));
             }
             follow_absentees(group, cluster, situation, &mut repairs);
             follow_unfilled(group, omitted, situation, &mut repairs);
-            let order = propose_duds(group, &strangers, situation, &mut repairs)
+            let earlier_duds = repairs.duds.len();
+            let mut order = propose_duds(group, &strangers, manners, situation, &mut repairs)
                 .or_else(|| reach_minimum(group, situation))
                 .or_else(|| give_back(group, manners, situation, &mut repairs));
+            if let Some(rollout) = group.current().and_then(|reading| reading.rollout.clone()) {
+                let has_duds = !repairs.duds.split_off(earlier_duds).is_empty();
+                if order.take().is_some() || has_duds {
+                    repairs.standing.push(Notice::RepairWaits { group: id.clone(), rollout });
+                }
+            }
             let is_free = group.memory.resize.is_none() && group.busy_until <= situation.now;
             repairs.orders.extend(order.filter(|_| is_free && !situation.underway.unsettled.contains(id)));
         }
@@ -118,8 +125,8 @@ fn follow_absentees(group: &mut Group, cluster: &Cluster, situation: Situation, 
     let known = std::mem::take(&mut group.memory.absentees);
     let mut failure = None;
     for (machine, state) in group.reading.iter().flat_map(|reading| &reading.members) {
-        let leaving = *state == MachineState::Deleting || situation.underway.doomed.contains(machine);
-        if leaving || cluster.nodes_of(machine).next().is_some() {
+        let fills_a_place = state.fills_a_place() && !situation.underway.doomed.contains(machine);
+        if !fills_a_place || cluster.nodes_of(machine).next().is_some() {
             continue;
         }
         let before = known.get(machine).copied().unwrap_or(Absentee { since: watched, given_up: false });
@@ -141,6 +148,7 @@ fn follow_absentees(group: &mut Group, cluster: &Cluster, situation: Situation, 
 /// Times the capacity that the group aims for and does not list, oldest first.
 fn follow_unfilled(group: &mut Group, omitted: i64, situation: Situation, repairs: &mut Repairs) {
     let Some(reading) = &group.reading else { return };
+    let launch_error = reading.launch_error.clone().filter(|_| Some(reading.as_of) >= group.memory.grew_at);
     let unseen_change = i64::from(group.settled_size()) - i64::from(reading.target);
     let Underway { doomed, unheeded, uncut, .. } = situation.underway;
     let gap = reading.gap(|machine| doomed.contains(machine) && !unheeded.contains(machine)) + unseen_change - omitted;
@@ -176,18 +184,28 @@ fn follow_unfilled(group: &mut Group, omitted: i64, situation: Situation, repair
     batches.retain(|batch| batch.count > 0);
 
     let mut overdue = 0;
-    for batch in batches.iter_mut().filter(|batch| !batch.given_up && watched.since(batch.since) > patience) {
+    let is_hopeless = |batch: &Unfilled| launch_error.is_some() || watched.since(batch.since) > patience;
+    for batch in batches.iter_mut().filter(|batch| !batch.given_up && is_hopeless(batch)) {
         batch.given_up = true;
         overdue += batch.count;
     }
     if overdue > 0 {
-        let message = format!("{overdue} of the machines asked for did not appear within {}", Span(patience));
-        repairs.notices.extend(back_off(group, situation.now, &situation.settings.grow, "timeout", &message));
+        let LaunchError { code, message } = launch_error.unwrap_or_else(|| LaunchError {
+            code: "timeout".into(),
+            message: format!("{overdue} of the machines asked for did not appear within {}", Span(patience)),
+        });
+        repairs.notices.extend(back_off(group, situation.now, &situation.settings.grow, &code, &message));
     }
 }
 
 /// Proposes the removal of machines that were given up. At the group's minimum, it may order a replacement first.
-fn propose_duds(group: &Group, strangers: &Strangers, situation: Situation, repairs: &mut Repairs) -> Option<Order> {
+fn propose_duds(
+    group: &Group,
+    strangers: &Strangers,
+    manners: Manners,
+    situation: Situation,
+    repairs: &mut Repairs,
+) -> Option<Order> {
     let Situation { now, settings, underway } = situation;
     let (id, reading) = (&group.spec.id, group.current()?);
     let uncut = underway.uncut.get(id).copied().unwrap_or(0);
@@ -206,10 +224,13 @@ fn propose_duds(group: &Group, strangers: &Strangers, situation: Situation, repa
             continue;
         }
         let forced = settings.grow.replace_unjoined_at_minimum && may_replace(group, now);
-        if spare > 0 || (forced && group.size() >= group.spec.max) {
+        let cause = if failed { Cause::LaunchFailed } else { Cause::NeverJoined };
+        let dud = Leaver { group: id.clone(), machine: machine.clone(), node: None, cause };
+        if spare == 0 && forced && manners.can_replace && !failed {
+            repairs.duds.push((dud, Aftermath::Replace));
+        } else if spare > 0 || (forced && group.size() >= group.spec.max) {
             spare = spare.saturating_sub(1);
-            let cause = if failed { Cause::LaunchFailed } else { Cause::NeverJoined };
-            repairs.duds.push(Leaver { group: id.clone(), machine: machine.clone(), node: None, cause });
+            repairs.duds.push((dud, Aftermath::Shrink));
         } else if forced {
             replacements += 1;
         } else if !settings.grow.replace_unjoined_at_minimum {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::model::{ObjectKey, Span, Unmodelled};
+use crate::model::{ObjectKey, Span, Text, Unmodelled};
 
 /// Why a pod holds its node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,6 +71,8 @@ pub enum Keep {
     GroupUnreadable,
     /// Its group lists more machines than its size explains, or has a delete that cannot be settled.
     GroupUnsettled,
+    /// This is replacing its group's machines.
+    Rollout(Text),
     /// Its group is at its minimum.
     GroupMinimum,
     /// Its group goes whole or not at all, and another of its nodes stays.
@@ -114,7 +116,7 @@ impl Keep {
             Self::ClusterMinimum => 9,
             Self::ForeignRemoval => 10,
             Self::Utilized(_) => 11,
-            Self::ShrinkingOff | Self::Starting | Self::Cooldown => 12,
+            Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) => 12,
             Self::RecentlyRestored => 13,
             Self::NoRoom(_) | Self::Promised(_) => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
@@ -136,6 +138,7 @@ impl fmt::Display for Keep {
             Self::Unreadable(key) => write!(f, "{key} cannot be decoded"),
             Self::GroupUnreadable => write!(f, "its group cannot be read"),
             Self::GroupUnsettled => write!(f, "its group's size and members do not agree"),
+            Self::Rollout(what) => write!(f, "its group is being rolled by {what}"),
             Self::GroupMinimum => write!(f, "its group is at its minimum"),
             Self::RestOfGroup => write!(f, "its group goes whole or not at all"),
             Self::ClusterMinimum => write!(f, "the cluster is at its minimum of cores or memory"),

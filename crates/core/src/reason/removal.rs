@@ -133,6 +133,8 @@ pub enum Undone {
     NotApplied(Option<String>),
     /// The cut fell on growth or on another machine, and this one lives.
     Absorbed,
+    /// The machine is gone, and its id has passed to another.
+    Namesake,
     /// The removal was found on the Node, with nothing recent to vouch for it.
     Unvouched,
     /// A predecessor was undoing it already.
@@ -159,6 +161,7 @@ impl fmt::Display for Undone {
             Self::NotApplied(Some(error)) => write!(f, "the delete failed and changed nothing: {error}"),
             Self::NotApplied(None) => write!(f, "reads show that no delete is under way"),
             Self::Absorbed => write!(f, "growth cancelled the cut, or the group lost another machine in its place"),
+            Self::Namesake => write!(f, "its machine is gone, and another has taken the name"),
             Self::Unvouched => write!(f, "no recent ledger vouches for the removal, so it will be decided afresh"),
             Self::Resumed => write!(f, "the previous leader had begun to undo the removal"),
         }
@@ -179,6 +182,10 @@ pub enum Stuck {
     Unlisted,
     /// The delete was accepted, and the machine is still listed.
     StillListed,
+    /// The machine runs on outside any group.
+    Stray,
+    /// The cloud says that its delete failed, with this message.
+    DeleteFailed(String),
     /// The Node cannot be written or deleted, with this error.
     NodeUnwritable(String),
     /// The provider fails to withdraw its marks or clear its receipts, with this error.
@@ -212,6 +219,12 @@ impl fmt::Display for Stuck {
                 "the delete was accepted, yet the machine is still listed; check in the cloud what holds it, and \
                  destroy it there without lowering the size again"
             ),
+            Self::Stray => {
+                write!(f, "it runs on outside any group; destroy it in the cloud, or let Ebbtide do so by id")
+            }
+            Self::DeleteFailed(message) => {
+                write!(f, "the cloud's delete failed and may be tried again ({message}); destroy it in the cloud")
+            }
             Self::NodeUnwritable(error) => {
                 write!(f, "its Node cannot be changed or deleted ({error}); check the role and admission webhooks")
             }

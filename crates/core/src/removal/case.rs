@@ -173,7 +173,11 @@ impl Case {
 
     /// Why the removal must not go on, judged on the Node and the latest listing alone.
     pub fn objection(&self, cx: &Context) -> Option<Undone> {
-        let Progress { group, machine, cause, taint, .. } = &self.progress;
+        let Progress { group, machine, serial, cause, taint, .. } = &self.progress;
+        let reading = cx.fleet.groups.get(group).and_then(|group| group.reading.as_ref());
+        if reading.is_some_and(|reading| reading.shows_namesake(machine, serial.as_ref())) {
+            return Some(Undone::Namesake);
+        }
         if self.node.is_none() {
             return cx.cluster.nodes_of(machine).next().map(|_| Undone::Joined);
         }
@@ -198,8 +202,10 @@ impl Case {
             labels: node.labels.clone(),
             annotations: node.annotations.clone(),
         });
-        let Progress { id, group, machine, cause, provider_state: state, .. } = self.progress.clone();
-        let target = RemovalTarget { id, group, machine, node, launch_failed: cause == Cause::LaunchFailed, state };
+        let Progress { id, group, machine, serial, aftermath, cause, provider_state: state, .. } =
+            self.progress.clone();
+        let launch_failed = cause == Cause::LaunchFailed;
+        let target = RemovalTarget { id, group, machine, serial, aftermath, node, launch_failed, state };
         CloudRequest::Remove { step, target: Box::new(target), start_by }
     }
 

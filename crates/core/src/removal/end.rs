@@ -8,7 +8,7 @@ use crate::model::{Backoff, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Errand;
 use crate::protocol::{ApiError, ClusterRequest, Step};
-use crate::reason::{Phase, Stuck, Undone};
+use crate::reason::{Keep, Phase, Stuck, Undone};
 
 /// Where the role forbids deleting Nodes, this is how long a cloud controller gets to do it before a person is called.
 const CLEANING_PATIENCE: Duration = Duration::from_secs(300);
@@ -74,7 +74,11 @@ pub(super) struct Restoring {
 impl Restoring {
     /// Begins to undo a removal, and sets its machine aside for a while so that the same failure is not repeated.
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
-        let blameless = !case.vouched || matches!(why, Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing);
+        let blameless = !case.vouched
+            || matches!(
+                why,
+                Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing | Undone::Needed(Keep::Rollout(_))
+            );
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless) {
             let (holds, machine) = (&mut group.memory.holds, &case.progress.machine);
             let first = cx.settings.shrink.delay_after_failure;

@@ -31,7 +31,7 @@ use self::case::Case;
 use self::record::{Entry, Progress};
 use crate::Identity;
 use crate::ledger::Ledger;
-use crate::model::{Cluster, Fleet, GroupId, MachineState, Manners, NodeUid, RemovalId, Timestamp};
+use crate::model::{Aftermath, Cluster, Fleet, GroupId, MachineState, Manners, NodeUid, RemovalId, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
 use crate::plan::Underway;
@@ -161,8 +161,9 @@ pub(crate) struct Removals {
 
 impl Removals {
     /// Begins a removal that the planner has decided.
-    pub fn begin(&mut self, leaver: Leaver, cx: &mut Context) {
-        let mut case = Case::new(self.progress(&leaver, Phase::Preparing, cx), leaver.node.clone(), true);
+    pub fn begin(&mut self, leaver: Leaver, aftermath: Aftermath, cx: &mut Context) {
+        let progress = Progress { aftermath, ..self.progress(&leaver, Phase::Preparing, cx) };
+        let mut case = Case::new(progress, leaver.node.clone(), true);
         cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Preparing, resumed: false });
         // No cause needs anything prepared yet.
         case.enter(Phase::Draining, cx);
@@ -176,10 +177,13 @@ impl Removals {
     fn progress(&mut self, leaver: &Leaver, phase: Phase, cx: &Context) -> Progress {
         self.begun += 1;
         let node = leaver.node.as_ref().and_then(|node| cx.cluster.find(node));
+        let reading = cx.fleet.groups.get(&leaver.group).and_then(|group| group.reading.as_ref());
         Progress {
             id: RemovalId::new(format!("{}-{}", cx.identity.instance, self.begun)),
             group: leaver.group.clone(),
             machine: leaver.machine.clone(),
+            serial: reading.and_then(|reading| reading.serials.get(&leaver.machine)).cloned(),
+            aftermath: Aftermath::Shrink,
             cause: leaver.cause,
             phase,
             started_at: cx.now,

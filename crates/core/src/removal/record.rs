@@ -5,7 +5,9 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Text, Timestamp};
+use crate::model::{
+    Aftermath, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, Text, Timestamp,
+};
 use crate::reason::{Cause, Phase};
 
 /// The version of the record and of the ledger that this release writes.
@@ -21,6 +23,10 @@ pub(crate) struct Progress {
     pub id: RemovalId,
     pub group: GroupId,
     pub machine: MachineId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub serial: Option<Serial>,
+    #[serde(default, skip_serializing_if = "Aftermath::shrinks")]
+    pub aftermath: Aftermath,
     pub cause: Cause,
     pub phase: Phase,
     pub started_at: Timestamp,

@@ -119,9 +119,12 @@ impl Queue {
 
 /// What a fresh reading says against the delete. A node's own membership is part of every [`Case::objection`].
 fn last_objection(case: &Case, group: &Group, size: u32, may_go_below: bool) -> Option<Undone> {
-    let state = group.reading.as_ref().and_then(|reading| reading.members.get(&case.progress.machine));
-    match (state, case.progress.cause) {
-        (None, _) => Some(Undone::Needed(Keep::IdentityInDoubt)),
+    let reading = group.reading.as_ref();
+    if let Some(rollout) = reading.and_then(|reading| reading.rollout.clone()) {
+        return Some(Undone::Needed(Keep::Rollout(rollout)));
+    }
+    match (reading.and_then(|reading| reading.members.get(&case.progress.machine)), case.progress.cause) {
+        (None | Some(MachineState::Aside), _) => Some(Undone::Needed(Keep::IdentityInDoubt)),
         (Some(MachineState::Running | MachineState::Creating), Cause::LaunchFailed) => Some(Undone::Joined),
         _ if size == 0 || (size <= group.spec.min && !may_go_below) => Some(Undone::Needed(Keep::GroupMinimum)),
         _ => None,

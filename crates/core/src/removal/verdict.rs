@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::record::Call;
-use crate::protocol::StepReport;
+use crate::protocol::{Holdup, StepReport};
 use crate::reason::Stuck;
 
 /// A cut is taken to have fallen on another machine once a group that lists states has agreed for this many windows.
@@ -17,6 +17,8 @@ pub(super) enum Listed {
         with_room_for: Option<Duration>,
     },
     Deleting,
+    /// Its id is listed, with another machine's serial.
+    Namesake,
     /// Not in this many readings in a row, which span this long.
     Not {
         readings: u32,
@@ -68,6 +70,8 @@ pub(super) enum Verdict {
     NotApplied,
     /// The size was cut, and the machine lives all the same.
     Absorbed,
+    /// The machine is gone, and its Node may serve the one that has its id now.
+    Succeeded,
 }
 
 impl Facts {
@@ -105,8 +109,18 @@ impl Facts {
 }
 
 pub(super) fn verdict(facts: &Facts) -> Verdict {
+    if facts.listed == Listed::Namesake {
+        return match facts.node {
+            _ if !facts.window_is_over => Verdict::Open(Stuck::StillListed),
+            NodeIs::Missing => Verdict::Gone,
+            NodeIs::Ready | NodeIs::NotReady => Verdict::Succeeded,
+        };
+    }
     if facts.evidence.exists == Some(false) {
         return Verdict::Gone;
+    }
+    if let Some(Holdup::Failed(message)) = &facts.evidence.holdup {
+        return Verdict::Open(Stuck::DeleteFailed(message.clone()));
     }
     if !facts.accepted && (facts.listed == Listed::Deleting || facts.evidence.committed == Some(true)) {
         return Verdict::Accepted;
@@ -115,8 +129,9 @@ pub(super) fn verdict(facts: &Facts) -> Verdict {
         return Verdict::NotApplied;
     }
     match facts.listed {
-        Listed::Deleting => Verdict::Open(Stuck::StillListed),
+        Listed::Deleting | Listed::Namesake => Verdict::Open(Stuck::StillListed),
         Listed::Not { readings, span } if readings >= 2 && is_gone(facts, span) => Verdict::Gone,
+        Listed::Not { .. } if facts.evidence.holdup == Some(Holdup::Stray) => Verdict::Open(Stuck::Stray),
         Listed::Not { .. } => Verdict::Open(Stuck::Unlisted),
         Listed::Living { with_room_for } if facts.accepted => survivor(facts, with_room_for),
         Listed::Living { with_room_for } if facts.window_is_over => in_doubt(facts, with_room_for),

@@ -8,7 +8,7 @@ use super::verdict::{Facts, Listed, NodeIs, Verdict, verdict};
 use super::{Context, Next, Stage};
 use crate::model::{Group, MachineState, Reading, Timestamp};
 use crate::notice::Notice;
-use crate::protocol::{Step, StepReport};
+use crate::protocol::{Holdup, Step, StepReport};
 use crate::reason::{Cause, Phase, Stuck, Undone};
 
 /// The pause between the two readings that must both leave a machine out.
@@ -35,6 +35,12 @@ pub(super) struct Vigil {
     size_is_unknowable: bool,
     /// The provider has yet to pick the marked machine. Until then, growth would cancel the cut.
     pick_due: Option<Timestamp>,
+    /// The cloud says that it waits on purpose.
+    wait_is_intended: bool,
+    /// When it last said so.
+    patient_from: Timestamp,
+    /// The machine has left its group and runs on, so it is being destroyed by its id.
+    is_pursuing: bool,
     concern: Stuck,
     error: Option<String>,
 }
@@ -51,6 +57,9 @@ impl Vigil {
             has_successor: false,
             size_is_unknowable: false,
             pick_due: None,
+            wait_is_intended: false,
+            patient_from: now,
+            is_pursuing: false,
             concern: Stuck::StillListed,
             error,
         }
@@ -104,16 +113,22 @@ impl Vigil {
             }
             None => {}
         }
-        let next = self.observe(case, cx).map_or(Next::Stay, |facts| self.conclude(facts, case, cx));
+        if self.is_pursuing && case.take_step(Step::Destroy, cx).is_some() {
+            (self.is_pursuing, case.provider_error) = (false, None);
+        }
+        let facts = if self.is_pursuing { None } else { self.observe(case, cx) };
+        let next = facts.map_or(Next::Stay, |facts| self.conclude(facts, case, cx));
 
         let unwritable = case.node_error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
         let unreadable = fault.or(case.provider_error.clone()).map(Stuck::GroupUnreadable);
         let why = unwritable.or(unreadable).unwrap_or_else(|| self.concern.clone());
         let is_going = why == Stuck::StillListed && case.progress.call.is_some_and(|call| call.cut_seen);
-        if matches!(next, Next::Stay) {
+        if self.wait_is_intended && matches!(why, Stuck::StillListed | Stuck::Unlisted) {
+            (self.patient_from, case.stuck) = (cx.now, None);
+        } else if matches!(next, Next::Stay) {
             // A slow delete that has only just dropped out of the listing is about to be proven.
             let unlisted_since = self.unlisted.filter(|_| why == Stuck::Unlisted).map(|(since, _)| since);
-            let since = self.window_ends.max(unlisted_since.unwrap_or_default());
+            let since = self.window_ends.max(self.patient_from).max(unlisted_since.unwrap_or_default());
             case.raise_alarm(since, if is_going { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
         }
         next
@@ -172,6 +187,7 @@ impl Vigil {
             listed: match self.unlisted {
                 Some((since, readings)) => Listed::Not { readings, span: as_of.since(since) },
                 None if state == Some(&MachineState::Deleting) => Listed::Deleting,
+                None if reading.shows_namesake(machine, case.progress.serial.as_ref()) => Listed::Namesake,
                 None => Listed::Living { with_room_for: None },
             },
             node: case
@@ -202,11 +218,14 @@ impl Vigil {
         let is_listed = !matches!(facts.listed, Listed::Not { .. });
         let is_picked = facts.listed == Listed::Deleting || facts.evidence.exists == Some(false);
         self.pick_due.take_if(|_| is_picked);
+        self.wait_is_intended = facts.evidence.holdup == Some(Holdup::Intended);
         if let Some(node) =
             cx.cluster.nodes_of(&case.progress.machine).next().filter(|_| self.has_successor && is_listed)
         {
             // The same machine has registered again, or its name has passed to a new one and it is gone.
-            if facts.accepted && facts.listed != Listed::Deleting && facts.gap >= 0 {
+            if facts.listed == Listed::Namesake
+                || (facts.accepted && facts.listed != Listed::Deleting && facts.gap >= 0)
+            {
                 return Next::Go(Stage::Cleaning(Cleaning::new(cx.now)));
             }
             case.move_to(node);
@@ -222,6 +241,8 @@ impl Vigil {
             Verdict::Open(concern) => {
                 self.size_is_unknowable =
                     facts.window_is_over && is_listed && !facts.lists_states && (facts.vouched || facts.gap < 0);
+                let is_our_delete = facts.accepted && facts.vouched && facts.call.size_before.is_some();
+                self.is_pursuing = concern == Stuck::Stray && is_our_delete;
                 self.concern = concern;
                 Next::Go(Stage::Watching(self.clone()))
             }
@@ -251,6 +272,7 @@ impl Vigil {
                 Next::Undo(Undone::NotApplied(self.error.take()))
             }
             Verdict::Absorbed => Next::Undo(Undone::Absorbed),
+            Verdict::Succeeded => Next::Undo(Undone::Namesake),
         }
     }
 }
@@ -269,7 +291,7 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
     let size_before = case.progress.call.and_then(|call| call.size_before).filter(|_| case.vouched);
     if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group) {
         let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
-        if let Some(size) = size_before.map(|before| before.saturating_sub(1)) {
+        if let Some(size) = size_before.map(|before| before.saturating_sub(case.progress.aftermath.shrinks().into())) {
             stale_until.inspect(|until| group.expect_size(size, *until));
             group.failed_deletes = None;
             group.memory.owes_refill |= size < group.spec.min;

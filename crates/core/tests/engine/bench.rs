@@ -54,7 +54,7 @@ impl Bench {
         Self {
             now: START,
             settings,
-            manners: Manners { lists_states: true, repeat_is_safe: false, cancels_safely: true, leaves_no_marks: true },
+            manners: Manners { lists_states: true, cancels_safely: true, leaves_no_marks: true, ..Manners::default() },
             pools: pools.into_iter().map(|pool| (pool.spec.id.to_string(), pool)).collect(),
             nodes: BTreeMap::new(),
             pods: BTreeMap::new(),

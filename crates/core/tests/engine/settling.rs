@@ -23,7 +23,7 @@ pub fn with_dropped_delete(lists_states: bool) -> Bench {
 }
 
 fn evidence(committed: Option<bool>, exists: Option<bool>) -> Result<StepReport, CloudError> {
-    Ok(StepReport { state: None, committed, exists })
+    Ok(StepReport { committed, exists, ..StepReport::default() })
 }
 
 #[test]

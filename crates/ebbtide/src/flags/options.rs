@@ -6,6 +6,7 @@ use std::time::Duration;
 use ebbtide_cluster::{Connection, LeaseTiming, Rate};
 use ebbtide_core::model::{ObjectKey, Span};
 use ebbtide_core::settings::Settings;
+use ebbtide_providers::Setup;
 
 /// The flags' own defaults are filled in from their declarations, not by `Default`.
 #[derive(Debug, Default)]
@@ -16,7 +17,7 @@ pub struct Options {
     pub rate: Rate,
     pub namespace: String,
     pub cloud_provider: String,
-    pub cloud_config: String,
+    pub cloud: Setup,
     pub status_map_name: String,
     pub leader_elect: bool,
     pub lease_name: String,

@@ -5,7 +5,7 @@ use super::value::ValueType::{Bool, Duration, Float, Int, List, Repeated, String
 
 const ALWAYS: &str = "Always in effect";
 const TUNING: &str = "It tunes a part of upstream that Ebbtide does not have";
-const OTHER_PROVIDER: &str = "The externalgrpc provider does not use it";
+const OTHER_PROVIDER: &str = "No provider of Ebbtide's uses it";
 const KLOG: &str = "Logs go to standard error, shaped by -v and --logging-format alone";
 const FEATURE: &str = "It belongs to a feature that is not supported";
 const DIAGNOSTIC: &str = "Ebbtide does not have this diagnostic";
@@ -59,7 +59,6 @@ pub static TOPICS: [Topic; 2] = [
         ignore("salvo-scale-up-budget", Duration, "1m", TUNING),
         ignore("scale-down-simulation-timeout", Duration, "30s", TUNING),
         ignore("scaleup-simulation-for-skipped-node-groups-enabled", Bool, "false", TUNING),
-        ignore("aws-use-static-instance-list", Bool, "false", OTHER_PROVIDER),
         ignore("bulk-mig-instances-listing-enabled", Bool, "false", OTHER_PROVIDER),
         ignore("cloud-provider-gce-l7lb-src-cidrs", String, "130.211.0.0/22,35.191.0.0/16", OTHER_PROVIDER),
         ignore("cloud-provider-gce-lb-src-cidrs",
@@ -69,10 +68,6 @@ pub static TOPICS: [Topic; 2] = [
         ignore("gce-concurrent-refreshes", Int, "1", OTHER_PROVIDER),
         ignore("gce-expander-ephemeral-storage-support", Bool, "true", OTHER_PROVIDER),
         ignore("gce-mig-instances-min-refresh-wait-time", Duration, "5s", OTHER_PROVIDER),
-        ignore("node-group-auto-discovery", Repeated, "", OTHER_PROVIDER),
-        ignore("nodes", Repeated, "", OTHER_PROVIDER),
-        ignore("regional", Bool, "false", OTHER_PROVIDER),
-        ignore("user-agent", String, "cluster-autoscaler", OTHER_PROVIDER),
         ignore("add-dir-header", Bool, "false", KLOG),
         ignore("alsologtostderr", Bool, "false", KLOG),
         ignore("alsologtostderrthreshold", String, "INFO", KLOG),

@@ -166,6 +166,8 @@ impl Call {
                 Step::Observe => "observe",
                 Step::Finish => "finish",
                 Step::Undo => "undo",
+                Step::Destroy => "destroy",
+                Step::Inquire => "inquire",
             }),
         }
     }

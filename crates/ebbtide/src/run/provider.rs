@@ -2,26 +2,19 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use ebbtide_core::model::Span;
-use ebbtide_providers::Provider;
-use ebbtide_providers::externalgrpc::ExternalGrpc;
+use ebbtide_providers::{Env, Provider, Setup};
 
 use crate::flags::Options;
 
 pub fn choose(options: &Options) -> Result<Arc<dyn Provider>> {
-    let provider: Arc<dyn Provider> = match (options.cloud_provider.as_str(), options.cloud_config.as_str()) {
-        ("externalgrpc", "") => {
-            bail!("--cloud-config is missing: externalgrpc needs a YAML file with `address: \"HOST:PORT\"`")
-        }
-        ("externalgrpc", path) => Arc::new(ExternalGrpc::from_config(path.as_ref())?),
-        (other, _) => bail!("--cloud-provider: {other:?} is not supported: pass --cloud-provider=externalgrpc"),
-    };
+    let setup = Setup { env: Env::of_process(), ..options.cloud.clone() };
+    let provider = ebbtide_providers::connect(&options.cloud_provider, &setup)?;
     let (window, deadline) = (options.settings.settling_window, provider.call_deadline());
     ensure!(
         window > deadline,
-        "--settling-window: {} must be longer than the provider's call deadline of {}: raise it, or lower that deadline \
-         in --cloud-config",
+        "--settling-window: {} must be longer than the provider's call deadline of {}: raise it",
         Span(window),
         Span(deadline)
     );

@@ -36,6 +36,7 @@ pub fn reading(wire::TargetSize { target_size }: wire::TargetSize, listed: wire:
         members: named
             .map(|instance| (MachineId::new(instance.id), state(instance.status.unwrap_or_default())))
             .collect(),
+        ..GroupReading::default()
     })
 }
 

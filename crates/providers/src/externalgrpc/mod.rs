@@ -7,7 +7,7 @@ mod wire;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
@@ -20,11 +20,17 @@ use tonic::Code;
 
 pub use self::config::ConfigError;
 use self::link::{Failure, Link};
-use crate::{Answer, Provider, lock};
+use crate::{Answer, Provider, Setup, SetupError, lock};
 
 /// How Claudie words a write that it turned down before changing anything. It has no status code for that.
 const CLAUDIE_REFUSALS: [&str; 4] =
     ["cluster has on going changes", "changes are currently ongoing", "in the build stage", "dirty write"];
+
+pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
+    let missing = "--cloud-config is missing: externalgrpc needs a YAML file with `address: \"HOST:PORT\"`";
+    let path = setup.cloud_config.as_deref().ok_or(SetupError(missing.into()))?;
+    Ok(Arc::new(ExternalGrpc::from_config(path).map_err(|error| SetupError(error.to_string()))?))
+}
 
 /// A client of one externalgrpc server.
 pub struct ExternalGrpc {
@@ -106,8 +112,8 @@ impl ExternalGrpc {
 #[async_trait]
 impl Provider for ExternalGrpc {
     fn manners(&self) -> Manners {
-        // The protocol cannot declare the first two. It does forbid DecreaseTargetSize to delete a node.
-        Manners { lists_states: false, repeat_is_safe: false, cancels_safely: true, leaves_no_marks: true }
+        // The protocol promises little, but it does forbid DecreaseTargetSize to delete a node.
+        Manners { cancels_safely: true, leaves_no_marks: true, ..Manners::default() }
     }
 
     fn call_deadline(&self) -> Duration {

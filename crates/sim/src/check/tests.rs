@@ -117,8 +117,7 @@ workloads:
             annotations: Default::default(),
         });
         let machine = self.world.machines[self.entry(machine_of).machine].id.clone();
-        let target =
-            RemovalTarget { id: "r".into(), group: "a".into(), machine, node, launch_failed: false, state: None };
+        let target = RemovalTarget { id: "r".into(), group: "a".into(), machine, node, ..RemovalTarget::default() };
         Request::Cloud(CloudRequest::Remove { step: protocol::Step::Commit, target: Box::new(target), start_by: NEVER })
     }
 

@@ -108,6 +108,7 @@ impl Cloud {
             repeat_is_safe: !self.repeats_cut_again,
             cancels_safely: self.cancels_safely,
             leaves_no_marks: self.removal == Removal::ByName,
+            ..Manners::default()
         }
     }
 }

@@ -175,8 +175,8 @@ impl Call {
                 CloudRequest::Resize { .. } => Self::Resize,
                 CloudRequest::Remove { step, .. } => match step {
                     protocol::Step::Prepare => Self::Prepare,
-                    protocol::Step::Commit => Self::Commit,
-                    protocol::Step::Observe => Self::Observe,
+                    protocol::Step::Commit | protocol::Step::Destroy => Self::Commit,
+                    protocol::Step::Observe | protocol::Step::Inquire => Self::Observe,
                     protocol::Step::Finish => Self::Finish,
                     protocol::Step::Undo => Self::Undo,
                 },

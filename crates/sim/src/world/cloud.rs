@@ -237,7 +237,10 @@ impl World {
         };
         let Group { target, members, history, .. } = &mut self.groups[group];
         let members = members.iter().map(|key| (self.machines[*key].id.clone(), state(self.machines[*key].life)));
-        history.push_back((self.now, GroupReading { target: *target, members: members.collect() }));
+        history.push_back((
+            self.now,
+            GroupReading { target: *target, members: members.collect(), ..GroupReading::default() },
+        ));
         while history.get(1).is_some_and(|(replaced, _)| self.now.since(*replaced) > seconds(60)) {
             history.pop_front();
         }

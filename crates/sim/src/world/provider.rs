@@ -96,12 +96,13 @@ impl World {
         };
         match (self.scenario.cloud.removal, step) {
             (Removal::ByName, Step::Commit) => self.delete_by_name(key, target, origin)?,
-            (Removal::ByName, _) => {}
+            (Removal::ByName, _) | (_, Step::Destroy | Step::Inquire) => {}
             (Removal::MarkThenDecrement, Step::Prepare) => return Ok(self.mark(key, target)),
             (Removal::MarkThenDecrement, Step::Commit) => self.decrement(key, target, origin)?,
             (Removal::MarkThenDecrement, Step::Observe) => {
                 let committed = Some(self.groups[group].receipts.contains(&(key, target.id.clone())));
-                return Ok(StepReport { state: None, committed, exists: Some(self.machines[key].life != Life::Gone) });
+                let exists = Some(self.machines[key].life != Life::Gone);
+                return Ok(StepReport { committed, exists, ..StepReport::default() });
             }
             (Removal::MarkThenDecrement, Step::Finish | Step::Undo) => {
                 self.machines[key].mark.take_if(|mark| mark.removal == target.id);

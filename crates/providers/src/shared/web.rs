@@ -1,0 +1,67 @@
+//! An HTTP client that sends each request once: no retries, and no redirects.
+
+use std::error::Error;
+use std::time::Duration;
+
+use bytes::Bytes;
+use ebbtide_core::protocol::CloudError;
+use http_body_util::{BodyExt, Limited};
+use reqwest::{Client, NoProxy, Proxy};
+
+use crate::{Answer, Setup, SetupError};
+
+/// The longest that a request, or a write with the reads that it needs, may take.
+pub const CALL_DEADLINE: Duration = Duration::from_secs(10);
+/// Shorter than the call's, so that a host that cannot be reached is known not to have been told.
+const CONNECT_DEADLINE: Duration = Duration::from_secs(4);
+/// Shorter than servers keep a connection, so that a write is seldom sent down one that is closing.
+const IDLE_CONNECTION: Duration = Duration::from_secs(4);
+const MAX_REPLY_BYTES: usize = 64 << 20;
+
+/// Clones share their connections.
+#[derive(Clone, Debug)]
+pub struct Web(Client);
+
+impl Web {
+    /// A client that obeys `HTTPS_PROXY` and `NO_PROXY`. Plain HTTP is for metadata servers, and is never proxied.
+    pub fn new(setup: &Setup) -> Result<Self, SetupError> {
+        let variable = |name: &str| setup.env.get(name).or_else(|| setup.env.get(&name.to_lowercase()));
+        let mut builder = Client::builder()
+            .user_agent(format!("{} ebbtide/{}", setup.user_agent, env!("CARGO_PKG_VERSION")).trim())
+            .retry(reqwest::retry::never())
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_DEADLINE)
+            .timeout(CALL_DEADLINE)
+            .pool_idle_timeout(IDLE_CONNECTION)
+            .no_proxy();
+        if let Some(url) = variable("HTTPS_PROXY") {
+            // The address may hold a password, so the error does not quote it.
+            let proxy = Proxy::https(url).map_err(|_| SetupError("HTTPS_PROXY is not a URL".into()))?;
+            builder = builder.proxy(proxy.no_proxy(variable("NO_PROXY").and_then(NoProxy::from_string)));
+        }
+        let failed = |error| SetupError(format!("cannot set up HTTPS: {}", causes(&error)));
+        builder.build().map(Self).map_err(failed)
+    }
+
+    /// Any status is an answer. The error is [`CloudError::Busy`] only if nothing was sent.
+    pub async fn send(&self, request: http::Request<Bytes>) -> Answer<http::Response<Bytes>> {
+        let host = request.uri().authority().map(|authority| authority.host().to_owned()).unwrap_or_default();
+        // A URL may hold a token, so no error quotes one.
+        let failed = |error: reqwest::Error| {
+            let was_sent = !error.is_connect() && !error.is_builder();
+            let text = format!("{host}: {}", causes(&error.without_url()));
+            if was_sent { CloudError::Unknown(text) } else { CloudError::Busy(text) }
+        };
+        let response = self.0.execute(request.try_into().map_err(failed)?).await.map_err(failed)?;
+        let (head, body) = http::Response::from(response).into_parts();
+        let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
+        let body = body.map_err(|error| CloudError::Unknown(format!("{host}: the reply was cut off: {error}")))?;
+        Ok(http::Response::from_parts(head, body.to_bytes()))
+    }
+}
+
+fn causes(error: &(dyn Error + 'static)) -> String {
+    let chain: Vec<_> =
+        std::iter::successors(Some(error), |error| (*error).source()).map(ToString::to_string).collect();
+    chain.join(": ")
+}
