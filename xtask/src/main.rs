@@ -1,7 +1,13 @@
 //! Project tasks, run as `cargo xtask TASK`.
 
+#[path = "../../crates/lab/src/cache.rs"]
+mod cache;
+#[path = "../../crates/lab/src/python.rs"]
+mod python;
+
 use std::num::NonZero;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Instant;
 use std::{env, thread};
@@ -12,14 +18,17 @@ const USAGE: &str = "\
 usage: cargo xtask TASK
 
   test [ARGS]     check formatting and lints, then run every test; ARGS go to the test harness
+  python          check the formatting, lints and types of the Python files
   demo [--once]   watch Ebbtide grow and shrink a real cluster on this machine";
 
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const INSTALLER: &str = "--manifest-path=crates/lab/installer/Cargo.toml";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match arguments.split_first() {
         Some((task, rest)) if task == "test" => test(rest),
+        Some((task, [])) if task == "python" => lint_python(),
         Some((task, rest)) if task == "demo" => demo(rest),
         Some((task, _)) if matches!(task.as_str(), "help" | "--help" | "-h") => {
             println!("{USAGE}");
@@ -36,6 +45,7 @@ fn main() -> ExitCode {
 fn test(harness_arguments: &[String]) -> Result<()> {
     run(cargo(&["fmt", "--all", "--check"]))?;
     run(cargo(&["fmt", INSTALLER, "--check"]))?;
+    lint_python()?;
     run(cargo(&["clippy", "--workspace", "--all-targets", "--locked", "--", "--deny=warnings"]))?;
     run(cargo(&["clippy", INSTALLER, "--target-dir=target/installer", "--locked", "--", "--deny=warnings"]))?;
 
@@ -45,6 +55,16 @@ fn test(harness_arguments: &[String]) -> Result<()> {
         tests.env("RUST_TEST_THREADS", test_threads().to_string());
     }
     run(tests)
+}
+
+fn lint_python() -> Result<()> {
+    let interpreter = python::interpreter()?;
+    for words in [&["ruff", "format", "--check"][..], &["ruff", "check"], &["mypy"]] {
+        let mut command = Command::new(&interpreter);
+        command.current_dir(ROOT).arg("-m").args(words);
+        run(command)?;
+    }
+    Ok(())
 }
 
 /// A lab test mostly waits on timers, so two fit on a core. Each takes about 500 MB, hence the cap.
@@ -65,7 +85,7 @@ fn demo(arguments: &[String]) -> Result<()> {
 
 fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO"));
-    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).args(arguments);
+    command.current_dir(ROOT).args(arguments);
     // `cargo run` describes xtask in these. Build scripts that watch them would rerun, and rebuild their dependents.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
@@ -77,7 +97,8 @@ fn cargo(arguments: &[&str]) -> Command {
 
 fn run(mut command: Command) -> Result<()> {
     let words: Vec<_> = command.get_args().map(|word| word.to_string_lossy().into_owned()).collect();
-    let (line, start) = (format!("cargo {}", words.join(" ")), Instant::now());
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default().display();
+    let (line, start) = (format!("{program} {}", words.join(" ")), Instant::now());
     eprintln!("$ {line}");
     let status = command.status().with_context(|| format!("cannot run `{line}`"))?;
     ensure!(status.success(), "`{line}` failed");

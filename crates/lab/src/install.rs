@@ -1,12 +1,13 @@
 //! Finds the control plane's programs, and installs them if need be.
 
 use std::env;
-use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+
+use crate::cache;
 
 const FOLDER_VARIABLE: &str = "EBBTIDE_CONTROL_PLANE";
 const CHANNEL: &str = "conda-forge";
@@ -41,33 +42,17 @@ fn check(folder: &Path) -> Result<()> {
 }
 
 fn cached() -> Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache"))).context("no home folder")?.join("ebbtide");
-    fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
-    let lock = File::create(cache.join("install.lock"))?;
-    lock.lock()?;
-
-    let prefix = cache.join(format!("kubernetes-{KUBERNETES}-etcd-{ETCD}"));
-    let (bin, complete) = (prefix.join("bin"), prefix.join("complete"));
-    if !complete.exists() || check(&bin).is_err() {
-        eprintln!("installing Kubernetes {KUBERNETES} and etcd {ETCD} into {}", prefix.display());
-        if prefix.exists() {
-            fs::remove_dir_all(&prefix)?;
-        }
-        install(&prefix, &cache)?;
-        check(&bin)?;
-        File::create(complete)?;
-    }
-    Ok(bin)
+    let name = format!("kubernetes-{KUBERNETES}-etcd-{ETCD}");
+    Ok(cache::installed(&name, |prefix| check(&prefix.join("bin")).is_ok(), install)?.join("bin"))
 }
 
-fn install(prefix: &Path, cache: &Path) -> Result<()> {
+fn install(prefix: &Path) -> Result<()> {
     let output = match micromamba(prefix).output() {
-        Err(error) if error.kind() == ErrorKind::NotFound => rattler(prefix, cache)?.output(),
+        Err(error) if error.kind() == ErrorKind::NotFound => rattler(prefix)?.output(),
         output => output,
     }?;
     ensure!(output.status.success(), "the installer failed:\n{}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
+    check(&prefix.join("bin"))
 }
 
 fn micromamba(prefix: &Path) -> Command {
@@ -81,13 +66,13 @@ fn micromamba(prefix: &Path) -> Command {
     command
 }
 
-fn rattler(prefix: &Path, cache: &Path) -> Result<Command> {
+fn rattler(prefix: &Path) -> Result<Command> {
     ensure!(cfg!(all(target_os = "linux", target_arch = "x86_64")), "this platform needs micromamba on the PATH");
     eprintln!("micromamba is not on the PATH, so an installer is built first; that takes a few minutes");
     let mut command = Command::new(env!("CARGO"));
     command.args(["run", "--quiet", "--locked", "--manifest-path"]);
     command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/installer/Cargo.toml"));
-    command.arg("--target-dir").arg(cache.join("installer"));
+    command.arg("--target-dir").arg(prefix.with_file_name("installer"));
     command.arg("--").arg(prefix).arg(CHANNEL).args(LINUX_64_ARCHIVES);
     Ok(command)
 }

@@ -6,6 +6,7 @@
 mod api;
 mod audit;
 mod autoscaler;
+mod cache;
 pub mod cloud;
 mod control_plane;
 mod faults;
@@ -17,6 +18,7 @@ mod pki;
 mod port;
 mod process;
 pub mod proxy;
+pub mod python;
 mod rbac;
 mod view;
 mod wait;
