@@ -3,11 +3,15 @@
 mod blueprint;
 mod pace;
 mod settings;
+#[cfg(feature = "signing")]
+mod signing;
 mod warnings;
 mod web;
 
 pub use blueprint::{Blueprint, GPU, parse_taint, with_options};
 pub use pace::Pace;
 pub use settings::{read_ini, static_groups};
+#[cfg(feature = "signing")]
+pub use signing::signing_context;
 pub use warnings::Warnings;
 pub use web::{CALL_DEADLINE, Web};
