@@ -79,10 +79,6 @@ impl Lab {
         Ok(findings.into_iter().flat_map(violations).collect())
     }
 
-    async fn fresh_nodes(&self) -> Result<Nodes> {
-        Ok(self.api().nodes().await?.into_iter().map(|node| (node.name_any(), node)).collect())
-    }
-
     fn wrongful_death(&self, entry: &Entry) -> Option<String> {
         match entry {
             Entry::Sacrificed { machine } => Some(format!("the cloud chose {machine} to meet a lowered target")),
@@ -120,29 +116,8 @@ impl Lab {
         Ok(found)
     }
 
-    fn leftovers(&self, node: &Node) -> Option<String> {
-        let (name, mut marks) = (node.name_any(), node.removal_marks());
-        let by_person = |(owner, mark): &(String, ForeignMark)| *owner == name && matches!(mark, ForeignMark::Cordon);
-        if node.is_cordoned() && !lock(&self.foreign_marks).iter().any(by_person) {
-            marks.push("a cordon");
-        }
-        (!marks.is_empty()).then(|| format!("{name} still has {}", marks.join(", ")))
-    }
-
     fn lost_marks(&self, nodes: &Nodes) -> Vec<String> {
-        let mut found = Vec::new();
-        for (name, mark) in lock(&self.foreign_marks).iter() {
-            found.extend(match (mark, nodes.get(name)) {
-                (ForeignMark::WholeNode(before), now) if now.map(Node::revision) != Some(before.revision()) => {
-                    Some(format!("{name} belongs to no group, and was written"))
-                }
-                (ForeignMark::Cordon, Some(node)) if !node.is_cordoned() => Some(format!("{name} was uncordoned")),
-                (ForeignMark::Annotation(key, value), Some(node)) if node.annotations().get(key) != Some(value) => {
-                    Some(format!("{name} lost annotation {key}"))
-                }
-                _ => None,
-            });
-        }
+        let mut found = self.lost_foreign_marks(nodes);
         for Fleet { group, machines, .. } in self.cloud.fleets() {
             for node in machines.iter().filter_map(|machine| nodes.get(&machine.name)) {
                 let lost = group.taints.iter().filter(|key| !node.has_taint(key));
@@ -175,8 +150,40 @@ impl Lab {
     }
 }
 
+impl<C> Lab<C> {
+    pub(crate) async fn fresh_nodes(&self) -> Result<Nodes> {
+        Ok(self.api().nodes().await?.into_iter().map(|node| (node.name_any(), node)).collect())
+    }
+
+    pub(crate) fn leftovers(&self, node: &Node) -> Option<String> {
+        let (name, mut marks) = (node.name_any(), node.removal_marks());
+        let by_person = |(owner, mark): &(String, ForeignMark)| *owner == name && matches!(mark, ForeignMark::Cordon);
+        if node.is_cordoned() && !lock(&self.foreign_marks).iter().any(by_person) {
+            marks.push("a cordon");
+        }
+        (!marks.is_empty()).then(|| format!("{name} still has {}", marks.join(", ")))
+    }
+
+    pub(crate) fn lost_foreign_marks(&self, nodes: &Nodes) -> Vec<String> {
+        let mut found = Vec::new();
+        for (name, mark) in lock(&self.foreign_marks).iter() {
+            found.extend(match (mark, nodes.get(name)) {
+                (ForeignMark::WholeNode(before), now) if now.map(Node::revision) != Some(before.revision()) => {
+                    Some(format!("{name} belongs to no group, and was written"))
+                }
+                (ForeignMark::Cordon, Some(node)) if !node.is_cordoned() => Some(format!("{name} was uncordoned")),
+                (ForeignMark::Annotation(key, value), Some(node)) if node.annotations().get(key) != Some(value) => {
+                    Some(format!("{name} lost annotation {key}"))
+                }
+                _ => None,
+            });
+        }
+        found
+    }
+}
+
 /// Repeats a search for problems until it finds none, or time is up.
-async fn settle(patience: Duration, search: impl AsyncFn() -> Result<Vec<String>>) -> Result<Vec<String>> {
+pub(crate) async fn settle(patience: Duration, search: impl AsyncFn() -> Result<Vec<String>>) -> Result<Vec<String>> {
     let start = Instant::now();
     loop {
         let found = search().await?;

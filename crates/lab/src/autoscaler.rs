@@ -36,12 +36,23 @@ pub struct Autoscaler {
 
 impl Autoscaler {
     /// Starts a binary with these flags and an `--address` of its own. It logs to `NAME.log`.
-    pub fn start(workdir: &Arc<Workdir>, name: &str, binary: &Path, mut flags: Vec<String>) -> Result<Self> {
+    pub fn start(workdir: &Arc<Workdir>, name: &str, binary: &Path, flags: Vec<String>) -> Result<Self> {
+        Self::start_with(workdir, name, binary, flags, &[])
+    }
+
+    /// Like [`Autoscaler::start`], with these variables in its environment.
+    pub fn start_with(
+        workdir: &Arc<Workdir>,
+        name: &str,
+        binary: &Path,
+        mut flags: Vec<String>,
+        env: &[(String, String)],
+    ) -> Result<Self> {
         let port = Port::reserve()?;
         flags.push(format!("--address={}", port.address()));
         let http = plain_client(kube::Config::new(format!("http://{}", port.address()).parse()?))?;
         Ok(Self {
-            process: Process::spawn(workdir, name, binary, &flags)?.into(),
+            process: Process::spawn_with(workdir, name, binary, &flags, env)?.into(),
             http,
             workdir: workdir.clone(),
             _port: port,

@@ -9,12 +9,13 @@ use serde_json::json;
 use crate::audit::ForeignMark;
 use crate::cloud::{Cloud, CloudOptions, Group, Rpc};
 use crate::process::Process;
+use crate::stand_in::Access;
 use crate::{Api, Autoscaler, Components, ControlPlane, Kubelets, QUICK_FLAGS, User, View, lock, try_until, until};
 
 /// A control plane with kubelets and a cloud. Its logs are kept unless [`Lab::audit`] has passed.
-pub struct Lab {
+pub struct Lab<C = Cloud> {
     /// The cloud.
-    pub cloud: Cloud,
+    pub cloud: C,
     /// The kubelets.
     pub kubelets: Kubelets,
     /// Nodes and pods, for conditions to poll.
@@ -38,15 +39,7 @@ impl Lab {
         components: Components,
     ) -> Result<Self> {
         let plane = ControlPlane::start(components).await?;
-        plane.workdir().keep(true);
-        let (view, kubelets) = (View::start(plane.api()), Kubelets::start(plane.api()));
-        let cloud = Cloud::start(&plane, &view, &kubelets, groups, options)?;
-        Ok(Self { cloud, kubelets, view, plane, foreign_marks: Mutex::default(), runs: Mutex::default() })
-    }
-
-    /// The admin's connection to the API server.
-    pub fn api(&self) -> &Api {
-        self.plane.api()
+        Self::around(plane, |plane, view, kubelets| Cloud::start(plane, view, kubelets, groups, options))
     }
 
     /// Starts an autoscaler as the admin, with [`QUICK_FLAGS`] and then the given flags, which override them.
@@ -56,30 +49,65 @@ impl Lab {
 
     /// Like [`Lab::run`], with another user's kubeconfig or a proxy's.
     pub fn run_with(&self, binary: impl AsRef<Path>, kubeconfig: &Path, flags: &[&str]) -> Result<Autoscaler> {
-        let mut all = vec![
-            "--cloud-provider=externalgrpc".to_owned(),
-            format!("--cloud-config={}", self.cloud.config().display()),
-            format!("--kubeconfig={}", kubeconfig.display()),
-        ];
-        all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));
-        let mut runs = lock(&self.runs);
-        let name = format!("autoscaler-{}", runs.len() + 1);
-        let autoscaler = Autoscaler::start(self.plane.workdir(), &name, binary.as_ref(), all)?;
-        runs.push(Arc::downgrade(&autoscaler.process));
-        Ok(autoscaler)
+        let cloud_config = Some(self.cloud.config().into());
+        let access = Access { provider: "externalgrpc", cloud_config, ..Access::default() };
+        self.launch(binary.as_ref(), kubeconfig, access, flags)
     }
 
     /// Fails if a condition stops holding before the newest autoscaler has refreshed the cloud so many more times.
     ///
     /// Scans are counted in place of seconds, so that a starved autoscaler cannot pass by doing nothing.
-    pub async fn for_scans(&self, scans: usize, what: &str, mut condition: impl AsyncFnMut() -> bool) -> Result<()> {
-        let refreshes = || self.cloud.journal().calls(Rpc::Refresh).len();
-        let enough = refreshes() + scans;
+    pub async fn for_scans(&self, scans: usize, what: &str, condition: impl AsyncFnMut() -> bool) -> Result<()> {
+        self.while_counting(|| self.cloud.journal().calls(Rpc::Refresh).len(), scans, what, condition).await
+    }
+}
+
+impl<C> Lab<C> {
+    pub(crate) fn around(
+        plane: ControlPlane,
+        start_cloud: impl FnOnce(&ControlPlane, &View, &Kubelets) -> Result<C>,
+    ) -> Result<Self> {
+        plane.workdir().keep(true);
+        let (view, kubelets) = (View::start(plane.api()), Kubelets::start(plane.api()));
+        let cloud = start_cloud(&plane, &view, &kubelets)?;
+        Ok(Self { cloud, kubelets, view, plane, foreign_marks: Mutex::default(), runs: Mutex::default() })
+    }
+
+    /// The admin's connection to the API server.
+    pub fn api(&self) -> &Api {
+        self.plane.api()
+    }
+
+    pub(crate) fn launch(
+        &self,
+        binary: &Path,
+        kubeconfig: &Path,
+        access: Access,
+        flags: &[&str],
+    ) -> Result<Autoscaler> {
+        let mut all = access.flags();
+        all.push(format!("--kubeconfig={}", kubeconfig.display()));
+        all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));
+        let mut runs = lock(&self.runs);
+        let name = format!("autoscaler-{}", runs.len() + 1);
+        let autoscaler = Autoscaler::start_with(self.plane.workdir(), &name, binary, all, &access.env)?;
+        runs.push(Arc::downgrade(&autoscaler.process));
+        Ok(autoscaler)
+    }
+
+    pub(crate) async fn while_counting(
+        &self,
+        count_scans: impl Fn() -> usize,
+        scans: usize,
+        what: &str,
+        mut condition: impl AsyncFnMut() -> bool,
+    ) -> Result<()> {
+        let enough = count_scans() + scans;
         let newest = lock(&self.runs).last().and_then(Weak::upgrade).context("no autoscaler runs")?;
         try_until(&format!("{scans} scans have passed"), async || {
             newest.ensure_running()?;
             ensure!(condition().await, "it stopped being true that {what}");
-            Ok(refreshes() >= enough)
+            Ok(count_scans() >= enough)
         })
         .await
     }

@@ -20,6 +20,7 @@ mod process;
 pub mod proxy;
 pub mod python;
 mod rbac;
+pub mod stand_in;
 mod view;
 mod wait;
 mod workdir;

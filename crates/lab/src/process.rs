@@ -34,6 +34,16 @@ impl Children {
 
 impl Process {
     pub fn spawn(workdir: &Arc<Workdir>, name: &str, program: &Path, arguments: &[String]) -> Result<Self> {
+        Self::spawn_with(workdir, name, program, arguments, &[])
+    }
+
+    pub fn spawn_with(
+        workdir: &Arc<Workdir>,
+        name: &str,
+        program: &Path,
+        arguments: &[String],
+        env: &[(String, String)],
+    ) -> Result<Self> {
         let log = workdir.open_log(name)?;
         let mut command = Command::new(program);
         // The developer's proxies and credentials must not reach a program under test.
@@ -41,6 +51,7 @@ impl Process {
         command.env("AWS_EC2_METADATA_DISABLED", "true").env("RUST_BACKTRACE", "1");
         // The control plane is written in Go. Collecting its garbage less often trades memory for CPU, which is scarcer.
         command.env("GOGC", "300");
+        command.envs(env.iter().cloned());
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         let mut program = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
 

@@ -80,7 +80,7 @@ impl App {
     }
 }
 
-impl Lab {
+impl<C> Lab<C> {
     /// Creates a Deployment.
     pub async fn deploy(&self, app: &App, replicas: usize) -> Result<()> {
         self.api().post(&format!("{APPS}/deployments"), app.controller(Some(replicas))).await.map(drop)

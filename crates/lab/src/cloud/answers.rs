@@ -26,7 +26,7 @@ pub fn nodes(fleet: &Fleet) -> wire::NodesResponse {
     wire::NodesResponse { instances: instances.collect() }
 }
 
-fn status(state: MachineState) -> wire::InstanceStatus {
+pub fn status(state: MachineState) -> wire::InstanceStatus {
     let error = (state == MachineState::OutOfStock).then(|| wire::InstanceError {
         code: "InsufficientCapacity".into(),
         message: "the zone has no machines of this type left".into(),

@@ -1,6 +1,6 @@
 //! A stand-in cloud that speaks externalgrpc, and is as unkind as a real one.
 
-mod answers;
+pub(crate) mod answers;
 mod fault;
 mod fleet;
 mod group;

@@ -2,7 +2,8 @@
 
 use aws_lc_rs::{digest, hmac};
 use bytes::Bytes;
-use reqsign_core::{Context, CryptoProvider, Error, FileRead, HttpSend, Result, StaticEnv};
+use reqsign_core::crypto::CryptoProvider;
+use reqsign_core::{Context, Error, FileRead, HttpSend, Result, StaticEnv};
 
 use super::Web;
 use crate::Setup;

@@ -1,5 +1,4 @@
 //! The externalgrpc client against a server that answers with bytes built from the protocol's field numbers.
-#![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
