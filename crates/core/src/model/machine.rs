@@ -150,6 +150,8 @@ pub struct Manners {
     pub lists_all: bool,
     /// It can destroy a machine and keep the size, so that the cloud launches another.
     pub can_replace: bool,
+    /// The cloud may carry out an accepted delete at any later time, so nothing proves that its machine will live.
+    pub delete_is_final: bool,
     /// The key of a taint that upstream puts on nodes that it believes doomed, and never lifts.
     pub predecessor_taint: Option<&'static str>,
 }

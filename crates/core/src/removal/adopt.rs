@@ -23,8 +23,7 @@ impl Removals {
     }
 
     fn resume(&mut self, mut case: Case, cx: &mut Context) {
-        case.undo_owed = true;
-        case.doubt_marks(cx.settings.inherited_window(), cx);
+        case.suspect_marks(cx);
         let phase = case.progress.phase;
         cx.out.tell(Notice::RemovalBegan { leaver: case.leaver(), phase, resumed: true });
         let stage = match (phase, case.vouched) {

@@ -103,11 +103,14 @@ impl Case {
         if let Found::Ours(record) = found {
             let stored = &record.progress;
             // A kubelet can write the record but not a taint, so the taint is what shows that the record was ours.
-            if stored.id == self.progress.id && taint == Some(&self.progress.taint) {
+            let is_rivals = record.writer != cx.identity.instance;
+            if taint == Some(&stored.taint) && (stored.id == self.progress.id || is_rivals) {
+                // Our record is about to replace another leader's, so that one's marks become ours to undo.
+                self.progress.taint = stored.taint.clone();
                 self.progress.cordoned |= stored.cordoned;
             }
             let is_credible = cx.fleet.group_of(node).is_some() || node.has_taint(TERMINATING_TAINT);
-            if is_news && is_credible && record.writer != cx.identity.instance && stored.phase.may_be_doomed() {
+            if is_news && is_credible && is_rivals && stored.phase.may_be_doomed() {
                 // A record may give reasons to wait, and no evidence.
                 self.rival_call = Some(Call { cut_seen: false, ..stored.call.unwrap_or_default() });
             }
@@ -250,8 +253,14 @@ impl Case {
         self.mark_entry.take_if(|_| cx.ledger.has(entry)).map(|_| start_by)
     }
 
+    /// Notes that another process may have set the provider's marks, or be about to.
+    pub fn suspect_marks(&mut self, cx: &Context) {
+        self.undo_owed = true;
+        self.doubt_marks(cx.settings.inherited_window(), cx);
+    }
+
     /// Notes that a call about the provider's marks may land within `window`.
-    pub fn doubt_marks(&mut self, window: Duration, cx: &Context) {
+    fn doubt_marks(&mut self, window: Duration, cx: &Context) {
         if !cx.manners.leaves_no_marks {
             self.marks_settle_at = cx.now + window;
         }

@@ -13,6 +13,7 @@
 
 mod adopt;
 mod case;
+mod detach;
 mod drain;
 mod end;
 mod marks;
@@ -106,6 +107,9 @@ impl Removal {
     fn overtaken(&mut self, cx: &mut Context) -> Option<Stage> {
         let case = &mut self.case;
         let window_ends = cx.now + cx.settings.inherited_window();
+        if case.rival_call.is_some() {
+            case.suspect_marks(cx);
+        }
         match &mut self.stage {
             Stage::Calling(_) | Stage::Cleaning(_) => return None,
             Stage::Watching(vigil) => {
@@ -169,7 +173,7 @@ impl Removals {
         case.enter(Phase::Draining, cx);
         let stage = match case.node {
             Some(_) => Stage::Draining(drain::Drain::new(cx.now)),
-            None => Stage::Queued(send::Queue::new(cx.now)),
+            None => Stage::Queued(send::Queue::new(cx.now, Default::default())),
         };
         self.add(case, stage, cx);
     }

@@ -1,19 +1,15 @@
 //! The end of a drain, once the workloads have stopped: volumes detach, then daemons stop, then others have their say.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::case::Case;
+use super::detach::Detachment;
 use super::drain::{eviction, grace};
 use super::muster::Muster;
 use super::send::Queue;
 use super::{Context, Next, Stage};
-use crate::model::{Cluster, Node, ObjectKey, Pod, Text, Timestamp, marks};
-use crate::notice::Notice;
+use crate::model::{Pod, Timestamp, marks};
 use crate::protocol::Ticket;
-
-/// How long volumes get to detach. Their pods have stopped, so going on after that risks a slow reattach and no data.
-const DETACH_PATIENCE: Duration = Duration::from_secs(180);
 
 #[derive(Clone, Debug)]
 enum Wait {
@@ -27,13 +23,15 @@ enum Wait {
 pub(super) struct Quiesce {
     muster: Muster,
     was_occupied: bool,
+    volumes: Detachment,
     wait: Wait,
     since: Timestamp,
 }
 
 impl Quiesce {
     pub fn new(muster: Muster, was_occupied: bool, now: Timestamp) -> Self {
-        Self { muster, was_occupied, wait: Wait::Volumes, since: now }
+        let volumes = Detachment::new(muster.residents.clone(), now);
+        Self { muster, was_occupied, volumes, wait: Wait::Volumes, since: now }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
@@ -41,16 +39,9 @@ impl Quiesce {
             return Next::Undo(why);
         }
         case.keep_shut(cx);
-        let Some(node) = case.node(cx.cluster) else { return Next::Stay };
-        // A dead kubelet unmounts nothing and stops nothing.
-        let is_alive = node.conditions.ready;
-
         if matches!(self.wait, Wait::Volumes) {
-            if let Some(volume) = attached_volume(node, &self.muster.residents, cx.cluster).filter(|_| is_alive) {
-                if !cx.out.reached(self.since + DETACH_PATIENCE) {
-                    return Next::Stay;
-                }
-                cx.out.tell(Notice::VolumeStillAttached { node: node.reference(), volume });
+            if self.volumes.awaited(case, cx).is_some() {
+                return Next::Stay;
             }
             let settings = &cx.settings.drain;
             let by_default = if self.was_occupied {
@@ -65,7 +56,10 @@ impl Quiesce {
             self.since = cx.now;
         }
 
+        let Some(node) = case.node(cx.cluster) else { return Next::Stay };
         if let Wait::Daemons(daemons) = &mut self.wait {
+            // A dead kubelet stops nothing.
+            let is_alive = node.conditions.ready;
             // As upstream, a daemon that cannot be evicted holds nothing up.
             daemons.retain_mut(|(pod, ticket)| {
                 let answered = ticket.take_if(|ticket| !cx.out.is_outstanding(*ticket));
@@ -85,23 +79,6 @@ impl Quiesce {
         if asks_for_time && !cx.out.reached(self.since + cx.settings.drain.max_deletion_delay) {
             return Next::Stay;
         }
-        Next::Go(Stage::Queued(Queue::new(cx.now)))
+        Next::Go(Stage::Queued(Queue::new(cx.now, self.volumes.clone())))
     }
-}
-
-/// A volume that is still attached and that no remaining pod accounts for.
-fn attached_volume(node: &Node, residents: &[Arc<Pod>], cluster: &Cluster) -> Option<Text> {
-    let objects = cluster.objects();
-    let claims = residents
-        .iter()
-        .flat_map(|pod| pod.claims.iter().map(|name| ObjectKey::new(pod.key.namespace.clone(), name.clone())));
-    let in_use: Vec<&Text> = claims.filter_map(|key| objects.claim(&key)?.volume.as_ref()).collect();
-    let mut attached = objects.attachments(&node.name).filter_map(|attachment| attachment.volume.as_ref());
-    let by_attachment = attached.find(|volume| !in_use.contains(volume));
-
-    let handles = || in_use.iter().filter_map(|name| objects.volume(name)?.attachable.as_ref());
-    let is_in_use =
-        |name: &Text| name.rsplit_once('^').is_some_and(|(_, handle)| handles().any(|held| held.handle == handle));
-    // The Node's status is all there is to go by when the role hides attachments.
-    by_attachment.or_else(|| node.attached_volumes.iter().find(|name| !is_in_use(name))).cloned()
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::case::Case;
+use super::detach::Detachment;
 use super::muster::Muster;
 use super::record::Call;
 use super::vigil::Vigil;
@@ -37,11 +38,12 @@ pub(super) struct Queue {
     turn: Turn,
     retry: Errand,
     obstacle: Option<String>,
+    volumes: Detachment,
 }
 
 impl Queue {
-    pub fn new(now: Timestamp) -> Self {
-        Self { since: now, turn: Turn::Waiting, retry: Errand::default(), obstacle: None }
+    pub fn new(now: Timestamp, volumes: Detachment) -> Self {
+        Self { since: now, turn: Turn::Waiting, retry: Errand::default(), obstacle: None, volumes }
     }
 
     /// Whether it has met an obstacle, or waited far longer than a turn takes.
@@ -67,7 +69,8 @@ impl Queue {
         }
         let is_shut = case.keep_shut(cx) && case.has_been_shut(cx);
         if self.turn == Turn::Waiting {
-            if !(case.withdraw(cx) && is_shut && cx.turn_is_free && self.retry.is_ready(cx.out)) {
+            let is_ready = is_shut && self.volumes.awaited(case, cx).is_none();
+            if !(case.withdraw(cx) && is_ready && cx.turn_is_free && self.retry.is_ready(cx.out)) {
                 return Next::Stay;
             }
             self.turn = Turn::Preparing;
@@ -153,6 +156,10 @@ impl Entering {
         }
         if case.node.is_none() && !cx.ledger.is_kept() && !cx.manners.repeat_is_safe {
             return Next::Undo(Undone::NotSent("there is no ledger to write the call down in".into()));
+        }
+        // The write has just brought the Node's status from the server, however far the watch is behind.
+        if let Some(volume) = self.queue.volumes.awaited(case, cx) {
+            return not_sent(&self.queue, format!("volume {volume} is still attached"), case, cx);
         }
         match self.look(case, cx) {
             None => Next::Stay,

@@ -58,7 +58,7 @@ impl Vigil {
             size_is_unknowable: false,
             pick_due: None,
             wait_is_intended: false,
-            patient_from: now,
+            patient_from: Timestamp::default(),
             is_pursuing: false,
             concern: Stuck::StillListed,
             error,
@@ -122,14 +122,16 @@ impl Vigil {
         let unwritable = case.node_error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
         let unreadable = fault.or(case.provider_error.clone()).map(Stuck::GroupUnreadable);
         let why = unwritable.or(unreadable).unwrap_or_else(|| self.concern.clone());
-        let is_going = why == Stuck::StillListed && case.progress.call.is_some_and(|call| call.cut_seen);
+        let going = case.progress.call.filter(|call| call.cut_seen && why == Stuck::StillListed);
         if self.wait_is_intended && matches!(why, Stuck::StillListed | Stuck::Unlisted) {
             (self.patient_from, case.stuck) = (cx.now, None);
         } else if matches!(next, Next::Stay) {
             // A slow delete that has only just dropped out of the listing is about to be proven.
             let unlisted_since = self.unlisted.filter(|_| why == Stuck::Unlisted).map(|(since, _)| since);
-            let since = self.window_ends.max(self.patient_from).max(unlisted_since.unwrap_or_default());
-            case.raise_alarm(since, if is_going { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
+            // Counted from the call, so that restarts do not put the alarm off.
+            let began = going.filter(|_| self.window_is_over && case.vouched).map_or(self.window_ends, |call| call.at);
+            let since = began.max(self.patient_from).max(unlisted_since.unwrap_or_default());
+            case.raise_alarm(since, if going.is_some() { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
         }
         next
     }
@@ -198,6 +200,7 @@ impl Vigil {
             awaiting_pick: gap - reading.gap(|_| false),
             group_is_still: cx.turn_is_free && group.memory.expected.is_none() && group.memory.resize.is_none(),
             lists_states: group.memory.lists_states,
+            delete_is_final: cx.manners.delete_is_final,
             omits_ready_nodes: state != Some(&MachineState::Deleting) && omits_ready_nodes(),
             has_rival: group.memory.abandoned.keys().any(|other| other != machine),
             evidence,

@@ -325,7 +325,7 @@ impl Bench {
                 if step == Step::Commit {
                     let state = if self.manners.lists_states { MachineState::Deleting } else { MachineState::Running };
                     let reading = &mut self.pool(target.group.as_str()).reading;
-                    reading.target -= 1;
+                    reading.target -= u32::from(target.aftermath.shrinks());
                     reading.members.insert(target.machine, state);
                 }
                 Reply::Step(Ok(StepReport::default()))

@@ -18,14 +18,6 @@ fn hold_api(bench: &mut Bench, test: fn(&ClusterRequest) -> bool) {
     bench.meddle(move |request| matches!(request, Request::Cluster(it) if test(it)).then_some(Meddle::Hold));
 }
 
-fn targets(bench: &Bench, wanted: Step) -> Vec<RemovalTarget> {
-    let targets = bench.requests.iter().filter_map(|(_, request)| match request {
-        Request::Cloud(CloudRequest::Remove { step, target, .. }) if *step == wanted => Some((**target).clone()),
-        _ => None,
-    });
-    targets.collect()
-}
-
 fn record_of_another_leader() -> String {
     record_of(&marked_at(70)).replace(r#""writer":"run"#, r#""writer":"rival"#)
 }
@@ -40,7 +32,7 @@ fn each_change_of_phase_is_told_once_and_each_removal_has_its_own_id() {
     let phases =
         bench.told("removal_advanced").into_iter().filter_map(|told| Some(told.split_once("a-2 is ")?.1.to_owned()));
     assert_eq!(phases.collect::<Vec<_>>(), ["draining", "sending", "terminating", "cleaning"]);
-    let targets = targets(&bench, Step::Commit);
+    let targets = bench.targets(Step::Commit);
     assert!(targets[0].id != targets[1].id && !targets[0].launch_failed);
 }
 
@@ -351,4 +343,55 @@ fn a_forged_record_and_a_listing_that_is_briefly_short_cost_no_node() {
     bench.unlist("a-2");
     bench.run_to(55);
     assert!(bench.nodes.contains_key("a-2"));
+}
+
+#[test]
+fn a_mark_that_another_leader_may_have_set_is_withdrawn_with_its_call() {
+    let mut bench = with_thin_node();
+    bench.manners.leaves_no_marks = false;
+    bench.run_to(62);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record_of_another_leader()));
+    bench.run_to(90);
+    assert_eq!((bench.steps(Step::Undo), bench.marks("a-2")), (vec!["a-2@87".into()], "".into()));
+}
+
+#[test]
+fn a_restart_does_not_put_off_the_alarm_about_a_slow_delete() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(900);
+    bench.crash();
+    bench.run_to(964);
+    assert_eq!(bench.stuck(), None);
+    bench.run_to(965);
+    assert!(bench.stuck().is_some());
+}
+
+#[test]
+fn a_volume_that_the_watch_had_not_shown_holds_the_delete() {
+    for (detaches, delete) in [(true, "a-2@100"), (false, "a-2@245")] {
+        let mut bench = Bench::with_idle_node();
+        hold_step(&mut bench, Step::Prepare);
+        bench.run_to(66);
+        bench.edit_node("a-2", |node| node.attached_volumes = vec!["kubernetes.io/csi/csi^disk-1".into()]);
+        bench.release();
+        bench.run_to(100);
+        bench.edit_node("a-2", |node| node.attached_volumes.retain(|_| !detaches));
+        bench.run_to(250);
+        assert_eq!(bench.deletes(), [delete]);
+        assert_eq!(bench.told("volume_still_attached").len(), usize::from(!detaches));
+    }
+}
+
+#[test]
+fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours() {
+    let mut bench = Bench::with_idle_node();
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("no".into())));
+    bench.run_to(62);
+    let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000060", "1800000059");
+    bench.edit_node("a-2", |node| {
+        node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000059", TaintEffect::NoSchedule)];
+        node.annotations.insert(marks::REMOVAL_RECORD, record);
+    });
+    bench.run_to(70);
+    assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "".into()));
 }

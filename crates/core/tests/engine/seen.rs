@@ -44,6 +44,15 @@ impl Bench {
         steps.collect()
     }
 
+    /// What each such step was about.
+    pub fn targets(&self, wanted: Step) -> Vec<RemovalTarget> {
+        let targets = self.requests.iter().filter_map(|(_, request)| match request {
+            Request::Cloud(CloudRequest::Remove { step, target, .. }) if *step == wanted => Some((**target).clone()),
+            _ => None,
+        });
+        targets.collect()
+    }
+
     pub fn deletes(&self) -> Vec<String> {
         self.steps(Step::Commit)
     }

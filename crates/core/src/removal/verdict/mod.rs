@@ -1,5 +1,8 @@
 //! What reads prove about a delete. A pure function of the facts, and the only place that says "gone" or "alive".
 
+#[cfg(test)]
+mod tests;
+
 use std::time::Duration;
 
 use super::record::Call;
@@ -50,6 +53,7 @@ pub(super) struct Facts {
     /// No other write to the group is under way, or too recent for reads to show.
     pub group_is_still: bool,
     pub lists_states: bool,
+    pub delete_is_final: bool,
     /// The listing leaves out another member whose Node is Ready, so it cannot be whole.
     pub omits_ready_nodes: bool,
     /// A delete of another machine of the group was given up, and might explain a cut just as well.
@@ -160,7 +164,7 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
 fn survivor(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
     let enough = facts.window.saturating_mul(ABSORBED_WINDOWS);
     let enough = if facts.lists_states { enough } else { enough.max(facts.provision_time) };
-    if facts.call.cut_seen && with_room_for >= Some(enough) && facts.group_is_still {
+    if facts.call.cut_seen && with_room_for >= Some(enough) && facts.group_is_still && !facts.delete_is_final {
         Verdict::Absorbed
     } else {
         Verdict::Open(Stuck::StillListed)

@@ -1,0 +1,196 @@
+//! Each case changes the facts of one delete, from a group of three, in the ways that its row names.
+
+use super::Verdict::{Absorbed, Accepted, Gone, NotApplied, Open, Succeeded};
+use super::*;
+
+const WINDOW: Duration = Duration::from_secs(20);
+const PROVISION_TIME: Duration = Duration::from_secs(900);
+const UNKNOWABLE: Verdict = Open(Stuck::Unknowable { size_before: Some(3) });
+const UNLISTED: Verdict = Open(Stuck::Unlisted);
+const STILL_LISTED: Verdict = Open(Stuck::StillListed);
+
+type Edit = fn(&mut Facts);
+
+const ACCEPTED: Edit = |facts| facts.accepted = true;
+const EARLY: Edit = |facts| facts.window_is_over = false;
+const NO_STATES: Edit = |facts| facts.lists_states = false;
+const FOUND: Edit = |facts| facts.vouched = false;
+const NOT_READY: Edit = |facts| facts.node = NodeIs::NotReady;
+const NO_NODE: Edit = |facts| facts.node = NodeIs::Missing;
+const CUT: Edit = |facts| (facts.target, facts.gap) = (facts.target - 1, facts.gap - 1);
+const RAISED: Edit = |facts| (facts.target, facts.gap) = (facts.target + 1, facts.gap + 1);
+const JOINED_BY_ANOTHER: Edit = |facts| facts.gap -= 1;
+const LEFT_BY_ANOTHER: Edit = |facts| facts.gap += 1;
+const SHORT_BEFORE: Edit = |facts| (facts.call.gap_before, facts.gap) = (1, facts.gap + 1);
+const CUT_SEEN: Edit = |facts| facts.call.cut_seen = true;
+const DELETING: Edit = |facts| facts.listed = Listed::Deleting;
+const NAMESAKE: Edit = |facts| facts.listed = Listed::Namesake;
+const UNLISTED_ONCE: Edit = |facts| unlist(facts, 1, Duration::ZERO);
+const UNLISTED_TWICE: Edit = |facts| unlist(facts, 2, Duration::from_secs(1));
+const LONG_UNLISTED: Edit = |facts| unlist(facts, 3, WINDOW);
+const PARTIAL: Edit = |facts| facts.omits_ready_nodes = true;
+const RECEIPT: Edit = |facts| facts.evidence.committed = Some(true);
+const NO_RECEIPT: Edit = |facts| facts.evidence.committed = Some(false);
+const EXISTS: Edit = |facts| facts.evidence.exists = Some(true);
+const DESTROYED: Edit = |facts| facts.evidence.exists = Some(false);
+const ROOM_FOR_A_WHILE: Edit = |facts| facts.listed = Listed::Living { with_room_for: Some(WINDOW * 2) };
+const ROOM_FOR_LONG: Edit = |facts| facts.listed = Listed::Living { with_room_for: Some(WINDOW * 3) };
+const ROOM_FOR_GOOD: Edit = |facts| facts.listed = Listed::Living { with_room_for: Some(PROVISION_TIME) };
+
+fn unlist(facts: &mut Facts, readings: u32, span: Duration) {
+    (facts.listed, facts.gap) = (Listed::Not { readings, span }, facts.gap + 1);
+}
+
+/// Our own call had no clear answer, its window is over, and nothing has changed but for the edits.
+fn facts(edits: &[Edit]) -> Facts {
+    let mut facts = Facts {
+        call: Call { size_before: Some(3), ..Call::default() },
+        accepted: false,
+        vouched: true,
+        window_is_over: true,
+        listed: Listed::Living { with_room_for: None },
+        node: NodeIs::Ready,
+        target: 3,
+        gap: 0,
+        awaiting_pick: 0,
+        group_is_still: true,
+        lists_states: true,
+        delete_is_final: false,
+        omits_ready_nodes: false,
+        has_rival: false,
+        evidence: StepReport::default(),
+        window: WINDOW,
+        provision_time: PROVISION_TIME,
+    };
+    edits.iter().for_each(|edit| edit(&mut facts));
+    facts
+}
+
+#[track_caller]
+fn check(edits: &[Edit], expected: Verdict) {
+    assert_eq!(verdict(&facts(edits)), expected);
+}
+
+#[test]
+fn the_clouds_own_word_outranks_the_size() {
+    check(&[EARLY, DESTROYED], Gone);
+    check(&[EARLY, DELETING], Accepted);
+    check(&[EARLY, RECEIPT], Accepted);
+    check(&[ACCEPTED, DELETING, RECEIPT], STILL_LISTED);
+    check(&[CUT, NO_RECEIPT], NotApplied);
+    check(&[EARLY, NO_RECEIPT], UNKNOWABLE);
+    check(&[ACCEPTED, NO_RECEIPT], STILL_LISTED);
+    check(&[ACCEPTED, CUT, LONG_UNLISTED, EXISTS], UNLISTED);
+}
+
+#[test]
+fn a_failed_or_stray_delete_keeps_the_node_shut() {
+    let failed: Edit = |facts| facts.evidence.holdup = Some(Holdup::Failed("no drain".into()));
+    check(&[failed, NO_RECEIPT], Open(Stuck::DeleteFailed("no drain".into())));
+    check(&[failed, DESTROYED], Gone);
+    let stray: Edit = |facts| facts.evidence.holdup = Some(Holdup::Stray);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, EXISTS, stray], Open(Stuck::Stray));
+}
+
+#[test]
+fn a_namesake_costs_no_node() {
+    check(&[NAMESAKE, DESTROYED], Succeeded);
+    check(&[NAMESAKE, NOT_READY], Succeeded);
+    check(&[NAMESAKE, NO_NODE], Gone);
+    check(&[NAMESAKE, EARLY], STILL_LISTED);
+}
+
+#[test]
+fn an_accepted_delete_is_over_when_two_listings_and_the_size_agree() {
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE], Gone);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, NOT_READY], Gone);
+    check(&[ACCEPTED, CUT, UNLISTED_ONCE], UNLISTED);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, EARLY], UNLISTED);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, SHORT_BEFORE], Gone);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, SHORT_BEFORE, FOUND], UNLISTED);
+}
+
+#[test]
+fn where_the_size_disagrees_only_time_and_a_whole_listing_prove_it_over() {
+    check(&[ACCEPTED, UNLISTED_TWICE, CUT_SEEN], UNLISTED);
+    check(&[ACCEPTED, LONG_UNLISTED, CUT_SEEN], Gone);
+    check(&[ACCEPTED, LONG_UNLISTED, CUT_SEEN, PARTIAL], UNLISTED);
+    check(&[ACCEPTED, LONG_UNLISTED], UNLISTED);
+    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY], Gone);
+    check(&[LONG_UNLISTED, NO_NODE], Gone);
+    check(&[UNLISTED_TWICE, NO_NODE], UNLISTED);
+}
+
+#[test]
+fn a_delete_that_was_never_seen_accepted_needs_more() {
+    check(&[CUT, UNLISTED_TWICE, NOT_READY], Gone);
+    check(&[LONG_UNLISTED, NOT_READY], UNLISTED);
+    check(&[CUT, UNLISTED_TWICE], UNLISTED);
+    check(&[CUT, UNLISTED_TWICE, CUT_SEEN], Gone);
+    check(&[LONG_UNLISTED, CUT_SEEN], UNLISTED);
+    check(&[CUT, UNLISTED_TWICE, CUT_SEEN, FOUND], UNLISTED);
+    check(&[CUT, LONG_UNLISTED, CUT_SEEN, FOUND], Gone);
+}
+
+#[test]
+fn a_cut_fell_elsewhere_only_if_a_still_group_has_long_had_room() {
+    check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_LONG], Absorbed);
+    check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_A_WHILE], STILL_LISTED);
+    check(&[ACCEPTED, ROOM_FOR_GOOD], STILL_LISTED);
+    check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_GOOD, |facts| facts.group_is_still = false], STILL_LISTED);
+    check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_GOOD, |facts| facts.delete_is_final = true], STILL_LISTED);
+    check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_LONG, NO_STATES], STILL_LISTED);
+    check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_GOOD, NO_STATES], Absorbed);
+}
+
+#[test]
+fn with_states_a_living_machine_was_spared_unless_the_size_fell_short_of_it() {
+    check(&[], NotApplied);
+    check(&[EARLY], UNKNOWABLE);
+    check(&[RAISED], NotApplied);
+    check(&[JOINED_BY_ANOTHER], NotApplied);
+    check(&[CUT, LEFT_BY_ANOTHER], NotApplied);
+    check(&[CUT], Accepted);
+    check(&[CUT, CUT], UNKNOWABLE);
+    check(&[CUT, |facts| facts.has_rival = true], UNKNOWABLE);
+}
+
+#[test]
+fn with_no_states_only_an_exact_size_tells() {
+    check(&[NO_STATES], NotApplied);
+    check(&[NO_STATES, CUT], Accepted);
+    check(&[NO_STATES, RAISED], UNKNOWABLE);
+    check(&[NO_STATES, JOINED_BY_ANOTHER], UNKNOWABLE);
+    check(&[NO_STATES, CUT, LEFT_BY_ANOTHER], UNKNOWABLE);
+    check(&[NO_STATES, RAISED, ROOM_FOR_LONG], UNKNOWABLE);
+    check(&[NO_STATES, RAISED, ROOM_FOR_GOOD], NotApplied);
+}
+
+#[test]
+fn the_size_in_a_mere_record_proves_no_delete_and_is_not_quoted() {
+    let unknowable = || Open(Stuck::Unknowable { size_before: None });
+    check(&[NO_STATES, FOUND, RAISED], NotApplied);
+    check(&[NO_STATES, FOUND, CUT], unknowable());
+    check(&[NO_STATES, FOUND, JOINED_BY_ANOTHER], unknowable());
+    check(&[NO_STATES, FOUND, SHORT_BEFORE, CUT], unknowable());
+}
+
+#[test]
+fn room_is_counted_as_the_group_allows() {
+    let has_room = |edits: &[Edit]| facts(edits).has_room();
+    assert!(has_room(&[]) && has_room(&[RAISED]));
+    assert!(!has_room(&[CUT]) && !has_room(&[PARTIAL]) && !has_room(&[|facts| facts.awaiting_pick = 1]));
+    assert!(has_room(&[NO_STATES]) && has_room(&[NO_STATES, SHORT_BEFORE]));
+    assert!(!has_room(&[NO_STATES, RAISED]) && !has_room(&[NO_STATES, SHORT_BEFORE, CUT]));
+    assert!(has_room(&[NO_STATES, FOUND, SHORT_BEFORE, CUT]) && !has_room(&[NO_STATES, FOUND, RAISED]));
+}
+
+#[test]
+fn a_cut_shows_in_the_state_a_receipt_our_own_size_or_a_new_surplus() {
+    let shows_cut = |edits: &[Edit]| facts(edits).shows_cut();
+    assert!(shows_cut(&[DELETING]) && shows_cut(&[RECEIPT]) && shows_cut(&[CUT, LEFT_BY_ANOTHER]));
+    assert!(shows_cut(&[FOUND, CUT]));
+    assert!(!shows_cut(&[]) && !shows_cut(&[RAISED]) && !shows_cut(&[FOUND, CUT, LEFT_BY_ANOTHER]));
+    assert!(!shows_cut(&[FOUND, SHORT_BEFORE, CUT]) && !shows_cut(&[FOUND, CUT, CUT, UNLISTED_ONCE]));
+    assert!(!shows_cut(&[JOINED_BY_ANOTHER, |facts| facts.call.gap_before = -1]));
+}
