@@ -47,6 +47,9 @@ fn describe(scenario: &Scenario) -> String {
     let habits = [
         (scenario.cloud.repeats_cut_again, ", repeats cut again"),
         (scenario.cloud.reuses_names, ", names are reused"),
+        (scenario.cloud.lists_serials, ", lists serials"),
+        (scenario.cloud.reads_existence, ", reads existence"),
+        (scenario.cloud.can_replace, ", can replace"),
         (scenario.cloud.cancels_safely, ", cancels safely"),
         (scenario.cloud.deletes_nodes, ", deletes Nodes"),
         (!scenario.settings.write_ledger, "; no ledger"),
@@ -96,9 +99,16 @@ fn cloud(dice: &mut Dice) -> Cloud {
     let removal = dice.one_of([Removal::ByName, Removal::ByName, Removal::MarkThenDecrement]);
     // A cloud whose controller picks the machine always shows which one it picked.
     let by_name = removal == Removal::ByName;
+    let states =
+        if by_name { dice.one_of([States::Promised, States::Shown, States::Hidden]) } else { States::Promised };
+    // Only a cloud's own API offers these, and it always shows states.
+    let is_native = by_name && states == States::Promised;
     Cloud {
         removal,
-        states: if by_name { dice.one_of([States::Promised, States::Shown, States::Hidden]) } else { States::Promised },
+        states,
+        lists_serials: is_native && dice.percent(50),
+        reads_existence: is_native && dice.percent(70),
+        can_replace: is_native && dice.percent(70),
         repeats_cut_again: dice.percent(50),
         reuses_names: dice.percent(40),
         cancels_safely: dice.percent(40),
@@ -190,6 +200,10 @@ impl Storm<'_> {
     fn add_fault(&mut self, action: Action) {
         // Only the ledger can stop a leader that never learns that it has lost the Lease.
         if action == Action::SecondLeader && !self.scenario.settings.write_ledger {
+            return;
+        }
+        // Where only the listing can be read, a machine that has left its group looks just like one that is gone.
+        if action == Action::Detach && !self.scenario.cloud.reads_existence {
             return;
         }
         let mut step = Step { at: self.moment(), action, ..Step::default() };

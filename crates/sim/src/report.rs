@@ -181,6 +181,7 @@ impl Log {
         let machine = |key: &usize| format!("{} ({})", world.machines[*key].name, world.machines[*key].id);
         let (source, text) = match fact {
             Fact::Launched(key) => (Source::Cloud, format!("launches {}", machine(key))),
+            Fact::Cut { machine: key, lowers: false, .. } => (Source::Cloud, format!("destroys {}", machine(key))),
             Fact::Cut { machine: key, .. } => (Source::Cloud, format!("lowers the size for {}", machine(key))),
             Fact::Picked { machine: key, .. } => (Source::Cloud, format!("picks {} to destroy", machine(key))),
             Fact::Vanished(key) => (Source::Cloud, format!("{} is gone", machine(key))),

@@ -9,7 +9,7 @@ use super::requests::{VOLUME_WAIT, holds_node};
 use super::{Checker, Guarantee, Story, has_record, is_shut};
 use crate::agenda::seconds;
 use crate::scenario::{Action, States};
-use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, PodEntry, World, record_field};
+use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_field};
 
 /// How long a provider that is busy is retried.
 const BUSY_WAIT: Duration = seconds(300);
@@ -88,14 +88,14 @@ impl Checker {
         let moving = |group: usize| !excused[group] && is_in_motion(world, group);
         let at_rest = owed.is_empty() && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving);
         // Each new try at a zone that never delivers buys nodes in the others too, so rest never comes.
-        let waits_for_zone = |entry: &PodEntry| entry.is_pending() && is_spread(world, entry.workload);
-        let restless =
-            || quiet > deadlines.rest && excused.contains(&true) && world.store.pods.values().any(waits_for_zone);
+        let restless = || quiet > deadlines.rest && excused.contains(&true) && waits_for_zone(world);
         at_rest || self.waive(restless(), SPREAD_WAIVER)
     }
 
     fn is_waived(&mut self, world: &World, debt: Debt, excused: &[bool]) -> bool {
-        let is_stuck = |entry: &&NodeEntry| excused[world.machines[entry.machine].group] && is_shut(&entry.node);
+        let is_stuck = |entry: &&NodeEntry| {
+            (excused[world.machines[entry.machine].group] || world.is_detached(entry.machine)) && is_shut(&entry.node)
+        };
         let mut stuck = world.store.nodes.values().filter(is_stuck);
         let is_occupied = |entry: &NodeEntry| {
             world.store.pods_on(&entry.node.name).any(|pod| holds_node(world, &world.scenario.workloads[pod.workload]))
@@ -104,9 +104,11 @@ impl Checker {
             Debt::Idle(_) | Debt::Room { .. } if is_unhealthy(world) => {
                 self.waive(true, "too many nodes were not ready for anything to be decided")
             }
+            Debt::Idle(_) if waits_for_zone(world) && stuck.clone().next().is_some() => self.waive(true, SPREAD_WAIVER),
             Debt::Idle(_) => self.waive(stuck.any(is_occupied), "an idle node held room for the pods of a stuck one"),
-            Debt::Room { workload, .. } => {
-                self.waive(is_spread(world, workload) && stuck.next().is_some(), SPREAD_WAIVER)
+            Debt::Room { workload, .. } if is_spread(world, workload) => {
+                self.waive(stuck.next().is_some(), SPREAD_WAIVER)
+                    || self.waive(a_zone_is_leaving(world), "a spread pod waited for a zone's last node to go")
             }
             _ => false,
         }
@@ -165,6 +167,7 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
         story.overrun_at.is_some() && !is_forgetful(world) && world.groups[machine.group].meddled_at.is_none();
     let seen_dying = matches!(machine.life, Life::Dying(_))
         && world.scenario.groups[machine.group].managed
+        && !world.is_detached(key)
         && (world.scenario.cloud.states != States::Hidden || shows_as_surplus)
         && node.machine.is_some();
     // Text that names no owner, on a node of no selected group, is not the autoscaler's to clear.
@@ -172,10 +175,12 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
     let record = has_record(node) && !(told.forged && is_noise());
     let taint = told.our_taint || node.has_taint(marks::TERMINATING_TAINT);
     let cordon = node.cordoned && told.our_cordon && !node.has_taint(FOREIGN_TAINT) && !told.erased && !told.stripped;
+    // Only a delete that is known to have been accepted entitles the autoscaler to destroy a machine outside its group.
+    let is_reported_stray = world.is_detached(key) && story.reported_stuck && !story.doomed_by_us;
     [
         (seen_dying && !is_shut(node), Debt::Fence(key)),
         (seen_dying && story.overrun_at > story.warned_at, Debt::Report(key)),
-        (record || taint || cordon, Debt::Marks(key)),
+        ((record || taint || cordon) && !is_reported_stray, Debt::Marks(key)),
         (is_idle(world, entry), Debt::Idle(key)),
     ]
     .into_iter()
@@ -189,6 +194,7 @@ fn is_idle(world: &World, entry: &NodeEntry) -> bool {
         && spec.managed
         && world.groups[machine.group].target > spec.min
         && machine.life == Life::Running
+        && !world.is_detached(entry.machine)
         && node.conditions.ready
         && node.machine.is_some()
         && !node.cordoned
@@ -225,6 +231,17 @@ fn room_debt(world: &World, workload: usize, excused: &[bool]) -> Option<Debt> {
 
 fn is_spread(world: &World, workload: usize) -> bool {
     !world.scenario.workloads[workload].spread.is_empty()
+}
+
+fn waits_for_zone(world: &World) -> bool {
+    world.store.pods.values().any(|entry| entry.is_pending() && is_spread(world, entry.workload))
+}
+
+/// Such a zone counts toward skew until its Nodes are gone, and a node bought there would be idle from then on.
+fn a_zone_is_leaving(world: &World) -> bool {
+    let zone = |entry: &NodeEntry| &world.scenario.groups[world.machines[entry.machine].group].zone;
+    let nodes = || world.store.nodes.values();
+    nodes().any(|entry| nodes().all(|other| zone(other) != zone(entry) || is_shut(&other.node)))
 }
 
 fn is_unhealthy(world: &World) -> bool {

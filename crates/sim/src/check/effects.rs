@@ -31,7 +31,7 @@ impl Checker {
                 }
             }
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
-            Fact::Cut { machine, removal, was, origin } => self.judge_cut(world, *machine, removal, *was, *origin),
+            Fact::Cut { machine, removal, was, origin, .. } => self.judge_cut(world, *machine, removal, *was, *origin),
             Fact::Resized { group, read, found, origin } => {
                 let fresh = read == found
                     || origin.echo

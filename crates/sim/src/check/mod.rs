@@ -118,6 +118,8 @@ pub struct Checker {
     /// How often a rule was waived, by reason.
     pub waivers: BTreeMap<&'static str, u64>,
     stories: BTreeMap<MachineKey, Story>,
+    /// The removals whose delete was sent, and those whose delete has landed.
+    commits: BTreeSet<RemovalId>,
     cuts: BTreeSet<RemovalId>,
     /// For each process, its last list of all Nodes.
     nodes_listed: BTreeMap<usize, Revision>,

@@ -29,6 +29,12 @@ impl Checker {
             Request::Cloud(CloudRequest::Remove { step: Step::Commit, target, .. }) => {
                 self.judge_commit(world, process, target);
             }
+            Request::Cloud(CloudRequest::Remove { step: Step::Destroy, target, .. }) => {
+                let was_sent = self.commits.contains(&target.id);
+                self.require(world, G3, was_sent, || {
+                    format!("{} was destroyed with no delete decided", target.machine)
+                });
+            }
             _ => {}
         }
         if let (Request::Cloud(_), true, Some(group)) = (request, request.is_write(), world.group_of(request)) {
@@ -66,6 +72,7 @@ impl Checker {
     }
 
     fn judge_commit(&mut self, world: &World, process: usize, target: &RemovalTarget) {
+        self.commits.insert(target.id.clone());
         let id = &target.machine;
         let member =
             |key: &MachineKey| world.scenario.groups[world.machines[*key].group].name.as_str() == target.group.as_str();

@@ -79,6 +79,11 @@ pub(crate) struct Cloud {
     /// Calls add to or take from the size, so a repeated one does so again.
     pub repeats_cut_again: bool,
     pub reuses_names: bool,
+    /// Listings tell a machine from earlier ones of the same id.
+    pub lists_serials: bool,
+    /// A machine can be looked up, and destroyed, by its id alone.
+    pub reads_existence: bool,
+    pub can_replace: bool,
     pub cancels_safely: bool,
     /// A cloud controller deletes the Node of a machine that is gone.
     pub deletes_nodes: bool,
@@ -93,6 +98,9 @@ impl Default for Cloud {
             states: States::Promised,
             repeats_cut_again: false,
             reuses_names: false,
+            lists_serials: false,
+            reads_existence: false,
+            can_replace: false,
             cancels_safely: false,
             deletes_nodes: false,
             boot_time: Time(seconds(60)),
@@ -108,6 +116,7 @@ impl Cloud {
             repeat_is_safe: !self.repeats_cut_again,
             cancels_safely: self.cancels_safely,
             leaves_no_marks: self.removal == Removal::ByName,
+            can_replace: self.can_replace && self.removal == Removal::ByName,
             ..Manners::default()
         }
     }

@@ -49,6 +49,7 @@ words! {
 
         Terminate = "terminate",
         Preempt = "preempt",
+        Detach = "detach",
         NotReady = "not-ready",
         Reregister = "reregister",
         GarblePod = "garble-pod",
@@ -74,11 +75,12 @@ impl Action {
         [StaleReads, PartialReads, StockOut, FailLaunches, LaunchDuds, HideIds, HoldDeletes, PauseController, HangPods]
     };
     /// What can befall one node.
-    pub const ON_NODES: [Self; 12] = {
+    pub const ON_NODES: [Self; 13] = {
         use Action::*;
         [
             Terminate,
             Preempt,
+            Detach,
             NotReady,
             Reregister,
             GarblePod,

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 
-use ebbtide_core::model::{GroupReading, LaunchError, MachineId, MachineState, NodeName, RemovalId, Timestamp};
+use ebbtide_core::model::{GroupReading, LaunchError, MachineId, MachineState, NodeName, RemovalId, Serial, Timestamp};
 
 use super::kubelet::SILENCE;
 use super::{Event, Fact, World};
@@ -77,6 +77,10 @@ impl Group {
     }
 }
 
+pub(super) fn serial(key: MachineKey) -> Serial {
+    Serial::new(key.to_string())
+}
+
 impl World {
     pub fn machine_with(&self, id: &MachineId) -> Option<MachineKey> {
         self.machines.iter().rposition(|machine| machine.id == *id)
@@ -85,6 +89,11 @@ impl World {
     /// The members that count toward a group's size.
     pub fn living(&self, group: usize) -> impl Iterator<Item = MachineKey> {
         self.groups[group].members.iter().copied().filter(|key| !self.machines[*key].life.is_doomed())
+    }
+
+    /// Whether the machine exists outside its group.
+    pub fn is_detached(&self, key: MachineKey) -> bool {
+        self.machines[key].life != Life::Gone && !self.groups[self.machines[key].group].members.contains(&key)
     }
 
     /// Living members less the target.
@@ -108,9 +117,9 @@ impl World {
     fn add_machine(&mut self, group: usize) -> MachineKey {
         self.groups[group].launches += 1;
         let named = |number: u32| NodeName::new(format!("{}-{number}", self.scenario.groups[group].name));
-        let members = &self.groups[group].members;
         let free = |name: &NodeName| {
-            !self.store.nodes.contains_key(name) && members.iter().all(|key| self.machines[*key].name != *name)
+            let is_taken = self.machines.iter().any(|machine| machine.life != Life::Gone && machine.name == *name);
+            !is_taken && !self.store.nodes.contains_key(name)
         };
         let launches = self.groups[group].launches;
         let reused = if self.scenario.cloud.reuses_names { (1..launches).map(named).find(free) } else { None };
@@ -236,11 +245,15 @@ impl World {
             }
         };
         let Group { target, members, history, .. } = &mut self.groups[group];
-        let members = members.iter().map(|key| (self.machines[*key].id.clone(), state(self.machines[*key].life)));
-        history.push_back((
-            self.now,
-            GroupReading { target: *target, members: members.collect(), ..GroupReading::default() },
-        ));
+        let id = |key: &MachineKey| self.machines[*key].id.clone();
+        let numbered = members.iter().filter(|_| self.scenario.cloud.lists_serials);
+        let reading = GroupReading {
+            target: *target,
+            members: members.iter().map(|key| (id(key), state(self.machines[*key].life))).collect(),
+            serials: numbered.map(|key| (id(key), serial(*key))).collect(),
+            ..GroupReading::default()
+        };
+        history.push_back((self.now, reading));
         while history.get(1).is_some_and(|(replaced, _)| self.now.since(*replaced) > seconds(60)) {
             history.pop_front();
         }

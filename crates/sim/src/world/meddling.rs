@@ -4,7 +4,7 @@ use ebbtide_core::model::{Node, NodeName, Taint, TaintEffect, marks};
 use serde_json::{Value, json};
 
 use super::kubelet::{set_cordon, set_taint};
-use super::{Event, Fact, MachineKey, World};
+use super::{Event, Fact, Life, MachineKey, World};
 use crate::agenda::{NEVER, seconds};
 use crate::scenario::{Action, Step};
 
@@ -59,6 +59,7 @@ impl World {
         let until = step.lasting.map_or(NEVER, |lasting| self.now + lasting.0);
         let changed = match step.action {
             Action::Terminate | Action::Preempt => self.terminate(key, step.action == Action::Terminate),
+            Action::Detach => self.detach(key),
             Action::NotReady => {
                 self.machines[key].ready_at = until;
                 self.heartbeat(key);
@@ -90,8 +91,20 @@ impl World {
         if self.machines[key].life.is_doomed() || self.is_committed(key) {
             return false;
         }
-        let group = self.machines[key].group;
+        let (group, lower_size) = (self.machines[key].group, lower_size && !self.is_detached(key));
         self.doom(key);
+        self.groups[group].meddled_at = Some(self.now);
+        self.set_target(group, self.groups[group].target.saturating_sub(lower_size.into()));
+        true
+    }
+
+    /// Takes a running machine out of its group, which shrinks by it or launches another.
+    fn detach(&mut self, key: MachineKey) -> bool {
+        if self.machines[key].life != Life::Running || self.is_detached(key) || self.machines[key].mark.is_some() {
+            return false;
+        }
+        let (group, lower_size) = (self.machines[key].group, self.dice.percent(50));
+        self.groups[group].members.retain(|member| *member != key);
         self.groups[group].meddled_at = Some(self.now);
         self.set_target(group, self.groups[group].target.saturating_sub(lower_size.into()));
         true

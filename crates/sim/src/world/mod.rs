@@ -62,8 +62,9 @@ pub enum Fact {
     Bound {
         waited: Duration,
     },
-    /// A commit lowered the size of its machine's group.
+    /// A commit landed, and lowered the size of its machine's group unless that was to stay.
     Cut {
+        lowers: bool,
         machine: MachineKey,
         removal: RemovalId,
         was: Life,

@@ -1,9 +1,9 @@
 //! How the cloud answers the autoscaler.
 
 use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupReading, GroupSpec};
-use ebbtide_core::protocol::{CloudError, CloudRequest, RemovalTarget, Reply, Step, StepReport};
+use ebbtide_core::protocol::{CloudError, CloudRequest, Holdup, RemovalTarget, Reply, Step, StepReport};
 
-use super::cloud::Mark;
+use super::cloud::{Mark, serial};
 use super::{Event, Fact, Life, MachineKey, Origin, World, objects};
 use crate::scenario::{Action, Removal};
 
@@ -46,6 +46,7 @@ impl World {
                 let machine = &mut self.machines[*key];
                 if self.dice.percent(50) {
                     reading.members.remove(&machine.id);
+                    reading.serials.remove(&machine.id);
                     machine.omissions += 1;
                 }
             }
@@ -94,8 +95,25 @@ impl World {
             let refusal = CloudError::Refused(format!("{} is not in {}", target.machine, target.group));
             return if matches!(step, Step::Prepare | Step::Commit) { Err(refusal) } else { Ok(StepReport::default()) };
         };
+        let is_namesake = target.serial.as_ref().is_some_and(|meant| *meant != serial(key));
+        let reads_existence = self.scenario.cloud.reads_existence;
         match (self.scenario.cloud.removal, step) {
+            (_, Step::Commit) if is_namesake => return Err(CloudError::Refused("another machine has that id".into())),
+            (_, Step::Commit) if self.is_detached(key) && !reads_existence => {
+                return Err(CloudError::Refused("the machine is in no group".into()));
+            }
+            (Removal::ByName, Step::Commit | Step::Destroy) if self.is_detached(key) && !is_namesake => {
+                if !self.machines[key].life.is_doomed() {
+                    self.destroy(key, target, origin, false);
+                }
+            }
             (Removal::ByName, Step::Commit) => self.delete_by_name(key, target, origin)?,
+            (Removal::ByName, Step::Observe) if reads_existence => {
+                let exists = self.machines[key].life != Life::Gone && !is_namesake;
+                let is_stray = exists && self.is_detached(key) && !self.machines[key].life.is_doomed();
+                let holdup = is_stray.then_some(Holdup::Stray);
+                return Ok(StepReport { exists: Some(exists), holdup, ..StepReport::default() });
+            }
             (Removal::ByName, _) | (_, Step::Destroy | Step::Inquire) => {}
             (Removal::MarkThenDecrement, Step::Prepare) => return Ok(self.mark(key, target)),
             (Removal::MarkThenDecrement, Step::Commit) => self.decrement(key, target, origin)?,
@@ -116,15 +134,27 @@ impl World {
         match self.machines[key].life {
             // The same status may mean "not authorised", so it proves nothing.
             Life::Gone => return Err(CloudError::Unknown("404 not found".into())),
-            Life::Dying(_) if self.scenario.cloud.repeats_cut_again => self.cut(key, target, origin),
+            Life::Dying(_) if self.scenario.cloud.repeats_cut_again && target.aftermath.shrinks() => {
+                self.cut(key, target, origin)
+            }
             Life::Dying(_) => {}
             Life::Creating | Life::Failed | Life::Running => {
-                self.cut(key, target, origin);
-                self.doom(key);
-                self.publish(self.machines[key].group);
+                self.destroy(key, target, origin, target.aftermath.shrinks());
             }
         }
         Ok(())
+    }
+
+    fn destroy(&mut self, machine: MachineKey, target: &RemovalTarget, origin: Origin, lowers: bool) {
+        let (group, was) = (self.machines[machine].group, self.machines[machine].life);
+        if lowers {
+            self.cut(machine, target, origin);
+        } else {
+            self.facts.push(Fact::Cut { machine, lowers, removal: target.id.clone(), was, origin });
+            self.set_target(group, self.groups[group].target);
+        }
+        self.doom(machine);
+        self.publish(group);
     }
 
     fn mark(&mut self, key: MachineKey, target: &RemovalTarget) -> StepReport {
@@ -161,7 +191,7 @@ impl World {
         if origin.past_window || raced {
             self.groups[group].meddled_at = Some(self.now);
         }
-        self.facts.push(Fact::Cut { machine, removal: target.id.clone(), was, origin });
+        self.facts.push(Fact::Cut { machine, lowers: true, removal: target.id.clone(), was, origin });
         self.set_target(group, self.groups[group].target.saturating_sub(1));
     }
 }
