@@ -91,7 +91,11 @@ impl Oracle {
         self.clear().await?;
         self.serial += 1;
         let sentinels = Sentinels::new(self.serial);
-        self.create_all(&case.objects).await?;
+        // The scheduler keeps a set of each node's ports, not a count. A pod that finishes frees its ports there even
+        // if another holds them too, and the verdict would then depend on the order of our writes.
+        let (finished, others): (Vec<_>, Vec<_>) = case.objects.iter().cloned().partition(is_finished);
+        self.create_all(&finished).await?;
+        self.create_all(&others).await?;
         for object in sentinels.objects() {
             create(self.plane.api(), &object).await?;
         }
@@ -172,6 +176,10 @@ impl Oracle {
         }
         Ok(without_sentinels(objects))
     }
+}
+
+fn is_finished(object: &Value) -> bool {
+    object["kind"] == "Pod" && matches!(object["status"]["phase"].as_str(), Some("Succeeded" | "Failed"))
 }
 
 fn is_probe(object: &Value) -> bool {
