@@ -114,9 +114,11 @@ impl Executor {
         }
     }
 
-    async fn list_pods(&self, node: &NodeName) -> Result<Vec<Pod>, Failure> {
-        let pods = Collection { path: "/api/v1/pods".into(), fields: format!("spec.nodeName={node},{UNFINISHED}") };
-        pods.collect(&self.api, Lane::Urgent, |json| Ok(decode::pod(json)?)).await
+    async fn list_pods(&self, NodeRef { name, uid }: &NodeRef) -> Result<Vec<Pod>, Failure> {
+        let pods = Collection { path: "/api/v1/pods".into(), fields: format!("spec.nodeName={name},{UNFINISHED}") };
+        let pods = pods.collect(&self.api, Lane::Urgent, |json| Ok(decode::pod(json)?)).await?;
+        let node = self.find_exactly(Lane::Urgent, &node_path(name), uid.as_str()).await?;
+        node.map(|_| pods).ok_or_else(|| Failure::Other("the Node is gone, or another has taken its name".into()))
     }
 
     async fn list_nodes(&self) -> Result<Vec<Node>, Failure> {

@@ -76,7 +76,10 @@ async fn an_eviction_tells_a_budget_from_a_namesake(plane: &ControlPlane, execut
         let pod = PodRef { key: ObjectKey::new("default", name), uid: uid.into() };
         executor.execute(ClusterRequest::Evict { pod, grace: Duration::from_secs(30) })
     };
-    let is_terminating = async || match executor.execute(ClusterRequest::ListPods("a".into())).await {
+    let host = plane.api().post(NODES, json!({"metadata": {"name": "a"}})).await?;
+    let list = |uid: &str| executor.execute(ClusterRequest::ListPods(NodeRef { name: "a".into(), uid: uid.into() }));
+    assert!(matches!(list("earlier").await, Reply::Pods(Err(_))), "a namesake's pods were listed");
+    let is_terminating = async || match list(uid(&host)).await {
         Reply::Pods(Ok(pods)) if pods.len() == 1 => Ok(pods[0].is_terminating()),
         other => bail!("{other:?}"),
     };
@@ -92,7 +95,7 @@ async fn an_eviction_tells_a_budget_from_a_namesake(plane: &ControlPlane, execut
     plane.api().delete(&format!("{budgets}/all")).await?;
     assert_eq!(evict("web", uid(&made)).await, Reply::Done(Ok(())));
     assert!(is_terminating().await?);
-    Ok(())
+    plane.api().delete(&format!("{NODES}/a")).await
 }
 
 async fn the_ledger_is_written_only_at_its_revision(plane: &ControlPlane, executor: &Executor) -> Result<()> {

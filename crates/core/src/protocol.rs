@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use crate::model::{
-    Aftermath, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeName,
-    NodeRef, Pod, PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp,
+    Aftermath, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeRef, Pod,
+    PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp,
 };
 
 /// Ties a [`Reply`] to the [`Effect`] that asked for it.
@@ -46,8 +46,8 @@ pub enum ClusterRequest {
     /// Deletes a Node with its UID as a precondition. Answered by [`Reply::Done`]; already gone is success.
     DeleteNode(NodeRef),
     /// Lists the unfinished pods bound to a node, from the server and not a cache. Answered by [`Reply::Pods`].
-    /// A pod that cannot be decoded fails the list.
-    ListPods(NodeName),
+    /// It fails if a pod cannot be decoded, or if that Node is gone afterwards, since pods name theirs without a UID.
+    ListPods(NodeRef),
     /// Lists every Node, from the server and not a cache. Answered by [`Reply::Nodes`].
     /// A Node that cannot be decoded fails the list.
     ListNodes,

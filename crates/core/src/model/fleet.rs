@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::{Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid, Reading, Text, Timestamp};
+use super::{Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid, Reading, Serial, Text, Timestamp};
 
 /// A Node that a group has listed at some time.
 #[derive(Clone, Debug)]
@@ -70,6 +70,11 @@ impl Fleet {
             [only] => Some(only),
             _ => None,
         }
+    }
+
+    /// The serial that the group last listed for the machine.
+    pub fn serial_of(&self, group: &GroupId, machine: &MachineId) -> Option<Serial> {
+        self.groups.get(group)?.reading.as_ref()?.serials.get(machine).cloned()
     }
 
     /// The selected group that the Node is in, or is known to have been in.

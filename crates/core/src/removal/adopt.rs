@@ -95,8 +95,9 @@ impl Removals {
                 progress
             }
         };
-        // The machine and the group come from the Node's provider id and the listing, never from the record.
+        // The machine, its serial and its group come from the Node's provider id and the listing, never from the record.
         progress.machine = node.machine.clone().unwrap_or_default();
+        progress.serial = member_of.as_ref().and_then(|group| cx.fleet.serial_of(group, &progress.machine));
         let is_unread =
             cx.fleet.groups.get(&progress.group).is_some_and(|group| group.selected && group.reading.is_none());
         match member_of {

@@ -102,7 +102,7 @@ impl Drain {
         if !self.evictions.is_empty() || (self.confirmed_at.is_some() && !cx.out.reached(self.heard_at + pause)) {
             return None;
         }
-        match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.name.clone()))?.pods() {
+        match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.reference()))?.pods() {
             Ok(pods) => {
                 self.listing.succeeded();
                 self.heard_at = cx.now;

@@ -181,12 +181,11 @@ impl Removals {
     fn progress(&mut self, leaver: &Leaver, phase: Phase, cx: &Context) -> Progress {
         self.begun += 1;
         let node = leaver.node.as_ref().and_then(|node| cx.cluster.find(node));
-        let reading = cx.fleet.groups.get(&leaver.group).and_then(|group| group.reading.as_ref());
         Progress {
             id: RemovalId::new(format!("{}-{}", cx.identity.instance, self.begun)),
             group: leaver.group.clone(),
             machine: leaver.machine.clone(),
-            serial: reading.and_then(|reading| reading.serials.get(&leaver.machine)).cloned(),
+            serial: cx.fleet.serial_of(&leaver.group, &leaver.machine),
             aftermath: Aftermath::Shrink,
             cause: leaver.cause,
             phase,
@@ -254,6 +253,7 @@ impl Removals {
             match phase {
                 Phase::Restoring => continue,
                 Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
+                Phase::Sending if matches!(stage, Stage::Watching(vigil) if vigil.is_stray()) => {}
                 Phase::Preparing | Phase::Draining | Phase::Sending => {
                     *underway.uncut.entry(group.clone()).or_default() += 1
                 }

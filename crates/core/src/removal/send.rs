@@ -185,7 +185,7 @@ impl Entering {
                 }
             }),
             (Some(node), _) => {
-                self.last_look.run(cx.out, || ClusterRequest::ListPods(node.name.clone()))?.pods().map(|pods| {
+                self.last_look.run(cx.out, || ClusterRequest::ListPods(node.clone()))?.pods().map(|pods| {
                     let pods: Vec<_> = pods.into_iter().map(Arc::new).collect();
                     let muster = Muster::of(&pods, &BTreeSet::new(), case, cx)?;
                     muster.workload().map_or(Ok(()), |pod| Err(Undone::PodArrived(pod.key.clone())))

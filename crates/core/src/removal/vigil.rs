@@ -41,6 +41,8 @@ pub(super) struct Vigil {
     patient_from: Timestamp,
     /// The machine has left its group and runs on, so it is being destroyed by its id.
     is_pursuing: bool,
+    /// Listings would show the delete, and the last one does not.
+    is_untouched: bool,
     concern: Stuck,
     error: Option<String>,
 }
@@ -60,6 +62,7 @@ impl Vigil {
             wait_is_intended: false,
             patient_from: Timestamp::default(),
             is_pursuing: false,
+            is_untouched: false,
             concern: Stuck::StillListed,
             error,
         }
@@ -78,6 +81,11 @@ impl Vigil {
 
     pub fn size_is_unknowable(&self, case: &Case) -> bool {
         case.progress.phase == Phase::Sending && self.size_is_unknowable
+    }
+
+    /// Whether the machine is outside its group, so that no cut is to come.
+    pub fn is_stray(&self) -> bool {
+        self.concern == Stuck::Stray
     }
 
     /// Whether a reading from after the call has been judged.
@@ -122,7 +130,7 @@ impl Vigil {
         let unwritable = case.node_error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
         let unreadable = fault.or(case.provider_error.clone()).map(Stuck::GroupUnreadable);
         let why = unwritable.or(unreadable).unwrap_or_else(|| self.concern.clone());
-        let going = case.progress.call.filter(|call| call.cut_seen && why == Stuck::StillListed);
+        let going = case.progress.call.filter(|call| call.cut_seen && why == Stuck::StillListed && !self.is_untouched);
         if self.wait_is_intended && matches!(why, Stuck::StillListed | Stuck::Unlisted) {
             (self.patient_from, case.stuck) = (cx.now, None);
         } else if matches!(next, Next::Stay) {
@@ -201,7 +209,7 @@ impl Vigil {
             group_is_still: cx.turn_is_free && group.memory.expected.is_none() && group.memory.resize.is_none(),
             lists_states: group.memory.lists_states,
             delete_is_final: cx.manners.delete_is_final,
-            omits_ready_nodes: state != Some(&MachineState::Deleting) && omits_ready_nodes(),
+            omits_ready_nodes: !cx.manners.lists_all && state != Some(&MachineState::Deleting) && omits_ready_nodes(),
             has_rival: group.memory.abandoned.keys().any(|other| other != machine),
             evidence,
             window: cx.settings.settling_window,
@@ -221,6 +229,7 @@ impl Vigil {
         let is_listed = !matches!(facts.listed, Listed::Not { .. });
         let is_picked = facts.listed == Listed::Deleting || facts.evidence.exists == Some(false);
         self.pick_due.take_if(|_| is_picked);
+        self.is_untouched = cx.manners.lists_states && matches!(facts.listed, Listed::Living { .. });
         self.wait_is_intended = facts.evidence.holdup == Some(Holdup::Intended);
         if let Some(node) =
             cx.cluster.nodes_of(&case.progress.machine).next().filter(|_| self.has_successor && is_listed)

@@ -263,7 +263,7 @@ impl Bench {
             ClusterRequest::ListPods(node) => Reply::Pods(Ok(self
                 .pods
                 .values()
-                .filter(|pod| pod.placement == Placement::Bound(node.clone()))
+                .filter(|pod| pod.placement == Placement::Bound(node.name.clone()))
                 .cloned()
                 .collect())),
             ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),

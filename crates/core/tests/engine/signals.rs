@@ -7,6 +7,7 @@ use ebbtide_core::reason::{Keep, Phase, Stuck, Undone};
 use crate::bench::*;
 use crate::build::*;
 use crate::draining::with_thin_node;
+use crate::recovery::{marked_at, record_of};
 use crate::settling::with_dropped_delete;
 
 fn set_serial(bench: &mut Bench, machine: &str, serial: &str) {
@@ -184,4 +185,47 @@ fn a_stray_is_destroyed_by_id_only_after_our_own_delete_was_accepted() {
         assert_eq!((bench.stuck(), bench.marks("a-2")), (Some(Stuck::Stray), DOOMED.into()));
         assert_ne!(bench.phases(), [Phase::Cleaning]);
     }
+}
+
+#[test]
+fn a_serial_in_a_mere_record_is_not_believed() {
+    let mut bench = with_thin_node();
+    set_serial(&mut bench, "a-2", "17");
+    let record = record_of(&marked_at(70)).replace(r#""machine":"#, r#""serial":"16","machine":"#);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record));
+    bench.run_to(30);
+    assert_eq!(bench.targets(Step::Observe)[0].serial, Some("17".into()));
+}
+
+#[test]
+fn a_stray_in_doubt_does_not_count_against_the_minimum() {
+    let mut bench = with_dropped_delete(true);
+    bench.pool("a").spec.min = 1;
+    bench.unlist("a-2");
+    bench.pool("a").reading.target -= 1;
+    hold_up(&mut bench, Holdup::Stray);
+    bench.add_nodes("a", 1);
+    bench.run_to(200);
+    assert_eq!(bench.deletes().len(), 2);
+}
+
+#[test]
+fn a_ready_node_that_was_detached_casts_no_doubt_on_a_listing_that_is_always_whole() {
+    for lists_all in [true, false] {
+        let mut bench = Bench::with_idle_node();
+        bench.manners.lists_all = lists_all;
+        bench.run_to(75);
+        bench.pool("a").reading.members.clear();
+        bench.run_to(120);
+        assert_eq!(bench.nodes.contains_key("a-2"), !lists_all);
+    }
+}
+
+#[test]
+fn a_cut_that_leaves_the_machine_running_is_reported_within_minutes() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(66);
+    bench.set_state("a-2", MachineState::Running);
+    bench.run_to(130);
+    assert_eq!(bench.stuck(), Some(Stuck::StillListed));
 }

@@ -81,7 +81,7 @@ impl Cluster {
                 Reply::Done(Ok(()))
             }
             ClusterRequest::ListPods(node) => {
-                let bound = self.pods.values().filter(|pod| pod.placement == Placement::Bound(node.clone()));
+                let bound = self.pods.values().filter(|pod| pod.placement == Placement::Bound(node.name.clone()));
                 Reply::Pods(Ok(bound.cloned().collect()))
             }
             ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),

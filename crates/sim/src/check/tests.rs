@@ -99,7 +99,7 @@ workloads:
     }
 
     fn list(&mut self, name: &str) -> &mut Self {
-        self.call(Request::Cluster(ClusterRequest::ListPods(name.into())))
+        self.call(Request::Cluster(ClusterRequest::ListPods(self.entry(name).node.reference())))
     }
 
     fn evict(&mut self, name: &str, workload: &str) -> &mut Self {

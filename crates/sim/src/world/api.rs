@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Node, NodeName, NodeRef, Pod, PodRef, Revision, marks};
+use ebbtide_core::model::{Node, NodeRef, Pod, PodRef, Revision, marks};
 use ebbtide_core::protocol::{ApiError, ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply, StoredLedger};
 
 use super::kubelet::set_cordon;
@@ -49,7 +49,9 @@ impl World {
         Ok(NodeUpdate::Written(after))
     }
 
-    fn list_pods(&mut self, node: &NodeName, origin: Origin) -> Result<Vec<Pod>, ApiError> {
+    fn list_pods(&mut self, node: &NodeRef, origin: Origin) -> Result<Vec<Pod>, ApiError> {
+        self.store.find_node(node).ok_or_else(|| ApiError::Failed("the Node is gone".into()))?;
+        let node = &node.name;
         if self.store.pods_on(node).any(|entry| entry.garbled) {
             return Err(ApiError::Failed("a pod cannot be decoded".into()));
         }
