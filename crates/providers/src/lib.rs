@@ -3,6 +3,8 @@
 mod dispatch;
 #[cfg(feature = "externalgrpc")]
 pub mod externalgrpc;
+#[cfg(feature = "oci")]
+mod oci;
 mod setup;
 #[cfg(feature = "web")]
 pub mod shared;
@@ -23,6 +25,8 @@ type Connect = fn(&Setup) -> Result<Arc<dyn Provider>, SetupError>;
 const PROVIDERS: &[(&str, Connect)] = &[
     #[cfg(feature = "externalgrpc")]
     ("externalgrpc", externalgrpc::connect),
+    #[cfg(feature = "oci")]
+    ("oci", oci::connect),
 ];
 
 /// Makes the named provider. It checks the settings and reads files, but makes no call. It needs a Tokio runtime.

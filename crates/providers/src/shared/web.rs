@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use ebbtide_core::protocol::CloudError;
 use http_body_util::{BodyExt, Limited};
-use reqwest::{Client, NoProxy, Proxy};
+use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy};
 
 use crate::{Answer, Setup, SetupError};
 
@@ -26,21 +26,22 @@ impl Web {
     /// A client that obeys `HTTPS_PROXY` and `NO_PROXY`. Plain HTTP is for metadata servers, and is never proxied.
     pub fn new(setup: &Setup) -> Result<Self, SetupError> {
         let variable = |name: &str| setup.env.get(name).or_else(|| setup.env.get(&name.to_lowercase()));
-        let mut builder = Client::builder()
-            .user_agent(format!("{} ebbtide/{}", setup.user_agent, env!("CARGO_PKG_VERSION")).trim())
-            .retry(reqwest::retry::never())
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_DEADLINE)
-            .timeout(CALL_DEADLINE)
-            .pool_idle_timeout(IDLE_CONNECTION)
-            .no_proxy();
+        let mut builder = builder(setup);
         if let Some(url) = variable("HTTPS_PROXY") {
             // The address may hold a password, so the error does not quote it.
             let proxy = Proxy::https(url).map_err(|_| SetupError("HTTPS_PROXY is not a URL".into()))?;
             builder = builder.proxy(proxy.no_proxy(variable("NO_PROXY").and_then(NoProxy::from_string)));
         }
-        let failed = |error| SetupError(format!("cannot set up HTTPS: {}", causes(&error)));
-        builder.build().map(Self).map_err(failed)
+        builder.build().map(Self).map_err(unusable)
+    }
+
+    /// A client for a server inside the cluster. It trusts only these PEM certificates, and uses no proxy.
+    pub fn in_cluster(setup: &Setup, authorities: &[u8]) -> Result<Self, SetupError> {
+        let authorities = Certificate::from_pem_bundle(authorities).map_err(unusable)?;
+        if authorities.is_empty() {
+            return Err(SetupError("it holds no certificate".into()));
+        }
+        builder(setup).tls_certs_only(authorities).build().map(Self).map_err(unusable)
     }
 
     /// Any status is an answer. The error is [`CloudError::Busy`] only if nothing was sent.
@@ -58,6 +59,21 @@ impl Web {
         let body = body.map_err(|error| CloudError::Unknown(format!("{host}: the reply was cut off: {error}")))?;
         Ok(http::Response::from_parts(head, body.to_bytes()))
     }
+}
+
+fn builder(setup: &Setup) -> ClientBuilder {
+    Client::builder()
+        .user_agent(format!("{} ebbtide/{}", setup.user_agent, env!("CARGO_PKG_VERSION")).trim())
+        .retry(reqwest::retry::never())
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_DEADLINE)
+        .timeout(CALL_DEADLINE)
+        .pool_idle_timeout(IDLE_CONNECTION)
+        .no_proxy()
+}
+
+fn unusable(error: reqwest::Error) -> SetupError {
+    SetupError(format!("cannot set up HTTPS: {}", causes(&error)))
 }
 
 fn causes(error: &(dyn Error + 'static)) -> String {

@@ -1,0 +1,71 @@
+//! OKE workload identity: the pod's service account token, traded for a session token.
+
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::{HeaderValue, Request};
+use pem::{EncodeConfig, LineEnding, Pem};
+use serde_json::json;
+
+use super::signer::Key;
+use super::{Pass, exchange};
+use crate::oci::config::variable;
+use crate::oci::endpoints::Region;
+use crate::shared::Web;
+use crate::{Setup, SetupError};
+
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+const PORT: u16 = 12250;
+
+pub(super) struct WorkloadIdentity {
+    web: Web,
+    url: String,
+    token_file: PathBuf,
+    region: Region,
+}
+
+impl WorkloadIdentity {
+    pub fn new(setup: &Setup) -> Result<Self, SetupError> {
+        let env = &setup.env;
+        let missing = |name: &str| SetupError(format!("OCI_USE_WORKLOAD_IDENTITY needs {name}"));
+        let region = variable(env, "OCI_RESOURCE_PRINCIPAL_REGION", Region::parse)?;
+        let region = region.ok_or_else(|| missing("OCI_RESOURCE_PRINCIPAL_REGION"))?;
+        let host = env.get("KUBERNETES_SERVICE_HOST").ok_or_else(|| missing("KUBERNETES_SERVICE_HOST"))?;
+        let host = if host.contains(':') { format!("[{host}]") } else { host.into() };
+        let port = |text: &str| text.parse().map_err(|_| format!("{text:?} is not a port"));
+        let port = variable(env, "OCI_KUBERNETES_PROXYMUX_SERVICE_PORT", port)?.unwrap_or(PORT);
+
+        let file = |name, default| env.get(name).map_or(PathBuf::from(SERVICE_ACCOUNT).join(default), PathBuf::from);
+        let authority = file("OCI_KUBERNETES_SERVICE_ACCOUNT_CERT_PATH", "ca.crt");
+        let unusable = |why: String| SetupError(format!("the cluster's certificate {}: {why}", authority.display()));
+        let certificates = std::fs::read(&authority).map_err(|error| unusable(error.to_string()))?;
+        Ok(Self {
+            web: Web::in_cluster(setup, &certificates).map_err(|error| unusable(error.0))?,
+            url: format!("https://{host}:{port}/resourcePrincipalSessionTokens"),
+            token_file: file("OCI_KUBERNETES_SERVICE_ACCOUNT_TOKEN_PATH", "token"),
+            region,
+        })
+    }
+
+    /// The kubelet rotates the service account's token, so each session reads it afresh.
+    pub async fn fetch(&self) -> Result<Pass, String> {
+        let unusable = |why: String| format!("{}: {why}", self.token_file.display());
+        let token = tokio::fs::read_to_string(&self.token_file).await.map_err(|error| unusable(error.to_string()))?;
+        let bearer = HeaderValue::try_from(format!("Bearer {}", token.trim()));
+        let mut bearer = bearer.map_err(|_| unusable("it holds no token".into()))?;
+        bearer.set_sensitive(true);
+
+        let (key, public_key) = Key::generate().await?;
+        let unix = EncodeConfig::new().set_line_ending(LineEnding::LF);
+        let body = json!({"podKey": pem::encode_config(&Pem::new("PUBLIC KEY", public_key), unix)});
+        let request = Request::post(&self.url).header(AUTHORIZATION, bearer).header(CONTENT_TYPE, "application/json");
+        let request = request.body(body.to_string().into()).map_err(|error| error.to_string())?;
+        let reply =
+            exchange(&self.web, request).await.map_err(|why| format!("{why} (it needs an enhanced cluster)"))?;
+
+        let quoted = String::from_utf8_lossy(&reply);
+        let grant = BASE64_STANDARD.decode(quoted.trim().trim_matches('"')).map_err(|_| "the reply is not base64")?;
+        Pass::for_session(key, &grant, self.region.clone())
+    }
+}

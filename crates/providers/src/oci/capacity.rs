@@ -1,0 +1,102 @@
+//! A pool's size: reading it, noticing that it will not be met, and changing it.
+
+use ebbtide_core::model::{GroupReading, LaunchError, Text};
+use ebbtide_core::protocol::CloudError;
+use http::Method;
+use serde_json::json;
+use uuid::Uuid;
+
+use super::Oci;
+use super::api::{Call, Written, if_allowed, nothing_sent};
+use super::ocid::Ocid;
+use super::pool::{Pool, PoolKind, required};
+use super::wire::{Life, Status, WorkRequest};
+use super::work::{RECENT, this_second};
+use crate::{Answer, lock};
+
+impl Oci {
+    pub(super) async fn reading(&self, id: &Ocid) -> Answer<GroupReading> {
+        let pool = self.pool(id).await?;
+        let may_be_cycling = self.config.kind == PoolKind::Node && pool.life != Life::Active;
+        // Work requests only add to the picture, so a pool is not blind while they cannot be read.
+        let work = if may_be_cycling || pool.gap() > 0 { self.recent_work(&pool).await } else { Ok(Vec::new()) };
+        let work = work.inspect_err(|error| tracing::warn!(pool = %id, %error, "its work requests cannot be read"));
+        let work = work.unwrap_or_default();
+        Ok(GroupReading {
+            target: pool.size,
+            members: pool.members.iter().map(|(id, member)| (id.to_machine(), member.state())).collect(),
+            launch_error: self.launch_error(&pool, &work).await,
+            rollout: rollout(&pool, &work),
+            ..GroupReading::default()
+        })
+    }
+
+    async fn recent_work(&self, pool: &Pool) -> Answer<Vec<WorkRequest>> {
+        if_allowed(self.work_on(pool, RECENT).await).map(Option::unwrap_or_default)
+    }
+
+    /// Why the machines that a pool lacks will not come. `None` while any of them still may.
+    async fn launch_error(&self, pool: &Pool, work: &[WorkRequest]) -> Option<LaunchError> {
+        let missing = usize::try_from(pool.gap()).ok().filter(|missing| *missing > 0)?;
+        if pool.unlaunched.len() >= missing && pool.unlaunched.iter().all(Option::is_some) {
+            return pool.unlaunched.first()?.as_ref().map(LaunchError::from);
+        }
+        // The work request of a raise may be listed later than the size, and an old failure says nothing of it.
+        let raised_at = lock(&self.raised_at).get(&pool.id).copied().unwrap_or(i64::MIN);
+        let latest = work.iter().find(|work| work.may_launch()).filter(|work| work.is_since(raised_at))?;
+        self.failure_of(latest, pool).await.as_ref().map(LaunchError::from)
+    }
+
+    pub(super) async fn set_size(&self, id: &Ocid, from: u32, to: u32) -> Answer<()> {
+        let pool = self.pool(id).await.map_err(nothing_sent)?;
+        if pool.size != from {
+            return Err(CloudError::Busy(format!("its size is now {}, and no longer {from}", pool.size)));
+        } else if to == from {
+            return Ok(());
+        } else if to < from {
+            self.check_cancel(&pool, from - to).await?;
+        }
+        let call = match self.config.kind {
+            PoolKind::Node => Call::oke("UpdateNodePool", format!("/nodePools/{id}"))
+                .body(&json!({"nodeConfigDetails": {"size": to}})),
+            PoolKind::Instance => Call::compute("UpdateInstancePool", format!("/instancePools/{id}"))
+                .retry_token(Uuid::new_v4())
+                .body(&json!({"size": to})),
+        };
+        let sent_at = this_second();
+        let written = self.api.write(Method::PUT, call.if_match(&required(pool.etag)?)).await;
+        if to > from && matches!(written, Ok(Written::Accepted(_)) | Err(CloudError::Unknown(_))) {
+            lock(&self.raised_at).insert(id.clone(), sent_at);
+        }
+        match written? {
+            Written::Accepted(_) => Ok(()),
+            Written::Conflict(why) => Err(CloudError::Busy(why)),
+        }
+    }
+
+    /// OCI meets a lower size by picking victims, so only places whose launch has failed are given back.
+    async fn check_cancel(&self, pool: &Pool, places: u32) -> Answer<()> {
+        let refuse = |why: &str| Err(CloudError::Refused(format!("a lower size could cost a machine: {why}")));
+        if pool.gap() < i64::from(places) {
+            return refuse("it would leave no room for one that is listed");
+        }
+        let work = self.recent_work(pool).await.map_err(nothing_sent)?;
+        if let Some(running) = work.iter().find(|work| work.status == Status::Unfinished) {
+            return Err(CloudError::Busy(format!("work request {} may yet launch a machine", running.id)));
+        }
+        match self.launch_error(pool, &work).await {
+            Some(_) => Ok(()),
+            None => refuse("OCI does not show that the launch has failed"),
+        }
+    }
+}
+
+/// What is changing the pool as a whole. Machines that it stops or replaces are not ours to judge meanwhile.
+fn rollout(pool: &Pool, work: &[WorkRequest]) -> Option<Text> {
+    let cycling = work.iter().find(|work| work.is_cycling() && work.status == Status::Unfinished);
+    match pool.life {
+        Life::Halted => Some("the start of its stopped pool".into()),
+        life if life.is_doomed() => Some("the deletion of its pool".into()),
+        _ => cycling.map(|work| format!("node cycling {}", work.id).into()),
+    }
+}

@@ -1,0 +1,115 @@
+//! Work requests: OCI's record of what it was asked to do to a pool, and how that went.
+
+use ebbtide_core::protocol::CloudError;
+use jiff::Timestamp;
+
+use super::Oci;
+use super::api::{ALL, Call};
+use super::ocid::Ocid;
+use super::pool::{Pool, PoolKind};
+use super::wire::{Fault, Status, WorkRequest};
+use crate::Answer;
+
+/// How far back a look at a pool's recent work goes.
+pub(super) const RECENT: usize = 50;
+
+impl WorkRequest {
+    pub fn is_pool_update(&self) -> bool {
+        self.operation_type == "NODEPOOL_UPDATE"
+    }
+
+    pub fn is_cycling(&self) -> bool {
+        self.operation_type == "NODEPOOL_CYCLING"
+    }
+
+    pub fn may_launch(&self) -> bool {
+        self.operation_type == "LaunchInstancesInPool" || self.operation_type.starts_with("NODEPOOL_")
+    }
+
+    /// Oracle's times may be cut to the second.
+    pub fn is_since(&self, second: i64) -> bool {
+        self.time_accepted.is_none_or(|accepted| accepted.as_second() >= second)
+    }
+
+    /// What it says that it does to the instance.
+    pub fn action_on(&self, instance: &Ocid) -> Option<&str> {
+        let resource = self.resources.iter().find(|resource| resource.identifier == instance.as_str());
+        resource.map(|resource| resource.action_type.as_str())
+    }
+
+    pub fn deletes(&self, instance: &Ocid) -> bool {
+        matches!(self.action_on(instance), Some("DELETED" | "CANCELED_DELETE"))
+    }
+
+    /// Whether nothing in it rules out a delete of the instance. OKE has no operation type for a node's delete, and
+    /// does not promise to name the node.
+    pub fn may_delete(&self, instance: &Ocid) -> bool {
+        let names_others = self.resources.iter().any(|resource| Ocid::instance(&resource.identifier).is_ok());
+        match self.action_on(instance) {
+            Some(action) => action != "CREATED",
+            None => self.is_pool_update() && !names_others,
+        }
+    }
+}
+
+/// The present, as work requests are compared with it.
+pub(super) fn this_second() -> i64 {
+    Timestamp::now().as_second()
+}
+
+impl Oci {
+    /// At least `enough` of a pool's work requests, newest first.
+    pub(super) async fn work_on(&self, pool: &Pool, enough: usize) -> Answer<Vec<WorkRequest>> {
+        let call = Call::new(self.config.kind.service(), "ListWorkRequests", "/workRequests")
+            .query("compartmentId", &pool.compartment)
+            .query("resourceId", &pool.id);
+        let listed = match self.config.kind {
+            PoolKind::Node => {
+                let call = call.query("resourceType", "NODEPOOL");
+                self.api.list(call.query("sortBy", "TIME_ACCEPTED").query("sortOrder", "DESC"), enough).await
+            }
+            // Compute promises no order.
+            PoolKind::Instance => self.api.list(call, ALL).await,
+        };
+        let mut work: Vec<WorkRequest> = listed.map_err(|error| self.with_advice(error))?;
+        work.sort_by_key(|work| std::cmp::Reverse(work.time_accepted));
+        Ok(work)
+    }
+
+    pub(super) async fn work_request(&self, id: &Ocid) -> Answer<WorkRequest> {
+        let call = Call::new(self.config.kind.service(), "GetWorkRequest", format!("/workRequests/{id}"));
+        Ok(self.api.get(call).await?.value)
+    }
+
+    /// Why a work request failed, or `None` if it has not.
+    pub(super) async fn failure_of(&self, work: &WorkRequest, pool: &Pool) -> Option<Fault> {
+        if work.status != Status::Failed {
+            return None;
+        }
+        let path = format!("/workRequests/{}/errors", work.id);
+        let errors = match self.config.kind {
+            PoolKind::Node => {
+                let call = Call::oke("ListWorkRequestErrors", path).query("compartmentId", &pool.compartment);
+                self.api.get::<Vec<Fault>>(call).await.map(|errors| errors.value)
+            }
+            PoolKind::Instance => self.api.list(Call::compute("ListWorkRequestErrors", path), 1).await,
+        };
+        // That it failed is certain even when the reason cannot be read.
+        let unexplained = || Fault { code: "WorkRequestFailed".into(), message: "OCI gives no reason".into() };
+        let Fault { code, message } = errors.into_iter().flatten().next().unwrap_or_else(unexplained);
+        Some(Fault { code, message: format!("{message} (work request {})", work.id) })
+    }
+
+    fn with_advice(&self, error: CloudError) -> CloudError {
+        let CloudError::Refused(why) = error else { return error };
+        let permission = match self.config.kind {
+            PoolKind::Node => "read cluster-work-requests",
+            PoolKind::Instance => "read instance-pools",
+        };
+        let why = format!("{why}; allow `{permission}`");
+        let loss =
+            "OCI's work requests cannot be read, so some failed launches and deletes are noticed only by timeout";
+        self.warnings.once("work requests", &format!("{loss}: {why}"));
+        CloudError::Refused(why)
+    }
+}
