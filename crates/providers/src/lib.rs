@@ -1,5 +1,7 @@
 //! Clouds behind one trait. Each has a folder that maps its API onto [`Provider`], and knows nothing of the others.
 
+#[cfg(feature = "aws")]
+mod aws;
 mod dispatch;
 #[cfg(feature = "externalgrpc")]
 pub mod externalgrpc;
@@ -23,6 +25,8 @@ type Connect = fn(&Setup) -> Result<Arc<dyn Provider>, SetupError>;
 
 /// The providers in this build, by their value of `--cloud-provider`.
 const PROVIDERS: &[(&str, Connect)] = &[
+    #[cfg(feature = "aws")]
+    ("aws", aws::connect),
     #[cfg(feature = "externalgrpc")]
     ("externalgrpc", externalgrpc::connect),
     #[cfg(feature = "oci")]

@@ -27,6 +27,10 @@ pub fn install() -> Result<PrometheusHandle> {
             Matcher::Full(PROVIDER_DURATION.into()),
             &[0.01, 0.05, 0.25, 1.0, 2.5, 5.0, 10.0, 30.0],
         )?
+        .set_buckets_for_metric(
+            Matcher::Full("cluster_autoscaler_aws_request_duration_seconds".into()),
+            &[0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0],
+        )?
         .install_recorder()?;
     start_at_zero();
     let tidied = handle.clone();

@@ -1,0 +1,121 @@
+//! The form of AWS's Query APIs: a form goes in, and a page of XML comes back.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Service {
+    AutoScaling,
+    Ec2,
+    Eks,
+    Sts,
+}
+
+impl Service {
+    pub const ALL: [Self; 4] = [Self::AutoScaling, Self::Ec2, Self::Eks, Self::Sts];
+
+    /// Its name in hosts, signatures and IAM policies.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AutoScaling => "autoscaling",
+            Self::Ec2 => "ec2",
+            Self::Eks => "eks",
+            Self::Sts => "sts",
+        }
+    }
+}
+
+/// A call to Auto Scaling or EC2.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub service: Service,
+    pub action: &'static str,
+    parameters: Vec<(String, String)>,
+}
+
+impl Call {
+    pub fn new(service: Service, action: &'static str) -> Self {
+        let version = if service == Service::Ec2 { "2016-11-15" } else { "2011-01-01" };
+        Self { service, action, parameters: Vec::new() }.with("Action", action).with("Version", version)
+    }
+
+    pub fn with(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.parameters.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Adds a list, as Auto Scaling spells one.
+    pub fn with_members(self, name: &str, values: &[impl ToString]) -> Self {
+        let add = |call: Self, (number, value): (usize, String)| call.with(format!("{name}.member.{number}"), value);
+        (1..).zip(values.iter().map(ToString::to_string)).fold(self, add)
+    }
+
+    pub fn form(&self) -> String {
+        form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.parameters).finish()
+    }
+}
+
+/// A list in a reply.
+#[derive(Clone, Debug, Deserialize)]
+pub struct List<T> {
+    #[serde(rename = "member", alias = "item", default = "Vec::new")]
+    pub items: Vec<T>,
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self { items: Vec::new() }
+    }
+}
+
+/// One page of any listing. The list must be there, so that a reply of another kind never passes for an empty one.
+#[derive(Deserialize)]
+pub struct Page<T> {
+    #[serde(rename = "AutoScalingGroups", alias = "AutoScalingInstances", alias = "Activities")]
+    #[serde(alias = "InstanceRefreshes", alias = "LaunchConfigurations")]
+    #[serde(
+        alias = "reservationSet",
+        alias = "launchTemplateVersionSet",
+        alias = "instanceTypeSet",
+        alias = "imagesSet"
+    )]
+    pub list: List<T>,
+    #[serde(rename = "NextToken", alias = "nextToken", default)]
+    pub next: String,
+}
+
+/// Auto Scaling puts each page inside an element that is named for the call.
+#[derive(Deserialize)]
+struct Wrapped<T> {
+    #[serde(rename = "DescribeAutoScalingGroupsResult", alias = "DescribeAutoScalingInstancesResult")]
+    #[serde(alias = "DescribeScalingActivitiesResult", alias = "DescribeInstanceRefreshesResult")]
+    #[serde(alias = "DescribeLaunchConfigurationsResult")]
+    page: Page<T>,
+}
+
+impl<T: DeserializeOwned> Page<T> {
+    pub fn parse(service: Service, body: &[u8]) -> Result<Self, quick_xml::DeError> {
+        match service {
+            Service::AutoScaling => quick_xml::de::from_reader(body).map(|Wrapped { page }| page),
+            _ => quick_xml::de::from_reader(body),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Tag {
+    #[serde(rename = "Key", alias = "key")]
+    pub key: String,
+    #[serde(rename = "Value", alias = "value", default)]
+    pub value: String,
+}
+
+impl List<Tag> {
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.items.iter().map(|tag| (tag.key.as_str(), tag.value.as_str()))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.pairs().find(|(own, _)| *own == key).map(|(_, value)| value)
+    }
+}

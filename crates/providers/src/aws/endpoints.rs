@@ -1,0 +1,130 @@
+//! Where each service is reached, and under what name and region a request to it is signed.
+
+use std::collections::BTreeMap;
+
+use http::Uri;
+
+use super::call::Service;
+use crate::shared::read_ini;
+use crate::{Setup, SetupError};
+
+/// The prefixes of regions outside the commercial and GovCloud partitions, with their domains.
+const PARTITIONS: [(&str, &str); 6] = [
+    ("cn-", "amazonaws.com.cn"),
+    ("eusc-", "amazonaws.eu"),
+    ("us-iso-", "c2s.ic.gov"),
+    ("us-isob-", "sc2s.sgov.gov"),
+    ("eu-isoe-", "cloud.adc-e.uk"),
+    ("us-isof-", "csp.hci.ic.gov"),
+];
+/// Variables that choose other hosts than the standard ones.
+const VARIANTS: [&str; 2] = ["AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Endpoint {
+    /// With no slash at the end.
+    pub url: String,
+    pub signing_name: String,
+    pub signing_region: String,
+}
+
+#[derive(Debug)]
+pub struct Endpoints {
+    /// The cloud-config's, by service and region.
+    overrides: BTreeMap<(String, String), Endpoint>,
+    /// The environment's.
+    urls: BTreeMap<Service, String>,
+}
+
+impl Endpoints {
+    pub fn new(setup: &Setup) -> Result<Self, SetupError> {
+        let endpoints = Self { overrides: overrides(setup)?, urls: urls(setup)? };
+        let is_given = |service: &Service| {
+            endpoints.urls.contains_key(service) || endpoints.overrides.keys().any(|(name, _)| name == service.name())
+        };
+        let variant = VARIANTS.into_iter().find(|name| is_true(setup, name));
+        match variant.zip(Service::ALL.into_iter().find(|service| !is_given(service))) {
+            Some((variant, service)) => {
+                Err(SetupError(format!("{variant} is not supported: name the endpoint in {}", variable(service))))
+            }
+            None => Ok(endpoints),
+        }
+    }
+
+    /// The endpoint that the operator has named, if any.
+    fn given(&self, service: Service, region: &str) -> Option<Endpoint> {
+        let overridden = self.overrides.get(&(service.name().to_owned(), region.to_owned())).cloned();
+        overridden.or_else(|| Some(plainly_signed(self.urls.get(&service)?.clone(), service, region)))
+    }
+
+    pub fn of(&self, service: Service, region: &str) -> Endpoint {
+        let partition = PARTITIONS.iter().find(|(prefix, _)| region.starts_with(prefix));
+        let domain = partition.map_or("amazonaws.com", |(_, domain)| domain);
+        let standard = || plainly_signed(format!("https://{}.{region}.{domain}", service.name()), service, region);
+        self.given(service, region).unwrap_or_else(standard)
+    }
+}
+
+/// A region becomes part of a host's name, so it may hold nothing else.
+pub fn is_region(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
+}
+
+fn plainly_signed(url: String, service: Service, region: &str) -> Endpoint {
+    Endpoint { url, signing_name: service.name().into(), signing_region: region.into() }
+}
+
+fn is_true(setup: &Setup, variable: &str) -> bool {
+    setup.env.get(variable).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+}
+
+fn variable(service: Service) -> String {
+    let id = if service == Service::AutoScaling { "auto_scaling" } else { service.name() };
+    format!("AWS_ENDPOINT_URL_{}", id.to_uppercase())
+}
+
+fn urls(setup: &Setup) -> Result<BTreeMap<Service, String>, SetupError> {
+    let mut urls = BTreeMap::new();
+    for service in Service::ALL.into_iter().filter(|_| !is_true(setup, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS")) {
+        let names = [variable(service), "AWS_ENDPOINT_URL".into()];
+        if let Some((name, text)) = names.iter().find_map(|name| Some((name, setup.env.get(name)?))) {
+            urls.insert(service, base_url(text).map_err(|problem| SetupError(format!("{name} {problem}")))?);
+        }
+    }
+    Ok(urls)
+}
+
+fn overrides(setup: &Setup) -> Result<BTreeMap<(String, String), Endpoint>, SetupError> {
+    let mut overrides = BTreeMap::new();
+    for (title, section) in &read_ini(setup)? {
+        let Some(title) = title.filter(|title| title.to_lowercase().starts_with("serviceoverride")) else { continue };
+        let bad = |problem: String| SetupError(format!("--cloud-config: [{title}]: {problem}"));
+        let optional = |key: &str| {
+            let value = section.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)).map(|(_, value)| value.trim());
+            value.filter(|value| !value.is_empty()).map(str::to_owned)
+        };
+        let required = |key: &str| optional(key).ok_or_else(|| bad(format!("{key} is missing")));
+        let (service, region) = (required("Service")?, required("Region")?);
+        let endpoint = Endpoint {
+            url: base_url(&required("URL")?).map_err(|problem| bad(format!("URL {problem}")))?,
+            signing_name: optional("SigningName").unwrap_or_else(|| service.clone()),
+            signing_region: required("SigningRegion")?,
+        };
+        if optional("SigningMethod").is_some_and(|method| method != "v4") {
+            return Err(bad("SigningMethod can only be v4".into()));
+        }
+        if overrides.insert((service.clone(), region.clone()), endpoint).is_some() {
+            return Err(bad(format!("{service} in {region} is overridden twice")));
+        }
+    }
+    Ok(overrides)
+}
+
+/// The error does not quote the text, which may hold a password.
+fn base_url(text: &str) -> Result<String, &'static str> {
+    let is_plain = |uri: &Uri| {
+        matches!(uri.scheme_str(), Some("http" | "https")) && uri.query().is_none() && !text.contains(['@', '#'])
+    };
+    let uri = text.parse().ok().filter(is_plain);
+    uri.map(|_| text.trim_end_matches('/').into()).ok_or("must be an http or https URL, with no user or query")
+}

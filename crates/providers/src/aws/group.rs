@@ -1,0 +1,170 @@
+//! An Auto Scaling group as AWS describes it, and what its lifecycle states mean.
+
+use std::collections::BTreeMap;
+
+use ebbtide_core::model::{GroupId, MachineId, MachineState};
+use ebbtide_core::protocol::{CloudError, Holdup};
+use serde::Deserialize;
+
+use super::call::{List, Tag};
+use crate::Answer;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Asg {
+    #[serde(rename = "AutoScalingGroupName")]
+    pub name: GroupId,
+    pub min_size: u32,
+    pub max_size: u32,
+    pub desired_capacity: u32,
+    desired_capacity_type: Option<String>,
+    instances: Option<List<Instance>>,
+    #[serde(default)]
+    pub availability_zones: List<String>,
+    #[serde(default)]
+    suspended_processes: List<Process>,
+    #[serde(default)]
+    pub tags: List<Tag>,
+    #[serde(default)]
+    pub launch_configuration_name: String,
+    launch_template: Option<TemplateRef>,
+    mixed_instances_policy: Option<MixedPolicy>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Instance {
+    pub instance_id: MachineId,
+    #[serde(default)]
+    pub instance_type: String,
+    #[serde(default)]
+    lifecycle_state: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Process {
+    process_name: String,
+}
+
+/// A version of a launch template.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct TemplateRef {
+    pub launch_template_id: String,
+    pub launch_template_name: String,
+    pub version: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct MixedPolicy {
+    launch_template: MixedTemplate,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct MixedTemplate {
+    launch_template_specification: Option<TemplateRef>,
+    overrides: List<Override>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+pub struct Override {
+    pub instance_type: String,
+    pub instance_requirements: Option<Requirements>,
+    launch_template_specification: Option<TemplateRef>,
+    weighted_capacity: Option<String>,
+}
+
+/// What a type must have, where the group leaves its choice to AWS. The aliases are EC2's spelling.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Requirements {
+    #[serde(rename = "VCpuCount", alias = "vCpuCount")]
+    pub cores: AtLeast,
+    #[serde(rename = "MemoryMiB", alias = "memoryMiB")]
+    pub memory_mib: AtLeast,
+    #[serde(rename = "AcceleratorCount", alias = "acceleratorCount")]
+    pub accelerators: Option<AtLeast>,
+    #[serde(rename = "AcceleratorManufacturers", alias = "acceleratorManufacturerSet")]
+    pub accelerator_makers: List<String>,
+    #[serde(rename = "CpuManufacturers", alias = "cpuManufacturerSet")]
+    pub cpu_makers: List<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct AtLeast {
+    #[serde(rename = "Min", alias = "min", default)]
+    pub min: u32,
+}
+
+impl Asg {
+    pub fn instances(&self) -> &[Instance] {
+        self.instances.as_ref().map_or(&[], |list| &list.items)
+    }
+
+    pub fn instance(&self, machine: &MachineId) -> Option<&Instance> {
+        self.instances().iter().find(|instance| instance.instance_id == *machine)
+    }
+
+    /// Its instances, unless they are not listed or its size is not their number.
+    pub fn members(&self) -> Answer<BTreeMap<MachineId, MachineState>> {
+        let is_weighted = self.overrides().iter().any(|it| it.weighted_capacity.as_ref().is_some_and(|it| it != "1"));
+        if is_weighted || self.desired_capacity_type.as_ref().is_some_and(|unit| unit != "units") {
+            let why = "its desired capacity does not count instances: remove its weights and its capacity type";
+            return Err(CloudError::Refused(why.into()));
+        }
+        let listed = self.instances.as_ref().ok_or(CloudError::Unknown("its instances were not listed".into()))?;
+        Ok(listed.items.iter().map(|instance| (instance.instance_id.clone(), instance.state())).collect())
+    }
+
+    /// Whether it aims for more instances than it has.
+    pub fn is_short(&self) -> bool {
+        self.instances().iter().filter(|it| it.state().fills_a_place()).count() < self.desired_capacity as usize
+    }
+
+    /// Whether AWS may answer a removal by terminating an instance in another zone.
+    pub fn rebalances_zones(&self) -> bool {
+        let is_suspended = self.suspended_processes.items.iter().any(|process| process.process_name == "AZRebalance");
+        self.availability_zones.items.len() > 1 && !is_suspended
+    }
+
+    pub fn overrides(&self) -> &[Override] {
+        self.mixed_instances_policy.as_ref().map_or(&[], |policy| &policy.launch_template.overrides.items)
+    }
+
+    /// The launch template of its first choice of instance.
+    pub fn template(&self) -> Option<&TemplateRef> {
+        let own = self.overrides().first().and_then(|first| first.launch_template_specification.as_ref());
+        let policy = self.mixed_instances_policy.as_ref();
+        let common = policy.and_then(|policy| policy.launch_template.launch_template_specification.as_ref());
+        own.or(common).or(self.launch_template.as_ref())
+    }
+}
+
+impl Instance {
+    pub fn state(&self) -> MachineState {
+        match self.lifecycle_state.split(':').next() {
+            Some("Pending") => MachineState::Creating,
+            Some("InService") => MachineState::Running,
+            Some("Terminating" | "Terminated") => MachineState::Deleting,
+            _ => MachineState::Aside,
+        }
+    }
+
+    /// Why it has not gone, once it was told to.
+    pub fn holdup(&self) -> Option<Holdup> {
+        match self.lifecycle_state.as_str() {
+            "Terminating:Wait" => Some(Holdup::Intended),
+            "Terminating:Retained" => Some(Holdup::Failed(
+                "a lifecycle hook was abandoned, and the group retains the instance until it is terminated again"
+                    .into(),
+            )),
+            // A group that reuses instances takes them back into its warm pool.
+            state if state.starts_with("Warmed:") => Some(Holdup::Intended),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! AWS: EC2 Auto Scaling groups, those of EKS managed node groups among them. `docs/aws.md` is its manual.
+
+mod call;
+mod catalogue;
+mod client;
+mod eks;
+mod endpoints;
+mod failure;
+mod group;
+mod hardware;
+mod identity;
+mod launches;
+mod memo;
+mod removal;
+mod rollouts;
+mod selection;
+mod template;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Manners, Span};
+use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
+
+use self::call::{Call, Service};
+use self::catalogue::Catalogue;
+use self::client::Client;
+use self::eks::{Nodegroup, NodegroupRef};
+use self::failure::Failure;
+use self::group::Asg;
+use self::hardware::Finder;
+use self::launches::Launches;
+use self::memo::Memo;
+use self::rollouts::Rollouts;
+use self::selection::Selection;
+use crate::shared::CALL_DEADLINE;
+use crate::{Answer, Provider, Setup, SetupError, lock};
+
+const GPU_LABEL: &str = "k8s.amazonaws.com/accelerator";
+/// For a read that a write or a group's reading waits for. Two of them leave a write part of its deadline.
+const SIDE_READ_DEADLINE: Duration = Duration::from_secs(4);
+const NODEGROUP_LIFETIME: Duration = Duration::from_secs(300);
+
+pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
+    Ok(Arc::new(Aws {
+        selection: Selection::new(setup)?,
+        client: Client::new(setup)?,
+        listing: Mutex::default(),
+        launches: Launches::default(),
+        rollouts: Rollouts::default(),
+        hardware: Finder::new(Catalogue::new(!setup.static_instance_list)),
+        nodegroups: Memo::new(NODEGROUP_LIFETIME),
+    }))
+}
+
+struct Aws {
+    selection: Selection,
+    client: Client,
+    /// The selected groups as last listed. One listing serves the reads of them all.
+    listing: Mutex<Arc<BTreeMap<GroupId, Asg>>>,
+    launches: Launches,
+    rollouts: Rollouts,
+    hardware: Finder,
+    nodegroups: Memo<NodegroupRef, Option<Nodegroup>>,
+}
+
+impl Aws {
+    fn listing(&self) -> Arc<BTreeMap<GroupId, Asg>> {
+        lock(&self.listing).clone()
+    }
+
+    /// Reads a group that is about to be written.
+    async fn reread(&self, group: &GroupId) -> Answer<Asg> {
+        let found = promptly(selection::fetch_named(&self.client, &[group.as_str()])).await;
+        found.map_err(Failure::before_write)?.pop().ok_or_else(missing)
+    }
+
+    /// Logs the failure of a read that a group's reading can do without.
+    fn tolerate<T>(&self, group: &GroupId, what: &str, result: Result<T, Failure>) -> Option<T> {
+        let warn = |error: &Failure| {
+            let topic = format!("the {what} of group {group} cannot be read");
+            self.client.warnings.once(&topic, &format!("{topic}: {error}"));
+        };
+        result.inspect_err(warn).ok()
+    }
+}
+
+#[async_trait]
+impl Provider for Aws {
+    fn manners(&self) -> Manners {
+        Manners { lists_states: true, leaves_no_marks: true, lists_all: true, can_replace: true, ..Manners::default() }
+    }
+
+    fn call_deadline(&self) -> Duration {
+        CALL_DEADLINE
+    }
+
+    /// `aws:///ZONE/INSTANCE`. Fargate's ids have a third part, and hybrid nodes have another scheme.
+    fn machine_id(&self, provider_id: &str) -> Option<MachineId> {
+        let (_zone, id) = provider_id.strip_prefix("aws:///")?.split_once('/')?;
+        let digits = id.strip_prefix("i-")?;
+        (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.into())
+    }
+
+    async fn list_groups(&self) -> Answer<GroupList> {
+        let asked_at = jiff::Timestamp::now();
+        let found = self.selection.fetch(&self.client).await?;
+        for Asg { name, .. } in found.values().filter(|asg| asg.rebalances_zones()) {
+            let message = format!(
+                "group {name} spans zones, so after a removal AWS may terminate another instance with no drain: \
+                 suspend its AZRebalance process, or use one group for each zone"
+            );
+            self.client.warnings.once(&message, &message);
+        }
+        self.launches.note_listing(found.values(), asked_at);
+        self.rollouts.keep_only(|group| found.contains_key(group));
+        let groups = self.selection.specs(found.values());
+        *lock(&self.listing) = Arc::new(found);
+        Ok(GroupList { groups, gpu_label: Some(GPU_LABEL.into()) })
+    }
+
+    async fn read_group(&self, group: &GroupId) -> Answer<GroupReading> {
+        let listing = self.listing();
+        let asg = listing.get(group).ok_or_else(missing)?;
+        let members = asg.members()?;
+        let (launch_error, rollout_check) = tokio::join!(
+            promptly(self.launches.error(&self.client, asg)),
+            promptly(self.rollouts.check_if_due(&self.client, asg)),
+        );
+        self.tolerate(group, "rollouts", rollout_check);
+        Ok(GroupReading {
+            target: asg.desired_capacity,
+            members,
+            launch_error: self.tolerate(group, "scaling activities", launch_error).flatten(),
+            rollout: self.rollouts.known(group),
+            ..GroupReading::default()
+        })
+    }
+
+    async fn describe_group(&self, group: &GroupId, defaults: GroupOptions, _with_price: bool) -> Answer<GroupDetails> {
+        let (client, listing) = (&self.client, self.listing());
+        let asg = listing.get(group).ok_or_else(missing)?;
+        let options = template::options(asg, defaults, &client.warnings);
+        let hardware = match self.hardware.find(client, asg, &listing.values().collect::<Vec<_>>()).await {
+            Ok(Some(hardware)) => hardware,
+            Err(failure) if !failure.is_lasting() => return Err(failure.into()),
+            unknown => {
+                let why = unknown.map_or_else(|error| error.to_string(), |_| "its instance type is not known".into());
+                let topic = format!("group {group} has no template until it has a node");
+                client.warnings.once(&topic, &format!("{topic}: {why}"));
+                return Ok(GroupDetails { options, ..GroupDetails::default() });
+            }
+        };
+        let nodegroup = match NodegroupRef::of(asg) {
+            Some(reference) => self.nodegroups.get(reference.clone(), reference.fetch(client)).await?,
+            None => None,
+        };
+        let template = template::template(asg, &hardware, nodegroup.as_ref(), client.region().await?, &client.warnings);
+        Ok(GroupDetails { template: Some(template), options, hourly_price: None })
+    }
+
+    async fn resize(&self, group: &GroupId, from: u32, to: u32) -> Answer<()> {
+        if to < from {
+            return Err(CloudError::Refused("a lower desired capacity would let AWS pick an instance to end".into()));
+        }
+        // The call takes no precondition, and a raise from a stale size may be a cut.
+        let size = self.reread(group).await?.desired_capacity;
+        if size != from {
+            return Err(CloudError::Busy(format!("its desired capacity has changed from {from} to {size}")));
+        }
+        self.launches.note_raise(group);
+        let call = Call::new(Service::AutoScaling, "SetDesiredCapacity").with("AutoScalingGroupName", group);
+        match self.client.write(call.with("DesiredCapacity", to).with("HonorCooldown", false)).await {
+            Err(failure) if failure.says("is above max value") => Err(CloudError::Refused(failure.to_string())),
+            answer => Ok(answer?),
+        }
+    }
+
+    async fn prepare(&self, target: &RemovalTarget) -> Answer<StepReport> {
+        let listing = self.listing();
+        let Some(asg) = listing.get(&target.group) else { return Ok(StepReport::default()) };
+        match self.rollouts.check(&self.client, asg).await {
+            Ok(None) => Ok(StepReport::default()),
+            Ok(Some(rollout)) => Err(CloudError::Busy(format!("{rollout} is under way"))),
+            Err(failure) => Err(CloudError::Busy(format!("a rollout may be under way: {failure}"))),
+        }
+    }
+
+    async fn commit(&self, target: &RemovalTarget) -> Answer<StepReport> {
+        removal::terminate(&self.client, &self.reread(&target.group).await?, target).await?;
+        Ok(StepReport::default())
+    }
+
+    async fn observe(&self, target: &RemovalTarget) -> Answer<StepReport> {
+        removal::observe(&self.client, self.listing().get(&target.group), target).await
+    }
+
+    async fn destroy(&self, target: &RemovalTarget) -> Answer<StepReport> {
+        removal::terminate_unmanaged(&self.client, target).await?;
+        Ok(StepReport::default())
+    }
+}
+
+fn missing() -> CloudError {
+    CloudError::Refused("no Auto Scaling group has that name in this account and region".into())
+}
+
+async fn promptly<T>(read: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let late = || CloudError::Unknown(format!("no answer within {}", Span(SIDE_READ_DEADLINE)));
+    tokio::time::timeout(SIDE_READ_DEADLINE, read).await.map_err(|_| late())?
+}
