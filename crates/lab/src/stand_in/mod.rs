@@ -2,6 +2,7 @@
 //!
 //! A stand-in has no timers and needs no control plane. [`Hosted`] gives it both.
 
+mod aws;
 mod externalgrpc;
 mod fault;
 mod gate;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use async_trait::async_trait;
 
+pub use self::aws::{Aws, AwsEvent, Issuer};
 pub use self::externalgrpc::ExternalGrpc;
 pub use self::fault::{Calls, Class, Fault, Rebuff};
 pub use self::gate::{Exchange, Gate, Request, Response, Service, json_response};

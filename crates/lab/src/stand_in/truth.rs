@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 
 use crate::cloud::Group;
 
 /// Where a machine is in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Life {
     /// It was launched, and does not run yet.
     Booting,
@@ -22,7 +23,7 @@ pub enum Life {
 }
 
 /// What began a machine's end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum End {
     /// A call that named it.
     Asked,
@@ -42,7 +43,7 @@ pub enum Cut {
 }
 
 /// A machine that exists, or once did.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Machine {
     /// The name of its Node. A successor may have it too.
     pub name: String,

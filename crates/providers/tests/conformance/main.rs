@@ -57,5 +57,7 @@ macro_rules! conforms {
 mod conforms {
     use ebbtide_lab::stand_in::*;
 
+    #[cfg(feature = "aws")]
+    conforms!(aws: Aws);
     conforms!(externalgrpc: ExternalGrpc);
 }
