@@ -5,6 +5,8 @@ mod aws;
 mod dispatch;
 #[cfg(feature = "externalgrpc")]
 pub mod externalgrpc;
+#[cfg(feature = "gce")]
+mod gce;
 #[cfg(feature = "oci")]
 mod oci;
 mod setup;
@@ -29,6 +31,8 @@ const PROVIDERS: &[(&str, Connect)] = &[
     ("aws", aws::connect),
     #[cfg(feature = "externalgrpc")]
     ("externalgrpc", externalgrpc::connect),
+    #[cfg(feature = "gce")]
+    ("gce", gce::connect),
     #[cfg(feature = "oci")]
     ("oci", oci::connect),
 ];

@@ -6,6 +6,7 @@ mod aws;
 mod externalgrpc;
 mod fault;
 mod gate;
+mod gce;
 mod hosted;
 mod truth;
 
@@ -18,6 +19,7 @@ pub use self::aws::{Aws, AwsEvent, Issuer};
 pub use self::externalgrpc::ExternalGrpc;
 pub use self::fault::{Calls, Class, Fault, Rebuff};
 pub use self::gate::{Exchange, Gate, Request, Response, Service, json_response};
+pub use self::gce::Gce;
 pub use self::hosted::Hosted;
 pub use self::truth::{Cut, End, Life, Machine, Outside, Truth};
 use crate::cloud::Group;

@@ -2,6 +2,8 @@
 
 mod blueprint;
 mod pace;
+#[cfg(feature = "rsa")]
+mod rsa;
 mod settings;
 #[cfg(feature = "signing")]
 mod signing;
@@ -10,7 +12,9 @@ mod web;
 
 pub use blueprint::{Blueprint, GPU, parse_taint, with_options};
 pub use pace::Pace;
-pub use settings::{read_ini, static_groups};
+#[cfg(feature = "rsa")]
+pub use rsa::RsaKey;
+pub use settings::{read_escaped_ini, read_ini, static_groups};
 #[cfg(feature = "signing")]
 pub use signing::signing_context;
 pub use warnings::Warnings;

@@ -1,5 +1,7 @@
 //! Settings that several clouds spell alike.
 
+use std::path::Path;
+
 use ebbtide_core::model::GroupSpec;
 use ini::Ini;
 
@@ -33,7 +35,15 @@ pub fn static_groups(
 
 /// The INI file that `--cloud-config` names, or an empty one.
 pub fn read_ini(setup: &Setup) -> Result<Ini, SetupError> {
+    load(setup, |path| Ini::load_from_file_noescape(path))
+}
+
+/// As [`read_ini`], for a format in which a backslash escapes the next character.
+pub fn read_escaped_ini(setup: &Setup) -> Result<Ini, SetupError> {
+    load(setup, |path| Ini::load_from_file(path))
+}
+
+fn load(setup: &Setup, read: fn(&Path) -> Result<Ini, ini::Error>) -> Result<Ini, SetupError> {
     let Some(path) = &setup.cloud_config else { return Ok(Ini::new()) };
-    Ini::load_from_file_noescape(path)
-        .map_err(|error| SetupError(format!("--cloud-config={}: {error}", path.display())))
+    read(path).map_err(|error| SetupError(format!("--cloud-config={}: {error}", path.display())))
 }

@@ -47,6 +47,12 @@ impl CryptoProvider for Host {
     fn hmac_sha256(&self, key: &[u8], input: &[u8]) -> Result<[u8; 32]> {
         sized(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key), input))
     }
+
+    #[cfg(feature = "rsa")]
+    fn rsa_pkcs1v15_sha256_sign(&self, private_key_pem: &[u8], message: &[u8]) -> Result<Vec<u8>> {
+        let signature = super::RsaKey::from_pem(private_key_pem).and_then(|key| key.sign(message));
+        signature.map_err(|why| Error::credential_invalid(format!("the private key: {why}")))
+    }
 }
 
 fn sized<const N: usize>(hash: impl AsRef<[u8]>) -> Result<[u8; N]> {

@@ -60,4 +60,6 @@ mod conforms {
     #[cfg(feature = "aws")]
     conforms!(aws: Aws);
     conforms!(externalgrpc: ExternalGrpc);
+    #[cfg(feature = "gce")]
+    conforms!(gce: Gce);
 }

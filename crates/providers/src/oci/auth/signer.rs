@@ -3,44 +3,14 @@
 use std::time::SystemTime;
 
 use aws_lc_rs::digest::{SHA256, digest};
-use aws_lc_rs::encoding::{AsDer, PublicKeyX509Der};
-use aws_lc_rs::rand::SystemRandom;
-use aws_lc_rs::rsa::{KeyPair, KeySize};
-use aws_lc_rs::signature::{KeyPair as _, RSA_PKCS1_SHA256};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::header::AUTHORIZATION;
 use http::{HeaderValue, Method, Request};
 
+pub(super) use crate::shared::RsaKey as Key;
+
 const TARGET: &str = "(request-target)";
-
-/// An RSA private key.
-pub(super) struct Key(KeyPair);
-
-impl Key {
-    pub fn from_pem(text: &[u8]) -> Result<Self, String> {
-        // The parser's own errors may quote the file.
-        let block = pem::parse(text).map_err(|_| "it is not in PEM form")?;
-        let is_encrypted = block.tag().starts_with("ENCRYPTED") || block.headers().get("DEK-Info").is_some();
-        let key = match block.tag() {
-            _ if is_encrypted => return Err("it has a pass phrase: decrypt it with `openssl pkey`".into()),
-            "RSA PRIVATE KEY" => KeyPair::from_der(block.contents()),
-            "PRIVATE KEY" => KeyPair::from_pkcs8(block.contents()),
-            _ => return Err("it is not a private key".into()),
-        };
-        key.map(Self).map_err(|error| format!("it is not an RSA key of 2048 to 8192 bits ({error})"))
-    }
-
-    /// A key for one session, and its public half as DER.
-    pub async fn generate() -> Result<(Self, Vec<u8>), String> {
-        let key = tokio::task::spawn_blocking(|| {
-            let key = KeyPair::generate(KeySize::Rsa2048).ok()?;
-            let public: PublicKeyX509Der = key.public_key().as_der().ok()?;
-            Some((Self(key), public.as_ref().to_vec()))
-        });
-        key.await.ok().flatten().ok_or("no RSA key could be generated".into())
-    }
-}
 
 /// A key, and the id that OCI knows it by. A session's id is its token, so neither is ever printed.
 pub(in crate::oci) struct Signer {
@@ -63,9 +33,7 @@ impl Signer {
     pub fn sign(&self, request: &mut Request<Bytes>) -> Result<(), String> {
         let covered = self.covered(request);
         let lines: Vec<_> = covered.iter().map(|(name, value)| format!("{name}: {value}")).collect();
-        let mut signature = vec![0; self.key.0.public_modulus_len()];
-        (self.key.0.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), lines.join("\n").as_bytes(), &mut signature))
-            .map_err(|_| "the request could not be signed")?;
+        let signature = self.key.sign(lines.join("\n").as_bytes())?;
 
         let names: Vec<_> = covered.iter().map(|(name, _)| *name).collect();
         let authorization = format!(

@@ -1,0 +1,101 @@
+//! The flags and the cloud-config file.
+
+use ebbtide_core::model::GroupSpec;
+
+use super::names::{Mig, is_name, is_project};
+use crate::shared::{read_escaped_ini, static_groups};
+use crate::{Setup, SetupError};
+
+const DEFAULT_ENDPOINT: &str = "https://compute.googleapis.com/compute/v1";
+
+pub struct Config {
+    /// With no slash at the end.
+    pub endpoint: String,
+    pub project: Option<String>,
+    pub zone: Option<String>,
+    pub token_url: Option<String>,
+    pub token_body: String,
+    pub named: Vec<(Mig, GroupSpec)>,
+    pub searches: Vec<Search>,
+    pub regional: bool,
+}
+
+/// One `--node-group-auto-discovery`.
+#[derive(Clone, Debug)]
+pub struct Search {
+    prefix: String,
+    pub min: u32,
+    pub max: u32,
+}
+
+impl Config {
+    pub fn read(setup: &Setup) -> Result<Self, SetupError> {
+        let ini = read_escaped_ini(setup)?;
+        // Other programs share the file, so unknown keys are no error. Its format ignores the case of names.
+        let value = |key: &str, is_valid: fn(&str) -> bool, expected: &str| {
+            let global = ini.iter().filter(|(name, _)| name.is_some_and(|name| name.eq_ignore_ascii_case("global")));
+            let given = global.flat_map(|(_, pairs)| pairs.iter()).filter(|(name, _)| name.eq_ignore_ascii_case(key));
+            match given.map(|(_, value)| value).last().filter(|value| !value.is_empty()) {
+                Some(value) if !is_valid(value) => Err(SetupError(format!("--cloud-config: {key} is not {expected}"))),
+                value => Ok(value.map(String::from)),
+            }
+        };
+        let groups = static_groups(setup, |url| Ok(Mig::parse(url)?.id().to_string()))?;
+        let named: Vec<_> =
+            groups.into_iter().flat_map(|spec| Mig::parse(spec.id.as_str()).map(|mig| (mig, spec))).collect();
+        let searches = setup.discovery.iter().map(|text| {
+            Search::parse(text)
+                .map_err(|problem| SetupError(format!("--node-group-auto-discovery={text:?}: {problem}")))
+        });
+        let searches = searches.collect::<Result<Vec<_>, _>>()?;
+        if named.is_empty() && searches.is_empty() {
+            return Err(SetupError("--cloud-provider=gce needs --nodes or --node-group-auto-discovery".into()));
+        }
+        let endpoint = value("api-endpoint", is_url, "an HTTP or HTTPS URL")?;
+        // Kubernetes takes `nil` to mean the default credentials.
+        let token_url = value("token-url", |url| url == "nil" || is_url(url), "an HTTP or HTTPS URL")?;
+        Ok(Self {
+            endpoint: endpoint.as_deref().unwrap_or(DEFAULT_ENDPOINT).trim_end_matches('/').into(),
+            project: value("project-id", is_project, "a project's id")?,
+            zone: value("local-zone", is_name, "a zone's name")?,
+            token_url: token_url.filter(|url| url != "nil"),
+            token_body: value("token-body", |_| true, "text")?.unwrap_or_default(),
+            named,
+            searches,
+            regional: setup.regional,
+        })
+    }
+}
+
+fn is_url(text: &str) -> bool {
+    text.parse::<http::Uri>().is_ok_and(|uri| matches!(uri.scheme_str(), Some("http" | "https")))
+}
+
+impl Search {
+    fn parse(text: &str) -> Result<Self, String> {
+        let form = "write it as mig:namePrefix=PREFIX,min=MIN,max=MAX";
+        let mut search = Self { prefix: String::new(), min: 0, max: 0 };
+        for pair in text.strip_prefix("mig:").ok_or(form)?.split(',') {
+            let (key, value) = pair.split_once('=').ok_or(form)?;
+            let bound = || value.parse().map_err(|_| format!("{key} must be a whole number, 0 or more"));
+            match key {
+                "namePrefix" => search.prefix = value.into(),
+                "min" => search.min = bound()?,
+                "max" => search.max = bound()?,
+                _ => return Err(format!("{key:?} is not known: {form}")),
+            }
+        }
+        if !is_name(&search.prefix) {
+            Err("namePrefix must be the start of a group's name, in lower-case letters, digits and hyphens".into())
+        } else if search.max < search.min.max(1) {
+            Err("max must be at least 1, and at least min".into())
+        } else {
+            Ok(search)
+        }
+    }
+
+    /// As upstream, the prefix alone is not a match.
+    pub fn finds(&self, name: &str) -> bool {
+        name.strip_prefix(&self.prefix).is_some_and(|rest| !rest.is_empty())
+    }
+}

@@ -1,0 +1,116 @@
+//! What a new node will look like, from its instance template and machine type.
+
+use ebbtide_core::model::{Resources, Template, parse_units};
+
+use super::kube_env::KubeEnv;
+use super::names::{Zone, leaf};
+use super::system::{Image, System, local_ssd_bytes};
+use super::wire::{Accelerator, MachineType, Properties};
+use crate::shared::{Blueprint, parse_taint};
+
+const STORAGE: &str = "ephemeral-storage";
+/// A label with this prefix declares an extended resource.
+const RESOURCE_LABEL: &str = "clusterautoscaler-nodetemplate-resources.";
+
+/// The size of a machine type named `[FAMILY-]custom-CPUS-MIB[-ext]`.
+pub fn custom_type(name: &str) -> Option<MachineType> {
+    let mut parts = name.split('-').skip_while(|part| *part != "custom").skip(1);
+    let guest_cpus = match parts.next()? {
+        "micro" | "small" | "medium" => 2,
+        count => count.parse().ok()?,
+    };
+    Some(MachineType { guest_cpus, memory_mb: parts.next()?.parse().ok()?, ..MachineType::default() })
+}
+
+pub fn build(zone: &Zone, properties: &Properties, machine: &MachineType, env: &KubeEnv) -> Result<Template, String> {
+    let os = env.get("os").unwrap_or("linux");
+    let arch = env.get("arch").unwrap_or(if machine.architecture == "ARM64" { "arm64" } else { "amd64" });
+    let image = match (os, env.get("os_distribution").unwrap_or("cos")) {
+        ("windows", _) => Image::Windows,
+        ("linux", "cos" | "cos_containerd") => Image::Cos,
+        ("linux", "ubuntu" | "ubuntu_containerd") => Image::Ubuntu,
+        ("linux", _) => Image::OtherLinux,
+        _ => return Err(format!("kube-env: os is {os:?}, and not linux or windows")),
+    };
+    let system = System { image, is_arm: arch == "arm64" };
+    let blueprint = Blueprint {
+        instance_type: leaf(&properties.machine_type),
+        region: zone.region(),
+        zone: zone.name(),
+        arch,
+        os,
+        cpu_millis: i64::from(machine.guest_cpus) * 1000,
+        memory_bytes: system.memory_bytes(machine.memory_mb),
+        // Some machine types come with GPUs, which a template may or may not repeat.
+        gpus: gpus(&properties.guest_accelerators).max(gpus(&machine.accelerators)),
+    };
+    let mut template = blueprint.template();
+    template.labels.insert("topology.gke.io/zone", zone.name());
+    template.capacity.set(STORAGE, storage_bytes(properties, system, env)?);
+
+    let labels = env.pairs("node_labels")?;
+    let declared = labels.iter().filter_map(|(key, amount)| Some((key.strip_prefix(RESOURCE_LABEL)?, *amount)));
+    for (name, amount) in
+        resources("extended_resources", env.pairs("extended_resources")?.into_iter().chain(declared))?.iter()
+    {
+        template.capacity.set(name, amount);
+    }
+    labels.into_iter().for_each(|(key, value)| template.labels.insert(key, value));
+    for text in env.items("node_taints") {
+        let malformed = || format!("kube-env: node_taints has {text:?}, which is not KEY=VALUE:EFFECT");
+        template.taints.push(parse_taint(text).ok_or_else(malformed)?);
+    }
+    template.allocatable = allocatable(&template.capacity, env)?;
+    Ok(template)
+}
+
+fn gpus(accelerators: &[Accelerator]) -> i64 {
+    let nvidia = accelerators.iter().filter(|it| leaf(&it.accelerator_type).starts_with("nvidia-"));
+    nvidia.map(|it| i64::from(it.accelerator_count)).sum()
+}
+
+fn resources<'a>(name: &str, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Resources, String> {
+    Resources::parse(pairs).map_err(|error| format!("kube-env: {name}: {error}"))
+}
+
+fn storage_bytes(properties: &Properties, system: System, env: &KubeEnv) -> Result<i64, String> {
+    const SSD_COUNT: &str = "ephemeral_storage_local_ssd_count";
+    let wanted = env.get(SSD_COUNT).map_or(Ok(0), str::parse::<u32>);
+    let wanted = wanted.map_err(|_| format!("kube-env: {SSD_COUNT} is not a whole number"))?;
+    let disks = || properties.disks.iter();
+    let attached =
+        disks().filter(|it| it.r#type == "SCRATCH" && leaf(&it.initialize_params.disk_type) == "local-ssd").count();
+    if wanted as usize > attached {
+        Err(format!("kube-env: {SSD_COUNT} is {wanted}, and the template has {attached} local SSDs"))
+    } else if wanted > 0 {
+        Ok(local_ssd_bytes(wanted))
+    } else if env.get("BLOCK_EPH_STORAGE_BOOT_DISK") == Some("true") {
+        Ok(0)
+    } else {
+        // A boot disk with no size takes its image's, which is not known here.
+        let size = disks().find(|disk| disk.boot).and_then(|disk| disk.initialize_params.disk_size_gb.parse().ok());
+        Ok(size.map_or(0, |gib| system.boot_disk_bytes(gib)))
+    }
+}
+
+fn allocatable(capacity: &Resources, env: &KubeEnv) -> Result<Resources, String> {
+    let mut left = capacity.clone();
+    if env.get("kube_reserved").is_none() {
+        return Ok(left);
+    }
+    let mut withhold = |name: &str, amount: i64| left.set(name, left.get(name).saturating_sub(amount).max(0));
+    resources("kube_reserved", env.pairs("kube_reserved")?)?.iter().for_each(|(name, amount)| withhold(name, amount));
+    let thresholds = env.pairs("evictionHard")?;
+    for (name, signal, default) in [("memory", "memory.available", "100Mi"), (STORAGE, "nodefs.available", "10%")] {
+        let text = thresholds.iter().find(|(key, _)| *key == signal).map_or(default, |(_, text)| text);
+        let amount = match text.strip_suffix('%') {
+            Some(percent) => {
+                let percent = percent.parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent));
+                percent.map(|percent| (capacity.get(name) as f64 * percent / 100.0) as i64)
+            }
+            None => parse_units(text).ok(),
+        };
+        withhold(name, amount.ok_or_else(|| format!("kube-env: evictionHard has {text:?}, which is no amount"))?);
+    }
+    Ok(left)
+}
