@@ -59,6 +59,13 @@ pub(crate) struct Underway {
     pub held_up: HashMap<GroupId, u32>,
 }
 
+impl Underway {
+    /// Whether the machine's group has given up its place.
+    pub fn is_cut(&self, machine: &MachineId) -> bool {
+        self.doomed.contains(machine) && !self.unheeded.contains(machine)
+    }
+}
+
 /// What every part of a plan is given.
 #[derive(Clone, Copy)]
 pub(crate) struct Situation<'a> {

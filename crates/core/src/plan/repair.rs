@@ -150,8 +150,8 @@ fn follow_unfilled(group: &mut Group, omitted: i64, situation: Situation, repair
     let Some(reading) = &group.reading else { return };
     let launch_error = reading.launch_error.clone().filter(|_| Some(reading.as_of) >= group.memory.grew_at);
     let unseen_change = i64::from(group.settled_size()) - i64::from(reading.target);
-    let Underway { doomed, unheeded, uncut, .. } = situation.underway;
-    let gap = reading.gap(|machine| doomed.contains(machine) && !unheeded.contains(machine)) + unseen_change - omitted;
+    let Underway { uncut, .. } = situation.underway;
+    let gap = reading.gap(|machine| situation.underway.is_cut(machine)) + unseen_change - omitted;
     let gap = u32::try_from(gap.max(0)).unwrap_or(u32::MAX);
     let patience = group.options(&situation.settings.group_defaults).max_provision_time;
     let awaited = group

@@ -154,7 +154,7 @@ fn group_objection(group: &Group, Situation { settings, underway, .. }: Situatio
     }
     // A delete of ours that is still being settled explains a surplus of one.
     let in_doubt = i64::from(underway.uncut.get(&group.spec.id).copied().unwrap_or(0));
-    let surplus = !group.memory.lists_states && reading.gap(|machine| underway.doomed.contains(machine)) + in_doubt < 0;
+    let surplus = !group.memory.lists_states && reading.gap(|machine| underway.is_cut(machine)) + in_doubt < 0;
     (surplus || underway.unsettled.contains(&group.spec.id)).then_some(Keep::GroupUnsettled)
 }
 

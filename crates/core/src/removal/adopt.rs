@@ -140,8 +140,8 @@ impl Removals {
         let Some(reading) = group.current() else { return };
         let is_sending = |case: &Case| case.progress.group == *id && case.progress.phase == Phase::Sending;
         let unsettled = self.all.iter().any(|it| is_sending(&it.case) && it.is_awaiting_own_call(cx.now));
-        let doomed = self.underway(cx.now).doomed;
-        let surplus = !group.memory.lists_states && !unsettled && reading.gap(|machine| doomed.contains(machine)) < 0;
+        let underway = self.underway(cx.now);
+        let surplus = !group.memory.lists_states && !unsettled && reading.gap(|machine| underway.is_cut(machine)) < 0;
         let suspects =
             group.memory.abandoned.keys().filter(|machine| surplus || !reading.members.contains_key(*machine));
         for machine in suspects.cloned().collect::<Vec<_>>() {
@@ -178,7 +178,7 @@ fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leav
 /// Follows a machine that the cloud is destroying without any call of this removal.
 pub(super) fn found_terminating(case: &mut Case, cx: &mut Context) -> Stage {
     let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
-    let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.doomed.contains(machine)));
+    let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.is_cut(machine)));
     case.progress.call = Some(Call { at: cx.now, size_before: None, gap_before, cut_seen: true });
     case.vouched = true;
     super::vigil::accept(case, None, cx);

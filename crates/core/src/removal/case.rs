@@ -106,8 +106,8 @@ impl Case {
             let is_rivals = record.writer != cx.identity.instance;
             if taint == Some(&stored.taint) && (stored.id == self.progress.id || is_rivals) {
                 // Our record is about to replace another leader's, so that one's marks become ours to undo.
-                self.progress.taint = stored.taint.clone();
-                self.progress.cordoned |= stored.cordoned;
+                let were_ours = std::mem::replace(&mut self.progress.taint, stored.taint.clone()) == stored.taint;
+                self.progress.cordoned = stored.cordoned || (self.progress.cordoned && were_ours);
             }
             let is_credible = cx.fleet.group_of(node).is_some() || node.has_taint(TERMINATING_TAINT);
             if is_news && is_credible && is_rivals && stored.phase.may_be_doomed() {
@@ -115,7 +115,9 @@ impl Case {
                 self.rival_call = Some(Call { cut_seen: false, ..stored.call.unwrap_or_default() });
             }
         }
-        self.progress.cordoned &= node.cordoned;
+        // One write undoes all of our marks, so a cordon that outlasts the others was set afterwards.
+        let is_reopened = self.progress.phase == Phase::Restoring && text.is_none() && taint.is_none();
+        self.progress.cordoned &= node.cordoned && !is_reopened;
         if self.progress.cordoned != was_ours {
             cx.ledger.touch();
         }

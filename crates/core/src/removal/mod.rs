@@ -26,13 +26,15 @@ mod vigil;
 
 use std::collections::BTreeSet;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use self::case::Case;
 use self::record::{Entry, Progress};
 use crate::Identity;
 use crate::ledger::Ledger;
-use crate::model::{Aftermath, Cluster, Fleet, GroupId, MachineState, Manners, NodeUid, RemovalId, Timestamp};
+use crate::model::{
+    Aftermath, Cluster, Fleet, GroupId, MachineId, MachineState, Manners, NodeUid, RemovalId, Timestamp,
+};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
 use crate::plan::Underway;
@@ -53,6 +55,18 @@ pub(crate) struct Context<'a> {
     pub underway: &'a Underway,
     /// No other removal of the group has a call unsettled, or marks with the provider.
     pub turn_is_free: bool,
+}
+
+impl Context<'_> {
+    /// How many of the group's Ready Nodes a listing that may be short leaves out, apart from those that may be gone.
+    fn omitted_nodes(&self, id: &GroupId, leaving: &HashSet<MachineId>) -> i64 {
+        let reading = self.fleet.groups.get(id).and_then(|group| group.current());
+        let Some(reading) = reading.filter(|_| !self.manners.lists_all) else { return 0 };
+        let is_unlisted = |machine| !reading.members.contains_key(machine) && !leaving.contains(machine);
+        let ready = self.cluster.hosts().map(|(_, host)| &host.node).filter(|node| node.conditions.ready);
+        let unlisted = ready.filter(|node| node.machine.as_ref().is_some_and(is_unlisted));
+        unlisted.filter(|node| self.fleet.group_of(node) == Some(id)).count() as i64
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -230,7 +244,26 @@ impl Removals {
             moved |= held && !removal.holds_turn();
             true
         });
+        self.discount_new_cuts(cx);
         moved
+    }
+
+    /// Keeps the cut of a delete that is on its way from passing for that of an earlier one, which has shown none.
+    fn discount_new_cuts(&mut self, cx: &mut Context) {
+        let sending = self.all.iter().filter(|removal| matches!(removal.stage, Stage::Calling(_)));
+        let sizes: HashMap<GroupId, u32> = sending
+            .map(|removal| &removal.case.progress)
+            .filter_map(|progress| Some((progress.group.clone(), progress.size_after()?)))
+            .collect();
+        for Progress { group, phase, call, .. } in self.all.iter_mut().map(|removal| &mut removal.case.progress) {
+            if let (Phase::Terminating, Some(call), Some(size)) = (*phase, call, sizes.get(group))
+                && !call.cut_seen
+                && call.size_before > Some(*size)
+            {
+                call.size_before = Some(*size);
+                cx.ledger.touch();
+            }
+        }
     }
 
     /// Whether a resize of the group must wait.

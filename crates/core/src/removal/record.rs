@@ -43,6 +43,13 @@ pub(crate) struct Progress {
     pub provider_state: Option<String>,
 }
 
+impl Progress {
+    /// The size that our own call leaves its group.
+    pub fn size_after(&self) -> Option<u32> {
+        Some(self.call?.size_before?.saturating_sub(self.aftermath.shrinks().into()))
+    }
+}
+
 /// A delete that was written down, with what a successor needs to judge it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -104,7 +104,7 @@ impl Queue {
             return Next::Stay;
         }
         let Some(reading) = group.reading_to_write_from(as_of, cx.now, true) else { return Next::Stay };
-        let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.doomed.contains(machine)));
+        let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.is_cut(machine)));
         // With no states, a surplus may be this very machine's delete, and a repeat may cut again.
         if gap < 0 && !group.memory.lists_states {
             return self.give_way(Keep::GroupUnsettled.to_string(), cx);
@@ -113,7 +113,9 @@ impl Queue {
         if let Some(why) = last_objection(case, group, size, may_go_below) {
             return Next::Undo(why);
         }
-        case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before: gap, cut_seen: false });
+        // Places that a short listing merely makes look empty are not spare.
+        let gap_before = (gap - cx.omitted_nodes(&case.progress.group, &cx.underway.doomed)).max(gap.min(0));
+        case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before, cut_seen: false });
         case.enter(Phase::Sending, cx);
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
         Next::Go(Stage::Entering(Entering { queue: self.clone(), entry, start_by, last_look: Errand::default() }))

@@ -181,14 +181,7 @@ impl Vigil {
         let (machine, as_of) = (&case.progress.machine, reading.as_of);
         let state = reading.members.get(machine);
         self.unlisted = state.is_none().then(|| self.unlisted.map_or((as_of, 1), |(since, count)| (since, count + 1)));
-        let omits_ready_nodes = || {
-            let mut nodes = cx.cluster.hosts().map(|(_, host)| &host.node).filter(|node| node.conditions.ready);
-            nodes.any(|node| {
-                let is_unlisted = |id| !reading.members.contains_key(id) && !cx.underway.machines.contains(id);
-                node.machine.as_ref().is_some_and(is_unlisted) && cx.fleet.group_of(node) == Some(&group.spec.id)
-            })
-        };
-        let gap = reading.gap(|other| other != machine && cx.underway.doomed.contains(other));
+        let gap = reading.gap(|other| other != machine && cx.underway.is_cut(other));
         let mut facts = Facts {
             call: case.progress.call.unwrap_or_default(),
             accepted: case.progress.phase == Phase::Terminating,
@@ -209,7 +202,8 @@ impl Vigil {
             group_is_still: cx.turn_is_free && group.memory.expected.is_none() && group.memory.resize.is_none(),
             lists_states: group.memory.lists_states,
             delete_is_final: cx.manners.delete_is_final,
-            omits_ready_nodes: !cx.manners.lists_all && state != Some(&MachineState::Deleting) && omits_ready_nodes(),
+            omits_ready_nodes: state != Some(&MachineState::Deleting)
+                && cx.omitted_nodes(&group.spec.id, &cx.underway.machines) > 0,
             has_rival: group.memory.abandoned.keys().any(|other| other != machine),
             evidence,
             window: cx.settings.settling_window,
@@ -235,9 +229,7 @@ impl Vigil {
             cx.cluster.nodes_of(&case.progress.machine).next().filter(|_| self.has_successor && is_listed)
         {
             // The same machine has registered again, or its name has passed to a new one and it is gone.
-            if facts.listed == Listed::Namesake
-                || (facts.accepted && facts.listed != Listed::Deleting && facts.gap >= 0)
-            {
+            if facts.shows_successor() {
                 return Next::Go(Stage::Cleaning(Cleaning::new(cx.now)));
             }
             case.move_to(node);
@@ -300,10 +292,9 @@ fn note_cut(group: &Group, case: &mut Case) {
 
 /// Notes that the delete was accepted. Until `stale_until`, reads may still show the old size.
 pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut Context) {
-    let size_before = case.progress.call.and_then(|call| call.size_before).filter(|_| case.vouched);
     if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group) {
         let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
-        if let Some(size) = size_before.map(|before| before.saturating_sub(case.progress.aftermath.shrinks().into())) {
+        if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
             stale_until.inspect(|until| group.expect_size(size, *until));
             group.failed_deletes = None;
             group.memory.owes_refill |= size < group.spec.min;

@@ -395,3 +395,48 @@ fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours() {
     bench.run_to(70);
     assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "".into()));
 }
+
+#[test]
+fn a_cordon_that_follows_our_reopening_before_its_answer_stays() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(62);
+    hold_api(&mut bench, |request| matches!(request, ClusterRequest::UpdateNode { .. }));
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::SCALE_DOWN_DISABLED, "true"));
+    bench.run_to(63);
+    bench.edit_node("a-2", |node| {
+        node.taints.clear();
+        node.annotations.retain(|key| key != marks::REMOVAL_RECORD);
+    });
+    bench.release();
+    bench.run_to(70);
+    assert_eq!((bench.marks("a-2"), bench.phases()), ("cordon".into(), vec![]));
+}
+
+#[test]
+fn a_delete_that_changed_nothing_does_not_pass_a_dying_machine_off_as_a_new_one() {
+    let mut bench = listing_states(false);
+    bench.answer_step(Step::Commit, Ok(StepReport::default()));
+    bench.run_to(66);
+    bench.stop_meddling();
+    bench.add_nodes("a", 1);
+    bench.run_to(200);
+    assert_eq!(bench.deletes().len(), 2);
+    bench.join("a", "a-3", |_| {});
+    bench.run_to(205);
+    assert_eq!(bench.marks("a-3"), DOOMED);
+}
+
+#[test]
+fn a_later_cut_does_not_pass_for_that_of_a_delete_that_changed_nothing() {
+    let mut bench = listing_states(false);
+    bench.add_nodes("a", 1);
+    bench.answer_step(Step::Commit, Ok(StepReport::default()));
+    bench.run_to(66);
+    bench.stop_meddling();
+    bench.run_to(100);
+    bench.unlist("a-3");
+    bench.run_to(120);
+    bench.unlist("a-2");
+    bench.run_to(300);
+    assert_eq!((bench.deletes().len(), bench.marks("a-2")), (2, DOOMED.into()));
+}

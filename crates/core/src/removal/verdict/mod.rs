@@ -86,7 +86,9 @@ impl Facts {
             self.gap >= self.awaiting_pick && !self.omits_ready_nodes
         } else {
             // Spare room may be machines that are being built unlisted, so only an exact match counts.
-            self.gap == self.call.gap_before.max(0) || (!self.vouched && self.gap == 0)
+            // Other deleted machines may have been succeeded by namesakes too, and then have places of their own.
+            let gaps = [self.gap, self.gap - self.awaiting_pick];
+            gaps.contains(&self.call.gap_before.max(0)) || (!self.vouched && self.gap == 0)
         }
     }
 
@@ -96,6 +98,16 @@ impl Facts {
             || self.evidence.committed == Some(true)
             || (self.vouched && self.target_fell() == Some(true))
             || (matches!(self.listed, Listed::Living { .. }) && self.gap < 0 && self.is_squeezed())
+    }
+
+    /// Whether a listed machine with a new Node is another than the one that was deleted.
+    pub fn shows_successor(&self) -> bool {
+        let spare = if self.lists_states { 0 } else { self.call.gap_before.max(0) };
+        match self.listed {
+            Listed::Namesake => true,
+            Listed::Living { .. } => self.accepted && self.gap >= spare && !self.omits_ready_nodes,
+            Listed::Deleting | Listed::Not { .. } => false,
+        }
     }
 
     fn target_fell(&self) -> Option<bool> {
@@ -151,7 +163,7 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
     let stays_unlisted = unlisted_for >= facts.window && !facts.omits_ready_nodes;
     let proven = match (facts.accepted, facts.node) {
         // A Ready Node and a size that never fell say that the listing is wrong, whatever the call answered.
-        (true, NodeIs::Ready) => target_agrees || (stays_unlisted && facts.call.cut_seen),
+        (true, NodeIs::Ready) => facts.gap <= 0 || (facts.call.cut_seen && (target_agrees || stays_unlisted)),
         (true, _) | (false, NodeIs::Missing) => target_agrees || stays_unlisted,
         (false, NodeIs::NotReady) => target_agrees,
         // A surplus that a mere record took for its cut may have been another machine's, so time must bear it out.

@@ -106,8 +106,9 @@ fn an_accepted_delete_is_over_when_two_listings_and_the_size_agree() {
     check(&[ACCEPTED, CUT, UNLISTED_TWICE, NOT_READY], Gone);
     check(&[ACCEPTED, CUT, UNLISTED_ONCE], UNLISTED);
     check(&[ACCEPTED, CUT, UNLISTED_TWICE, EARLY], UNLISTED);
-    check(&[ACCEPTED, CUT, UNLISTED_TWICE, SHORT_BEFORE], Gone);
-    check(&[ACCEPTED, CUT, UNLISTED_TWICE, SHORT_BEFORE, FOUND], UNLISTED);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, SHORT_BEFORE], UNLISTED);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, SHORT_BEFORE, CUT_SEEN], Gone);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, SHORT_BEFORE, CUT_SEEN, FOUND], UNLISTED);
 }
 
 #[test]
@@ -183,6 +184,20 @@ fn room_is_counted_as_the_group_allows() {
     assert!(has_room(&[NO_STATES]) && has_room(&[NO_STATES, SHORT_BEFORE]));
     assert!(!has_room(&[NO_STATES, RAISED]) && !has_room(&[NO_STATES, SHORT_BEFORE, CUT]));
     assert!(has_room(&[NO_STATES, FOUND, SHORT_BEFORE, CUT]) && !has_room(&[NO_STATES, FOUND, RAISED]));
+}
+
+#[test]
+fn with_no_states_namesakes_of_several_deleted_machines_all_have_room() {
+    let two_others: Edit = |facts| (facts.gap, facts.awaiting_pick) = (facts.gap + 2, 2);
+    assert!(facts(&[NO_STATES, two_others]).has_room() && !facts(&[NO_STATES, two_others, CUT]).has_room());
+}
+
+#[test]
+fn a_new_node_is_a_successors_only_by_serial_or_if_the_size_has_a_place_for_it() {
+    let shows = |edits: &[Edit]| facts(edits).shows_successor();
+    assert!(shows(&[NAMESAKE]) && shows(&[ACCEPTED]) && shows(&[ACCEPTED, SHORT_BEFORE, CUT]));
+    assert!(!shows(&[]) && !shows(&[ACCEPTED, CUT]) && !shows(&[ACCEPTED, DELETING]));
+    assert!(!shows(&[ACCEPTED, NO_STATES, SHORT_BEFORE, CUT]) && !shows(&[ACCEPTED, PARTIAL]));
 }
 
 #[test]
