@@ -35,7 +35,7 @@ impl Config {
         let value = |key: &str, is_valid: fn(&str) -> bool, expected: &str| {
             let global = ini.iter().filter(|(name, _)| name.is_some_and(|name| name.eq_ignore_ascii_case("global")));
             let given = global.flat_map(|(_, pairs)| pairs.iter()).filter(|(name, _)| name.eq_ignore_ascii_case(key));
-            match given.map(|(_, value)| value).last().filter(|value| !value.is_empty()) {
+            match given.map(|(_, value)| value).next_back().filter(|value| !value.is_empty()) {
                 Some(value) if !is_valid(value) => Err(SetupError(format!("--cloud-config: {key} is not {expected}"))),
                 value => Ok(value.map(String::from)),
             }
