@@ -4,6 +4,8 @@ mod crashes;
 mod daemon;
 mod growth;
 mod leadership;
+#[cfg(feature = "oci")]
+mod oci;
 mod outages;
 mod protocol;
 mod removal;

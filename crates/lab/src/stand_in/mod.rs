@@ -8,6 +8,7 @@ mod fault;
 mod gate;
 mod gce;
 mod hosted;
+pub mod oci;
 mod truth;
 
 use std::path::PathBuf;

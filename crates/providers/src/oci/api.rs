@@ -95,7 +95,7 @@ pub(super) struct Versioned<T> {
 pub(super) enum Written {
     /// With the work request that carries it out, if the reply names one.
     Accepted(Option<Ocid>),
-    /// A 409. The resource may be busy, or the very change may be under way already.
+    /// A 409 or a 412. The resource is busy or has changed, perhaps by the very change that was asked for.
     Conflict(String),
 }
 
@@ -146,7 +146,7 @@ impl Api {
         let token_is_spent = call.decode(&response).is_ok_and(|fault: Fault| fault.code == "InvalidatedRetryToken");
         match response.status() {
             StatusCode::CONFLICT if !token_is_spent => Ok(Written::Conflict(complaint)),
-            StatusCode::PRECONDITION_FAILED => Err(CloudError::Busy(complaint)),
+            StatusCode::PRECONDITION_FAILED => Ok(Written::Conflict(complaint)),
             StatusCode::BAD_REQUEST | StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
                 Err(CloudError::Refused(complaint))
             }

@@ -53,6 +53,8 @@ impl Oci {
             return Err(CloudError::Busy(format!("its size is now {}, and no longer {from}", pool.size)));
         } else if to == from {
             return Ok(());
+        } else if pool.life == Life::Halted || pool.life.is_doomed() {
+            return Err(CloudError::Refused("the pool is stopped or deleted".into()));
         } else if to < from {
             self.check_cancel(&pool, from - to).await?;
         }

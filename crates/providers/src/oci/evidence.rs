@@ -8,11 +8,13 @@ use super::ocid::Ocid;
 use super::pool::{Pool, PoolKind};
 use super::removal::Leaver;
 use super::wire::{Instance, Life, Status, WorkRequest};
-use super::work::RECENT;
+use super::work::{RECENT, this_second};
 use crate::Answer;
 
 /// Compute puts this freeform tag on a pool's members.
 const POOL_TAG: &str = "oci:compute:instancepool";
+/// How far back the delete is sought for a removal that another autoscaler began.
+const INHERITED_SECONDS: i64 = 3600;
 
 impl Oci {
     /// `None` proves nothing: the record may have been purged, or the policy may hide it.
@@ -68,8 +70,8 @@ impl Oci {
         if let Some(named) = work.iter().position(|work| work.deletes(&leaver.instance)) {
             return Ok(Some(work.swap_remove(named)));
         }
-        let since = leaver.receipt.prepared_at.unwrap_or(i64::MIN);
-        Ok(unsettled(work).find(|work| work.may_delete(&leaver.instance) && work.is_since(since)))
+        let since = leaver.receipt.prepared_at.unwrap_or_else(|| this_second() - INHERITED_SECONDS);
+        Ok(work.into_iter().find(|work| work.may_have_marked(&leaver.instance) && work.is_since(since)))
     }
 
     /// An instance pool lists a member that it is detaching as running.
@@ -97,17 +99,7 @@ impl Oci {
             && life.is_none_or(|life| life == Life::Active)
             && pool.life == Life::Active
             && pool.gap() >= 0
-            && !unsettled(work).any(|work| work.may_delete(instance));
+            && !work.iter().any(|work| work.may_have_marked(instance));
         Ok(is_untouched.then_some(false))
     }
-}
-
-/// The work, newest first, that may have left a node marked for deletion. Each update of a pool tries the marked nodes
-/// again, so a node that has outlived a successful one was not marked before it.
-fn unsettled(work: Vec<WorkRequest>) -> impl Iterator<Item = WorkRequest> {
-    let mut is_superseded = false;
-    work.into_iter().filter(move |work| {
-        is_superseded |= work.status == Status::Succeeded && work.is_pool_update();
-        work.status == Status::Unfinished || (work.status == Status::Failed && !is_superseded)
-    })
 }

@@ -162,6 +162,12 @@ impl Oci {
                 None => self.ignore(id, "taint", text),
             }
         }
+        for text in flag_values(&recipe.kubelet_args, "max-pods") {
+            match text.parse::<u32>() {
+                Ok(pods) => (template.capacity.pods, template.allocatable.pods) = (pods.into(), pods.into()),
+                Err(_) => self.ignore(id, "--max-pods", text),
+            }
+        }
         if let Some(text) = recipe.tags.freeform(STORAGE_TAG) {
             match parse_units(&text.replace(' ', "")) {
                 Ok(bytes) if bytes >= 0 => {

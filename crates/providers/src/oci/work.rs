@@ -14,10 +14,6 @@ use crate::Answer;
 pub(super) const RECENT: usize = 50;
 
 impl WorkRequest {
-    pub fn is_pool_update(&self) -> bool {
-        self.operation_type == "NODEPOOL_UPDATE"
-    }
-
     pub fn is_cycling(&self) -> bool {
         self.operation_type == "NODEPOOL_CYCLING"
     }
@@ -32,7 +28,7 @@ impl WorkRequest {
     }
 
     /// What it says that it does to the instance.
-    pub fn action_on(&self, instance: &Ocid) -> Option<&str> {
+    fn action_on(&self, instance: &Ocid) -> Option<&str> {
         let resource = self.resources.iter().find(|resource| resource.identifier == instance.as_str());
         resource.map(|resource| resource.action_type.as_str())
     }
@@ -41,13 +37,14 @@ impl WorkRequest {
         matches!(self.action_on(instance), Some("DELETED" | "CANCELED_DELETE"))
     }
 
-    /// Whether nothing in it rules out a delete of the instance. OKE has no operation type for a node's delete, and
+    /// Whether it may have left the instance marked for deletion. OKE has no operation type for a node's delete, and
     /// does not promise to name the node.
-    pub fn may_delete(&self, instance: &Ocid) -> bool {
+    pub fn may_have_marked(&self, instance: &Ocid) -> bool {
         let names_others = self.resources.iter().any(|resource| Ocid::instance(&resource.identifier).is_ok());
         match self.action_on(instance) {
+            _ if self.status == Status::Succeeded => false,
             Some(action) => action != "CREATED",
-            None => self.is_pool_update() && !names_others,
+            None => self.operation_type == "NODEPOOL_UPDATE" && !names_others,
         }
     }
 }

@@ -7,6 +7,8 @@ mod bench;
 mod cases;
 mod cluster;
 mod externalgrpc;
+#[cfg(feature = "oci")]
+mod oci;
 
 /// Runs every case against one stand-in, as `conforms::NAME::CASE`.
 macro_rules! conforms {
@@ -62,4 +64,8 @@ mod conforms {
     conforms!(externalgrpc: ExternalGrpc);
     #[cfg(feature = "gce")]
     conforms!(gce: Gce);
+    #[cfg(feature = "oci")]
+    conforms!(oci_node_pools: oci::NodePools);
+    #[cfg(feature = "oci")]
+    conforms!(oci_instance_pools: oci::InstancePools);
 }
