@@ -143,7 +143,9 @@ def main(path: str) -> None:
     api_key = oci.signer.Signer(config["tenancy"], config["user"], config["fingerprint"], config["key_file"])
     faults = {index: fault_in(Replay(call, config, api_key)) for index, call in enumerate(case["calls"])}
     for signer in (api_key, instance_principal(env), workload_identity(env)):
-        oke = oci.container_engine.ContainerEngineClient(config, signer=signer, service_endpoint=env["OKE_HOST_OVERRIDE"])
+        oke = oci.container_engine.ContainerEngineClient(
+            config, signer=signer, service_endpoint=env["OKE_HOST_OVERRIDE"]
+        )
         require_same(case["pool"], oke.get_node_pool(case["pool"]).data.id)
     print(json.dumps({index: fault for index, fault in faults.items() if fault}))
 
