@@ -1,5 +1,7 @@
 //! The real binary on a real control plane, seen only from outside. Every test ends with the lab's audit.
 
+#[cfg(feature = "aws")]
+mod aws;
 mod crashes;
 mod daemon;
 mod growth;

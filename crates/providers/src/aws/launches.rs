@@ -50,8 +50,7 @@ struct Activity {
 
 impl Activity {
     fn began_before(&self, moment: Timestamp) -> bool {
-        // AWS keeps whole milliseconds.
-        self.start_time.parse().ok().is_none_or(|start: Timestamp| start.as_millisecond() < moment.as_millisecond())
+        self.start_time.parse().ok().is_none_or(|start: Timestamp| start < moment)
     }
 
     fn is_failed_launch(&self) -> bool {

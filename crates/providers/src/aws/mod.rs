@@ -101,7 +101,7 @@ impl Provider for Aws {
     fn machine_id(&self, provider_id: &str) -> Option<MachineId> {
         let (_zone, id) = provider_id.strip_prefix("aws:///")?.split_once('/')?;
         let digits = id.strip_prefix("i-")?;
-        (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.into())
+        ((1..=17).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.into())
     }
 
     async fn list_groups(&self) -> Answer<GroupList> {

@@ -106,6 +106,10 @@ pub async fn observe(client: &Client, asg: Option<&Asg>, target: &RemovalTarget)
 }
 
 async fn locate(client: &Client, RemovalTarget { machine, group, .. }: &RemovalTarget) -> Result<Whereabouts, Failure> {
+    // A marked Node may have no instance id, and Auto Scaling would reject the question for ever.
+    if machine.as_str().is_empty() {
+        return Ok(Whereabouts::Unseen);
+    }
     let in_groups =
         Call::new(Service::AutoScaling, "DescribeAutoScalingInstances").with_members("InstanceIds", &[machine]);
     // A filter, unlike a list of ids, makes no error of an instance that is not seen.

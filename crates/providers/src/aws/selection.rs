@@ -57,7 +57,7 @@ impl Selection {
                 call = call.with(format!("Filters.member.{number}.Values.member.1"), value);
             }
             found = client.list(call).await?;
-            // A filter's value may hold wildcards, and a group that is not ours must never be written.
+            // An endpoint that ignores filters must not hand us another cluster's groups.
             found.retain(|asg| self.discovers(asg));
         }
         for specs in self.named.chunks(NAMES_PER_CALL) {

@@ -3,6 +3,8 @@
 //! A provider joins with one `conforms!` line. Tests of its own are modules beside this file.
 #![allow(clippy::unwrap_used, reason = "a failure here is a failed test")]
 
+#[cfg(feature = "aws")]
+mod aws;
 mod bench;
 mod cases;
 mod cluster;

@@ -25,8 +25,10 @@ use crate::lock;
 pub enum AwsEvent<'a> {
     /// EC2 takes a Spot instance back. Its group lists it as in service until the next transition, then replaces it.
     Reclaim(&'a str),
-    /// Its group launches a replacement for an instance that is at risk, and terminates it. The size stays.
-    Rebalance(&'a str),
+    /// Its group launches a replacement for an instance that is at risk, and lists both. The size stays.
+    AtRisk(&'a str),
+    /// Its group terminates an instance. The size stays.
+    Retire(&'a str),
     /// When this instance is terminated, it will leave its group and run on.
     Spare(&'a str),
     /// This group's launches succeed again.
@@ -99,7 +101,8 @@ impl Aws {
     pub async fn cause(&self, event: AwsEvent<'_>) -> Result<()> {
         let (verb, arguments) = match event {
             AwsEvent::Reclaim(machine) => ("reclaim", json!([machine])),
-            AwsEvent::Rebalance(machine) => ("terminate", json!([machine, false])),
+            AwsEvent::AtRisk(machine) => ("put_at_risk", json!([machine])),
+            AwsEvent::Retire(machine) => ("terminate", json!([machine, false])),
             AwsEvent::Spare(machine) => ("spare", json!([machine])),
             AwsEvent::Restock(group) => ("restock", json!([group])),
             AwsEvent::Lifecycle(machine, state) => ("set_lifecycle", json!([machine, state])),

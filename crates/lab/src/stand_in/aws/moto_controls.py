@@ -76,6 +76,11 @@ class Controls:
         machine.end = "Outside"
         machine.set_ec2_state("terminated")
 
+    def put_at_risk(self, name: str) -> None:
+        machine = self.account.named(name)
+        machine.is_at_risk = True
+        self.account.converge(machine.group)
+
     def spare(self, name: str) -> None:
         self.account.named(name).survives_termination = True
 

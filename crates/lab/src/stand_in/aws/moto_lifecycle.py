@@ -27,6 +27,7 @@ class Machine:
     end: str | None = None
     returns_to_pool: bool = False
     survives_termination: bool = False
+    is_at_risk: bool = False
 
     @property
     def is_listed(self) -> bool:
@@ -60,7 +61,7 @@ class Account:
     def converge(self, group: FakeAutoScalingGroup) -> None:
         """Launches instances, or ends the oldest, until their number is the desired capacity."""
         mine = [machine for machine in self.machines if machine.group is group and machine.is_listed]
-        living = [machine for machine in mine if machine.entry.lifecycle_state.startswith(FILLS_A_PLACE)]
+        living = [it for it in mine if it.entry.lifecycle_state.startswith(FILLS_A_PLACE) and not it.is_at_risk]
         for victim in living[: max(len(living) - group.desired_capacity, 0)]:
             self.doom(victim, "Sacrificed")
         for _ in range(len(living), group.desired_capacity):
@@ -179,9 +180,9 @@ def terminated_by_ec2(backend: AutoScalingBackend, instance_ids: list[str]) -> N
 
 
 def describe_instances(backend: AutoScalingBackend, instance_ids: list[str]) -> list[InstanceState]:
-    account = ACCOUNTS[backend.account_id]
-    managed = [machine for machine in account.machines if machine.is_listed] + account.warm()
-    return [machine.entry for machine in managed if machine.entry.instance_id in instance_ids]
+    listed = [entry for group in backend.autoscaling_groups.values() for entry in group.instance_states]
+    warm = [machine.entry for machine in ACCOUNTS[backend.account_id].warm()]
+    return [entry for entry in listed + warm if entry.instance_id in instance_ids]
 
 
 def page(response: AutoScalingResponse, key: str, by_group: dict[str, list[dict[str, Any]]]) -> ActionResult:
