@@ -11,7 +11,14 @@ const BOUNDS: [Bounds; 3] = [
     Bounds { crashes: 2, failures: 2, total: 2, at_reads: false },
 ];
 
-fn check(cloud: &str) {
+/// Two crashes and any outcome of a third write. It takes minutes even in a release build.
+const DEEP: Bounds = Bounds { crashes: 2, failures: 1, total: 3, at_reads: false };
+
+const LISTS_STATES: &str = "states: promised";
+const LISTS_NONE: &str = "states: hidden";
+const MARKS: &str = "removal: mark-then-decrement";
+
+fn check(cloud: &str, all_bounds: &[Bounds]) {
     let text = format!(
         "version: 1
 replicas: 2
@@ -19,10 +26,10 @@ settings: {{scale-down-unneeded-time: 0s, scale-down-delay-after-failure: 10s, m
   unremovable-node-recheck-timeout: 10s}}
 cloud: {{{cloud}, repeats-cut-again: true, delete-time: 8s}}
 groups: [{{name: a, nodes: 2}}]
-workloads: [{{name: busy, cpu: 3, start-on: [a-1]}}]"
+workloads: [{{name: busy, cpu: 3, start-on: [a-1]}}, {{name: web, start-on: [a-2], stop-time: 1s}}]"
     );
     let scenario = Scenario::parse("small world", &text).expect("the scenario is valid");
-    for bounds in BOUNDS {
+    for bounds in all_bounds.iter().copied() {
         let exploration = explore(scenario.clone(), bounds);
         println!("{cloud}, {bounds:?}: {} histories", exploration.histories);
         assert_eq!(exploration.failure, None);
@@ -35,15 +42,21 @@ workloads: [{{name: busy, cpu: 3, start-on: [a-1]}}]"
 
 #[test]
 fn a_cloud_that_lists_states_survives_every_history() {
-    check("states: promised");
+    check(LISTS_STATES, &BOUNDS);
 }
 
 #[test]
 fn a_cloud_that_lists_no_states_survives_every_history() {
-    check("states: hidden");
+    check(LISTS_NONE, &BOUNDS);
 }
 
 #[test]
 fn a_cloud_that_marks_then_decrements_survives_every_history() {
-    check("removal: mark-then-decrement");
+    check(MARKS, &BOUNDS);
+}
+
+#[test]
+#[ignore = "too slow for CI"]
+fn every_cloud_survives_two_crashes_and_a_failure() {
+    [LISTS_STATES, LISTS_NONE, MARKS].into_iter().for_each(|cloud| check(cloud, &[DEEP]));
 }

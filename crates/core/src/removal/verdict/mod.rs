@@ -102,7 +102,9 @@ impl Facts {
 
     /// Whether a listed machine with a new Node is another than the one that was deleted.
     pub fn shows_successor(&self) -> bool {
-        let spare = if self.lists_states { 0 } else { self.call.gap_before.max(0) };
+        // Unless the size has been raised again, places that were spare before the call may be so still.
+        let spare =
+            if self.lists_states || self.target_fell() == Some(false) { 0 } else { self.call.gap_before.max(0) };
         match self.listed {
             Listed::Namesake => true,
             Listed::Living { .. } => self.accepted && self.gap >= spare && !self.omits_ready_nodes,

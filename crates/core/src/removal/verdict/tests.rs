@@ -198,6 +198,7 @@ fn a_new_node_is_a_successors_only_by_serial_or_if_the_size_has_a_place_for_it()
     assert!(shows(&[NAMESAKE]) && shows(&[ACCEPTED]) && shows(&[ACCEPTED, SHORT_BEFORE, CUT]));
     assert!(!shows(&[]) && !shows(&[ACCEPTED, CUT]) && !shows(&[ACCEPTED, DELETING]));
     assert!(!shows(&[ACCEPTED, NO_STATES, SHORT_BEFORE, CUT]) && !shows(&[ACCEPTED, PARTIAL]));
+    assert!(shows(&[ACCEPTED, NO_STATES, SHORT_BEFORE, JOINED_BY_ANOTHER]));
 }
 
 #[test]
