@@ -5,6 +5,7 @@ use ebbtide_core::protocol::Request;
 use crate::driver::Simulation;
 use crate::report::{Coverage, Detail, Outcome};
 use crate::scenario::{Action, Call, Scenario};
+use crate::world::Life;
 
 /// How much may go wrong in one history.
 #[derive(Clone, Copy, Debug)]
@@ -73,8 +74,9 @@ pub fn explore(scenario: Scenario, bounds: Bounds) -> Exploration {
 impl Exploration {
     fn visit(&mut self, mut simulation: Simulation, left: Bounds, path: &mut Vec<String>) {
         while self.failure.is_none() {
-            // Once nothing is owed, the engine only polls.
-            let is_open = left.total > 0 && simulation.checker.is_owed();
+            // Once a machine has gone and nothing is owed, the engine only polls.
+            let all_live = simulation.world.machines.iter().all(|machine| machine.life != Life::Gone);
+            let is_open = left.total > 0 && (all_live || simulation.checker.is_owed());
             if let Some(request) =
                 simulation.next_request().filter(|request| is_open && (left.at_reads || request.is_write()))
             {
