@@ -161,7 +161,10 @@ impl<C> Lab<C> {
         if node.is_cordoned() && !lock(&self.foreign_marks).iter().any(by_person) {
             marks.push("a cordon");
         }
-        (!marks.is_empty()).then(|| format!("{name} still has {}", marks.join(", ")))
+        let is_anothers =
+            |(owner, mark): &(String, ForeignMark)| *owner == name && matches!(mark, ForeignMark::WholeNode(_));
+        let is_ours = !lock(&self.foreign_marks).iter().any(is_anothers);
+        (is_ours && !marks.is_empty()).then(|| format!("{name} still has {}", marks.join(", ")))
     }
 
     pub(crate) fn lost_foreign_marks(&self, nodes: &Nodes) -> Vec<String> {

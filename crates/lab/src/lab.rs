@@ -132,8 +132,15 @@ impl<C> Lab<C> {
         let mut node = Group::new("foreign").node(name);
         node["spec"]["taints"] =
             taints.iter().map(|(key, effect)| json!({"key": key, "value": now, "effect": effect})).collect();
-        let node = serde_json::from_value(self.kubelets.register(node).await?)?;
-        lock(&self.foreign_marks).push((name.into(), ForeignMark::WholeNode(Box::new(node))));
+        self.kubelets.register(node).await?;
+        self.forbid_writes(name).await?;
         until("the Node shows", async || self.view.node(name).is_some()).await
+    }
+
+    /// Has the audit require that nobody writes this Node from now on.
+    pub async fn forbid_writes(&self, name: &str) -> Result<()> {
+        let node = serde_json::from_value(self.api().get(&format!("/api/v1/nodes/{name}")).await?)?;
+        lock(&self.foreign_marks).push((name.into(), ForeignMark::WholeNode(Box::new(node))));
+        Ok(())
     }
 }

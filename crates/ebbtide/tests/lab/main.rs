@@ -4,6 +4,8 @@
 mod aws;
 mod crashes;
 mod daemon;
+#[cfg(feature = "gce")]
+mod gce;
 mod growth;
 mod leadership;
 #[cfg(feature = "oci")]

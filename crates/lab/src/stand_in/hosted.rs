@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use k8s_openapi::api::core::v1::Node;
 use kube::ResourceExt;
 
-use super::{Class, End, Exchange, Life, Machine, Outside, StandIn};
+use super::{Access, Class, End, Exchange, Life, Machine, Outside, StandIn};
 use crate::audit::settle;
 use crate::cloud::{Group, Supply};
 use crate::process::Task;
@@ -157,8 +157,13 @@ impl<S: StandIn> Shared<S> {
 impl<S: StandIn> Lab<Hosted<S>> {
     /// Starts an autoscaler as the admin, with quick timers and then the given flags, which override them.
     pub fn run(&self, binary: impl AsRef<Path>, flags: &[&str]) -> Result<Autoscaler> {
+        self.run_with(binary, self.cloud.access(), flags)
+    }
+
+    /// Like `run`, with another selection of groups, or other credentials.
+    pub fn run_with(&self, binary: impl AsRef<Path>, access: Access, flags: &[&str]) -> Result<Autoscaler> {
         let flags = [&[SETTLING_WINDOW], flags].concat();
-        self.launch(binary.as_ref(), &self.plane.kubeconfig(User::Admin), self.cloud.access(), &flags)
+        self.launch(binary.as_ref(), &self.plane.kubeconfig(User::Admin), access, &flags)
     }
 
     /// Fails if a condition stops holding before the newest autoscaler has scanned so many more times.

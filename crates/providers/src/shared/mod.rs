@@ -7,6 +7,8 @@ mod rsa;
 mod settings;
 #[cfg(feature = "signing")]
 mod signing;
+#[cfg(test)]
+mod tests;
 mod warnings;
 mod web;
 

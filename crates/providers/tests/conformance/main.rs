@@ -9,6 +9,8 @@ mod bench;
 mod cases;
 mod cluster;
 mod externalgrpc;
+#[cfg(feature = "gce")]
+mod gce;
 #[cfg(feature = "oci")]
 mod oci;
 
