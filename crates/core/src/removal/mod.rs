@@ -286,7 +286,7 @@ impl Removals {
             match phase {
                 Phase::Restoring => continue,
                 Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
-                Phase::Sending if matches!(stage, Stage::Watching(vigil) if vigil.is_stray()) => {}
+
                 Phase::Preparing | Phase::Draining | Phase::Sending => {
                     *underway.uncut.entry(group.clone()).or_default() += 1
                 }

@@ -83,11 +83,6 @@ impl Vigil {
         case.progress.phase == Phase::Sending && self.size_is_unknowable
     }
 
-    /// Whether the machine is outside its group, so that no cut is to come.
-    pub fn is_stray(&self) -> bool {
-        self.concern == Stuck::Stray
-    }
-
     /// Whether a reading from after the call has been judged.
     pub fn has_read(&self) -> bool {
         self.window_is_over
@@ -266,12 +261,16 @@ impl Vigil {
                 Next::Go(Stage::Cleaning(Cleaning::new(cx.now)))
             }
             Verdict::NotApplied => {
-                if let Some(group) =
-                    cx.fleet.groups.get_mut(&case.progress.group).filter(|_| facts.call.size_before.is_some())
-                {
-                    group.memory.abandoned.insert(case.progress.machine.clone(), cx.now);
-                    let earlier = group.failed_deletes.map_or(0, |(count, _)| count);
-                    group.failed_deletes = Some((earlier + u32::from(case.vouched), cx.now));
+                let has_left = !is_listed && (cx.manners.lists_all || facts.evidence.holdup == Some(Holdup::Stray));
+                match cx.fleet.groups.get_mut(&case.progress.group) {
+                    // A late landing shows as the machine leaving the listing, which this one has done already.
+                    Some(group) if has_left => drop(group.memory.abandoned.remove(&case.progress.machine)),
+                    Some(group) if facts.call.size_before.is_some() => {
+                        group.memory.abandoned.insert(case.progress.machine.clone(), cx.now);
+                        let earlier = group.failed_deletes.map_or(0, |(count, _)| count);
+                        group.failed_deletes = Some((earlier + u32::from(case.vouched), cx.now));
+                    }
+                    _ => {}
                 }
                 Next::Undo(Undone::NotApplied(self.error.take()))
             }

@@ -176,7 +176,7 @@ fn a_stray_is_destroyed_by_id_only_after_our_own_delete_was_accepted() {
     let mut found = Bench::with_idle_node();
     found.set_state("a-2", MachineState::Deleting);
     found.run_to(66);
-    for (mut bench, is_destroyed) in [(accepted, true), (found, false), (with_dropped_delete(true), false)] {
+    for (mut bench, is_destroyed) in [(accepted, true), (found, false)] {
         bench.unlist("a-2");
         hold_up(&mut bench, Holdup::Stray);
         bench.run_to(200);
@@ -198,15 +198,19 @@ fn a_serial_in_a_mere_record_is_not_believed() {
 }
 
 #[test]
-fn a_stray_in_doubt_does_not_count_against_the_minimum() {
-    let mut bench = with_dropped_delete(true);
-    bench.pool("a").spec.min = 1;
-    bench.unlist("a-2");
-    bench.pool("a").reading.target -= 1;
-    hold_up(&mut bench, Holdup::Stray);
-    bench.add_nodes("a", 1);
-    bench.run_to(200);
-    assert_eq!(bench.deletes().len(), 2);
+fn a_stray_that_no_delete_reached_gets_its_node_back_once() {
+    for detached_at in [66, 100] {
+        let mut bench = with_dropped_delete(true);
+        bench.run_to(detached_at);
+        bench.unlist("a-2");
+        bench.pool("a").reading.target -= 1;
+        hold_up(&mut bench, Holdup::Stray);
+        bench.run_to(200);
+        let restored = bench.undone().len();
+        bench.run_to(600);
+        assert_eq!((bench.marks("a-2"), bench.undone().len()), ("".into(), restored));
+        assert_eq!(bench.steps(Step::Destroy), NONE);
+    }
 }
 
 #[test]

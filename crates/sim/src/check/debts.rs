@@ -93,9 +93,7 @@ impl Checker {
     }
 
     fn is_waived(&mut self, world: &World, debt: Debt, excused: &[bool]) -> bool {
-        let is_stuck = |entry: &&NodeEntry| {
-            (excused[world.machines[entry.machine].group] || world.is_detached(entry.machine)) && is_shut(&entry.node)
-        };
+        let is_stuck = |entry: &&NodeEntry| excused[world.machines[entry.machine].group] && is_shut(&entry.node);
         let mut stuck = world.store.nodes.values().filter(is_stuck);
         let is_occupied = |entry: &NodeEntry| {
             world.store.pods_on(&entry.node.name).any(|pod| holds_node(world, &world.scenario.workloads[pod.workload]))
@@ -175,12 +173,10 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
     let record = has_record(node) && !(told.forged && is_noise());
     let taint = told.our_taint || node.has_taint(marks::TERMINATING_TAINT);
     let cordon = node.cordoned && told.our_cordon && !node.has_taint(FOREIGN_TAINT) && !told.erased && !told.stripped;
-    // Only a delete that is known to have been accepted entitles the autoscaler to destroy a machine outside its group.
-    let is_reported_stray = world.is_detached(key) && story.reported_stuck && !story.doomed_by_us;
     [
         (seen_dying && !is_shut(node), Debt::Fence(key)),
         (seen_dying && story.overrun_at > story.warned_at, Debt::Report(key)),
-        ((record || taint || cordon) && !is_reported_stray, Debt::Marks(key)),
+        (record || taint || cordon, Debt::Marks(key)),
         (is_idle(world, entry), Debt::Idle(key)),
     ]
     .into_iter()

@@ -143,7 +143,9 @@ pub(super) fn verdict(facts: &Facts) -> Verdict {
     if !facts.accepted && (facts.listed == Listed::Deleting || facts.evidence.committed == Some(true)) {
         return Verdict::Accepted;
     }
-    if !facts.accepted && facts.window_is_over && facts.evidence.committed == Some(false) {
+    // A machine that runs outside its group is beyond the reach of the group's delete.
+    let is_spared = facts.evidence.committed == Some(false) || facts.evidence.holdup == Some(Holdup::Stray);
+    if !facts.accepted && facts.window_is_over && is_spared {
         return Verdict::NotApplied;
     }
     match facts.listed {

@@ -84,12 +84,14 @@ fn the_clouds_own_word_outranks_the_size() {
 }
 
 #[test]
-fn a_failed_or_stray_delete_keeps_the_node_shut() {
+fn a_failed_delete_or_a_stray_that_ours_reached_keeps_the_node_shut() {
     let failed: Edit = |facts| facts.evidence.holdup = Some(Holdup::Failed("no drain".into()));
     check(&[failed, NO_RECEIPT], Open(Stuck::DeleteFailed("no drain".into())));
     check(&[failed, DESTROYED], Gone);
     let stray: Edit = |facts| facts.evidence.holdup = Some(Holdup::Stray);
     check(&[ACCEPTED, CUT, UNLISTED_TWICE, EXISTS, stray], Open(Stuck::Stray));
+    check(&[CUT, UNLISTED_TWICE, EXISTS, stray, EARLY], Open(Stuck::Stray));
+    check(&[CUT, UNLISTED_TWICE, EXISTS, stray], NotApplied);
 }
 
 #[test]
