@@ -85,7 +85,8 @@ pub(super) struct Credentials {
     source: Source,
     held: Mutex<Option<Held>>,
     last_rejection: Mutex<Option<Instant>>,
-    renewal: tokio::sync::Mutex<()>,
+    /// Held during a renewal. It keeps when and why the last one failed.
+    renewal: tokio::sync::Mutex<Option<(Instant, String)>>,
 }
 
 impl Credentials {
@@ -117,11 +118,16 @@ impl Credentials {
             Ok(pass) => return Ok(pass),
             Err(outgoing) => outgoing,
         };
-        let _alone = self.renewal.lock().await;
+        let asked_at = Instant::now();
+        let mut last_failure = self.renewal.lock().await;
         let is_outgoing = |held: &Held| outgoing.as_ref().is_some_and(|pass| Arc::ptr_eq(pass, &held.pass));
         let renewed_meanwhile = |held: &&Held| held.is_good() && !is_outgoing(held);
         if let Some(held) = lock(&self.held).as_ref().filter(renewed_meanwhile) {
             return Ok(held.pass.clone());
+        }
+        // Each try costs an RSA key, so those who waited for one share its failure.
+        if let Some((_, error)) = last_failure.as_ref().filter(|(at, _)| *at > asked_at) {
+            return Err(error.clone());
         }
         let fetched = self.source.fetch().await.map_err(|why| format!("{}: {why}", self.source.name()));
         match (fetched, &mut *lock(&self.held)) {
@@ -131,7 +137,7 @@ impl Credentials {
                 (held.renew_at, held.is_rejected) = (Instant::now() + RETRY, false);
                 Ok(held.pass.clone())
             }
-            (Err(error), _) => Err(error),
+            (Err(error), _) => Err(last_failure.insert((Instant::now(), error)).1.clone()),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::protocol::CloudError;
+use ebbtide_core::protocol::{CloudError, RemovalTarget};
 use ebbtide_lab::stand_in::oci::NodePools;
 use ebbtide_lab::stand_in::{Calls, Class, Fault, StandIn};
 use ebbtide_lab::try_until;
@@ -32,7 +32,19 @@ async fn callers_share_one_session() {
 }
 
 #[tokio::test]
-async fn sessions_are_renewed_before_they_expire() {
+async fn callers_share_a_failed_sign_in() {
+    let (cloud, _) = running::<true>(1).await;
+    let (provider, target) = (open(&setup_with(&cloud, cloud.workload_identity())), target(&cloud, "a-1").await);
+    let target = RemovalTarget { state: Some(r#"{"etag": "1"}"#.into()), ..target };
+    let denial = cloud.gate().inject(Calls::of(Class::Auth), error(403, "Forbidden"));
+    for outcome in join_all((0..8).map(|_| provider.commit(&target))).await {
+        assert!(matches!(&outcome, Err(CloudError::Busy(why)) if why.contains("enhanced cluster")), "{outcome:?}");
+    }
+    assert_eq!(denial.hits(), 1);
+}
+
+#[tokio::test]
+async fn calls_go_on_through_two_expiries() {
     join_all(SESSIONS.map(async |(variables, sign_in)| {
         let (cloud, pool) = running::<true>(1).await;
         cloud.set_token_life(Duration::from_secs(4));
