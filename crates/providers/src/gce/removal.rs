@@ -99,7 +99,7 @@ impl Gce {
             // A successor may have taken over the Node. The engine allows for that when the listing shows it.
             _ => None,
         };
-        if exists == Some(false) || listed.is_some_and(|member| member.state == MachineState::Deleting) {
+        if exists == Some(false) || listed.as_ref().is_some_and(|member| member.state == MachineState::Deleting) {
             return Ok(StepReport { exists, ..StepReport::default() });
         }
         let operation = self.api.operation_of(&mig.zone, request_id(target)).await;
@@ -107,7 +107,10 @@ impl Gce {
             Some(operation) if !operation.is_done() => {
                 return Err(CloudError::Busy(format!("the delete's operation {} has not finished", operation.name)));
             }
-            operation => operation.map(|operation| operation.error.is_none()),
+            Some(operation) if operation.error.is_none() => Some(true),
+            // Ours may have failed because another's came first, so only a VM that is still there is reopened.
+            Some(_) if exists == Some(true) || listed.is_some() => Some(false),
+            _ => None,
         };
         Ok(StepReport { exists, committed, ..StepReport::default() })
     }

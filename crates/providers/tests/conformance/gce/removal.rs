@@ -192,3 +192,16 @@ async fn a_replacement_recreates_the_vm_under_its_name() {
     assert_eq!((bench.calls(Class::Destroy), bench.life(&name)), (1, Life::Running));
     bench.cloud.check_wire().await.unwrap();
 }
+
+#[tokio::test]
+async fn a_failed_operation_does_not_reopen_a_vm_that_may_be_gone() {
+    let (mut bench, idle) = before_the_delete().await;
+    bench.cloud.gate().inject(Calls::named("instances.get"), Fault::Rebuff(Rebuff::Deny));
+    bench.cloud.hold_operations();
+    bench.run_for(10).await;
+    bench.meddle(Outside::Vanish(idle.clone())).await;
+    bench.cloud.release_operations();
+    bench.expect_removed(&idle, 1).await;
+    assert!(!bench.was_told(|it| matches!(it, Notice::LateDelete { .. })));
+    bench.cloud.check_wire().await.unwrap();
+}
