@@ -96,7 +96,7 @@ impl Api {
     /// The VM that has the name now, if any.
     pub async fn instance(&self, vm: &Vm) -> Answer<Option<Instance>> {
         // The rest of a VM includes its metadata, which may hold secrets.
-        Ok(self.read(&Call::get("instances", "get", vm.path()).with("fields", "id")).await?.ok())
+        Ok(self.read(&Call::get("instances", "get", vm.path()).with("fields", "id,status")).await?.ok())
     }
 
     pub async fn template(&self, path: &str) -> Answer<InstanceTemplate> {

@@ -2,7 +2,7 @@
 
 use aws_lc_rs::digest::{SHA256, digest};
 use ebbtide_core::model::{Aftermath, MachineState};
-use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
+use ebbtide_core::protocol::{CloudError, Holdup, RemovalTarget, StepReport};
 use serde_json::json;
 use uuid::Uuid;
 
@@ -91,7 +91,8 @@ impl Gce {
     pub(super) async fn gather_evidence(&self, target: &RemovalTarget) -> Answer<StepReport> {
         let (mig, vm) = names(target)?;
         let listed = lock(&self.members).get(&mig).and_then(|members| members.get(&vm).cloned());
-        let exists = match (self.optional("compute.instances.get", self.api.instance(&vm).await)?, &target.serial) {
+        let found = self.optional("compute.instances.get", self.api.instance(&vm).await)?;
+        let exists = match (&found, &target.serial) {
             // A member that never had a VM may yet get one.
             (Some(None), None) if listed.is_some() => None,
             (Some(None), _) => Some(false),
@@ -112,7 +113,9 @@ impl Gce {
             Some(_) if exists == Some(true) || listed.is_some() => Some(false),
             _ => None,
         };
-        Ok(StepReport { exists, committed, ..StepReport::default() })
+        let runs_on = exists == Some(true) && found.flatten().is_some_and(|found| found.status == "RUNNING");
+        let is_abandoned = runs_on && listed.is_none() && committed != Some(true);
+        Ok(StepReport { exists, committed, holdup: is_abandoned.then_some(Holdup::Stray), state: None })
     }
 
     /// A read that is not allowed tells nothing.

@@ -50,7 +50,7 @@ optional! {
     LastAttempt { errors: Problems }
     Problems { errors: Vec<Problem> }
     Problem { code: String, message: String }
-    Instance { id: String }
+    Instance { id: String, status: String }
     Operation { name: String, status: String, client_operation_id: String, error: Option<Problems> }
     Region { zones: Vec<String> }
 

@@ -56,7 +56,8 @@ def request_faults(method: Json, given: dict[str, str], body: str) -> Iterator[s
         yield from misfits(value, known[name], name) if name in known else [f"{name} is no parameter"]
     if "requestId" in known and not uuid.UUID(given.get("requestId", "0" * 32)).int:
         yield "a write has no requestId"
-    if "fields" in given and given["fields"] not in API["schemas"][method["response"]["$ref"]]["properties"]:
+    replied = API["schemas"][method["response"]["$ref"]]["properties"]
+    if "fields" in given and not all(name in replied for name in given["fields"].split(",")):
         yield f"fields cannot be {given['fields']!r}"
     if "request" in method:
         yield from misfits(json.loads(body), method["request"], "request")

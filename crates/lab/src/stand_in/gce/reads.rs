@@ -39,11 +39,11 @@ impl State {
 
     pub(super) fn members(&self, group: &Group) -> Vec<Value> {
         let describe = |machine: &Machine| {
-            let (action, target, status) = match machine.life {
-                Life::Dying if self.recreating.contains(&machine.serial) => ("RECREATING", "RUNNING", "STOPPING"),
-                Life::Dying | Life::Gone => ("DELETING", "DELETED", "STOPPING"),
-                Life::Booting | Life::Failed => ("CREATING", "RUNNING", "STAGING"),
-                Life::Running => ("NONE", "RUNNING", "RUNNING"),
+            let (action, target) = match machine.life {
+                Life::Dying if self.recreating.contains(&machine.serial) => ("RECREATING", "RUNNING"),
+                Life::Dying | Life::Gone => ("DELETING", "DELETED"),
+                Life::Booting | Life::Failed => ("CREATING", "RUNNING"),
+                Life::Running => ("NONE", "RUNNING"),
             };
             let url = format!("{BASE}/zones/{}/instances/{}", group.zone, machine.name);
             let mut member =
@@ -52,7 +52,7 @@ impl State {
                 let error = json!({"code": "ZONE_RESOURCE_POOL_EXHAUSTED", "message": "The zone has no resources."});
                 member["lastAttempt"] = json!({"errors": {"errors": [error]}});
             } else {
-                (member["id"], member["instanceStatus"]) = (vm_id(machine).into(), status.into());
+                (member["id"], member["instanceStatus"]) = (vm_id(machine).into(), status(machine).into());
             }
             member
         };
@@ -64,7 +64,7 @@ impl State {
             self.truth.machines.iter().filter(|machine| !matches!(machine.life, Life::Failed | Life::Gone));
         let machine =
             existing.find(|machine| machine.name == name && self.zone_of(machine) == zone).ok_or(NOT_FOUND)?;
-        Ok(json!({"id": vm_id(machine)}))
+        Ok(json!({"id": vm_id(machine), "status": status(machine)}))
     }
 
     pub(super) fn template(&self, name: &str) -> Result<Value, Problem> {
@@ -91,6 +91,14 @@ impl State {
         let fields = self.overrides.get(&(kind, group.into())).and_then(Value::as_object);
         fields.into_iter().flatten().for_each(|(field, value)| resource[field] = value.clone());
         resource
+    }
+}
+
+fn status(machine: &Machine) -> &'static str {
+    match machine.life {
+        Life::Booting | Life::Failed => "STAGING",
+        Life::Running => "RUNNING",
+        Life::Dying | Life::Gone => "STOPPING",
     }
 }
 

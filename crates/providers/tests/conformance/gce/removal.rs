@@ -205,3 +205,35 @@ async fn a_failed_operation_does_not_reopen_a_vm_that_may_be_gone() {
     assert!(!bench.was_told(|it| matches!(it, Notice::LateDelete { .. })));
     bench.cloud.check_wire().await.unwrap();
 }
+
+#[tokio::test]
+async fn an_operation_that_fails_late_restores_the_node_of_an_abandoned_vm() {
+    let (mut bench, idle) = before_the_delete().await;
+    bench.cloud.hold_operations();
+    bench.run_for(10).await;
+    bench.meddle(Outside::Detach(idle.clone())).await;
+    bench.cloud.release_operations();
+    restoration(&mut bench).await;
+    bench.expect_rest_at(1).await;
+    assert_eq!((bench.life(&idle), bench.cluster.is_in_service(&idle)), (Life::Running, true));
+    bench.cloud.check_wire().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_vm_that_is_abandoned_after_the_last_look_goes_back_into_service() {
+    for is_lost in [false, true] {
+        let (mut bench, idle) = before_the_delete().await;
+        bench.meddle(Outside::Detach(idle.clone())).await;
+        bench.cloud.gate().inject(Calls::named("listManagedInstances").first(1), Fault::Stale);
+        if is_lost {
+            bench.cloud.gate().inject(Calls::of(Class::Destroy), Fault::LoseRequest);
+        }
+        restoration(&mut bench).await;
+        bench.expect_rest_at(1).await;
+        assert_eq!(
+            (bench.calls(Class::Destroy), bench.life(&idle), bench.cluster.is_in_service(&idle)),
+            (1, Life::Running, true)
+        );
+        bench.cloud.check_wire().await.unwrap();
+    }
+}
