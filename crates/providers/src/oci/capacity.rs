@@ -7,11 +7,11 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::Oci;
-use super::api::{Call, Written, if_allowed, nothing_sent};
+use super::api::{Call, Written, nothing_sent};
 use super::ocid::Ocid;
 use super::pool::{Pool, PoolKind, required};
 use super::wire::{Life, Status, WorkRequest};
-use super::work::{RECENT, this_second};
+use super::work::this_second;
 use crate::{Answer, lock};
 
 impl Oci {
@@ -29,10 +29,6 @@ impl Oci {
             rollout: rollout(&pool, &work),
             ..GroupReading::default()
         })
-    }
-
-    async fn recent_work(&self, pool: &Pool) -> Answer<Vec<WorkRequest>> {
-        if_allowed(self.work_on(pool, RECENT).await).map(Option::unwrap_or_default)
     }
 
     /// Why the machines that a pool lacks will not come. `None` while any of them still may.

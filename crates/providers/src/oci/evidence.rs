@@ -8,7 +8,7 @@ use super::ocid::Ocid;
 use super::pool::{Pool, PoolKind};
 use super::removal::Leaver;
 use super::wire::{Instance, Life, Status, WorkRequest};
-use super::work::{RECENT, this_second};
+use super::work::this_second;
 use crate::Answer;
 
 /// Compute puts this freeform tag on a pool's members.
@@ -62,12 +62,15 @@ impl Oci {
     async fn work_for(&self, leaver: &Leaver, pool: &Pool) -> Answer<Option<WorkRequest>> {
         if let Some(id) = &leaver.receipt.work_request {
             return if_allowed(self.work_request(id).await);
-        } else if self.config.kind == PoolKind::Instance {
-            // Compute does not try a failed detach again, so the pool and the instance tell all.
+        } else if self.config.kind == PoolKind::Instance && pool.members.contains_key(&leaver.instance) {
+            // Compute does not try a failed detach again, and the membership shows one that is under way.
             return Ok(None);
         }
-        let mut work = if_allowed(self.work_on(pool, RECENT).await)?.unwrap_or_default();
-        if let Some(named) = work.iter().position(|work| work.deletes(&leaver.instance)) {
+        let mut work = self.recent_work(pool).await?;
+        if self.config.kind == PoolKind::Instance {
+            // A detach that has yet to terminate the instance must not be taken for one that left it running.
+            return Ok(work.into_iter().find(|work| work.status == Status::Unfinished));
+        } else if let Some(named) = work.iter().position(|work| work.deletes(&leaver.instance)) {
             return Ok(Some(work.swap_remove(named)));
         }
         let since = leaver.receipt.prepared_at.unwrap_or_else(|| this_second() - INHERITED_SECONDS);

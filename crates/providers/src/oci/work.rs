@@ -4,14 +4,14 @@ use ebbtide_core::protocol::CloudError;
 use jiff::Timestamp;
 
 use super::Oci;
-use super::api::{ALL, Call};
+use super::api::{ALL, Call, if_allowed};
 use super::ocid::Ocid;
 use super::pool::{Pool, PoolKind};
 use super::wire::{Fault, Status, WorkRequest};
 use crate::Answer;
 
 /// How far back a look at a pool's recent work goes.
-pub(super) const RECENT: usize = 50;
+const RECENT: usize = 50;
 
 impl WorkRequest {
     pub fn is_cycling(&self) -> bool {
@@ -71,6 +71,11 @@ impl Oci {
         let mut work: Vec<WorkRequest> = listed.map_err(|error| self.with_advice(error))?;
         work.sort_by_key(|work| std::cmp::Reverse(work.time_accepted));
         Ok(work)
+    }
+
+    /// Empty if the policy hides it.
+    pub(super) async fn recent_work(&self, pool: &Pool) -> Answer<Vec<WorkRequest>> {
+        if_allowed(self.work_on(pool, RECENT).await).map(Option::unwrap_or_default)
     }
 
     pub(super) async fn work_request(&self, id: &Ocid) -> Answer<WorkRequest> {

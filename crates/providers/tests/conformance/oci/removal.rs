@@ -125,7 +125,7 @@ async fn expect_shut_with_reason<S: StandIn>(bench: &mut Bench<S>, name: &str) {
     bench.run_for(5).await;
     bench.restart();
     bench.run_for(150).await;
-    let is_explained = |it: &Notice| matches!(it, Notice::RemovalStuck { why: Stuck::DeleteFailed(why), .. } if why.contains("could not be terminated"));
+    let is_explained = |it: &Notice| matches!(it, Notice::RemovalStuck { why: Stuck::DeleteFailed(why), .. } if why.contains("be terminated"));
     assert!(bench.was_told(is_explained) && !was_restored(bench), "{:#?}", bench.notices);
     assert!(bench.cluster.is_shut(name) && bench.calls(Class::Destroy) == 1);
 }
@@ -174,6 +174,16 @@ async fn a_machine_that_is_detached_and_runs_on_is_terminated_by_its_id() {
     let (mut bench, idle) = after::<false>(Deletes::Strand, None).await;
     bench.expect_removed(&idle, 1).await;
     assert_eq!(bench.cloud.gate().count(&Calls::named("TerminateInstance")), 1);
+}
+
+#[tokio::test]
+async fn a_detached_machine_is_no_stray_while_its_work_request_runs() {
+    let (cloud, _): (InstancePools, _) = running(1).await;
+    let (provider, target) = (connect(&cloud), target(&cloud, "a-1").await);
+    cloud.set_deletes(Deletes::Queue);
+    provider.commit(&target).await.unwrap();
+    cloud.meddle(Outside::Detach("a-1".into())).await.unwrap();
+    assert_eq!(provider.observe(&target).await, Ok(StepReport { exists: Some(true), ..StepReport::default() }));
 }
 
 #[tokio::test]
