@@ -189,7 +189,7 @@ impl Group {
     }
 
     /// Whether the latest reading contradicts our own last write, and so may be stale.
-    fn reading_is_suspect(&self, for_delete: bool) -> bool {
+    pub fn reading_is_suspect(&self, for_delete: bool) -> bool {
         let (Some(reading), Some(expected)) = (&self.reading, self.memory.expected) else { return false };
         let until = if for_delete { expected.deletes_wait_until } else { expected.until };
         reading.target != expected.size && reading.as_of < until

@@ -148,6 +148,8 @@ pub struct Manners {
     pub leaves_no_marks: bool,
     /// A listing never leaves out a member, so a machine that it does not show has left the group.
     pub lists_all: bool,
+    /// No machine ever gets the id of another.
+    pub ids_are_unique: bool,
     /// It can destroy a machine and keep the size, so that the cloud launches another.
     pub can_replace: bool,
     /// The cloud may carry out an accepted delete at any later time, so nothing proves that its machine will live.

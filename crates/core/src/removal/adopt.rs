@@ -181,7 +181,7 @@ pub(super) fn found_terminating(case: &mut Case, cx: &mut Context) -> Stage {
     let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.is_cut(machine)));
     case.progress.call = Some(Call { at: cx.now, size_before: None, gap_before, cut_seen: true });
     case.vouched = true;
-    super::vigil::accept(case, None, cx);
+    super::cut::accept(case, None, cx);
     // The reading may be stale, and about an earlier machine of the same name. A window lets that show.
     Stage::Watching(Vigil::new(cx.now, cx.now + cx.settings.settling_window, None))
 }

@@ -13,6 +13,7 @@
 
 mod adopt;
 mod case;
+mod cut;
 mod detach;
 mod drain;
 mod end;

@@ -222,7 +222,7 @@ impl Calling {
         match cx.out.claim(self.ticket).map(|reply| reply.step()) {
             Some(Ok(report)) => {
                 case.keep_state(&report);
-                super::vigil::accept(case, Some(window_ends), cx);
+                super::cut::accept(case, Some(window_ends), cx);
                 Next::Go(Stage::Watching(Vigil::new(cx.now, cx.now, None).awaiting_pick(cx)))
             }
             Some(Err(CloudError::Busy(error))) => not_sent(&self.queue, error, case, cx),

@@ -5,11 +5,10 @@ use std::time::Duration;
 use super::case::Case;
 use super::end::Cleaning;
 use super::verdict::{Facts, Listed, NodeIs, Verdict, verdict};
-use super::{Context, Next, Stage};
+use super::{Context, Next, Stage, cut};
 use crate::model::{Group, MachineState, Reading, Timestamp};
-use crate::notice::Notice;
 use crate::protocol::{Holdup, Step, StepReport};
-use crate::reason::{Cause, Phase, Stuck, Undone};
+use crate::reason::{Phase, Stuck, Undone};
 
 /// The pause between the two readings that must both leave a machine out.
 const SECOND_LOOK: Duration = Duration::from_secs(1);
@@ -17,6 +16,19 @@ const SECOND_LOOK: Duration = Duration::from_secs(1);
 const DOUBT_PATIENCE: Duration = Duration::from_secs(60);
 /// How long a machine may take to go once its delete shows.
 const TERMINATION_PATIENCE: Duration = Duration::from_secs(15 * 60);
+
+/// How long a new Node with the machine's id stays open while reads might show that it is another machine's.
+const SUCCESSOR_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A Node that has appeared with the machine's id: the same machine has registered again, or its name has passed on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Successor {
+    None,
+    /// It is open, and is shut at this time unless a reading comes first.
+    Open(Timestamp),
+    /// It was shut to be safe, and no reading has yet shown whose it is.
+    Suspected,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Vigil {
@@ -29,8 +41,7 @@ pub(super) struct Vigil {
     /// Since when the machine has been unlisted, and in how many readings.
     unlisted: Option<(Timestamp, u32)>,
     room_since: Option<Timestamp>,
-    /// Another Node has appeared with the machine's id.
-    has_successor: bool,
+    successor: Successor,
     /// Only the size can tell what happened, and it does not.
     size_is_unknowable: bool,
     /// The provider has yet to pick the marked machine. Until then, growth would cancel the cut.
@@ -56,7 +67,7 @@ impl Vigil {
             window_is_over: false,
             unlisted: None,
             room_since: None,
-            has_successor: false,
+            successor: Successor::None,
             size_is_unknowable: false,
             pick_due: None,
             wait_is_intended: false,
@@ -100,14 +111,23 @@ impl Vigil {
         case.keep_shut(cx);
         self.pick_due.take_if(|due| cx.out.reached(*due));
         let node_is_gone = case.node(cx.cluster).is_none();
-        if !self.has_successor && node_is_gone && cx.cluster.nodes_of(&case.progress.machine).next().is_some() {
-            (self.has_successor, self.news_from) = (true, cx.now + Duration::from_millis(1));
+        match (self.successor, node_is_gone && cx.cluster.nodes_of(&case.progress.machine).next().is_some()) {
+            (Successor::Open(_), false) => self.successor = Successor::None,
+            (_, false) => {}
+            _ if cx.manners.ids_are_unique => return self.follow(Successor::None, case, cx),
+            (Successor::Open(until), _) if cx.out.reached(until) => return self.follow(Successor::Suspected, case, cx),
+            (Successor::Open(_), _) => {}
+            _ => {
+                (self.successor, self.news_from) =
+                    (Successor::Open(cx.now + SUCCESSOR_PATIENCE), cx.now + Duration::from_millis(1));
+                cx.out.reached(cx.now + SUCCESSOR_PATIENCE);
+            }
         }
         let group = cx.fleet.groups.get_mut(&case.progress.group).filter(|group| group.selected);
         let fault = group.as_ref().map_or(Some("it is no longer selected".into()), |group| group.fault.clone());
         match group {
             Some(group) => {
-                note_cut(group, case);
+                cut::note(group, case);
                 self.ask_for_reading(group, case);
             }
             // Nothing is left to read or to keep shut. The wait rides out a list of groups that was merely wrong.
@@ -139,10 +159,18 @@ impl Vigil {
         next
     }
 
+    /// Moves the removal to the machine's new Node.
+    fn follow(&mut self, successor: Successor, case: &mut Case, cx: &mut Context) -> Next {
+        cx.cluster.nodes_of(&case.progress.machine).next().inspect(|node| case.move_to(node));
+        cx.ledger.touch();
+        let vigil = Self::new(cx.now, self.window_ends.max(cx.now + cx.settings.settling_window), self.error.take());
+        Next::Go(Stage::Watching(Self { successor, ..vigil }))
+    }
+
     /// The scan's own readings serve, but for the moments when one more settles the matter.
     fn ask_for_reading(&self, group: &mut Group, case: &Case) {
         let window_matters = case.progress.phase == Phase::Sending || self.unlisted.is_some();
-        let awaits_news = (self.has_successor || self.pick_due.is_some()) && self.unlisted.is_none();
+        let awaits_news = (self.successor != Successor::None || self.pick_due.is_some()) && self.unlisted.is_none();
         if awaits_news || self.unlisted.is_some_and(|(_, readings)| readings == 1) {
             group.reading_as_of(self.news_from);
         } else if window_matters && !self.window_is_over {
@@ -186,11 +214,15 @@ impl Vigil {
                 Some((since, readings)) => Listed::Not { readings, span: as_of.since(since) },
                 None if state == Some(&MachineState::Deleting) => Listed::Deleting,
                 None if reading.shows_namesake(machine, case.progress.serial.as_ref()) => Listed::Namesake,
+                None if state == Some(&MachineState::Aside) => Listed::Aside,
                 None => Listed::Living { with_room_for: None },
             },
             node: case
                 .node(cx.cluster)
                 .map_or(NodeIs::Missing, |node| if node.conditions.ready { NodeIs::Ready } else { NodeIs::NotReady }),
+            has_same_serial: case.progress.serial.is_some()
+                && reading.serials.get(machine) == case.progress.serial.as_ref(),
+            may_be_stale: group.reading_is_suspect(false),
             target: reading.target,
             gap,
             awaiting_pick: gap - reading.gap(|_| false),
@@ -220,22 +252,16 @@ impl Vigil {
         self.pick_due.take_if(|_| is_picked);
         self.is_untouched = cx.manners.lists_states && matches!(facts.listed, Listed::Living { .. });
         self.wait_is_intended = facts.evidence.holdup == Some(Holdup::Intended);
-        if let Some(node) =
-            cx.cluster.nodes_of(&case.progress.machine).next().filter(|_| self.has_successor && is_listed)
-        {
-            // The same machine has registered again, or its name has passed to a new one and it is gone.
-            if facts.shows_successor() {
-                return Next::Go(Stage::Cleaning(Cleaning::new(cx.now)));
+        match self.successor {
+            Successor::Open(_) if facts.shows_successor() => return Next::Go(Stage::Cleaning(Cleaning::new(cx.now))),
+            Successor::Open(_) if facts.may_be_stale || !is_listed => {
+                return self.follow(Successor::Suspected, case, cx);
             }
-            case.move_to(node);
-            cx.ledger.touch();
-            return Next::Go(Stage::Watching(Self::new(
-                cx.now,
-                cx.now + cx.settings.settling_window,
-                self.error.take(),
-            )));
+            Successor::Open(_) => return self.follow(Successor::None, case, cx),
+            Successor::Suspected if facts.shows_successor() => return Next::Undo(Undone::Namesake),
+            Successor::Suspected if is_listed && !facts.may_be_stale => self.successor = Successor::None,
+            Successor::Suspected | Successor::None => {}
         }
-        self.has_successor &= cx.cluster.nodes_of(&case.progress.machine).next().is_some();
         match verdict(&facts) {
             Verdict::Open(concern) => {
                 self.size_is_unknowable =
@@ -246,7 +272,7 @@ impl Vigil {
                 Next::Go(Stage::Watching(self.clone()))
             }
             Verdict::Accepted => {
-                accept(case, (!facts.window_is_over).then_some(cx.now + facts.window), cx);
+                cut::accept(case, (!facts.window_is_over).then_some(cx.now + facts.window), cx);
                 let vigil = Self { concern: Stuck::StillListed, ..self.clone() };
                 Next::Go(Stage::Watching(if is_picked || facts.window_is_over {
                     vigil
@@ -256,54 +282,16 @@ impl Vigil {
             }
             Verdict::Gone => {
                 if !facts.accepted {
-                    accept(case, None, cx);
+                    cut::accept(case, None, cx);
                 }
                 Next::Go(Stage::Cleaning(Cleaning::new(cx.now)))
             }
             Verdict::NotApplied => {
-                let has_left = !is_listed && (cx.manners.lists_all || facts.evidence.holdup == Some(Holdup::Stray));
-                match cx.fleet.groups.get_mut(&case.progress.group) {
-                    // A late landing shows as the machine leaving the listing, which this one has done already.
-                    Some(group) if has_left => drop(group.memory.abandoned.remove(&case.progress.machine)),
-                    Some(group) if facts.call.size_before.is_some() => {
-                        group.memory.abandoned.insert(case.progress.machine.clone(), cx.now);
-                        let earlier = group.failed_deletes.map_or(0, |(count, _)| count);
-                        group.failed_deletes = Some((earlier + u32::from(case.vouched), cx.now));
-                    }
-                    _ => {}
-                }
+                cut::give_up(&facts, case, cx);
                 Next::Undo(Undone::NotApplied(self.error.take()))
             }
             Verdict::Absorbed => Next::Undo(Undone::Absorbed),
             Verdict::Succeeded => Next::Undo(Undone::Namesake),
         }
     }
-}
-
-/// Looks at every reading for the cut of an accepted delete, since growth may hide it from the next one that is judged.
-fn note_cut(group: &Group, case: &mut Case) {
-    if let (Phase::Terminating, Some(call), Some(reading)) =
-        (case.progress.phase, &mut case.progress.call, group.current())
-    {
-        call.cut_seen |= reading.as_of >= call.at && Some(reading.target) < call.size_before;
-    }
-}
-
-/// Notes that the delete was accepted. Until `stale_until`, reads may still show the old size.
-pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut Context) {
-    if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group) {
-        let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
-        if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
-            stale_until.inspect(|until| group.expect_size(size, *until));
-            group.failed_deletes = None;
-            group.memory.owes_refill |= size < group.spec.min;
-            if !matches!(case.progress.cause, Cause::NeverJoined | Cause::LaunchFailed) {
-                group.memory.shrank_at = Some(cx.now);
-            }
-            cx.out.tell(Notice::DeleteAccepted(case.leaver()));
-        } else if was_abandoned {
-            cx.out.tell(Notice::LateDelete { group: group.spec.id.clone(), machine: case.progress.machine.clone() });
-        }
-    }
-    case.enter(Phase::Terminating, cx);
 }

@@ -18,3 +18,4 @@ mod seen;
 mod settling;
 mod shrinking;
 mod signals;
+mod successors;

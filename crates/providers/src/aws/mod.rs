@@ -90,7 +90,14 @@ impl Aws {
 #[async_trait]
 impl Provider for Aws {
     fn manners(&self) -> Manners {
-        Manners { lists_states: true, leaves_no_marks: true, lists_all: true, can_replace: true, ..Manners::default() }
+        Manners {
+            lists_states: true,
+            leaves_no_marks: true,
+            lists_all: true,
+            ids_are_unique: true,
+            can_replace: true,
+            ..Manners::default()
+        }
     }
 
     fn call_deadline(&self) -> Duration {

@@ -14,6 +14,9 @@ use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_fie
 /// How long a provider that is busy is retried.
 const BUSY_WAIT: Duration = seconds(300);
 
+/// How long a delete that shows may take before it is reported.
+const SLOW_DELETE: Duration = seconds(900);
+
 const SPREAD_WAIVER: &str = "a spread rule tied a workload to a faulty group";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +27,10 @@ pub enum Debt {
     Report(MachineKey),
     /// The node carries marks of a removal.
     Marks(MachineKey),
+    /// Likewise in a group whose fault lasts, and nobody has been told.
+    Alarm(MachineKey),
+    /// The autoscaler destroyed the machine, and its Node is still there.
+    Orphan(MachineKey),
     /// The cloud holds a mark or a receipt for the machine.
     CloudMarks(MachineKey),
     /// A new node would give one of the workload's pods room, and none is on its way.
@@ -72,21 +79,24 @@ impl Checker {
         let calm_at = world.troubles.calm_at;
         let quiet = world.now.since(calm_at.max(self.changed_at));
         let local = if world.troubles.any_never_heals() { Guarantee::G7 } else { Guarantee::Progress };
+        // A group whose fault lasts is tried again and again, so only how long each try takes can be judged.
+        let is_retry = |debt: &Debt| matches!(debt, Debt::Alarm(_)) && quiet > deadlines.rest * 2;
         for debt in &owed {
             let (guarantee, from, limit) = match debt {
                 Debt::Fence(_) | Debt::Report(_) => (Guarantee::G5, calm_at, deadlines.reaction),
-                Debt::Marks(_) | Debt::CloudMarks(_) => (Guarantee::G6, calm_at, deadlines.removal),
+                Debt::Marks(_) | Debt::Orphan(_) | Debt::CloudMarks(_) => (Guarantee::G6, calm_at, deadlines.removal),
+                Debt::Alarm(_) => (Guarantee::G6, calm_at, deadlines.removal + SLOW_DELETE),
                 Debt::Room { faulty_rival: false, .. } => (local, calm_at + deadlines.recovery, deadlines.reaction * 2),
                 Debt::Room { .. } | Debt::Idle(_) => (local, calm_at.max(self.changed_at), deadlines.rest),
             };
             let waited = world.now.since(self.debts[debt].max(from));
             // A debt that comes and goes is caught by the time since the last change.
-            let in_time = waited <= limit && quiet <= deadlines.rest * 2;
+            let in_time = waited <= limit && (quiet <= deadlines.rest * 2 || is_retry(debt));
             let waited = Span(world.now.since(self.debts[debt]));
             self.require(world, guarantee, in_time, || format!("{}, after {waited}", describe(world, *debt)));
         }
         let moving = |group: usize| !excused[group] && is_in_motion(world, group);
-        let at_rest = owed.is_empty() && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving);
+        let at_rest = owed.iter().all(is_retry) && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving);
         // Each new try at a zone that never delivers buys nodes in the others too, so rest never comes.
         let restless = || quiet > deadlines.rest && excused.contains(&true) && waits_for_zone(world);
         at_rest || self.waive(restless(), SPREAD_WAIVER)
@@ -130,8 +140,13 @@ impl Checker {
         let blank = Story::default();
         let story = |machine| self.stories.get(&machine).unwrap_or(&blank);
         let mut owed = Vec::new();
-        for entry in world.store.nodes.values().filter(|entry| !excused[world.machines[entry.machine].group]) {
-            owed.extend(node_debts(world, entry, story(entry.machine)));
+        for entry in world.store.nodes.values() {
+            let (story, is_excused) = (story(entry.machine), excused[world.machines[entry.machine].group]);
+            // A group that nothing can be asked of must still say which of its removals cannot end.
+            owed.extend(node_debts(world, entry, story).filter_map(|debt| match debt {
+                Debt::Marks(key) if is_excused && !story.reported_stuck => Some(Debt::Alarm(key)),
+                _ => (!is_excused).then_some(debt),
+            }));
         }
         let forgetful = is_forgetful(world);
         for (index, group) in world.groups.iter().enumerate().filter(|(index, _)| !excused[*index]) {
@@ -163,10 +178,12 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
     // With no states, a late delete shows as a surplus, to a leader that remembers the call and can trust the size.
     let shows_as_surplus =
         story.overrun_at.is_some() && !is_forgetful(world) && world.groups[machine.group].meddled_at.is_none();
+    let is_listed_dying =
+        !world.is_detached(key) && (world.scenario.cloud.states != States::Hidden || shows_as_surplus);
+    let is_our_doing = story.doomed_by_us && !is_forgetful(world) && node.machine.is_some();
     let seen_dying = matches!(machine.life, Life::Dying(_))
         && world.scenario.groups[machine.group].managed
-        && !world.is_detached(key)
-        && (world.scenario.cloud.states != States::Hidden || shows_as_surplus)
+        && (is_listed_dying || is_our_doing)
         && node.machine.is_some();
     // Text that names no owner, on a node of no selected group, is not the autoscaler's to clear.
     let is_noise = || !world.scenario.groups[machine.group].managed && record_field(node, "owner").is_none();
@@ -177,6 +194,7 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
         (seen_dying && !is_shut(node), Debt::Fence(key)),
         (seen_dying && story.overrun_at > story.warned_at, Debt::Report(key)),
         (record || taint || cordon, Debt::Marks(key)),
+        (is_our_doing && machine.life == Life::Gone, Debt::Orphan(key)),
         (is_idle(world, entry), Debt::Idle(key)),
     ]
     .into_iter()
@@ -268,6 +286,8 @@ fn describe(world: &World, debt: Debt) -> String {
         Debt::Fence(key) => format!("{} is being deleted, and still takes pods", name(key)),
         Debt::Report(key) => format!("the late delete of {} is not reported", name(key)),
         Debt::Marks(key) => format!("{} is neither removed nor restored", name(key)),
+        Debt::Alarm(key) => format!("the removal of {} does not end, and is not reported", name(key)),
+        Debt::Orphan(key) => format!("{} was destroyed, and its Node is left", name(key)),
         Debt::CloudMarks(key) => format!("the cloud still holds a mark or a receipt for {}", name(key)),
         Debt::Room { workload, .. } => format!("no node is on its way for {}", world.scenario.workloads[workload].name),
         Debt::Idle(key) => format!("{} is of no use, and still there", name(key)),

@@ -17,7 +17,7 @@ impl Checker {
             }
             Fact::Meddled { machine, action } => {
                 let story = self.story(*machine);
-                story.reregistered |= *action == Action::Reregister;
+
                 story.node.our_taint &= *action != Action::StripMarks;
                 story.node.fell_silent |= *action == Action::NotReady;
                 story.node.stripped |= *action == Action::StripMarks;
@@ -27,7 +27,9 @@ impl Checker {
             Fact::Joined(machine) => self.story(*machine).node = NodeStory::default(),
             Fact::PodsListed { node, origin } => {
                 if let Some(entry) = world.store.nodes.get(node) {
-                    self.story(entry.machine).node.listed.insert(origin.process, world.store.revision);
+                    let story = self.story(entry.machine);
+                    story.node.listed.insert(origin.process, world.store.revision);
+                    story.pods_listed.insert(origin.process, world.store.revision);
                 }
             }
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),

@@ -97,8 +97,8 @@ struct NodeStory {
 #[derive(Clone, Default)]
 struct Story {
     node: NodeStory,
-    /// Someone deleted its Node while it ran.
-    reregistered: bool,
+    /// For each process, its last list of the pods of any Node of this machine.
+    pods_listed: BTreeMap<usize, Revision>,
     /// A timely call of the autoscaler's destroys it.
     doomed_by_us: bool,
     /// A commit for it landed past the window.

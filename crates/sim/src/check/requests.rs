@@ -90,7 +90,9 @@ impl Checker {
             Some(host) if named.is_some() => self.judge_drained(world, process, host),
             Some(host) => {
                 let unseen = self.nodes_listed.get(&process).is_some_and(|listed| *listed < host.registered);
-                let raced = unseen || (target.node.is_some() && self.story(key).reregistered);
+                let pods_listed = self.story(key).pods_listed.get(&process).copied();
+                let raced =
+                    unseen || (target.node.is_some() && pods_listed.is_some_and(|listed| listed < host.registered));
                 let raced = self.waive(raced, "a Node registered after the last look before the delete");
                 self.require(world, G1, raced, || {
                     format!("{id} was deleted undrained, though it is {}", host.node.name)

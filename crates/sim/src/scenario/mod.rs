@@ -116,6 +116,7 @@ impl Cloud {
             repeat_is_safe: !self.repeats_cut_again,
             cancels_safely: self.cancels_safely,
             leaves_no_marks: self.removal == Removal::ByName,
+            ids_are_unique: self.reads_existence && !self.reuses_names,
             can_replace: self.can_replace && self.removal == Removal::ByName,
             ..Manners::default()
         }

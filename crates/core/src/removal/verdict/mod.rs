@@ -20,6 +20,8 @@ pub(super) enum Listed {
         with_room_for: Option<Duration>,
     },
     Deleting,
+    /// In a state that says nothing of whether it will live.
+    Aside,
     /// Its id is listed, with another machine's serial.
     Namesake,
     /// Not in this many readings in a row, which span this long.
@@ -45,6 +47,10 @@ pub(super) struct Facts {
     pub window_is_over: bool,
     pub listed: Listed,
     pub node: NodeIs,
+    /// The listing's serial shows that this is the very machine.
+    pub has_same_serial: bool,
+    /// The reading contradicts our own last write.
+    pub may_be_stale: bool,
     pub target: u32,
     /// The target less the living members, this machine among them if it is listed so.
     pub gap: i64,
@@ -107,8 +113,9 @@ impl Facts {
             if self.lists_states || self.target_fell() == Some(false) { 0 } else { self.call.gap_before.max(0) };
         match self.listed {
             Listed::Namesake => true,
-            Listed::Living { .. } => self.accepted && self.gap >= spare && !self.omits_ready_nodes,
-            Listed::Deleting | Listed::Not { .. } => false,
+            Listed::Living { .. } if self.has_same_serial || self.may_be_stale || self.omits_ready_nodes => false,
+            Listed::Living { .. } => self.accepted && self.gap >= spare,
+            Listed::Deleting | Listed::Aside | Listed::Not { .. } => false,
         }
     }
 
@@ -150,6 +157,9 @@ pub(super) fn verdict(facts: &Facts) -> Verdict {
     }
     match facts.listed {
         Listed::Deleting | Listed::Namesake => Verdict::Open(Stuck::StillListed),
+        Listed::Aside if facts.accepted => Verdict::Open(Stuck::StillListed),
+        Listed::Aside if facts.window_is_over && facts.target_fell() != Some(true) => Verdict::NotApplied,
+        Listed::Aside => facts.unknowable(),
         Listed::Not { readings, span } if readings >= 2 && is_gone(facts, span) => Verdict::Gone,
         Listed::Not { .. } if facts.evidence.holdup == Some(Holdup::Stray) => Verdict::Open(Stuck::Stray),
         Listed::Not { .. } => Verdict::Open(Stuck::Unlisted),

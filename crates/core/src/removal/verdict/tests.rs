@@ -50,6 +50,8 @@ fn facts(edits: &[Edit]) -> Facts {
         window_is_over: true,
         listed: Listed::Living { with_room_for: None },
         node: NodeIs::Ready,
+        has_same_serial: false,
+        may_be_stale: false,
         target: 3,
         gap: 0,
         awaiting_pick: 0,
@@ -92,6 +94,15 @@ fn a_failed_delete_or_a_stray_that_ours_reached_keeps_the_node_shut() {
     check(&[ACCEPTED, CUT, UNLISTED_TWICE, EXISTS, stray], Open(Stuck::Stray));
     check(&[CUT, UNLISTED_TWICE, EXISTS, stray, EARLY], Open(Stuck::Stray));
     check(&[CUT, UNLISTED_TWICE, EXISTS, stray], NotApplied);
+}
+
+#[test]
+fn a_state_that_is_not_known_is_no_sign_of_life() {
+    let aside: Edit = |facts| (facts.listed, facts.gap) = (Listed::Aside, facts.gap + 1);
+    check(&[aside], NotApplied);
+    check(&[aside, EARLY], UNKNOWABLE);
+    check(&[aside, CUT], UNKNOWABLE);
+    check(&[aside, ACCEPTED, CUT_SEEN], STILL_LISTED);
 }
 
 #[test]
@@ -201,6 +212,8 @@ fn a_new_node_is_a_successors_only_by_serial_or_if_the_size_has_a_place_for_it()
     assert!(!shows(&[]) && !shows(&[ACCEPTED, CUT]) && !shows(&[ACCEPTED, DELETING]));
     assert!(!shows(&[ACCEPTED, NO_STATES, SHORT_BEFORE, CUT]) && !shows(&[ACCEPTED, PARTIAL]));
     assert!(shows(&[ACCEPTED, NO_STATES, SHORT_BEFORE, JOINED_BY_ANOTHER]));
+    assert!(!shows(&[ACCEPTED, |facts| facts.may_be_stale = true]));
+    assert!(!shows(&[ACCEPTED, |facts| facts.has_same_serial = true]));
 }
 
 #[test]

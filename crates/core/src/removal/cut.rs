@@ -1,0 +1,53 @@
+//! What the outcome of a delete changes in its group's memory.
+
+use super::Context;
+use super::case::Case;
+use super::verdict::{Facts, Listed};
+use crate::model::{Group, Timestamp};
+use crate::notice::Notice;
+use crate::protocol::Holdup;
+use crate::reason::{Cause, Phase};
+
+/// Looks at every reading for the cut of an accepted delete, since growth may hide it from the next one that is judged.
+pub(super) fn note(group: &Group, case: &mut Case) {
+    if let (Phase::Terminating, Some(call), Some(reading)) =
+        (case.progress.phase, &mut case.progress.call, group.current())
+    {
+        call.cut_seen |= reading.as_of >= call.at && Some(reading.target) < call.size_before;
+    }
+}
+
+/// Notes that the delete was accepted. Until `stale_until`, reads may still show the old size.
+pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut Context) {
+    if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group) {
+        let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
+        if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
+            stale_until.inspect(|until| group.expect_size(size, *until));
+            group.failed_deletes = None;
+            group.memory.owes_refill |= size < group.spec.min;
+            if !matches!(case.progress.cause, Cause::NeverJoined | Cause::LaunchFailed) {
+                group.memory.shrank_at = Some(cx.now);
+            }
+            cx.out.tell(Notice::DeleteAccepted(case.leaver()));
+        } else if was_abandoned {
+            cx.out.tell(Notice::LateDelete { group: group.spec.id.clone(), machine: case.progress.machine.clone() });
+        }
+    }
+    case.enter(Phase::Terminating, cx);
+}
+
+/// Notes that the delete did not land, so that the group is watched in case it does after all.
+pub(super) fn give_up(facts: &Facts, case: &Case, cx: &mut Context) {
+    let has_left = matches!(facts.listed, Listed::Not { .. })
+        && (cx.manners.lists_all || facts.evidence.holdup == Some(Holdup::Stray));
+    match cx.fleet.groups.get_mut(&case.progress.group) {
+        // A late landing shows as the machine leaving the listing, which this one has done already.
+        Some(group) if has_left => drop(group.memory.abandoned.remove(&case.progress.machine)),
+        Some(group) if facts.call.size_before.is_some() => {
+            group.memory.abandoned.insert(case.progress.machine.clone(), cx.now);
+            let earlier = group.failed_deletes.map_or(0, |(count, _)| count);
+            group.failed_deletes = Some((earlier + u32::from(case.vouched), cx.now));
+        }
+        _ => {}
+    }
+}

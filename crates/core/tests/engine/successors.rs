@@ -1,0 +1,53 @@
+//! A new Node with the id of a machine whose delete was accepted, when reads cannot tell at once whose it is.
+
+use ebbtide_core::reason::Undone;
+
+use crate::bench::*;
+use crate::settling::listing_states;
+
+#[test]
+fn where_ids_are_unique_it_is_shut_with_no_reading() {
+    let mut bench = Bench::with_idle_node();
+    bench.manners.ids_are_unique = true;
+    bench.run_to(100);
+    bench.break_group("a");
+    bench.join("a", "a-2", |_| {});
+    bench.run_to(100);
+    assert_eq!(bench.marks("a-2"), DOOMED);
+}
+
+#[test]
+fn while_the_group_is_unreadable_it_is_shut_and_reopened_only_for_a_namesake() {
+    for is_namesake in [true, false] {
+        let mut bench = listing_states(false);
+        bench.run_to(100);
+        bench.break_group("a");
+        bench.pool("a").reading.target += u32::from(is_namesake);
+        bench.join("a", "a-2", |_| {});
+        bench.run_to(104);
+        assert_eq!(bench.marks("a-2"), "");
+        bench.run_to(105);
+        assert_eq!(bench.marks("a-2"), DOOMED);
+        bench.stop_meddling();
+        bench.run_to(130);
+        assert_eq!(bench.undone().contains(&Undone::Namesake), is_namesake);
+        bench.pool("a").reading.target = 2;
+        bench.run_to(150);
+        assert_eq!(bench.marks("a-2") == DOOMED, !is_namesake, "later growth proves nothing");
+    }
+}
+
+#[test]
+fn a_reading_from_before_the_cut_does_not_pass_it_off_as_a_namesakes() {
+    for size_is_stale in [true, false] {
+        let mut bench = listing_states(false);
+        bench.run_to(66);
+        bench.pool("a").reading.target = 2;
+        bench.join("a", "a-2", |_| {});
+        bench.run_to(70);
+        assert_eq!(bench.marks("a-2"), DOOMED);
+        bench.pool("a").reading.target -= u32::from(size_is_stale);
+        bench.run_to(100);
+        assert_eq!(bench.marks("a-2") == DOOMED, size_is_stale);
+    }
+}
