@@ -48,7 +48,7 @@ fn is_served(driver: &Driver, limits: &AttachLimits) -> bool {
     driver.migrated_from.as_ref().is_none_or(|plugin| plugin != PORTWORX || limits.migrated.contains(plugin))
 }
 
-fn attachables<'a>(objects: &'a Objects, pod: &'a Pod) -> impl Iterator<Item = Attachable> + 'a {
+pub(super) fn attachables<'a>(objects: &'a Objects, pod: &'a Pod) -> impl Iterator<Item = Attachable> + 'a {
     let claimed = pod.claims.iter().filter_map(|name| {
         let key = ObjectKey::new(pod.key.namespace.clone(), name.clone());
         let claim = objects.claim(&key)?;

@@ -82,7 +82,7 @@ impl fmt::Display for Unmodelled {
         f.write_str(match self {
             Self::ResourceClaims => "resource claims, which Ebbtide does not model",
             Self::UnknownOperator => "a toleration or selector operator that Ebbtide does not know",
-            Self::HiddenObjects => "claims, volumes or namespaces that Ebbtide's role may not read",
+            Self::HiddenObjects => "storage objects or namespaces that Ebbtide's role may not read",
         })
     }
 }

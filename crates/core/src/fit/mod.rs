@@ -16,7 +16,7 @@ pub use misfit::Misfit;
 pub(crate) use node::suits;
 pub(crate) use search::Search;
 
-use crate::model::{Cluster, Host, Kind, Pod, Unmodelled};
+use crate::model::{Cluster, Host, Kind, ObjectKey, Pod, Text, Unmodelled};
 
 /// One pod's rules, prepared against the cluster as it is now.
 pub struct Probe {
@@ -45,6 +45,10 @@ impl Probe {
     /// What rules the pod out on every node, if anything does.
     pub fn hopeless(&self) -> Option<&Misfit> {
         self.volumes.as_ref().err()
+    }
+
+    pub(crate) fn spread(&self) -> &[spread::Tally] {
+        &self.spread
     }
 
     /// Whether the scheduler would allow the pod on this host. Refusals that more pods could lift come last.
@@ -76,7 +80,11 @@ impl Probe {
 pub fn unmodelled(cluster: &Cluster, pod: &Pod) -> Option<Unmodelled> {
     let hidden = |kinds: &[Kind]| kinds.iter().any(|kind| !cluster.is_available(*kind));
     let mut selectors = pod.needs.affinity.iter().chain(&pod.needs.anti_affinity).flat_map(|t| &t.namespace_selector);
+    let claim = |name: &Text| cluster.objects().claim(&ObjectKey::new(pod.key.namespace.clone(), name.clone()));
+    let has_unbound_claim = || pod.claims.iter().filter_map(claim).any(|claim| claim.volume.is_none());
     let blind = (!pod.claims.is_empty() && hidden(&[Kind::PersistentVolumeClaim, Kind::PersistentVolume]))
+        || (hidden(&[Kind::CsiNode]) && attach::attachables(cluster.objects(), pod).next().is_some())
+        || (hidden(&[Kind::StorageClass, Kind::CsiDriver, Kind::CsiStorageCapacity]) && has_unbound_claim())
         || (hidden(&[Kind::Namespace]) && selectors.any(|selector| !selector.0.is_empty()));
     pod.needs.unmodelled.or(blind.then_some(Unmodelled::HiddenObjects))
 }

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::Misfit;
 use super::node::{matches_affinity, tolerates_taints};
-use crate::model::{Cluster, Node, Pod, Spread, Text};
+use crate::model::{Cluster, Node, Pod, Spread, Text, marks};
 
 #[derive(Clone, Copy, Default)]
 struct Domain {
@@ -15,7 +15,7 @@ struct Domain {
 }
 
 /// One constraint's count of pods in each domain that it takes in.
-pub(super) struct Tally {
+pub(crate) struct Tally {
     rule: Spread,
     /// 1 if the pod matches its own selector, and so adds to the domain that it joins.
     own_weight: i32,
@@ -94,6 +94,24 @@ impl Tally {
             self.counted_domains += 1;
             *self.levels.entry(level).or_default() += 1;
         }
+    }
+
+    /// How many pods count in the node's domain.
+    pub fn pods_beside(&self, node: &Node) -> i32 {
+        node.labels.get(&self.rule.topology_key).and_then(|value| self.domains.get(value)).map_or(0, |it| it.pods)
+    }
+
+    /// The node's domain, if it is too empty for another to hold `fullest` pods.
+    pub fn domain_lagging<'n>(&self, fullest: i32, pod: &Pod, node: &'n Node) -> Option<&'n Text> {
+        let lags = i64::from(fullest - self.pods_beside(node)) > i64::from(self.rule.max_skew);
+        node.labels.get(&self.rule.topology_key).filter(|_| lags && self.takes_in(pod, node))
+    }
+
+    /// Whether the node would be the first in a domain that many may share.
+    pub fn is_new_shared_domain(&self, node: &Node) -> bool {
+        let value =
+            node.labels.get(&self.rule.topology_key).filter(|_| self.rule.topology_key != marks::HOSTNAME_LABEL);
+        value.is_some_and(|value| self.domains.get(value).is_none_or(|domain| domain.nodes == 0))
     }
 
     pub fn check(&self, node: &Node) -> Result<(), Misfit> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    GroupDetails, GroupOptions, GroupSpec, LaunchError, MachineId, MachineState, NodeUid, Resources, Serial,
+    GroupDetails, GroupOptions, GroupSpec, Labels, LaunchError, MachineId, MachineState, NodeUid, Resources, Serial,
     SizeChange, Taint, Template, Text, Timestamp, Watched,
 };
 
@@ -143,8 +143,8 @@ impl Backoff {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Learned {
     pub template: Template,
-    /// The capacity and taints that the provider declared at the time. When they change, the group has been redefined.
-    pub declared: Option<(Resources, Vec<Taint>)>,
+    /// What the provider declared at the time. When that changes, the group has been redefined.
+    pub declared: Option<(Resources, Vec<Taint>, Labels)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttachLimits, GroupId, Labels, MachineId, Resources, Serial, Taint, Text};
+use super::{AttachLimits, GroupId, HostPort, Labels, MachineId, Resources, Serial, Taint, Text};
 
 /// A node group and its bounds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -100,6 +100,9 @@ pub struct Template {
     pub allocatable: Resources,
     /// What its static pods, and daemons that no DaemonSet explains, take of that.
     pub overhead: Resources,
+    /// The host ports that those take.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub host_ports: Vec<HostPort>,
     /// Its attach limits, where they are known.
     pub attach_limits: AttachLimits,
 }

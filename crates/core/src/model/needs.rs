@@ -29,6 +29,10 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// Whether it spreads over domains that hold many nodes, such as zones.
+    pub(crate) fn spreads_beyond_hosts(&self) -> bool {
+        self.spread.iter().any(|rule| rule.topology_key != super::marks::HOSTNAME_LABEL)
+    }
     /// Whether any of its tolerations covers this taint.
     pub fn tolerates(&self, taint: &Taint) -> bool {
         self.tolerations.iter().any(|toleration| toleration.covers(taint))
@@ -66,7 +70,7 @@ impl Toleration {
 }
 
 /// A port on the node itself.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct HostPort {
     /// Its number, above zero.
     pub port: u16,

@@ -4,7 +4,7 @@ use crate::model::{Host, Labels, Resources, Text, marks};
 use crate::settings::Similarity;
 
 /// Labels that differ between groups which are otherwise the same.
-const IGNORED_LABELS: [&str; 15] = [
+const IGNORED_LABELS: [&str; 16] = [
     marks::HOSTNAME_LABEL,
     "topology.kubernetes.io/zone",
     "topology.kubernetes.io/region",
@@ -16,6 +16,7 @@ const IGNORED_LABELS: [&str; 15] = [
     "alpha.eksctl.io/nodegroup-name",
     "eks.amazonaws.com/nodegroup",
     "k8s.amazonaws.com/eniConfig",
+    "lifecycle",
     "topology.ebs.csi.aws.com/zone",
     "topology.k8s.aws/zone-id",
     "topology.gke.io/zone",
@@ -29,10 +30,14 @@ pub(super) fn are_similar(a: &Host, b: &Host, rules: &Similarity) -> bool {
         let agree = |key: &Text| ours.labels.get(key).is_some_and(|value| theirs.labels.get(key) == Some(value));
         return rules.only_labels.iter().all(agree);
     }
+    are_sized_alike(a, b, rules) && telling(&ours.labels, rules).eq(telling(&theirs.labels, rules))
+}
+
+pub(super) fn are_sized_alike(a: &Host, b: &Host, rules: &Similarity) -> bool {
+    let (ours, theirs) = (&a.node, &b.node);
     within(&ours.capacity, &theirs.capacity, |name| if name == "memory" { rules.memory_ratio } else { 0.0 })
         && within(&ours.allocatable, &theirs.allocatable, |_| rules.allocatable_ratio)
         && within(&a.free, &b.free, |_| rules.free_ratio)
-        && telling(&ours.labels, rules).eq(telling(&theirs.labels, rules))
 }
 
 fn within(a: &Resources, b: &Resources, ratio: impl Fn(&str) -> f64) -> bool {

@@ -59,8 +59,11 @@ impl Census {
         for (slot, host) in cluster.hosts() {
             let node = &host.node;
             let group = fleet.group_of(node).and_then(|id| fleet.groups.get(id));
-            let state =
-                if leaving.contains(&node.uid) { NodeState::Leaving } else { state(host, group, fleet, situation) };
+            let state = if leaving.contains(&node.uid) {
+                NodeState::Leaving
+            } else {
+                state(host, group, cluster, fleet, situation)
+            };
             count(&mut census.counts, state);
             if node.labels.get("type").is_none_or(|kind| kind != "virtual-kubelet") {
                 census.capacity.add(&node.capacity);
@@ -118,7 +121,7 @@ fn enrol(cluster: &Cluster, fleet: &mut Fleet, now: Timestamp) {
     }
 }
 
-fn state(host: &Host, group: Option<&Group>, fleet: &Fleet, situation: Situation) -> NodeState {
+fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, situation: Situation) -> NodeState {
     let (node, settings) = (&host.node, situation.settings);
     let ready = is_ready(node, &settings.health, fleet.gpu_label.as_ref());
     let may_be_starting = situation.now.since(node.created) < start_patience(group, settings)
@@ -126,9 +129,26 @@ fn state(host: &Host, group: Option<&Group>, fleet: &Fleet, situation: Situation
     match (node.conditions.suspended, ready) {
         (true, _) => NodeState::Suspended,
         _ if may_be_starting && looks_unstarted(host, ready, group, &settings.health) => NodeState::Starting { ready },
+        (_, true) if may_be_starting && awaits_driver(node, group, cluster, situation.now) => {
+            NodeState::Starting { ready }
+        }
         (_, true) => NodeState::Ready,
         (_, false) => NodeState::Unready,
     }
+}
+
+/// Whether a CSI driver of the template has yet to register, or to label its topology. It may also have been
+/// uninstalled, so the wait is short and its end is no failure.
+fn awaits_driver(node: &Node, group: Option<&Group>, cluster: &Cluster, now: Timestamp) -> bool {
+    let is_young = now.since(node.created) < template::SETTLED_AGE;
+    let Some(learned) = group.and_then(|group| group.memory.learned.as_ref()).filter(|_| is_young) else {
+        return false;
+    };
+    let limits = cluster.objects().attach_limits(&node.name);
+    let mut drivers = learned.template.attach_limits.limits.keys();
+    let mut topology = learned.template.labels.iter().filter(|(key, _)| key.starts_with("topology."));
+    drivers.any(|driver| limits.is_none_or(|held| !held.limits.contains_key(driver)))
+        || topology.any(|(key, _)| node.labels.get(key).is_none())
 }
 
 fn start_patience(group: Option<&Group>, settings: &Settings) -> Duration {

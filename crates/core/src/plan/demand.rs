@@ -15,6 +15,8 @@ pub(super) struct Class {
     pub sample: Arc<Pod>,
     /// Those that have no place yet, the next one last.
     pub pods: Vec<Arc<Pod>>,
+    /// Where the others were placed.
+    pub hosts: Vec<Slot>,
     /// When the oldest of them was created.
     pub waiting_since: Timestamp,
 }
@@ -29,7 +31,12 @@ pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<Class> {
         let at = *positions.entry(key).or_insert(classes.len());
         if at == classes.len() {
             largest.raise_to(&pod.needs.requests);
-            classes.push(Class { sample: pod.clone(), pods: Vec::new(), waiting_since: pod.created });
+            classes.push(Class {
+                sample: pod.clone(),
+                pods: Vec::new(),
+                hosts: Vec::new(),
+                waiting_since: pod.created,
+            });
         }
         classes[at].waiting_since = classes[at].waiting_since.min(pod.created);
         classes[at].pods.push(pod);
@@ -51,6 +58,9 @@ impl Class {
         mut placed: impl FnMut(Arc<Pod>, Slot),
     ) {
         while let Some(slot) = self.pods.last().and_then(|pod| search.place(world, pod)) {
+            if self.hosts.last() != Some(&slot) {
+                self.hosts.push(slot);
+            }
             self.pods.pop().into_iter().for_each(|pod| placed(pod, slot));
         }
     }

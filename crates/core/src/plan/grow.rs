@@ -7,10 +7,10 @@ use std::time::Duration;
 use rand_chacha::ChaCha8Rng;
 
 use super::census::Census;
-use super::demand::{classes, counts_from, hide_leaving, is_movable, is_stranded};
+use super::demand::{Class, classes, counts_from, hide_leaving, is_movable, is_stranded};
 use super::expander::Chooser;
 use super::offer::Market;
-use super::packer::Packer;
+use super::packer::{Packer, Refusals};
 use super::{Hints, Order, Situation};
 use crate::fit::Misfit;
 use crate::model::{Cluster, Fleet, NodeName, ObjectKey, Pod, Timestamp, WhatIf};
@@ -19,6 +19,9 @@ use crate::reason::Skip;
 
 /// How soon to plan again for pods that wait for the scheduler to catch up.
 const CATCH_UP_PAUSE: Duration = Duration::from_secs(1);
+
+/// How often a plan is made again because a node that it added late spoils the spread of pods placed earlier.
+const MAX_REPACKS: u32 = 2;
 
 pub(crate) type Promises = BTreeMap<NodeName, ObjectKey>;
 
@@ -48,37 +51,46 @@ pub(crate) fn grow(
     let mut growth =
         Growth { ripe_at: young.iter().filter_map(|pod| counts_from(pod, settings)).min(), ..Growth::default() };
 
-    let mut world = WhatIf::new(cluster);
-    let displaced = hide_leaving(&mut world, situation).into_iter().filter(|pod| is_movable(pod));
-    let mut classes = classes(displaced.chain(ripe));
     let earlier_hints = std::mem::take(hints);
-    if classes.is_empty() {
-        return growth;
-    }
-    let market = Market::new(&world, fleet, census, situation);
-    let (chooser, complaint) = Chooser::new(&settings.expanders, &world, &market, rng);
-    let mut packer = Packer::new(world, market, chooser, situation);
-
-    let fits: Vec<_> = classes.iter_mut().map(|class| packer.use_what_there_is(class, &earlier_hints)).collect();
-    if packer.defer_to_scheduler(&mut classes, &earlier_hints, hints) {
-        growth.ripe_at = growth.ripe_at.into_iter().chain([situation.now + CATCH_UP_PAUSE]).min();
-    }
-    let preferences = packer.rank(&classes, &fits);
-    let mut refusals = vec![Vec::new(); classes.len()];
-    // A pod that waits for another, by affinity or spread, gets a new try whenever some other class has found room.
-    while packer.buy_for_all(&mut classes, &preferences, &mut refusals) {}
-
-    for (class, reasons) in classes.iter().zip(refusals) {
-        // A pod that cannot be judged has a notice of its own.
-        if !matches!(reasons.as_slice(), [(Skip::Misfit(Misfit::Unmodelled(_)), _)]) {
-            let waiting = class.pods.iter().filter(|pod| pod.node().is_none());
-            growth.standing.extend(
-                waiting.map(|pod| Notice::PodCannotBeHelped { pod: pod.reference(), reasons: reasons.clone() }),
-            );
+    let mut opened_first = Vec::new();
+    for repacks_left in (0..=MAX_REPACKS).rev() {
+        let mut world = WhatIf::new(cluster);
+        let displaced = hide_leaving(&mut world, situation).into_iter().filter(|pod| is_movable(pod));
+        let mut classes = classes(displaced.chain(ripe.iter().cloned()));
+        if classes.is_empty() {
+            break;
         }
+        let market = Market::new(&world, fleet, census, situation);
+        let (chooser, complaint) = Chooser::new(&settings.expanders, &world, &market, rng);
+        let mut packer = Packer::new(world, market, chooser, situation);
+        packer.open_first(&opened_first);
+
+        let fits: Vec<_> = classes.iter_mut().map(|class| packer.use_what_there_is(class, &earlier_hints)).collect();
+        if packer.defer_to_scheduler(&mut classes, &earlier_hints, hints) {
+            growth.ripe_at = growth.ripe_at.into_iter().chain([situation.now + CATCH_UP_PAUSE]).min();
+        }
+        let preferences = packer.rank(&classes, &fits);
+        let mut refusals = vec![Vec::new(); classes.len()];
+        // A pod that waits for another, by affinity or spread, gets a new try whenever some other class has found room.
+        while packer.buy_for_all(&mut classes, &preferences, &mut refusals) {}
+
+        let late = packer.late_domains(&classes);
+        if late.is_empty() || repacks_left == 0 {
+            growth.standing.extend(unhelped(&classes, refusals).chain(complaint));
+            growth.promised = packer.promises();
+            growth.orders = packer.finish(hints);
+            break;
+        }
+        opened_first.extend(late);
     }
-    growth.standing.extend(complaint);
-    growth.promised = packer.promises();
-    growth.orders = packer.finish(hints);
     growth
+}
+
+fn unhelped(classes: &[Class], refusals: Vec<Refusals>) -> impl Iterator<Item = Notice> {
+    // A pod that cannot be judged has a notice of its own.
+    let is_judged = |reasons: &Refusals| !matches!(reasons.as_slice(), [(Skip::Misfit(Misfit::Unmodelled(_)), _)]);
+    classes.iter().zip(refusals).filter(move |(_, reasons)| is_judged(reasons)).flat_map(|(class, reasons)| {
+        let waiting = class.pods.iter().filter(|pod| pod.node().is_none());
+        waiting.map(move |pod| Notice::PodCannotBeHelped { pod: pod.reference(), reasons: reasons.clone() })
+    })
 }

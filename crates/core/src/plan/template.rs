@@ -10,8 +10,8 @@ use super::Situation;
 use super::census::{GroupCensus, NodeState};
 use crate::fit::suits;
 use crate::model::{
-    Cluster, Conditions, Group, GroupId, Host, Learned, Member, Node, NodeName, NodeUid, ObjectKey, OwnerKind, Pod,
-    PodPolicy, Resources, Role, Taint, Template, marks,
+    Cluster, Conditions, Group, GroupId, Host, Learned, Member, Needs, Node, NodeName, NodeUid, ObjectKey, OwnerKind,
+    Pod, PodPolicy, Resources, Role, Taint, Template, marks,
 };
 use crate::settings::HealthSettings;
 
@@ -42,7 +42,8 @@ pub(super) fn of(
 ) -> Option<Template> {
     let health = &situation.settings.health;
     let declared = group.declared_template().map(|template| from_provider(template, health));
-    let definition = declared.as_ref().map(|template| (template.capacity.clone(), template.taints.clone()));
+    let definition =
+        declared.as_ref().map(|template| (template.capacity.clone(), template.taints.clone(), template.labels.clone()));
     group
         .memory
         .learned
@@ -107,7 +108,7 @@ fn from_host(host: &Host, cluster: &Cluster, health: &HealthSettings) -> Templat
     let node = &host.node;
     let mut labels = node.labels.clone();
     labels.retain(|key| key != marks::HOSTNAME_LABEL);
-    let mut overhead = Resources::default();
+    let (mut overhead, mut host_ports) = (Resources::default(), Vec::new());
     for pod in host.pods.iter().filter(|pod| pod.policy.role != Role::Workload && !pod.is_terminating()) {
         let mut requests = pod.needs.requests.clone();
         // Every DaemonSet is charged when the node is built. Only what admission added to its pod is left to count.
@@ -117,6 +118,8 @@ fn from_host(host: &Host, cluster: &Cluster, health: &HealthSettings) -> Templat
         {
             requests.raise_to(&set.needs.requests);
             requests.subtract(&set.needs.requests);
+        } else {
+            host_ports.extend(pod.needs.host_ports.iter().cloned());
         }
         overhead.add(&requests);
     }
@@ -126,6 +129,7 @@ fn from_host(host: &Host, cluster: &Cluster, health: &HealthSettings) -> Templat
         capacity: node.capacity.clone(),
         allocatable: node.allocatable.clone(),
         overhead,
+        host_ports,
         attach_limits: cluster.objects().attach_limits(&node.name).cloned().unwrap_or_default(),
     }
 }
@@ -165,14 +169,19 @@ impl Blueprint {
         host.node.labels.insert(marks::HOSTNAME_LABEL, host.node.name.as_str());
         host.planned_limits = Some(Arc::new(template.attach_limits.clone()));
         host.free.subtract(&template.overhead);
+        let daemon =
+            || Pod { policy: PodPolicy { role: Role::Daemon, ..PodPolicy::default() }.into(), ..Pod::default() };
+        if !template.host_ports.is_empty() {
+            let needs = Needs { host_ports: template.host_ports.clone(), ..Needs::default() };
+            host.add(Arc::new(Pod { needs: needs.into(), ..daemon() }));
+        }
         for (key, set) in cluster.objects().daemon_sets() {
             if suits(&set.needs, &host.node).is_ok() {
                 host.add(Arc::new(Pod {
                     key: key.clone(),
                     identity: set.identity.clone(),
                     needs: set.needs.clone(),
-                    policy: PodPolicy { role: Role::Daemon, ..PodPolicy::default() }.into(),
-                    ..Pod::default()
+                    ..daemon()
                 }));
             }
         }

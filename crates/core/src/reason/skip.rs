@@ -27,6 +27,8 @@ pub enum Skip {
     CpuLimit,
     /// The cluster is at the maximum of `--memory-total`.
     MemoryLimit,
+    /// The pod's spread lets it run there only if a group that has failed delivers after all.
+    AwaitsTrial,
     /// The pod could not run on a new node of it.
     Misfit(Misfit),
 }
@@ -44,6 +46,7 @@ impl fmt::Display for Skip {
             Self::NodeLimit => "max total nodes in cluster reached",
             Self::CpuLimit => "max cluster cpu limit reached",
             Self::MemoryLimit => "max cluster memory limit reached",
+            Self::AwaitsTrial => "its spread depends on a group that has failed and is being tried again",
             Self::Misfit(misfit) => return misfit.fmt(f),
         })
     }

@@ -136,6 +136,14 @@ impl Bench {
         self.edit_node(name, edit);
     }
 
+    /// Launches and registers every machine that the group lacks.
+    pub fn join_all(&mut self, id: &str) {
+        while self.pool(id).reading.members.len() < self.pool(id).reading.target as usize {
+            let name = self.launch(id, MachineState::Running);
+            self.join(id, &name, |_| {});
+        }
+    }
+
     /// Machines that have long been in service.
     pub fn add_nodes(&mut self, id: &str, count: u32) {
         for _ in 0..count {

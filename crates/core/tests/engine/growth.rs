@@ -7,7 +7,7 @@ use crate::bench::*;
 use crate::build::*;
 
 /// What one plan buys for these pods.
-fn buys(mut bench: Bench, pods: &[(u32, Replica)]) -> Vec<String> {
+pub fn buys(mut bench: Bench, pods: &[(u32, Replica)]) -> Vec<String> {
     bench.settings.shrink.enabled = false;
     pods.iter().for_each(|(count, replica)| bench.add_pods(*count, replica));
     bench.run_to(1);
@@ -24,7 +24,7 @@ fn choosing(expanders: &[Expander], pools: impl IntoIterator<Item = Pool>) -> Be
 }
 
 /// One group in each zone, each with a full node.
-fn zones(names: &[&str]) -> Bench {
+pub fn zones(names: &[&str]) -> Bench {
     let mut bench = Bench::new(names.iter().map(|zone| pool(zone, 4).in_zone(zone)));
     for zone in names {
         bench.add_nodes(zone, 1);
@@ -292,4 +292,21 @@ fn a_taint_that_was_set_by_hand_is_not_remembered() {
     bench.add_pods(1, &replica("web", 1000));
     bench.run_to(100);
     assert_eq!(bench.resizes(), ["a 0->1"]);
+}
+
+#[test]
+fn nothing_is_guessed_about_a_volume_whose_attach_limits_cannot_be_read() {
+    for (hidden, bought) in [(Kind::CsiNode, 0), (Kind::CsiDriver, 1), (Kind::PersistentVolume, 0)] {
+        let mut bench = Bench::new([pool("a", 4)]);
+        let attachable = Some(Attachable { driver: Driver::default(), handle: "disk-1".into() });
+        let volume = Volume { attachable, ..Volume::default() };
+        bench.put(Kind::PersistentVolume, ObjectKey::global("data"), Object::Volume(volume.into()));
+        let claim = Claim { volume: Some("data".into()), bind_completed: true, ..Claim::default() };
+        bench.put(Kind::PersistentVolumeClaim, key("data"), Object::Claim(claim.into()));
+        bench.run_to(1);
+        bench.observe(hidden, Change::Unavailable);
+        bench.add_pod("db", &replica("db", 1000).with(|it| it.pod.claims = ["data".into()].into()));
+        bench.run_to(15);
+        assert_eq!(bench.resizes().len(), bought, "without {hidden:?}");
+    }
 }

@@ -18,4 +18,6 @@ mod seen;
 mod settling;
 mod shrinking;
 mod signals;
+mod spreading;
 mod successors;
+mod templates;

@@ -1,5 +1,7 @@
 //! Places pods on existing, arriving and new nodes, and chooses the group of each new one.
 
+mod domains;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -17,7 +19,7 @@ use crate::model::{GroupId, Pod, Slot, Timestamp, WhatIf};
 use crate::reason::{GrowCause, Skip};
 
 /// Each reason with the number of groups that it rules out.
-type Refusals = Vec<(Skip, u32)>;
+pub(super) type Refusals = Vec<(Skip, u32)>;
 
 /// More than Kubernetes allows in a cluster, so that an absurd size from a provider cannot exhaust memory.
 const MAX_ARRIVING: u32 = 20_000;
@@ -160,19 +162,22 @@ impl<'a> Packer<'a> {
         let existing = if needs.spread.is_empty() && needs.affinity.is_empty() { &[][..] } else { &self.existing };
         let hosts: Vec<Slot> = existing.iter().chain(self.planned.keys()).copied().collect();
         let mut search = Search::new(&self.world, &class.sample, hosts.into_iter());
+        let mut awaits_trial = self.counts_on_trial(class);
         loop {
             class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
             if class.pods.is_empty() {
                 return Vec::new();
             }
-            let chosen = match preferred.iter().find(|at| self.takes(&mut search, **at).is_ok()) {
-                Some(at) => *at,
-                None => match self.choose_for(class, &mut search) {
-                    Ok(at) => *preferred.push_mut(at),
-                    Err(refusals) => return refusals,
-                },
+            let next = if awaits_trial {
+                self.next_on_trial(class, &mut search)
+            } else {
+                self.next_group(class, &mut preferred, &mut search)
             };
-            let at = self.smallest_peer(chosen, class, &mut search);
+            let at = match next {
+                Ok(at) => at,
+                Err(refusals) => return refusals,
+            };
+            awaits_trial |= self.is_on_trial(at, class);
             let Ok((blueprint, room)) = self.market.headroom(at) else { return Vec::new() };
             let count = if self.market.offers[at].all_or_nothing { room.min(MAX_ARRIVING) } else { 1 };
             let hosts: Vec<_> = (0..count as usize).map(|extra| blueprint.build(self.planned.len() + extra)).collect();
@@ -181,6 +186,20 @@ impl<'a> Packer<'a> {
                 self.planned.insert(search.open(&mut self.world, host), Planned { offer: at, is_new: true });
             }
         }
+    }
+
+    fn next_group(
+        &mut self,
+        class: &Class,
+        preferred: &mut Vec<usize>,
+        search: &mut Search<impl Iterator<Item = Slot>>,
+    ) -> Result<usize, Refusals> {
+        let chosen = match preferred.iter().find(|at| self.takes(search, **at).is_ok()) {
+            Some(at) => *at,
+            None => *preferred.push_mut(self.choose_for(class, search)?),
+        };
+        let chosen = self.smallest_peer(chosen, class, search);
+        Ok(self.in_new_domain(chosen, class, search).unwrap_or(chosen))
     }
 
     /// Whether the group may add a node, and the pod could run on it now.
@@ -234,7 +253,12 @@ impl<'a> Packer<'a> {
         placed.filter_map(|(pod, slot)| Some((self.world.host(*slot)?.node.name.clone(), pod.key.clone()))).collect()
     }
 
-    pub fn finish(self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
+    pub fn finish(mut self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
+        let used: BTreeSet<Slot> = self.placements.iter().map(|(_, slot)| *slot).collect();
+        for (_, unused) in self.planned.iter().filter(|(slot, planned)| planned.is_new && !used.contains(*slot)) {
+            let offer = &mut self.market.offers[unused.offer];
+            offer.added -= u32::from(!offer.all_or_nothing);
+        }
         let mut pods_by_offer = vec![Vec::new(); self.market.offers.len()];
         for (pod, slot) in self.placements {
             let Some(planned) = self.planned.get(&slot) else { continue };

@@ -1,0 +1,94 @@
+//! What topology spread asks of a purchase. Skew counts every domain that has a node, so each new one can undo a plan.
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashSet;
+
+use super::{Packer, Planned, Refusals};
+use crate::fit::{Probe, Search};
+use crate::model::Slot;
+use crate::plan::balance::are_sized_alike;
+use crate::plan::demand::Class;
+use crate::reason::Skip;
+
+impl Packer<'_> {
+    /// Adds a node to each of these groups before any pod is placed. One that stays empty is not bought.
+    pub fn open_first(&mut self, offers: &[usize]) {
+        for &at in offers {
+            let Ok((blueprint, _)) = self.market.headroom(at) else { continue };
+            let slot = self.world.open(blueprint.build(self.planned.len()));
+            self.market.buy(at);
+            self.planned.insert(slot, Planned { offer: at, is_new: true });
+        }
+    }
+
+    /// The group of each new node that opens a domain too empty for pods that were placed before it was added.
+    pub fn late_domains(&self, classes: &[Class]) -> Vec<usize> {
+        let mut late = BTreeSet::new();
+        let new = || self.planned.iter().filter(|(_, it)| it.is_new && !self.market.offers[it.offer].all_or_nothing);
+        for class in classes.iter().filter(|class| !class.sample.needs.spread.is_empty() && !class.hosts.is_empty()) {
+            let probe = Probe::new(&self.world, &class.sample);
+            // Pods that fit on existing nodes are running before any new one comes.
+            let used = class.hosts.iter().filter(|slot| self.planned.contains_key(*slot));
+            let used: Vec<_> = used.filter_map(|slot| self.world.host(*slot)).collect();
+            for tally in probe.spread() {
+                let Some(fullest) = used.iter().map(|host| tally.pods_beside(&host.node)).max() else { continue };
+                let mut seen = HashSet::new();
+                late.extend(new().filter_map(|(slot, planned)| {
+                    let domain = tally.domain_lagging(fullest, &class.sample, &self.world.host(*slot)?.node)?;
+                    seen.insert(domain).then_some((*slot, planned.offer))
+                }));
+            }
+        }
+        late.into_iter().map(|(_, offer)| offer).collect()
+    }
+
+    /// A group with nodes the size of the chosen one's, in a zone or the like that the pod spreads over and that has none.
+    ///
+    /// The scheduler would allow every pod in the only zone with nodes, which is not what the rule was written for.
+    pub(super) fn in_new_domain(
+        &self,
+        chosen: usize,
+        class: &Class,
+        search: &mut Search<impl Iterator<Item = Slot>>,
+    ) -> Option<usize> {
+        class.sample.needs.spreads_beyond_hosts().then_some(())?;
+        let ours = &self.market.offers[chosen].blueprint.as_ref()?.0;
+        let mut others = std::iter::once(chosen).chain(0..self.market.offers.len());
+        others.find(|at| {
+            let offer = &self.market.offers[*at];
+            offer.blueprint.as_ref().is_some_and(|theirs| {
+                let mut tallies = search.probe().spread().iter();
+                tallies.any(|tally| tally.is_new_shared_domain(&theirs.0.node))
+                    && are_sized_alike(ours, &theirs.0, &self.situation.settings.grow.similarity)
+            }) && offer.failed_since(class.waiting_since).is_none()
+                && self.takes(search, *at).is_ok()
+        })
+    }
+
+    /// Whether the class spreads over zones or the like, the group has failed it, and no node of the group has come since.
+    pub(super) fn is_on_trial(&self, at: usize, class: &Class) -> bool {
+        let offer = &self.market.offers[at];
+        let failed_at = offer.failed_since(class.waiting_since).filter(|_| class.sample.needs.spreads_beyond_hosts());
+        let mut nodes = offer.census.nodes.iter().filter_map(|(slot, _)| self.world.host(*slot));
+        failed_at.is_some_and(|at| offer.census.counts.starting == 0 && nodes.all(|host| host.node.created < at))
+    }
+
+    /// Whether the class has pods on nodes that a group on trial has yet to deliver.
+    pub(super) fn counts_on_trial(&self, class: &Class) -> bool {
+        let groups: BTreeSet<usize> =
+            class.hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offer)).collect();
+        groups.into_iter().any(|at| self.is_on_trial(at, class))
+    }
+
+    /// The next group for such a class. Nodes of healthy groups would stay empty if the trial fails, so they wait.
+    pub(super) fn next_on_trial(
+        &self,
+        class: &Class,
+        search: &mut Search<impl Iterator<Item = Slot>>,
+    ) -> Result<usize, Refusals> {
+        let count = self.market.offers.len();
+        let next = (0..count).find(|at| self.is_on_trial(*at, class) && self.takes(search, *at).is_ok());
+        next.ok_or_else(|| vec![(Skip::AwaitsTrial, count as u32)])
+    }
+}
