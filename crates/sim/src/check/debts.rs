@@ -96,10 +96,7 @@ impl Checker {
             self.require(world, guarantee, in_time, || format!("{}, after {waited}", describe(world, *debt)));
         }
         let moving = |group: usize| !excused[group] && is_in_motion(world, group);
-        let at_rest = owed.iter().all(is_retry) && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving);
-        // Each new try at a zone that never delivers buys nodes in the others too, so rest never comes.
-        let restless = || quiet > deadlines.rest && excused.contains(&true) && waits_for_zone(world);
-        at_rest || self.waive(restless(), SPREAD_WAIVER)
+        owed.iter().all(is_retry) && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving)
     }
 
     fn is_waived(&mut self, world: &World, debt: Debt, excused: &[bool]) -> bool {

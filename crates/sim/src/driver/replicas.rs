@@ -11,6 +11,7 @@ use super::{Event, Simulation};
 use crate::agenda::seconds;
 use crate::report::{Detail, Source};
 use crate::scenario::{Action, Step};
+use crate::world::GROUP_LABEL;
 
 const LEASE_DURATION: Duration = seconds(15);
 /// How long a leader that wakes from a stall goes on before it finds the Lease taken.
@@ -53,8 +54,10 @@ impl Simulation {
         let identity =
             Identity { owner: "kube-system/ebbtide".into(), instance: InstanceId::new(format!("process-{id}")) };
         let (scenario, seed) = (&self.world.scenario, self.dice.number(0..=u32::MAX).into());
-        let engine =
-            Engine::new(scenario.settings.clone(), scenario.cloud.manners(), identity, seed, Timestamp(now.0 + skew));
+        let mut settings = scenario.settings.clone();
+        // As the clouds' own labels for a node's group are.
+        settings.grow.similarity.ignored_labels.push(GROUP_LABEL.into());
+        let engine = Engine::new(settings, scenario.cloud.manners(), identity, seed, Timestamp(now.0 + skew));
         self.processes.push(Process::new(id, engine, skew, now));
         self.world.troubles.disturb(now);
         self.log.write(if id == 1 { Detail::Full } else { Detail::Story }, now, Source::Replica, || {

@@ -19,7 +19,7 @@ use ebbtide_core::protocol::{CloudRequest, ClusterRequest, Reply, Request};
 
 pub use self::cloud::{Group, Life, Machine, MachineKey};
 pub use self::meddling::FOREIGN_TAINT;
-pub use self::objects::{phase, record_field};
+pub use self::objects::{GROUP_LABEL, phase, record_field};
 pub use self::store::{Attached, NodeEntry, PodEntry, PodKey, Store};
 pub use self::troubles::Troubles;
 use self::workloads::Controller;
