@@ -20,6 +20,8 @@ struct Leftover {
     /// By then, reads show the call that the taint was set for, if it ever lands.
     settles_at: Timestamp,
     errand: Errand,
+    /// The errand is the write that lifts the taint.
+    is_lifting: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,10 +35,18 @@ impl Leftovers {
         for node in cluster.hosts().map(|(_, host)| &host.node).filter(|node| node.has_taint(taint)) {
             let is_free = node.machine.as_ref().is_some_and(|machine| !situation.underway.machines.contains(machine));
             if is_free && fleet.group_of(node).is_some() {
-                let found = || Leftover { node: node.reference(), taint, settles_at, errand: Errand::default() };
+                let found = || Leftover {
+                    node: node.reference(),
+                    taint,
+                    settles_at,
+                    errand: Errand::default(),
+                    is_lifting: false,
+                };
                 self.0.insert(node.uid.clone(), known.remove(&node.uid).unwrap_or_else(found));
             }
         }
+        // The watch may show the taint lifted before our write is answered, and the answer is what gets reported.
+        self.0.extend(known.into_iter().filter(|(_, leftover)| leftover.is_lifting));
     }
 
     pub fn advance(&mut self, cluster: &Cluster, fleet: &Fleet, out: &mut Outbox) {
@@ -48,9 +58,11 @@ impl Leftovers {
 }
 
 impl Leftover {
-    /// Returns whether the taint is still there.
+    /// Returns whether there is more to do.
     fn advance(&mut self, node: &Node, fleet: &Fleet, out: &mut Outbox) -> bool {
-        match self.errand.collect(out) {
+        let reply = self.errand.collect(out);
+        self.is_lifting &= self.errand.is_out(out);
+        match reply {
             Some(Reply::Node(Ok(NodeUpdate::Written(_)))) => {
                 out.tell(Notice::LeftoverLifted { node: self.node.clone(), taint: self.taint });
             }
@@ -60,6 +72,7 @@ impl Leftover {
                     let edit = NodeEdit { remove_taints: vec![self.taint], ..NodeEdit::default() };
                     let lift = ClusterRequest::UpdateNode { node: self.node.clone(), revision: node.revision, edit };
                     self.errand.send(out, lift);
+                    self.is_lifting = true;
                 }
                 Ok(Some(true)) => {
                     self.keep("the cloud accepted a delete of it, and may yet carry that out".into(), out)
@@ -67,7 +80,7 @@ impl Leftover {
                 Ok(_) => self.keep("the cloud does not show whether it accepted a delete of it".into(), out),
                 Err(error) => self.keep(format!("the cloud's record of deletes cannot be read ({error})"), out),
             },
-            None if !out.reached(self.settles_at) || !self.errand.is_ready(out) => {}
+            None if !node.has_taint(self.taint) || !out.reached(self.settles_at) || !self.errand.is_ready(out) => {}
             None => match running(node, fleet) {
                 Some(target) => {
                     let (target, start_by) = (Box::new(target), out.now + START_GRACE);
@@ -76,7 +89,7 @@ impl Leftover {
                 None => self.keep("its group does not list it as running".into(), out),
             },
         }
-        node.has_taint(self.taint)
+        node.has_taint(self.taint) || self.is_lifting
     }
 
     fn keep(&mut self, why: String, out: &mut Outbox) {

@@ -68,3 +68,24 @@ fn a_contested_candidate_taint_is_reported_and_rested_and_delays_nothing() {
     bench.run_to(210);
     assert_eq!((lifted, bench.told("taint_contested").len(), bench.deletes()), (2, 1, vec!["a-2@205".into()]));
 }
+
+#[test]
+fn a_lift_is_reported_though_the_watch_shows_it_before_the_answer_comes() {
+    let mut bench = with_leftover(Ok(Some(false)));
+    bench.meddle(|request| match request {
+        Request::Cluster(ClusterRequest::UpdateNode { edit, .. }) if edit.remove_taints == [LEFTOVER] => {
+            Some(Meddle::Hold)
+        }
+        _ if is_step(request, Step::Inquire) => {
+            Some(Meddle::Answer(Reply::Step(Ok(StepReport { committed: Some(false), ..StepReport::default() }))))
+        }
+        _ => None,
+    });
+    bench.run_to(28);
+    let lifted = Node { taints: Vec::new(), revision: Revision(500), ..bench.nodes["a-1"].clone() };
+    bench.observe(Kind::Node, Change::Put(ObjectKey::global("a-1"), Object::Node(Box::new(lifted))));
+    bench.run_to(35);
+    bench.release();
+    bench.run_to(36);
+    assert_eq!(bench.told("leftover_lifted").len(), 1);
+}
