@@ -77,7 +77,7 @@ pub(crate) fn grow(
         let late = packer.late_domains(&classes);
         if late.is_empty() || repacks_left == 0 {
             growth.standing.extend(unhelped(&classes, refusals).chain(complaint));
-            growth.promised = packer.promises();
+            growth.promised = packer.promises(&classes);
             growth.orders = packer.finish(hints);
             break;
         }

@@ -152,7 +152,8 @@ impl Vigil {
             // A slow delete that has only just dropped out of the listing is about to be proven.
             let unlisted_since = self.unlisted.filter(|_| why == Stuck::Unlisted).map(|(since, _)| since);
             // Counted from the call, so that restarts do not put the alarm off.
-            let began = going.filter(|_| self.window_is_over && case.vouched).map_or(self.window_ends, |call| call.at);
+            let called_at = going.filter(|_| self.window_is_over && case.vouched).map(|call| call.at);
+            let began = called_at.map_or(self.window_ends, |at| at.min(self.window_ends));
             let since = began.max(self.patient_from).max(unlisted_since.unwrap_or_default());
             case.raise_alarm(since, if going.is_some() { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
         }
@@ -205,6 +206,7 @@ impl Vigil {
         let state = reading.members.get(machine);
         self.unlisted = state.is_none().then(|| self.unlisted.map_or((as_of, 1), |(since, count)| (since, count + 1)));
         let gap = reading.gap(|other| other != machine && cx.underway.is_cut(other));
+        let was_just_written = group.memory.expected.is_some_and(|expected| as_of < expected.until);
         let mut facts = Facts {
             call: case.progress.call.unwrap_or_default(),
             accepted: case.progress.phase == Phase::Terminating,
@@ -222,7 +224,7 @@ impl Vigil {
                 .map_or(NodeIs::Missing, |node| if node.conditions.ready { NodeIs::Ready } else { NodeIs::NotReady }),
             has_same_serial: case.progress.serial.is_some()
                 && reading.serials.get(machine) == case.progress.serial.as_ref(),
-            may_be_stale: group.reading_is_suspect(false),
+            may_be_stale: group.reading_is_suspect(false) || (!group.memory.lists_states && was_just_written),
             target: reading.target,
             gap,
             awaiting_pick: gap - reading.gap(|_| false),

@@ -191,7 +191,7 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
         (seen_dying && !is_shut(node), Debt::Fence(key)),
         (seen_dying && story.overrun_at > story.warned_at, Debt::Report(key)),
         (record || taint || cordon, Debt::Marks(key)),
-        (is_our_doing && machine.life == Life::Gone, Debt::Orphan(key)),
+        (is_our_doing && story.had_visible_node, Debt::Orphan(key)),
         (is_idle(world, entry), Debt::Idle(key)),
     ]
     .into_iter()

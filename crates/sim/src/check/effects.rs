@@ -3,6 +3,7 @@
 use ebbtide_core::model::{Node, RemovalId, marks};
 
 use super::Guarantee::{G2, G3, G5};
+use super::requests::WATCH_LAG;
 use super::{Checker, NodeStory, has_record, is_shut};
 use crate::scenario::{Action, Removal, States};
 use crate::world::{FOREIGN_TAINT, Fact, Life, MachineKey, Origin, World, record_field};
@@ -23,6 +24,14 @@ impl Checker {
                 story.node.stripped |= *action == Action::StripMarks;
                 story.node.erased |= *action == Action::EraseRecord;
                 story.node.forged |= *action == Action::ForgeRecord && !story.node.is_fenced();
+            }
+            Fact::Vanished(machine) => {
+                let lagged =
+                    [Action::LagWatch, Action::BreakWatch].iter().any(|it| world.troubles.struck.contains_key(it));
+                let is_visible =
+                    |node: &Node| node.machine.is_some() && (!lagged || world.now.since(node.created) > WATCH_LAG);
+                self.story(*machine).had_visible_node =
+                    world.node_of(*machine).is_some_and(|entry| is_visible(&entry.node));
             }
             Fact::Joined(machine) => self.story(*machine).node = NodeStory::default(),
             Fact::PodsListed { node, origin } => {

@@ -101,6 +101,8 @@ struct Story {
     pods_listed: BTreeMap<usize, Revision>,
     /// A timely call of the autoscaler's destroys it.
     doomed_by_us: bool,
+    /// When it went, it had a Node that the autoscaler could have tied to it.
+    had_visible_node: bool,
     /// A commit for it landed past the window.
     landed_late: bool,
     /// When a commit for it landed past the window, after the autoscaler had given that up.

@@ -14,7 +14,7 @@ use crate::world::{Attached, Life, MachineKey, NodeEntry, PodEntry, World};
 /// How long a drain waits for volumes to detach.
 pub const VOLUME_WAIT: Duration = seconds(180);
 /// Longer than any watch in a random run lags.
-const WATCH_LAG: Duration = seconds(60);
+pub const WATCH_LAG: Duration = seconds(60);
 
 /// Whether a pod needs its node. Daemons and expendable pods die with it.
 pub fn holds_node(world: &World, workload: &Workload) -> bool {

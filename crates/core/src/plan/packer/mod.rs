@@ -247,8 +247,14 @@ impl<'a> Packer<'a> {
     }
 
     /// Only spread and affinity make a pod wait for one node before it can take another.
-    pub fn promises(&self) -> Promises {
-        let waits = |pod: &Pod| pod.node().is_none() && !(pod.needs.spread.is_empty() && pod.needs.affinity.is_empty());
+    pub fn promises(&self, classes: &[Class]) -> Promises {
+        // A group on trial may never deliver, so no node is held for what would follow if it did.
+        let doubtful: Vec<_> = classes.iter().filter(|class| self.counts_on_trial(class)).collect();
+        let waits = |pod: &Pod| {
+            pod.node().is_none()
+                && !(pod.needs.spread.is_empty() && pod.needs.affinity.is_empty())
+                && doubtful.iter().all(|class| class.sample.needs != pod.needs)
+        };
         let placed = self.placements.iter().filter(|(pod, slot)| waits(pod) && !self.planned.contains_key(slot));
         placed.filter_map(|(pod, slot)| Some((self.world.host(*slot)?.node.name.clone(), pod.key.clone()))).collect()
     }

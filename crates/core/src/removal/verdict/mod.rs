@@ -49,7 +49,7 @@ pub(super) struct Facts {
     pub node: NodeIs,
     /// The listing's serial shows that this is the very machine.
     pub has_same_serial: bool,
-    /// The reading contradicts our own last write.
+    /// The reading contradicts our own last write, or may not yet list the machines that it asked for.
     pub may_be_stale: bool,
     pub target: u32,
     /// The target less the living members, this machine among them if it is listed so.
