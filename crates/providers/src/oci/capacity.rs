@@ -52,7 +52,7 @@ impl Oci {
         } else if pool.life == Life::Halted || pool.life.is_doomed() {
             return Err(CloudError::Refused("the pool is stopped or deleted".into()));
         } else if to < from {
-            self.check_cancel(&pool, from - to).await?;
+            self.check_cancel(&pool).await?;
         }
         let call = match self.config.kind {
             PoolKind::Node => Call::oke("UpdateNodePool", format!("/nodePools/{id}"))
@@ -72,11 +72,12 @@ impl Oci {
         }
     }
 
-    /// OCI meets a lower size by picking victims, so only places whose launch has failed are given back.
-    async fn check_cancel(&self, pool: &Pool, places: u32) -> Answer<()> {
+    /// OCI meets a lower size by picking victims, and does not promise to pick failed launches first. So places are
+    /// given back only by a pool that has no machine to lose.
+    async fn check_cancel(&self, pool: &Pool) -> Answer<()> {
         let refuse = |why: &str| Err(CloudError::Refused(format!("a lower size could cost a machine: {why}")));
-        if pool.gap() < i64::from(places) {
-            return refuse("it would leave no room for one that is listed");
+        if pool.members.keys().any(|member| pool.keeps(member)) {
+            return refuse("OCI chooses what goes, and the pool is not empty");
         }
         let work = self.recent_work(pool).await.map_err(nothing_sent)?;
         if let Some(running) = work.iter().find(|work| work.status == Status::Unfinished) {

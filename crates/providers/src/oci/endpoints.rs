@@ -3,31 +3,12 @@
 use http::Uri;
 
 use super::ocid::Ocid;
+use super::region::Region;
 use crate::{Env, SetupError};
 
-/// The oldest regions go by a short code in OCIDs and in instance metadata.
-const SHORT_CODES: [(&str, &str); 4] =
-    [("phx", "us-phoenix-1"), ("iad", "us-ashburn-1"), ("fra", "eu-frankfurt-1"), ("lhr", "uk-london-1")];
 /// The realms whose domain is `oraclecloudN.com`. No domain is guessed, since it would be sent signed requests.
 const NUMBERED_REALMS: [&str; 15] =
     ["8", "9", "10", "14", "15", "20", "21", "23", "24", "26", "29", "35", "42", "51", "52"];
-
-/// A region's full name.
-#[derive(Clone, Debug)]
-pub(super) struct Region(String);
-
-impl Region {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let text = text.trim().to_ascii_lowercase();
-        let name = SHORT_CODES.iter().find(|(code, _)| *code == text).map_or(text.as_str(), |(_, name)| name);
-        let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        if name.contains('-') && name.split('-').all(is_word) {
-            Ok(Self(name.into()))
-        } else {
-            Err(format!("{text:?} is not a region's full name, such as us-phoenix-1"))
-        }
-    }
-}
 
 /// One of the two APIs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,8 +38,11 @@ impl Oci {
             || work.as_ref().is_some_and(|work| work.deletes(&leaver.instance))
             || membership.is_some_and(Life::is_doomed);
         let running = work.as_ref().filter(|work| work.status == Status::Unfinished);
-        if let Some(work) = running.filter(|_| !is_accepted && pool.keeps(&leaver.instance)) {
+        let is_in_doubt = !is_accepted && pool.keeps(&leaver.instance);
+        if let Some(work) = running.filter(|_| is_in_doubt) {
             return Err(CloudError::Unknown(format!("work request {} may be its delete, and has not ended", work.id)));
+        } else if is_in_doubt && let Some(holdup) = self.hidden_delete(leaver, &pool).await? {
+            return Ok(StepReport { holdup: Some(holdup), ..report });
         }
 
         let is_elsewhere = |it: &Instance| it.tags.freeform(POOL_TAG).is_some_and(|id| id != pool.id.as_str());
@@ -56,6 +59,42 @@ impl Oci {
             None => None,
         };
         Ok(report)
+    }
+
+    /// Where the policy hides work requests, a node pool's own state is the only sign of a slow or failed delete.
+    async fn hidden_delete(&self, leaver: &Leaver, pool: &Pool) -> Answer<Option<Holdup>> {
+        let is_at_rest = pool.life == Life::Active || (pool.life != Life::Updating && pool.etag == leaver.receipt.etag);
+        if self.config.kind == PoolKind::Instance || is_at_rest || self.visible_work(pool).await?.is_some() {
+            return Ok(None);
+        }
+        let advice = "allow `read cluster-work-requests` to tell";
+        match pool.life {
+            Life::Updating => Err(CloudError::Unknown(format!("its pool is updating, perhaps to delete it: {advice}"))),
+            _ => {
+                Ok(Some(Holdup::Failed(format!("its pool is not active, perhaps because the delete failed: {advice}"))))
+            }
+        }
+    }
+
+    /// Whether nothing shows that the machine is going. A pool's listing is the last to show it.
+    pub(super) async fn is_staying(&self, leaver: &Leaver) -> Answer<bool> {
+        let (pool, id) = (self.pool(&leaver.pool).await?, &leaver.instance);
+        let is_going = !pool.keeps(id)
+            || pool.gap() < 0
+            || self.instance(id).await?.is_some_and(|instance| instance.value.lifecycle_state.is_doomed())
+            || match self.config.kind {
+                PoolKind::Node => self.recent_work(&pool).await?.iter().any(|work| work.deletes(id)),
+                PoolKind::Instance => self.membership(leaver, &pool).await?.is_some_and(Life::is_doomed),
+            };
+        Ok(!is_going)
+    }
+
+    /// Whether a node pool's size may have fallen for this node already, by a delete that is slow or has failed.
+    pub(super) async fn may_be_cut(&self, instance: &Ocid, pool: &Pool) -> Answer<bool> {
+        let is_suspect = |work: &WorkRequest| work.deletes(instance) || work.may_have_marked(instance);
+        Ok(pool.gap() < 0
+            && pool.keeps(instance)
+            && self.visible_work(pool).await?.is_none_or(|work| work.iter().any(is_suspect)))
     }
 
     /// The work request that is, or for want of a receipt may be, the machine's delete.

@@ -9,6 +9,7 @@ mod endpoints;
 mod evidence;
 mod ocid;
 mod pool;
+mod region;
 mod removal;
 mod template;
 mod wire;
@@ -67,6 +68,8 @@ impl Provider for Oci {
         Manners {
             lists_states: true,
             lists_all: true,
+            ids_are_unique: true,
+            // `check_cancel` refuses a lower size to any pool that has a machine.
             cancels_safely: true,
             leaves_no_marks: true,
             can_replace: true,

@@ -20,7 +20,7 @@ use crate::Answer;
 pub(super) struct Receipt {
     /// The node pool's version before the last checks, so that a delete fails if the pool has changed since.
     #[serde(skip_serializing_if = "Option::is_none")]
-    etag: Option<String>,
+    pub etag: Option<String>,
     /// In Unix seconds. No earlier work request is this removal's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prepared_at: Option<i64>,
@@ -58,13 +58,15 @@ impl Oci {
     }
 
     pub(super) async fn prepare_delete(&self, leaver: &Leaver) -> Answer<StepReport> {
-        Ok(match self.config.kind {
-            PoolKind::Node => {
-                let etag = Some(self.etag(&leaver.pool).await?);
-                Receipt { etag, prepared_at: Some(this_second()), work_request: None }.report()
-            }
-            PoolKind::Instance => StepReport::default(),
-        })
+        if self.config.kind == PoolKind::Instance {
+            return Ok(StepReport::default());
+        }
+        let pool = self.pool(&leaver.pool).await.map_err(nothing_sent)?;
+        if leaver.shrinks && self.may_be_cut(&leaver.instance, &pool).await.map_err(nothing_sent)? {
+            let why = "its pool has more nodes than its size, which an earlier delete of this node may have lowered";
+            return Err(CloudError::Busy(why.into()));
+        }
+        Ok(Receipt { etag: Some(required(pool.etag)?), prepared_at: Some(this_second()), work_request: None }.report())
     }
 
     async fn etag(&self, node_pool: &Ocid) -> Answer<String> {
@@ -79,8 +81,8 @@ impl Oci {
         match written {
             Written::Accepted(work_request) => Ok(Receipt { work_request, ..leaver.receipt.clone() }.report()),
             // A busy pool and a machine that is going already get the same answer. Only a read tells them apart.
-            Written::Conflict(why) => Err(match self.pool(&leaver.pool).await {
-                Ok(pool) if pool.keeps(&leaver.instance) && pool.gap() >= 0 => CloudError::Busy(why),
+            Written::Conflict(why) => Err(match self.is_staying(leaver).await {
+                Ok(true) => CloudError::Busy(why),
                 _ => CloudError::Unknown(why),
             }),
         }

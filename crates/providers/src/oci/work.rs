@@ -73,9 +73,14 @@ impl Oci {
         Ok(work)
     }
 
+    /// `None` if the policy hides it.
+    pub(super) async fn visible_work(&self, pool: &Pool) -> Answer<Option<Vec<WorkRequest>>> {
+        if_allowed(self.work_on(pool, RECENT).await)
+    }
+
     /// Empty if the policy hides it.
     pub(super) async fn recent_work(&self, pool: &Pool) -> Answer<Vec<WorkRequest>> {
-        if_allowed(self.work_on(pool, RECENT).await).map(Option::unwrap_or_default)
+        self.visible_work(pool).await.map(Option::unwrap_or_default)
     }
 
     pub(super) async fn work_request(&self, id: &Ocid) -> Answer<WorkRequest> {

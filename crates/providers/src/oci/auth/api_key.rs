@@ -7,8 +7,8 @@ use ini::Ini;
 use super::Pass;
 use super::signer::{Key, Signer};
 use crate::oci::config::CloudConfig;
-use crate::oci::endpoints::Region;
 use crate::oci::ocid::Ocid;
+use crate::oci::region::Region;
 use crate::{Env, SetupError};
 
 /// Each setting's name in the file, and as one of Terraform's variables.

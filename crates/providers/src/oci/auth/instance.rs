@@ -10,8 +10,9 @@ use yasna::BERReader;
 
 use super::signer::{Key, Signer};
 use super::{Pass, exchange};
-use crate::oci::endpoints::{Endpoints, Region, base_url};
+use crate::oci::endpoints::{Endpoints, base_url};
 use crate::oci::ocid::Ocid;
+use crate::oci::region::Region;
 use crate::shared::Web;
 use crate::{Env, SetupError};
 

@@ -18,7 +18,8 @@ use self::instance::InstancePrincipal;
 use self::signer::{Key, Signer};
 use self::workload::WorkloadIdentity;
 use super::config::{CloudConfig, boolean, variable};
-use super::endpoints::{Endpoints, Region};
+use super::endpoints::Endpoints;
+use super::region::Region;
 use crate::shared::Web;
 use crate::{Setup, SetupError, lock};
 

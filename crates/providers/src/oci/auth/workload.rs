@@ -11,7 +11,7 @@ use serde_json::json;
 use super::signer::Key;
 use super::{Pass, exchange};
 use crate::oci::config::variable;
-use crate::oci::endpoints::Region;
+use crate::oci::region::Region;
 use crate::shared::Web;
 use crate::{Setup, SetupError};
 

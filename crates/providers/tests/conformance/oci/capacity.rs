@@ -3,6 +3,7 @@
 use ebbtide_core::model::{LaunchError, MachineState};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::CloudError;
+use ebbtide_lab::cloud::Group;
 use ebbtide_lab::stand_in::oci::{NodePools, Oci};
 use ebbtide_lab::stand_in::{Calls, Class, Fault, Outside, Rebuff, StandIn};
 use ebbtide_lab::until;
@@ -37,14 +38,29 @@ async fn a_node_that_has_joined_is_never_a_failed_launch() {
 }
 
 async fn failed_launches_are_given_back_in_one_write<const IS_OKE: bool>() {
-    let mut bench = Bench::<Oci<IS_OKE>>::with_full_node().await;
+    let mut bench = Bench::<Oci<IS_OKE>>::start(&[Group::new("a")]).await;
+    fail_two_launches(&mut bench, |it| matches!(it, Notice::CapacityReturned(_))).await;
+    assert_eq!((bench.size("a"), bench.calls(Class::Resize), bench.calls(Class::Destroy)), (0, 2, 0));
+}
+
+async fn fail_two_launches<S: StandIn>(bench: &mut Bench<S>, is_outcome: impl Fn(&Notice) -> bool) {
     bench.meddle(Outside::RunOut("a".into())).await;
     ["one", "two"].into_iter().for_each(|pod| bench.want_node(pod));
-    bench.run_until("capacity is given back", |it| it.was_told(|it| matches!(it, Notice::CapacityReturned(_)))).await;
-
+    bench.run_until("the failed places are dealt with", |it| it.was_told(&is_outcome)).await;
     let is_explained = |it: &Notice| matches!(it, Notice::GrowthFailed { message, .. } if message.contains("capacity"));
     assert!(bench.was_told(is_explained), "{:#?}", bench.notices);
-    assert_eq!((bench.size("a"), bench.calls(Class::Resize), bench.calls(Class::Destroy)), (1, 2, 0));
+}
+
+async fn keeps_its_size<const IS_OKE: bool>() {
+    let mut bench = Bench::<Oci<IS_OKE>>::with_full_node().await;
+    fail_two_launches(&mut bench, |it| matches!(it, Notice::CapacityNotReturned { .. })).await;
+    assert_eq!((bench.size("a"), bench.calls(Class::Resize)), (3, 1));
+}
+
+#[tokio::test]
+async fn a_pool_with_a_machine_to_lose_keeps_its_size() {
+    keeps_its_size::<true>().await;
+    keeps_its_size::<false>().await;
 }
 
 #[tokio::test]
@@ -59,19 +75,18 @@ async fn an_instance_pools_failed_launches_are_given_back_in_one_write() {
 
 #[tokio::test]
 async fn a_launch_that_may_yet_succeed_is_neither_failed_nor_cancelled() {
-    let (cloud, pool) = running::<true>(3).await;
+    let (cloud, pool) = running::<true>(2).await;
     let provider = connect(&cloud);
     let unlaunched = |has_error| node("", "CREATING", has_error);
     for others in [vec![], vec![unlaunched(true)], vec![unlaunched(true), unlaunched(false)]] {
-        cloud.overlay("a", json!({"nodes": ([vec![node("x", "ACTIVE", false)], others].concat())}));
+        cloud.overlay("a", json!({"nodes": others}));
         assert_eq!(provider.read_group(&pool).await.unwrap().launch_error, None);
-        assert!(matches!(provider.resize(&pool, 3, 2).await, Err(CloudError::Refused(_))));
+        assert!(matches!(provider.resize(&pool, 2, 1).await, Err(CloudError::Refused(_))));
     }
-    cloud.overlay("a", json!({"nodes": [node("x", "ACTIVE", false), unlaunched(true), unlaunched(true)]}));
+    cloud.overlay("a", json!({"nodes": [unlaunched(true), unlaunched(true)]}));
     assert_eq!(provider.read_group(&pool).await.unwrap().launch_error.unwrap().code, "LimitExceeded");
-    assert!(matches!(provider.resize(&pool, 3, 0).await, Err(CloudError::Refused(_))));
     cloud.begin_cycling("a");
-    assert!(matches!(provider.resize(&pool, 3, 1).await, Err(CloudError::Busy(_))));
+    assert!(matches!(provider.resize(&pool, 2, 0).await, Err(CloudError::Busy(_))));
     assert_eq!(cloud.gate().count(&Calls::of(Class::Resize)), 0);
 }
 

@@ -154,7 +154,7 @@ async fn an_api_key_is_found_at_home_or_in_terraforms_variables() {
     let setting = |name: &str| config.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).unwrap();
     let terraform = [
         ("OCI_CONFIG_FILE", ""),
-        ("OCI_REGION", "phx"),
+        ("OCI_REGION", "ord"),
         ("TF_VAR_tenancy_ocid", setting("tenancy")),
         ("TF_VAR_user_ocid", setting("user")),
         ("TF_VAR_fingerprint", setting("fingerprint")),

@@ -52,6 +52,40 @@ async fn no_error_is_taken_for_a_delete() {
     no_error_is_a_delete::<false>().await;
 }
 
+async fn a_conflict_with_a_queued_delete<const IS_OKE: bool>() {
+    let (cloud, _) = running::<IS_OKE>(2).await;
+    let provider = connect(&cloud);
+    cloud.name_deleted_instances();
+    cloud.set_deletes(Deletes::Queue);
+    cloud.accept_delete("a-2").unwrap();
+    assert!(matches!(provider.commit(&target(&cloud, "a-1").await).await, Err(CloudError::Busy(_))));
+    let doomed = target(&cloud, "a-2").await;
+    assert!(matches!(provider.commit(&doomed).await, Err(CloudError::Unknown(_))));
+    assert_eq!(provider.observe(&doomed).await.unwrap().committed, Some(true));
+}
+
+#[tokio::test]
+async fn a_409_for_a_machine_that_is_going_unlisted_is_not_a_busy_pool() {
+    a_conflict_with_a_queued_delete::<true>().await;
+    a_conflict_with_a_queued_delete::<false>().await;
+}
+
+#[tokio::test]
+async fn a_node_whose_failed_delete_lowered_the_size_does_not_lower_it_again() {
+    let (cloud, _) = running::<true>(3).await;
+    let (provider, marked, other) = (connect(&cloud), target(&cloud, "a-1").await, target(&cloud, "a-2").await);
+    cloud.name_deleted_instances();
+    cloud.set_deletes(Deletes::Fail);
+    cloud.accept_delete("a-1").unwrap();
+    provider.prepare(&marked).await.unwrap();
+
+    cloud.overlay("a", json!({"nodeConfigDetails": {"size": 2}}));
+    assert!(matches!(provider.prepare(&marked).await, Err(CloudError::Busy(_))));
+    provider.prepare(&other).await.unwrap();
+    hide_work(&cloud);
+    assert!(matches!(provider.prepare(&other).await, Err(CloudError::Busy(_))));
+}
+
 #[tokio::test]
 async fn a_standing_409_ends_in_a_restored_node() {
     let (mut bench, idle) = Bench::<NodePools>::with_idle_node().await;
@@ -154,6 +188,42 @@ async fn a_delete_that_is_slow_to_show_keeps_the_node_shut() {
         assert!(bench.cluster.is_shut(&idle) && !was_restored(&bench), "{:#?}", bench.notices);
         bench.cloud.set_deletes(Deletes::Work);
         bench.expect_removed(&idle, 1).await;
+    }
+}
+
+/// As upstream's policy does.
+fn hide_work(cloud: &NodePools) {
+    cloud.gate().inject(Calls::named("ListWorkRequests"), Fault::Rebuff(Rebuff::Deny));
+}
+
+#[tokio::test]
+async fn with_work_hidden_a_lost_reply_keeps_the_node_shut_while_its_pool_updates() {
+    let (mut bench, idle) = after::<true>(Deletes::Queue, lost_reply()).await;
+    hide_work(&bench.cloud);
+    bench.run_for(150).await;
+    assert!(bench.cluster.is_shut(&idle) && was_stuck(&bench) && !was_restored(&bench), "{:#?}", bench.notices);
+    bench.cloud.set_deletes(Deletes::Work);
+    bench.expect_removed(&idle, 1).await;
+}
+
+#[tokio::test]
+async fn with_work_hidden_a_lost_reply_keeps_the_node_shut_while_its_pool_needs_attention() {
+    let (mut bench, idle) = after::<true>(Deletes::Fail, lost_reply()).await;
+    hide_work(&bench.cloud);
+    bench.cloud.overlay("a", json!({"lifecycleState": "NEEDS_ATTENTION"}));
+    bench.run_for(150).await;
+    assert!(bench.cluster.is_shut(&idle) && was_stuck(&bench) && !was_restored(&bench), "{:#?}", bench.notices);
+}
+
+#[tokio::test]
+async fn with_work_hidden_a_404_from_an_unchanged_pool_restores_the_node() {
+    for state in ["ACTIVE", "NEEDS_ATTENTION"] {
+        let (mut bench, idle) = Bench::<NodePools>::with_idle_node().await;
+        hide_work(&bench.cloud);
+        bench.cloud.overlay("a", json!({"lifecycleState": state}));
+        bench.cloud.gate().inject(Calls::of(Class::Destroy), Fault::Rebuff(Rebuff::Deny));
+        bench.run_until("the node is restored", was_restored).await;
+        assert!(bench.cluster.is_in_service(&idle) && bench.calls(Class::Destroy) == 1);
     }
 }
 
