@@ -137,9 +137,11 @@ impl Api {
         let unfinished = |why| CloudError::Unknown(format!("{method} began as {name:?}, and {why}"));
         match timeout(OPERATION_PATIENCE, self.finish(&mig.zone, begun)).await {
             Ok(Ok(Operation { error: None, .. })) => Ok(()),
-            Ok(Ok(Operation { error: Some(problems), .. })) => {
+            Ok(Ok(Operation { error: Some(problems), http_error_status_code: 400..500, .. })) => {
                 Err(CloudError::Refused(format!("{method}: {problems}")))
             }
+            // A fault of Compute's own may have struck half way.
+            Ok(Ok(Operation { error: Some(problems), .. })) => Err(unfinished(format!("broke off: {problems}"))),
             Ok(Err(error)) => Err(unfinished(format!("cannot be followed: {error}"))),
             Err(_) => Err(unfinished("has not finished".into())),
         }

@@ -1,6 +1,7 @@
 //! The flags and the cloud-config file.
 
 use ebbtide_core::model::GroupSpec;
+use regex_lite::Regex;
 
 use super::names::{Mig, is_name, is_project};
 use crate::shared::{read_escaped_ini, static_groups};
@@ -23,7 +24,7 @@ pub struct Config {
 /// One `--node-group-auto-discovery`.
 #[derive(Clone, Debug)]
 pub struct Search {
-    prefix: String,
+    names: Regex,
     pub min: u32,
     pub max: u32,
 }
@@ -74,28 +75,29 @@ fn is_url(text: &str) -> bool {
 impl Search {
     fn parse(text: &str) -> Result<Self, String> {
         let form = "write it as mig:namePrefix=PREFIX,min=MIN,max=MAX";
-        let mut search = Self { prefix: String::new(), min: 0, max: 0 };
+        let (mut prefix, mut min, mut max) = ("", 0, 0);
         for pair in text.strip_prefix("mig:").ok_or(form)?.split(',') {
             let (key, value) = pair.split_once('=').ok_or(form)?;
             let bound = || value.parse().map_err(|_| format!("{key} must be a whole number, 0 or more"));
             match key {
-                "namePrefix" => search.prefix = value.into(),
-                "min" => search.min = bound()?,
-                "max" => search.max = bound()?,
+                "namePrefix" => prefix = value,
+                "min" => min = bound()?,
+                "max" => max = bound()?,
                 _ => return Err(format!("{key:?} is not known: {form}")),
             }
         }
-        if !is_name(&search.prefix) {
-            Err("namePrefix must be the start of a group's name, in lower-case letters, digits and hyphens".into())
-        } else if search.max < search.min.max(1) {
-            Err("max must be at least 1, and at least min".into())
-        } else {
-            Ok(search)
+        if prefix.is_empty() {
+            return Err("namePrefix must be given".into());
+        } else if max < min.max(1) {
+            return Err("max must be at least 1, and at least min".into());
         }
+        // Upstream has Compute match the whole name against `^PREFIX.+`. A stray `)` must not undo the anchors.
+        let names = Regex::new(prefix).and_then(|_| Regex::new(&format!("^(?:{prefix}.+)$")));
+        let names = names.map_err(|error| format!("namePrefix must be a regular expression: {error}"))?;
+        Ok(Self { names, min, max })
     }
 
-    /// As upstream, the prefix alone is not a match.
     pub fn finds(&self, name: &str) -> bool {
-        name.strip_prefix(&self.prefix).is_some_and(|rest| !rest.is_empty())
+        self.names.is_match(name)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_saphyr::options::DuplicateKeyPolicy;
+
 #[derive(Clone, Default)]
 pub struct KubeEnv {
     /// The entries of `AUTOSCALER_ENV_VARS`.
@@ -21,8 +23,10 @@ struct Document {
 
 impl KubeEnv {
     pub fn parse(yaml: &str) -> Result<Self, String> {
+        // Scripts build it by appending, and upstream lets the last of a repeated key win.
+        let options = serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins };
         let document: Option<Document> =
-            serde_saphyr::from_str(yaml).map_err(|_| "kube-env is not a YAML map of texts")?;
+            serde_saphyr::from_str_with_options(yaml, options).map_err(|_| "kube-env is not a YAML map of texts")?;
         let Document { autoscaler_env_vars, node_labels, node_taints, kubelet_test_args } =
             document.unwrap_or_default();
         let own = split("AUTOSCALER_ENV_VARS", autoscaler_env_vars.as_deref().unwrap_or_default(), ';')?;

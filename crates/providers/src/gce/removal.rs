@@ -72,7 +72,9 @@ impl Gce {
         let doubt = |why: &str| Err(CloudError::Unknown(format!("{} {why}", vm.name())));
         let Some(member) = member else {
             return match self.api.instance(vm).await {
-                Ok(Some(_)) => refuse("has left its group, and is not ours to delete"),
+                Ok(Some(found)) if !found.may_be_going() => refuse("has left its group, and is not ours to delete"),
+                // No delete of ours was accepted, and the listing alone would make a VM that was abandoned look gone.
+                Err(CloudError::Refused(_)) => refuse("has left its group, and whether it exists cannot be read"),
                 _ => doubt("is no longer in its group"),
             };
         };
@@ -113,8 +115,8 @@ impl Gce {
             Some(_) if exists == Some(true) || listed.is_some() => Some(false),
             _ => None,
         };
-        let runs_on = exists == Some(true) && found.flatten().is_some_and(|found| found.status == "RUNNING");
-        let is_abandoned = runs_on && listed.is_none() && committed != Some(true);
+        let lives_on = exists == Some(true) && found.flatten().is_some_and(|found| !found.may_be_going());
+        let is_abandoned = lives_on && listed.is_none() && committed != Some(true);
         Ok(StepReport { exists, committed, holdup: is_abandoned.then_some(Holdup::Stray), state: None })
     }
 

@@ -51,7 +51,13 @@ optional! {
     Problems { errors: Vec<Problem> }
     Problem { code: String, message: String }
     Instance { id: String, status: String }
-    Operation { name: String, status: String, client_operation_id: String, error: Option<Problems> }
+    Operation {
+        name: String,
+        status: String,
+        client_operation_id: String,
+        error: Option<Problems>,
+        http_error_status_code: u16,
+    }
     Region { zones: Vec<String> }
 
     InstanceTemplate { properties: Properties }
@@ -91,6 +97,13 @@ pub struct FailureDetail {
     pub message: String,
     #[serde(default)]
     pub errors: Vec<Reason>,
+}
+
+impl Instance {
+    /// A VM that is being deleted shows as one that is being stopped.
+    pub fn may_be_going(&self) -> bool {
+        matches!(self.status.as_str(), "PENDING_STOP" | "STOPPING" | "DEPROVISIONING")
+    }
 }
 
 impl Operation {

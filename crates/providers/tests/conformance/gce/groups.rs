@@ -35,6 +35,18 @@ async fn discovery_goes_by_prefix_and_yields_to_named_groups() {
 }
 
 #[tokio::test]
+async fn a_prefix_is_a_pattern_for_the_start_of_a_name() {
+    let groups = ["gke-a-web-1", "gke-b-db-1", "gke-c-ml-1", "old-gke-a-web-1"].map(Group::new);
+    let cloud = Gce::start(&groups).await.unwrap();
+    for (prefix, found) in [("gke-.*-(web|db)", 0..2), ("gke-[bc]", 1..3), ("web|old", 3..4), ("gke-a|db", 0..0)] {
+        let discovery = vec![format!("mig:namePrefix={prefix},max=9").into()];
+        let listed = connect_with(&Setup { nodes: vec![], discovery, ..setup(&cloud) }).list_groups().await.unwrap();
+        let ids: Vec<_> = listed.groups.into_iter().map(|group| group.id).collect();
+        assert_eq!(ids, Vec::from_iter(groups[found].iter().map(id)), "{prefix}");
+    }
+}
+
+#[tokio::test]
 async fn a_zone_that_fails_or_hangs_keeps_its_groups_and_stops_no_other() {
     let groups = [in_zone("pool-1", "zone-a"), in_zone("pool-2", "zone-b")];
     let cloud = Gce::start(&groups).await.unwrap();
@@ -158,7 +170,7 @@ async fn bad_settings_are_named() {
     for (search, expected) in [
         ("asg:tag=a", "write it as mig:"),
         ("mig:max=1", "namePrefix must be"),
-        ("mig:namePrefix=a.*,max=1", "namePrefix must be"),
+        ("mig:namePrefix=a)|(b,max=1", "namePrefix must be a regular expression"),
         ("mig:namePrefix=a", "max must be at least 1"),
         ("mig:namePrefix=a,min=2,max=1", "at least min"),
         ("mig:namePrefix=a,min=-1", "min must be a whole number"),

@@ -129,6 +129,9 @@ async fn each_answer_to_a_delete_proves_only_what_it_says() {
     let (bench, _) = before_the_delete().await;
     let Some(Request::Cloud(CloudRequest::Remove { target, .. })) = bench.next_request() else { unreachable!() };
     let operation = |fields| json_response(StatusCode::OK, &fields);
+    let failed = |code: &str, status: u16| {
+        operation(json!({"status": "DONE", "error": {"errors": [{"code": code}]}, "httpErrorStatusCode": status}))
+    };
     let answers = [
         (error(429, "rateLimitExceeded"), "busy"),
         (error(403, "rateLimitExceeded"), "busy"),
@@ -136,7 +139,8 @@ async fn each_answer_to_a_delete_proves_only_what_it_says() {
         (error(409, "conflict"), "busy"),
         (error(403, "forbidden"), "refused"),
         (error(404, "notFound"), "refused"),
-        (operation(json!({"status": "DONE", "error": {"errors": [{"code": "INVALID_USAGE"}]}})), "refused"),
+        (failed("INVALID_USAGE", 400), "refused"),
+        (failed("INTERNAL_ERROR", 503), "unknown"),
         (json_response(StatusCode::FORBIDDEN, &json!("a proxy's page")), "unknown"),
         (error(503, "backendError"), "unknown"),
         (operation(json!({})), "unknown"),
@@ -236,4 +240,48 @@ async fn a_vm_that_is_abandoned_after_the_last_look_goes_back_into_service() {
         );
         bench.cloud.check_wire().await.unwrap();
     }
+}
+
+#[tokio::test]
+async fn an_abandoned_vm_that_cannot_be_read_keeps_its_node() {
+    let (mut bench, idle) = before_the_delete().await;
+    bench.cloud.gate().inject(Calls::named("instances.get"), Fault::Rebuff(Rebuff::Deny));
+    bench.meddle(Outside::Detach(idle.clone())).await;
+    bench.expect_rest_at(1).await;
+    assert_eq!((bench.calls(Class::Destroy), bench.cluster.is_in_service(&idle)), (0, true));
+}
+
+#[tokio::test]
+async fn an_abandoned_vm_stays_shut_while_it_is_stopping_and_no_longer() {
+    let (mut bench, idle) = before_the_delete().await;
+    let id = bench.cluster.nodes[&idle].annotations.get(INSTANCE_ID).unwrap().to_string();
+    let show = |bench: &Bench<Gce>, status: &str| {
+        let vm = json_response(StatusCode::OK, &json!({"id": id, "status": status}));
+        bench.cloud.gate().inject(Calls::named("instances.get"), Fault::Answer(vm))
+    };
+    bench.meddle(Outside::Detach(idle.clone())).await;
+    let stopping = show(&bench, "STOPPING");
+    bench.run_for(40).await;
+    assert!(bench.cluster.is_shut(&idle));
+
+    stopping.lift();
+    show(&bench, "TERMINATED");
+    restoration(&mut bench).await;
+    assert_eq!(bench.calls(Class::Destroy), 0);
+}
+
+#[tokio::test]
+async fn a_queued_member_is_deleted_by_its_bare_name() {
+    let (bench, name) = before_the_delete().await;
+    let Some(Request::Cloud(CloudRequest::Remove { target, .. })) = bench.next_request().cloned() else {
+        unreachable!()
+    };
+    let (gate, listing) =
+        (bench.cloud.gate(), json!({"managedInstances": [{"name": name, "currentAction": "CREATING"}]}));
+    gate.inject(Calls::named("listManagedInstances"), Fault::Answer(json_response(StatusCode::OK, &listing)));
+    gate.inject(Calls::of(Class::Destroy), Fault::Answer(json_response(StatusCode::OK, &json!({"status": "DONE"}))));
+    bench.provider.commit(&RemovalTarget { serial: None, node: None, ..*target }).await.unwrap();
+
+    let body: serde_json::Value = serde_json::from_slice(gate.journal().pop().unwrap().request.body()).unwrap();
+    assert_eq!(body["instances"], json!([name]));
 }

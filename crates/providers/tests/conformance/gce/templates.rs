@@ -155,3 +155,9 @@ async fn the_template_is_the_one_that_the_group_launches_and_is_read_once() {
     assert_eq!(pool_after(json!({"instanceFlexibilityPolicy": choices})).await, None);
     cloud.check_wire().await.unwrap();
 }
+
+#[tokio::test]
+async fn the_last_of_a_repeated_key_in_kube_env_wins() {
+    let metadata = kube_env("NODE_LABELS: team=web\nKUBELET_KEY: other\nNODE_LABELS: team=ml");
+    assert_eq!(label(&template(&one_group().await, json!({"metadata": metadata})).await, "team"), "ml");
+}
