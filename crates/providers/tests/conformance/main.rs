@@ -41,6 +41,7 @@ macro_rules! conforms {
             surprises::a_machine_that_is_gone_has_its_node_deleted,
             surprises::a_machine_that_is_terminating_is_not_cut_again,
             surprises::a_successor_with_the_same_name_is_spared,
+            ids::a_provider_id_names_its_own_machine_or_none,
             reads::every_page_is_read,
             reads::throttled_reads_only_delay,
             reads::a_denied_read_is_never_taken_for_an_answer,

@@ -1,6 +1,7 @@
 //! The cases, and the ends that several of them must come to.
 
 pub mod growth;
+pub mod ids;
 pub mod reads;
 pub mod removal;
 pub mod surprises;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ebbtide_core::notice::Notice;
-use ebbtide_core::protocol::{CloudRequest, Request, Step};
+use ebbtide_core::protocol::{CloudError, CloudRequest, Request, Step};
 use ebbtide_lab::cloud::Group;
 use ebbtide_lab::stand_in::{Calls, Class, Fault, Life, Outside, Rebuff, StandIn};
 
@@ -134,16 +134,29 @@ pub async fn no_client_sends_a_delete_again<S: StandIn>() {
     bench.run_to(is_step(Step::Commit)).await;
     let Some(Request::Cloud(CloudRequest::Remove { target, .. })) = bench.next_request() else { unreachable!() };
 
-    let answer = |status: u16| {
-        let reply = http::Response::builder().status(status).header("retry-after", 0);
-        Fault::Answer(reply.header("location", bench.cloud.gate().url()).body("".into()).unwrap())
-    };
-    let faults = [307, 401, 408, 429, 500, 503].map(answer).into_iter();
-    for fault in faults.chain([Fault::Rebuff(Rebuff::Throttle), Fault::LoseRequest, Fault::LoseReply]) {
+    let gate = bench.cloud.gate();
+    let spoil = async |fault: Fault| {
         let (description, before) = (format!("{fault:?}"), bench.calls(Class::Destroy));
-        let fault = bench.cloud.gate().inject(Calls::of(Class::Destroy), fault);
+        let fault = gate.inject(Calls::of(Class::Destroy), fault);
         let outcome = bench.provider.commit(target).await;
         assert_eq!((outcome.is_err(), bench.calls(Class::Destroy) - before), (true, 1), "{description}");
         fault.lift();
+        outcome.unwrap_err()
+    };
+    spoil(Fault::Rebuff(Rebuff::Throttle)).await;
+
+    // A redirect to anywhere else would not be counted as a delete.
+    let delete = gate.journal().into_iter().rfind(|call| call.class == Class::Destroy).unwrap();
+    let same_call = format!("{}{}", gate.url(), delete.request.uri().path_and_query().unwrap());
+    let answer = |status: u16| {
+        let reply = http::Response::builder().status(status).header("retry-after", 0);
+        Fault::Answer(reply.header("location", &same_call).body("".into()).unwrap())
+    };
+    for status in [307, 401, 408, 429, 503] {
+        spoil(answer(status)).await;
+    }
+    for fault in [answer(500), answer(504), Fault::LoseRequest, Fault::LoseReply] {
+        let error = spoil(fault).await;
+        assert!(matches!(error, CloudError::Unknown(_)), "the delete may have landed, and yet: {error:?}");
     }
 }
