@@ -57,10 +57,7 @@ impl Failure {
     /// Reads the reply to `call`, which is named as in an IAM policy.
     pub fn of(call: &str, response: &Response<Bytes>) -> Self {
         let (status, Detail { code, message }) = (response.status(), Detail::of(response));
-        // The later lines of a complaint about a signature quote the request, with its session token.
-        let message = message.lines().next().unwrap_or_default();
-        let message = &message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)];
-        let code = code[..code.floor_char_boundary(MAX_MESSAGE_BYTES)].to_owned();
+        let (code, message) = (gist(&code).to_owned(), gist(&message));
         let text = format!("{call}: {} {code} {message}", status.as_u16()).trim_end().to_owned();
         match code.as_str() {
             code if DENIED.contains(&code) => Self::Denied(text),
@@ -89,6 +86,12 @@ impl Failure {
             error => error,
         }
     }
+}
+
+/// The start of a message. The later lines of a complaint about a signature quote the request, with its session token.
+pub fn gist(message: &str) -> &str {
+    let line = message.lines().next().unwrap_or_default();
+    &line[..line.floor_char_boundary(MAX_MESSAGE_BYTES)]
 }
 
 #[derive(Default, Deserialize)]

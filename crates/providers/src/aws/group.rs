@@ -39,6 +39,8 @@ pub struct Instance {
     pub instance_type: String,
     #[serde(default)]
     lifecycle_state: String,
+    #[serde(default)]
+    protected_from_scale_in: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -122,7 +124,18 @@ impl Asg {
 
     /// Whether it aims for more instances than it has.
     pub fn is_short(&self) -> bool {
-        self.instances().iter().filter(|it| it.state().fills_a_place()).count() < self.desired_capacity as usize
+        self.staying().count() < self.desired_capacity as usize
+    }
+
+    /// Whether a cut for this instance may cost another. AWS launches a replacement before it ends the old instance,
+    /// and does not list which one that is. If it is this one, its place is taken already.
+    pub fn cut_may_cost_another(&self, machine: &MachineId) -> bool {
+        self.staying().count() > self.desired_capacity as usize
+            && self.staying().any(|it| it.instance_id != *machine && !it.protected_from_scale_in)
+    }
+
+    fn staying(&self) -> impl Iterator<Item = &Instance> {
+        self.instances().iter().filter(|instance| instance.state().fills_a_place())
     }
 
     /// Whether AWS may answer a removal by terminating an instance in another zone.

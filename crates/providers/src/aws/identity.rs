@@ -9,6 +9,7 @@ use reqsign_core::{Context, Signer};
 
 use super::call::Service;
 use super::endpoints::{Endpoints, is_region};
+use super::failure::gist;
 use crate::{Answer, Env, SetupError};
 
 /// Where credentials come from. The environment decides, and a source that fails is never passed over: reqsign's own
@@ -17,6 +18,7 @@ use crate::{Answer, Env, SetupError};
 pub enum Source {
     Keys,
     WebIdentity,
+    NamedProfile,
     /// EKS Pod Identity, or ECS.
     Container,
     ProfileOrInstance,
@@ -34,7 +36,9 @@ impl Source {
             needs("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", Self::Keys)
         } else if has("AWS_WEB_IDENTITY_TOKEN_FILE") {
             needs("AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN", Self::WebIdentity)
-        } else if has_agent && !has("AWS_PROFILE") {
+        } else if has("AWS_PROFILE") {
+            Ok(Self::NamedProfile)
+        } else if has_agent {
             Ok(Self::Container)
         } else {
             Ok(Self::ProfileOrInstance)
@@ -51,6 +55,10 @@ impl Source {
                 let exchange = AssumeRoleWithWebIdentityCredentialProvider::new().with_role_session_name(session);
                 Signer::new(context, exchange.with_sts_endpoint(endpoints.of(Service::Sts, region).url), scope)
             }
+            Self::NamedProfile => {
+                let profile = DefaultCredentialProvider::builder().no_process().no_ecs().no_imds();
+                Signer::new(context, profile.build(), scope)
+            }
             Self::Container => Signer::new(context, ECSCredentialProvider::new(), scope),
             Self::ProfileOrInstance => Signer::new(context, DefaultCredentialProvider::new(), scope),
         }
@@ -61,11 +69,12 @@ impl Source {
         let source = match self {
             Self::Keys => "the environment's keys",
             Self::WebIdentity => "web identity",
+            Self::NamedProfile => "the profile that AWS_PROFILE names",
             Self::Container => "Pod Identity or the container's agent",
-            Self::ProfileOrInstance => "a profile or the instance's role",
+            Self::ProfileOrInstance => "the default profile or the instance's role",
         };
         let cause = std::error::Error::source(error).map(|cause| format!(": {cause}")).unwrap_or_default();
-        CloudError::Busy(format!("no AWS credentials from {source}: {error}{cause}"))
+        CloudError::Busy(format!("no AWS credentials from {source}: {}", gist(&format!("{error}{cause}"))))
     }
 }
 

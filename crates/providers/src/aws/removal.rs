@@ -18,7 +18,7 @@ const BLIND: &str = "an instance that has left its group cannot be told from one
 /// What is known of an instance that its group does not list.
 enum Whereabouts {
     /// Some group, or its warm pool, has it.
-    Managed(Option<Holdup>),
+    Managed(Instance),
     /// It exists, and both services say that no group has it.
     Detached,
     /// It exists, and nothing shows that it is in no group.
@@ -58,6 +58,10 @@ pub async fn terminate(client: &Client, asg: &Asg, target: &RemovalTarget) -> An
         Some(MachineState::Aside) => return Err(CloudError::Refused(format!("{machine} is not in service"))),
         Some(_) => {}
     }
+    if target.aftermath.shrinks() && asg.cut_may_cost_another(machine) {
+        let why = "the group has more instances than its desired capacity, so after a cut AWS might end another";
+        return Err(CloudError::Busy(why.into()));
+    }
     let call = Call::new(Service::AutoScaling, "TerminateInstanceInAutoScalingGroup").with("InstanceId", machine);
     match client.write(call.with("ShouldDecrementDesiredCapacity", target.aftermath.shrinks())).await {
         Err(failure) if failure.says("No managed instance found") => terminate_unmanaged(client, target).await,
@@ -72,6 +76,10 @@ pub async fn terminate_unmanaged(client: &Client, target: &RemovalTarget) -> Ans
     let refuse = |why| Err(CloudError::Refused(format!("{machine} has left group {group}, and {why}")));
     match promptly(locate(client, target)).await.map_err(Failure::before_write)? {
         Whereabouts::ShuttingDown | Whereabouts::Terminated => Ok(()),
+        // A refusal would reopen its node.
+        Whereabouts::Managed(instance) if instance.state() == MachineState::Deleting => {
+            Err(CloudError::Unknown(format!("{machine} is terminating already")))
+        }
         Whereabouts::Managed(_) => refuse("is in another group or a warm pool"),
         Whereabouts::Unplaced => refuse("may be in another group"),
         Whereabouts::Unseen => refuse("ec2:DescribeInstances does not show whether it still runs"),
@@ -96,7 +104,7 @@ pub async fn observe(client: &Client, asg: Option<&Asg>, target: &RemovalTarget)
         return Ok(StepReport { holdup: instance.holdup(), ..StepReport::default() });
     }
     let (exists, holdup) = match locate(client, target).await? {
-        Whereabouts::Managed(holdup) => (Some(true), holdup),
+        Whereabouts::Managed(instance) => (Some(true), instance.holdup()),
         Whereabouts::Detached => (Some(true), Some(Holdup::Stray)),
         Whereabouts::Unplaced | Whereabouts::ShuttingDown => (Some(true), None),
         Whereabouts::Terminated => (Some(false), None),
@@ -127,7 +135,7 @@ async fn locate(client: &Client, RemovalTarget { machine, group, .. }: &RemovalT
     }
     let in_groups = client.unless_denied(in_groups, "an instance that has left its group is never terminated")?;
     if let Some(managed) = in_groups.iter().flatten().find(|it| it.instance_id == *machine) {
-        return Ok(Whereabouts::Managed(managed.holdup()));
+        return Ok(Whereabouts::Managed(managed.clone()));
     }
     let Some(instance) = instance else { return Ok(Whereabouts::Unseen) };
     let is_free = in_groups.is_some() && instance.tag_set.get(GROUP_TAG).is_none_or(|name| name == group.as_str());

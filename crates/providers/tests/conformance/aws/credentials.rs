@@ -61,6 +61,34 @@ async fn pod_identity_outlives_its_token() {
 }
 
 #[tokio::test]
+async fn a_named_profile_gives_keys_and_region_and_a_mistyped_one_falls_on_no_other_role() {
+    let cloud = cloud_with(&["a"]).await;
+    let (access, agent) = (cloud.access(), cloud.agent_url());
+    let value = |wanted: &str| access.env.iter().find(|(name, _)| name == wanted).unwrap().1.clone();
+    let (key, secret) = (value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"));
+    let (keys, config) = (NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+    fs::write(&keys, format!("[scaler]\naws_access_key_id = {key}\naws_secret_access_key = {secret}\n")).unwrap();
+    fs::write(&config, "[profile scaler]\nregion = us-east-1\n").unwrap();
+    let with_profile = |name, region| {
+        let variables = [
+            ("AWS_ACCESS_KEY_ID", ""),
+            ("AWS_SECRET_ACCESS_KEY", ""),
+            ("AWS_REGION", region),
+            ("AWS_PROFILE", name),
+            ("AWS_SHARED_CREDENTIALS_FILE", keys.path().to_str().unwrap()),
+            ("AWS_CONFIG_FILE", config.path().to_str().unwrap()),
+            ("AWS_CONTAINER_CREDENTIALS_FULL_URI", &agent),
+        ];
+        provider(&setup_with(&cloud, &variables))
+    };
+
+    with_profile("scaler", "").resize(&"a".into(), 0, 1).await.unwrap();
+    let error = with_profile("scalar", "us-east-1").list_groups().await.unwrap_err().to_string();
+    assert!(error.contains("AWS_PROFILE"), "{error}");
+    assert_eq!(cloud.gate().count(&Calls::of(Class::Auth)), 0);
+}
+
+#[tokio::test]
 async fn a_complaint_about_the_signature_does_not_pass_on_the_session_token() {
     let cloud = cloud_with(&["a"]).await;
     let wrong = setup_with(&cloud, &[("AWS_SECRET_ACCESS_KEY", "mistyped"), ("AWS_SESSION_TOKEN", "hush")]);
@@ -69,6 +97,24 @@ async fn a_complaint_about_the_signature_does_not_pass_on_the_session_token() {
     let reply = cloud.gate().journal().remove(0).response.unwrap();
     assert!(String::from_utf8_lossy(reply.body()).contains("hush"));
     assert!(error.ends_with("SignatureDoesNotMatch The request signature we calculated does not match."), "{error}");
+}
+
+#[tokio::test]
+async fn a_complaint_from_sts_does_not_pass_on_its_quote_of_the_request() {
+    let (cloud, file) = (cloud_with(&["a"]).await, NamedTempFile::new().unwrap());
+    fs::write(&file, "a-token").unwrap();
+    let body = "<ErrorResponse><Error><Code>SignatureDoesNotMatch</Code>\
+        <Message>No match.\nx-amz-security-token:hush</Message></Error></ErrorResponse>";
+    let reply = http::Response::builder().status(403).body(body.into()).unwrap();
+    cloud.gate().inject(Calls::of(Class::Auth), Fault::Answer(reply));
+    let variables = [
+        ("AWS_ACCESS_KEY_ID", ""),
+        ("AWS_WEB_IDENTITY_TOKEN_FILE", file.path().to_str().unwrap()),
+        ("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/scaler"),
+    ];
+
+    let error = provider(&setup_with(&cloud, &variables)).list_groups().await.unwrap_err().to_string();
+    assert!(error.ends_with("SignatureDoesNotMatch: No match."), "{error}");
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ebbtide_core::protocol::Step;
 use ebbtide_lab::cloud::Group;
-use ebbtide_lab::stand_in::{Aws, AwsEvent, Class, Life, Outside};
+use ebbtide_lab::stand_in::{Aws, AwsEvent, Calls, Class, Fault, Life, Outside, StandIn};
 use serde_json::json;
 
 use super::{TERMINATE_MEMBER, count};
@@ -109,16 +109,21 @@ async fn an_instance_that_is_retained_after_its_hook_stays_shut_and_is_reported(
 
 #[tokio::test]
 async fn an_instance_that_returns_to_a_warm_pool_is_left_there_and_serves_again() {
-    let (mut bench, idle) = Bench::<Aws>::with_idle_node().await;
-    let pool = json!({"AutoScalingGroupName": "a", "InstanceReusePolicy": {"ReuseOnScaleIn": true}});
-    bench.cloud.call("autoscaling", "put_warm_pool", pool).await.unwrap();
-    bench.run_past(is_step(Step::Commit)).await;
-    bench.run_for(150).await;
-    let machine = bench.truth.machine(&idle).unwrap();
-    assert_eq!((machine.is_member, machine.life, bench.cluster.is_shut(&idle)), (false, Life::Running, true));
-    assert_eq!((bench.alarm(), bench.calls(Class::Destroy)), (None, 1));
+    for is_reply_lost in [false, true] {
+        let (mut bench, idle) = Bench::<Aws>::with_idle_node().await;
+        let pool = json!({"AutoScalingGroupName": "a", "InstanceReusePolicy": {"ReuseOnScaleIn": true}});
+        bench.cloud.call("autoscaling", "put_warm_pool", pool).await.unwrap();
+        if is_reply_lost {
+            bench.cloud.gate().inject(Calls::named(TERMINATE_MEMBER), Fault::LoseReply);
+        }
+        bench.run_past(is_step(Step::Commit)).await;
+        bench.run_for(150).await;
+        let machine = bench.truth.machine(&idle).unwrap();
+        assert_eq!((machine.is_member, machine.life, bench.cluster.is_shut(&idle)), (false, Life::Running, true));
+        assert_eq!((bench.alarm(), bench.calls(Class::Destroy)), (None, 1));
 
-    bench.want_node("web");
-    bench.run_until("its node is back in service", |bench| bench.cluster.is_in_service(&idle)).await;
-    assert_eq!((bench.size("a"), bench.truth.machines.len(), bench.calls(Class::Destroy)), (2, 2, 1));
+        bench.want_node("web");
+        bench.run_until("its node is back in service", |bench| bench.cluster.is_in_service(&idle)).await;
+        assert_eq!((bench.size("a"), bench.truth.machines.len(), bench.calls(Class::Destroy)), (2, 2, 1));
+    }
 }

@@ -52,6 +52,20 @@ async fn capacity_rebalancing_needs_no_write_of_ours() {
 }
 
 #[tokio::test]
+async fn an_instance_whose_replacement_has_come_is_not_cut() {
+    let (mut bench, idle) = Bench::<Aws>::with_idle_node().await;
+    bench.run_to(is_step(Step::Commit)).await;
+    bench.cause(AwsEvent::AtRisk(&idle)).await;
+    bench.pin("a-3");
+    bench.run_for(30).await;
+    assert_eq!((bench.calls(Class::Destroy), bench.size("a"), bench.cluster.is_shut(&idle)), (0, 2, true));
+
+    bench.cause(AwsEvent::Retire(&idle)).await;
+    bench.run_until("its Node is deleted", |bench| !bench.cluster.nodes.contains_key(&idle)).await;
+    assert_eq!((bench.calls(Class::Destroy), bench.size("a"), bench.truth.members("a").count()), (0, 2, 2));
+}
+
+#[tokio::test]
 async fn a_request_that_fills_after_we_fell_over_to_another_group_costs_only_the_spare_machine() {
     let mut bench = Bench::<Aws>::start(&[Group::new("a"), Group::new("b")]).await;
     bench.want_node("web");

@@ -1,5 +1,6 @@
 //! Instances that leave their group and run on.
 
+use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{CloudError, CloudRequest, RemovalTarget, Request, Step};
 use ebbtide_lab::stand_in::{Aws, AwsEvent, Calls, Class, Fault, Life, Outside, Rebuff, StandIn};
 use ebbtide_lab::until;
@@ -79,6 +80,50 @@ async fn an_instance_that_survives_its_accepted_delete_is_terminated_by_id() {
 
     protection.lift();
     bench.expect_removed(&idle, 1).await;
+    assert_eq!(count(&bench.cloud, TERMINATE_MEMBER), 1);
+}
+
+#[tokio::test]
+async fn a_detached_instance_whose_termination_was_lost_gets_its_node_back() {
+    let (mut bench, idle, _) = before_the_delete().await;
+    let loss = bench.cloud.gate().inject(Calls::named(TERMINATE_BY_ID), Fault::LoseRequest);
+    bench.meddle(Outside::Detach(idle.clone())).await;
+
+    bench.restoration().await;
+    bench.run_for(40).await;
+    assert!(loss.has_struck() && bench.cluster.is_in_service(&idle));
+    assert_eq!((bench.life(&idle), bench.size("a"), bench.calls(Class::Destroy)), (Life::Running, 1, 1));
+}
+
+#[tokio::test]
+async fn an_unlisted_instance_that_is_terminating_keeps_its_node_shut() {
+    let (mut bench, idle, _) = before_the_delete().await;
+    bench.is_paused = true;
+    bench.meddle(Outside::Terminate(idle.clone())).await;
+    let body = "<DescribeAutoScalingGroupsResponse><DescribeAutoScalingGroupsResult><AutoScalingGroups><member>\
+        <AutoScalingGroupName>a</AutoScalingGroupName><MinSize>0</MinSize><MaxSize>9</MaxSize>\
+        <DesiredCapacity>1</DesiredCapacity><Instances/>\
+        </member></AutoScalingGroups></DescribeAutoScalingGroupsResult></DescribeAutoScalingGroupsResponse>";
+    bench.cloud.gate().inject(Calls::of(Class::Read).first(1), Fault::Answer(http::Response::new(body.into())));
+    bench.run_for(40).await;
+    assert!(count(&bench.cloud, "DescribeAutoScalingInstances") > 0 && bench.cluster.is_shut(&idle));
+    assert!(!bench.was_told(|it| matches!(it, Notice::Restored { .. })));
+
+    bench.is_paused = false;
+    bench.expect_removed(&idle, 1).await;
+    assert_eq!(bench.calls(Class::Destroy), 0);
+}
+
+#[tokio::test]
+async fn a_surplus_that_is_protected_from_scale_in_holds_no_delete() {
+    let (mut bench, idle, target) = before_the_delete().await;
+    bench.cause(AwsEvent::AtRisk(&idle)).await;
+    assert!(matches!(bench.provider.commit(&target).await, Err(CloudError::Busy(_))));
+
+    let others = [bench.cloud.instance_id("a-1").await.unwrap(), bench.cloud.instance_id("a-3").await.unwrap()];
+    let protect = json!({"AutoScalingGroupName": "a", "InstanceIds": others, "ProtectedFromScaleIn": true});
+    bench.cloud.call("autoscaling", "set_instance_protection", protect).await.unwrap();
+    bench.provider.commit(&target).await.unwrap();
     assert_eq!(count(&bench.cloud, TERMINATE_MEMBER), 1);
 }
 
