@@ -14,6 +14,7 @@ mod interplay;
 mod ledger;
 mod neighbours;
 mod recovery;
+mod rivals;
 mod seen;
 mod settling;
 mod shrinking;

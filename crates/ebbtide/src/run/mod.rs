@@ -63,7 +63,8 @@ fn run_to_end(options: Options) -> Result<()> {
     }));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(ASYNC_THREADS).enable_all().build()?;
     let result = runtime.block_on(serve(Arc::new(options)));
-    runtime.shutdown_background();
+    // The engine's thread may be asleep on one of the runtime's timers, and would panic if that were shut down.
+    std::mem::forget(runtime);
     result
 }
 

@@ -88,6 +88,7 @@ struct Figures {
     bursts_with_second_round: usize,
     second_round_nodes: usize,
     second_round_pods: usize,
+    empty_nodes: usize,
 }
 
 impl AddAssign for Figures {
@@ -97,6 +98,7 @@ impl AddAssign for Figures {
         self.bursts_with_second_round += other.bursts_with_second_round;
         self.second_round_nodes += other.second_round_nodes;
         self.second_round_pods += other.second_round_pods;
+        self.empty_nodes += other.empty_nodes;
     }
 }
 
@@ -144,17 +146,21 @@ async fn burst(seed: u64) -> Result<Figures> {
     ebbtide.until("the cluster is at rest", settled).await?;
     let pods_on = |node: &String| lab.view.pods(|pod| pod.is_workload() && pod.node() == Some(node)).len();
     let empty: Vec<_> = bought.iter().filter(|node| pods_on(node) == 0).collect();
-    ensure!(empty.is_empty(), "{empty:?} stayed empty; the first round bought {first_round:?}");
+    let second_round = &bought - &first_round;
+    let displaced = second_round.iter().map(pods_on).sum();
+    // The scheduler may give one pod's planned place to another, whose own node is then spare. Nothing else excuses one.
+    ensure!(empty.len() <= displaced, "{empty:?} stayed empty; the first round bought {first_round:?}");
+    ensure!(empty.iter().all(|node| first_round.contains(*node)), "the second round bought some of {empty:?}");
     ensure!(lab.view.unschedulable(HOPELESS) == 1, "the scheduler placed a pod that we gave up on");
     lab.audit().await?;
 
-    let second_round = &bought - &first_round;
     Ok(Figures {
         pods,
         nodes: bought.len(),
         bursts_with_second_round: usize::from(!second_round.is_empty()),
         second_round_nodes: second_round.len(),
-        second_round_pods: second_round.iter().map(pods_on).sum(),
+        second_round_pods: displaced,
+        empty_nodes: empty.len(),
     })
 }
 

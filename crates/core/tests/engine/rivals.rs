@@ -1,0 +1,115 @@
+//! Records and marks that another leader, or a forger, puts on a node.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::{Keep, Undone};
+
+use crate::bench::*;
+use crate::draining::with_thin_node;
+use crate::recovery::{lose_ledger, marked_at, record_of};
+
+fn record_of_another_leader() -> String {
+    record_of(&marked_at(70)).replace(r#""writer":"run"#, r#""writer":"rival"#)
+}
+
+#[test]
+fn a_foreign_record_that_appears_in_a_drain_ends_it_and_stays() {
+    let mut bench = with_thin_node();
+    bench.run_to(62);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, r#"{"version":2}"#));
+    bench.run_to(70);
+    assert_eq!((bench.undone(), bench.marks("a-2")), (vec![Undone::Needed(Keep::ForeignRemoval)], "record".into()));
+}
+
+#[test]
+fn another_leaders_call_starts_the_window_of_our_own_again() {
+    let mut bench = Bench::with_idle_node();
+    bench.answer_step(Step::Commit, Err(unknown()));
+    bench.run_to(75);
+    let uid = bench.nodes["a-2"].uid.clone();
+    assert_eq!(uid, marked_at(70).uid);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record_of_another_leader()));
+    bench.run_to(99);
+    assert_eq!(bench.marks("a-2"), DOOMED);
+    bench.run_to(100);
+    assert_eq!(bench.marks("a-2"), "");
+}
+
+#[test]
+fn another_leaders_record_is_no_evidence_of_a_cut() {
+    let mut bench = with_thin_node();
+    bench.run_to(62);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record_of_another_leader()));
+    bench.unlist("a-2");
+    bench.pool("a").reading.target = 1;
+    bench.run_to(300);
+    assert!(bench.nodes.contains_key("a-2") && bench.stuck().is_some());
+}
+
+#[test]
+fn a_record_of_a_call_waits_for_its_group_to_be_read() {
+    let mut bench = with_thin_node();
+    bench.edit_node("a-2", |node| node.annotations = marked_at(70).annotations);
+    bench.set_state("a-2", MachineState::Deleting);
+    bench.break_group("a");
+    bench.run_to(30);
+    assert_eq!(bench.marks("a-2"), "record");
+    bench.stop_meddling();
+    bench.run_to(45);
+    assert_eq!(bench.marks("a-2"), DOOMED);
+}
+
+#[test]
+fn a_removal_that_is_only_found_is_reported_as_found() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(70);
+    lose_ledger(&mut bench);
+    bench.run_to(72);
+    assert_eq!(bench.status().removals[0].leaver.cause, ebbtide_core::reason::Cause::FoundMarked);
+}
+
+#[test]
+fn a_deposed_leader_marks_no_machine() {
+    let mut bench = Bench::with_idle_node();
+    bench.manners.leaves_no_marks = false;
+    bench.run_to(64);
+    bench.write_ledger(bench.ledger.text.clone().unwrap().replace(r#""holder":"run"#, r#""holder":"successor"#));
+    bench.run_to(70);
+    assert_eq!((bench.deposed, bench.steps(Step::Prepare).len()), (true, 0));
+}
+
+#[test]
+fn a_forged_record_and_a_listing_that_is_briefly_short_cost_no_node() {
+    let mut bench = with_thin_node();
+    bench.manners.lists_states = false;
+    bench.edit_node("a-2", |node| node.annotations = marked_at(70).annotations);
+    bench.launch("a", MachineState::Running);
+    bench.run_to(45);
+    bench.unlist("a-2");
+    bench.run_to(55);
+    assert!(bench.nodes.contains_key("a-2"));
+}
+
+#[test]
+fn a_mark_that_another_leader_may_have_set_is_withdrawn_with_its_call() {
+    let mut bench = with_thin_node();
+    bench.manners.leaves_no_marks = false;
+    bench.run_to(62);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record_of_another_leader()));
+    bench.run_to(90);
+    assert_eq!((bench.steps(Step::Undo), bench.marks("a-2")), (vec!["a-2@87".into()], "".into()));
+}
+
+#[test]
+fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours() {
+    let mut bench = Bench::with_idle_node();
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("no".into())));
+    bench.run_to(62);
+    let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000060", "1800000059");
+    bench.edit_node("a-2", |node| {
+        node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000059", TaintEffect::NoSchedule)];
+        node.annotations.insert(marks::REMOVAL_RECORD, record);
+    });
+    bench.run_to(70);
+    assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "".into()));
+}
