@@ -3,8 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::model::{GroupId, Kind, MachineId, NodeRef, ObjectKey, PodRef, SizeChange, Span, Text, Unmodelled};
-use crate::reason::{Cause, GrowCause, Phase, Skip, Stuck, Undone};
+use crate::model::{
+    GroupId, Halt, Kind, MachineId, NodeRef, ObjectKey, PodRef, SizeChange, Span, Text, Unmodelled, marks,
+};
+use crate::reason::{Cause, GrowCause, Keep, Phase, Skip, Stuck, Undone};
 
 /// The machine that a removal is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +64,14 @@ pub enum Notice {
     RemovalStuck { leaver: Leaver, why: Stuck },
     /// A delete that was given up seems to have landed after all.
     LateDelete { group: GroupId, machine: MachineId },
+    /// A removal hit the wrong machine, so its group gets no more. Repeated until a person answers.
+    RemovalsHalted { group: GroupId, halt: Halt },
+    /// A person has answered.
+    RemovalsResumed(GroupId),
+    /// Machines that might go are kept, for a reason that only the provider can see.
+    RemovalsWait { group: GroupId, why: Keep },
+    /// A mark that would have drawn our cut to another machine was cleared.
+    StaleMarkCleared { group: GroupId, what: String },
     /// A pod was evicted.
     Evicted { pod: PodRef, node: NodeRef },
     /// An eviction was refused until the drain's deadline.
@@ -145,6 +155,10 @@ impl Notice {
             },
             Self::RemovalStuck { .. } => ("removal_stuck", Some("RemovalStuck"), true),
             Self::LateDelete { .. } => ("late_delete", Some("LateDelete"), true),
+            Self::RemovalsHalted { .. } => ("removals_halted", Some("WrongMachineTaken"), true),
+            Self::RemovalsResumed(_) => ("removals_resumed", Some("RemovalsResumed"), false),
+            Self::RemovalsWait { .. } => ("removals_wait", Some("RemovalsWait"), false),
+            Self::StaleMarkCleared { .. } => ("stale_mark_cleared", Some("StaleMarkCleared"), false),
             Self::Evicted { .. } => ("evicted", Some("ScaleDown"), false),
             Self::EvictionFailed { .. } => ("eviction_failed", Some("ScaleDownFailed"), true),
             Self::VolumeStillAttached { .. } => ("volume_still_attached", Some("VolumeStillAttached"), true),
@@ -208,6 +222,10 @@ impl Notice {
             | Self::GrowthFailed { group, .. }
             | Self::CapacityNotReturned { group, .. }
             | Self::LateDelete { group, .. }
+            | Self::RemovalsHalted { group, .. }
+            | Self::RemovalsResumed(group)
+            | Self::RemovalsWait { group, .. }
+            | Self::StaleMarkCleared { group, .. }
             | Self::RepairWaits { group, .. }
             | Self::DudInDoubt { group, .. }
             | Self::DudAtMinimum { group, .. } => Subject::Group(group),
@@ -261,6 +279,15 @@ impl fmt::Display for Notice {
             Self::LateDelete { group, machine } => {
                 write!(f, "a delete of machine {machine} of group {group} seems to have landed after it was given up")
             }
+            Self::RemovalsHalted { group, halt: Halt { removal, meant, taken } } => write!(
+                f,
+                "the removal of machine {meant} seems to have hit machine {taken}, so group {group} no longer shrinks; \
+                 find the cause, then annotate any of its nodes {}={removal}",
+                marks::RESUME_REMOVALS
+            ),
+            Self::RemovalsResumed(group) => write!(f, "group {group} may shrink again"),
+            Self::RemovalsWait { group, why } => write!(f, "a machine of group {group} stays: {why}"),
+            Self::StaleMarkCleared { group, what } => write!(f, "cleared a stale mark in group {group}: {what}"),
             Self::Evicted { pod, node } => write!(f, "evicted pod {} to remove node {}", pod.key, node.name),
             Self::EvictionFailed { pod, error } => write!(f, "could not evict pod {}: {error}", pod.key),
             Self::VolumeStillAttached { node, volume } => {

@@ -198,6 +198,10 @@ pub struct StepReport {
     pub exists: Option<bool>,
     /// From `Observe`: why a machine that exists has not gone, where the cloud says.
     pub holdup: Option<Holdup>,
+    /// From `Observe`: another machine that this removal's cut has taken. The group's removals then stop.
+    pub bystander: Option<MachineId>,
+    /// The stale marks that the step cleared from other machines, each in a few words.
+    pub tidied: Vec<String>,
 }
 
 /// Why a machine has not gone.

@@ -60,6 +60,8 @@ pub struct GroupStatus {
     pub healthy: bool,
     /// Why it cannot be read, if it cannot.
     pub fault: Option<String>,
+    /// Whether its removals are halted, since one hit the wrong machine.
+    pub halted: bool,
     /// Machines that are asked for and that pods cannot use yet.
     pub arriving: u32,
     /// Its backoff, while that lasts.

@@ -92,6 +92,7 @@ impl Memory {
                 *group = GroupMemory {
                     learned: group.learned.take(),
                     lists_states: group.lists_states,
+                    halt: group.halt.take(),
                     ..Default::default()
                 };
             }

@@ -88,6 +88,7 @@ impl Engine {
             .next_in
             .inspect(|wait| self.agenda.plan_at(Scope::Everything, now + (*wait).max(super::MIN_SHRINK_PAUSE)));
         self.status.kept = shrinkage.kept;
+        shrinkage.withheld.into_iter().for_each(|(group, why)| self.out.remind(Notice::RemovalsWait { group, why }));
         for leaver in schedule.due {
             self.with_removals(|removals, cx| removals.begin(leaver, Aftermath::Shrink, cx));
         }
@@ -133,6 +134,7 @@ impl Engine {
             nodes: entry.counts,
             healthy: entry.healthy && group.fault.is_none(),
             fault: group.fault.clone(),
+            halted: group.memory.halt.is_some(),
             arriving: entry.awaited.saturating_add(entry.counts.starting),
             backoff: group.active_backoff(now).map(|backoff| BackoffStatus {
                 code: backoff.code.clone(),

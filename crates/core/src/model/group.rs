@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    GroupDetails, GroupOptions, GroupSpec, Labels, LaunchError, MachineId, MachineState, NodeUid, Resources, Serial,
-    SizeChange, Taint, Template, Text, Timestamp, Watched,
+    GroupDetails, GroupOptions, GroupSpec, Labels, LaunchError, MachineId, MachineState, NodeUid, RemovalId, Resources,
+    Serial, SizeChange, Taint, Template, Text, Timestamp, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -23,6 +23,7 @@ pub(crate) struct Reading {
     pub serials: BTreeMap<MachineId, Serial>,
     pub launch_error: Option<LaunchError>,
     pub rollout: Option<Text>,
+    pub kept: BTreeMap<MachineId, Text>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -78,6 +79,20 @@ pub(crate) struct GroupMemory {
     pub abandoned: BTreeMap<MachineId, Timestamp>,
     /// Nodes that were members and that the group no longer lists. They are still ours to write.
     pub departed: BTreeSet<NodeUid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub halt: Option<Halt>,
+}
+
+/// A removal cost another machine than the one that it named, so its group gets no more until a person says so.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Halt {
+    /// The removal.
+    pub removal: RemovalId,
+    /// The machine that it named.
+    pub meant: MachineId,
+    /// The machine that was hit.
+    pub taken: MachineId,
 }
 
 /// A change of size that is ordered and not settled yet.

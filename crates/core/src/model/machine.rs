@@ -84,6 +84,8 @@ pub struct GroupReading {
     pub launch_error: Option<LaunchError>,
     /// What is replacing the group's machines, such as "instance refresh 1f2e". Removals and repairs wait for it.
     pub rollout: Option<Text>,
+    /// The members that the provider will not remove, each with the reason, such as "its MachineDeployment is paused".
+    pub kept: BTreeMap<MachineId, Text>,
 }
 
 /// What a new node of a group looks like.
@@ -157,6 +159,8 @@ pub struct Manners {
     pub can_replace: bool,
     /// The cloud may carry out an accepted delete at any later time, so nothing proves that its machine will live.
     pub delete_is_final: bool,
+    /// Whatever carries out a delete may match Node names by substring, and so take down a sibling's Node.
+    pub may_confuse_names: bool,
     /// The key of a taint that upstream puts on nodes that it believes doomed, and never lifts.
     pub predecessor_taint: Option<&'static str>,
 }

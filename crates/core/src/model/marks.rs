@@ -8,6 +8,8 @@ pub const CANDIDATE_TAINT: &str = "DeletionCandidateOfClusterAutoscaler";
 pub const TERMINATING_TAINT: &str = "status-taint.cluster-autoscaler.kubernetes.io/ebbtide-terminating";
 /// Node annotation that holds the removal record.
 pub const REMOVAL_RECORD: &str = "ebbtide.dev/removal";
+/// Node annotation: the id of the removal that halted the node's group lets the group shrink again.
+pub const RESUME_REMOVALS: &str = "ebbtide.dev/resume-removals";
 /// Node annotation: `true` keeps the node.
 pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 /// Prefix of node annotations that ask for time between the drain and the delete.

@@ -24,6 +24,7 @@ mod what_if;
 pub use change::*;
 pub use cluster::*;
 pub(crate) use fleet::*;
+pub use group::Halt;
 pub(crate) use group::*;
 pub use host::*;
 pub use ids::*;

@@ -1,6 +1,6 @@
 //! Doubts about which machine a Node is. A doubt may veto a removal, and never selects one.
 
-use crate::model::{Cluster, Fleet, GroupId, Kind, MachineId, MachineState, Node, Text, marks};
+use crate::model::{Cluster, Fleet, Group, GroupId, Kind, MachineId, MachineState, Node, Text, marks};
 use crate::reason::Keep;
 
 /// What stands in the way of removing this node whatever runs on it, if anything.
@@ -11,11 +11,12 @@ pub(crate) fn node_objection(node: &Node, group: &GroupId, cluster: &Cluster, fl
     if let Some((_, key, _)) = cluster.unreadable().find(|(.., problem)| problem.node.as_ref() == Some(&node.name)) {
         return Some(Keep::Unreadable(key.clone()));
     }
-    let Some(reading) = fleet.groups.get(group).and_then(|group| group.reading.as_ref()) else {
+    let Some((state, reading)) = fleet.groups.get(group).and_then(|group| Some((group, group.reading.as_ref()?)))
+    else {
         return Some(Keep::GroupUnreadable);
     };
-    if let Some(rollout) = &reading.rollout {
-        return Some(Keep::Rollout(rollout.clone()));
+    if let Some(keep) = node.machine.as_ref().and_then(|machine| machine_objection(state, machine)) {
+        return Some(keep);
     }
     // A machine that is being created under an old Node's id is a new one that reuses the name.
     let is_certain = |machine: &MachineId| {
@@ -24,6 +25,15 @@ pub(crate) fn node_objection(node: &Node, group: &GroupId, cluster: &Cluster, fl
             && cluster.nodes_of(machine).count() == 1
     };
     (!node.machine.as_ref().is_some_and(is_certain)).then_some(Keep::IdentityInDoubt)
+}
+
+/// What its group or provider has against removing this machine, if anything.
+pub(crate) fn machine_objection(group: &Group, machine: &MachineId) -> Option<Keep> {
+    if group.memory.halt.is_some() {
+        return Some(Keep::GroupHalted);
+    }
+    let reading = group.reading.as_ref()?;
+    reading.rollout.clone().map(Keep::Rollout).or_else(|| reading.kept.get(machine).cloned().map(Keep::Provider))
 }
 
 /// The Nodes that no group lists, any of which may be a member that seems never to have joined.

@@ -25,7 +25,7 @@ pub(crate) use demand::is_stranded;
 pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
 pub(crate) use grow::{Promises, grow};
 pub(crate) use hints::Hints;
-pub(crate) use identity::{Strangers, node_objection};
+pub(crate) use identity::{Strangers, machine_objection, node_objection};
 pub(crate) use mover::recheck;
 pub(crate) use offer::Headroom;
 pub(crate) use repair::{back_off, repair};

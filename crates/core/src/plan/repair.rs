@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::census::Census;
-use super::identity::Strangers;
+use super::identity::{Strangers, machine_objection};
 use super::{Order, Situation, Underway};
 use crate::model::{
-    Absentee, Aftermath, Backoff, Cluster, Fleet, Group, LaunchError, MachineId, MachineState, Manners, Span, Text,
-    Timestamp, Unfilled, Watched,
+    Absentee, Aftermath, Backoff, Cluster, Fleet, Group, Host, LaunchError, MachineId, MachineState, Manners, Span,
+    Text, Timestamp, Unfilled, Watched, marks,
 };
 use crate::notice::{Leaver, Notice};
-use crate::reason::{Cause, GrowCause};
+use crate::reason::{Cause, GrowCause, Keep};
 use crate::settings::GrowSettings;
 
 /// Upstream's bound on a message in the status ConfigMap.
@@ -41,6 +41,7 @@ pub(crate) fn repair(
     for (id, entry) in &mut census.groups {
         let Some(group) = fleet.groups.get_mut(id) else { continue };
         forget_old(group, situation);
+        follow_halt(group, entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)), &mut repairs);
         if group.current().is_some() {
             // A listing may leave out a machine that is plainly there. That is not capacity to wait for, or to give back.
             let omitted = entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)).filter(|host| {
@@ -54,15 +55,13 @@ pub(crate) fn repair(
             }
             follow_absentees(group, cluster, situation, &mut repairs);
             follow_unfilled(group, omitted, situation, &mut repairs);
-            let earlier_duds = repairs.duds.len();
             let mut order = propose_duds(group, &strangers, manners, situation, &mut repairs)
                 .or_else(|| reach_minimum(group, situation))
                 .or_else(|| give_back(group, manners, situation, &mut repairs));
-            if let Some(rollout) = group.current().and_then(|reading| reading.rollout.clone()) {
-                let has_duds = !repairs.duds.split_off(earlier_duds).is_empty();
-                if order.take().is_some() || has_duds {
-                    repairs.standing.push(Notice::RepairWaits { group: id.clone(), rollout });
-                }
+            if let Some(rollout) = group.current().and_then(|reading| reading.rollout.clone())
+                && order.take().is_some()
+            {
+                repairs.standing.push(Notice::RepairWaits { group: id.clone(), rollout });
             }
             let is_free = group.memory.resize.is_none() && group.busy_until <= situation.now;
             repairs.orders.extend(order.filter(|_| is_free && !situation.underway.unsettled.contains(id)));
@@ -97,6 +96,19 @@ fn forget_old(group: &mut Group, Situation { now, settings, .. }: Situation) {
         .take_if(|backoff| now >= backoff.until && now.since(backoff.failed_at) > settings.grow.backoff_memory);
     memory.holds.retain(|_, hold| now.since(hold.until) < MEMORY);
     memory.abandoned.retain(|_, since| now.since(*since) < MEMORY);
+}
+
+/// Repeats a halted group's alarm, until one of its nodes has the answer.
+fn follow_halt<'a>(group: &mut Group, mut hosts: impl Iterator<Item = &'a Host>, repairs: &mut Repairs) {
+    let (id, Some(halt)) = (&group.spec.id, &group.memory.halt) else { return };
+    let answers =
+        |host: &Host| host.node.annotations.get(marks::RESUME_REMOVALS).is_some_and(|it| it == halt.removal.as_str());
+    if hosts.any(answers) {
+        repairs.notices.push(Notice::RemovalsResumed(id.clone()));
+        group.memory.halt = None;
+    } else {
+        repairs.standing.push(Notice::RemovalsHalted { group: id.clone(), halt: halt.clone() });
+    }
 }
 
 /// Rests a group that failed to deliver. A failure during the rest is the same failure, and gives no notice.
@@ -216,6 +228,13 @@ fn propose_duds(
         // With no ledger from a predecessor, a delete of a machine that was there from the start may still be in flight.
         let inherited = absentee.since == Watched::default();
         if inherited && group.memory.watched.since(absentee.since) <= settings.inherited_window() {
+            continue;
+        }
+        if let Some(why) = machine_objection(group, machine) {
+            repairs.standing.push(match why {
+                Keep::Rollout(rollout) => Notice::RepairWaits { group: id.clone(), rollout },
+                why => Notice::RemovalsWait { group: id.clone(), why },
+            });
             continue;
         }
         let failed = matches!(reading.members.get(machine), Some(MachineState::Failed(_)));

@@ -34,6 +34,8 @@ pub(crate) struct Shrinkage {
     /// In the order to remove them. Each verdict assumes that those before it go.
     pub unneeded: Vec<Unneeded>,
     pub kept: BTreeMap<NodeName, Keep>,
+    /// The reasons among those that only a provider can see.
+    pub withheld: Vec<(GroupId, Keep)>,
 }
 
 struct Candidate<'a> {
@@ -57,7 +59,7 @@ pub(crate) fn shrink(
 ) -> Shrinkage {
     rechecks.retain(|_, (until, _)| situation.now < *until);
     let mut shrinkage = Shrinkage::default();
-    let candidates = candidates(cluster, fleet, census, hints, rechecks, situation, &mut shrinkage.kept);
+    let candidates = candidates(cluster, fleet, census, hints, rechecks, situation, &mut shrinkage);
     if candidates.is_empty() {
         return shrinkage;
     }
@@ -98,7 +100,7 @@ fn candidates<'a>(
     hints: &Hints,
     rechecks: &Rechecks,
     situation: Situation,
-    kept: &mut BTreeMap<NodeName, Keep>,
+    Shrinkage { kept, withheld, .. }: &mut Shrinkage,
 ) -> Vec<Candidate<'a>> {
     let awaited: HashSet<&GroupId> = hints.groups().collect();
     let mut all = Vec::new();
@@ -125,7 +127,10 @@ fn candidates<'a>(
                     leaves: 0,
                     share,
                 }),
-                Err(keep) => drop(kept.insert(host.node.name.clone(), keep)),
+                Err(keep) => {
+                    withheld.extend(keep.is_providers().then(|| (group.spec.id.clone(), keep.clone())));
+                    kept.insert(host.node.name.clone(), keep);
+                }
             }
         }
         found.sort_by(Candidate::order);
@@ -168,9 +173,11 @@ fn screen(
     situation: Situation,
 ) -> Result<f64, Keep> {
     let node = &host.node;
-    if let Some(keep) = node_objection(node, &group.spec.id, cluster, fleet) {
-        return Err(keep);
-    }
+    // The provider's reason is told to people, so it is given only for a node that might otherwise go.
+    let providers = match node_objection(node, &group.spec.id, cluster, fleet) {
+        Some(keep) if !keep.is_providers() => return Err(keep),
+        other => other,
+    };
     if node
         .machine
         .as_ref()
@@ -186,7 +193,7 @@ fn screen(
     }
     let options = group.options(&situation.settings.group_defaults);
     let utilization = Utilization::of(node, &host.pods, fleet.gpu_label.as_ref(), &options, situation);
-    utilization.excess().map_or(Ok(utilization.share), |percent| Err(Keep::Utilized(percent)))
+    utilization.excess().map(Keep::Utilized).or(providers).map_or(Ok(utilization.share), Err)
 }
 
 /// What may still go before a group or the cluster is at its minimum.

@@ -73,6 +73,10 @@ pub enum Keep {
     GroupUnsettled,
     /// This is replacing its group's machines.
     Rollout(Text),
+    /// The provider will not remove its machine, for this reason.
+    Provider(Text),
+    /// A removal in its group has hit another machine than the one that it named.
+    GroupHalted,
     /// Its group is at its minimum.
     GroupMinimum,
     /// Its group goes whole or not at all, and another of its nodes stays.
@@ -103,6 +107,11 @@ pub enum Keep {
 }
 
 impl Keep {
+    /// Whether the provider is the cause, so that nothing in the cluster shows it.
+    pub fn is_providers(&self) -> bool {
+        matches!(self, Self::Rollout(_) | Self::Provider(_))
+    }
+
     /// The number by which upstream's `unremovable_nodes_count` knows this reason.
     pub fn upstream_code(&self) -> u8 {
         match self {
@@ -116,12 +125,16 @@ impl Keep {
             Self::ClusterMinimum => 9,
             Self::ForeignRemoval => 10,
             Self::Utilized(_) => 11,
-            Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) => 12,
+            Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) | Self::Provider(_) => 12,
             Self::RecentlyRestored => 13,
             Self::NoRoom(_) | Self::Promised(_) => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
             Self::Blocked(..) => 15,
-            Self::IdentityInDoubt | Self::Unreadable(_) | Self::GroupUnreadable | Self::GroupUnsettled => 16,
+            Self::IdentityInDoubt
+            | Self::Unreadable(_)
+            | Self::GroupUnreadable
+            | Self::GroupUnsettled
+            | Self::GroupHalted => 16,
         }
     }
 }
@@ -139,6 +152,8 @@ impl fmt::Display for Keep {
             Self::GroupUnreadable => write!(f, "its group cannot be read"),
             Self::GroupUnsettled => write!(f, "its group's size and members do not agree"),
             Self::Rollout(what) => write!(f, "its group is being rolled by {what}"),
+            Self::Provider(why) => f.write_str(why),
+            Self::GroupHalted => write!(f, "its group's removals are halted, since one hit the wrong machine"),
             Self::GroupMinimum => write!(f, "its group is at its minimum"),
             Self::RestOfGroup => write!(f, "its group goes whole or not at all"),
             Self::ClusterMinimum => write!(f, "the cluster is at its minimum of cores or memory"),

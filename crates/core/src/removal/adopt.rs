@@ -85,7 +85,7 @@ impl Removals {
             Found::Ours(record) => {
                 let cut_seen = is_sealed(node, &record.progress, cx.now);
                 let call = record.progress.call.map(|call| Call { cut_seen, ..call });
-                Progress { cause: Cause::FoundMarked, cordoned: false, call, ..record.progress }
+                Progress { cause: Cause::FoundMarked, cordoned: false, call, lookalikes: Vec::new(), ..record.progress }
             }
             Found::Nothing | Found::Noise => {
                 let leaver = leaver(member_of.clone()?, node.machine.clone()?, node, Cause::FoundMarked);

@@ -33,6 +33,8 @@ pub(super) struct Case {
     /// Since when the node has been shut without a break.
     pub shut_since: Option<Timestamp>,
     pub stuck: Option<Stuck>,
+    /// It has halted its group, and must not do so again once a person has answered.
+    pub has_halted: bool,
     /// The last failure to write the Node, until a write succeeds.
     pub node_error: Option<String>,
     /// The last failure of a provider's step, until one succeeds.
@@ -57,6 +59,7 @@ impl Case {
             rival_call: None,
             shut_since: None,
             stuck: None,
+            has_halted: false,
             node_error: None,
             provider_error: None,
             seen: None,
@@ -219,6 +222,9 @@ impl Case {
         let (errand, last) = &mut self.provider_call;
         let result = errand.collect(cx.out).map(|reply| reply.step());
         let (is_ready, last) = (errand.is_ready(cx.out), *last);
+        for what in result.iter().flatten().flat_map(|report| report.tidied.clone()) {
+            cx.out.tell(Notice::StaleMarkCleared { group: self.progress.group.clone(), what });
+        }
         if matches!((last, &result), (Some(Step::Prepare | Step::Undo), Some(Err(CloudError::Unknown(_))))) {
             self.doubt_marks(cx.settings.settling_window, cx);
         }

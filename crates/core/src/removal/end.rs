@@ -75,10 +75,8 @@ impl Restoring {
     /// Begins to undo a removal, and sets its machine aside for a while so that the same failure is not repeated.
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
         let blameless = !case.vouched
-            || matches!(
-                why,
-                Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing | Undone::Needed(Keep::Rollout(_))
-            );
+            || matches!(why, Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
+            || matches!(&why, Undone::Needed(keep) if keep.is_providers() || *keep == Keep::GroupHalted);
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless) {
             let (holds, machine) = (&mut group.memory.holds, &case.progress.machine);
             let first = cx.settings.shrink.delay_after_failure;

@@ -12,6 +12,7 @@
 //! The delete alone is sent once.
 
 mod adopt;
+mod bystander;
 mod case;
 mod cut;
 mod detach;
@@ -210,6 +211,7 @@ impl Removals {
             other_marks: node.iter().flat_map(|(_, host)| marks::others(&host.node)).collect(),
             call: None,
             provider_state: None,
+            lookalikes: Vec::new(),
         }
     }
 

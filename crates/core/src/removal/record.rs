@@ -41,6 +41,9 @@ pub(crate) struct Progress {
     pub call: Option<Call>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provider_state: Option<String>,
+    /// Siblings in service at the call, whose Nodes a match by substring could take for this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lookalikes: Vec<MachineId>,
 }
 
 impl Progress {

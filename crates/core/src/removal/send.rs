@@ -9,10 +9,10 @@ use super::detach::Detachment;
 use super::muster::Muster;
 use super::record::Call;
 use super::vigil::Vigil;
-use super::{Context, Next, Stage};
+use super::{Context, Next, Stage, bystander};
 use crate::model::{Group, MachineState, Timestamp};
 use crate::outbox::Errand;
-use crate::plan::Strangers;
+use crate::plan::{Strangers, machine_objection};
 use crate::protocol::{CloudError, ClusterRequest, Step, Ticket};
 use crate::reason::{Cause, Keep, Phase, Undone};
 use crate::settings::START_GRACE;
@@ -116,6 +116,7 @@ impl Queue {
         // Places that a short listing merely makes look empty are not spare.
         let gap_before = (gap - cx.omitted_nodes(&case.progress.group, &cx.underway.doomed)).max(gap.min(0));
         case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before, cut_seen: false });
+        case.progress.lookalikes = bystander::lookalikes(case, cx);
         case.enter(Phase::Sending, cx);
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
         Next::Go(Stage::Entering(Entering { queue: self.clone(), entry, start_by, last_look: Errand::default() }))
@@ -124,11 +125,11 @@ impl Queue {
 
 /// What a fresh reading says against the delete. A node's own membership is part of every [`Case::objection`].
 fn last_objection(case: &Case, group: &Group, size: u32, may_go_below: bool) -> Option<Undone> {
-    let reading = group.reading.as_ref();
-    if let Some(rollout) = reading.and_then(|reading| reading.rollout.clone()) {
-        return Some(Undone::Needed(Keep::Rollout(rollout)));
+    if let Some(keep) = machine_objection(group, &case.progress.machine) {
+        return Some(Undone::Needed(keep));
     }
-    match (reading.and_then(|reading| reading.members.get(&case.progress.machine)), case.progress.cause) {
+    match (group.reading.as_ref().and_then(|reading| reading.members.get(&case.progress.machine)), case.progress.cause)
+    {
         (None | Some(MachineState::Aside), _) => Some(Undone::Needed(Keep::IdentityInDoubt)),
         (Some(MachineState::Running | MachineState::Creating), Cause::LaunchFailed) => Some(Undone::Joined),
         _ if size == 0 || (size <= group.spec.min && !may_go_below) => Some(Undone::Needed(Keep::GroupMinimum)),

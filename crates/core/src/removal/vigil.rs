@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::case::Case;
 use super::end::Cleaning;
 use super::verdict::{Facts, Listed, NodeIs, Verdict, verdict};
-use super::{Context, Next, Stage, cut};
+use super::{Context, Next, Stage, bystander, cut};
 use crate::model::{Group, MachineState, Reading, Timestamp};
 use crate::protocol::{Holdup, Step, StepReport};
 use crate::reason::{Phase, Stuck, Undone};
@@ -109,6 +109,7 @@ impl Vigil {
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         case.keep_shut(cx);
+        bystander::watch_lookalikes(case, cx);
         self.pick_due.take_if(|due| cx.out.reached(*due));
         let node_is_gone = case.node(cx.cluster).is_none();
         match (self.successor, node_is_gone && cx.cluster.nodes_of(&case.progress.machine).next().is_some()) {
@@ -187,6 +188,9 @@ impl Vigil {
         }
         let observed_as_of = *self.observing.get_or_insert(as_of);
         let evidence = case.take_step(Step::Observe, cx)?.ok()?;
+        if let Some(taken) = evidence.bystander.clone() {
+            bystander::halt(taken, case, cx);
+        }
         self.observing = None;
         self.news_from = as_of + SECOND_LOOK;
         self.window_is_over = observed_as_of >= self.window_ends;

@@ -7,6 +7,7 @@
 mod arrivals;
 mod bench;
 mod build;
+mod bystanders;
 mod draining;
 mod faults;
 mod growth;

@@ -33,6 +33,7 @@ pub fn render(board: &Board) -> String {
 fn ours(status: &Status, now: Timestamp) {
     gauge!("ebbtide_provider_reachable").set(u8::from(status.provider_reachable));
     gauge!("ebbtide_unreadable_groups").set(status.groups.iter().filter(|group| group.fault.is_some()).count() as f64);
+    gauge!("ebbtide_halted_groups").set(status.groups.iter().filter(|group| group.halted).count() as f64);
     gauge!("ebbtide_unreadable_objects").set(status.unreadable_objects);
     gauge!("ebbtide_unmodelled_pods").set(status.unmodelled_pods);
     let removals = || status.removals.iter();

@@ -113,7 +113,8 @@ impl ExternalGrpc {
 impl Provider for ExternalGrpc {
     fn manners(&self) -> Manners {
         // The protocol promises little, but it does forbid DecreaseTargetSize to delete a node.
-        Manners { cancels_safely: true, leaves_no_marks: true, ..Manners::default() }
+        // Old releases of Claudie look the Node up by substring, and nothing tells them from other servers.
+        Manners { cancels_safely: true, leaves_no_marks: true, may_confuse_names: true, ..Manners::default() }
     }
 
     fn call_deadline(&self) -> Duration {

@@ -106,8 +106,8 @@ impl Provider for Gce {
             target,
             members: members.iter().map(|(vm, member)| (vm.id(), member.state.clone())).collect(),
             serials: members.iter().filter_map(|(vm, member)| Some((vm.id(), member.serial.clone()?))).collect(),
-            launch_error: None,
             rollout: is_rolling.then(|| "a rolling update".into()),
+            ..GroupReading::default()
         })
     }
 

@@ -117,7 +117,7 @@ impl Gce {
         };
         let lives_on = exists == Some(true) && found.flatten().is_some_and(|found| !found.may_be_going());
         let is_abandoned = lives_on && listed.is_none() && committed != Some(true);
-        Ok(StepReport { exists, committed, holdup: is_abandoned.then_some(Holdup::Stray), state: None })
+        Ok(StepReport { exists, committed, holdup: is_abandoned.then_some(Holdup::Stray), ..StepReport::default() })
     }
 
     /// A read that is not allowed tells nothing.
