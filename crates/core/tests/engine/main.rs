@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "test code")]
 
+mod aftermath;
 mod arrivals;
 mod bench;
 mod build;
