@@ -12,6 +12,8 @@ pub const REMOVAL_RECORD: &str = "ebbtide.dev/removal";
 pub const RESUME_REMOVALS: &str = "ebbtide.dev/resume-removals";
 /// Node annotation: `true` keeps the node.
 pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
+/// Node label under which Claudie puts a delete off for as long as it stands, with the size already lowered.
+pub const UPGRADE_LOCK: &str = "claudie.io/upgrade-lock";
 /// Prefix of node annotations that ask for time between the drain and the delete.
 pub const DELAY_DELETION_PREFIX: &str = "delay-deletion.cluster-autoscaler.kubernetes.io/";
 /// Prefixes of taints that mean the node is still starting.

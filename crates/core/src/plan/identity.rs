@@ -8,6 +8,9 @@ pub(crate) fn node_objection(node: &Node, group: &GroupId, cluster: &Cluster, fl
     if node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true") {
         return Some(Keep::Annotated);
     }
+    if node.labels.get(marks::UPGRADE_LOCK).is_some() {
+        return Some(Keep::Provider(format!("it has the label {}", marks::UPGRADE_LOCK).into()));
+    }
     if let Some((_, key, _)) = cluster.unreadable().find(|(.., problem)| problem.node.as_ref() == Some(&node.name)) {
         return Some(Keep::Unreadable(key.clone()));
     }

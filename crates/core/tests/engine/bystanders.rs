@@ -119,3 +119,12 @@ fn a_stale_mark_that_the_provider_clears_is_told() {
     bench.run_to(66);
     assert_eq!(bench.told("stale_mark_cleared"), ["cleared a stale mark in group a: priority 1 on a-1"]);
 }
+
+#[test]
+fn a_node_under_an_upgrade_lock_stays() {
+    let mut bench = Bench::with_idle_node();
+    bench.edit_node("a-2", |node| node.labels.insert(marks::UPGRADE_LOCK, ""));
+    bench.run_to(200);
+    let keep = Keep::Provider("it has the label claudie.io/upgrade-lock".into());
+    assert_eq!((bench.deletes().len(), bench.kept("a-2")), (0, Some(keep)));
+}

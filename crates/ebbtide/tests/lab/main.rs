@@ -2,6 +2,7 @@
 
 #[cfg(feature = "aws")]
 mod aws;
+mod claudie;
 mod crashes;
 mod daemon;
 #[cfg(feature = "gce")]

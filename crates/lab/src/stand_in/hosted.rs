@@ -75,8 +75,7 @@ impl<S: StandIn> Hosted<S> {
         self.meddle(Outside::Resize { group: group.into(), size }).await?;
         self.settle().await?;
         let after = self.truth().await?;
-        let names = after.members(group).map(|machine| machine.name.clone());
-        let names: Vec<String> = names.filter(|name| before.machine(name).is_none()).collect();
+        let names: Vec<String> = after.launched_since(&before, group).map(|machine| machine.name.clone()).collect();
         until("the Nodes show", async || names.iter().all(|name| self.shared.view.node(name).is_some())).await?;
         names.try_into().map_err(|names| anyhow!("{N} machines were asked for, and {names:?} came"))
     }

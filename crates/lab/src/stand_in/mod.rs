@@ -17,7 +17,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 
 pub use self::aws::{Aws, AwsEvent, Issuer};
-pub use self::externalgrpc::ExternalGrpc;
+pub use self::externalgrpc::{Claudie, ExternalGrpc, NodeLookup};
 pub use self::fault::{Calls, Class, Fault, Rebuff};
 pub use self::gate::{Exchange, Gate, Request, Response, Service, json_response};
 pub use self::gce::Gce;
@@ -50,6 +50,12 @@ impl Access {
 /// One cloud's stand-in.
 #[async_trait]
 pub trait StandIn: Sized + Send + Sync + 'static {
+    /// Its API gives no reason for a failed launch, and nothing in it tells a machine from an earlier one of that name.
+    const IS_TERSE: bool = false;
+
+    /// The platform deletes the Node of a machine that it destroys.
+    const DELETES_NODES: bool = false;
+
     /// Starts serving empty groups with these names and bounds. Each one's template has the label `pool=NAME`.
     async fn start(groups: &[Group]) -> Result<Self>;
 

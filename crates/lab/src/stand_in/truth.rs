@@ -99,6 +99,8 @@ pub struct Truth {
     pub machines: Vec<Machine>,
     /// The groups whose launches fail.
     pub run_out: BTreeSet<String>,
+    /// A new machine takes the lowest number that is free.
+    pub reuses_names: bool,
     provider_id: fn(&str, u64) -> String,
 }
 
@@ -106,7 +108,7 @@ impl Truth {
     /// Empty groups. `provider_id` makes a machine's from its name and serial.
     pub fn new(groups: &[Group], provider_id: fn(&str, u64) -> String) -> Self {
         let sizes = groups.iter().map(|group| (group.name.clone(), 0)).collect();
-        Self { sizes, machines: Vec::new(), run_out: BTreeSet::new(), provider_id }
+        Self { sizes, machines: Vec::new(), run_out: BTreeSet::new(), reuses_names: false, provider_id }
     }
 
     /// The newest machine of that name.
@@ -118,6 +120,11 @@ impl Truth {
     pub fn members<'a>(&'a self, group: &'a str) -> impl Iterator<Item = &'a Machine> {
         let is_listed = move |it: &&Machine| it.group == group && it.is_member && it.life != Life::Gone;
         self.machines.iter().filter(is_listed)
+    }
+
+    /// The members of a group that an earlier truth did not have.
+    pub fn launched_since<'a>(&'a self, earlier: &'a Self, group: &'a str) -> impl Iterator<Item = &'a Machine> {
+        self.members(group).filter(|machine| earlier.machines.iter().all(|known| known.serial != machine.serial))
     }
 
     /// The names of the machines whose end began in that way, oldest machine first.
@@ -145,8 +152,10 @@ impl Truth {
         self.sizes.insert(group.into(), size);
         let living = self.members(group).filter(|machine| machine.is_living()).count();
         for _ in living..size as usize {
-            let number = self.machines.iter().filter(|machine| machine.group == group).count() + 1;
-            self.launch(group, &format!("{group}-{number}"));
+            let is_free =
+                |name: &String| self.machine(name).is_none_or(|it| self.reuses_names && it.life == Life::Gone);
+            let name = (1..=self.machines.len() + 1).map(|number| format!("{group}-{number}")).find(is_free);
+            self.launch(group, &name.unwrap_or_default());
         }
         let members = self.machines.iter_mut().filter(|it| it.group == group && it.is_member && it.is_living());
         for victim in members.take(living.saturating_sub(size as usize)) {

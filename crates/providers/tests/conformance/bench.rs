@@ -121,7 +121,7 @@ impl<S: StandIn> Bench<S> {
         let before = self.truth.clone();
         self.meddle(Outside::Resize { group: group.into(), size: self.size(group) + 1 }).await;
         self.settle().await;
-        self.truth.members(group).find(|machine| before.machine(&machine.name).is_none()).unwrap().name.clone()
+        self.truth.launched_since(&before, group).next().unwrap().name.clone()
     }
 
     /// Keeps a node from being removed.
@@ -271,6 +271,9 @@ impl<S: StandIn> Bench<S> {
             } else if machine.life == Life::Gone && self.cluster.nodes.get(&machine.name).is_some_and(is_alive) {
                 let silent = Conditions { silent: true, ..Conditions::default() };
                 self.cluster.edit_node(&machine.name, |node| node.conditions = silent);
+                if S::DELETES_NODES {
+                    self.cluster.delete_node(&machine.name);
+                }
             }
         }
     }

@@ -7,6 +7,7 @@
 mod aws;
 mod bench;
 mod cases;
+mod claudie;
 mod cluster;
 mod externalgrpc;
 #[cfg(feature = "gce")]
@@ -66,6 +67,7 @@ mod conforms {
 
     #[cfg(feature = "aws")]
     conforms!(aws: Aws);
+    conforms!(claudie: Claudie);
     conforms!(externalgrpc: ExternalGrpc);
     #[cfg(feature = "gce")]
     conforms!(gce: Gce);

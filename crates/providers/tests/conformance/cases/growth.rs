@@ -93,7 +93,7 @@ pub async fn a_failed_launch_is_noticed_without_a_timeout<S: StandIn>() {
     bench.want_node("web");
     bench.run_for(40).await;
 
-    let is_clouds_own = |code: &str| !matches!(code, "timeout" | "cloudProviderError");
+    let is_clouds_own = |code: &str| code != "timeout" && (S::IS_TERSE || code != "cloudProviderError");
     let noticed = bench.was_told(|it| matches!(it, Notice::GrowthFailed { code, .. } if is_clouds_own(code)));
     assert!(noticed, "{:#?}", bench.notices);
     assert_eq!(bench.truth.machines[0].life, Life::Running);

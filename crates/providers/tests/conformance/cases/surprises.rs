@@ -54,7 +54,8 @@ pub async fn a_machine_that_is_terminating_is_not_cut_again<S: StandIn>() {
 }
 
 pub async fn a_successor_with_the_same_name_is_spared<S: StandIn>() {
-    for step in [Step::Prepare, Step::Commit] {
+    // Where only the Node tells the two apart, nothing can answer for the moment after the last look at it.
+    for step in [Step::Prepare].into_iter().chain((!S::IS_TERSE).then_some(Step::Commit)) {
         let (mut bench, name) = surprised::<S>(step, Outside::Recreate).await;
         bench.pin(&name);
         bench.run_for(40).await;

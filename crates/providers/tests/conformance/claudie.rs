@@ -1,0 +1,78 @@
+//! What is particular to Claudie's adapter.
+
+use ebbtide_core::notice::Notice;
+use ebbtide_core::protocol::Step;
+use ebbtide_lab::stand_in::{Class, Claudie, Life, Outside};
+
+use crate::bench::{Bench, is_step};
+
+fn was_restored(bench: &Bench<Claudie>) -> bool {
+    bench.was_told(|it| matches!(it, Notice::Restored { .. }))
+}
+
+#[tokio::test]
+async fn a_delete_waits_out_a_build() {
+    let (mut bench, idle) = Bench::<Claudie>::with_idle_node().await;
+    bench.cloud.set_building(true);
+    bench.run_for(200).await;
+    assert!(bench.calls(Class::Destroy) > 1 && bench.cluster.is_shut(&idle));
+    assert_eq!((bench.life(&idle), bench.size("a")), (Life::Running, 2));
+
+    bench.cloud.set_building(false);
+    bench.expect_removed(&idle, 1).await;
+    assert!(!was_restored(&bench));
+}
+
+#[tokio::test]
+async fn a_long_build_gets_the_node_back_into_service_meanwhile() {
+    let (mut bench, idle) = Bench::<Claudie>::with_idle_node().await;
+    bench.cloud.set_building(true);
+    bench.run_until("the node is restored", was_restored).await;
+    assert!(bench.cluster.is_in_service(&idle));
+
+    bench.cloud.set_building(false);
+    bench.expect_removed(&idle, 1).await;
+}
+
+#[tokio::test]
+async fn growth_waits_out_a_build_with_no_backoff() {
+    let mut bench = Bench::<Claudie>::with_full_node().await;
+    bench.cloud.set_building(true);
+    bench.want_node("web");
+    bench.run_for(400).await;
+    assert_eq!(bench.size("a"), 1);
+
+    bench.cloud.set_building(false);
+    bench.run_for(40).await;
+    assert_eq!(bench.size("a"), 2);
+    assert!(!bench.was_told(|it| matches!(it, Notice::GrowthFailed { .. })), "{:#?}", bench.notices);
+}
+
+#[tokio::test]
+async fn an_error_that_follows_success_causes_no_second_cut() {
+    let (mut bench, idle) = Bench::<Claudie>::with_idle_node().await;
+    let other = bench.add("a").await;
+    bench.pin(&other);
+    bench.run_to(is_step(Step::Commit)).await;
+    // The adapter's cached size is now wrong, so it fails the call after storing the mark.
+    bench.meddle(Outside::Vanish(other)).await;
+    bench.is_paused = true;
+    bench.run_for(120).await;
+    assert_eq!((bench.life(&idle), bench.cluster.is_shut(&idle)), (Life::Dying, true));
+
+    bench.is_paused = false;
+    bench.expect_removed(&idle, 1).await;
+    assert_eq!((bench.calls(Class::Destroy), was_restored(&bench)), (1, false));
+}
+
+#[tokio::test]
+async fn a_machine_that_takes_over_a_name_is_not_taken_for_the_one_that_left() {
+    let (mut bench, idle) = Bench::<Claudie>::with_idle_node().await;
+    bench.run_past(is_step(Step::Commit)).await;
+    bench.cluster.delete_node(&idle);
+    bench.want_node("web");
+    bench.settle().await;
+    bench.run_until("the pod has a node", |bench| bench.cluster.waiting_pods().is_empty()).await;
+    bench.expect_rest_at(2).await;
+    assert_eq!((bench.truth.machines[2].name.as_str(), bench.calls(Class::Destroy)), (idle.as_str(), 1));
+}
