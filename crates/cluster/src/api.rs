@@ -20,6 +20,7 @@ use crate::limit::{Lane, Limiter, Rate};
 use crate::lock;
 
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(10);
+const KUBECONFIG_FLAG: &str = "--kubeconfig";
 const LONGEST_QUEUEING: Duration = Duration::from_secs(60);
 
 /// A client of the API server. It never repeats a call.
@@ -36,8 +37,13 @@ pub struct Api {
 impl Api {
     /// Reads the credentials. It makes no call, so it succeeds while the server is down.
     pub async fn new(connection: &Connection, rate: Rate) -> Result<Self, ConnectError> {
-        let config = connection.config().await?;
-        let client = connect::client(config.clone())?;
+        Self::set_by(KUBECONFIG_FLAG, connection, rate).await
+    }
+
+    /// As [`Api::new`], where another flag or variable than `--kubeconfig` gives the file.
+    pub async fn set_by(setting: &str, connection: &Connection, rate: Rate) -> Result<Self, ConnectError> {
+        let config = connection.config(setting).await?;
+        let client = connect::client(config.clone(), setting)?;
         let limiter = Arc::new(Limiter::new(rate));
         Ok(Self { client, config: Arc::new(config), limiter, leadership: None, outage: Arc::default() })
     }
@@ -49,7 +55,7 @@ impl Api {
 
     /// A client whose calls never queue behind this one's.
     pub(crate) fn with_own_connections(&self) -> Result<Self, ConnectError> {
-        Ok(Self { client: connect::client((*self.config).clone())?, ..self.clone() })
+        Ok(Self { client: connect::client((*self.config).clone(), KUBECONFIG_FLAG)?, ..self.clone() })
     }
 
     /// Why the latest call did not reach a working server, if it did not.
@@ -164,6 +170,13 @@ impl Failure {
         match self {
             Self::Status(status) if status.code == code => Some(status),
             _ => None,
+        }
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Status(status) => Some(status.code),
+            Self::Other(_) => None,
         }
     }
 

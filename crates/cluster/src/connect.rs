@@ -22,11 +22,11 @@ pub struct Connection {
 pub struct ConnectError(String);
 
 impl Connection {
-    pub(crate) async fn config(&self) -> Result<Config, ConnectError> {
+    pub(crate) async fn config(&self, setting: &str) -> Result<Config, ConnectError> {
         let mut config = match &self.kubeconfig {
-            Some(path) => from_file(path).await.map_err(|error| ConnectError(explain(path, &error)))?,
+            Some(path) => from_file(path).await.map_err(|error| ConnectError(explain(setting, path, &error)))?,
             None => Config::incluster().map_err(|error| {
-                ConnectError(format!("no in-cluster credentials ({error}): outside a pod, pass --kubeconfig=FILE"))
+                ConnectError(format!("no in-cluster credentials ({error}): outside a pod, pass {setting}=FILE"))
             })?,
         };
         if let Some(server) = &self.server {
@@ -46,9 +46,9 @@ impl Connection {
     }
 }
 
-pub(crate) fn client(config: Config) -> Result<kube::Client, ConnectError> {
+pub(crate) fn client(config: Config, setting: &str) -> Result<kube::Client, ConnectError> {
     kube::Client::try_from(config).map_err(|error| {
-        ConnectError(format!("cannot build a client for the API server: {}: check --kubeconfig", chain(&error)))
+        ConnectError(format!("cannot build a client for the API server: {}: check {setting}", chain(&error)))
     })
 }
 
@@ -56,7 +56,7 @@ async fn from_file(path: &Path) -> Result<Config, KubeconfigError> {
     Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await
 }
 
-fn explain(path: &Path, error: &KubeconfigError) -> String {
+fn explain(setting: &str, path: &Path, error: &KubeconfigError) -> String {
     let cause = match error {
         // The parser's own message quotes the lines around the fault, which may hold a token.
         KubeconfigError::Parse(error) => {
@@ -64,5 +64,5 @@ fn explain(path: &Path, error: &KubeconfigError) -> String {
         }
         other => chain(other),
     };
-    format!("--kubeconfig {}: {cause}: give a file that `kubectl --kubeconfig` accepts", path.display())
+    format!("{setting} {}: {cause}: give a file that `kubectl --kubeconfig` accepts", path.display())
 }

@@ -8,6 +8,7 @@ mod execute;
 mod lease;
 mod limit;
 mod list;
+mod objects;
 mod status_map;
 mod watch;
 
@@ -20,6 +21,7 @@ pub use events::{Event, EventSubject, Events};
 pub use execute::Executor;
 pub use lease::{Elector, Leadership, LeaseTiming};
 pub use limit::Rate;
+pub use objects::{ObjectError, Objects, collection_path};
 pub use status_map::StatusText;
 pub use watch::{PRIORITY_CONFIG_MAP, Watches};
 

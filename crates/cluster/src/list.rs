@@ -16,7 +16,7 @@ const PAGE_DEADLINE: Duration = Duration::from_secs(60);
 /// Field selector for the pods that still hold their room.
 pub(crate) const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
-/// The objects under one path that pass a field selector.
+/// The objects under one path, which may have a query of its own, that pass a field selector.
 pub(crate) struct Collection {
     pub path: String,
     pub fields: String,
@@ -24,7 +24,8 @@ pub(crate) struct Collection {
 
 impl Collection {
     pub fn url(&self, query: &str) -> String {
-        format!("{}?fieldSelector={}&{query}", self.path, escape(&self.fields))
+        let joint = if self.path.contains('?') { '&' } else { '?' };
+        format!("{}{joint}fieldSelector={}&{query}", self.path, escape(&self.fields))
     }
 
     /// With no `resourceVersion` in the request, the server answers with its latest state.
