@@ -7,10 +7,14 @@ mod dispatch;
 pub mod externalgrpc;
 #[cfg(feature = "gce")]
 mod gce;
+#[cfg(feature = "machines")]
+mod machines;
+#[cfg(feature = "mcm")]
+mod mcm;
 #[cfg(feature = "oci")]
 mod oci;
 mod setup;
-#[cfg(feature = "web")]
+#[cfg(any(feature = "machines", feature = "web"))]
 pub mod shared;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -33,6 +37,8 @@ const PROVIDERS: &[(&str, Connect)] = &[
     ("externalgrpc", externalgrpc::connect),
     #[cfg(feature = "gce")]
     ("gce", gce::connect),
+    #[cfg(feature = "mcm")]
+    ("mcm", mcm::connect),
     #[cfg(feature = "oci")]
     ("oci", oci::connect),
 ];

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use ebbtide_core::model::Text;
 
@@ -21,6 +22,14 @@ pub struct Setup {
     pub static_instance_list: bool,
     /// `--regional`.
     pub regional: bool,
+    /// `--kubeconfig`.
+    pub kubeconfig: Option<PathBuf>,
+    /// `--control-apiserver-qps`.
+    pub control_qps: f64,
+    /// `--control-apiserver-burst`.
+    pub control_burst: u32,
+    /// `--machine-mark-delay`.
+    pub mark_delay: Duration,
     /// The environment.
     pub env: Env,
 }

@@ -1,4 +1,5 @@
-//! The flags that Ebbtide honours. All but `--settling-window` are upstream's, with upstream's defaults.
+//! The flags that Ebbtide honours. All but `--settling-window` and `--machine-mark-delay` are those of upstream or of
+//! Gardener's fork, with their defaults.
 
 use super::LogFormat;
 use super::declare::Slot::{CommaWords, Count, Custom, Share, Switch, Time, Word, Words};
@@ -9,7 +10,7 @@ use super::value::{self, ValueType};
 pub static TOPICS: [Topic; 10] = [
     Topic { title: "Cloud", flags: &[
         honour("cloud-provider", "gce", Word(|o| &mut o.cloud_provider),
-            "The provider: aws, externalgrpc, gce or oci"),
+            "The provider: aws, externalgrpc, gce, mcm or oci"),
         honour("cloud-config", "",
             Custom(ValueType::String, |o, text| set(&mut o.cloud.cloud_config, Ok((!text.is_empty()).then(|| text.into())))),
             "The provider's settings file"),
@@ -23,6 +24,13 @@ pub static TOPICS: [Topic; 10] = [
             "On AWS, take instance types from the built-in table and not from EC2"),
         honour("regional", "false", Switch(|o| &mut o.cloud.regional),
             "On Google Cloud, discover groups in every zone of the region"),
+        honour("control-apiserver-qps", "5",
+            Custom(ValueType::Float, |o, text| set(&mut o.cloud.control_qps, value::float(text))),
+            "Calls a second to the cluster that holds the machine objects. 0 or less lifts the limit"),
+        honour("control-apiserver-burst", "10", Count(|o| &mut o.cloud.control_burst),
+            "Calls to that cluster that may be made at once after a quiet time"),
+        honour("machine-mark-delay", "3s", Time(|o| &mut o.cloud.mark_delay),
+            "Time for a machine controller to notice which Machine is marked, before its group's size is lowered"),
         honour("scan-interval", "10s", Time(|o| &mut o.settings.scan_interval),
             "How often the cloud is read and nodes are judged"),
         honour("settling-window", "20s", Time(|o| &mut o.settings.settling_window),

@@ -5,6 +5,7 @@ use super::value::ValueType::{Bool, Duration, Float, Int, List, Repeated, String
 
 const ALWAYS: &str = "Always in effect";
 const TUNING: &str = "It tunes a part of upstream that Ebbtide does not have";
+const SECOND_CLIENT: &str = "The target cluster has one client, which --kube-client-qps and --kube-client-burst limit";
 const OTHER_PROVIDER: &str = "No provider of Ebbtide's uses it";
 const KLOG: &str = "Logs go to standard error, shaped by -v and --logging-format alone";
 const FEATURE: &str = "It belongs to a feature that is not supported";
@@ -53,12 +54,15 @@ pub static TOPICS: [Topic; 2] = [
         ignore("max-binpacking-time", Duration, "5m", TUNING),
         ignore("max-bulk-soft-taint-time", Duration, "3s", TUNING),
         ignore("max-nodegroup-binpacking-duration", Duration, "10s", TUNING),
+        ignore("min-resync-period", Duration, "1h", TUNING),
         ignore("node-deletion-batcher-interval", Duration, "0s", TUNING),
         ignore("pending-pods-batching-timeout", Duration, "4m", TUNING),
         ignore("predicate-parallelism", Int, "4", TUNING),
         ignore("salvo-scale-up-budget", Duration, "1m", TUNING),
         ignore("scale-down-simulation-timeout", Duration, "30s", TUNING),
         ignore("scaleup-simulation-for-skipped-node-groups-enabled", Bool, "false", TUNING),
+        ignore("target-apiserver-burst", Int, "10", SECOND_CLIENT),
+        ignore("target-apiserver-qps", Float, "5", SECOND_CLIENT),
         ignore("bulk-mig-instances-listing-enabled", Bool, "false", OTHER_PROVIDER),
         ignore("cloud-provider-gce-l7lb-src-cidrs", String, "130.211.0.0/22,35.191.0.0/16", OTHER_PROVIDER),
         ignore("cloud-provider-gce-lb-src-cidrs",

@@ -98,7 +98,7 @@ async fn serve(options: Arc<Options>) -> Result<()> {
 impl Process {
     async fn start(options: Arc<Options>) -> Result<Self> {
         let provider = provider::choose(&options)?;
-        let api = Api::new(&options.connection, options.rate).await?;
+        let api = provider::served_cluster(&options).await?;
         let board = Arc::new(Board::new(options.clone(), api.clone()));
         let address = http::serve(&options.address, board.clone(), counters::install()?).await?;
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "ebbtide".into());

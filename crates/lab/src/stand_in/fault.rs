@@ -16,6 +16,8 @@ pub enum Class {
     Probe,
     /// Changes a group's size, and names no machine to destroy.
     Resize,
+    /// Writes or withdraws a mark, and changes no size.
+    Mark,
     /// Destroys a machine.
     Destroy,
 }

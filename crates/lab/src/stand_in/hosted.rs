@@ -60,6 +60,11 @@ impl<S: StandIn> Hosted<S> {
     pub async fn lab(groups: impl IntoIterator<Item = Group>) -> Result<Lab<Self>> {
         let groups: Vec<Group> = groups.into_iter().collect();
         let (plane, cloud) = tokio::try_join!(ControlPlane::start(Components::default()), S::start(&groups))?;
+        Self::around(plane, cloud, groups)
+    }
+
+    /// Gives the machines of a stand-in that has been started with these groups their Nodes on this control plane.
+    pub fn around(plane: ControlPlane, cloud: S, groups: Vec<Group>) -> Result<Lab<Self>> {
         Lab::around(plane, |plane, view, kubelets| {
             let (api, view, kubelets) = (plane.api().clone(), view.clone(), kubelets.clone());
             let (is_paused, wrongs) = Default::default();

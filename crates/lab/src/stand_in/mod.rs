@@ -8,6 +8,7 @@ mod fault;
 mod gate;
 mod gce;
 mod hosted;
+pub mod machines;
 pub mod oci;
 mod truth;
 
@@ -55,6 +56,8 @@ pub trait StandIn: Sized + Send + Sync + 'static {
 
     /// The platform deletes the Node of a machine that it destroys.
     const DELETES_NODES: bool = false;
+    /// Every write names the version that it changes, so withdrawing a removal stops a delete that is on its way.
+    const WRITES_ARE_CONDITIONAL: bool = false;
 
     /// Starts serving empty groups with these names and bounds. Each one's template has the label `pool=NAME`.
     async fn start(groups: &[Group]) -> Result<Self>;

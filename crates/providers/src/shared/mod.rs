@@ -1,6 +1,8 @@
-//! What the providers that speak HTTP have in common.
+//! What several providers have in common.
 
 mod blueprint;
+#[cfg(feature = "web")]
+mod ini_file;
 mod pace;
 #[cfg(feature = "rsa")]
 mod rsa;
@@ -8,16 +10,21 @@ mod settings;
 #[cfg(feature = "signing")]
 mod signing;
 #[cfg(test)]
+#[cfg(feature = "web")]
 mod tests;
 mod warnings;
+#[cfg(feature = "web")]
 mod web;
 
 pub use blueprint::{Blueprint, GPU, parse_taint, with_options};
+#[cfg(feature = "web")]
+pub use ini_file::{read_escaped_ini, read_ini};
 pub use pace::Pace;
 #[cfg(feature = "rsa")]
 pub use rsa::RsaKey;
-pub use settings::{read_escaped_ini, read_ini, static_groups};
+pub use settings::static_groups;
 #[cfg(feature = "signing")]
 pub use signing::signing_context;
 pub use warnings::Warnings;
+#[cfg(feature = "web")]
 pub use web::{CALL_DEADLINE, Web};

@@ -71,6 +71,8 @@ mod conforms {
     conforms!(externalgrpc: ExternalGrpc);
     #[cfg(feature = "gce")]
     conforms!(gce: Gce);
+    #[cfg(feature = "mcm")]
+    conforms!(mcm: machines::Machines<machines::Gardener>);
     #[cfg(feature = "oci")]
     conforms!(oci_node_pools: oci::NodePools);
     #[cfg(feature = "oci")]

@@ -25,7 +25,7 @@ pub async fn a_provider_id_names_its_own_machine_or_none<S: StandIn>() {
 /// The part of a provider id that tells machines apart: all of it, unless the cloud has several spellings.
 fn identity<'a>(provider: &str, id: &'a str) -> &'a str {
     match provider {
-        "aws" => id.rsplit('/').next().unwrap(),
+        "aws" | "mcm" => id.rsplit('/').next().unwrap(),
         "oci" => id.strip_prefix("oci://").unwrap_or(id),
         _ => id,
     }

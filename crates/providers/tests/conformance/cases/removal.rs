@@ -106,6 +106,12 @@ pub async fn a_delete_that_lands_after_the_window_is_fenced<S: StandIn>() {
     bench.is_paused = true;
     bench.cloud.gate().land().await;
     bench.run_for(20).await;
+    if S::WRITES_ARE_CONDITIONAL {
+        let late = bench.cloud.gate().journal().into_iter().find(|call| call.class == Class::Destroy).unwrap();
+        assert_eq!(late.response.unwrap().status(), 409);
+        assert!(bench.cluster.is_in_service(&idle) && (bench.life(&idle), bench.size("a")) == (Life::Running, 2));
+        return;
+    }
     assert!(bench.cluster.is_shut(&idle) && bench.was_told(|it| matches!(it, Notice::LateDelete { .. })));
 
     bench.is_paused = false;
