@@ -5,6 +5,8 @@ mod aws;
 mod claudie;
 mod crashes;
 mod daemon;
+#[cfg(feature = "mcm")]
+mod gardener;
 #[cfg(feature = "gce")]
 mod gce;
 mod growth;

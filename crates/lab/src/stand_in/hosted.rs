@@ -123,6 +123,9 @@ impl<S: StandIn> Shared<S> {
             if has_node && machine.life == Life::Gone && !has_successor && progress.buried.insert(serial) {
                 // The Node may be gone already.
                 let _ = self.kubelets.lose(&machine.name).await;
+                if S::DELETES_NODES {
+                    self.api.delete(&format!("/api/v1/nodes/{}", machine.name)).await?;
+                }
             }
         }
         let is_moving = truth.machines.iter().any(|machine| matches!(machine.life, Life::Booting | Life::Dying));

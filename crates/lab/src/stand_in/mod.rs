@@ -56,6 +56,7 @@ pub trait StandIn: Sized + Send + Sync + 'static {
 
     /// The platform deletes the Node of a machine that it destroys.
     const DELETES_NODES: bool = false;
+
     /// Every write names the version that it changes, so withdrawing a removal stops a delete that is on its way.
     const WRITES_ARE_CONDITIONAL: bool = false;
 

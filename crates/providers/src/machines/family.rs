@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use ebbtide_core::model::{GroupReading, MachineId, MachineState, Serial, Text};
 use ebbtide_core::protocol::CloudError;
 
-use super::{Client, Dialect, Object, Place};
+use super::record::Mark;
+use super::{Claim, Client, Dialect, Object, Place};
 use crate::Answer;
 
 #[derive(Clone, Debug)]
@@ -83,13 +84,25 @@ impl Family {
         dialect.member(self, machine).id.unwrap_or_else(|| placeholder(machine.namespace(), machine.name()))
     }
 
+    /// The Machines that hold up the removal of any other, each with the reason.
+    fn holders<'a>(&'a self, dialect: &'a impl Dialect) -> impl Iterator<Item = (&'a str, Text)> {
+        let unmarked = self.machines.iter().filter(|machine| Mark::on(machine).is_none());
+        unmarked.filter_map(|machine| match dialect.claim(self, machine) {
+            Claim::Holds(why) => Some((machine.uid(), why.into())),
+            Claim::None | Claim::Stale(_) => None,
+        })
+    }
+
     pub fn reading(&self, dialect: &impl Dialect) -> Answer<GroupReading> {
         let mut reading =
             GroupReading { target: self.group.replicas()?, rollout: self.rollout(dialect), ..GroupReading::default() };
+        // Of two, one is always another than the Machine at hand.
+        let holders: Vec<_> = self.holders(dialect).take(2).collect();
         for machine in &self.machines {
+            let held = holders.iter().find(|(uid, _)| *uid != machine.uid()).map(|(_, why)| why.clone());
             let member = dialect.member(self, machine);
             let unnamed = || placeholder(machine.namespace(), machine.name());
-            let (mut id, mut kept) = (member.id.unwrap_or_else(unnamed), member.kept);
+            let (mut id, mut kept) = (member.id.unwrap_or_else(unnamed), member.kept.or(held));
             // Either may be the Node's, so neither is removed. Both still fill their places.
             if reading.members.contains_key(&id) {
                 let why = Text::from(format!("several Machines have the provider id {id}"));

@@ -23,15 +23,11 @@ pub fn is_triggered(family: &Family, machine: &Object) -> bool {
 
 pub fn claim(family: &Family, sibling: &Object) -> Claim {
     let (name, its_priority) = (sibling.name(), priority(sibling));
-    if phase(sibling) == "Terminating" {
-        // Some releases still count it. It then takes one victim's place, unless a living Machine sorts ahead of it.
-        let is_ahead = |other: &Object| {
-            phase(other) != "Terminating" && (FORKS_PRIORITY + 1..its_priority).contains(&priority(other))
-        };
-        let is_in_the_way = its_priority > DEFAULT_PRIORITY || family.machines.iter().any(is_ahead);
-        if is_in_the_way { Claim::Holds(format!("Machine {name} is still being deleted")) } else { Claim::None }
-    } else if sibling.is_deleting() || (phase(sibling) == "Failed" && !is_preserved(sibling)) {
-        Claim::Holds(format!("Machine {name} is about to go, and would absorb the cut"))
+    if sibling.is_deleting() || phase(sibling) == "Terminating" {
+        // Some releases still count it as surplus, and would then take a Machine as soon as it is marked.
+        Claim::Holds(format!("Machine {name} is still being deleted"))
+    } else if phase(sibling) == "Failed" && !is_preserved(sibling) {
+        Claim::Holds(format!("Machine {name} has failed, and would absorb the cut"))
     } else if is_triggered(family, sibling) {
         Claim::Holds(format!("{TRIGGER} asks for the deletion of Machine {name}"))
     } else if its_priority <= OUR_PRIORITY {

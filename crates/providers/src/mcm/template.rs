@@ -33,7 +33,8 @@ pub fn template(deployment: &Object, class: &Object) -> Result<Template, String>
         os: "linux",
         ..Blueprint::default()
     };
-    let mut template = blueprint.template();
+    // Gardener runs kube-proxy as a DaemonSet, and those are counted already.
+    let mut template = Template { overhead: Resources::default(), ..blueprint.template() };
     for list in ["capacity", "virtualCapacity"] {
         let amounts = resources(class.at(&format!("/nodeTemplate/{list}")));
         for (name, amount) in amounts.map_err(|error| format!("nodeTemplate.{list}: {error}"))?.iter() {

@@ -57,6 +57,8 @@ pub struct Bench<S> {
     pub notices: Vec<Notice>,
     /// Machines stay booting or dying.
     pub is_paused: bool,
+    /// The case is about a cloud that chooses its own victim.
+    pub may_sacrifice: bool,
     /// The serials of the machines that have a Node, had one, or will never get one.
     pub joined: BTreeSet<u64>,
     process: Option<Process>,
@@ -76,7 +78,11 @@ struct Process {
 impl<S: StandIn> Bench<S> {
     /// Empty groups, and timers of seconds in place of minutes.
     pub async fn start(groups: &[Group]) -> Self {
-        let cloud = S::start(groups).await.unwrap();
+        Self::around(S::start(groups).await.unwrap()).await
+    }
+
+    /// The same, with a stand-in that has been started.
+    pub async fn around(cloud: S) -> Self {
         let mut settings = Settings::default();
         settings.group_defaults.unneeded_time = Duration::from_secs(10);
         settings.grow.first_backoff = Duration::from_secs(60);
@@ -92,6 +98,7 @@ impl<S: StandIn> Bench<S> {
             now: START,
             notices: Vec::new(),
             is_paused: false,
+            may_sacrifice: false,
             joined: BTreeSet::new(),
             process: None,
             runs: 0,
@@ -263,7 +270,8 @@ impl<S: StandIn> Bench<S> {
     /// Takes in the truth, and does what kubelets, the node controller and the scheduler would.
     pub async fn look(&mut self) {
         self.truth = self.cloud.truth().await.unwrap();
-        assert_eq!(self.truth.ended(End::Sacrificed), [""; 0], "the cloud had to choose a victim");
+        let victims = self.truth.ended(End::Sacrificed);
+        assert!(victims.is_empty() || self.may_sacrifice, "the cloud had to choose a victim: {victims:?}");
         for machine in self.truth.machines.clone() {
             let is_alive = |node: &Node| node.uid == uid(&machine) && node.conditions.ready;
             if machine.life == Life::Running && self.joined.insert(machine.serial) {

@@ -12,6 +12,10 @@ mod cluster;
 mod externalgrpc;
 #[cfg(feature = "gce")]
 mod gce;
+#[cfg(feature = "machines")]
+mod machines;
+#[cfg(feature = "mcm")]
+mod mcm;
 #[cfg(feature = "oci")]
 mod oci;
 

@@ -173,6 +173,26 @@ impl<P: Platform> Machines<P> {
         self.world.catch_up(&mut *self.world.state.lock().await).await
     }
 
+    /// One annotation of an object, fresh from the server.
+    pub async fn annotation(&self, plural: &str, name: &str, key: &str) -> Result<Option<String>> {
+        Ok(self.api().get(&self.path(plural, name)).await?["metadata"]["annotations"][key].as_str().map(String::from))
+    }
+
+    /// Sets an annotation as a person would, or removes it.
+    pub async fn annotate(&self, plural: &str, name: &str, key: &str, value: Option<&str>) -> Result<()> {
+        self.api().patch(&self.path(plural, name), json!({"metadata": {"annotations": {key: value}}})).await?;
+        self.reconcile().await
+    }
+
+    /// Deletes a Machine as a person would. The size stays, so its set makes another.
+    pub async fn delete(&self, machine: &str) -> Result<()> {
+        let mut state = self.world.state.lock().await;
+        let machine = self.api().get(&self.path("machines", machine)).await?;
+        state.note_outside_end(&machine);
+        self.world.delete(&machine).await?;
+        self.world.catch_up(&mut state).await
+    }
+
     /// Sets how old the stand-in controllers' cache of Machines is. [`Duration::MAX`] leaves it as it is now.
     pub async fn set_lag(&self, lag: Duration) -> Result<()> {
         self.reconcile().await?;
@@ -215,6 +235,7 @@ async fn keep_passing<P: Platform>(world: Arc<World<P>>) {
 
 #[async_trait]
 impl<P: Platform> StandIn for Machines<P> {
+    const DELETES_NODES: bool = true;
     const WRITES_ARE_CONDITIONAL: bool = true;
 
     async fn start(groups: &[Group]) -> Result<Self> {
@@ -239,7 +260,12 @@ impl<P: Platform> StandIn for Machines<P> {
 
     async fn settle(&self) -> Result<()> {
         let mut state = self.world.state.lock().await;
-        self.world.look(&mut state).await?;
+        if let Server::Real { .. } = self.server {
+            self.world.look(&mut state).await?;
+        }
+        if !state.truth.machines.iter().any(|machine| matches!(machine.life, Life::Booting | Life::Dying)) {
+            return Ok(());
+        }
         self.world.drive(&mut state).await?;
         self.world.catch_up(&mut state).await
     }
