@@ -2,7 +2,7 @@
 
 mod shoot;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use ebbtide_lab::cloud::Group;
 use ebbtide_lab::stand_in::machines::{NAMESPACE, Platform, Release};
 use ebbtide_lab::stand_in::{Calls, End, Fault, Life, StandIn, Truth};
@@ -37,11 +37,10 @@ async fn play(release: Release, has_seed: bool) -> Result<()> {
 
     let (lab, view) = (&shoot.lab, &shoot.lab.view);
     second.until("the pod that cancelled the cut runs", async || view.running("late") == 1).await?;
-    let lives = shoot.truth().await.machine(&cancelled).is_some_and(|machine| machine.is_living());
-    ensure!(!lives || lab.cloud.annotation("machines", &cancelled, PRIORITY).await?.as_deref() == Some("3"));
+    second.until("the spared node is back", async || view.is_in_service(&cancelled)).await?;
+    assert_eq!(lab.cloud.annotation("machines", &cancelled, PRIORITY).await?.as_deref(), Some("3"));
     second.until("the marked machine is gone", async || view.is_gone(&restarted)).await?;
-    let sizes = shoot.truth().await.sizes;
-    assert_eq!((sizes["cancelled"], sizes["restarted"]), (2, 1));
+    assert_eq!(shoot.truth().await.sizes["restarted"], 1);
     assert!(!shoot.has_event("WrongMachineTaken", "").await);
     lab.audit().await
 }

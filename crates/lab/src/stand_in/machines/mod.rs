@@ -25,13 +25,14 @@ use self::world::{State, World};
 pub use self::world::{is_deleting, replicas};
 use super::{Access, Class, Gate, Life, Outside, StandIn, Truth};
 use crate::cloud::Group;
+use crate::pki::Authority;
 use crate::process::Task;
 use crate::{Api, ControlPlane, User, Workdir, try_until};
 
 /// The namespace of every machine object.
 pub const NAMESPACE: &str = "machines";
 const FINALIZER: &str = "lab.ebbtide.dev/machine";
-/// How often the stand-in controllers pass over the objects on a real server.
+/// How often the stand-in controllers pass over the objects on a real server, and the truth is read from them.
 const PASS: Duration = Duration::from_millis(250);
 
 /// One platform's objects and habits. Its kinds are `machinedeployments`, `machinesets` and `machines`.
@@ -105,7 +106,9 @@ impl<P: Platform> Machines<P> {
     pub async fn in_memory(platform: P, groups: &[Group]) -> Result<Self> {
         let memory = Arc::new(Memory::new(platform.documents()));
         let gate = Gate::open(memory.clone()).await?;
-        let api = Api::new(kube::Config::new(gate.url().parse()?))?;
+        let mut config = kube::Config::new(gate.url().parse()?);
+        config.root_cert = Some(Vec::new());
+        let api = Api::new(config)?;
         let server = Server::Memory { memory, _gate: gate };
         Self::open(platform, groups, [api.clone(), api], Controller::StandIn, server).await
     }
@@ -141,13 +144,15 @@ impl<P: Platform> Machines<P> {
         let state = State::new(Truth::new(groups, |_, _| String::new()), controllers).into();
         let world = Arc::new(World { platform, api, state });
         let gate = Gate::open(Arc::new(Front::new(world.clone(), autoscalers.client()))).await?;
+        let workdir = Workdir::new()?;
+        // The gate has no TLS, but a client that is given no authority loads all of the system's.
+        let authority = workdir.write("authority.crt", Authority::new()?.certificate())?;
         let kubeconfig = json!({
-            "clusters": [{"name": "gate", "cluster": {"server": gate.url()}}],
+            "clusters": [{"name": "gate", "cluster": {"server": gate.url(), "certificate-authority": authority}}],
             "users": [{"name": "gate", "user": {}}],
             "contexts": [{"name": "gate", "context": {"cluster": "gate", "user": "gate"}}],
             "current-context": "gate",
         });
-        let workdir = Workdir::new()?;
         let kubeconfig = workdir.write("machines.kubeconfig", kubeconfig.to_string())?;
         let machines = Self { world, groups: groups.into(), gate, kubeconfig, server, _workdir: workdir };
         machines.reconcile().await.map(|()| machines)
@@ -252,7 +257,7 @@ impl<P: Platform> StandIn for Machines<P> {
 
     async fn truth(&self) -> Result<Truth> {
         let mut state = self.world.state.lock().await;
-        if let Server::Real { .. } = self.server {
+        if matches!(self.server, Server::Real { .. }) && state.looked_at.elapsed() >= PASS {
             self.world.look(&mut state).await?;
         }
         Ok(state.truth.clone())

@@ -1,6 +1,7 @@
 //! The machine objects on a server, and what is so of the machines behind them.
 
 use std::collections::{BTreeSet, HashMap};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use http::Method;
@@ -23,6 +24,8 @@ pub struct State {
     pub truth: Truth,
     /// `None` where the real ones run.
     pub controllers: Option<Controllers>,
+    /// When the truth was last brought up to date.
+    pub looked_at: Instant,
     /// Each Machine's place among the truth's, by UID.
     places: HashMap<String, usize>,
     /// What will have begun a Machine's end, by UID. One that nobody has named is a sacrifice.
@@ -55,7 +58,8 @@ pub fn is_owned_by(object: &Value, owner: &Value) -> bool {
 
 impl State {
     pub fn new(truth: Truth, controllers: Option<Controllers>) -> Self {
-        Self { truth, controllers, places: HashMap::new(), ends: HashMap::new(), failed: BTreeSet::new() }
+        let (places, ends, failed) = Default::default();
+        Self { truth, controllers, looked_at: Instant::now(), places, ends, failed }
     }
 
     /// Notes the Machines whose UIDs are in a request that lowered a size or deleted one.
@@ -131,6 +135,7 @@ impl<P: Platform> World<P> {
         // Machines are read first, so that each one's set is there to be read after it.
         let (machines, sets) = (self.list("machines").await?, self.list("machinesets").await?);
         let deployments = self.list("machinedeployments").await?;
+        state.looked_at = Instant::now();
         let State { truth, places, ends, failed, .. } = state;
         for group in sets.iter().chain(&deployments) {
             truth.sizes.entry(name(group).into()).and_modify(|size| *size = replicas(group));
