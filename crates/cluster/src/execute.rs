@@ -15,8 +15,8 @@ use crate::status_map::{StatusMap, StatusText};
 
 /// Answers each [`ClusterRequest`] within a bounded time.
 pub struct Executor {
-    api: Api,
-    machine_ids: MachineIds,
+    pub(crate) api: Api,
+    pub(crate) machine_ids: MachineIds,
     status_map: StatusMap,
 }
 
@@ -41,6 +41,7 @@ impl Executor {
             ClusterRequest::ListPods(node) => Reply::Pods(self.list_pods(&node).await.map_err(Into::into)),
             ClusterRequest::ListNodes => Reply::Nodes(self.list_nodes().await.map_err(Into::into)),
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(&pod, grace).await.map_err(Into::into)),
+            ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request).await.map_err(Into::into)),
             ClusterRequest::ReadLedger => Reply::Ledger(self.status_map.read().await.map_err(Into::into)),
             ClusterRequest::WriteLedger { expected, text } => {
                 Reply::LedgerWritten(self.status_map.write(expected, text).await)
@@ -76,7 +77,12 @@ impl Executor {
     }
 
     /// The object at `path`, unless it is gone or another has taken its name.
-    async fn find_exactly(&self, lane: Lane, path: &str, uid: &str) -> Result<Option<bytes::Bytes>, Failure> {
+    pub(crate) async fn find_exactly(
+        &self,
+        lane: Lane,
+        path: &str,
+        uid: &str,
+    ) -> Result<Option<bytes::Bytes>, Failure> {
         let Some(json) = self.api.find(lane, path).await? else { return Ok(None) };
         match Head::of(&json).uid.as_str() {
             "" => Err(Failure::Other("the answer names no UID".into())),

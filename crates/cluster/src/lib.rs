@@ -8,6 +8,7 @@ mod execute;
 mod lease;
 mod limit;
 mod list;
+mod longhorn;
 mod objects;
 mod status_map;
 mod watch;

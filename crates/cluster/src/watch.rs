@@ -15,6 +15,7 @@ use crate::api::{Api, CALL_DEADLINE, Failure, escape};
 use crate::decode::{Head, MachineIds, decode};
 use crate::limit::Lane;
 use crate::list::{Collection, Page, UNFINISHED};
+use crate::longhorn;
 
 /// The name of the priority expander's ConfigMap.
 pub const PRIORITY_CONFIG_MAP: &str = "cluster-autoscaler-priority-expander";
@@ -29,6 +30,7 @@ const REPLAY_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_REPLAY: Duration = Duration::from_secs(3);
 
 /// What to watch.
+#[derive(Clone)]
 pub struct Watches {
     /// The client.
     pub api: Api,
@@ -36,24 +38,35 @@ pub struct Watches {
     pub machine_ids: MachineIds,
     /// The namespace of the priority expander's ConfigMap, if that is wanted.
     pub priority_namespace: Option<String>,
+    /// Whether Longhorn is watched while it is installed.
+    pub longhorn: bool,
 }
 
 impl Watches {
     /// Follows every kind until the returned tasks are dropped. A full channel slows the watches and loses nothing.
     pub fn start<T: From<(Kind, Change)> + Send + 'static>(&self, changes: &mpsc::Sender<T>) -> JoinSet<()> {
         let mut tasks = JoinSet::new();
-        for kind in Kind::ALL {
+        if self.longhorn {
+            tasks.spawn(longhorn::follow(self.clone(), changes.clone()));
+        }
+        for kind in Kind::ALL.into_iter().filter(|kind| !(kind.is_storage() && self.longhorn)) {
             let changes = changes.clone();
-            let Some(collection) = self.collection(kind) else {
-                tasks.spawn(async move { drop(changes.send((kind, Change::Unavailable).into()).await) });
-                continue;
+            match self.follow(kind, changes.clone()) {
+                Some(watch) => tasks.spawn(watch),
+                None => tasks.spawn(async move { drop(changes.send((kind, Change::Unavailable).into()).await) }),
             };
-            let (api, machine_ids) = (self.api.clone(), self.machine_ids.clone());
-            tasks.spawn(
-                Watch { api, machine_ids, kind, collection, changes, view: View::Unlisted, version: None }.run(),
-            );
         }
         tasks
+    }
+
+    /// The task that follows one kind, if that is wanted.
+    pub(crate) fn follow<T: From<(Kind, Change)> + Send>(
+        &self,
+        kind: Kind,
+        changes: mpsc::Sender<T>,
+    ) -> Option<impl Future<Output = ()> + Send + use<T>> {
+        let (api, machine_ids, collection) = (self.api.clone(), self.machine_ids.clone(), self.collection(kind)?);
+        Some(Watch { api, machine_ids, kind, collection, changes, view: View::Unlisted, version: None }.run())
     }
 
     fn collection(&self, kind: Kind) -> Option<Collection> {
@@ -64,12 +77,13 @@ impl Watches {
                 path: format!("{group}/namespaces/{}/{resource}", escape(self.priority_namespace.as_ref()?)),
                 fields: format!("metadata.name={PRIORITY_CONFIG_MAP}"),
             },
+            _ if kind.is_storage() && !self.longhorn => return None,
             _ => Collection { path: format!("{group}/{resource}"), fields: String::new() },
         })
     }
 }
 
-fn resource(kind: Kind) -> (&'static str, &'static str) {
+pub(crate) fn resource(kind: Kind) -> (&'static str, &'static str) {
     const CORE: &str = "/api/v1";
     const APPS: &str = "/apis/apps/v1";
     const STORAGE: &str = "/apis/storage.k8s.io/v1";
@@ -91,6 +105,10 @@ fn resource(kind: Kind) -> (&'static str, &'static str) {
         Kind::CsiStorageCapacity => (STORAGE, "csistoragecapacities"),
         Kind::VolumeAttachment => (STORAGE, "volumeattachments"),
         Kind::PriorityConfig => (CORE, "configmaps"),
+        Kind::StorageNode => (longhorn::API, "nodes"),
+        Kind::VolumeCopy => (longhorn::API, "replicas"),
+        Kind::ReplicatedVolume => (longhorn::API, "volumes"),
+        Kind::StorageRule => (longhorn::API, "settings"),
     }
 }
 
@@ -135,6 +153,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
             }
             match result {
                 Ok(()) => {}
+                Err(failure) if self.kind.is_storage() && failure.is(StatusCode::NOT_FOUND) => return,
                 Err(failure) if self.can_do_without(&failure) => self.do_without(verb, &failure).await,
                 Err(failure) => {
                     self.lose(verb, &failure).await;
@@ -145,6 +164,11 @@ impl<T: From<(Kind, Change)>> Watch<T> {
         }
     }
 
+    fn name(&self) -> String {
+        let resource = resource(self.kind).1;
+        if self.kind.is_storage() { format!("{resource}.{}", longhorn::GROUP) } else { resource.into() }
+    }
+
     async fn send(&self, change: Change) {
         // A closed channel ends `run` at its next turn.
         let _ = self.changes.send((self.kind, change).into()).await;
@@ -152,7 +176,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
 
     async fn become_current(&mut self) {
         if matches!(self.view, View::Lost | View::Unavailable) {
-            tracing::info!(resource = resource(self.kind).1, "the view is current again");
+            tracing::info!(resource = self.name(), "the view is current again");
         }
         self.view = View::Current;
         self.send(Change::Synced).await;
@@ -164,7 +188,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
         if expired || failure.is(StatusCode::GATEWAY_TIMEOUT) {
             self.version = None;
         }
-        let resource = resource(self.kind).1;
+        let resource = self.name();
         if self.view == View::Lost || expired {
             tracing::debug!(%failure, "cannot {verb} {resource}; trying again");
         } else {
@@ -181,9 +205,14 @@ impl<T: From<(Kind, Change)>> Watch<T> {
 
     /// Returns once both verbs are allowed, so that a role with only one of them does not make the view flap.
     async fn do_without(&mut self, verb: &str, failure: &Failure) {
-        tracing::warn!(%failure, "cannot {verb} {}; going on without them until that is possible", resource(self.kind).1);
         (self.view, self.version) = (View::Unavailable, None);
-        self.send(Change::Unavailable).await;
+        if self.kind.is_storage() {
+            // The engine says so once for all four kinds, with what follows from it.
+            self.send(Change::Denied(longhorn::needs(verb, self.kind))).await;
+        } else {
+            tracing::warn!(%failure, "cannot {verb} {}; going on without them until that is possible", self.name());
+            self.send(Change::Unavailable).await;
+        }
         // The first try comes soon: a server that is starting refuses everything until it has read its roles.
         let mut pause = SHORTEST_WATCH;
         loop {

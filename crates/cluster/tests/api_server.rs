@@ -137,7 +137,8 @@ async fn a_watch_pages_resumes_and_lists_again(plane: &ControlPlane, proxy: &Pro
     let outage = proxy.inject(node_watches(), Interference::Fail(StatusCode::SERVICE_UNAVAILABLE));
     let (sender, mut changes) = mpsc::channel(8);
     let _tasks =
-        Watches { api: connect(proxy).await?, machine_ids: machine_ids(), priority_namespace: None }.start(&sender);
+        Watches { api: connect(proxy).await?, machine_ids: machine_ids(), priority_namespace: None, longhorn: false }
+            .start(&sender);
     let listed = until_synced(&mut changes, Kind::Node).await?;
     assert_eq!((&listed[0], listed.len()), (&Change::Listing, 1 + MORE_THAN_A_PAGE));
 

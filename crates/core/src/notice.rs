@@ -4,9 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::model::{
-    GroupId, Halt, Kind, MachineId, NodeRef, ObjectKey, PodRef, SizeChange, Span, Text, Unmodelled, marks,
+    GroupId, Halt, Kind, MachineId, NodeName, NodeRef, ObjectKey, PodRef, SizeChange, Span, Text, Unmodelled, marks,
 };
-use crate::reason::{Cause, GrowCause, Keep, Phase, Skip, Stuck, Undone};
+use crate::reason::{Cause, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone};
 
 /// The machine that a removal is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -94,6 +94,14 @@ pub enum Notice {
     DudAtMinimum { group: GroupId, machine: MachineId },
     /// A machine that seems never to have joined stays, because a Node of no group may be that machine.
     DudInDoubt { group: GroupId, machine: MachineId },
+    /// A machine that is dead or never joined stays for the storage layer's sake, which takes a person to settle.
+    KeptForStorage { leaver: Leaver, hold: StorageHold },
+    /// The storage layer cannot be read, since this is not allowed or else it is not installed. Said once.
+    StorageUnreadable { denied: Option<Text>, blocks: bool },
+    /// These writes to the storage layer are not allowed. Said once.
+    StorageReadOnly { verbs: Vec<Text>, may_edit: bool },
+    /// A storage record that should go, or lose our mark, stays.
+    StorageRecordLeft { node: NodeName, why: String },
     /// Too many nodes are not ready, so nothing is added or removed.
     ClusterUnhealthy { unready: u32, total: u32 },
     /// The provider cannot list its groups (`None`), or read one.
@@ -170,6 +178,10 @@ impl Notice {
             Self::RepairWaits { .. } => ("repair_waits", Some("RepairWaitsForRollout"), false),
             Self::DudAtMinimum { .. } => ("dud_at_minimum", Some("UnregisteredAtMinimum"), true),
             Self::DudInDoubt { .. } => ("dud_in_doubt", Some("UnregisteredInDoubt"), true),
+            Self::KeptForStorage { .. } => ("kept_for_storage", Some("KeptForStorage"), true),
+            Self::StorageUnreadable { .. } => ("storage_unreadable", Some("StorageUnreadable"), true),
+            Self::StorageReadOnly { .. } => ("storage_read_only", Some("StorageReadOnly"), true),
+            Self::StorageRecordLeft { .. } => ("storage_record_left", Some("StorageRecordLeft"), true),
             Self::ClusterUnhealthy { .. } => ("cluster_unhealthy", Some("ClusterUnhealthy"), true),
             Self::ProviderFailing { .. } => ("provider_failing", Some("ProviderFailing"), true),
             Self::ProviderRecovered { .. } => ("provider_recovered", None, false),
@@ -211,6 +223,7 @@ impl Notice {
             Self::RemovalBegan { leaver, .. }
             | Self::RemovalAdvanced { leaver, .. }
             | Self::Removed(leaver)
+            | Self::KeptForStorage { leaver, .. }
             | Self::Restored { leaver, .. }
             | Self::RemovalStuck { leaver, .. } => {
                 leaver.node.as_ref().map_or(Subject::Group(&leaver.group), Subject::Node)
@@ -233,7 +246,12 @@ impl Notice {
                 group.as_ref().map_or(Subject::Cluster, Subject::Group)
             }
             Self::BadPriorities { key, .. } => Subject::ConfigMap(key),
-            Self::ClusterUnhealthy { .. } | Self::Unreadable { .. } | Self::LedgerTrouble(_) => Subject::Cluster,
+            Self::StorageUnreadable { .. }
+            | Self::StorageReadOnly { .. }
+            | Self::StorageRecordLeft { .. }
+            | Self::ClusterUnhealthy { .. }
+            | Self::Unreadable { .. }
+            | Self::LedgerTrouble(_) => Subject::Cluster,
         }
     }
 }
@@ -320,6 +338,27 @@ impl fmt::Display for Notice {
                 "machine {machine} of group {group} seems never to have joined, and stays because a Node with a \
                  missing or nearly matching provider id may be that machine"
             ),
+            Self::KeptForStorage { leaver, hold } => write!(f, "{leaver} stays although {}: {hold}", leaver.cause),
+            Self::StorageUnreadable { denied, blocks } => {
+                match denied {
+                    Some(what) => write!(f, "the storage layer cannot be read, since the role does not allow {what}")?,
+                    None => write!(f, "the storage layer that --longhorn=true requires is not installed")?,
+                }
+                f.write_str(match blocks {
+                    true => "; no node is removed until that changes",
+                    false => "; until that changes, only its own disruption budgets protect the last copy of a volume",
+                })
+            }
+            Self::StorageReadOnly { verbs, may_edit } => {
+                write!(f, "the role does not allow {}; until it does, ", verbs.join(", "))?;
+                f.write_str(match may_edit {
+                    true => "the storage records of removed nodes may be left behind",
+                    false => {
+                        "live nodes with copies of volumes stay, and the storage records of others are left behind"
+                    }
+                })
+            }
+            Self::StorageRecordLeft { node, why } => write!(f, "the storage record of node {node} is left: {why}"),
             Self::ClusterUnhealthy { unready, total } => {
                 write!(f, "{unready} of {total} nodes are not ready, so no node is added or removed")
             }

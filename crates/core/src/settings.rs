@@ -215,6 +215,15 @@ impl Default for Similarity {
     }
 }
 
+/// How far removals rely on a storage layer. A driver that is told to ignore it reports its kinds as unavailable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StorageMode {
+    /// It guards removals if it can be read. Its own pods are judged like any others, unless it expects an autoscaler.
+    IfPresent,
+    /// Nothing is removed unless it can be read. Its own pods never keep a node from being chosen.
+    Required,
+}
+
 /// Choosing nodes to remove.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ShrinkSettings {
@@ -250,6 +259,8 @@ pub struct ShrinkSettings {
     pub max_drains: u32,
     /// `--max-bulk-soft-taint-count`.
     pub max_soft_taints: u32,
+    /// `--longhorn`.
+    pub storage: StorageMode,
 }
 
 impl Default for ShrinkSettings {
@@ -271,6 +282,7 @@ impl Default for ShrinkSettings {
             max_removals: 10,
             max_drains: 1,
             max_soft_taints: 10,
+            storage: StorageMode::IfPresent,
         }
     }
 }
@@ -292,6 +304,8 @@ pub struct DrainSettings {
     pub evict_daemons_when_occupied: bool,
     /// `--node-deletion-delay-timeout`.
     pub max_deletion_delay: Duration,
+    /// `--longhorn-rebuild-timeout`.
+    pub max_copy_move_time: Duration,
 }
 
 impl Default for DrainSettings {
@@ -304,6 +318,7 @@ impl Default for DrainSettings {
             evict_daemons_when_empty: false,
             evict_daemons_when_occupied: true,
             max_deletion_delay: minutes(2),
+            max_copy_move_time: minutes(60),
         }
     }
 }

@@ -14,6 +14,7 @@ mod faults;
 pub mod install;
 mod kubelets;
 mod lab;
+pub mod longhorn;
 mod objects;
 mod peer;
 mod pki;

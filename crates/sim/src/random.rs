@@ -30,6 +30,7 @@ impl Scenario {
             settings: settings(&mut dice),
             cloud: cloud(&mut dice),
             workloads: workloads(&mut dice, &groups),
+            storage: None,
             groups,
             timeline: Vec::new(),
             expect: Vec::new(),
@@ -38,6 +39,7 @@ impl Scenario {
         storm.brew();
         scenario.timeline = storm.steps;
         scenario.about = describe(&scenario);
+        scenario.maybe_add_storage(seed);
         scenario
     }
 }

@@ -3,8 +3,9 @@
 use ebbtide_sim::{Coverage, Detail, Outcome, Scenario, play};
 
 /// Every change of phase in the removal path's design.
-const TRANSITIONS: [&str; 10] = [
+const TRANSITIONS: [&str; 11] = [
     "preparing -> draining",
+    "preparing -> restoring",
     "draining -> sending",
     "draining -> terminating",
     "draining -> restoring",

@@ -1,6 +1,7 @@
 //! JSON to model values. Each kind has a slim mirror of the few fields that decisions use; the rest is skipped unread.
 
 mod amounts;
+mod longhorn;
 mod meta;
 mod migration;
 mod needs;
@@ -19,6 +20,7 @@ use ebbtide_core::model::{Change, Kind, MachineId, NodeName, Object, ObjectKey, 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+pub(crate) use longhorn::node as storage_node;
 pub(crate) use meta::Head;
 pub(crate) use node::node;
 pub(crate) use pod::pod;
@@ -40,21 +42,25 @@ impl From<serde_json::Error> for Malformed {
 }
 
 type Decoded = Result<(ObjectKey, Object), Malformed>;
+/// `None` is an object that has no bearing on decisions.
+type Sifted = Result<Option<(ObjectKey, Object)>, Malformed>;
 
 /// Reads one object as the API server sends it.
 ///
 /// The result is [`Change::Put`], with [`Object::Unreadable`] if the object is malformed, or [`Change::Removed`] for a
-/// pod that has finished.
+/// pod that has finished and anything else that has no bearing on decisions.
 pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
     let decoded = match kind {
         Kind::Node => {
             node(json, machine_ids).map(|node| (ObjectKey::global(node.name.as_str()), Object::Node(Box::new(node))))
         }
-        Kind::Pod => match pod(json) {
-            Ok(Some(pod)) => Ok((pod.key.clone(), Object::Pod(Box::new(pod)))),
-            Ok(None) => return Change::Removed(Head::of(json).key()),
-            Err(error) => Err(error),
-        },
+        Kind::Pod => {
+            return change(
+                kind,
+                json,
+                pod(json).map(|pod| pod.map(|pod| (pod.key.clone(), Object::Pod(Box::new(pod))))),
+            );
+        }
         Kind::DaemonSet => workload::daemon_set(json),
         Kind::ReplicaSet | Kind::ReplicationController => workload::replicated(json),
         Kind::StatefulSet | Kind::Job => workload::controller(json),
@@ -68,16 +74,26 @@ pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
         Kind::CsiDriver => storage::csi_driver(json),
         Kind::CsiStorageCapacity => storage::capacity(json),
         Kind::VolumeAttachment => storage::attachment(json),
+        Kind::StorageNode => storage_node(json).map(|node| (node.reference.key.clone(), Object::StorageNode(node))),
+        Kind::ReplicatedVolume => longhorn::volume(json),
+        Kind::VolumeCopy => return change(kind, json, longhorn::replica(json)),
+        Kind::StorageRule => return change(kind, json, longhorn::setting(json)),
     };
-    let (key, object) = decoded.unwrap_or_else(|error| unreadable(kind, json, error));
-    Change::Put(key, object)
+    change(kind, json, decoded.map(Some))
+}
+
+fn change(kind: Kind, json: &[u8], sifted: Sifted) -> Change {
+    match sifted.unwrap_or_else(|error| Some(unreadable(kind, json, error))) {
+        Some((key, object)) => Change::Put(key, object),
+        None => Change::Removed(Head::of(json).key()),
+    }
 }
 
 fn unreadable(kind: Kind, json: &[u8], error: Malformed) -> (ObjectKey, Object) {
     let key = Head::of(json).key();
     let node = match kind {
-        Kind::Node | Kind::CsiNode => Some(NodeName::new(key.name.clone())),
-        Kind::Pod | Kind::VolumeAttachment => bound_node(json),
+        Kind::Node | Kind::CsiNode | Kind::StorageNode => Some(NodeName::new(key.name.clone())),
+        Kind::Pod | Kind::VolumeAttachment | Kind::VolumeCopy => bound_node(json),
         _ => None,
     };
     (key, Object::Unreadable(Unreadable { node, error: error.0 }))
@@ -92,6 +108,7 @@ fn bound_node(json: &[u8]) -> Option<NodeName> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Spec {
+        #[serde(alias = "nodeID")]
         node_name: Text,
     }
     let spec = serde_json::from_slice::<Outer>(json).ok()?.spec;

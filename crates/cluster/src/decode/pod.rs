@@ -106,6 +106,7 @@ fn policy(metadata: &Meta<Notes>, spec: &PodSpec) -> PodPolicy {
     let is_exempt = |volume: &Source| notes.safe_volumes.split(',').any(|name| name == volume.name);
     PodPolicy {
         role,
+        serves_storage: metadata.owner_references.iter().any(is_instance_manager),
         owner,
         priority: spec.priority,
         scheduler: spec.scheduler_name.clone(),
@@ -121,6 +122,10 @@ fn policy(metadata: &Meta<Notes>, spec: &PodSpec) -> PodPolicy {
         daemon_eviction: notes.daemon_eviction.as_ref().map(|value| value == "true"),
         scale_up_delay: notes.scale_up_delay.as_ref().and_then(|text| parse_duration(text).ok()),
     }
+}
+
+fn is_instance_manager(reference: &OwnerReference) -> bool {
+    reference.kind == "InstanceManager" && reference.api_version.starts_with("longhorn.io/")
 }
 
 fn is_local(volume: &Source) -> bool {

@@ -7,6 +7,7 @@ mod memory;
 mod reader;
 mod resize;
 mod scan;
+mod storage;
 
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod,
 use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::{Hints, Rechecks, Situation, is_stranded};
-use crate::protocol::{Effect, NodeUpdate, Reply, Ticket};
+use crate::protocol::{Effect, NodeUpdate, Reply, StorageReply, Ticket};
 use crate::removal::{Context, Removals};
 use crate::settings::Settings;
 use crate::status::Status;
@@ -69,6 +70,7 @@ pub struct Engine {
     removals: Removals,
     soft_taints: candidates::SoftTaints,
     leftovers: leftovers::Leftovers,
+    storage: storage::StorageChores,
     hints: Hints,
     rechecks: Rechecks,
     agenda: Agenda,
@@ -101,6 +103,7 @@ impl Engine {
             removals: Removals::default(),
             soft_taints: Default::default(),
             leftovers: Default::default(),
+            storage: Default::default(),
             hints: Hints::default(),
             rechecks: Rechecks::default(),
             agenda: Agenda::default(),
@@ -121,6 +124,7 @@ impl Engine {
     pub fn observe(&mut self, now: Timestamp, kind: Kind, change: Change) {
         match &change {
             Change::Put(_, Object::Pod(pod)) if self.is_newly_stranded(pod) => self.agenda.pod_is_stranded(now),
+            _ if kind.is_storage() => {}
             Change::Listing | Change::Lost => self.watching_until = None,
             Change::Synced => self.agenda.plan_at(Scope::Growth, now),
             _ => {}
@@ -141,6 +145,9 @@ impl Engine {
         if let Reply::Node(Ok(NodeUpdate::Written(node) | NodeUpdate::Outdated(node))) = &reply {
             self.cluster.refresh_node((**node).clone());
             self.may_adopt = true;
+        }
+        if let Reply::Storage(Ok(StorageReply::Written(record) | StorageReply::Outdated(record))) = &reply {
+            self.cluster.refresh_storage_node(record.clone());
         }
         self.out.receive(ticket, reply);
     }
@@ -192,6 +199,7 @@ impl Engine {
             self.inheritance = parsed.and_then(|parsed| parsed.unwrap_or_else(|why| self.disown_ledger(why)));
         }
         self.soft_taints.collect(&mut self.out);
+        self.storage.advance(&mut self.cluster, self.settings.shrink.storage, &mut self.out);
         if self.reader.collect(&mut self.fleet, &self.settings, self.manners, &mut self.out) {
             self.may_adopt = true;
             self.agenda.plan_soon(Scope::Growth, self.out.now);
@@ -274,6 +282,7 @@ impl Engine {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
+        self.storage.clear_strays(&self.cluster, &self.removals, &self.identity, &mut self.out);
         if let Some(taint) = self.manners.predecessor_taint {
             self.leftovers.find(taint, &self.cluster, &self.fleet, situation);
         }

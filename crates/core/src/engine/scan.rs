@@ -5,8 +5,8 @@ use super::agenda::Scope;
 use crate::fit::unmodelled;
 use crate::model::{Aftermath, Kind, Placement, Pod};
 use crate::notice::{Leaver, Notice};
-use crate::plan::{self, Census, Promises, Situation, Underway, is_stranded};
-use crate::reason::{Blocker, Keep};
+use crate::plan::{self, Census, Guard, Promises, Situation, Underway, is_stranded};
+use crate::reason::{Blocker, Cause, Keep, StorageHold};
 use crate::status::{BackoffStatus, GroupStatus};
 
 impl Engine {
@@ -66,6 +66,15 @@ impl Engine {
         // Each group has an allowance of its own, so that one which fails without end holds up no other.
         let mut uncut = underway.uncut.clone();
         for (dud, aftermath) in duds {
+            let guard = Guard { cluster: &self.cluster, underway };
+            if dud.cause != Cause::LaunchFailed
+                && let Err(hold) = guard.screen_absentee(self.settings.shrink.storage)
+            {
+                if !matches!(hold, StorageHold::Behind | StorageHold::Unreadable) {
+                    self.out.remind(Notice::KeptForStorage { leaver: dud, hold });
+                }
+                continue;
+            }
             let begun = uncut.entry(dud.group.clone()).or_default();
             if *begun < self.settings.shrink.max_removals {
                 *begun += 1;
@@ -88,10 +97,22 @@ impl Engine {
             .next_in
             .inspect(|wait| self.agenda.plan_at(Scope::Everything, now + (*wait).max(super::MIN_SHRINK_PAUSE)));
         self.status.kept = shrinkage.kept;
+        self.report_dead_nodes_with_data();
         shrinkage.withheld.into_iter().for_each(|(group, why)| self.out.remind(Notice::RemovalsWait { group, why }));
         for leaver in schedule.due {
             self.with_removals(|removals, cx| removals.begin(leaver, Aftermath::Shrink, cx));
         }
+    }
+
+    fn report_dead_nodes_with_data(&mut self) {
+        let notices = self.status.kept.iter().filter_map(|(name, keep)| {
+            let Keep::Storage(hold @ StorageHold::LastCopy(_)) = keep else { return None };
+            let node = Some(&self.cluster.host_named(name)?.node).filter(|node| !node.conditions.ready)?;
+            let (group, machine) = (self.fleet.group_of(node)?.clone(), node.machine.clone()?);
+            let leaver = Leaver { group, machine, node: Some(node.reference()), cause: Cause::Unready };
+            Some(Notice::KeptForStorage { leaver, hold: hold.clone() })
+        });
+        notices.for_each(|notice| self.out.remind(notice));
     }
 
     fn count_pods(&mut self) {

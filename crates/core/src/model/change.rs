@@ -1,13 +1,14 @@
 //! What the watches tell the engine.
 
 use super::{
-    AttachLimits, Attachment, Claim, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity, Selector, Shared,
-    StorageCapacity, StorageClass, Volume,
+    AttachLimits, Attachment, Claim, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity, ReplicatedVolume,
+    Selector, Shared, StorageCapacity, StorageClass, StorageNode, StorageRule, Text, Volume, VolumeCopy,
 };
 
-/// A kind of object that the engine follows. It decides nothing until each is synced or unavailable.
+/// A kind of object that the engine follows. It decides nothing until each is synced or unavailable, but for the
+/// storage layer's, which only removals wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[allow(missing_docs, reason = "the variants are Kubernetes' own names")]
+#[allow(missing_docs, reason = "the variants are Kubernetes' own names, or those of the types")]
 pub enum Kind {
     Node,
     Pod,
@@ -27,11 +28,15 @@ pub enum Kind {
     VolumeAttachment,
     /// The priority expander's ConfigMap alone.
     PriorityConfig,
+    StorageNode,
+    VolumeCopy,
+    ReplicatedVolume,
+    StorageRule,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 21] = [
         Self::Node,
         Self::Pod,
         Self::DaemonSet,
@@ -49,7 +54,19 @@ impl Kind {
         Self::CsiStorageCapacity,
         Self::VolumeAttachment,
         Self::PriorityConfig,
+        Self::StorageNode,
+        Self::VolumeCopy,
+        Self::ReplicatedVolume,
+        Self::StorageRule,
     ];
+
+    /// The kinds of the storage layer.
+    pub const STORAGE: [Self; 4] = [Self::StorageNode, Self::VolumeCopy, Self::ReplicatedVolume, Self::StorageRule];
+
+    /// Whether it belongs to the storage layer.
+    pub fn is_storage(self) -> bool {
+        Self::STORAGE.contains(&self)
+    }
 
     /// Whether nothing can be decided without it. Any other kind may be reported [`Change::Unavailable`].
     pub fn is_essential(self) -> bool {
@@ -112,6 +129,10 @@ pub enum Object {
     StorageCapacity(StorageCapacity),
     Attachment(Attachment),
     PriorityConfig(PriorityRules),
+    StorageNode(Box<StorageNode>),
+    VolumeCopy(Box<VolumeCopy>),
+    ReplicatedVolume(Box<ReplicatedVolume>),
+    StorageRule(StorageRule),
     Unreadable(Unreadable),
 }
 
@@ -130,4 +151,6 @@ pub enum Change {
     Lost,
     /// The kind is forbidden, not served or not wanted. The engine goes on without it.
     Unavailable,
+    /// As [`Change::Unavailable`], for a storage layer that is known to be there. This is what the role must allow.
+    Denied(Text),
 }

@@ -8,8 +8,8 @@ use hashbrown::{Equivalent, HashMap, HashSet};
 
 use super::index::PodIndex;
 use super::{
-    AttachLimits, Change, Host, Kind, MachineId, Needs, Node, NodeName, NodeRef, Object, ObjectKey, Objects, Pod,
-    PodIdentity, PodPolicy, Pool, Slot, Text, Unreadable, marks,
+    AttachLimits, Change, Host, Kind, MachineId, MissingRights, Needs, Node, NodeName, NodeRef, Object, ObjectKey,
+    Objects, Pod, PodIdentity, PodPolicy, Pool, Sight, Slot, StorageNode, Text, Unreadable, marks,
 };
 
 /// How far the view of one kind can be trusted.
@@ -21,6 +21,7 @@ enum View {
     Listing(HashSet<ObjectKey>),
     Current,
     Unavailable,
+    Denied(Text),
 }
 
 /// A pod that hashes as its key, so that the table of pods needs no second copy of every key.
@@ -64,6 +65,7 @@ pub struct Cluster {
     /// Free volumes that a what-if has given to claims.
     pub(crate) promised: HashMap<Text, ObjectKey>,
     objects: Objects,
+    pub(crate) missing_rights: MissingRights,
     unreadable: BTreeMap<(Kind, ObjectKey), Unreadable>,
     views: [View; Kind::ALL.len()],
     pools: (Pool<PodIdentity>, Pool<Needs>, Pool<PodPolicy>),
@@ -92,7 +94,11 @@ impl Cluster {
                 self.remove_all(kind, self.keys(kind));
                 self.views[kind as usize] = View::Unavailable;
             }
-            Change::Lost | Change::Unavailable => self.views[kind as usize] = View::Behind,
+            Change::Denied(what) if kind.is_storage() => {
+                self.remove_all(kind, self.keys(kind));
+                self.views[kind as usize] = View::Denied(what);
+            }
+            Change::Lost | Change::Unavailable | Change::Denied(_) => self.views[kind as usize] = View::Behind,
         }
     }
 
@@ -123,6 +129,7 @@ impl Cluster {
         match object {
             // A list is believed even when it goes back, as it does after etcd is restored.
             Object::Node(node) if !listed && self.has_newer(&node) => {}
+            Object::StorageNode(record) if !listed && self.has_newer_record(&record) => {}
             Object::Node(node) => self.put_node(*node),
             Object::Pod(pod) => self.put_pod(*pod),
             Object::Unreadable(problem) => {
@@ -159,6 +166,17 @@ impl Cluster {
     pub(crate) fn refresh_node(&mut self, node: Node) {
         if self.find(&node.reference()).is_some() && !self.has_newer(&node) {
             self.put_node(node);
+        }
+    }
+
+    fn has_newer_record(&self, record: &StorageNode) -> bool {
+        self.objects.find_storage_node(&record.reference).is_some_and(|held| held.revision > record.revision)
+    }
+
+    /// As [`Self::refresh_node`].
+    pub(crate) fn refresh_storage_node(&mut self, record: Box<StorageNode>) {
+        if self.objects.find_storage_node(&record.reference).is_some() && !self.has_newer_record(&record) {
+            self.objects.put(Kind::StorageNode, record.reference.key.clone(), Object::StorageNode(record));
         }
     }
 
@@ -275,14 +293,34 @@ impl Cluster {
 }
 
 impl Cluster {
-    /// Whether every kind is current or unavailable. Nothing is decided otherwise.
+    /// Whether every kind but the storage layer's is current or unavailable. Nothing is decided otherwise.
     pub fn is_synced(&self) -> bool {
-        self.views.iter().all(|view| matches!(view, View::Current | View::Unavailable))
+        let mut views = Kind::ALL.iter().zip(&self.views);
+        views.all(|(kind, view)| matches!(view, View::Current | View::Unavailable) || kind.is_storage())
+    }
+
+    /// How much of the storage layer can be seen. It takes every one of its kinds.
+    pub fn storage_sight(&self) -> Sight<'_> {
+        let mut sight = Sight::Current;
+        for kind in Kind::STORAGE {
+            match &self.views[kind as usize] {
+                View::Denied(what) => return Sight::Denied(what),
+                View::Unavailable => sight = Sight::Absent,
+                View::Behind | View::Listing(_) if sight == Sight::Current => sight = Sight::Behind,
+                View::Behind | View::Listing(_) | View::Current => {}
+            }
+        }
+        sight
+    }
+
+    /// Whether there is, or may be, a storage layer that can be read.
+    pub fn has_storage_layer(&self) -> bool {
+        matches!(self.storage_sight(), Sight::Current | Sight::Behind)
     }
 
     /// Whether the objects of this kind can be read at all.
     pub fn is_available(&self, kind: Kind) -> bool {
-        !matches!(self.views[kind as usize], View::Unavailable)
+        !matches!(self.views[kind as usize], View::Unavailable | View::Denied(_))
     }
 
     /// Whether the pod's priority is too low to count.

@@ -6,14 +6,36 @@ use hashbrown::HashMap;
 
 use super::{
     AttachLimits, Attachment, Budget, Claim, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey, PriorityRules,
-    StorageCapacity, StorageClass, Text, Volume,
+    ReplicatedVolume, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule, Text, Volume, VolumeCopy,
 };
 
 /// Controllers, budgets, namespaces and storage, by kind and key.
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
     tables: [BTreeMap<ObjectKey, Object>; Kind::ALL.len()],
-    attachments_by_node: HashMap<NodeName, BTreeSet<ObjectKey>>,
+    index: HashMap<Heading, BTreeSet<ObjectKey>>,
+}
+
+/// What objects are looked up by, apart from their keys.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Heading {
+    AttachmentsOf(NodeName),
+    StorageNodeOf(NodeName),
+    CopiesOn(NodeName),
+    CopiesOf(ObjectKey),
+    VolumesServedBy(NodeName),
+}
+
+impl Heading {
+    fn all_of(object: &Object) -> Vec<Self> {
+        match object {
+            Object::Attachment(attachment) => vec![Self::AttachmentsOf(attachment.node.clone())],
+            Object::StorageNode(record) => vec![Self::StorageNodeOf(record.name())],
+            Object::VolumeCopy(copy) => vec![Self::CopiesOn(copy.node.clone()), Self::CopiesOf(copy.volume.clone())],
+            Object::ReplicatedVolume(volume) => volume.attached_to.iter().cloned().map(Self::VolumesServedBy).collect(),
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// Narrows an object to the variant that its table holds.
@@ -29,21 +51,22 @@ macro_rules! content {
 impl Objects {
     pub(super) fn put(&mut self, kind: Kind, key: ObjectKey, object: Object) {
         self.remove(kind, &key);
-        if let Object::Attachment(attachment) = &object {
-            self.attachments_by_node.entry(attachment.node.clone()).or_default().insert(key.clone());
+        for heading in Heading::all_of(&object) {
+            self.index.entry(heading).or_default().insert(key.clone());
         }
         self.tables[kind as usize].insert(key, object);
     }
 
     pub(super) fn remove(&mut self, kind: Kind, key: &ObjectKey) {
-        if let Some(Object::Attachment(attachment)) = self.tables[kind as usize].remove(key)
-            && let Some(keys) = self.attachments_by_node.get_mut(&attachment.node)
-        {
-            keys.remove(key);
-            if keys.is_empty() {
-                self.attachments_by_node.remove(&attachment.node);
+        for heading in self.tables[kind as usize].remove(key).iter().flat_map(Heading::all_of) {
+            if self.index.get_mut(&heading).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+                self.index.remove(&heading);
             }
         }
+    }
+
+    fn under(&self, heading: &Heading) -> impl Iterator<Item = &ObjectKey> + use<'_> {
+        self.index.get(heading).into_iter().flatten()
     }
 
     pub(super) fn keys(&self, kind: Kind) -> impl Iterator<Item = &ObjectKey> {
@@ -126,12 +149,58 @@ impl Objects {
 
     /// The volume attachments of one node.
     pub fn attachments(&self, node: &NodeName) -> impl Iterator<Item = &Attachment> {
-        let keys = self.attachments_by_node.get(node).into_iter().flatten();
+        let keys = self.under(&Heading::AttachmentsOf(node.clone()));
         keys.filter_map(|key| self.get(Kind::VolumeAttachment, key).and_then(content!(Attachment)))
     }
 
     /// The priority expander's ranking.
     pub fn priority_rules(&self) -> Option<(&ObjectKey, &PriorityRules)> {
         self.all(Kind::PriorityConfig, content!(PriorityConfig)).next()
+    }
+}
+
+/// The storage layer.
+impl Objects {
+    pub(crate) fn storage_nodes(&self) -> impl Iterator<Item = &StorageNode> {
+        self.all(Kind::StorageNode, content!(StorageNode)).map(|(_, record)| record.as_ref())
+    }
+
+    pub(crate) fn storage_node(&self, node: &NodeName) -> Option<&StorageNode> {
+        let key = self.under(&Heading::StorageNodeOf(node.clone())).next()?;
+        self.get(Kind::StorageNode, key).and_then(content!(StorageNode)).map(Box::as_ref)
+    }
+
+    /// The record that has this name and this UID.
+    pub(crate) fn find_storage_node(&self, wanted: &StorageRef) -> Option<&StorageNode> {
+        let record = self.get(Kind::StorageNode, &wanted.key).and_then(content!(StorageNode))?;
+        (record.reference == *wanted).then_some(record)
+    }
+
+    pub(crate) fn copies(&self) -> impl Iterator<Item = &VolumeCopy> {
+        self.all(Kind::VolumeCopy, content!(VolumeCopy)).map(|(_, copy)| copy.as_ref())
+    }
+
+    pub(crate) fn copies_on(&self, node: &NodeName) -> impl Iterator<Item = &VolumeCopy> + use<'_> {
+        self.under(&Heading::CopiesOn(node.clone())).filter_map(|key| self.copy(key))
+    }
+
+    pub(crate) fn copies_of(&self, volume: &ObjectKey) -> impl Iterator<Item = &VolumeCopy> + use<'_> {
+        self.under(&Heading::CopiesOf(volume.clone())).filter_map(|key| self.copy(key))
+    }
+
+    fn copy(&self, key: &ObjectKey) -> Option<&VolumeCopy> {
+        self.get(Kind::VolumeCopy, key).and_then(content!(VolumeCopy)).map(Box::as_ref)
+    }
+
+    pub(crate) fn replicated_volume(&self, key: &ObjectKey) -> Option<&ReplicatedVolume> {
+        self.get(Kind::ReplicatedVolume, key).and_then(content!(ReplicatedVolume)).map(Box::as_ref)
+    }
+
+    pub(crate) fn volumes_served_by(&self, node: &NodeName) -> impl Iterator<Item = &ObjectKey> + use<'_> {
+        self.under(&Heading::VolumesServedBy(node.clone()))
+    }
+
+    pub(crate) fn storage_rules(&self) -> impl Iterator<Item = StorageRule> {
+        self.all(Kind::StorageRule, content!(StorageRule)).map(|(_, rule)| *rule)
     }
 }

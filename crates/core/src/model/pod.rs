@@ -128,6 +128,8 @@ pub enum SafeToEvict {
 pub struct PodPolicy {
     /// Whether it belongs to its node.
     pub role: Role,
+    /// It is the storage layer's agent on its node, and serves the copies and volumes there.
+    pub serves_storage: bool,
     /// Its controller.
     pub owner: Option<Owner>,
     /// `spec.priority`.

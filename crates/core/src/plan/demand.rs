@@ -84,7 +84,7 @@ pub(super) fn counts_from(pod: &Pod, settings: &GrowSettings) -> Option<Timestam
 }
 
 pub(super) fn is_movable(pod: &Pod) -> bool {
-    pod.policy.role == Role::Workload && !pod.is_terminating()
+    pod.policy.role == Role::Workload && !pod.policy.serves_storage && !pod.is_terminating()
 }
 
 /// Hides the nodes that are leaving, and returns the pods that were on them.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
+use super::storage::sets_agents_aside;
 use crate::fit::unmodelled;
 use crate::model::{Budget, Cluster, Kind, Object, ObjectKey, Owner, OwnerKind, Pod, Role, SafeToEvict, Timestamp};
 use crate::reason::Blocker;
@@ -18,6 +19,8 @@ pub(crate) enum Fate {
     Ignored,
     /// It needs no other place, and is stopped last.
     Daemon,
+    /// It serves the storage layer. It needs no other place, and is evicted once the layer lets go of the node.
+    Agent,
     /// It is stopping already. Its controller has seen to a successor.
     Stopping,
     /// It is evicted, and needs another place.
@@ -47,6 +50,12 @@ impl<'a> Judge<'a> {
     pub fn fate(&self, cluster: &Cluster, pod: &Pod) -> Fate {
         if pod.policy.role == Role::Mirror || cluster.is_expendable(pod) || is_overdue(pod, self.now) {
             return Fate::Ignored;
+        }
+        if pod.policy.serves_storage
+            && pod.policy.safe_to_evict != SafeToEvict::No
+            && sets_agents_aside(cluster, self.settings.storage)
+        {
+            return Fate::Agent;
         }
         if let Some(blocker) = self.owner_objection(cluster, pod).filter(|_| !pod.is_terminating()) {
             return Fate::Blocks(blocker);
@@ -113,8 +122,9 @@ impl<'a> Judge<'a> {
     /// The budget that has no disruption left for a pod that moves.
     ///
     /// As upstream, `safe-to-evict=true` skips this check. The eviction API still enforces the budget.
+    /// A storage agent gets no such pass, since its budget may be all that stands for the last copy of a volume.
     pub fn budget_objection(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
-        if pod.policy.safe_to_evict == SafeToEvict::Yes {
+        if pod.policy.safe_to_evict == SafeToEvict::Yes && !pod.policy.serves_storage {
             return None;
         }
         let may_cover = |(kind, key, _): &(Kind, &ObjectKey, _)| {

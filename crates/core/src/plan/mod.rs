@@ -15,6 +15,7 @@ mod packer;
 mod repair;
 mod schedule;
 mod shrink;
+mod storage;
 mod template;
 mod utilization;
 
@@ -31,8 +32,9 @@ pub(crate) use offer::Headroom;
 pub(crate) use repair::{back_off, repair};
 pub(crate) use schedule::{in_cooldown, schedule};
 pub(crate) use shrink::{Rechecks, shrink};
+pub(crate) use storage::Guard;
 
-use crate::model::{Group, GroupId, MachineId, NodeRef, SizeChange, Timestamp};
+use crate::model::{Group, GroupId, MachineId, NodeName, NodeRef, SizeChange, Timestamp};
 use crate::reason::GrowCause;
 use crate::settings::Settings;
 
@@ -57,6 +59,8 @@ pub(crate) struct Underway {
     pub draining: u32,
     /// Removals that their provider holds up. They take a slot from their own group alone.
     pub held_up: HashMap<GroupId, u32>,
+    /// The node with copies of volumes whose delete is still to be sent.
+    pub storage_turn: Option<NodeName>,
 }
 
 impl Underway {

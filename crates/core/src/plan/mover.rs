@@ -49,7 +49,7 @@ impl<'a> Mover<'a> {
                 continue;
             }
             match self.judge.fate(&self.world, pod) {
-                Fate::Ignored | Fate::Daemon | Fate::Stopping => {}
+                Fate::Ignored | Fate::Daemon | Fate::Agent | Fate::Stopping => {}
                 Fate::Blocks(Blocker::RunsToCompletion) => awaits = Some(pod.key.clone()),
                 Fate::Blocks(blocker) => return Err(Keep::Blocked(pod.key.clone(), blocker)),
                 Fate::Moves => match self.judge.budget_objection(&self.world, pod) {

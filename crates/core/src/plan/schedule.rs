@@ -8,6 +8,7 @@ use hashbrown::HashSet;
 use super::Situation;
 use super::census::Census;
 use super::shrink::{Shrinkage, Unneeded};
+use super::storage::Turns;
 use crate::model::{Fleet, Group, GroupId, Timestamp};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Cause, Keep};
@@ -48,12 +49,14 @@ pub(crate) fn schedule(
     let mut schedule = Schedule::default();
     let mut slots = settings.shrink.max_removals.saturating_sub(underway.active);
     let mut drain_slots = settings.shrink.max_drains.saturating_sub(underway.draining);
+    let mut turns = Turns::new(underway);
     for (unneeded, group, delay) in verdicts {
         let id = &group.spec.id;
         let staying = census.groups.get(id).map_or(0, |entry| entry.counts.registered() - entry.counts.leaving);
         let torn = group.options(&settings.group_defaults).all_or_nothing && due_by_group.get(id) != Some(&staying);
         let held_up = underway.held_up.get(id).copied().unwrap_or(0);
         let crowded = slots <= held_up || (unneeded.needs_drain && drain_slots == 0);
+        let delay = delay.or_else(|| turns.objection(unneeded.stake).map(Keep::Storage));
         match delay.or(torn.then_some(Keep::RestOfGroup)).or(crowded.then_some(Keep::Parallelism)) {
             Some(keep) => {
                 if let Keep::Waiting { left, .. } = keep {
@@ -63,6 +66,7 @@ pub(crate) fn schedule(
             }
             None => {
                 slots -= 1;
+                turns.take(&unneeded.node.name, unneeded.stake);
                 drain_slots -= u32::from(unneeded.needs_drain);
                 schedule.due.push(unneeded.leaver.clone());
             }

@@ -10,6 +10,7 @@ use super::demand::is_movable;
 use super::hints::Hints;
 use super::identity::node_objection;
 use super::mover::{Mover, Vacated};
+use super::storage::{Guard, Stake};
 use super::utilization::Utilization;
 use crate::model::{
     Cluster, Fleet, Group, GroupId, Host, NodeName, NodeRef, NodeUid, ObjectKey, Resources, Slot, Timestamp, marks,
@@ -27,6 +28,7 @@ pub(crate) struct Unneeded {
     /// A pod on it must complete first.
     pub awaits: Option<ObjectKey>,
     pub needs_drain: bool,
+    pub stake: Stake,
 }
 
 #[derive(Debug, Default)]
@@ -84,7 +86,8 @@ pub(crate) fn shrink(
                     (true, false) => Cause::Empty,
                 };
                 let leaver = Leaver { group: group.spec.id.clone(), machine, node: Some(reference.clone()), cause };
-                shrinkage.unneeded.push(Unneeded { leaver, node: reference, awaits, needs_drain });
+                let stake = Stake::in_node(&reference.name, &mover.world);
+                shrinkage.unneeded.push(Unneeded { leaver, node: reference, awaits, needs_drain, stake });
             }
             Err(keep) => drop(shrinkage.kept.insert(reference.name, keep)),
         }
@@ -193,7 +196,9 @@ fn screen(
     }
     let options = group.options(&situation.settings.group_defaults);
     let utilization = Utilization::of(node, &host.pods, fleet.gpu_label.as_ref(), &options, situation);
-    utilization.excess().map(Keep::Utilized).or(providers).map_or(Ok(utilization.share), Err)
+    let guard = Guard { cluster, underway: situation.underway };
+    let storage = || guard.screen(host, situation.settings.shrink.storage).err().map(Keep::Storage);
+    utilization.excess().map(Keep::Utilized).or(providers).or_else(storage).map_or(Ok(utilization.share), Err)
 }
 
 /// What may still go before a group or the cluster is at its minimum.

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::StorageHold;
 use crate::model::{ObjectKey, Span, Text, Unmodelled};
 
 /// Why a pod holds its node.
@@ -89,6 +90,8 @@ pub enum Keep {
     Utilized(u32),
     /// This pod holds it.
     Blocked(ObjectKey, Blocker),
+    /// The storage layer holds it.
+    Storage(StorageHold),
     /// This pod fits nowhere else.
     NoRoom(ObjectKey),
     /// This waiting pod will run on it, once nodes elsewhere have come.
@@ -120,7 +123,7 @@ impl Keep {
             Self::Waiting { ready: true, .. } => 4,
             Self::Waiting { ready: false, .. } => 5,
             Self::GroupMinimum => 6,
-            Self::Parallelism => 7,
+            Self::Parallelism | Self::Storage(StorageHold::Turn(_)) => 7,
             Self::RestOfGroup => 8,
             Self::ClusterMinimum => 9,
             Self::ForeignRemoval => 10,
@@ -129,7 +132,8 @@ impl Keep {
             Self::RecentlyRestored => 13,
             Self::NoRoom(_) | Self::Promised(_) => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
-            Self::Blocked(..) => 15,
+            Self::Storage(StorageHold::Unreadable | StorageHold::Behind | StorageHold::Undecoded(_)) => 16,
+            Self::Blocked(..) | Self::Storage(_) => 15,
             Self::IdentityInDoubt
             | Self::Unreadable(_)
             | Self::GroupUnreadable
@@ -160,6 +164,7 @@ impl fmt::Display for Keep {
             Self::RecentlyRestored => write!(f, "its last removal was undone"),
             Self::Utilized(percent) => write!(f, "its pods request {percent}% of it"),
             Self::Blocked(pod, blocker) => write!(f, "pod {pod} {blocker}"),
+            Self::Storage(hold) => hold.fmt(f),
             Self::NoRoom(pod) => write!(f, "pod {pod} fits nowhere else"),
             Self::Promised(pod) => write!(f, "pod {pod} will run on it once other nodes have come"),
             Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span(*left)),

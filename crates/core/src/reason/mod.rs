@@ -3,7 +3,9 @@
 mod keep;
 mod removal;
 mod skip;
+mod storage;
 
 pub use keep::*;
 pub use removal::*;
 pub use skip::*;
+pub use storage::*;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Keep;
+use super::{Keep, StorageHold};
 use crate::model::ObjectKey;
 
 /// Why a machine is removed.
@@ -123,6 +123,10 @@ pub enum Undone {
     },
     /// This pod did not stop by the deadline.
     PodLingered(ObjectKey),
+    /// The storage layer did not move its copy of this volume in time.
+    CopyLingered(ObjectKey),
+    /// Someone told the storage layer to stop moving its copies.
+    MoveCancelled,
     /// The provider refused the delete.
     Refused(String),
     /// The delete could not be sent in time. This was the last obstacle.
@@ -141,6 +145,12 @@ pub enum Undone {
     Resumed,
 }
 
+impl From<StorageHold> for Undone {
+    fn from(hold: StorageHold) -> Self {
+        Self::Needed(Keep::Storage(hold))
+    }
+}
+
 impl fmt::Display for Undone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -155,6 +165,8 @@ impl fmt::Display for Undone {
             }
             Self::EvictionRefused { pod, budget: None, error } => write!(f, "pod {pod} could not be evicted: {error}"),
             Self::PodLingered(pod) => write!(f, "pod {pod} did not stop in time"),
+            Self::CopyLingered(volume) => write!(f, "its copy of volume {} was not moved off in time", volume.name),
+            Self::MoveCancelled => write!(f, "someone called off the move of its copies"),
             Self::Refused(error) => write!(f, "the provider refused the delete: {error}"),
             Self::NotSent(obstacle) => write!(f, "the delete could not be sent in time: {obstacle}"),
             Self::GroupFailing => write!(f, "the deletes ahead of it in its group failed"),
@@ -190,6 +202,8 @@ pub enum Stuck {
     NodeUnwritable(String),
     /// The provider fails to withdraw its marks or clear its receipts, with this error.
     ProviderStep(String),
+    /// Its record in the storage layer cannot be restored or deleted, with this error.
+    StorageRecord(String),
 }
 
 impl fmt::Display for Stuck {
@@ -227,6 +241,12 @@ impl fmt::Display for Stuck {
             }
             Self::NodeUnwritable(error) => {
                 write!(f, "its Node cannot be changed or deleted ({error}); check the role and admission webhooks")
+            }
+            Self::StorageRecord(error) => {
+                write!(
+                    f,
+                    "its storage record cannot be restored or deleted ({error}); check the role and the storage layer"
+                )
             }
             Self::ProviderStep(error) => write!(f, "the provider cannot clear its marks ({error}); check the provider"),
         }

@@ -6,13 +6,14 @@ use super::case::Case;
 use super::drain::Drain;
 use super::end::{Cleaning, Restoring};
 use super::marks::{self, Found};
+use super::prepare::Preparation;
 use super::record::{Call, Entry, Progress, SHELF_LIFE};
 use super::vigil::Vigil;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
 use crate::model::{GroupId, MachineId, MachineState, Node, NodeUid, Timestamp};
 use crate::notice::{Leaver, Notice};
-use crate::reason::{Cause, Phase, Undone};
+use crate::reason::{Cause, Phase, Stuck, Undone};
 
 impl Removals {
     /// Takes over the removals in a predecessor's ledger.
@@ -24,13 +25,12 @@ impl Removals {
 
     fn resume(&mut self, mut case: Case, cx: &mut Context) {
         case.suspect_marks(cx);
+        case.look_at_storage(cx);
         let phase = case.progress.phase;
         cx.out.tell(Notice::RemovalBegan { leaver: case.leaver(), phase, resumed: true });
         let stage = match (phase, case.vouched) {
-            (Phase::Preparing | Phase::Draining, true) if case.node.is_some() => {
-                case.enter(Phase::Draining, cx);
-                Stage::Draining(Drain::new(cx.now))
-            }
+            (Phase::Preparing, true) if case.node.is_some() => Stage::Preparing(Preparation::new(cx.now)),
+            (Phase::Draining, true) if case.node.is_some() => Stage::Draining(Drain::new(cx.now)),
             (Phase::Terminating, true) => Stage::Watching(Vigil::new(cx.now, cx.now, None)),
             (Phase::Cleaning, true) => Stage::Cleaning(Cleaning::new(cx.now)),
             (Phase::Sending | Phase::Terminating | Phase::Cleaning, _) => {
@@ -85,7 +85,14 @@ impl Removals {
             Found::Ours(record) => {
                 let cut_seen = is_sealed(node, &record.progress, cx.now);
                 let call = record.progress.call.map(|call| Call { cut_seen, ..call });
-                Progress { cause: Cause::FoundMarked, cordoned: false, call, lookalikes: Vec::new(), ..record.progress }
+                Progress {
+                    cause: Cause::FoundMarked,
+                    cordoned: false,
+                    call,
+                    storage_node: None,
+                    lookalikes: Vec::new(),
+                    ..record.progress
+                }
             }
             Found::Nothing | Found::Noise => {
                 let leaver = leaver(member_of.clone()?, node.machine.clone()?, node, Cause::FoundMarked);
@@ -98,12 +105,16 @@ impl Removals {
         // The machine, its serial and its group come from the Node's provider id and the listing, never from the record.
         progress.machine = node.machine.clone().unwrap_or_default();
         progress.serial = member_of.as_ref().and_then(|group| cx.fleet.serial_of(group, &progress.machine));
-        let is_unread =
-            cx.fleet.groups.get(&progress.group).is_some_and(|group| group.selected && group.reading.is_none());
+        let unread = cx.fleet.groups.get(&progress.group).filter(|group| group.selected && group.reading.is_none());
         match member_of {
             Some(group) => progress.group = group,
             None if is_doomed => {}
-            None if is_unread && progress.phase.may_be_doomed() => return None,
+            None if unread.is_some() && progress.phase.may_be_doomed() => {
+                let why = Stuck::GroupUnreadable(unread?.fault.clone()?);
+                let leaver = leaver(progress.group, progress.machine, node, progress.cause);
+                cx.out.remind(Notice::RemovalStuck { leaver, why });
+                return None;
+            }
             None => progress.phase = Phase::Draining,
         }
         if is_doomed {

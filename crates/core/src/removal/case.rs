@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Context;
 use super::marks::{self, Found};
 use super::record::{Call, Progress};
+use super::storage::Dealings;
 use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
 use crate::model::{Cluster, Node, NodeRef, Revision, Text, Timestamp};
 use crate::notice::{Leaver, Notice};
@@ -39,6 +40,7 @@ pub(super) struct Case {
     pub node_error: Option<String>,
     /// The last failure of a provider's step, until one succeeds.
     pub provider_error: Option<String>,
+    pub storage: Dealings,
     seen: Option<(Revision, Option<Text>)>,
     record_is_foreign: bool,
     /// The Node at this revision needed no edit for this progress.
@@ -62,6 +64,7 @@ impl Case {
             has_halted: false,
             node_error: None,
             provider_error: None,
+            storage: Dealings::default(),
             seen: None,
             record_is_foreign: false,
             in_step: None,
@@ -82,8 +85,12 @@ impl Case {
 
     /// Follows the machine to a Node that it has registered since.
     pub fn move_to(&mut self, node: &Node) {
-        let progress =
-            Progress { cordoned: false, other_marks: marks::others(node).collect(), ..self.progress.clone() };
+        let progress = Progress {
+            cordoned: false,
+            storage_node: None,
+            other_marks: marks::others(node).collect(),
+            ..self.progress.clone()
+        };
         let Self { undo_owed, marks_settle_at, .. } = *self;
         *self = Self { undo_owed, marks_settle_at, ..Self::new(progress, Some(node.reference()), self.vouched) };
     }
@@ -137,7 +144,9 @@ impl Case {
             return true;
         }
         let writer = Some(cx.identity).filter(|_| !self.record_is_foreign);
-        let (revision, edit) = (node.revision, marks::shut(node, &self.progress, cx.settings.drain.cordon, writer));
+        // A storage layer takes only a cordon for a drain, and lifts its budgets for nothing else.
+        let cordon = cx.settings.drain.cordon || self.progress.storage_node.is_some();
+        let (revision, edit) = (node.revision, marks::shut(node, &self.progress, cordon, writer));
         let in_step = self.edit_node(revision, edit, cx);
         self.in_step = in_step.then(|| (revision, self.progress.clone()));
         in_step
@@ -179,8 +188,12 @@ impl Case {
         done
     }
 
-    /// Why the removal must not go on, judged on the Node and the latest listing alone.
+    /// Why the removal must not go on, judged on the watches and the latest listing alone.
     pub fn objection(&self, cx: &Context) -> Option<Undone> {
+        self.machine_objection(cx).or_else(|| self.storage_objection(cx).err().map(Undone::from))
+    }
+
+    fn machine_objection(&self, cx: &Context) -> Option<Undone> {
         let Progress { group, machine, serial, cause, taint, .. } = &self.progress;
         let reading = cx.fleet.groups.get(group).and_then(|group| group.reading.as_ref());
         if reading.is_some_and(|reading| reading.shows_namesake(machine, serial.as_ref())) {

@@ -21,7 +21,7 @@ const RELIST: Duration = Duration::from_secs(5);
 /// The shortest pause between lists, in case the watch is ahead of the list or behind it.
 const QUICKEST_RELIST: Duration = Duration::from_millis(500);
 /// How long the API server may keep the node from being shut, or its pods from being listed.
-const API_PATIENCE: Duration = Duration::from_secs(120);
+pub(super) const API_PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug)]
 pub(super) struct Drain {
@@ -97,7 +97,7 @@ impl Drain {
 
     fn list(&mut self, case: &Case, cx: &mut Context) -> Option<Vec<Arc<Pod>>> {
         let (_, host) = cx.cluster.find(case.node.as_ref()?)?;
-        let looks_empty = !host.pods.iter().any(|pod| pod.policy.role == Role::Workload);
+        let looks_empty = !host.pods.iter().any(|pod| pod.policy.role == Role::Workload && !pod.policy.serves_storage);
         let pause = if looks_empty { QUICKEST_RELIST } else { RELIST };
         if !self.evictions.is_empty() || (self.confirmed_at.is_some() && !cx.out.reached(self.heard_at + pause)) {
             return None;

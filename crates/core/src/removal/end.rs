@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::case::Case;
+use super::storage::Clearance;
 use super::{Context, Next};
 use crate::model::{Backoff, Timestamp};
 use crate::notice::Notice;
@@ -22,11 +23,12 @@ pub(super) struct Cleaning {
     since: Timestamp,
     deletion: Errand,
     error: Option<String>,
+    storage: Clearance,
 }
 
 impl Cleaning {
     pub fn new(now: Timestamp) -> Self {
-        Self { since: now, deletion: Errand::default(), error: None }
+        Self { since: now, deletion: Errand::default(), error: None, storage: Clearance::default() }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
@@ -49,6 +51,11 @@ impl Cleaning {
             }
             let error = self.error.clone().unwrap_or_else(|| "a finalizer may hold it".into());
             case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::NodeUnwritable(error), cx);
+            return Next::Stay;
+        }
+        if !self.storage.advance(case, cx) {
+            let error = case.storage.error.clone().unwrap_or_else(|| "a finalizer may hold it".into());
+            case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::StorageRecord(error), cx);
             return Next::Stay;
         }
         let deselected = !cx.fleet.groups.get(&case.progress.group).is_some_and(|group| group.selected);
@@ -89,7 +96,9 @@ impl Restoring {
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         self.was_shut |= case.shut_since.is_some();
         // The provider's marks go first: while they stand, the machine may still be taken.
-        if case.withdraw(cx) && case.reopen(cx) {
+        let is_open = case.withdraw(cx) && case.reopen(cx);
+        // The storage record tells by itself what to undo, so the Node need not wait for it.
+        if case.reopen_storage(cx) && is_open {
             if let Some(node) = case.node(cx.cluster).filter(|node| node.cordoned && self.was_shut) {
                 cx.out.tell(Notice::CordonLeft(node.reference()));
             }
@@ -97,7 +106,8 @@ impl Restoring {
             return Next::End;
         }
         let unwithdrawn = case.provider_error.clone().filter(|_| case.undo_owed).map(Stuck::ProviderStep);
-        if let Some(why) = unwithdrawn.or(case.node_error.clone().map(Stuck::NodeUnwritable)) {
+        let unwritable = case.node_error.clone().map(Stuck::NodeUnwritable);
+        if let Some(why) = unwithdrawn.or(unwritable).or(case.storage.error.clone().map(Stuck::StorageRecord)) {
             case.raise_alarm(self.since, RESTORING_PATIENCE, why, cx);
         }
         Next::Stay

@@ -4,6 +4,7 @@ use super::record::{self, Illegible, Progress, Record, VERSION};
 use crate::Identity;
 use crate::model::{Node, Taint, TaintEffect, Text, marks};
 use crate::protocol::{NodeEdit, RecordEdit};
+use crate::reason::Phase;
 
 /// What a Node's record annotation holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,9 +45,10 @@ pub(super) fn others(node: &Node) -> impl Iterator<Item = Text> {
 
 /// The edit that shuts the node as its phase demands, with the record in the same write. Empty when all is in place.
 pub(super) fn shut(node: &Node, progress: &Progress, cordon: bool, writer: Option<&Identity>) -> NodeEdit {
-    let wanted = [(marks::LEAVING_TAINT, true), (marks::TERMINATING_TAINT, progress.phase.may_be_doomed())];
+    let fences = progress.phase != Phase::Preparing;
+    let wanted = [(marks::LEAVING_TAINT, fences), (marks::TERMINATING_TAINT, progress.phase.may_be_doomed())];
     let missing = wanted.into_iter().filter(|(key, wanted)| *wanted && !node.has_taint(key));
-    let cordons = cordon && !node.cordoned;
+    let cordons = fences && cordon && !node.cordoned;
     let text = writer.map(|identity| {
         record::print(&Record {
             version: VERSION,
@@ -59,7 +61,7 @@ pub(super) fn shut(node: &Node, progress: &Progress, cordon: bool, writer: Optio
     let text = text.filter(|text| node.annotations.get(marks::REMOVAL_RECORD).is_none_or(|held| held != text));
     NodeEdit {
         add_taints: missing.map(|(key, _)| Taint::new(key, progress.taint.clone(), TaintEffect::NoSchedule)).collect(),
-        remove_taints: [marks::CANDIDATE_TAINT].into_iter().filter(|key| node.has_taint(key)).collect(),
+        remove_taints: [marks::CANDIDATE_TAINT].into_iter().filter(|key| fences && node.has_taint(key)).collect(),
         cordon: cordons.then_some(true),
         record: text.map_or(RecordEdit::Keep, RecordEdit::Set),
     }

@@ -1,9 +1,9 @@
 //! The one path by which a machine is removed, whatever the cause.
 //!
 //! ```text
-//! phase:  draining ─────────────────────────▶ sending ───────────────▶ terminating ─▶ cleaning
-//! stage:  Draining ─▶ Quiescing ─▶ Queued ─▶ Entering ─▶ Calling ─▶ Watching ───────▶ Cleaning
-//!                                     ▲──────────┴──────────┘ busy
+//! phase:  preparing ─▶ draining ─────────────────────────▶ sending ───────────────▶ terminating ─▶ cleaning
+//! stage:  Preparing ─▶ Draining ─▶ Quiescing ─▶ Queued ─▶ Entering ─▶ Calling ─▶ Watching ───────▶ Cleaning
+//!                                                  ▲──────────┴──────────┘ busy
 //!         Every stage before Cleaning can lead to Restoring; from Calling on, only on proof.
 //! ```
 //!
@@ -20,9 +20,11 @@ mod drain;
 mod end;
 mod marks;
 mod muster;
+mod prepare;
 mod quiesce;
 pub(crate) mod record;
 mod send;
+mod storage;
 mod verdict;
 mod vigil;
 
@@ -32,10 +34,11 @@ use hashbrown::{HashMap, HashSet};
 
 use self::case::Case;
 use self::record::{Entry, Progress};
+pub(crate) use self::storage::mark as storage_mark;
 use crate::Identity;
 use crate::ledger::Ledger;
 use crate::model::{
-    Aftermath, Cluster, Fleet, GroupId, MachineId, MachineState, Manners, NodeUid, RemovalId, Timestamp,
+    Aftermath, Cluster, Fleet, GroupId, MachineId, MachineState, Manners, NodeUid, RemovalId, StorageNode, Timestamp,
 };
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
@@ -73,6 +76,7 @@ impl Context<'_> {
 
 #[derive(Clone, Debug)]
 enum Stage {
+    Preparing(prepare::Preparation),
     Draining(drain::Drain),
     Quiescing(quiesce::Quiesce),
     Queued(send::Queue),
@@ -103,11 +107,13 @@ impl Removal {
             return Next::Stay;
         }
         self.case.look_at_node(cx);
+        self.case.look_at_storage(cx);
         if let Some(stage) = self.overtaken(cx) {
             return Next::Go(stage);
         }
         let case = &mut self.case;
         match &mut self.stage {
+            Stage::Preparing(stage) => stage.advance(case, cx),
             Stage::Draining(stage) => stage.advance(case, cx),
             Stage::Quiescing(stage) => stage.advance(case, cx),
             Stage::Queued(stage) => stage.advance(case, cx),
@@ -185,7 +191,10 @@ impl Removals {
         let progress = Progress { aftermath, ..self.progress(&leaver, Phase::Preparing, cx) };
         let mut case = Case::new(progress, leaver.node.clone(), true);
         cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Preparing, resumed: false });
-        // No cause needs anything prepared yet.
+        case.look_at_storage(cx);
+        if case.progress.storage_node.is_some() {
+            return self.add(case, Stage::Preparing(prepare::Preparation::new(cx.now)), cx);
+        }
         case.enter(Phase::Draining, cx);
         let stage = match case.node {
             Some(_) => Stage::Draining(drain::Drain::new(cx.now)),
@@ -211,6 +220,7 @@ impl Removals {
             other_marks: node.iter().flat_map(|(_, host)| marks::others(&host.node)).collect(),
             call: None,
             provider_state: None,
+            storage_node: None,
             lookalikes: Vec::new(),
         }
     }
@@ -274,6 +284,11 @@ impl Removals {
         self.all.iter().any(|removal| removal.case.progress.group == *group && removal.holds_size())
     }
 
+    /// Whether a removal answers for the storage record.
+    pub fn follow(&self, record: &StorageNode) -> bool {
+        self.all.iter().any(|removal| removal.case.progress.storage_node.as_ref() == Some(&record.reference))
+    }
+
     pub fn underway(&self, now: Timestamp) -> Underway {
         let mut underway = Underway::default();
         let is_failing = |removal: &&Removal| match &removal.stage {
@@ -308,6 +323,9 @@ impl Removals {
                     *underway.held_up.entry(group.clone()).or_default() += 1;
                 }
                 _ => underway.active += 1,
+            }
+            if case.storage.had_copies && !matches!(stage, Stage::Watching(_) | Stage::Cleaning(_)) {
+                underway.storage_turn = case.node.as_ref().map(|node| node.name.clone());
             }
             underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && *cause != Cause::Empty);
             if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {

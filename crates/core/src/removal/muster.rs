@@ -15,6 +15,8 @@ pub(super) struct Muster {
     pub stopping: Vec<Arc<Pod>>,
     /// Daemons, mirrors and whatever else goes down with the node.
     pub residents: Vec<Arc<Pod>>,
+    /// The storage layer's own pods.
+    pub agents: Vec<Arc<Pod>>,
 }
 
 impl Muster {
@@ -33,6 +35,7 @@ impl Muster {
             };
             match fate {
                 Fate::Ignored | Fate::Daemon => muster.residents.push(pod.clone()),
+                Fate::Agent => muster.agents.push(pod.clone()),
                 Fate::Stopping => muster.stopping.push(pod.clone()),
                 Fate::Moves if case.progress.cause == Cause::Empty => return Err(Undone::PodArrived(pod.key.clone())),
                 Fate::Moves => muster.to_evict.push(pod.clone()),

@@ -1,4 +1,5 @@
-//! The end of a drain, once the workloads have stopped: volumes detach, then daemons stop, then others have their say.
+//! The end of a drain, once the workloads have stopped: volumes detach, the storage layer lets go, daemons stop, and
+//! then others have their say.
 
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use super::detach::Detachment;
 use super::drain::{eviction, grace};
 use super::muster::Muster;
 use super::send::Queue;
+use super::storage::Dismissal;
 use super::{Context, Next, Stage};
 use crate::model::{Pod, Timestamp, marks};
 use crate::protocol::Ticket;
@@ -14,6 +16,7 @@ use crate::protocol::Ticket;
 #[derive(Clone, Debug)]
 enum Wait {
     Volumes,
+    Storage(Dismissal),
     /// The daemons that were asked to stop, each with its eviction until that is answered.
     Daemons(Vec<(Arc<Pod>, Option<Ticket>)>),
     Annotations,
@@ -42,6 +45,14 @@ impl Quiesce {
         if matches!(self.wait, Wait::Volumes) {
             if self.volumes.awaited(case, cx).is_some() {
                 return Next::Stay;
+            }
+            self.wait = Wait::Storage(Dismissal::new(&self.muster.agents, cx.now));
+        }
+        if let Wait::Storage(dismissal) = &mut self.wait {
+            match dismissal.advance(case, cx) {
+                Ok(true) => {}
+                Ok(false) => return Next::Stay,
+                Err(why) => return Next::Undo(why),
             }
             let settings = &cx.settings.drain;
             let by_default = if self.was_occupied {

@@ -6,7 +6,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Aftermath, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, Text, Timestamp,
+    Aftermath, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, StorageRef, Text,
+    Timestamp,
 };
 use crate::reason::{Cause, Phase};
 
@@ -41,6 +42,9 @@ pub(crate) struct Progress {
     pub call: Option<Call>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provider_state: Option<String>,
+    /// The node's record in the storage layer. What we changed there is written on that record itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub storage_node: Option<StorageRef>,
     /// Siblings in service at the call, whose Nodes a match by substring could take for this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lookalikes: Vec<MachineId>,

@@ -119,7 +119,8 @@ impl Queue {
         case.progress.lookalikes = bystander::lookalikes(case, cx);
         case.enter(Phase::Sending, cx);
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
-        Next::Go(Stage::Entering(Entering { queue: self.clone(), entry, start_by, last_look: Errand::default() }))
+        let (survey, last_look) = (Some(Errand::default()), Errand::default());
+        Next::Go(Stage::Entering(Entering { queue: self.clone(), entry, start_by, survey, last_look }))
     }
 }
 
@@ -143,6 +144,8 @@ pub(super) struct Entering {
     queue: Queue,
     entry: u64,
     start_by: Timestamp,
+    /// The look at the storage layer, until that has found nothing wrong.
+    survey: Option<Errand>,
     last_look: Errand,
 }
 
@@ -152,7 +155,9 @@ impl Entering {
             return Next::Undo(why);
         }
         if cx.out.reached(self.start_by) || !case.has_been_shut(cx) {
-            return not_sent(&self.queue, "the API server was too slow to record the call".into(), case, cx);
+            let unread = case.storage.error.take().map(|error| format!("the storage layer cannot be read: {error}"));
+            let obstacle = unread.unwrap_or_else(|| "the API server was too slow to record the call".into());
+            return not_sent(&self.queue, obstacle, case, cx);
         }
         if !cx.ledger.has(self.entry) || !case.keep_shut(cx) {
             return Next::Stay;
@@ -163,6 +168,11 @@ impl Entering {
         // The write has just brought the Node's status from the server, however far the watch is behind.
         if let Some(volume) = self.queue.volumes.awaited(case, cx) {
             return not_sent(&self.queue, format!("volume {volume} is still attached"), case, cx);
+        }
+        match self.survey.as_mut().map_or(Some(Ok(())), |survey| case.survey_storage(survey, cx)) {
+            None => return Next::Stay,
+            Some(Err(hold)) => return Next::Undo(hold.into()),
+            Some(Ok(())) => self.survey = None,
         }
         match self.look(case, cx) {
             None => Next::Stay,

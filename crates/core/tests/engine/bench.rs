@@ -38,11 +38,14 @@ pub struct Bench {
     pub requests: Vec<(u64, Request)>,
     pub notices: Vec<Notice>,
     pub deposed: bool,
-    objects: BTreeMap<(Kind, ObjectKey), Object>,
+    /// How the watches on the storage layer end their first list.
+    pub storage_view: Change,
+    pub missing_rights: MissingRights,
+    pub objects: BTreeMap<(Kind, ObjectKey), Object>,
     meddler: Option<Meddler>,
     held: Vec<Effect>,
     pub engine: Option<Engine>,
-    serial: u64,
+    pub serial: u64,
 }
 
 impl Bench {
@@ -63,6 +66,8 @@ impl Bench {
             requests: Vec::new(),
             notices: Vec::new(),
             deposed: false,
+            storage_view: Change::Unavailable,
+            missing_rights: MissingRights::default(),
             objects: [((Kind::ReplicaSet, key("app")), Object::Controller { replicas: Some(3) })].into(),
             meddler: None,
             held: Vec::new(),
@@ -210,6 +215,7 @@ impl Bench {
         Kind::ALL.into_iter().for_each(|kind| self.observe(kind, Change::Listing));
         self.objects.clone().into_iter().for_each(|((kind, key), object)| self.observe(kind, Change::Put(key, object)));
         Kind::ALL.into_iter().for_each(|kind| self.observe(kind, Change::Synced));
+        Kind::STORAGE.into_iter().for_each(|kind| self.observe(kind, self.storage_view.clone()));
     }
 
     /// Runs until that many seconds after the start.
@@ -282,6 +288,7 @@ impl Bench {
                 }
                 Reply::Done(Ok(()))
             }
+            ClusterRequest::Storage(request) => Reply::Storage(Ok(self.serve_storage(request))),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
             ClusterRequest::WriteLedger { expected, .. } if expected != self.ledger.revision => {
                 Reply::LedgerWritten(Err(ApiError::Conflict))

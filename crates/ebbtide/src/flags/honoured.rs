@@ -1,10 +1,12 @@
-//! The flags that Ebbtide honours. All but `--settling-window` and `--machine-mark-delay` are those of upstream or of
-//! Gardener's fork, with their defaults.
+//! The flags that Ebbtide honours. All but `--settling-window`, `--machine-mark-delay` and the two for Longhorn are those
+//! of upstream or of Gardener's fork, with their defaults.
 
-use super::LogFormat;
+use ebbtide_core::settings::StorageMode;
+
 use super::declare::Slot::{CommaWords, Count, Custom, Share, Switch, Time, Word, Words};
 use super::declare::{Topic, honour};
 use super::value::{self, ValueType};
+use super::{LogFormat, Options};
 
 #[rustfmt::skip]
 pub static TOPICS: [Topic; 10] = [
@@ -184,6 +186,10 @@ pub static TOPICS: [Topic; 10] = [
             "Evict DaemonSet pods from a node that has others"),
         honour("node-deletion-delay-timeout", "2m", Time(|o| &mut o.settings.drain.max_deletion_delay),
             "Longest that delay-deletion annotations can hold a drained node"),
+        honour("longhorn", "auto", Custom(ValueType::String, longhorn),
+            "auto guards Longhorn's data if that can be read; true removes nothing unless it can; false ignores it"),
+        honour("longhorn-rebuild-timeout", "1h", Time(|o| &mut o.settings.drain.max_copy_move_time),
+            "How long Longhorn gets to move the next replica off a node before the node is restored"),
     ] },
     Topic { title: "Leader election", flags: &[
         honour("leader-elect", "true", Switch(|o| &mut o.leader_elect),
@@ -227,6 +233,14 @@ fn set<T>(place: &mut T, value: Result<T, String>) -> Result<(), String> {
 
 fn given<T: for<'a> From<&'a str>>(text: &str) -> Option<T> {
     (!text.is_empty()).then(|| text.into())
+}
+
+fn longhorn(options: &mut Options, text: &str) -> Result<(), String> {
+    let choice = (text != "auto").then(|| value::boolean(text)).transpose();
+    let choice = choice.map_err(|_| format!("{text:?} is not a choice: write auto, true or false"))?;
+    options.watch_longhorn = choice != Some(false);
+    options.settings.shrink.storage = if choice == Some(true) { StorageMode::Required } else { StorageMode::IfPresent };
+    Ok(())
 }
 
 fn log_format(text: &str) -> Result<LogFormat, String> {

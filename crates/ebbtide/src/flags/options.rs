@@ -19,6 +19,7 @@ pub struct Options {
     pub cloud_provider: String,
     pub cloud: Setup,
     pub status_map_name: String,
+    pub watch_longhorn: bool,
     pub leader_elect: bool,
     pub lease_name: String,
     pub lease_timing: LeaseTiming,

@@ -33,6 +33,7 @@ fn every_flag_has_its_own_name_and_accepts_its_default() {
 fn every_honoured_flag_changes_something_that_no_other_does() {
     let other_value = |flag: &Flag| match (flag.name, flag.value_type()) {
         ("expander", _) => "random",
+        ("longhorn", _) => "true",
         ("logging-format", _) => "json",
         ("cores-total" | "memory-total", _) => "1:2",
         ("leader-elect-lease-duration", _) => "1m",
@@ -95,6 +96,7 @@ fn each_mistake_is_named_with_its_fix() {
         ("--scan-interval=10 --scan-interval=1s", "--scan-interval: \"10\" is not a duration"),
         ("--scan-interval=0", "--scan-interval: it must be above zero"),
         ("--leader-elect=yes", "write true or false"),
+        ("--longhorn=maybe", "write auto, true or false"),
         ("--max-nodes-total=-1", "--max-nodes-total: -1 is out of range"),
         ("--max-nodes-total=08", "is not a whole number"),
         ("--cores-total=9:1", "write MIN:MAX"),

@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::Result;
 use ebbtide_core::model::Text;
 use ebbtide_core::notice::{Leaver, Notice};
-use ebbtide_core::protocol::{ApiError, CloudError, CloudRequest, ClusterRequest, Reply, Request, Step};
+use ebbtide_core::protocol::{
+    ApiError, CloudError, CloudRequest, ClusterRequest, Reply, Request, Step, StorageRequest,
+};
 use ebbtide_core::reason::Cause;
 use metrics::{Counter, counter, histogram};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
@@ -157,6 +159,11 @@ impl Call {
                 ClusterRequest::ListPods(_) => "listPods",
                 ClusterRequest::ListNodes => "listNodes",
                 ClusterRequest::Evict { .. } => "evict",
+                ClusterRequest::Storage(StorageRequest::Rights { .. }) => "reviewStorageRights",
+                ClusterRequest::Storage(StorageRequest::Survey) => "surveyStorage",
+                ClusterRequest::Storage(StorageRequest::Update { .. }) => "updateStorageNode",
+                ClusterRequest::Storage(StorageRequest::DeleteCopy(_)) => "deleteVolumeCopy",
+                ClusterRequest::Storage(StorageRequest::DeleteNode(_)) => "deleteStorageNode",
                 ClusterRequest::ReadLedger => "readLedger",
                 ClusterRequest::WriteLedger { .. } => "writeLedger",
             }),
@@ -184,6 +191,7 @@ fn fault(reply: &Reply) -> Option<(&'static str, String)> {
         | Reply::Done(Err(error))
         | Reply::Pods(Err(error))
         | Reply::Nodes(Err(error))
+        | Reply::Storage(Err(error))
         | Reply::Ledger(Err(error))
         | Reply::LedgerWritten(Err(error)) => Some(match error {
             ApiError::Conflict => ("conflict", error.to_string()),

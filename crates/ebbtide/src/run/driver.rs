@@ -53,7 +53,13 @@ impl Driver {
         };
         let wants_priorities = options.settings.grow.expanders.contains(&Expander::Priority);
         let priority_namespace = wants_priorities.then(|| options.namespace.clone());
-        let watches = Watches { api: api.clone(), machine_ids: machine_ids.clone(), priority_namespace }.start(&inputs);
+        let watches = Watches {
+            api: api.clone(),
+            machine_ids: machine_ids.clone(),
+            priority_namespace,
+            longhorn: options.watch_longhorn,
+        }
+        .start(&inputs);
         let executor = Executor::new(api.clone(), machine_ids, options.status_map());
         let effects =
             Arc::new(Effects::new(executor, Dispatcher::new(provider.clone()), leadership.clone(), clock, inputs));

@@ -21,6 +21,8 @@ async fn under_upstreams_role_it_scales_reports_and_stops_cleanly() -> Result<()
     ebbtide.until("the new node is gone", async || lab.view.is_gone("a-1")).await?;
 
     assert!(ebbtide.is_healthy().await);
+    // This role is refused Longhorn's kinds whether or not they exist.
+    assert!(!ebbtide.log().contains("longhorn"), "{}", ebbtide.log());
     check_metrics(&ebbtide).await?;
     check_events(&lab, &ebbtide).await?;
     check_status(&lab).await?;

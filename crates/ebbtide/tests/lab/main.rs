@@ -11,6 +11,7 @@ mod gardener;
 mod gce;
 mod growth;
 mod leadership;
+mod longhorn;
 #[cfg(feature = "oci")]
 mod oci;
 mod outages;

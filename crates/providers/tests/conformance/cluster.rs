@@ -68,7 +68,13 @@ impl Cluster {
             self.pods.values().map(|pod| (Kind::Pod, Change::Put(pod.key.clone(), Object::Pod(pod.clone().into()))));
         let (begun, ended) =
             (Kind::ALL.map(|kind| (kind, Change::Listing)), Kind::ALL.map(|kind| (kind, Change::Synced)));
-        self.news = begun.into_iter().chain(nodes).chain(pods).chain(ended).collect();
+        self.news = begun
+            .into_iter()
+            .chain(nodes)
+            .chain(pods)
+            .chain(ended)
+            .chain(Kind::STORAGE.map(|kind| (kind, Change::Unavailable)))
+            .collect();
     }
 
     pub fn serve(&mut self, request: ClusterRequest) -> Reply {
@@ -86,6 +92,7 @@ impl Cluster {
             }
             ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),
             ClusterRequest::Evict { pod, .. } => panic!("{} has no controller, and was evicted", pod.key),
+            ClusterRequest::Storage(request) => panic!("there is no storage layer, and it got {request:?}"),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
             ClusterRequest::WriteLedger { expected, .. } if expected != self.ledger.revision => {
                 Reply::LedgerWritten(Err(ApiError::Conflict))

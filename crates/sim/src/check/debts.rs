@@ -6,9 +6,9 @@ use std::time::Duration;
 use ebbtide_core::model::{Span, marks};
 
 use super::requests::{VOLUME_WAIT, holds_node};
-use super::{Checker, Guarantee, Story, has_record, is_shut};
+use super::{Checker, Guarantee, Story, has_record, is_shut, storage};
 use crate::agenda::seconds;
-use crate::scenario::{Action, States};
+use crate::scenario::{Action, States, Storage};
 use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_field};
 
 /// How long a provider that is busy is retried.
@@ -33,6 +33,10 @@ pub enum Debt {
     Orphan(MachineKey),
     /// The cloud holds a mark or a receipt for the machine.
     CloudMarks(MachineKey),
+    /// The machine's storage record is not as its owner left it.
+    StorageMarks(MachineKey),
+    /// The autoscaler destroyed the machine, and its storage record is still there.
+    StorageRecord(MachineKey),
     /// A new node would give one of the workload's pods room, and none is on its way.
     Room { workload: usize, faulty_rival: bool },
     /// The node runs nothing, or the machine never joined.
@@ -57,7 +61,13 @@ impl Deadlines {
         let reaction = settings.scan_interval * 2 + settings.settling_window * 2;
         let slowest = world.scenario.workloads.iter().map(|workload| workload.stop_time.0).max().unwrap_or_default();
         let drain = settings.drain.delay_after_taint + settings.drain.max_eviction_time + slowest * 2 + VOLUME_WAIT;
-        let removal = drain + BUSY_WAIT + cloud.delete_time.0 * 4 + reaction * 4;
+        // Each volume's copy is rebuilt, and then the node may wait for another's drain to end.
+        let rebuilds = |storage: &Storage| storage.rebuild_time * storage.volumes.len() as u32 + drain;
+        let removal = world.scenario.storage.as_ref().map(rebuilds).unwrap_or_default()
+            + drain
+            + BUSY_WAIT
+            + cloud.delete_time.0 * 4
+            + reaction * 4;
         let recovery =
             options.max_provision_time + settings.grow.longest_backoff + settings.grow.new_pod_delay + reaction;
         let cooldowns = shrink.delay_after_add + shrink.delay_after_delete + shrink.delay_after_failure * 32;
@@ -84,7 +94,11 @@ impl Checker {
         for debt in &owed {
             let (guarantee, from, limit) = match debt {
                 Debt::Fence(_) | Debt::Report(_) => (Guarantee::G5, calm_at, deadlines.reaction),
-                Debt::Marks(_) | Debt::Orphan(_) | Debt::CloudMarks(_) => (Guarantee::G6, calm_at, deadlines.removal),
+                Debt::Marks(_)
+                | Debt::Orphan(_)
+                | Debt::CloudMarks(_)
+                | Debt::StorageMarks(_)
+                | Debt::StorageRecord(_) => (Guarantee::G6, calm_at, deadlines.removal),
                 Debt::Alarm(_) => (Guarantee::G6, calm_at, deadlines.removal + SLOW_DELETE),
                 Debt::Room { faulty_rival: false, .. } => (local, calm_at + deadlines.recovery, deadlines.reaction * 2),
                 Debt::Room { .. } | Debt::Idle(_) => (local, calm_at.max(self.changed_at), deadlines.rest),
@@ -159,13 +173,15 @@ impl Checker {
             let failed = |key: &MachineKey| world.machines[*key].dud || world.machines[*key].life == Life::Failed;
             owed.extend(world.living(index).filter(|key| removable && failed(key)).map(Debt::Idle));
         }
+        owed.retain(|debt| !matches!(debt, Debt::Idle(key) if storage::needs(world, *key)));
+        owed.extend(self.storage_debts(world, excused));
         owed.extend((0..world.scenario.workloads.len()).filter_map(|workload| room_debt(world, workload, excused)));
         owed
     }
 }
 
 /// With no ledger, only a Node's record remembers a removal.
-fn is_forgetful(world: &World) -> bool {
+pub(super) fn is_forgetful(world: &World) -> bool {
     !world.scenario.settings.write_ledger || world.troubles.struck.contains_key(&Action::LoseLedger)
 }
 
@@ -286,6 +302,8 @@ fn describe(world: &World, debt: Debt) -> String {
         Debt::Alarm(key) => format!("the removal of {} does not end, and is not reported", name(key)),
         Debt::Orphan(key) => format!("{} was destroyed, and its Node is left", name(key)),
         Debt::CloudMarks(key) => format!("the cloud still holds a mark or a receipt for {}", name(key)),
+        Debt::StorageMarks(key) => format!("the storage record of {} is neither gone nor restored", name(key)),
+        Debt::StorageRecord(key) => format!("{} was destroyed, and its storage record is left", name(key)),
         Debt::Room { workload, .. } => format!("no node is on its way for {}", world.scenario.workloads[workload].name),
         Debt::Idle(key) => format!("{} is of no use, and still there", name(key)),
     }

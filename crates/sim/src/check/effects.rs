@@ -42,6 +42,7 @@ impl Checker {
                 }
             }
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
+            Fact::Surveyed(origin) => self.note_survey(world, origin.process),
             Fact::Cut { machine, removal, was, origin, .. } => self.judge_cut(world, *machine, removal, *was, *origin),
             Fact::Resized { group, read, found, origin } => {
                 let fresh = read == found

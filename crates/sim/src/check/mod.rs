@@ -3,6 +3,7 @@
 mod debts;
 mod effects;
 mod requests;
+mod storage;
 #[cfg(test)]
 mod tests;
 
@@ -109,6 +110,8 @@ struct Story {
     overrun_at: Option<Timestamp>,
     warned_at: Option<Timestamp>,
     reported_stuck: bool,
+    /// The autoscaler has said why its storage record stays.
+    record_left: bool,
 }
 
 #[derive(Clone, Default)]
@@ -125,6 +128,8 @@ pub struct Checker {
     cuts: BTreeSet<RemovalId>,
     /// For each process, its last list of all Nodes.
     nodes_listed: BTreeMap<usize, Revision>,
+    /// For each process, its last survey of the storage layer.
+    surveys: BTreeMap<usize, storage::Survey>,
     /// When each debt was first seen.
     debts: BTreeMap<Debt, Timestamp>,
     changed_at: Timestamp,
@@ -167,6 +172,11 @@ impl Checker {
 
     /// Takes note of what the engine tells its operator.
     pub fn hear(&mut self, world: &World, notice: &Notice) {
+        if let Notice::StorageRecordLeft { node, .. } = notice
+            && let Some(record) = world.layer.records.get(node)
+        {
+            self.story(record.machine).record_left = true;
+        }
         let machine = match notice {
             Notice::RemovalStuck { leaver, .. } => world.machine_with(&leaver.machine),
             Notice::LateDelete { machine, .. } => world.machine_with(machine),

@@ -26,6 +26,7 @@ impl Checker {
         match request {
             Request::Cluster(ClusterRequest::DeleteNode(node)) => self.judge_node_deletion(world, node),
             Request::Cluster(ClusterRequest::Evict { pod, .. }) => self.judge_eviction(world, process, pod),
+            Request::Cluster(ClusterRequest::Storage(request)) => self.judge_storage_request(world, process, request),
             Request::Cloud(CloudRequest::Remove { step: Step::Commit, target, .. }) => {
                 self.judge_commit(world, process, target);
             }
@@ -86,6 +87,7 @@ impl Checker {
             return;
         }
         self.judge_minimum(world, key);
+        self.judge_loss(world, process, |replica| replica.machine == key);
         match world.node_of(key) {
             Some(host) if named.is_some() => self.judge_drained(world, process, host),
             Some(host) => {

@@ -177,6 +177,7 @@ fn failure(request: &Request, fault: Action) -> Reply {
         Call::ListNodes => Reply::Nodes(Err(api)),
         Call::ReadLedger => Reply::Ledger(Err(api)),
         Call::WriteLedger => Reply::LedgerWritten(Err(api)),
+        Call::ReadStorage | Call::WriteStorage => Reply::Storage(Err(api)),
         Call::ListGroups => Reply::Groups(Err(cloud)),
         Call::ReadGroup => Reply::Group(Err(cloud)),
         Call::DescribeGroup => Reply::Details(Err(cloud)),

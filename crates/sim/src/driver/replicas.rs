@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{InstanceId, Kind, Timestamp};
+use ebbtide_core::model::{Change, InstanceId, Kind, Timestamp};
 use ebbtide_core::protocol::StoredLedger;
 use ebbtide_core::{Engine, Identity};
 
-use super::process::Process;
+use super::process::{Input, Process};
 use super::{Event, Simulation};
 use crate::agenda::seconds;
 use crate::report::{Detail, Source};
@@ -64,7 +64,11 @@ impl Simulation {
             format!("process {id} leads")
         });
         for kind in Kind::ALL {
-            self.relist(id, kind);
+            if self.world.serves(kind) {
+                self.relist(id, kind);
+            } else {
+                self.deliver(id, Input::Changes(kind, vec![Change::Unavailable]));
+            }
         }
     }
 
@@ -85,7 +89,8 @@ impl Simulation {
         let (now, id) = (self.world.now, caller.unwrap_or(self.lease.holder));
         let (lasting, by) = (step.lasting.unwrap_or_default().0, step.by.unwrap_or_default().0);
         let until = now + lasting;
-        let kinds = Kind::ALL.into_iter().filter(|kind| step.watch.is_none_or(|watch| watch.kind() == *kind));
+        let is_struck = |kind: &Kind| self.world.serves(*kind) && step.watch.is_none_or(|watch| watch.kind() == *kind);
+        let kinds = Vec::from_iter(Kind::ALL.into_iter().filter(is_struck)).into_iter();
         match (step.action, self.processes.iter().position(|process| process.id == id)) {
             (Action::ClockAhead, _) => return *self.lease.skew_of_successor() = by.as_millis() as i64,
             (Action::ClockBehind, _) => return *self.lease.skew_of_successor() = -(by.as_millis() as i64),

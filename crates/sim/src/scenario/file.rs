@@ -124,6 +124,7 @@ fn read(text: &str) -> Result<Scenario, Flaw> {
         replicas: file.replicas.map_or(2, |replicas| replicas.value),
         settings: file.settings.into(),
         cloud: file.cloud,
+        storage: None,
         groups: values(file.groups),
         workloads: values(file.workloads),
         timeline: values(file.timeline),

@@ -4,6 +4,7 @@ mod expectation;
 mod file;
 mod flags;
 mod step;
+mod storage;
 mod values;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,9 @@ use serde::Deserialize;
 pub(crate) use self::expectation::{Expectation, Measure};
 pub use self::file::ScenarioError;
 pub(crate) use self::step::{Action, Call, Step, Watch};
+pub(crate) use self::storage::Storage;
+#[cfg(test)]
+pub(crate) use self::storage::StoredVolume;
 pub(crate) use self::values::{Cpu, Memory, Name, Time};
 use crate::agenda::seconds;
 
@@ -28,6 +32,7 @@ pub struct Scenario {
     pub(crate) replicas: u32,
     pub(crate) settings: Settings,
     pub(crate) cloud: Cloud,
+    pub(crate) storage: Option<Storage>,
     pub(crate) groups: Vec<Group>,
     pub(crate) workloads: Vec<Workload>,
     pub(crate) timeline: Vec<Step>,

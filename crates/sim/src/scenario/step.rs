@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ebbtide_core::model::{Kind, Span, marks};
-use ebbtide_core::protocol::{self, CloudRequest, ClusterRequest, Request};
+use ebbtide_core::protocol::{self, CloudRequest, ClusterRequest, Request, StorageRequest};
 use serde::Deserialize;
 
 use super::values::{Name, Time, words};
@@ -142,6 +142,8 @@ words! {
         Evict = "evict",
         ReadLedger = "read-ledger",
         WriteLedger = "write-ledger",
+        ReadStorage = "read-storage",
+        WriteStorage = "write-storage",
         ListGroups = "list-groups",
         ReadGroup = "read-group",
         DescribeGroup = "describe-group",
@@ -167,6 +169,8 @@ impl Call {
                 ClusterRequest::ListPods(_) => Self::ListPods,
                 ClusterRequest::ListNodes => Self::ListNodes,
                 ClusterRequest::Evict { .. } => Self::Evict,
+                ClusterRequest::Storage(StorageRequest::Rights { .. } | StorageRequest::Survey) => Self::ReadStorage,
+                ClusterRequest::Storage(_) => Self::WriteStorage,
                 ClusterRequest::ReadLedger => Self::ReadLedger,
                 ClusterRequest::WriteLedger { .. } => Self::WriteLedger,
             },

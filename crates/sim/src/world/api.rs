@@ -24,6 +24,7 @@ impl World {
                 Reply::Nodes(Ok(self.store.nodes.values().map(|entry| entry.node.clone()).collect()))
             }
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(pod, *grace)),
+            ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request, origin)),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.store.ledger.clone())),
             ClusterRequest::WriteLedger { expected, text } => Reply::LedgerWritten(self.write_ledger(*expected, text)),
         }

@@ -7,6 +7,7 @@ mod meddling;
 mod objects;
 mod provider;
 mod scheduler;
+mod storage;
 mod store;
 mod troubles;
 mod workloads;
@@ -14,12 +15,14 @@ mod workloads;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ebbtide_core::model::{Node, NodeName, ObjectKey, RemovalId, Timestamp};
-use ebbtide_core::protocol::{CloudRequest, ClusterRequest, Reply, Request};
+use ebbtide_core::model::{Kind, Node, NodeName, ObjectKey, RemovalId, Timestamp};
+use ebbtide_core::protocol::{CloudRequest, ClusterRequest, Reply, Request, StorageRequest};
 
 pub use self::cloud::{Group, Life, Machine, MachineKey};
 pub use self::meddling::FOREIGN_TAINT;
 pub use self::objects::{GROUP_LABEL, phase, record_field};
+use self::storage::Layer;
+pub use self::storage::Replica;
 pub use self::store::{Attached, NodeEntry, PodEntry, PodKey, Store};
 pub use self::troubles::Troubles;
 use self::workloads::Controller;
@@ -56,6 +59,7 @@ pub enum Fact {
         origin: Origin,
     },
     NodesListed(Origin),
+    Surveyed(Origin),
     Evicted {
         workload: usize,
     },
@@ -108,6 +112,7 @@ pub struct World {
     pub scenario: Arc<Scenario>,
     pub now: Timestamp,
     pub store: Store,
+    pub layer: Layer,
     pub groups: Vec<Group>,
     /// Every machine that ever was.
     pub machines: Vec<Machine>,
@@ -128,6 +133,7 @@ impl World {
         let mut world = Self {
             now: Timestamp(START.0 - 7_200_000),
             store: Store::default(),
+            layer: Layer::default(),
             groups: scenario.groups.iter().map(|group| Group::new(group.nodes)).collect(),
             machines: Vec::new(),
             troubles: Troubles::default(),
@@ -140,6 +146,7 @@ impl World {
             scenario,
         };
         world.start_machines();
+        world.start_storage();
         world.start_workloads();
         while world.next_at() < START {
             world.advance();
@@ -174,6 +181,11 @@ impl World {
         }
     }
 
+    /// Whether the API server has this kind.
+    pub fn serves(&self, kind: Kind) -> bool {
+        !kind.is_storage() || self.scenario.storage.is_some()
+    }
+
     /// Carries out one request.
     pub fn serve(&mut self, request: &Request, origin: Origin) -> Reply {
         match request {
@@ -189,6 +201,9 @@ impl World {
             Request::Cluster(ClusterRequest::ListPods(node)) => &node.name,
             Request::Cluster(ClusterRequest::Evict { pod, .. }) => self.store.find_pod(pod)?.1.pod.node()?,
             Request::Cloud(CloudRequest::Remove { target, .. }) => return self.machine_with(&target.machine),
+            Request::Cluster(ClusterRequest::Storage(StorageRequest::Update { node, .. })) => {
+                return self.layer.find(node).map(|record| record.machine);
+            }
             _ => return None,
         };
         self.store.nodes.get(name).map(|entry| entry.machine)
@@ -226,6 +241,7 @@ impl World {
     fn run_control_plane(&mut self) {
         self.control_plane_due = false;
         self.run_controllers();
+        self.tend_storage();
         self.schedule();
     }
 }

@@ -144,10 +144,14 @@ impl Store {
         }
     }
 
+    pub fn remove(&mut self, kind: Kind, key: ObjectKey) {
+        self.others.remove(&(kind, key.clone()));
+        self.changes.push((kind, Change::Removed(key)));
+    }
+
     pub fn detach(&mut self, attachment: &ObjectKey) {
         if self.attachments.remove(attachment).is_some() {
-            self.others.remove(&(Kind::VolumeAttachment, attachment.clone()));
-            self.changes.push((Kind::VolumeAttachment, Change::Removed(attachment.clone())));
+            self.remove(Kind::VolumeAttachment, attachment.clone());
         }
     }
 

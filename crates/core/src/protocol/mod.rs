@@ -2,8 +2,11 @@
 //!
 //! A driver answers every [`Effect`] exactly once, within a bounded time, and never repeats a write by itself.
 
+mod storage;
+
 use std::time::Duration;
 
+pub use self::storage::*;
 use crate::model::{
     Aftermath, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeRef, Pod,
     PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp,
@@ -67,6 +70,8 @@ pub enum ClusterRequest {
         /// The ledger.
         text: String,
     },
+    /// For the storage layer. Answered by [`Reply::Storage`].
+    Storage(StorageRequest),
 }
 
 /// Changes to a Node's marks. Everything that it does not name stays as it is.
@@ -276,6 +281,7 @@ pub enum Reply {
     Nodes(Result<Vec<Node>, ApiError>),
     Ledger(Result<StoredLedger, ApiError>),
     LedgerWritten(Result<Revision, ApiError>),
+    Storage(Result<StorageReply, ApiError>),
     Groups(Result<GroupList, CloudError>),
     Group(Result<GroupReading, CloudError>),
     Details(Result<Box<GroupDetails>, CloudError>),
@@ -289,6 +295,7 @@ impl Request {
         use {CloudRequest as Cloud, ClusterRequest as Api};
         match self {
             Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ReadLedger) => false,
+            Self::Cluster(Api::Storage(StorageRequest::Survey | StorageRequest::Rights { .. })) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,
             Self::Cloud(Cloud::Remove { step, .. }) => !matches!(step, Step::Observe | Step::Inquire),
             Self::Cluster(_) | Self::Cloud(Cloud::Resize { .. }) => true,
@@ -329,6 +336,7 @@ unpack! {
     nodes: Nodes -> Result<Vec<Node>, ApiError::Failed>;
     ledger: Ledger -> Result<StoredLedger, ApiError::Failed>;
     ledger_written: LedgerWritten -> Result<Revision, ApiError::Failed>;
+    storage: Storage -> Result<StorageReply, ApiError::Failed>;
     groups: Groups -> Result<GroupList, CloudError::Unknown>;
     group: Group -> Result<GroupReading, CloudError::Unknown>;
     details: Details -> Result<Box<GroupDetails>, CloudError::Unknown>;

@@ -1,5 +1,7 @@
 //! Bad histories, played by hand against the world, that the checker must reject.
 
+mod storage;
+
 use std::sync::Arc;
 
 use ebbtide_core::model::{NodeName, Taint, TaintEffect, marks};
@@ -10,7 +12,7 @@ use ebbtide_core::protocol::{
 use super::Guarantee::*;
 use super::{Checker, Guarantee};
 use crate::agenda::{NEVER, seconds};
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, Storage};
 use crate::world::{NodeEntry, Origin, World};
 
 /// Stands in for an autoscaler that does exactly as it is told.
@@ -22,6 +24,10 @@ struct Rogue {
 
 impl Rogue {
     fn new(cloud: &str) -> Self {
+        Self::with_storage(cloud, None)
+    }
+
+    fn with_storage(cloud: &str, storage: Option<Storage>) -> Self {
         let text = format!(
             "version: 1
 cloud: {{{cloud}}}
@@ -32,7 +38,7 @@ workloads:
   - {{name: keep, safe-to-evict: false, start-on: [a-2]}}
   - {{name: late, replicas: 0, selector: {{group: b}}}}"
         );
-        let world = World::new(Arc::new(Scenario::parse("test", &text).unwrap()), 0);
+        let world = World::new(Arc::new(Scenario { storage, ..Scenario::parse("test", &text).unwrap() }), 0);
         Self { world, checker: Checker::default(), origin: Origin::default() }
     }
 
