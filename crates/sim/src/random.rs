@@ -49,11 +49,13 @@ fn describe(scenario: &Scenario) -> String {
     let habits = [
         (scenario.cloud.repeats_cut_again, ", repeats cut again"),
         (scenario.cloud.reuses_names, ", names are reused"),
+        (scenario.cloud.lists_all, ", lists all"),
         (scenario.cloud.lists_serials, ", lists serials"),
         (scenario.cloud.reads_existence, ", reads existence"),
         (scenario.cloud.can_replace, ", can replace"),
         (scenario.cloud.cancels_safely, ", cancels safely"),
         (scenario.cloud.deletes_nodes, ", deletes Nodes"),
+        (scenario.cloud.builds, ", works in builds"),
         (!scenario.settings.write_ledger, "; no ledger"),
     ];
     let habits: String = habits.into_iter().filter_map(|(held, words)| held.then_some(words)).collect();
@@ -105,14 +107,17 @@ fn cloud(dice: &mut Dice) -> Cloud {
         if by_name { dice.one_of([States::Promised, States::Shown, States::Hidden]) } else { States::Promised };
     // Only a cloud's own API offers these, and it always shows states.
     let is_native = by_name && states == States::Promised;
+    let builds = states == States::Hidden && dice.percent(50);
     Cloud {
         removal,
         states,
-        lists_serials: is_native && dice.percent(50),
+        builds,
+        lists_all: states == States::Promised && dice.percent(50),
+        lists_serials: !by_name || (is_native && dice.percent(50)),
         reads_existence: is_native && dice.percent(70),
-        can_replace: is_native && dice.percent(70),
-        repeats_cut_again: dice.percent(50),
-        reuses_names: dice.percent(40),
+        can_replace: states == States::Promised && dice.percent(70),
+        repeats_cut_again: builds || dice.percent(50),
+        reuses_names: builds || dice.percent(40),
         cancels_safely: dice.percent(40),
         deletes_nodes: dice.percent(50),
         boot_time: Time(dice.seconds(10..=60)),
@@ -184,7 +189,10 @@ impl Storm<'_> {
         // Each seed draws from a few kinds of fault, so that those meet each other again and again.
         let all: Vec<_> =
             Action::faults().chain([Action::Crash; 4]).chain([Action::LoseReply, Action::Delay]).collect();
-        let kinds: Vec<_> = (0..self.dice.number(1..=5)).filter_map(|_| self.dice.pick(&all).copied()).collect();
+        let mut kinds: Vec<_> = (0..self.dice.number(1..=5)).filter_map(|_| self.dice.pick(&all).copied()).collect();
+        if self.scenario.cloud.removal == Removal::MarkThenDecrement && self.dice.percent(25) {
+            kinds.push(Action::StaleMark);
+        }
         for _ in 0..self.dice.number(1..=9) {
             if let Some(action) = self.dice.pick(&kinds).copied() {
                 self.add_fault(action);

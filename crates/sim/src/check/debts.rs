@@ -6,7 +6,7 @@ use std::time::Duration;
 use ebbtide_core::model::{Span, marks};
 
 use super::requests::{VOLUME_WAIT, holds_node};
-use super::{Checker, Guarantee, Story, has_record, is_shut, storage};
+use super::{Checker, Guarantee, Halt, Story, has_record, is_shut, storage};
 use crate::agenda::seconds;
 use crate::scenario::{Action, States, Storage};
 use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_field};
@@ -25,6 +25,8 @@ pub enum Debt {
     Fence(MachineKey),
     /// A delete landed past the window, and nobody has been told.
     Report(MachineKey),
+    /// A cut in this group took the wrong machine, and nobody has been told.
+    Halt(usize),
     /// The node carries marks of a removal.
     Marks(MachineKey),
     /// Likewise in a group whose fault lasts, and nobody has been told.
@@ -94,6 +96,7 @@ impl Checker {
         for debt in &owed {
             let (guarantee, from, limit) = match debt {
                 Debt::Fence(_) | Debt::Report(_) => (Guarantee::G5, calm_at, deadlines.reaction),
+                Debt::Halt(_) => (Guarantee::G3, calm_at, deadlines.reaction),
                 Debt::Marks(_)
                 | Debt::Orphan(_)
                 | Debt::CloudMarks(_)
@@ -122,6 +125,9 @@ impl Checker {
         match debt {
             Debt::Idle(_) | Debt::Room { .. } if is_unhealthy(world) => {
                 self.waive(true, "too many nodes were not ready for anything to be decided")
+            }
+            Debt::Idle(key) if self.halts.get(&world.machines[key].group) == Some(&Halt::Announced) => {
+                self.waive(true, "a halted group kept its idle machines")
             }
             Debt::Idle(_) if waits_for_zone(world) && stuck.clone().next().is_some() => self.waive(true, SPREAD_WAIVER),
             Debt::Idle(_) => self.waive(stuck.any(is_occupied), "an idle node held room for the pods of a stuck one"),
@@ -162,9 +168,10 @@ impl Checker {
         let forgetful = is_forgetful(world);
         for (index, group) in world.groups.iter().enumerate().filter(|(index, _)| !excused[*index]) {
             let remembered = |key| !forgetful || world.node_of(key).is_some_and(|entry| has_record(&entry.node));
-            let marked = world.living(index).filter(|key| world.machines[*key].mark.is_some() && remembered(*key));
+            let marked = world.living(index).filter(|key| world.marker_of(*key).is_some() && remembered(*key));
             let receipted = group.receipts.iter().map(|(key, _)| *key).filter(|_| !forgetful);
             owed.extend(marked.chain(receipted).map(Debt::CloudMarks));
+            owed.extend((self.halts.get(&index) == Some(&Halt::Owed) && !forgetful).then_some(Debt::Halt(index)));
             let spec = &world.scenario.groups[index];
             let settings = &world.scenario.settings;
             let removable = spec.managed
@@ -298,6 +305,7 @@ fn describe(world: &World, debt: Debt) -> String {
     match debt {
         Debt::Fence(key) => format!("{} is being deleted, and still takes pods", name(key)),
         Debt::Report(key) => format!("the late delete of {} is not reported", name(key)),
+        Debt::Halt(group) => format!("{} lost the wrong machine, and is not halted", world.scenario.groups[group].name),
         Debt::Marks(key) => format!("{} is neither removed nor restored", name(key)),
         Debt::Alarm(key) => format!("the removal of {} does not end, and is not reported", name(key)),
         Debt::Orphan(key) => format!("{} was destroyed, and its Node is left", name(key)),

@@ -4,8 +4,8 @@ use ebbtide_core::model::{Node, RemovalId, marks};
 
 use super::Guarantee::{G2, G3, G5};
 use super::requests::WATCH_LAG;
-use super::{Checker, NodeStory, has_record, is_shut};
-use crate::scenario::{Action, Removal, States};
+use super::{Checker, Halt, NodeStory, has_record, is_shut};
+use crate::scenario::{Action, States};
 use crate::world::{FOREIGN_TAINT, Fact, Life, MachineKey, Origin, World, record_field};
 
 impl Checker {
@@ -44,6 +44,10 @@ impl Checker {
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
             Fact::Surveyed(origin) => self.note_survey(world, origin.process),
             Fact::Cut { machine, removal, was, origin, .. } => self.judge_cut(world, *machine, removal, *was, *origin),
+            Fact::Misdirected(group) => {
+                self.waive(true, "a mark that came after the cut drew it to another machine");
+                self.halts.entry(*group).or_insert(Halt::Owed);
+            }
             Fact::Resized { group, read, found, origin } => {
                 let fresh = read == found
                     || origin.echo
@@ -113,7 +117,7 @@ impl Checker {
             let raced = unknowable && !self.story(key).doomed_by_us;
             let raced = self.waive(raced, "someone else's delete of the same machine could not be seen");
             self.require(world, G3, raced, || format!("{name} was already being deleted, but caused another cut"));
-        } else if world.scenario.cloud.removal == Removal::ByName {
+        } else if world.machines[key].life.is_doomed() {
             self.judge_doom(world, key);
         }
     }

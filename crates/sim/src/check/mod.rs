@@ -114,6 +114,13 @@ struct Story {
     record_left: bool,
 }
 
+/// Where a group stands once one of its cuts has taken the wrong machine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Halt {
+    Owed,
+    Announced,
+}
+
 #[derive(Clone, Default)]
 pub struct Checker {
     /// The first violation. Later ones would be its echoes.
@@ -130,6 +137,7 @@ pub struct Checker {
     nodes_listed: BTreeMap<usize, Revision>,
     /// For each process, its last survey of the storage layer.
     surveys: BTreeMap<usize, storage::Survey>,
+    halts: BTreeMap<usize, Halt>,
     /// When each debt was first seen.
     debts: BTreeMap<Debt, Timestamp>,
     changed_at: Timestamp,
@@ -176,6 +184,11 @@ impl Checker {
             && let Some(record) = world.layer.records.get(node)
         {
             self.story(record.machine).record_left = true;
+        }
+        if let Notice::RemovalsHalted { group: id, .. } = notice {
+            let known =
+                world.scenario.group_named(id.as_str()).and_then(|group| self.halts.insert(group, Halt::Announced));
+            self.require(world, Guarantee::Progress, known.is_some(), || format!("{id} was halted for no reason"));
         }
         let machine = match notice {
             Notice::RemovalStuck { leaver, .. } => world.machine_with(&leaver.machine),

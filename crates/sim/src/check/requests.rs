@@ -6,9 +6,9 @@ use ebbtide_core::model::{NodeRef, PodRef, marks};
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, RemovalTarget, Request, Step};
 
 use super::Guarantee::{G1, G2, G3, G4, G5, G8};
-use super::{Checker, is_shut};
+use super::{Checker, Halt, is_shut};
 use crate::agenda::seconds;
-use crate::scenario::Workload;
+use crate::scenario::{Action, Workload};
 use crate::world::{Attached, Life, MachineKey, NodeEntry, PodEntry, World};
 
 /// How long a drain waits for volumes to detach.
@@ -80,6 +80,10 @@ impl Checker {
         let key = world.machine_with(id).filter(member);
         self.require(world, G1, key.is_some(), || format!("{id} is no member of {}, but was deleted", target.group));
         let Some(key) = key else { return };
+        // A successor learns of a halt from the ledger, or else when it next reads the removal's receipt.
+        let changed_hands = Action::ON_REPLICAS.iter().any(|action| world.troubles.struck.contains_key(action));
+        let is_halted = self.halts.get(&world.machines[key].group) == Some(&Halt::Announced) && !changed_hands;
+        self.require(world, G3, !is_halted, || format!("{id} was deleted from a group that is halted"));
         let named = target.node.as_ref().and_then(|node| world.store.find_node(&node.reference));
         let exact = named.is_none_or(|entry| entry.machine == key);
         self.require(world, G1, exact, || format!("{id} was deleted for the sake of another machine's Node"));

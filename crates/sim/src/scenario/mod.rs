@@ -84,6 +84,8 @@ pub(crate) struct Cloud {
     /// Calls add to or take from the size, so a repeated one does so again.
     pub repeats_cut_again: bool,
     pub reuses_names: bool,
+    /// No listing leaves a member out, and the provider says so.
+    pub lists_all: bool,
     /// Listings tell a machine from earlier ones of the same id.
     pub lists_serials: bool,
     /// A machine can be looked up, and destroyed, by its id alone.
@@ -92,6 +94,8 @@ pub(crate) struct Cloud {
     pub cancels_safely: bool,
     /// A cloud controller deletes the Node of a machine that is gone.
     pub deletes_nodes: bool,
+    /// It changes a group in builds, as Claudie does.
+    pub builds: bool,
     pub boot_time: Time,
     pub delete_time: Time,
 }
@@ -103,11 +107,13 @@ impl Default for Cloud {
             states: States::Promised,
             repeats_cut_again: false,
             reuses_names: false,
+            lists_all: false,
             lists_serials: false,
             reads_existence: false,
             can_replace: false,
             cancels_safely: false,
             deletes_nodes: false,
+            builds: false,
             boot_time: Time(seconds(60)),
             delete_time: Time(seconds(30)),
         }
@@ -122,7 +128,8 @@ impl Cloud {
             cancels_safely: self.cancels_safely,
             leaves_no_marks: self.removal == Removal::ByName,
             ids_are_unique: self.reads_existence && !self.reuses_names,
-            can_replace: self.can_replace && self.removal == Removal::ByName,
+            can_replace: self.can_replace,
+            lists_all: self.lists_all,
             ..Manners::default()
         }
     }

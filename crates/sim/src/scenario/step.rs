@@ -60,6 +60,7 @@ words! {
         StripMarks = "strip-marks",
         EraseRecord = "erase-record",
         ForgeRecord = "forge-record",
+        StaleMark = "stale-mark",
     }
 }
 
@@ -75,7 +76,7 @@ impl Action {
         [StaleReads, PartialReads, StockOut, FailLaunches, LaunchDuds, HideIds, HoldDeletes, PauseController, HangPods]
     };
     /// What can befall one node.
-    pub const ON_NODES: [Self; 13] = {
+    pub const ON_NODES: [Self; 14] = {
         use Action::*;
         [
             Terminate,
@@ -91,6 +92,7 @@ impl Action {
             StripMarks,
             EraseRecord,
             ForgeRecord,
+            StaleMark,
         ]
     };
     /// What can befall the autoscaler and its view.

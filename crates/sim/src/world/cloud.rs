@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, VecDeque};
 use ebbtide_core::model::{GroupReading, LaunchError, MachineId, MachineState, NodeName, RemovalId, Serial, Timestamp};
 
 use super::kubelet::SILENCE;
+use super::marking::Mark;
 use super::{Event, Fact, World};
 use crate::agenda::{NEVER, seconds};
 use crate::scenario::{Action, Removal, States};
@@ -29,13 +30,6 @@ impl Life {
     }
 }
 
-/// Asks the cloud to pick this machine first.
-#[derive(Clone, Debug)]
-pub struct Mark {
-    pub removal: RemovalId,
-    pub serial: u64,
-}
-
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub id: MachineId,
@@ -47,6 +41,8 @@ pub struct Machine {
     /// It runs, but never joins.
     pub dud: bool,
     pub mark: Option<Mark>,
+    /// The machine that its cut took in its place.
+    pub(super) bystander: Option<MachineKey>,
     /// The cloud accepted its delete, and did nothing.
     pub swallowed: bool,
     /// How many listings have wrongly left it out.
@@ -135,6 +131,7 @@ impl World {
             launched: self.now,
             dud: false,
             mark: None,
+            bystander: None,
             swallowed: false,
             omissions: 0,
             ready_at: NEVER,
@@ -171,7 +168,7 @@ impl World {
         self.facts.push(Fact::Launched(key));
         if self.troubles.strikes(Action::FailLaunches, group, self.now).is_some() {
             self.machines[key].life = Life::Failed;
-            return;
+            return self.follow_failed_launch(key);
         }
         self.machines[key].dud = self.troubles.strikes(Action::LaunchDuds, group, self.now).is_some();
         let boot_time = self.dice.share(self.scenario.cloud.boot_time.0, 85..=115);
@@ -192,29 +189,23 @@ impl World {
     fn pick_victim(&mut self, group: usize) {
         let rank = |key: &MachineKey| {
             let machine = &self.machines[*key];
-            let marked = machine.mark.as_ref().map_or(u64::MAX, |mark| mark.serial);
-            (marked, Reverse(self.store.pods_on(&machine.name).count()))
+            (machine.mark.is_none(), machine.mark.clone(), Reverse(self.store.pods_on(&machine.name).count()))
         };
         let Some(machine) = self.living(group).min_by_key(rank) else { return };
+        if self.surplus(group) == 1 && self.note_misdirection(machine) {
+            return self.doom(machine);
+        }
         let excused = !self.is_committed(machine) && self.groups[group].excused_picks > 0;
         self.groups[group].excused_picks -= u32::from(excused);
         self.facts.push(Fact::Picked { machine, excused });
         self.doom(machine);
     }
 
-    /// Whether the machine is marked, and the cut that goes with its mark has landed.
-    pub fn is_committed(&self, key: MachineKey) -> bool {
-        let machine = &self.machines[key];
-        machine
-            .mark
-            .as_ref()
-            .is_some_and(|mark| self.groups[machine.group].receipts.contains(&(key, mark.removal.clone())))
-    }
-
     pub(super) fn doom(&mut self, key: MachineKey) {
         self.machines[key].life = Life::Dying(self.now);
         let delete_time = self.dice.share(self.scenario.cloud.delete_time.0, 85..=115);
         self.after(delete_time, Event::Vanish(key));
+        self.follow_doom(key, delete_time);
     }
 
     pub(super) fn vanish(&mut self, key: MachineKey) {
@@ -244,7 +235,8 @@ impl World {
                 MachineState::Failed(LaunchError { code: "OutOfCapacity".into(), message: "no capacity".into() })
             }
         };
-        let Group { target, members, history, .. } = &mut self.groups[group];
+        let members: Vec<_> = self.groups[group].members.iter().copied().filter(|key| self.is_listed(*key)).collect();
+        let Group { target, history, .. } = &mut self.groups[group];
         let id = |key: &MachineKey| self.machines[*key].id.clone();
         let numbered = members.iter().filter(|_| self.scenario.cloud.lists_serials);
         let reading = GroupReading {

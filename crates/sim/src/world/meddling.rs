@@ -19,10 +19,12 @@ impl World {
         }
         let leaving = self.store.nodes.values().find(|entry| entry.node.has_taint(marks::LEAVING_TAINT));
         let likely = called.filter(|key| self.node_of(*key).is_some()).or(leaving.map(|entry| entry.machine));
-        likely.filter(|_| !matches!(step.action, Action::ForgeRecord | Action::RivalTaint)).or_else(|| {
-            let all: Vec<_> = self.store.nodes.values().map(|entry| entry.machine).collect();
-            self.dice.pick(&all).copied()
-        })
+        likely.filter(|_| !matches!(step.action, Action::ForgeRecord | Action::RivalTaint | Action::StaleMark)).or_else(
+            || {
+                let all: Vec<_> = self.store.nodes.values().map(|entry| entry.machine).collect();
+                self.dice.pick(&all).copied()
+            },
+        )
     }
 
     /// Carries out a step that is about a workload or a group.
@@ -73,6 +75,7 @@ impl World {
             }
             Action::GarblePod => self.garble_pod(step, key),
             Action::Bind => self.bind_directly(step, &node.name),
+            Action::StaleMark => self.leave_stale_mark(key),
             Action::ForgeRecord => self.forge_record(&node.name),
             action => {
                 let now = self.now.unix_seconds();

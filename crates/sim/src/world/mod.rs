@@ -1,8 +1,10 @@
 //! The ground truth: a cluster and a cloud that run by themselves, and answer whoever calls.
 
 mod api;
+mod builds;
 mod cloud;
 mod kubelet;
+mod marking;
 mod meddling;
 mod objects;
 mod provider;
@@ -86,6 +88,8 @@ pub enum Fact {
         machine: MachineKey,
         excused: bool,
     },
+    /// A mark that came after a removal's cut has drawn it to another machine of this group.
+    Misdirected(usize),
     Launched(MachineKey),
     Vanished(MachineKey),
 }
@@ -99,6 +103,7 @@ enum Event {
     /// The kubelet reports, or is found silent.
     Heartbeat(MachineKey),
     Vanish(MachineKey),
+    RollBack(MachineKey),
     CollectNode(MachineKey),
     AbandonPods(MachineKey),
     PodStarted(PodKey),
@@ -171,6 +176,7 @@ impl World {
             Some(Event::Register(machine)) => self.register(machine),
             Some(Event::Heartbeat(machine)) => self.heartbeat(machine),
             Some(Event::Vanish(machine)) => self.vanish(machine),
+            Some(Event::RollBack(machine)) => self.roll_back(machine),
             Some(Event::CollectNode(machine)) => self.delete_node(machine),
             Some(Event::AbandonPods(machine)) => self.abandon_pods(machine),
             Some(Event::PodStarted(pod)) => self.pod_started(pod),

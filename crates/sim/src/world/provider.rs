@@ -3,7 +3,7 @@
 use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupReading, GroupSpec};
 use ebbtide_core::protocol::{CloudError, CloudRequest, Holdup, RemovalTarget, Reply, Step, StepReport};
 
-use super::cloud::{Mark, serial};
+use super::cloud::serial;
 use super::{Event, Fact, Life, MachineKey, Origin, World, objects};
 use crate::scenario::{Action, Removal};
 
@@ -41,7 +41,7 @@ impl World {
         let lag = self.dice.share(self.scenario.settings.settling_window, if stale { 10..=STALEST } else { 0..=0 });
         let shown = self.groups[group].history.iter().rfind(|(at, _)| *at + lag <= self.now);
         let mut reading = shown.map(|(_, reading)| reading.clone()).unwrap_or_default();
-        if self.troubles.strikes(Action::PartialReads, group, self.now).is_some() {
+        if !self.scenario.cloud.lists_all && self.troubles.strikes(Action::PartialReads, group, self.now).is_some() {
             for key in &self.groups[group].members {
                 let machine = &mut self.machines[*key];
                 if self.dice.percent(50) {
@@ -55,6 +55,7 @@ impl World {
     }
 
     fn resize(&mut self, group: usize, from: u32, to: u32, origin: Origin) -> Result<(), CloudError> {
+        self.refuse_during_a_build(group)?;
         let (cloud, found) = (&self.scenario.cloud, self.groups[group].target);
         let target = if cloud.repeats_cut_again { (found + to).saturating_sub(from) } else { to };
         if to > from && target > self.scenario.groups[group].max {
@@ -95,6 +96,9 @@ impl World {
             let refusal = CloudError::Refused(format!("{} is not in {}", target.machine, target.group));
             return if matches!(step, Step::Prepare | Step::Commit) { Err(refusal) } else { Ok(StepReport::default()) };
         };
+        if step == Step::Commit {
+            self.refuse_during_a_build(group)?;
+        }
         let is_namesake = target.serial.as_ref().is_some_and(|meant| *meant != serial(key));
         let reads_existence = self.scenario.cloud.reads_existence;
         match (self.scenario.cloud.removal, step) {
@@ -115,17 +119,15 @@ impl World {
                 return Ok(StepReport { exists: Some(exists), holdup, ..StepReport::default() });
             }
             (Removal::ByName, _) | (_, Step::Destroy | Step::Inquire) => {}
+            (Removal::MarkThenDecrement, Step::Observe) => return Ok(self.read_receipt(key, target)),
+            // A machine that is replaced is deleted outright.
+            (Removal::MarkThenDecrement, Step::Prepare) if !target.aftermath.shrinks() => {}
+            (Removal::MarkThenDecrement, Step::Commit) if !target.aftermath.shrinks() => {
+                self.delete_by_name(key, target, origin)?
+            }
             (Removal::MarkThenDecrement, Step::Prepare) => return Ok(self.mark(key, target)),
             (Removal::MarkThenDecrement, Step::Commit) => self.decrement(key, target, origin)?,
-            (Removal::MarkThenDecrement, Step::Observe) => {
-                let committed = Some(self.groups[group].receipts.contains(&(key, target.id.clone())));
-                let exists = Some(self.machines[key].life != Life::Gone);
-                return Ok(StepReport { committed, exists, ..StepReport::default() });
-            }
-            (Removal::MarkThenDecrement, Step::Finish | Step::Undo) => {
-                self.machines[key].mark.take_if(|mark| mark.removal == target.id);
-                self.groups[group].receipts.remove(&(key, target.id.clone()));
-            }
+            (Removal::MarkThenDecrement, Step::Finish | Step::Undo) => self.unmark(key, target),
         }
         Ok(StepReport::default())
     }
@@ -157,33 +159,7 @@ impl World {
         self.publish(group);
     }
 
-    fn mark(&mut self, key: MachineKey, target: &RemovalTarget) -> StepReport {
-        let serial = self.store.next_revision().0;
-        let mark = &mut self.machines[key].mark;
-        mark.take_if(|mark| mark.removal != target.id);
-        let mark = mark.get_or_insert(Mark { removal: target.id.clone(), serial });
-        StepReport { state: Some(mark.serial.to_string()), ..StepReport::default() }
-    }
-
-    /// The token from `mark` makes the write conditional. With none, it lowers the size whatever is marked.
-    fn decrement(&mut self, key: MachineKey, target: &RemovalTarget, origin: Origin) -> Result<(), CloudError> {
-        let machine = &self.machines[key];
-        let repeated = self.groups[machine.group].receipts.contains(&(key, target.id.clone()));
-        if !self.scenario.cloud.repeats_cut_again && repeated {
-            return Ok(());
-        }
-        if machine.life.is_doomed() && !repeated {
-            return Err(CloudError::Refused("the machine is already being deleted".into()));
-        }
-        if target.state.is_some() && target.state != machine.mark.as_ref().map(|mark| mark.serial.to_string()) {
-            return Err(CloudError::Busy("the machine has changed since it was marked".into()));
-        }
-        self.groups[machine.group].receipts.insert((key, target.id.clone()));
-        self.cut(key, target, origin);
-        Ok(())
-    }
-
-    fn cut(&mut self, machine: MachineKey, target: &RemovalTarget, origin: Origin) {
+    pub(super) fn cut(&mut self, machine: MachineKey, target: &RemovalTarget, origin: Origin) {
         let (group, was) = (self.machines[machine].group, self.machines[machine].life);
         // Where someone else got there first, no listing could have warned the caller in time, or at all.
         let raced = was.is_doomed() && self.groups[group].meddled_at.is_some();

@@ -4,7 +4,8 @@ mod storage;
 
 use std::sync::Arc;
 
-use ebbtide_core::model::{NodeName, Taint, TaintEffect, marks};
+use ebbtide_core::model::{Halt, NodeName, Taint, TaintEffect, marks};
+use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{
     self, CloudRequest, ClusterRequest, NodeEdit, RecordEdit, RemovalTarget, Request, TargetNode,
 };
@@ -116,6 +117,10 @@ workloads:
     }
 
     fn commit_request(&self, machine_of: &str, node: Option<&str>) -> Request {
+        self.step_request(protocol::Step::Commit, machine_of, node)
+    }
+
+    fn step_request(&self, step: protocol::Step, machine_of: &str, node: Option<&str>) -> Request {
         let node = node.map(|name| TargetNode {
             reference: self.entry(name).node.reference(),
             provider_id: Default::default(),
@@ -124,7 +129,7 @@ workloads:
         });
         let machine = self.world.machines[self.entry(machine_of).machine].id.clone();
         let target = RemovalTarget { id: "r".into(), group: "a".into(), machine, node, ..RemovalTarget::default() };
-        Request::Cloud(CloudRequest::Remove { step: protocol::Step::Commit, target: Box::new(target), start_by: NEVER })
+        Request::Cloud(CloudRequest::Remove { step, target: Box::new(target), start_by: NEVER })
     }
 
     fn commit(&mut self, name: &str) -> &mut Self {
@@ -133,6 +138,12 @@ workloads:
 
     fn remove(&mut self, name: &str) -> &mut Self {
         self.fence(name).list(name).commit(name)
+    }
+
+    fn announce_halt(&mut self) -> &mut Self {
+        let halt = Halt { removal: "r".into(), meant: "meant".into(), taken: "taken".into() };
+        self.checker.hear(&self.world, &Notice::RemovalsHalted { group: "a".into(), halt });
+        self
     }
 
     fn delete_node(&mut self, name: &str) -> &mut Self {
@@ -196,6 +207,19 @@ fn a_size_is_lowered_once_and_never_for_the_cloud_to_choose() {
     Rogue::new("removal: mark-then-decrement").remove("a-3").wait(10).breaks(G3, "pick a victim");
     rogue().resize(3, 2).wait(10).breaks(G3, "pick a victim");
     rogue().resize(3, 4).resize(3, 5).breaks(G3, "as if its size were 3");
+}
+
+#[test]
+fn a_group_is_halted_exactly_when_a_cut_takes_the_wrong_machine() {
+    let misdirected = || {
+        let mut rogue = Rogue::new("removal: mark-then-decrement, delete-time: 1h");
+        rogue.call(rogue.step_request(protocol::Step::Prepare, "a-3", Some("a-3")));
+        rogue.remove("a-3").someone("{do: stale-mark, node: a-1}").wait(10).fence("a-1");
+        rogue
+    };
+    misdirected().wait(120).breaks(G3, "is not halted");
+    misdirected().announce_halt().commit("a-2").breaks(G3, "a group that is halted");
+    rogue().announce_halt().breaks(Progress, "for no reason");
 }
 
 #[test]
