@@ -84,7 +84,11 @@ impl Removals {
             }
             Found::Ours(record) => {
                 let cut_seen = is_sealed(node, &record.progress, cx.now);
-                let call = record.progress.call.map(|call| Call { cut_seen, ..call });
+                let call = record.progress.call.map(|call| Call {
+                    cut_seen,
+                    was_accepted: call.was_accepted && cut_seen,
+                    ..call
+                });
                 Progress {
                     cause: Cause::FoundMarked,
                     cordoned: false,
@@ -190,7 +194,7 @@ fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leav
 pub(super) fn found_terminating(case: &mut Case, cx: &mut Context) -> Stage {
     let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
     let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.is_cut(machine)));
-    case.progress.call = Some(Call { at: cx.now, size_before: None, gap_before, cut_seen: true });
+    case.progress.call = Some(Call { at: cx.now, gap_before, cut_seen: true, ..Call::default() });
     case.vouched = true;
     super::cut::accept(case, None, cx);
     // The reading may be stale, and about an earlier machine of the same name. A window lets that show.

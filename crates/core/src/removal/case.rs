@@ -122,7 +122,9 @@ impl Case {
             let is_credible = cx.fleet.group_of(node).is_some() || node.has_taint(TERMINATING_TAINT);
             if is_news && is_credible && is_rivals && stored.phase.may_be_doomed() {
                 // A record may give reasons to wait, and no evidence.
-                self.rival_call = Some(Call { cut_seen: false, ..stored.call.unwrap_or_default() });
+                let call = stored.call.unwrap_or_default();
+                let was_accepted = call.was_accepted && node.has_taint(TERMINATING_TAINT);
+                self.rival_call = Some(Call { cut_seen: false, was_accepted, ..call });
             }
         }
         // One write undoes all of our marks, so a cordon that outlasts the others was set afterwards.

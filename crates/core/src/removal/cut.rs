@@ -33,6 +33,7 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
             cx.out.tell(Notice::LateDelete { group: group.spec.id.clone(), machine: case.progress.machine.clone() });
         }
     }
+    case.progress.call.iter_mut().for_each(|call| call.was_accepted = true);
     case.enter(Phase::Terminating, cx);
 }
 

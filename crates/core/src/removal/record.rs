@@ -68,6 +68,9 @@ pub(crate) struct Call {
     pub gap_before: i64,
     /// A read has shown the lower size, or the machine being deleted.
     pub cut_seen: bool,
+    /// A leader has known it to be accepted. This outlasts the phase, which a successor with no ledger must doubt.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_accepted: bool,
 }
 
 /// The annotation on the Node. Anything may have written it, so it authorises nothing.

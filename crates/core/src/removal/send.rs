@@ -115,7 +115,7 @@ impl Queue {
         }
         // Places that a short listing merely makes look empty are not spare.
         let gap_before = (gap - cx.omitted_nodes(&case.progress.group, &cx.underway.doomed)).max(gap.min(0));
-        case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before, cut_seen: false });
+        case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before, ..Call::default() });
         case.progress.lookalikes = bystander::lookalikes(case, cx);
         case.enter(Phase::Sending, cx);
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);

@@ -113,3 +113,33 @@ fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours() {
     bench.run_to(70);
     assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "".into()));
 }
+
+#[test]
+fn with_no_ledger_and_no_states_growth_does_not_pass_an_accepted_delete_off_as_failed() {
+    let mut bench = Bench::with_idle_node();
+    bench.manners.lists_states = false;
+    bench.run_to(70);
+    bench.pool("a").reading.target += 1;
+    for until in [200, 400] {
+        lose_ledger(&mut bench);
+        bench.run_to(until);
+        assert_eq!((bench.marks("a-2"), bench.undone()), (DOOMED.into(), vec![]));
+    }
+    bench.run_to(1200);
+    assert_eq!(bench.undone(), [Undone::NotApplied(None)], "the size has long left room for it");
+}
+
+#[test]
+fn a_record_alone_cannot_claim_that_a_delete_was_accepted() {
+    for is_there_at_the_start in [true, false] {
+        let mut bench = with_thin_node();
+        bench.manners.lists_states = false;
+        if !is_there_at_the_start {
+            bench.run_to(62);
+        }
+        assert!(record_of_another_leader().contains("wasAccepted"));
+        bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record_of_another_leader()));
+        bench.run_to(100);
+        assert_eq!(bench.undone(), [Undone::NotApplied(None)]);
+    }
+}

@@ -159,6 +159,11 @@ impl Checker {
         let mut owed = Vec::new();
         for entry in world.store.nodes.values() {
             let (story, is_excused) = (story(entry.machine), excused[world.machines[entry.machine].group]);
+            // Until that group is read, the node may well be one of its members.
+            let named = record_field(&entry.node, "group").and_then(|name| world.scenario.group_named(&name));
+            if story.node.forged && !is_shut(&entry.node) && named.is_some_and(|group| excused[group]) {
+                continue;
+            }
             // A group that nothing can be asked of must still say which of its removals cannot end.
             owed.extend(node_debts(world, entry, story).filter_map(|debt| match debt {
                 Debt::Marks(key) if is_excused && !story.reported_stuck => Some(Debt::Alarm(key)),

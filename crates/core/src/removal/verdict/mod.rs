@@ -205,7 +205,8 @@ fn in_doubt(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
     let untouched = match size_before {
         _ if facts.lists_states => !looks_cut,
         Some(before) => facts.target == before && facts.gap >= 0,
-        None => facts.gap >= 0 && !looks_cut,
+        // Growth since then may hide the cut, with a machine that is not listed yet.
+        None => facts.gap >= 0 && !looks_cut && !facts.call.was_accepted,
     };
     if untouched || with_room_for >= Some(facts.provision_time.max(facts.window)) {
         Verdict::NotApplied
