@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use ebbtide_lab::cloud::Group;
+use ebbtide_lab::longhorn::Longhorn;
 use ebbtide_lab::stand_in::{Calls, Class, Claudie, End, Hosted, NodeLookup, StandIn};
 use ebbtide_lab::{Autoscaler, Lab};
 use serde_json::json;
@@ -30,6 +31,33 @@ async fn deleted_node(lab: &Lab<Hosted<Claudie>>, ebbtide: &Autoscaler, lookup: 
     };
     ebbtide.until("Claudie deletes a Node", delete).await?;
     Ok(deleted)
+}
+
+#[tokio::test]
+async fn the_tenth_node_waits_out_a_build_and_goes_from_longhorn_the_cluster_and_the_cloud() -> Result<()> {
+    let lab = pool_of_eleven().await?;
+    let longhorn = Longhorn::install(&lab, true).await?;
+    longhorn.add_volume("lone", &[IDLE]).await?;
+    longhorn.add_volume("bystander", &[LOOKALIKE]).await?;
+    let lookalike = longhorn.node(LOOKALIKE).await;
+    lab.cloud.set_building(true);
+
+    let ebbtide = lab.run(EBBTIDE, &["--ignore-daemonsets-utilization=true", "--balance-similar-node-groups=true"])?;
+    let deletes = || lab.cloud.gate().count(&Calls::of(Class::Destroy));
+    ebbtide.until("the delete is turned down twice", async || deletes() >= 2).await?;
+    assert_eq!(longhorn.homes("lone").await?, ["pool-9"]);
+    lab.cloud.set_building(false);
+    assert_eq!(deleted_node(&lab, &ebbtide, NodeLookup::Exact).await?, [IDLE]);
+    lab.for_scans(2, "the record waits for the machine", async || longhorn.node(IDLE).await.is_some()).await?;
+
+    lab.cloud.resume();
+    ebbtide.until("Longhorn has forgotten the node", async || longhorn.node(IDLE).await.is_none()).await?;
+    let truth = lab.cloud.truth().await?;
+    assert_eq!((truth.ended(End::Asked), truth.sizes["pool"]), (vec![IDLE], 10));
+    assert_eq!((longhorn.node(LOOKALIKE).await, lab.view.was_marked(LOOKALIKE)), (lookalike, false));
+    assert_eq!(ebbtide.metric("ebbtide_halted_groups").await, Some(0.0));
+    longhorn.audit().await?;
+    lab.audit().await
 }
 
 #[tokio::test]
