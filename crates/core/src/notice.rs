@@ -94,7 +94,7 @@ pub enum Notice {
     DudAtMinimum { group: GroupId, machine: MachineId },
     /// A machine that seems never to have joined stays, because a Node of no group may be that machine.
     DudInDoubt { group: GroupId, machine: MachineId },
-    /// A machine that is dead or never joined stays for the storage layer's sake, which takes a person to settle.
+    /// A machine that is dead, never joined or outlived its delete stays for the storage layer's sake, which takes a person to settle.
     KeptForStorage { leaver: Leaver, hold: StorageHold },
     /// The storage layer cannot be read, since this is not allowed or else it is not installed. Said once.
     StorageUnreadable { denied: Option<Text>, blocks: bool },

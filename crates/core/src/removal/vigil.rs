@@ -273,7 +273,7 @@ impl Vigil {
                 self.size_is_unknowable =
                     facts.window_is_over && is_listed && !facts.lists_states && (facts.vouched || facts.gap < 0);
                 let is_our_delete = facts.accepted && facts.vouched && facts.call.size_before.is_some();
-                self.is_pursuing = concern == Stuck::Stray && is_our_delete;
+                self.is_pursuing = concern == Stuck::Stray && is_our_delete && case.may_be_pursued(cx);
                 self.concern = concern;
                 Next::Go(Stage::Watching(self.clone()))
             }

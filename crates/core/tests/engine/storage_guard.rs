@@ -141,6 +141,24 @@ fn a_machine_whose_node_was_deleted_stays_while_it_may_hold_a_last_copy() {
     assert_eq!(bench.deletes().len(), 1);
 }
 
+#[test]
+fn a_stray_is_not_destroyed_by_id_once_its_copy_is_the_last() {
+    let mut bench = Bench::with_storage();
+    bench.add_volume("v", &["a-1", "a-2"], |_| {});
+    bench.kill_node("a-2");
+    bench.run_to(66);
+    bench.put_copy("v", "a-1", CopyState::Stale);
+    bench.unlist("a-2");
+    let stray = StepReport { exists: Some(true), holdup: Some(Holdup::Stray), ..StepReport::default() };
+    bench.answer_step(Step::Observe, Ok(stray));
+    bench.run_to(200);
+    assert_eq!((bench.steps(Step::Destroy).len(), bench.told("kept_for_storage").len()), (0, 1));
+
+    bench.put_copy("v", "a-1", CopyState::Healthy);
+    bench.run_to(230);
+    assert!(!bench.steps(Step::Destroy).is_empty());
+}
+
 fn bench_with_agent() -> Bench {
     let mut bench = Bench::with_storage();
     bench.set_rule(StorageRule::ExpectsAutoscaler(true));

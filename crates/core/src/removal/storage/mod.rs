@@ -9,6 +9,7 @@ pub(super) use self::clear::Clearance;
 use super::Context;
 use super::case::Case;
 use crate::model::{Cluster, NodeName, Sight, StorageNode};
+use crate::notice::Notice;
 use crate::outbox::{Errand, Outbox};
 use crate::plan::Guard;
 use crate::protocol::{StorageEdit, StorageReply, StorageRequest};
@@ -77,6 +78,13 @@ impl Case {
         let cluster = &self.storage.survey(errand, cx.out)?;
         self.storage.error = None;
         Some(Guard { cluster, underway: cx.underway }.gate(self.node_name()))
+    }
+
+    /// Whether a machine that outlived its delete may be destroyed by id. A twin may have failed since the last look.
+    pub fn may_be_pursued(&self, cx: &mut Context) -> bool {
+        let Err(hold) = self.storage_objection(cx) else { return cx.cluster.storage_sight() != Sight::Behind };
+        cx.out.remind(Notice::KeptForStorage { leaver: self.leaver(), hold });
+        false
     }
 
     fn node_name(&self) -> Option<&NodeName> {
