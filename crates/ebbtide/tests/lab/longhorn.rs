@@ -4,7 +4,7 @@ use anyhow::Result;
 use ebbtide_lab::cloud::Group;
 use ebbtide_lab::longhorn::{LONGHORN, Longhorn};
 use ebbtide_lab::proxy::{Interference, Proxy, Requests};
-use ebbtide_lab::{Autoscaler, Lab, NodeFacts, Permission, User};
+use ebbtide_lab::{Autoscaler, Lab, NodeFacts, Permission, StatusCode, User};
 use serde_json::{Value, json};
 
 use crate::{EBBTIDE, SCALE_DOWN_DISABLED, web};
@@ -31,24 +31,28 @@ async fn the_only_replica_leaves_pool_10_before_it_goes_and_pool_1_is_untouched(
         protect(&lab, node, true).await?;
     }
     lab.place(&web(), 1, "pool-10").await?;
-    let longhorn = Longhorn::install(&lab, true).await?;
+    // With its autoscaler setting off, Longhorn lifts a budget only for a cordon.
+    let longhorn = Longhorn::install(&lab, false).await?;
+    let flags = ["--longhorn=true", "--cordon-node-before-terminating=false"];
     longhorn.add_volume("lone", &["pool-10"]).await?;
     longhorn.add_volume("bystander", &["pool-1"]).await?;
     longhorn.hold_rebuilds(true);
     let (tenth, first) = (wishes(&longhorn, "pool-10").await, longhorn.node("pool-1").await);
     let proxy = Proxy::start(&lab.plane, User::Admin).await?;
-    let to_longhorn = Requests::writes(|request| request.path.starts_with(LONGHORN));
-    let lost = proxy.inject(to_longhorn.nth(1), Interference::LoseReply);
+    let to_longhorn = || Requests::writes(|request| request.path.starts_with(LONGHORN));
+    // The webhook answers so while it syncs a node's disks, and means "try again".
+    proxy.inject(to_longhorn().nth(1), Interference::Fail(StatusCode::FORBIDDEN));
+    let lost = proxy.inject(to_longhorn().nth(2), Interference::LoseReply);
 
-    let ebbtide = lab.run_with(EBBTIDE, proxy.kubeconfig(), &[])?;
+    let ebbtide = lab.run_with(EBBTIDE, proxy.kubeconfig(), &flags)?;
     ebbtide.until("the eviction is asked for", async || longhorn.is_evicting("pool-10").await).await?;
     let is_open = || lab.view.node("pool-10").is_some_and(|node| !node.is_fenced());
     lab.for_scans(3, "the node serves while its replica is rebuilt", async || is_open()).await?;
-    assert!(lost.has_struck() && lab.kubelets.asked_to_stop().is_empty());
+    assert!(lost.has_struck() && lab.kubelets.asked_to_stop().is_empty() && warnings(&ebbtide).is_empty());
 
     ebbtide.kill()?;
     protect(&lab, "pool-10", true).await?;
-    let ebbtide = lab.run_with(EBBTIDE, proxy.kubeconfig(), &["--cordon-node-before-terminating=false"])?;
+    let ebbtide = lab.run_with(EBBTIDE, proxy.kubeconfig(), &flags)?;
     ebbtide.until("a successor restores the record", async || wishes(&longhorn, "pool-10").await == tenth).await?;
 
     longhorn.hold_rebuilds(false);
