@@ -4,7 +4,7 @@ use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{CloudError, CloudRequest, RemovalTarget, Request, Step, TargetNode};
 use ebbtide_lab::stand_in::machines::{Machines, Platform};
 use ebbtide_lab::stand_in::{Calls, Class, End, Fault, Life, Rebuff, StandIn};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{MARK, REMOVALS};
 use crate::bench::{Bench, is_step};
@@ -29,6 +29,10 @@ pub async fn the_cut_and_its_receipt_are_one_write<P: Platform>() {
     let writes: Vec<_> = calls.iter().filter(|call| call.request.method() != "GET").collect();
     let written: Value = serde_json::from_slice(writes[0].request.body()).unwrap();
     assert_eq!((writes.len(), &written["spec"]["replicas"]), (1, &1.into()));
+    // Later releases must read this form.
+    let entries: Value = serde_json::from_str(written["metadata"]["annotations"][REMOVALS].as_str().unwrap()).unwrap();
+    let siblings = json!({"stem": "a-1", "endings": [""]});
+    assert_eq!(entries, json!([{"removal": target.id, "machine": target.serial, "cut": true, "siblings": siblings}]));
     assert_eq!(bench.provider.observe(&target).await.unwrap().committed, Some(true));
 
     bench.provider.commit(&target).await.unwrap();
