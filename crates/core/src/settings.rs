@@ -50,6 +50,7 @@ impl Default for Settings {
                 max_provision_time: minutes(15),
                 ignore_daemon_utilization: false,
                 all_or_nothing: false,
+                max_startup_time: None,
             },
             health: HealthSettings::default(),
             limits: Limits::default(),

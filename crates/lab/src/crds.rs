@@ -51,10 +51,18 @@ impl Crd {
 impl ControlPlane {
     /// Installs every definition in `$EBBTIDE_CRDS/PLATFORM` if that variable is set, and otherwise our own.
     pub async fn install_crds(&self, platform: &str, own: &[Crd]) -> Result<()> {
-        let definitions = match std::env::var_os(FOLDER_VARIABLE) {
-            Some(folder) => read_folder(&Path::new(&folder).join(platform))?,
-            None => own.iter().map(Crd::definition).collect(),
-        };
+        match std::env::var_os(FOLDER_VARIABLE) {
+            Some(folder) => self.define(read_folder(&Path::new(&folder).join(platform))?).await,
+            None => self.install_own_crds(own).await,
+        }
+    }
+
+    /// Installs kinds that have no real definitions.
+    pub async fn install_own_crds(&self, own: &[Crd]) -> Result<()> {
+        self.define(own.iter().map(Crd::definition).collect()).await
+    }
+
+    async fn define(&self, definitions: Vec<Value>) -> Result<()> {
         let mut collections = Vec::new();
         for definition in definitions {
             let created = self.api().post(DEFINITIONS, definition).await?;

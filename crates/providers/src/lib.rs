@@ -2,6 +2,8 @@
 
 #[cfg(feature = "aws")]
 mod aws;
+#[cfg(feature = "clusterapi")]
+mod clusterapi;
 mod dispatch;
 #[cfg(feature = "externalgrpc")]
 pub mod externalgrpc;
@@ -33,6 +35,8 @@ type Connect = fn(&Setup) -> Result<Arc<dyn Provider>, SetupError>;
 const PROVIDERS: &[(&str, Connect)] = &[
     #[cfg(feature = "aws")]
     ("aws", aws::connect),
+    #[cfg(feature = "clusterapi")]
+    ("clusterapi", clusterapi::connect),
     #[cfg(feature = "externalgrpc")]
     ("externalgrpc", externalgrpc::connect),
     #[cfg(feature = "gce")]

@@ -30,6 +30,10 @@ pub struct Setup {
     pub control_burst: u32,
     /// `--machine-mark-delay`.
     pub mark_delay: Duration,
+    /// `--clusterapi-cloud-config-authoritative`.
+    pub cloud_config_authoritative: bool,
+    /// `--clusterapi-clear-upstream-marks`.
+    pub clear_upstream_marks: bool,
     /// The environment.
     pub env: Env,
 }

@@ -122,6 +122,8 @@ pub struct GroupOptions {
     pub unready_time: Duration,
     /// How long a machine may take to join.
     pub max_provision_time: Duration,
+    /// How long a Node may take to become usable, in place of `--max-node-startup-time`.
+    pub max_startup_time: Option<Duration>,
     /// Whether DaemonSet pods are left out of utilisation.
     pub ignore_daemon_utilization: bool,
     /// Whether the group must be empty or full, and never in between.

@@ -153,7 +153,7 @@ fn awaits_driver(node: &Node, group: Option<&Group>, cluster: &Cluster, now: Tim
 
 fn start_patience(group: Option<&Group>, settings: &Settings) -> Duration {
     let options = group.map_or(settings.group_defaults, |group| group.options(&settings.group_defaults));
-    settings.health.max_startup_time.min(options.max_provision_time)
+    options.max_startup_time.unwrap_or(settings.health.max_startup_time).min(options.max_provision_time)
 }
 
 /// Whether the node is short of what its template promises, with no sign that it has been in service.

@@ -1,5 +1,5 @@
-//! The flags that Ebbtide honours. All but `--settling-window`, `--machine-mark-delay` and the two for Longhorn are those
-//! of upstream or of Gardener's fork, with their defaults.
+//! The flags that Ebbtide honours. All but `--settling-window`, `--machine-mark-delay`, the two for Longhorn and
+//! `--clusterapi-clear-upstream-marks` are those of upstream or of Gardener's fork, with their defaults.
 
 use ebbtide_core::settings::StorageMode;
 
@@ -12,7 +12,7 @@ use super::{LogFormat, Options};
 pub static TOPICS: [Topic; 10] = [
     Topic { title: "Cloud", flags: &[
         honour("cloud-provider", "gce", Word(|o| &mut o.cloud_provider),
-            "The provider: aws, externalgrpc, gce, mcm or oci"),
+            "The provider: aws, clusterapi, externalgrpc, gce, mcm or oci"),
         honour("cloud-config", "",
             Custom(ValueType::String, |o, text| set(&mut o.cloud.cloud_config, Ok((!text.is_empty()).then(|| text.into())))),
             "The provider's settings file"),
@@ -26,6 +26,10 @@ pub static TOPICS: [Topic; 10] = [
             "On AWS, take instance types from the built-in table and not from EC2"),
         honour("regional", "false", Switch(|o| &mut o.cloud.regional),
             "On Google Cloud, discover groups in every zone of the region"),
+        honour("clusterapi-cloud-config-authoritative", "false", Switch(|o| &mut o.cloud.cloud_config_authoritative),
+            "On Cluster API without --cloud-config, the management cluster is the pod's own and not --kubeconfig's"),
+        honour("clusterapi-clear-upstream-marks", "false", Switch(|o| &mut o.cloud.clear_upstream_marks),
+            "On Cluster API, clear the delete-machine annotations that upstream left behind, and do not wait for them to go"),
         honour("control-apiserver-qps", "5",
             Custom(ValueType::Float, |o, text| set(&mut o.cloud.control_qps, value::float(text))),
             "Calls a second to the cluster that holds the machine objects. 0 or less lifts the limit"),

@@ -3,6 +3,8 @@
 #[cfg(feature = "aws")]
 mod aws;
 mod claudie;
+#[cfg(feature = "clusterapi")]
+mod clusterapi;
 mod crashes;
 mod daemon;
 #[cfg(feature = "mcm")]

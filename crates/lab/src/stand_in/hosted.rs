@@ -145,7 +145,8 @@ impl<S: StandIn> Shared<S> {
         node["metadata"]["annotations"] = self.cloud.node_annotations(machine).into_iter().collect();
         // A predecessor's Node may still have the name.
         self.api.delete(&format!("/api/v1/nodes/{}", machine.name)).await?;
-        self.kubelets.register(node).await.map(drop)
+        self.kubelets.register(node).await?;
+        self.cloud.notice_node(machine).await
     }
 
     /// Looks at the Node of a machine whose delete has just been accepted.
@@ -175,9 +176,15 @@ impl<S: StandIn> Lab<Hosted<S>> {
 
     /// Fails if a condition stops holding before the newest autoscaler has scanned so many more times.
     pub async fn for_scans(&self, scans: usize, what: &str, condition: impl AsyncFnMut() -> bool) -> Result<()> {
-        // Each scan begins with the same read.
+        // Each scan begins with the same read, once the API has been discovered.
         let count = || {
-            let reads: Vec<_> = self.cloud.gate().journal().into_iter().filter(|it| it.class == Class::Read).collect();
+            let reads: Vec<_> = self
+                .cloud
+                .gate()
+                .journal()
+                .into_iter()
+                .filter(|it| it.class == Class::Read && it.name != "discover")
+                .collect();
             let is_opening =
                 |call: &&Exchange| (&call.name, call.request.uri()) == (&reads[0].name, reads[0].request.uri());
             reads.iter().filter(is_opening).count()

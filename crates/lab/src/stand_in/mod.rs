@@ -81,6 +81,11 @@ pub trait StandIn: Sized + Send + Sync + 'static {
     /// Caps the items in each page of a listing, where the API has pages.
     fn set_page_size(&self, items: usize);
 
+    /// Tells it that a machine's Node has registered.
+    async fn notice_node(&self, _machine: &Machine) -> Result<()> {
+        Ok(())
+    }
+
     /// What the cloud's controller writes on a machine's Node.
     fn node_annotations(&self, _machine: &Machine) -> Vec<(String, String)> {
         Vec::new()

@@ -120,6 +120,7 @@ pub fn options(own: wire::Options, defaults: GroupOptions) -> Answer<GroupOption
         max_provision_time: duration(own.max_provision_time, own.old_max_provision_time, defaults.max_provision_time)?,
         ignore_daemon_utilization: own.ignore_daemon_utilization || (is_old && defaults.ignore_daemon_utilization),
         all_or_nothing: own.zero_or_max || (is_old && defaults.all_or_nothing),
+        max_startup_time: defaults.max_startup_time,
     })
 }
 

@@ -80,7 +80,7 @@ impl Family {
         Ok(self.staying(dialect).count() as u64 > in_sets.min(self.group.replicas()?.into()))
     }
 
-    pub(super) fn id_of(&self, dialect: &impl Dialect, machine: &Object) -> MachineId {
+    pub fn id_of(&self, dialect: &impl Dialect, machine: &Object) -> MachineId {
         dialect.member(self, machine).id.unwrap_or_else(|| placeholder(machine.namespace(), machine.name()))
     }
 

@@ -39,10 +39,11 @@ impl<D: Dialect> Removal<'_, D> {
         entries.retain(|entry| entry.cut && entry.machine != serial_of(victim) && is_owed(entry));
         entries.push(Entry { removal: target.id.clone(), machine: serial_of(victim), cut: false, siblings: None });
         client.update(&with_entries(&family.group, &entries)).await?;
+        client.update(&marked(dialect, victim, &target.id)).await?;
+        // Only a step that succeeds reports what it cleared, so the write that the drain makes likely to conflict is first.
         for (sibling, _) in &stale {
             client.update(sibling).await?;
         }
-        client.update(&marked(dialect, victim, &target.id)).await?;
         // The controller reads Machines from a cache, and nothing shows when that has caught up.
         tokio::time::sleep(mark_delay).await;
         Ok(StepReport { tidied: stale.into_iter().map(|(_, what)| what).collect(), ..StepReport::default() })

@@ -81,6 +81,7 @@ pub fn with_options<'a>(
             "scaledownunneededtime" => time().map(|time| options.unneeded_time = time),
             "scaledownunreadytime" => time().map(|time| options.unready_time = time),
             "maxnodeprovisiontime" => time().map(|time| options.max_provision_time = time),
+            "maxnodestartuptime" => time().map(|time| options.max_startup_time = Some(time)),
             "ignoredaemonsetsutilization" => {
                 value.to_lowercase().parse().ok().map(|ignore| options.ignore_daemon_utilization = ignore)
             }

@@ -276,6 +276,7 @@ impl<S: StandIn> Bench<S> {
             let is_alive = |node: &Node| node.uid == uid(&machine) && node.conditions.ready;
             if machine.life == Life::Running && self.joined.insert(machine.serial) {
                 self.join(&machine);
+                self.cloud.notice_node(&machine).await.unwrap();
             } else if machine.life == Life::Gone && self.cluster.nodes.get(&machine.name).is_some_and(is_alive) {
                 let silent = Conditions { silent: true, ..Conditions::default() };
                 self.cluster.edit_node(&machine.name, |node| node.conditions = silent);

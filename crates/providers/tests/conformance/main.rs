@@ -9,6 +9,8 @@ mod bench;
 mod cases;
 mod claudie;
 mod cluster;
+#[cfg(feature = "clusterapi")]
+mod clusterapi;
 mod externalgrpc;
 #[cfg(feature = "gce")]
 mod gce;
@@ -71,6 +73,10 @@ mod conforms {
 
     #[cfg(feature = "aws")]
     conforms!(aws: Aws);
+    #[cfg(feature = "clusterapi")]
+    conforms!(clusterapi: machines::Machines<machines::ClusterApi>);
+    #[cfg(feature = "clusterapi")]
+    conforms!(clusterapi_old_sets: machines::Machines<machines::OldClusterApi>);
     conforms!(claudie: Claudie);
     conforms!(externalgrpc: ExternalGrpc);
     #[cfg(feature = "gce")]

@@ -9,15 +9,16 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Method, StatusCode};
 use serde_json::Value;
 
-use super::Platform;
 use super::route::{Route, refusal, status};
 use super::world::World;
+use super::{Controller, Platform};
 use crate::lock;
 use crate::stand_in::{Class, Rebuff, Request, Response, Service};
 
 pub struct Front<P> {
     world: Arc<World<P>>,
     server: kube::Client,
+    controller: Controller,
     /// The `spec.replicas` of each object that was read by name, by its `resourceVersion`.
     sizes: Mutex<HashMap<String, i64>>,
 }
@@ -28,8 +29,8 @@ fn size_and_version(body: &[u8]) -> Option<(i64, String)> {
 }
 
 impl<P: Platform> Front<P> {
-    pub fn new(world: Arc<World<P>>, server: kube::Client) -> Self {
-        Self { world, server, sizes: Mutex::default() }
+    pub fn new(world: Arc<World<P>>, server: kube::Client, controller: Controller) -> Self {
+        Self { world, server, controller, sizes: Mutex::default() }
     }
 
     fn class_of_update(&self, request: &Request) -> Class {
@@ -58,12 +59,20 @@ impl<P: Platform> Front<P> {
             }
             return Ok(response);
         }
+        let (is_cut, has_stand_ins) =
+            (self.classify(request).0 == Class::Destroy, self.controller == Controller::StandIn);
+        // Waiting for the world would make a write slow, and so apt to conflict with those of real controllers.
+        if !is_cut && !has_stand_ins {
+            return self.forward(request).await;
+        }
         let mut state = self.world.state.lock().await;
         let response = self.forward(request).await?;
-        if response.status().is_success() && self.classify(request).0 == Class::Destroy {
+        if response.status().is_success() && is_cut {
             state.note_named(&String::from_utf8_lossy(request.body()));
         }
-        self.world.catch_up(&mut state).await?;
+        if has_stand_ins {
+            self.world.catch_up(&mut state).await?;
+        }
         Ok(response)
     }
 }

@@ -1,5 +1,6 @@
 //! Platforms whose groups and machines are Kubernetes objects: in memory, or on a real API server.
 
+pub mod cluster_api;
 mod controller;
 mod driver;
 mod front;
@@ -16,6 +17,7 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+pub use self::cluster_api::{ClusterApi, OldClusterApi};
 use self::controller::Controllers;
 use self::front::Front;
 pub use self::gardener::{Gardener, Release};
@@ -23,7 +25,7 @@ use self::memory::Memory;
 pub use self::memory::merge;
 use self::world::{State, World};
 pub use self::world::{is_deleting, replicas};
-use super::{Access, Class, Gate, Life, Outside, StandIn, Truth};
+use super::{Access, Class, Gate, Life, Machine, Outside, StandIn, Truth};
 use crate::cloud::Group;
 use crate::pki::Authority;
 use crate::process::Task;
@@ -69,6 +71,11 @@ pub trait Platform: Default + Send + Sync + 'static {
     /// Merge patches, or nulls, for a Machine and its status as it runs, fails or begins to die. One that has a
     /// `spec.providerID` counts as running.
     fn patches(&self, machine: &Value, life: Life) -> [Value; 2];
+
+    /// A merge patch for the status of a Machine whose Node has registered, if that shows.
+    fn status_with_node(&self, _node: &str) -> Option<Value> {
+        None
+    }
 }
 
 /// Who turns sizes into Machines.
@@ -143,7 +150,7 @@ impl<P: Platform> Machines<P> {
         let controllers = (controller == Controller::StandIn).then(Controllers::default);
         let state = State::new(Truth::new(groups, |_, _| String::new()), controllers).into();
         let world = Arc::new(World { platform, api, state });
-        let gate = Gate::open(Arc::new(Front::new(world.clone(), autoscalers.client()))).await?;
+        let gate = Gate::open(Arc::new(Front::new(world.clone(), autoscalers.client(), controller))).await?;
         let workdir = Workdir::new()?;
         // The gate has no TLS, but a client that is given no authority loads all of the system's.
         let authority = workdir.write("authority.crt", Authority::new()?.certificate())?;
@@ -282,6 +289,15 @@ impl<P: Platform> StandIn for Machines<P> {
         let (Outside::Resize { group, size }, None) = (change, &state.controllers) else { return Ok(()) };
         drop(state);
         wait_for_machines(self, &group, size).await
+    }
+
+    async fn notice_node(&self, machine: &Machine) -> Result<()> {
+        let is_ours_to_write = self.world.state.lock().await.controllers.is_some();
+        let Some(status) = self.platform().status_with_node(&machine.name).filter(|_| is_ours_to_write) else {
+            return Ok(());
+        };
+        self.api().patch(&(self.path("machines", &machine.name) + "/status"), status).await?;
+        self.reconcile().await
     }
 
     fn set_page_size(&self, items: usize) {

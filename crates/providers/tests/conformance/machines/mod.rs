@@ -66,5 +66,7 @@ macro_rules! machine_cases {
     };
 }
 
+#[cfg(feature = "clusterapi")]
+machine_cases!(clusterapi: ClusterApi);
 #[cfg(feature = "mcm")]
 machine_cases!(mcm: Gardener);

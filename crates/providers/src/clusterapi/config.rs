@@ -1,0 +1,53 @@
+//! Upstream's flags and environment for Cluster API.
+
+use std::path::PathBuf;
+
+use super::names::{DEFAULT_GROUP, is_name};
+use super::selection::Selection;
+use crate::{Setup, SetupError};
+
+const ARCHITECTURES: [&str; 4] = ["amd64", "arm64", "ppc64le", "s390x"];
+
+#[derive(Debug)]
+pub struct Config {
+    pub api_group: String,
+    /// `None` is the one that the server prefers.
+    pub version: Option<String>,
+    pub selection: Selection,
+    pub default_arch: String,
+    pub clears_upstream_marks: bool,
+}
+
+impl Config {
+    pub fn read(setup: &Setup) -> Result<Self, SetupError> {
+        if !setup.nodes.is_empty() {
+            let advice = "annotate the groups with their bounds, and select them with --node-group-auto-discovery";
+            return Err(SetupError(format!("--nodes has no meaning for Cluster API: {advice}")));
+        }
+        let name = |variable: &str, example: &str| match setup.env.get(variable) {
+            Some(text) if !is_name(text) => Err(SetupError(format!("{variable}={text:?}: write it like {example}"))),
+            text => Ok(text.map(String::from)),
+        };
+        let arch = setup.env.get("CAPI_SCALE_ZERO_DEFAULT_ARCH").unwrap_or(ARCHITECTURES[0]);
+        if !ARCHITECTURES.contains(&arch) {
+            let known = ARCHITECTURES.join(", ");
+            return Err(SetupError(format!("CAPI_SCALE_ZERO_DEFAULT_ARCH={arch:?}: give one of {known}")));
+        }
+        Ok(Self {
+            api_group: name("CAPI_GROUP", DEFAULT_GROUP)?.unwrap_or_else(|| DEFAULT_GROUP.into()),
+            version: name("CAPI_VERSION", "v1beta2")?,
+            selection: Selection::read(setup)?,
+            default_arch: arch.into(),
+            clears_upstream_marks: setup.clear_upstream_marks,
+        })
+    }
+}
+
+/// The management cluster's kubeconfig, or `None` for the pod's own cluster, and the flag that decides it.
+pub fn management_cluster(setup: &Setup) -> (Option<PathBuf>, &'static str) {
+    if setup.cloud_config.is_some() || setup.cloud_config_authoritative {
+        (setup.cloud_config.clone(), "--cloud-config")
+    } else {
+        (setup.kubeconfig.clone(), "--kubeconfig")
+    }
+}
