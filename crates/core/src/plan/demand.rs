@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::Situation;
 use crate::fit::Search;
-use crate::model::{Cluster, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf};
+use crate::model::{Cluster, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf, marks};
 use crate::settings::GrowSettings;
 
 /// Pods with the same labels, needs, claims and priority. It is never empty when it is made.
@@ -91,6 +91,17 @@ pub(super) fn is_movable(pod: &Pod) -> bool {
 pub(super) fn hide_leaving(world: &mut WhatIf, situation: Situation) -> Vec<Arc<Pod>> {
     let slots: Vec<Slot> = situation.underway.nodes.iter().filter_map(|node| Some(world.find(node)?.0)).collect();
     slots.into_iter().flat_map(|slot| world.hide(slot)).collect()
+}
+
+/// Lifts our marks from the nodes whose removal is being undone, so that nothing is bought for pods that they will take.
+pub(super) fn reopen_returning(world: &mut WhatIf, situation: Situation) {
+    for (node, cordon_is_ours) in &situation.underway.returning {
+        let Some((slot, mut host)) = world.find(node).map(|(slot, host)| (slot, host.clone())) else { continue };
+        host.node.cordoned &= !cordon_is_ours;
+        host.node.taints.retain(|taint| !marks::is_our_taint(&taint.key) && taint.key != marks::UNSCHEDULABLE_TAINT);
+        world.hide(slot);
+        world.open(host);
+    }
 }
 
 pub(super) fn slots(cluster: &Cluster) -> Vec<Slot> {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rand_chacha::ChaCha8Rng;
 
 use super::census::Census;
-use super::demand::{Class, classes, counts_from, hide_leaving, is_movable, is_stranded};
+use super::demand::{Class, classes, counts_from, hide_leaving, is_movable, is_stranded, reopen_returning};
 use super::expander::Chooser;
 use super::offer::Market;
 use super::packer::{Packer, Refusals};
@@ -61,6 +61,7 @@ pub(crate) fn grow(
             break;
         }
         let market = Market::new(&world, fleet, census, situation);
+        reopen_returning(&mut world, situation);
         let (chooser, complaint) = Chooser::new(&settings.expanders, &world, &market, rng);
         let mut packer = Packer::new(world, market, chooser, situation);
         packer.open_first(&opened_first);

@@ -43,6 +43,8 @@ use crate::settings::Settings;
 pub(crate) struct Underway {
     /// The nodes that are leaving. Plans are made as if they had gone.
     pub nodes: Vec<NodeRef>,
+    /// The nodes that are about to be back in service, each with whether its cordon is ours to lift.
+    pub returning: Vec<(NodeRef, bool)>,
     /// Every machine that has a removal, even one that is being undone.
     pub machines: HashSet<MachineId>,
     /// The machines whose delete was accepted, and so is part of their group's size.

@@ -302,9 +302,12 @@ impl Removals {
             let Progress { group, machine, phase, cause, .. } = &case.progress;
             underway.machines.insert(machine.clone());
             match phase {
-                Phase::Restoring => continue,
+                Phase::Restoring => {
+                    let node = case.node.clone().filter(|_| case.stuck.is_none());
+                    underway.returning.extend(node.map(|node| (node, case.progress.cordoned)));
+                    continue;
+                }
                 Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
-
                 Phase::Preparing | Phase::Draining | Phase::Sending => {
                     *underway.uncut.entry(group.clone()).or_default() += 1
                 }

@@ -218,3 +218,21 @@ fn a_node_that_a_restore_finds_still_cordoned_is_uncordoned_whichever_other_mark
         assert_eq!(bench.marks("a-2"), "");
     }
 }
+
+#[test]
+fn nothing_is_bought_for_a_pod_that_a_returning_node_will_take_unless_its_return_is_stuck() {
+    for was_cordoned_before in [false, true] {
+        let mut bench = Bench::with_idle_node();
+        bench.edit_node("a-2", |node| node.cordoned = was_cordoned_before);
+        let refusal = || Some(Meddle::Answer(Reply::Step(Err(CloudError::Refused("no".into())))));
+        bench.meddle(move |request| {
+            refusal().filter(|_| is_step(request, Step::Commit) || is_step(request, Step::Undo))
+        });
+        bench.run_to(66);
+        bench.add_pods(1, &replica("big", 4000));
+        bench.run_to(120);
+        assert_eq!(bench.resizes().len(), usize::from(was_cordoned_before));
+        bench.run_to(140);
+        assert_eq!(bench.resizes(), ["a 2->3"]);
+    }
+}

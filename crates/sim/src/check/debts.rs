@@ -122,6 +122,8 @@ impl Checker {
         let is_occupied = |entry: &NodeEntry| {
             world.store.pods_on(&entry.node.name).any(|pod| holds_node(world, &world.scenario.workloads[pod.workload]))
         };
+        let zone_is_stuck = stuck.clone().next().is_some()
+            || excused.iter().enumerate().any(|(group, is_excused)| *is_excused && world.is_building(group));
         match debt {
             Debt::Idle(_) | Debt::Room { .. } if is_unhealthy(world) => {
                 self.waive(true, "too many nodes were not ready for anything to be decided")
@@ -129,10 +131,10 @@ impl Checker {
             Debt::Idle(key) if self.halts.get(&world.machines[key].group) == Some(&Halt::Announced) => {
                 self.waive(true, "a halted group kept its idle machines")
             }
-            Debt::Idle(_) if waits_for_zone(world) && stuck.clone().next().is_some() => self.waive(true, SPREAD_WAIVER),
+            Debt::Idle(_) if waits_for_zone(world) && zone_is_stuck => self.waive(true, SPREAD_WAIVER),
             Debt::Idle(_) => self.waive(stuck.any(is_occupied), "an idle node held room for the pods of a stuck one"),
             Debt::Room { workload, .. } if is_spread(world, workload) => {
-                self.waive(stuck.next().is_some(), SPREAD_WAIVER)
+                self.waive(zone_is_stuck, SPREAD_WAIVER)
                     || self.waive(a_zone_is_leaving(world), "a spread pod waited for a zone's last node to go")
             }
             _ => false,

@@ -13,16 +13,17 @@ const QUEUE_TIME: Duration = seconds(5);
 const FAILING_TIME: Duration = seconds(20);
 
 impl World {
-    pub(super) fn refuse_during_a_build(&self, group: usize) -> Result<(), CloudError> {
-        let is_building = |key: &MachineKey| match self.machines[*key].life {
+    pub fn is_building(&self, group: usize) -> bool {
+        let is_moving = |key: &MachineKey| match self.machines[*key].life {
             Life::Creating | Life::Failed => true,
             Life::Dying(since) => self.now.since(since) > QUEUE_TIME,
             Life::Running | Life::Gone => false,
         };
-        if self.scenario.cloud.builds && self.groups[group].members.iter().any(is_building) {
-            return Err(CloudError::Busy("a build is under way".into()));
-        }
-        Ok(())
+        self.scenario.cloud.builds && self.groups[group].members.iter().any(is_moving)
+    }
+
+    pub(super) fn refuse_during_a_build(&self, group: usize) -> Result<(), CloudError> {
+        if self.is_building(group) { Err(CloudError::Busy("a build is under way".into())) } else { Ok(()) }
     }
 
     pub(super) fn is_listed(&self, key: MachineKey) -> bool {

@@ -192,7 +192,7 @@ impl World {
             (machine.mark.is_none(), machine.mark.clone(), Reverse(self.store.pods_on(&machine.name).count()))
         };
         let Some(machine) = self.living(group).min_by_key(rank) else { return };
-        if self.surplus(group) == 1 && self.note_misdirection(machine) {
+        if self.note_misdirection(machine) {
             return self.doom(machine);
         }
         let excused = !self.is_committed(machine) && self.groups[group].excused_picks > 0;

@@ -49,12 +49,14 @@ impl World {
         self.living(group).filter(|key| self.machines[*key].mark == Some(Mark::Stale)).collect()
     }
 
-    /// Notes that the last cut of a group has taken this machine, whose mark was stale, and spared one that was meant.
+    /// Whether this pick follows a stale mark, and leaves too few cuts for the machines that were meant. That is noted.
     pub(super) fn note_misdirection(&mut self, taken: MachineKey) -> bool {
         let group = self.machines[taken].group;
-        let meant = self.living(group).find(|key| self.is_committed(*key));
-        let Some(meant) = meant.filter(|_| self.machines[taken].mark == Some(Mark::Stale)) else { return false };
-        self.machines[meant].bystander = Some(taken);
+        let mut meant: Vec<_> = self.living(group).filter(|key| self.is_committed(*key)).collect();
+        meant.sort_by_key(|key| &self.machines[*key].mark);
+        let spared = meant.get(self.surplus(group) as usize - 1);
+        let Some(spared) = spared.filter(|_| self.machines[taken].mark == Some(Mark::Stale)) else { return false };
+        self.machines[*spared].bystander = Some(taken);
         self.facts.push(Fact::Misdirected(group));
         true
     }
