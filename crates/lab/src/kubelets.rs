@@ -71,9 +71,10 @@ impl Kubelets {
         lock(&self.shared.asked_to_stop).clone()
     }
 
-    /// Creates a Node as Ready.
+    /// Creates a Node as Ready and under no pressure. Cluster API calls no Machine healthy until its Node says both.
     pub async fn register(&self, mut node: Value) -> Result<Value> {
-        node["status"]["conditions"] = ready_condition("True");
+        let calm = ["MemoryPressure", "DiskPressure", "PIDPressure"].map(|it| json!({"type": it, "status": "False"}));
+        node["status"]["conditions"] = [ready_condition("True")[0].take()].into_iter().chain(calm).collect();
         self.shared.api.post("/api/v1/nodes", node).await
     }
 
