@@ -51,3 +51,19 @@ pub fn management_cluster(setup: &Setup) -> (Option<PathBuf>, &'static str) {
         (setup.kubeconfig.clone(), "--kubeconfig")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_authoritative_cloud_config_never_falls_back_on_the_workload_cluster() {
+        let [workload, management] = ["workload", "management"].map(|name| Some(PathBuf::from(name)));
+        let choice = |cloud_config: &Option<PathBuf>, cloud_config_authoritative| {
+            let (kubeconfig, cloud_config) = (workload.clone(), cloud_config.clone());
+            management_cluster(&Setup { kubeconfig, cloud_config, cloud_config_authoritative, ..Setup::default() }).0
+        };
+        assert_eq!([choice(&None, false), choice(&None, true)], [workload.clone(), None]);
+        assert_eq!([choice(&management, false), choice(&management, true)], [management.clone(), management]);
+    }
+}
