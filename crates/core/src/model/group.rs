@@ -24,6 +24,7 @@ pub(crate) struct Reading {
     pub launch_error: Option<LaunchError>,
     pub rollout: Option<Text>,
     pub kept: BTreeMap<MachineId, Text>,
+    pub marked: BTreeMap<MachineId, RemovalId>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttachLimits, GroupId, HostPort, Labels, MachineId, Resources, Serial, Taint, Text};
+use super::{AttachLimits, GroupId, HostPort, Labels, MachineId, RemovalId, Resources, Serial, Taint, Text};
 
 /// A node group and its bounds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -86,6 +86,8 @@ pub struct GroupReading {
     pub rollout: Option<Text>,
     /// The members that the provider will not remove, each with the reason, such as "its MachineDeployment is paused".
     pub kept: BTreeMap<MachineId, Text>,
+    /// The living members that carry the provider's mark for a removal.
+    pub marked: BTreeMap<MachineId, RemovalId>,
 }
 
 /// What a new node of a group looks like.

@@ -47,6 +47,8 @@ pub(crate) struct Underway {
     pub returning: Vec<(NodeRef, bool)>,
     /// Every machine that has a removal, even one that is being undone.
     pub machines: HashSet<MachineId>,
+    /// The machines whose delete is on its way, or may have been accepted.
+    pub called: HashSet<MachineId>,
     /// The machines whose delete was accepted, and so is part of their group's size.
     pub doomed: HashSet<MachineId>,
     /// Those of them whose group's size has not been seen to fall. They still fill their place in it.

@@ -63,6 +63,7 @@ impl Removals {
         }
         let groups: Vec<GroupId> = cx.fleet.groups.keys().cloned().collect();
         for id in &groups {
+            self.adopt_marked(id, cx);
             self.adopt_terminating(id, cx);
             self.watch_abandoned(id, cx);
         }
@@ -133,6 +134,21 @@ impl Removals {
         let node = nodes.next().filter(|_| nodes.next().is_none())?;
         let is_followed = self.all.iter().any(|removal| removal.case.progress.machine == *machine);
         (!is_followed && !matches!(marks::read(node, cx.identity), Found::Foreign(_))).then(|| node.clone())
+    }
+
+    /// Undoes the provider's marks whose records are lost, since they would draw anyone's next cut.
+    fn adopt_marked(&mut self, id: &GroupId, cx: &mut Context) {
+        let reading = cx.fleet.groups.get(id).and_then(|group| group.current());
+        let Some(reading) = reading.filter(|_| self.searched.insert(id.clone())) else { return };
+        for (machine, removal) in reading.marked.clone() {
+            let is_foreign = |node: &Node| matches!(marks::read(node, cx.identity), Found::Foreign(_));
+            let is_followed = self.all.iter().any(|it| it.case.progress.id == removal);
+            if !is_followed && !cx.cluster.nodes_of(&machine).any(is_foreign) {
+                let leaver = Leaver { group: id.clone(), machine, node: None, cause: Cause::FoundMarked };
+                let progress = Progress { id: removal, ..self.progress(&leaver, Phase::Draining, cx) };
+                self.resume(Case::new(progress, None, false), cx);
+            }
+        }
     }
 
     fn adopt_terminating(&mut self, id: &GroupId, cx: &mut Context) {

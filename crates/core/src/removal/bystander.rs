@@ -15,7 +15,7 @@ pub(super) fn lookalikes(case: &Case, cx: &Context) -> Vec<MachineId> {
         return Vec::new();
     };
     let ours = ours.name.as_str();
-    let others = reading.members.keys().filter(|machine| !cx.underway.machines.contains(*machine));
+    let others = reading.members.keys().filter(|it| **it != case.progress.machine && !cx.underway.doomed.contains(*it));
     let named = others.flat_map(|machine| {
         let ready = cx.cluster.nodes_of(machine).filter(|node| node.conditions.ready);
         ready.map(move |node| (node.name.as_str(), machine))
@@ -28,11 +28,12 @@ pub(super) fn lookalikes(case: &Case, cx: &Context) -> Vec<MachineId> {
 /// Halts the group if a lookalike has lost its Node and runs on.
 pub(super) fn watch_lookalikes(case: &mut Case, cx: &mut Context) {
     let Some(reading) = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current()) else { return };
-    // One that we remove ourselves may lose its Node at any time, and a namesake may follow it.
+    // One that we have deleted ourselves may lose its Node at any time, and a namesake may follow it.
     case.progress.lookalikes.retain(|machine| {
-        reading.members.get(machine) == Some(&MachineState::Running) && !cx.underway.machines.contains(machine)
+        reading.members.get(machine) == Some(&MachineState::Running) && !cx.underway.doomed.contains(machine)
     });
-    let taken = case.progress.lookalikes.iter().find(|machine| cx.cluster.nodes_of(machine).next().is_none());
+    let mut uncalled = case.progress.lookalikes.iter().filter(|machine| !cx.underway.called.contains(*machine));
+    let taken = uncalled.find(|machine| cx.cluster.nodes_of(machine).next().is_none());
     if let Some(taken) = taken.cloned() {
         halt(taken, case, cx);
     }

@@ -183,6 +183,8 @@ pub(crate) struct Removals {
     begun: u64,
     /// The Nodes that had marks when this process first looked.
     leftovers: Option<BTreeSet<NodeUid>>,
+    /// The groups that have been searched for a predecessor's marks with the provider.
+    searched: BTreeSet<GroupId>,
 }
 
 impl Removals {
@@ -301,6 +303,9 @@ impl Removals {
         for Removal { case, stage } in &self.all {
             let Progress { group, machine, phase, cause, .. } = &case.progress;
             underway.machines.insert(machine.clone());
+            if matches!(stage, Stage::Calling(_) | Stage::Watching(_)) {
+                underway.called.insert(machine.clone());
+            }
             match phase {
                 Phase::Restoring => {
                     let node = case.node.clone().filter(|_| case.stuck.is_none());

@@ -110,6 +110,8 @@ impl Family {
                 kept = Some(why);
             }
             reading.kept.extend(kept.map(|why| (id.clone(), why)));
+            let mark = Mark::on(machine).filter(|_| !self.is_leaving(dialect, machine));
+            reading.marked.extend(mark.map(|mark| (id.clone(), mark.removal)));
             reading.serials.insert(id.clone(), serial_of(machine));
             reading.members.insert(id, if machine.is_deleting() { MachineState::Deleting } else { member.state });
         }

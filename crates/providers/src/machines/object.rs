@@ -82,7 +82,7 @@ impl Object {
     }
 
     /// When its deletion began. The server writes every such time in one form, which sorts as text.
-    pub(super) fn deleted_at(&self) -> Option<&str> {
+    pub fn deleted_at(&self) -> Option<&str> {
         self.text("/metadata/deletionTimestamp")
     }
 

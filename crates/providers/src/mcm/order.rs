@@ -9,6 +9,7 @@ pub const OUR_PRIORITY: i64 = 0;
 const FORKS_PRIORITY: i64 = 1;
 const DEFAULT_PRIORITY: i64 = 3;
 const MARK_TIME: &str = "machine.sapcloud.io/marked-for-deletion-time";
+const CREATED: &str = "/metadata/creationTimestamp";
 const TRIGGER: &str = "node.machine.sapcloud.io/trigger-deletion-by-mcm";
 
 fn priority(machine: &Object) -> i64 {
@@ -21,11 +22,26 @@ pub fn is_triggered(family: &Family, machine: &Object) -> bool {
     entries.any(|entry| entry.split('~').next().map(str::trim) == Some(machine.name()))
 }
 
+/// Whether a Machine that is being deleted may still fill a place in the set that a cut would fall on.
+fn may_be_counted(family: &Family, machine: &Object) -> bool {
+    let set = machine.controller();
+    let is_retired = family.sets.iter().any(|it| Some(it.uid()) == set && it.replicas() == Ok(0));
+    // A release that counts it makes no Machine in its place, and so leaves the set short.
+    let living = || family.machines.iter().filter(|it| it.controller() == set && !it.is_deleting());
+    let is_newer = |it: &Object| machine.deleted_at().is_some_and(|at| it.text(CREATED) >= Some(at));
+    let is_replaced = || living().any(is_newer) && family.group.replicas() == Ok(living().count() as u32);
+    !(is_retired || (phase(machine) == "Terminating" && is_replaced()))
+}
+
 pub fn claim(family: &Family, sibling: &Object) -> Claim {
     let (name, its_priority) = (sibling.name(), priority(sibling));
     if sibling.is_deleting() || phase(sibling) == "Terminating" {
         // Some releases still count it as surplus, and would then take a Machine as soon as it is marked.
-        Claim::Holds(format!("Machine {name} is still being deleted"))
+        if may_be_counted(family, sibling) {
+            Claim::Holds(format!("Machine {name} is still being deleted"))
+        } else {
+            Claim::None
+        }
     } else if phase(sibling) == "Failed" && !is_preserved(sibling) {
         Claim::Holds(format!("Machine {name} has failed, and would absorb the cut"))
     } else if is_triggered(family, sibling) {

@@ -2,6 +2,7 @@
 
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::Step;
+use ebbtide_lab::cloud::Group;
 use ebbtide_lab::stand_in::{Class, Claudie, Life, Outside};
 
 use crate::bench::{Bench, is_step};
@@ -63,6 +64,29 @@ async fn an_error_that_follows_success_causes_no_second_cut() {
     bench.is_paused = false;
     bench.expect_removed(&idle, 1).await;
     assert_eq!((bench.calls(Class::Destroy), was_restored(&bench)), (1, false));
+}
+
+#[tokio::test]
+async fn a_lookalike_that_loses_its_node_while_it_waits_for_its_own_turn_halts_the_pool() {
+    const ALIKE: [&str; 2] = ["a-1", "a-10"];
+    let mut bench = Bench::<Claudie>::start(&[Group::new("a")]).await;
+    for _ in 0..10 {
+        let node = bench.add("a").await;
+        if !ALIKE.contains(&&*node) {
+            bench.pin(&node);
+        }
+    }
+    bench.is_paused = true;
+    bench.run_past(is_step(Step::Commit)).await;
+    bench.cloud.set_building(true);
+    bench.run_for(60).await;
+    let waiting = ALIKE.into_iter().find(|node| bench.life(node) == Life::Running).unwrap();
+    let is_halt = |it: &Notice| matches!(it, Notice::RemovalsHalted { .. });
+    assert!(bench.cluster.is_shut(waiting) && !bench.was_told(is_halt));
+
+    bench.cluster.delete_node(waiting);
+    bench.run_for(20).await;
+    assert!(bench.was_told(is_halt), "{:#?}", bench.notices);
 }
 
 #[tokio::test]

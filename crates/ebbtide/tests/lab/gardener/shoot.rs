@@ -26,7 +26,10 @@ const GARDENERS_FLAGS: &str = "--stderrthreshold=info --skip-nodes-with-system-p
     --scale-down-delay-after-failure=3m0s --scan-interval=10s --ignore-daemonsets-utilization=false --v=2 \
     --max-empty-bulk-delete=10 --new-pod-scale-up-delay=0s --max-nodes-total=0 --startup-taint=starting \
     --status-taint=status --ignore-taint=ignored --control-apiserver-qps=100 --control-apiserver-burst=120 \
-    --target-apiserver-qps=100 --target-apiserver-burst=120 --min-resync-period=1h";
+    --target-apiserver-qps=100 --target-apiserver-burst=120 --min-resync-period=1h \
+    --initial-node-group-backoff-duration=5m0s --max-node-group-backoff-duration=30m0s --max-drain-parallelism=1 \
+    --node-group-backoff-reset-timeout=3h0m0s --max-scale-down-parallelism=10 --emit-per-nodegroup-metrics=false \
+    --max-binpacking-time=5m0s";
 /// The window must exceed the delay by more than ten seconds.
 const TIMERS: [&str; 2] = ["--machine-mark-delay=900ms", "--settling-window=11s"];
 

@@ -65,9 +65,11 @@ pub async fn a_restart_between_mark_and_cut_cuts_once<P: Platform>() {
     bench.expect_no_traces().await;
 }
 
-pub async fn a_mark_that_outlived_its_removal_draws_no_later_cut<P: Platform>() {
+/// A busy machine has the mark of a removal that no record tells of.
+async fn with_forgotten_mark<P: Platform>() -> (Bench<Machines<P>>, String, RemovalTarget) {
     let (mut bench, busy) = Bench::<Machines<P>>::with_idle_node().await;
     bench.pin(&busy);
+    bench.run_for(20).await;
     let group = bench.provider.list_groups().await.unwrap().groups.remove(0).id;
     let machine = bench.provider.machine_id(&bench.truth.machine(&busy).unwrap().provider_id).unwrap();
     let serial = bench.provider.read_group(&group).await.unwrap().serials.remove(&machine);
@@ -81,7 +83,20 @@ pub async fn a_mark_that_outlived_its_removal_draws_no_later_cut<P: Platform>() 
     let forgotten =
         RemovalTarget { id: "forgotten".into(), group, machine, serial, node: Some(node), ..RemovalTarget::default() };
     bench.provider.prepare(&forgotten).await.unwrap();
+    (bench, busy, forgotten)
+}
 
+pub async fn a_new_leader_undoes_a_mark_that_has_no_record<P: Platform>() {
+    let (mut bench, busy, forgotten) = with_forgotten_mark::<P>().await;
+    bench.restart();
+    bench.expect_rest_at(2).await;
+    bench.expect_no_traces().await;
+    assert!(bench.provider.commit(&forgotten).await.is_err());
+    assert_eq!((bench.life(&busy), bench.calls(Class::Destroy)), (Life::Running, 0));
+}
+
+pub async fn a_mark_that_outlived_its_removal_draws_no_later_cut<P: Platform>() {
+    let (mut bench, busy, forgotten) = with_forgotten_mark::<P>().await;
     let idle = bench.add("a").await;
     bench.expect_removed(&idle, 2).await;
     assert!(bench.was_told(|it| matches!(it, Notice::StaleMarkCleared { what, .. } if what.contains(&busy))));

@@ -37,6 +37,7 @@ macro_rules! machine_cases {
             marks::the_cut_and_its_receipt_are_one_write,
             marks::an_abandoned_removal_leaves_the_machine_as_it_was,
             marks::a_restart_between_mark_and_cut_cuts_once,
+            marks::a_new_leader_undoes_a_mark_that_has_no_record,
             marks::a_mark_that_outlived_its_removal_draws_no_later_cut,
             marks::a_mark_stays_while_its_cut_waits_for_a_victim,
             marks::no_cut_is_made_once_the_intent_or_the_mark_is_gone,

@@ -128,6 +128,37 @@ async fn nothing_is_marked_beside_a_machine_that_someone_else_is_deleting() {
     bench.expect_removed(IDLE, 1).await;
 }
 
+impl Bench {
+    /// Keeps a Machine from ever finishing its deletion.
+    async fn jam(&self, machine: &str) {
+        self.edit("machines", machine, json!({"metadata": {"finalizers": ["example.com/jammed"]}})).await;
+    }
+}
+
+#[tokio::test]
+async fn a_deletion_that_never_ends_holds_up_no_other_once_the_machine_is_replaced() {
+    for (release, is_replaced) in [(Release::V55, true), (Release::V60, false), (Release::V62, true)] {
+        let mut bench = under(release).await;
+        let jammed = bench.add("a").await;
+        bench.jam(&jammed).await;
+        bench.cloud.delete(&jammed).await.unwrap();
+        bench.run_for(120).await;
+        let expected = if is_replaced { (vec![IDLE, "a-4"], 1) } else { (vec![], 3) };
+        assert_eq!((bench.truth.ended(End::Asked), bench.size("a")), expected, "{release:?}");
+        assert_eq!((bench.life(&jammed), bench.is_halted()), (Life::Dying, false));
+        assert!(is_replaced || bench.calls(Class::Mark) == 0);
+    }
+}
+
+#[tokio::test]
+async fn what_a_rollout_left_terminating_in_the_old_set_holds_up_nothing() {
+    let mut bench = under(Release::V60).await;
+    bench.jam(IDLE).await;
+    bench.cloud.roll("a", json!({"spec": {"template": {"spec": {"version": "next"}}}})).await.unwrap();
+    bench.run_until("the new machines, which are empty, are removed", |bench| bench.size("a") == 0).await;
+    assert_eq!((bench.truth.ended(End::Asked), bench.life(IDLE)), (vec!["a-3", "a-4"], Life::Dying));
+}
+
 #[tokio::test]
 async fn a_preserved_machine_stays_and_holds_up_no_other() {
     let mut bench = under(Release::V62).await;
