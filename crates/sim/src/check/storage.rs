@@ -1,6 +1,6 @@
 //! Judges what becomes of the storage layer's data and records.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ebbtide_core::model::{CopyState, Timestamp};
@@ -15,35 +15,46 @@ use crate::world::{Life, MachineKey, Replica, World};
 /// How long a survey excuses what happened after it.
 const SURVEY_LIFE: Duration = seconds(10);
 
-/// The copies that a process's last survey could show to be spare.
+/// What a process's last survey could show.
 #[derive(Clone, Default)]
 pub struct Survey {
     at: Timestamp,
-    spare: BTreeSet<(MachineKey, usize)>,
+    /// For each machine and volume with a copy, whether that had no data yet, and the machines with its twins.
+    copies: BTreeMap<(MachineKey, usize), (bool, Vec<MachineKey>)>,
 }
 
 impl Checker {
-    /// Whether another machine has all of the volume's data, as far as the cluster can tell, and is not ours to lose.
-    fn has_twin(&self, world: &World, replica: &Replica) -> bool {
-        world.layer.of(replica.volume).any(|twin| {
+    fn is_doomed_by_us(&self, machine: MachineKey) -> bool {
+        self.stories.get(&machine).is_some_and(|story| story.doomed_by_us)
+    }
+
+    /// The other machines that have all of the volume's data, as far as the cluster can tell, and are not ours to lose.
+    fn twins(&self, world: &World, replica: &Replica) -> Vec<MachineKey> {
+        let twins = world.layer.of(replica.volume).filter(|twin| {
             let looks_alive = world.node_of(twin.machine).is_some_and(|entry| entry.node.conditions.ready);
-            let is_doomed = self.stories.get(&twin.machine).is_some_and(|story| story.doomed_by_us);
+            let is_doomed = self.is_doomed_by_us(twin.machine);
             twin.machine != replica.machine && twin.copy.state == CopyState::Healthy && looks_alive && !is_doomed
-        })
+        });
+        twins.map(|twin| twin.machine).collect()
     }
 
     pub(super) fn note_survey(&mut self, world: &World, process: usize) {
-        let is_spare = |replica: &&Replica| replica.copy.state == CopyState::Building || self.has_twin(world, replica);
-        let spare = world.layer.replicas.iter().filter(is_spare).map(|it| (it.machine, it.volume)).collect();
-        self.surveys.insert(process, Survey { at: world.now, spare });
+        let entry =
+            |it: &Replica| ((it.machine, it.volume), (it.copy.state == CopyState::Building, self.twins(world, it)));
+        let copies = world.layer.replicas.iter().map(entry).collect();
+        self.surveys.insert(process, Survey { at: world.now, copies });
     }
 
     /// Judges the destruction of these copies.
     pub(super) fn judge_loss(&mut self, world: &World, process: usize, is_lost: impl Fn(&Replica) -> bool) {
         for replica in world.layer.replicas.iter().filter(|it| is_lost(it) && it.copy.state != CopyState::Building) {
             let survey = self.surveys.get(&process).filter(|survey| world.now.since(survey.at) <= SURVEY_LIFE);
-            let was_spare = survey.is_some_and(|survey| survey.spare.contains(&(replica.machine, replica.volume)));
-            let holds = self.has_twin(world, replica) || self.waive(was_spare, "a copy failed after the last survey");
+            let seen = survey.and_then(|survey| survey.copies.get(&(replica.machine, replica.volume)));
+            // A twin that we have destroyed since is no excuse.
+            let was_spare = seen
+                .is_some_and(|(was_empty, twins)| *was_empty || twins.iter().any(|twin| !self.is_doomed_by_us(*twin)));
+            let holds =
+                !self.twins(world, replica).is_empty() || self.waive(was_spare, "a copy failed after the last survey");
             self.require(world, G8, holds, || {
                 format!("the last copy of {} was destroyed on {}", replica.copy.volume.name, replica.copy.node)
             });

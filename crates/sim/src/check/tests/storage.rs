@@ -49,6 +49,26 @@ fn the_last_healthy_copy_is_never_destroyed() {
 }
 
 #[test]
+fn a_survey_excuses_a_twin_that_fails_and_not_one_that_we_destroy() {
+    let surveyed = || {
+        let volumes = vec![StoredVolume { copies: 2, first_on: 2, ..StoredVolume::default() }];
+        // The twin must not land on `theirs-1`.
+        let storage = Storage { volumes, rebuild_time: seconds(5), closed_by_hand: Some(3), ..Storage::default() };
+        let mut rogue = Rogue::with_storage("", Some(storage));
+        rogue.wait(20).call(StorageRequest::Survey.into());
+        let twin = rogue.world.layer.replicas[1].copy.node.to_string();
+        (rogue, twin)
+    };
+    let (mut rogue, twin) = surveyed();
+    let twin = rogue.entry(&twin).machine;
+    rogue.world.layer.replicas.retain(|replica| replica.machine != twin);
+    assert_eq!(rogue.remove("a-3").checker.violation, None);
+
+    let (mut rogue, twin) = surveyed();
+    rogue.remove("a-3").commit(&twin).breaks(G8, "the last copy of v0");
+}
+
+#[test]
 fn a_storage_record_ends_gone_or_restored() {
     rogue().empty_and_remove("a-3").wait(3600).breaks(G6, "its storage record is left");
     rogue().set_record("a-3", false, true).set_record("a-3", false, false).wait(3600).breaks(G6, "nor restored");
