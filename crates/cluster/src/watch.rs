@@ -23,6 +23,8 @@ pub const PRIORITY_CONFIG_MAP: &str = "cluster-autoscaler-priority-expander";
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 const UNAVAILABLE_RETRY: Duration = Duration::from_secs(60);
+/// A server that is starting refuses everything. Believing it at once would lift the guard on storage for that moment.
+const STORAGE_REFUSALS_DOUBTED: u32 = 4;
 /// A watch that the server closes sooner than this is failing, and is not reopened at once.
 const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 /// A resumed watch first replays what was missed. It has caught up at its first pause, or after the longest replay.
@@ -66,7 +68,8 @@ impl Watches {
         changes: mpsc::Sender<T>,
     ) -> Option<impl Future<Output = ()> + Send + use<T>> {
         let (api, machine_ids, collection) = (self.api.clone(), self.machine_ids.clone(), self.collection(kind)?);
-        Some(Watch { api, machine_ids, kind, collection, changes, view: View::Unlisted, version: None }.run())
+        let (view, version) = (View::Unlisted, None);
+        Some(Watch { api, machine_ids, kind, collection, changes, view, version, refusals_to_doubt: 0 }.run())
     }
 
     fn collection(&self, kind: Kind) -> Option<Collection> {
@@ -137,6 +140,8 @@ struct Watch<T> {
     view: View,
     /// Where a watch resumes. `None` calls for a list.
     version: Option<String>,
+    /// How many more refusals count as an outage.
+    refusals_to_doubt: u32,
 }
 
 impl<T: From<(Kind, Change)>> Watch<T> {
@@ -154,7 +159,9 @@ impl<T: From<(Kind, Change)>> Watch<T> {
             match result {
                 Ok(()) => {}
                 Err(failure) if self.kind.is_storage() && failure.is(StatusCode::NOT_FOUND) => return,
-                Err(failure) if self.can_do_without(&failure) => self.do_without(verb, &failure).await,
+                Err(failure) if self.can_do_without(&failure) && !self.doubts_refusal() => {
+                    self.do_without(verb, &failure).await
+                }
                 Err(failure) => {
                     self.lose(verb, &failure).await;
                     sleep(retry).await;
@@ -201,6 +208,10 @@ impl<T: From<(Kind, Change)>> Watch<T> {
 
     fn can_do_without(&self, failure: &Failure) -> bool {
         !self.kind.is_essential() && (failure.is(StatusCode::FORBIDDEN) || failure.is(StatusCode::NOT_FOUND))
+    }
+
+    fn doubts_refusal(&mut self) -> bool {
+        self.refusals_to_doubt.checked_sub(1).inspect(|left| self.refusals_to_doubt = *left).is_some()
     }
 
     /// Returns once both verbs are allowed, so that a role with only one of them does not make the view flap.
@@ -263,6 +274,9 @@ impl<T: From<(Kind, Change)>> Watch<T> {
             length.as_secs()
         );
         let mut body = self.api.stream(&self.collection.url(&query)).await?;
+        if self.kind.is_storage() {
+            self.refusals_to_doubt = STORAGE_REFUSALS_DOUBTED;
+        }
         let (opened, mut unread) = (Instant::now(), Vec::new());
         loop {
             let replaying = self.view != View::Current;

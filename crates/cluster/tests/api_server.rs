@@ -1,6 +1,7 @@
 //! Watches and requests against a real API server.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -8,7 +9,7 @@ use ebbtide_cluster::{Api, Connection, Executor, MachineIds, Rate, StatusText, W
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
 use ebbtide_lab::proxy::{Interference, Proxy, Requests};
-use ebbtide_lab::{Components, ControlPlane, PATIENCE, StatusCode, User};
+use ebbtide_lab::{Components, ControlPlane, Crd, PATIENCE, StatusCode, User};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -41,6 +42,7 @@ async fn the_client_keeps_its_contract_with_a_real_server() -> Result<()> {
     a_node_is_written_only_at_its_uid_and_revision(&plane, &executor).await?;
     an_eviction_tells_a_budget_from_a_namesake(&plane, &executor).await?;
     the_ledger_is_written_only_at_its_revision(&plane, &executor).await?;
+    longhorn_counts_as_forbidden_only_after_several_refusals(&plane).await?;
     a_watch_pages_resumes_and_lists_again(&plane, &proxy).await
 }
 
@@ -126,6 +128,39 @@ async fn until_synced(changes: &mut mpsc::Receiver<(Kind, Change)>, wanted: Kind
             _ => {}
         }
     }
+}
+
+async fn longhorn_counts_as_forbidden_only_after_several_refusals(plane: &ControlPlane) -> Result<()> {
+    let crd = |kind| Crd { group: "longhorn.io", kind, versions: &["v1beta2"], has_status: false };
+    plane.install_own_crds(&["Node", "Replica", "Volume", "Setting"].map(crd)).await?;
+    let proxy = Proxy::start(plane, User::Admin).await?;
+    let (sender, mut changes) = mpsc::channel(8);
+    let _tasks =
+        Watches { api: connect(&proxy).await?, machine_ids: machine_ids(), priority_namespace: None, longhorn: true }
+            .start(&sender);
+    until_synced(&mut changes, Kind::VolumeCopy).await?;
+    let mut until = async |is_wanted: fn(&Change) -> bool| loop {
+        let (kind, change) = tokio::time::timeout(PATIENCE, changes.recv()).await?.context("the watches ended")?;
+        if kind == Kind::VolumeCopy && is_wanted(&change) {
+            return anyhow::Ok(());
+        }
+    };
+    let replica = json!({"apiVersion": "longhorn.io/v1beta2", "kind": "Replica", "metadata": {"name": "r"}, "spec": {"nodeID": "a"}});
+    plane.api().post("/apis/longhorn.io/v1beta2/namespaces/default/replicas", replica).await?;
+    until(|change| matches!(change, Change::Put(..))).await?;
+
+    let refusals = Arc::new(AtomicU32::new(0));
+    let counter = refusals.clone();
+    let replica_watches = Requests::matching(move |request| {
+        let is_refused = request.is_watch && request.path.ends_with("/replicas");
+        counter.fetch_add(is_refused.into(), Ordering::Relaxed);
+        is_refused
+    });
+    proxy.inject(replica_watches, Interference::Fail(StatusCode::FORBIDDEN));
+    proxy.cut_watches();
+    until(|change| matches!(change, Change::Denied(_))).await?;
+    assert!(refusals.load(Ordering::Relaxed) >= 5, "{refusals:?}");
+    Ok(())
 }
 
 async fn a_watch_pages_resumes_and_lists_again(plane: &ControlPlane, proxy: &Proxy) -> Result<()> {
