@@ -31,6 +31,14 @@ fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
     assert!(missed.is_empty(), "these transitions were never reached: {missed:?}");
 }
 
+/// In these, a rebuild takes longer than its timeout, and idle nodes hold copies of the same volumes.
+#[test]
+fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
+    for seed in [8978, 23628, 30751, 36591] {
+        assert_eq!(play(Scenario::random(seed), seed, Detail::Silent).outcome, Outcome::Passed, "seed {seed}");
+    }
+}
+
 #[test]
 fn a_seed_replays_call_for_call() {
     let run = |scenario, seed| play(Scenario::random(scenario), seed, Detail::Calls);

@@ -34,6 +34,8 @@ mirror! {
 
     struct DiskStatus {
         conditions: Option<Vec<Condition>>,
+        #[serde(rename = "diskUUID")]
+        disk_uuid: Text,
         storage_maximum: i64,
         storage_scheduled: i64,
     }
@@ -46,6 +48,8 @@ mirror! {
     struct ReplicaSpec {
         #[serde(rename = "nodeID")]
         node_id: Text,
+        #[serde(rename = "diskID")]
+        disk_id: Text,
         volume_name: Text,
         active: bool,
         healthy_at: Text,
@@ -90,6 +94,7 @@ pub(crate) fn node(json: &[u8]) -> Result<Box<StorageNode>, Malformed> {
             promised_bytes: status.storage_scheduled,
         })
     };
+    let sound = status.disk_status.iter().flat_map(BTreeMap::values).filter(|disk| holds(&disk.conditions, "Ready"));
     Ok(Box::new(StorageNode {
         reference: reference(&metadata),
         revision: metadata.revision()?,
@@ -99,6 +104,7 @@ pub(crate) fn node(json: &[u8]) -> Result<Box<StorageNode>, Malformed> {
         ready: holds(&status.conditions, "Ready"),
         tags: spec.tags.unwrap_or_default(),
         disks: spec.disks.into_iter().flatten().filter_map(disk).collect(),
+        sound_disks: sound.map(|disk| disk.disk_uuid.clone()).collect(),
         zone: status.zone,
     }))
 }
@@ -116,6 +122,7 @@ pub(super) fn replica(json: &[u8]) -> Sifted {
         reference: reference(&metadata),
         volume: ObjectKey::new(metadata.namespace.clone(), spec.volume_name),
         node: NodeName::new(node),
+        disk: spec.disk_id,
         state,
         leaving: spec.eviction_requested,
     };
@@ -210,6 +217,18 @@ mod tests {
         let node = node(&bytes(&object)).unwrap();
         assert_eq!(node.disks, [Disk { tags: Vec::new(), usable_bytes: 70, promised_bytes: 5 }]);
         assert!(node.open && !node.ready);
+    }
+
+    #[test]
+    fn a_replica_names_its_disk_and_a_node_those_that_are_ready() {
+        let status =
+            |id: &str, ready: &str| json!({"diskUUID": id, "conditions": [{"type": "Ready", "status": ready}]});
+        let mut record = object("a", json!({}));
+        record["status"] = json!({"diskStatus": {"closed": status("d1", "True"), "replaced": status("d2", "False")}});
+        assert_eq!(node(&bytes(&record)).unwrap().sound_disks, [Text::from("d1")]);
+
+        let copy = replica(&bytes(&object("r", json!({"nodeID": "a", "diskID": "d2"})))).unwrap();
+        assert!(matches!(copy, Some((_, Object::VolumeCopy(copy))) if copy.disk == "d2"));
     }
 
     #[test]

@@ -48,6 +48,8 @@ pub struct StorageNode {
     pub tags: Vec<Text>,
     /// The disks that take new copies while it is open.
     pub disks: Vec<Disk>,
+    /// The ids of the disks that can be read, whether or not they take new copies.
+    pub sound_disks: Vec<Text>,
 }
 
 impl StorageNode {
@@ -88,6 +90,8 @@ pub struct VolumeCopy {
     pub volume: ObjectKey,
     /// Its node.
     pub node: NodeName,
+    /// The id of its disk. While its volume is not in use, a copy goes on looking healthy after that disk is lost.
+    pub disk: Text,
     /// What it is good for.
     pub state: CopyState,
     /// It is being moved off its node or disk.

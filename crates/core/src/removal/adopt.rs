@@ -29,7 +29,7 @@ impl Removals {
         let phase = case.progress.phase;
         cx.out.tell(Notice::RemovalBegan { leaver: case.leaver(), phase, resumed: true });
         let stage = match (phase, case.vouched) {
-            (Phase::Preparing, true) if case.node.is_some() => Stage::Preparing(Preparation::new(cx.now)),
+            (Phase::Preparing, true) if case.node.is_some() => Stage::Preparing(Preparation::new(&case, cx)),
             (Phase::Draining, true) if case.node.is_some() => Stage::Draining(Drain::new(cx.now)),
             (Phase::Terminating, true) => Stage::Watching(Vigil::new(cx.now, cx.now, None)),
             (Phase::Cleaning, true) => Stage::Cleaning(Cleaning::new(cx.now)),

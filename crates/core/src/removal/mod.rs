@@ -195,7 +195,8 @@ impl Removals {
         cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Preparing, resumed: false });
         case.look_at_storage(cx);
         if case.progress.storage_node.is_some() {
-            return self.add(case, Stage::Preparing(prepare::Preparation::new(cx.now)), cx);
+            let stage = Stage::Preparing(prepare::Preparation::new(&case, cx));
+            return self.add(case, stage, cx);
         }
         case.enter(Phase::Draining, cx);
         let stage = match case.node {

@@ -17,6 +17,8 @@ const REVIEW: Duration = Duration::from_secs(5);
 const DOUBT_PATIENCE: Duration = Duration::from_secs(30);
 /// How long the layer may go without so much as building a copy.
 const IDLE_PATIENCE: Duration = Duration::from_secs(300);
+/// How often the time for a move may double.
+const MAX_DOUBLINGS: u32 = 2;
 
 #[derive(Clone, Debug)]
 pub(super) struct Preparation {
@@ -28,11 +30,18 @@ pub(super) struct Preparation {
     fewest: (usize, Timestamp),
     /// When the layer was last seen at work.
     busy_at: Timestamp,
+    /// How long the next copy may take to leave.
+    patience: Duration,
 }
 
 impl Preparation {
-    pub fn new(now: Timestamp) -> Self {
-        Self { in_step_at: now, review_at: now, doubted_since: None, fewest: (usize::MAX, now), busy_at: now }
+    /// Each try gets more time. Else two nodes whose copies take too long would throw away each other's rebuilds for ever.
+    pub fn new(case: &Case, cx: &Context) -> Self {
+        let group = cx.fleet.groups.get(&case.progress.group);
+        let tries = group.and_then(|group| group.memory.holds.get(&case.progress.machine)).map_or(0, |it| it.failures);
+        let (now, patience) =
+            (cx.now, cx.settings.drain.max_copy_move_time.saturating_mul(1 << tries.min(MAX_DOUBLINGS)));
+        Self { in_step_at: now, review_at: now, doubted_since: None, fewest: (usize::MAX, now), busy_at: now, patience }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
@@ -68,7 +77,7 @@ impl Preparation {
         }
         self.in_step_at = cx.now;
         let Some(volume) = self.follow_copies(case, cx) else { return Ok(true) };
-        let deadline = (self.fewest.1 + cx.settings.drain.max_copy_move_time).min(self.busy_at + IDLE_PATIENCE);
+        let deadline = (self.fewest.1 + self.patience).min(self.busy_at + IDLE_PATIENCE);
         if cx.out.reached(deadline) { Err(Undone::CopyLingered(volume)) } else { Ok(false) }
     }
 

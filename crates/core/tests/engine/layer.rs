@@ -11,6 +11,8 @@ use crate::build::*;
 pub const OPEN: &str = "open";
 pub const CLOSED: &str = "evacuating mark";
 
+const DISK: &str = "disk";
+
 pub fn stored(name: &str) -> ObjectKey {
     ObjectKey::new("storage", name)
 }
@@ -68,7 +70,15 @@ impl Bench {
     pub fn add_record(&mut self, name: &str) {
         let reference = StorageRef { key: stored(name), uid: format!("record-{}", self.serial).into() };
         let disks = vec![Disk { usable_bytes: 10 * GIB, ..Disk::default() }];
-        self.put_record(StorageNode { reference, open: true, ready: true, disks, ..StorageNode::default() });
+        let sound_disks = vec![DISK.into()];
+        self.put_record(StorageNode {
+            reference,
+            open: true,
+            ready: true,
+            disks,
+            sound_disks,
+            ..StorageNode::default()
+        });
     }
 
     fn put_record(&mut self, record: StorageNode) {
@@ -107,7 +117,8 @@ impl Bench {
 
     pub fn put_copy(&mut self, volume: &str, node: &str, state: CopyState) {
         let reference = StorageRef { key: stored(&format!("{volume}@{node}")), uid: "copy".into() };
-        let copy = VolumeCopy { reference, volume: stored(volume), node: node.into(), state, leaving: false };
+        let (node, disk) = (node.into(), DISK.into());
+        let copy = VolumeCopy { reference, volume: stored(volume), node, disk, state, leaving: false };
         self.put(Kind::VolumeCopy, copy.reference.key.clone(), Object::VolumeCopy(Box::new(copy)));
     }
 

@@ -44,6 +44,21 @@ fn a_move_that_never_starts_or_never_ends_is_abandoned_and_never_forced() {
 }
 
 #[test]
+fn a_rebuild_that_outlasts_the_timeout_gets_longer_each_time_up_to_a_limit() {
+    let mut bench = Bench::with_lone_copy();
+    (bench.settings.drain.max_copy_move_time, bench.settings.shrink.delay_after_failure) = (secs(100), secs(10));
+    bench.put_copy("v", "a-1", CopyState::Building);
+    let mut spent = [0; 4];
+    for second in (0..2000).step_by(10) {
+        bench.run_to(second);
+        if let Some(spent) = spent.get_mut(bench.undone().len()).filter(|_| bench.phases() == [Phase::Preparing]) {
+            *spent += 10;
+        }
+    }
+    assert_eq!(spent, [100, 200, 400, 400]);
+}
+
+#[test]
 fn a_move_ends_early_once_it_is_hopeless_or_the_node_is_needed() {
     let mut bench = Bench::with_lone_copy();
     bench.run_to(61);
@@ -91,11 +106,13 @@ fn no_delete_is_sent_while_the_server_does_not_answer_for_the_layer() {
 
 #[test]
 fn a_dead_node_goes_only_if_a_twin_is_sound_at_the_last_moment() {
-    let spoilers: [fn(&mut Bench); 8] = [
+    let spoilers: [fn(&mut Bench); 10] = [
         |_| {},
         |it| it.put_copy("v", "a-1", CopyState::Stale),
         |it| it.put_copy("v", "a-1", CopyState::Building),
         |it| it.edit_record("a-1", |record| record.ready = false),
+        |it| it.edit_record("a-1", |record| record.sound_disks.clear()),
+        |it| it.edit_record("a-1", |record| record.sound_disks = vec!["another".into()]),
         |it| it.edit_record("a-1", |record| (record.open, record.evacuating) = (false, true)),
         |it| it.edit_node("a-1", |node| node.conditions.ready = false),
         |it| it.edit_node("a-1", |node| node.cordoned = true),

@@ -8,6 +8,7 @@ use super::controller::Volume;
 const API_VERSION: &str = "longhorn.io/v1beta2";
 pub const AUTOSCALER_SETTING: &str = "kubernetes-cluster-autoscaler-enabled";
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+const DISK_ID: &str = "disk-id";
 const GIB: i64 = 1 << 30;
 
 pub fn name(object: &Value) -> &str {
@@ -29,7 +30,8 @@ pub fn node_status(trouble: &str, replicas: usize) -> Value {
     let ready =
         json!({"type": "Ready", "status": if trouble.is_empty() { "True" } else { "False" }, "reason": trouble});
     let disk = json!({
-        "conditions": [{"type": "Schedulable", "status": "True"}],
+        "conditions": [{"type": "Ready", "status": "True"}, {"type": "Schedulable", "status": "True"}],
+        "diskUUID": DISK_ID,
         "storageMaximum": 100 * GIB,
         "storageScheduled": replicas as i64 * GIB,
     });
@@ -48,7 +50,10 @@ pub fn replica(volume: &str, node: &str, is_healthy: bool) -> Value {
         "apiVersion": API_VERSION,
         "kind": "Replica",
         "metadata": {"generateName": format!("{volume}-r-"), "labels": {"longhornnode": node, "longhornvolume": volume}},
-        "spec": {"volumeName": volume, "nodeID": node, "active": true, "healthyAt": healthy_at, "failedAt": ""},
+        "spec": {
+            "volumeName": volume, "nodeID": node, "diskID": DISK_ID,
+            "active": true, "healthyAt": healthy_at, "failedAt": "",
+        },
     })
 }
 

@@ -12,6 +12,7 @@ use super::{Event, Fact, MachineKey, Origin, World};
 use crate::scenario::Storage;
 
 const NAMESPACE: &str = "storage";
+const DISK: &str = "disk";
 
 #[derive(Clone)]
 pub struct Record {
@@ -92,7 +93,8 @@ impl World {
             if !self.layer.records.contains_key(&name) {
                 let open = storage.closed_by_hand != Some(machine);
                 let reference = self.new_reference(name.as_str());
-                let node = StorageNode { reference, open, disks: vec![Disk::default()], ..StorageNode::default() };
+                let (disks, sound_disks) = (vec![Disk::default()], vec![DISK.into()]);
+                let node = StorageNode { reference, open, disks, sound_disks, ..StorageNode::default() };
                 self.layer.records.insert(name.clone(), Record { node, machine, should_be_open: open });
             }
             self.layer.records.entry(name).and_modify(|record| record.machine = machine);
@@ -149,7 +151,7 @@ impl World {
     fn add_replica(&mut self, volume: usize, machine: MachineKey, state: CopyState, built_at: Timestamp) {
         let reference = self.new_reference(&format!("v{volume}-r{}", self.store.revision.0));
         let node = self.machines[machine].name.clone();
-        let copy = VolumeCopy { reference, volume: volume_key(volume), node, state, leaving: false };
+        let copy = VolumeCopy { reference, volume: volume_key(volume), node, disk: DISK.into(), state, leaving: false };
         self.layer.replicas.push(Replica { copy, volume, machine, built_at });
     }
 

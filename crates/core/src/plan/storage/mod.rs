@@ -92,12 +92,14 @@ impl<'a> Guard<'a> {
         self.cluster.objects().copies_on(node).filter(move |copy| is_alive && copy.state != CopyState::Stale)
     }
 
-    /// Requires of each copy with data that its volume has a healthy one elsewhere, on a node that stays.
+    /// Requires of each copy with data that its volume has a healthy one elsewhere, on a sound disk of a node that stays.
     fn spares(self, copies: impl Iterator<Item = &'a VolumeCopy>) -> Result<(), StorageHold> {
         let has_twin = |copy: &VolumeCopy| {
             let is_sound = |twin: &VolumeCopy| twin.state == CopyState::Healthy && !twin.leaving;
             let mut others = self.cluster.objects().copies_of(&copy.volume).filter(|twin| twin.node != copy.node);
-            others.any(|twin| is_sound(twin) && self.haven(&twin.node).is_some())
+            others.any(|twin| {
+                is_sound(twin) && self.haven(&twin.node).is_some_and(|it| it.sound_disks.contains(&twin.disk))
+            })
         };
         let last = copies.filter(|copy| copy.state != CopyState::Building).find(|copy| !has_twin(copy));
         last.map_or(Ok(()), |copy| Err(StorageHold::LastCopy(copy.volume.clone())))
