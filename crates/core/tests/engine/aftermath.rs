@@ -236,3 +236,13 @@ fn nothing_is_bought_for_a_pod_that_a_returning_node_will_take_unless_its_return
         assert_eq!(bench.resizes(), ["a 2->3"]);
     }
 }
+
+#[test]
+fn the_pods_of_a_draining_node_keep_the_room_that_they_will_move_to() {
+    let mut bench = Bench::with_idle_node();
+    bench.add_pod("web", &replica("web", 1500).on("a-2"));
+    bench.run_to(61);
+    bench.add_pods(1, &replica("big", 3000));
+    bench.run_to(63);
+    assert_eq!(bench.resizes(), ["a 2->3"]);
+}

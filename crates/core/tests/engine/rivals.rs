@@ -143,3 +143,24 @@ fn a_record_alone_cannot_claim_that_a_delete_was_accepted() {
         assert_eq!(bench.undone(), [Undone::NotApplied(None)]);
     }
 }
+
+#[test]
+fn a_doomed_node_is_kept_shut_before_its_group_has_been_read() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(70);
+    lose_ledger(&mut bench);
+    bench.break_group("a");
+    bench.edit_node("a-2", |node| node.cordoned = false);
+    bench.run_to(100);
+    assert_eq!(bench.marks("a-2"), DOOMED);
+}
+
+#[test]
+fn a_mere_record_cannot_halt_a_group() {
+    let mut bench = with_thin_node();
+    bench.launch("a", MachineState::Running);
+    let record = record_of(&marked_at(70)).replace(r#""machine":"#, r#""lookalikes":["a-3"],"machine":"#);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record));
+    bench.run_to(40);
+    assert_eq!((bench.undone().len(), bench.told("removals_halted").len()), (1, 0));
+}
