@@ -23,7 +23,7 @@ use self::config::{Config, management_cluster};
 use self::describe::Shelves;
 use self::names::{GroupKind, Keys};
 use self::pauses::Clusters;
-use self::rivals::{OUR_MARK, Ties};
+use self::rivals::{OUR_MARK, Ties, displaced_deletion};
 use self::selection::Scope;
 use self::served::Served;
 use self::survey::Seen;
@@ -130,7 +130,8 @@ impl Dialect for ClusterApi {
         target: &RemovalTarget,
     ) -> Answer<Option<String>> {
         let paused = self.cluster_pause(client, &family.group).await?;
-        Ok(self.doubt(victim, target).or(paused).or_else(|| Ties::among(family).against(victim)))
+        let rival = || Ties::among(family).against(victim).or_else(|| displaced_deletion(family, victim));
+        Ok(self.doubt(victim, target).or(paused).or_else(rival))
     }
 
     fn mark(&self, removal: &RemovalId) -> (String, String) {

@@ -24,6 +24,20 @@ impl<'a> Ties<'a> {
     }
 }
 
+/// Why the mark alone could delete this Machine, with no cut and before the last look at its Node.
+///
+/// Early v1.6 under these policies ranks a marked Machine with those that are being deleted, and the lower name then
+/// takes the surplus that one of them stands for. Nothing tells that release from the others before v1.9.
+pub fn displaced_deletion(family: &Family, victim: &Object) -> Option<String> {
+    let set = family.sets.iter().find(|set| victim.controller() == Some(set.uid()))?;
+    if status::ranks_marks_first(set) || !matches!(set.text("/spec/deletePolicy"), Some("Oldest" | "Newest")) {
+        return None;
+    }
+    let mut deleting = family.machines.iter().filter(|it| it.is_deleting() && it.controller() == Some(set.uid()));
+    let name = deleting.find(|it| it.name() > victim.name())?.name();
+    Some(format!("Machine {name} is still being deleted, and Cluster API v1.6 would act on a mark at once"))
+}
+
 impl ClusterApi {
     /// A mark that is not ours may be a person's wish, so it stays.
     pub(super) fn claim_of(&self, machine: &Object) -> Claim {

@@ -49,8 +49,11 @@ pub fn ranks_marks_first(set: &Object) -> bool {
     version == "v1beta2" || set.at("/status/v1beta2").is_object()
 }
 
+/// In v1beta2 a failure is not final and its message is never cleared, so a provider id shows that it was overcome.
 fn failure(machine: &Object) -> Option<&str> {
-    machine.text("/status/failureMessage").or_else(|| machine.text("/status/deprecated/v1beta1/failureMessage"))
+    let is_provisioned = machine.text("/spec/providerID").is_some();
+    let deprecated = machine.text("/status/deprecated/v1beta1/failureMessage").filter(|_| !is_provisioned);
+    machine.text("/status/failureMessage").or(deprecated)
 }
 
 fn condition<'a>(object: &'a Object, kind: &str, status: &str) -> Option<&'a Value> {

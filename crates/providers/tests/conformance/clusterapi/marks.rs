@@ -1,5 +1,9 @@
 //! Which Machine a cut falls on.
 
+use std::time::Duration;
+
+use ebbtide_core::model::marks::SCALE_DOWN_DISABLED;
+use ebbtide_core::model::{MachineId, MachineState};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::Step;
 use ebbtide_lab::stand_in::machines::ClusterApi;
@@ -7,9 +11,9 @@ use ebbtide_lab::stand_in::machines::cluster_api::{DELETE_MACHINE, Release};
 use ebbtide_lab::stand_in::{Class, End, Life, Outside, StandIn};
 use ebbtide_providers::Setup;
 use http::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Capi, annotations, condition, connect_with, patch};
+use super::{A, Capi, annotations, condition, connect_with, patch, scan};
 use crate::bench::{Bench, is_resize, is_step, setup};
 
 const UPSTREAMS_MARK: &str = "2026-03-01 09:30:12.482913 +0000 UTC m=+8123.402";
@@ -102,6 +106,49 @@ async fn on_old_releases_a_second_machine_goes_while_the_first_is_still_being_de
     for (release, policy) in [(Release::V1_6, "Oldest"), (Release::V1_8, "Random")] {
         Bench::on(ClusterApi { version: "v1beta1", release, policy, lone_sets: &[] }).await.remove_two_at_once().await;
     }
+}
+
+#[tokio::test]
+async fn no_mark_is_set_where_it_would_delete_a_machine_with_no_cut() {
+    let old = ClusterApi { version: "v1beta1", release: Release::V1_6, policy: "Oldest", lone_sets: &[] };
+    let mut bench = Bench::on(old).await;
+    let first = bench.add("a").await;
+    bench.is_paused = true;
+    bench.cluster.edit_node("a-2", |node| node.annotations.insert(SCALE_DOWN_DISABLED, "true"));
+    bench.run_until("the higher name is going", |bench| bench.life(&first) == Life::Dying).await;
+
+    bench.cluster.edit_node("a-2", |node| node.annotations.insert(SCALE_DOWN_DISABLED, "false"));
+    bench.run_past(is_step(Step::Prepare)).await;
+    bench.run_for(30).await;
+    assert_eq!((bench.life("a-2"), bench.size("a")), (Life::Running, 2));
+
+    bench.is_paused = false;
+    bench.expect_removed("a-2", 1).await;
+}
+
+fn past_failure() -> Value {
+    json!({"status": {"deprecated": {"v1beta1": {"failureMessage": "the first try failed"}}}})
+}
+
+#[tokio::test]
+async fn a_machine_that_overcame_a_failure_gets_its_time_to_join() {
+    let bench = Bench::on(ClusterApi::default()).await;
+    patch(&bench.cloud, "machines", "a-2", past_failure()).await;
+    patch(&bench.cloud, "machines", "a-2", json!({"status": {"nodeRef": null}})).await;
+    let members = scan(&bench.provider, A).await.unwrap().members;
+    assert_eq!(members[&MachineId::new("lab:///zone/a-2")], MachineState::Creating);
+}
+
+#[tokio::test]
+async fn a_cut_that_takes_a_sibling_that_overcame_a_failure_raises_the_alarm() {
+    let mut bench = Bench::on(ClusterApi::default()).await;
+    patch(&bench.cloud, "machines", "a-1", past_failure()).await;
+    bench.may_sacrifice = true;
+    bench.cloud.set_lag(Duration::MAX).await.unwrap();
+    bench.run_past(is_step(Step::Commit)).await;
+    assert_eq!(bench.truth.ended(End::Sacrificed), ["a-1"]);
+    bench.run_for(30).await;
+    assert!(bench.is_halted());
 }
 
 #[tokio::test]

@@ -258,10 +258,8 @@ impl<const IS_OLD: bool> Platform for ClusterApi<IS_OLD> {
     }
 
     fn set_spec(&self, deployment: &Value) -> Value {
-        ["clusterName", "selector", "template"]
-            .map(|field| (field, deployment["spec"][field].clone()))
-            .into_iter()
-            .collect()
+        let copied = ["clusterName", "selector", "template"].map(|field| (field, deployment["spec"][field].clone()));
+        copied.into_iter().chain(self.is_v1beta1().then(|| ("deletePolicy", self.policy.into()))).collect()
     }
 
     fn is_counted(&self, _machine: &Value) -> bool {
