@@ -31,9 +31,13 @@ fn a_cut_that_takes_a_sibling_halts_its_group_until_a_person_answers() {
         bench.add_pod(node, &replica("pin", 100).bare().on(node));
     }
     bench.run_to(66);
-    bench.answer_step(Step::Observe, Ok(StepReport { bystander: Some("a-1".into()), ..Default::default() }));
+    bench.meddle(|request| {
+        let is_asked = matches!(request, Request::Cloud(CloudRequest::Remove { step: Step::Observe, target, .. })
+            if target.machine.as_str() == "a-2");
+        let report = StepReport { bystander: Some("a-1".into()), ..Default::default() };
+        is_asked.then_some(Meddle::Answer(Reply::Step(Ok(report))))
+    });
     bench.run_to(80);
-    bench.stop_meddling();
     let removal = bench.targets(Step::Commit)[0].id.clone();
     assert!(bench.told("removals_halted")[0].ends_with(&format!("ebbtide.dev/resume-removals={removal}")));
 

@@ -11,6 +11,7 @@ mod build;
 mod bystanders;
 mod draining;
 mod faults;
+mod found;
 mod growth;
 mod interplay;
 mod layer;

@@ -1,0 +1,80 @@
+//! Deletes that are found under way, and marks that a removal takes over.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::Stuck;
+
+use crate::bench::*;
+use crate::recovery::record_of;
+use crate::settling::with_dropped_delete;
+
+#[test]
+fn a_machine_found_terminating_gets_a_quarter_of_an_hour_from_then() {
+    let mut bench = Bench::with_idle_node();
+    bench.set_state("a-2", MachineState::Deleting);
+    bench.run_to(890);
+    assert_eq!(bench.stuck(), None);
+    bench.run_to(910);
+    assert_eq!(bench.stuck(), Some(Stuck::StillListed));
+}
+
+#[test]
+fn places_that_were_spare_when_it_was_found_do_not_delay_the_proof_that_it_is_gone() {
+    let mut bench = Bench::with_idle_node();
+    bench.pool("a").reading.target += 2;
+    bench.set_state("a-2", MachineState::Deleting);
+    bench.run_to(35);
+    bench.unlist("a-2");
+    bench.run_to(45);
+    assert!(!bench.nodes.contains_key("a-2"));
+}
+
+#[test]
+fn a_late_delete_that_has_taken_the_node_too_is_reported_once() {
+    let mut bench = with_dropped_delete(true);
+    bench.run_to(100);
+    bench.delete_node("a-2");
+    bench.unlist("a-2");
+    bench.pool("a").reading.target -= 1;
+    bench.run_to(1000);
+    assert_eq!(bench.told("late_delete").len(), 1);
+}
+
+#[test]
+fn a_mark_that_may_still_land_is_waited_for_after_the_machine_registers_again() {
+    let mut bench = Bench::with_idle_node();
+    (bench.manners.leaves_no_marks, bench.manners.ids_are_unique) = (false, true);
+    bench.answer_step(Step::Commit, Err(unknown()));
+    bench.run_to(66);
+    bench.crash();
+    bench.join("a", "a-2", |_| {});
+    bench.run_to(100);
+    assert_eq!(bench.steps(Step::Undo), ["a-2@91"]);
+}
+
+#[test]
+fn a_cordon_is_not_ours_if_the_leader_whose_marks_replaced_ours_found_it_there() {
+    let mut bench = Bench::with_idle_node();
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("no".into())));
+    bench.run_to(62);
+    let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000060", "1800000059");
+    bench.edit_node("a-2", |node| {
+        node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000059", TaintEffect::NoSchedule)];
+        node.annotations.insert(marks::REMOVAL_RECORD, record.replace(r#""cordoned":true"#, r#""cordoned":false"#));
+    });
+    bench.run_to(70);
+    assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "cordon".into()));
+}
+
+#[test]
+fn the_ledger_learns_at_once_that_the_cordon_is_ours() {
+    let mut bench = Bench::with_idle_node();
+    bench.meddle(|request| {
+        matches!(request, Request::Cluster(ClusterRequest::UpdateNode { edit, .. }) if edit.cordon.is_some())
+            .then_some(Meddle::Hold)
+    });
+    bench.run_to(63);
+    bench.release();
+    bench.run_to(65);
+    assert!(bench.ledger.text.unwrap().contains(r#""cordoned":true"#));
+}
