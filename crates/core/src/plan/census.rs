@@ -86,8 +86,17 @@ impl Census {
         let health = &situation.settings.health;
         census.healthy = is_healthy(&census.counts, health);
         for (id, entry) in &mut census.groups {
-            entry.healthy = is_healthy(&entry.counts, health);
             let group = fleet.groups.get_mut(id);
+            // The dead Nodes of machines that have left say nothing of those that the group launches.
+            let has_left = |slot: &Slot| {
+                group
+                    .as_ref()
+                    .zip(cluster.host(*slot))
+                    .is_some_and(|(it, host)| it.memory.departed.contains(&host.node.uid))
+            };
+            let ghosts = entry.nodes.iter().filter(|(slot, state)| *state == NodeState::Unready && has_left(slot));
+            let counts = NodeCounts { unready: entry.counts.unready - ghosts.count() as u32, ..entry.counts };
+            entry.healthy = is_healthy(&counts, health);
             entry.template = group.and_then(|group| template::of(group, entry, &fleet.members, cluster, situation));
         }
         census

@@ -283,6 +283,20 @@ fn nothing_is_bought_while_the_cluster_is_unhealthy_or_out_of_sight() {
 }
 
 #[test]
+fn unready_nodes_bar_their_group_from_growing_only_while_it_lists_their_machines() {
+    let mut bench = Bench::new([pool("a", 4), pool("b", 1).sized(6, 6)]);
+    bench.add_nodes("a", 4);
+    bench.add_nodes("b", 6);
+    (1..=4).for_each(|at| bench.edit_node(&format!("a-{at}"), |node| node.conditions.ready = false));
+    bench.add_pods(1, &replica("web", 4000));
+    bench.run_to(30);
+    assert_eq!(bench.resizes(), NONE);
+    bench.pool("a").reading = GroupReading::default();
+    bench.run_to(45);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
+}
+
+#[test]
 fn a_taint_that_was_set_by_hand_is_not_remembered() {
     let mut bench = Bench::new([pool("a", 4)]);
     bench.add_nodes("a", 1);

@@ -44,7 +44,7 @@ impl Client {
     }
 
     /// One of the server's discovery documents, unless it serves none at that path.
-    #[allow(dead_code, reason = "only some platforms have several versions")]
+    #[cfg_attr(not(feature = "clusterapi"), expect(dead_code, reason = "only Cluster API has several versions"))]
     pub async fn document(&self, path: &str) -> Answer<Option<Value>> {
         match self.0.get(path).await {
             Err(ObjectError { status: Some(404), .. }) => Ok(None),

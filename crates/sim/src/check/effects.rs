@@ -89,8 +89,7 @@ impl Checker {
     fn judge_reopening(&mut self, world: &World, machine: MachineKey, before: &Node, after: &Node) {
         if is_shut(before) && !is_shut(after) {
             let story = self.story(machine);
-            let awaits_pick = world.is_committed(machine) && world.surplus(world.machines[machine].group) > 0;
-            let doomed = story.doomed_by_us || (awaits_pick && !story.landed_late);
+            let doomed = story.doomed_by_us || (world.awaits_pick(machine) && !story.landed_late);
             // The call landed between the verdict and this write, so the fence and the report are owed from now.
             if story.landed_late {
                 story.overrun_at.get_or_insert(world.now);

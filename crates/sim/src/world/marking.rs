@@ -37,6 +37,11 @@ impl World {
         self.marker_of(key).is_some_and(|removal| receipts.contains(&(key, removal.clone())))
     }
 
+    /// Whether its cut has landed, and the controller has yet to act on it.
+    pub fn awaits_pick(&self, key: MachineKey) -> bool {
+        self.is_committed(key) && self.surplus(self.machines[key].group) > 0
+    }
+
     pub(super) fn leave_stale_mark(&mut self, key: MachineKey) -> bool {
         let takes_it = self.scenario.cloud.removal == Removal::MarkThenDecrement && self.machines[key].mark.is_none();
         if takes_it {

@@ -127,6 +127,11 @@ impl World {
             }
             (Removal::MarkThenDecrement, Step::Prepare) => return Ok(self.mark(key, target)),
             (Removal::MarkThenDecrement, Step::Commit) => self.decrement(key, target, origin)?,
+            (Removal::MarkThenDecrement, Step::Undo)
+                if self.awaits_pick(key) && self.marker_of(key) == Some(&target.id) =>
+            {
+                return Err(CloudError::Busy("the size has been lowered for it".into()));
+            }
             (Removal::MarkThenDecrement, Step::Finish | Step::Undo) => self.unmark(key, target),
         }
         Ok(StepReport::default())
