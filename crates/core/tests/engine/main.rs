@@ -29,3 +29,4 @@ mod storage_plans;
 mod storage_records;
 mod successors;
 mod templates;
+mod vigil;
