@@ -225,3 +225,12 @@ fn a_cut_shows_in_the_state_a_receipt_our_own_size_or_a_new_surplus() {
     assert!(!shows_cut(&[FOUND, SHORT_BEFORE, CUT]) && !shows_cut(&[FOUND, CUT, CUT, UNLISTED_ONCE]));
     assert!(!shows_cut(&[JOINED_BY_ANOTHER, |facts| facts.call.gap_before = -1]));
 }
+
+#[test]
+fn with_no_states_a_record_of_an_accepted_delete_is_believed_until_there_has_long_been_room() {
+    const WAS_ACCEPTED: Edit = |facts| facts.call.was_accepted = true;
+    check(&[FOUND, NO_STATES], NotApplied);
+    check(&[FOUND, WAS_ACCEPTED], NotApplied);
+    check(&[FOUND, NO_STATES, WAS_ACCEPTED], Open(Stuck::Unknowable { size_before: None }));
+    check(&[FOUND, NO_STATES, WAS_ACCEPTED, ROOM_FOR_GOOD], NotApplied);
+}
