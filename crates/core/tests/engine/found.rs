@@ -5,7 +5,6 @@ use ebbtide_core::protocol::*;
 use ebbtide_core::reason::Stuck;
 
 use crate::bench::*;
-use crate::recovery::record_of;
 use crate::settling::with_dropped_delete;
 
 #[test]
@@ -50,20 +49,6 @@ fn a_mark_that_may_still_land_is_waited_for_after_the_machine_registers_again() 
     bench.join("a", "a-2", |_| {});
     bench.run_to(100);
     assert_eq!(bench.steps(Step::Undo), ["a-2@91"]);
-}
-
-#[test]
-fn a_cordon_is_not_ours_if_the_leader_whose_marks_replaced_ours_found_it_there() {
-    let mut bench = Bench::with_idle_node();
-    bench.answer_step(Step::Commit, Err(CloudError::Refused("no".into())));
-    bench.run_to(62);
-    let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000060", "1800000059");
-    bench.edit_node("a-2", |node| {
-        node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000059", TaintEffect::NoSchedule)];
-        node.annotations.insert(marks::REMOVAL_RECORD, record.replace(r#""cordoned":true"#, r#""cordoned":false"#));
-    });
-    bench.run_to(70);
-    assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "cordon".into()));
 }
 
 #[test]

@@ -101,17 +101,19 @@ fn a_mark_that_another_leader_may_have_set_is_withdrawn_with_its_call() {
 }
 
 #[test]
-fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours() {
-    let mut bench = Bench::with_idle_node();
-    bench.answer_step(Step::Commit, Err(CloudError::Refused("no".into())));
-    bench.run_to(62);
-    let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000060", "1800000059");
-    bench.edit_node("a-2", |node| {
-        node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000059", TaintEffect::NoSchedule)];
-        node.annotations.insert(marks::REMOVAL_RECORD, record);
-    });
-    bench.run_to(70);
-    assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "".into()));
+fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours_but_not_a_cordon_that_it_found() {
+    for (claim, left) in [(r#""cordoned":true"#, ""), (r#""cordoned":false"#, "cordon")] {
+        let mut bench = Bench::with_idle_node();
+        bench.answer_step(Step::Commit, Err(CloudError::Refused("no".into())));
+        bench.run_to(62);
+        let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000060", "1800000059");
+        bench.edit_node("a-2", |node| {
+            node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000059", TaintEffect::NoSchedule)];
+            node.annotations.insert(marks::REMOVAL_RECORD, record.replace(r#""cordoned":true"#, claim));
+        });
+        bench.run_to(70);
+        assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, left.into()));
+    }
 }
 
 #[test]
