@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
+use ebbtide_core::model::{Flap, Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
 use ebbtide_core::protocol::{ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply};
 use http::{Method, StatusCode};
 use serde_json::{Map, Value, json};
@@ -40,6 +40,7 @@ impl Executor {
             ClusterRequest::DeleteNode(node) => Reply::Done(self.delete_node(&node).await.map_err(Into::into)),
             ClusterRequest::ListPods(node) => Reply::Pods(self.list_pods(&node).await.map_err(Into::into)),
             ClusterRequest::ListNodes => Reply::Nodes(self.list_nodes().await.map_err(Into::into)),
+            ClusterRequest::ListFlaps => Reply::Flaps(self.list_flaps().await.map_err(Into::into)),
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(&pod, grace).await.map_err(Into::into)),
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request).await.map_err(Into::into)),
             ClusterRequest::ReadLedger => Reply::Ledger(self.status_map.read().await.map_err(Into::into)),
@@ -131,6 +132,13 @@ impl Executor {
         let nodes = Collection { path: "/api/v1/nodes".into(), fields: String::new() };
         nodes.collect(&self.api, Lane::Urgent, |json| Ok(Some(decode::node(json, &self.machine_ids)?))).await
     }
+
+    /// An event that cannot be decoded is no reason to reap, and is left out.
+    async fn list_flaps(&self) -> Result<Vec<Flap>, Failure> {
+        let fields = "involvedObject.kind=Node,reason=NodeReady".into();
+        let events = Collection { path: "/api/v1/events".into(), fields };
+        events.collect(&self.api, Lane::Background, |json| Ok(decode::flap(json).ok())).await
+    }
 }
 
 fn node_path(name: &NodeName) -> String {
@@ -158,6 +166,12 @@ fn apply(edit: &NodeEdit, node: &mut Value) -> Option<()> {
         RecordEdit::Set(record) => annotations.insert(marks::REMOVAL_RECORD.into(), record.as_str().into()),
         RecordEdit::Clear => annotations.remove(marks::REMOVAL_RECORD),
     };
+    for (key, value) in &edit.annotate {
+        match value {
+            Some(value) => annotations.insert((*key).into(), value.as_str().into()),
+            None => annotations.remove(*key),
+        };
+    }
     Some(())
 }
 
@@ -171,7 +185,7 @@ mod tests {
     fn an_edit_changes_only_what_it_names() {
         let foreign = json!({"key": "other", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"});
         let mut node = json!({
-            "metadata": {"resourceVersion": "7"},
+            "metadata": {"resourceVersion": "7", "annotations": {"old": "1"}},
             "spec": {"future": [1], "taints": [{"key": marks::CANDIDATE_TAINT, "effect": "PreferNoSchedule"}, foreign]},
         });
         let edit = NodeEdit {
@@ -179,11 +193,12 @@ mod tests {
             remove_taints: vec![marks::CANDIDATE_TAINT],
             cordon: Some(true),
             record: RecordEdit::Set("{}".into()),
+            annotate: vec![("new", Some("1".into())), ("old", None)],
         };
         apply(&edit, &mut node).unwrap();
         let leaving = json!({"key": marks::LEAVING_TAINT, "value": "1", "effect": "NoSchedule"});
         let expected = json!({
-            "metadata": {"resourceVersion": "7", "annotations": {marks::REMOVAL_RECORD: "{}"}},
+            "metadata": {"resourceVersion": "7", "annotations": {marks::REMOVAL_RECORD: "{}", "new": "1"}},
             "spec": {"future": [1], "unschedulable": true, "taints": [foreign, leaving]},
         });
         assert_eq!(node, expected);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::model::{
     GroupId, Halt, Kind, MachineId, NodeName, NodeRef, ObjectKey, PodRef, SizeChange, Span, Text, Unmodelled, marks,
 };
-use crate::reason::{Cause, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone};
+use crate::reason::{Brake, Cause, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone};
 
 /// The machine that a removal is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -102,6 +102,24 @@ pub enum Notice {
     StorageReadOnly { verbs: Vec<Text>, may_edit: bool },
     /// A storage record that should go, or lose our mark, stays.
     StorageRecordLeft { node: NodeName, why: String },
+    /// A node fits a class of the reaper, and stays for now. Repeated while that lasts.
+    ReapWaits { leaver: Leaver, why: Keep },
+    /// A pass that was not dry would reap it.
+    WouldReap(Leaver),
+    /// A node that works is reaped without a replacement first, since its group's size could not be raised.
+    NoSpare { leaver: Leaver, why: String },
+    /// A group is left one short after a reap, since its size could not be raised again.
+    NotRefilled { leaver: Leaver, why: String },
+    /// A single pass may not delete the Node of a machine that is gone, and leaves it shut.
+    NodeLeft { leaver: Leaver, error: String },
+    /// A single pass ends with this removal unfinished, and the next one resumes it.
+    HandedOn { leaver: Leaver, phase: Phase },
+    /// Reaping has stopped. Repeated while that lasts.
+    BrakeOn(Brake),
+    /// It goes on.
+    BrakeOff(Brake),
+    /// Events cannot be listed, with this error.
+    FlapsUnreadable(String),
     /// Too many nodes are not ready, so nothing is added or removed.
     ClusterUnhealthy { unready: u32, total: u32 },
     /// The provider cannot list its groups (`None`), or read one.
@@ -148,15 +166,21 @@ impl Notice {
             Self::PodCannotBeHelped { .. } => ("pod_cannot_be_helped", Some("NotTriggerScaleUp"), false),
             Self::PodUnmodelled { .. } => ("pod_unmodelled", Some("UnmodelledRule"), true),
             Self::RemovalBegan { leaver, .. } => match leaver.node {
+                _ if leaver.cause.class().is_some() => ("removal_began", Some("Reaping"), false),
                 Some(_) => ("removal_began", Some("ScaleDown"), false),
                 None => ("removal_began", Some("DeleteUnregistered"), false),
             },
             Self::RemovalAdvanced { .. } => ("removal_advanced", None, false),
             Self::DeleteAccepted(leaver) => match leaver.cause {
                 Cause::Empty => ("delete_accepted", Some("ScaleDownEmpty"), false),
+                Cause::Reaped(_) => ("delete_accepted", Some("MachineReaped"), false),
                 _ => ("delete_accepted", Some("ScaleDown"), false),
             },
             Self::Removed(_) => ("removed", Some("MachineRemoved"), false),
+            Self::Restored { leaver, why } if leaver.cause.class().is_some() => match why.is_failed_drain() {
+                true => ("restored", Some("NodeDrainFailed"), true),
+                false => ("restored", Some("ReapUndone"), why.is_failure()),
+            },
             Self::Restored { leaver, .. } => match leaver.node {
                 Some(_) => ("restored", Some("ScaleDownFailed"), true),
                 None => ("restored", Some("DeleteUnregisteredFailed"), true),
@@ -182,6 +206,15 @@ impl Notice {
             Self::StorageUnreadable { .. } => ("storage_unreadable", Some("StorageUnreadable"), true),
             Self::StorageReadOnly { .. } => ("storage_read_only", Some("StorageReadOnly"), true),
             Self::StorageRecordLeft { .. } => ("storage_record_left", Some("StorageRecordLeft"), true),
+            Self::ReapWaits { .. } => ("reap_waits", Some("ReapWaits"), false),
+            Self::WouldReap(_) => ("would_reap", None, false),
+            Self::NoSpare { .. } => ("no_spare", Some("NoReplacementFirst"), true),
+            Self::NotRefilled { .. } => ("not_refilled", Some("SizeNotRestored"), true),
+            Self::NodeLeft { .. } => ("node_left", Some("NodeNotDeleted"), true),
+            Self::HandedOn { .. } => ("handed_on", None, false),
+            Self::BrakeOn(_) => ("brake_on", Some("ReapingStopped"), true),
+            Self::BrakeOff(_) => ("brake_off", Some("ReapingResumed"), false),
+            Self::FlapsUnreadable(_) => ("flaps_unreadable", None, true),
             Self::ClusterUnhealthy { .. } => ("cluster_unhealthy", Some("ClusterUnhealthy"), true),
             Self::ProviderFailing { .. } => ("provider_failing", Some("ProviderFailing"), true),
             Self::ProviderRecovered { .. } => ("provider_recovered", None, false),
@@ -225,6 +258,11 @@ impl Notice {
             | Self::Removed(leaver)
             | Self::KeptForStorage { leaver, .. }
             | Self::Restored { leaver, .. }
+            | Self::ReapWaits { leaver, .. }
+            | Self::WouldReap(leaver)
+            | Self::NoSpare { leaver, .. }
+            | Self::NodeLeft { leaver, .. }
+            | Self::HandedOn { leaver, .. }
             | Self::RemovalStuck { leaver, .. } => {
                 leaver.node.as_ref().map_or(Subject::Group(&leaver.group), Subject::Node)
             }
@@ -232,6 +270,7 @@ impl Notice {
                 Subject::Group(&change.group)
             }
             Self::DeleteAccepted(Leaver { group, .. })
+            | Self::NotRefilled { leaver: Leaver { group, .. }, .. }
             | Self::GrowthFailed { group, .. }
             | Self::CapacityNotReturned { group, .. }
             | Self::LateDelete { group, .. }
@@ -250,6 +289,9 @@ impl Notice {
             | Self::StorageReadOnly { .. }
             | Self::StorageRecordLeft { .. }
             | Self::ClusterUnhealthy { .. }
+            | Self::BrakeOn(_)
+            | Self::BrakeOff(_)
+            | Self::FlapsUnreadable(_)
             | Self::Unreadable { .. }
             | Self::LedgerTrouble(_) => Subject::Cluster,
         }
@@ -359,6 +401,27 @@ impl fmt::Display for Notice {
                 })
             }
             Self::StorageRecordLeft { node, why } => write!(f, "the storage record of node {node} is left: {why}"),
+            Self::ReapWaits { leaver, why } => write!(f, "{leaver} stays although {}: {why}", leaver.cause),
+            Self::WouldReap(leaver) => write!(f, "would reap {leaver} (machine {}): {}", leaver.machine, leaver.cause),
+            Self::NoSpare { leaver, why } => {
+                write!(f, "{leaver} is replaced only after its drain, since its group cannot grow: {why}")
+            }
+            Self::NotRefilled { leaver, why } => {
+                write!(f, "group {} is one short after the removal of {leaver}; raise its size: {why}", leaver.group)
+            }
+            Self::NodeLeft { leaver, error } => write!(
+                f,
+                "the machine of {leaver} is gone, and its Node stays shut until something that may delete nodes does: \
+                 {error}"
+            ),
+            Self::HandedOn { leaver, phase } => {
+                write!(f, "the removal of {leaver} is {}, and the next pass resumes it", phase.name())
+            }
+            Self::BrakeOn(brake) => write!(f, "reaping has stopped, since {brake}; look for a common cause"),
+            Self::BrakeOff(brake) => write!(f, "reaping goes on; it had stopped since {brake}"),
+            Self::FlapsUnreadable(error) => {
+                write!(f, "cannot list events, so only the flaps that this process sees are counted: {error}")
+            }
             Self::ClusterUnhealthy { unready, total } => {
                 write!(f, "{unready} of {total} nodes are not ready, so no node is added or removed")
             }

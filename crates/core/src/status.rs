@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{GroupId, NodeName, Resources, Text, Timestamp};
 use crate::notice::Leaver;
-use crate::reason::{Keep, Phase, Stuck};
+use crate::reason::{Brake, Keep, Phase, Stuck};
 
 /// Nodes and machines by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -114,6 +114,12 @@ pub struct Status {
     pub in_cooldown: bool,
     /// Why each node of our groups stays.
     pub kept: BTreeMap<NodeName, Keep>,
+    /// The nodes and machines that fit a class of the reaper and stay, each with the reason.
+    pub spared: Vec<(Leaver, Keep)>,
+    /// What has stopped reaping, and where.
+    pub brakes: Vec<Brake>,
+    /// A single pass has nothing more to do. Whatever is still in `removals` is handed on. Always up to date.
+    pub pass_is_over: bool,
     /// The removals under way. Always up to date.
     pub removals: Vec<RemovalStatus>,
 }

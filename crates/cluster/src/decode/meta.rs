@@ -44,6 +44,12 @@ mirror! {
         pub reason: Text,
     }
 
+    pub(super) struct TimedCondition {
+        pub r#type: Text,
+        pub status: Text,
+        pub last_transition_time: Option<Time>,
+    }
+
     /// What names an object, which can be read even when the rest cannot.
     pub(crate) struct Head {
         name: Text,

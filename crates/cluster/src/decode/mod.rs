@@ -1,6 +1,7 @@
 //! JSON to model values. Each kind has a slim mirror of the few fields that decisions use; the rest is skipped unread.
 
 mod amounts;
+mod flap;
 mod longhorn;
 mod meta;
 mod migration;
@@ -20,6 +21,7 @@ use ebbtide_core::model::{Change, Kind, MachineId, NodeName, Object, ObjectKey, 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+pub(crate) use flap::flap;
 pub(crate) use longhorn::node as storage_node;
 pub(crate) use meta::Head;
 pub(crate) use node::node;

@@ -1,9 +1,9 @@
 //! Nodes.
 
-use ebbtide_core::model::{Conditions, Labels, Node, NodeName, NodeUid, Taint, Text};
+use ebbtide_core::model::{Condition, Conditions, Labels, Node, NodeName, NodeUid, Taint, Text};
 
 use super::amounts::Amounts;
-use super::meta::{Condition, Wire};
+use super::meta::{TimedCondition, Wire};
 use super::{MachineIds, Malformed, mirror};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -19,7 +19,7 @@ mirror! {
     struct Status {
         capacity: Amounts,
         allocatable: Amounts,
-        conditions: Vec<Condition>,
+        conditions: Vec<TimedCondition>,
         volumes_attached: Vec<AttachedVolume>,
     }
 
@@ -31,11 +31,18 @@ mirror! {
 pub(crate) fn node(json: &[u8], machine_ids: &MachineIds) -> Result<Node, Malformed> {
     let Wire::<Spec, Status, Labels> { mut metadata, spec, status } = serde_json::from_slice(json)?;
     metadata.annotations.retain(|key| key != LAST_APPLIED);
-    let is = |name, value| status.conditions.iter().any(|held| held.r#type == name && held.status == value);
+    let created = metadata.created();
+    let timed = |held: TimedCondition| Condition {
+        name: held.r#type,
+        status: held.status,
+        since: held.last_transition_time.map_or(created, |time| time.0),
+    };
+    let reported: Vec<_> = status.conditions.into_iter().map(timed).collect();
+    let is = |name, value| reported.iter().any(|held| held.name == name && held.status == value);
     let holds = |name| is(name, "True");
     Ok(Node {
         revision: metadata.revision()?,
-        created: metadata.created(),
+        created,
         name: NodeName::new(metadata.name),
         uid: NodeUid::new(metadata.uid),
         machine: if spec.provider_id.is_empty() { None } else { machine_ids(&spec.provider_id) },
@@ -49,7 +56,9 @@ pub(crate) fn node(json: &[u8], machine_ids: &MachineIds) -> Result<Node, Malfor
             silent: is("Ready", "Unknown"),
             impaired: holds("DiskPressure") || holds("NetworkUnavailable"),
             suspended: holds("Suspended"),
+            since: reported.iter().find(|held| held.name == "Ready").map_or(created, |held| held.since),
         },
+        reported,
         capacity: status.capacity.rounded(),
         allocatable: status.allocatable.rounded(),
         attached_volumes: status.volumes_attached.into_iter().map(|volume| volume.name).collect(),

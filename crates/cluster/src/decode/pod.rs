@@ -17,6 +17,7 @@ const DEFAULT_GRACE_SECONDS: i64 = 30;
 mirror! {
     pub(super) struct PodStatus {
         phase: Text,
+        reason: Text,
         nominated_node_name: Text,
         conditions: Vec<Condition>,
         pub container_statuses: Vec<ContainerStatus>,
@@ -61,6 +62,7 @@ pub(crate) fn pod(json: &[u8]) -> Result<Option<Pod>, Malformed> {
     Ok(Some(Pod {
         key: metadata.key(),
         placement: placement(&spec, &status),
+        ready: status.reason != "NodeLost" && status.condition("Ready").is_some_and(|ready| ready.status == "True"),
         created: metadata.created(),
         deleted_at: metadata.deletion_timestamp.map(|time| time.0),
         identity: identity.into(),

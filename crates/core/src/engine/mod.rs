@@ -17,7 +17,7 @@ use rand_chacha::ChaCha8Rng;
 use self::agenda::{Agenda, Scope};
 use self::memory::{Memory, Unusable};
 use crate::ledger::Ledger;
-use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod, Timestamp};
+use crate::model::{Change, Class, Cluster, Fleet, GroupId, Identity, Kind, Manners, Object, PastReap, Pod, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::{Hints, Rechecks, Situation, is_stranded};
@@ -118,6 +118,13 @@ impl Engine {
             settings,
             identity,
         }
+    }
+
+    /// Tells a single pass, before its first step, of a reap by an earlier one. Throttles and the brake go by it.
+    pub fn recall_reap(&mut self, group: GroupId, class: Class, at: Timestamp) {
+        let state = self.fleet.groups.entry(group.clone()).or_default();
+        state.spec.id = group;
+        state.memory.reaps.push(PastReap { class, began_at: at, killed_at: at });
     }
 
     /// Takes in one watch event.

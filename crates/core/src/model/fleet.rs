@@ -36,7 +36,7 @@ impl Fleet {
     /// Takes in a reading. Returns whether it differs from the last.
     pub fn record(&mut self, id: &GroupId, as_of: Timestamp, reading: GroupReading) -> bool {
         let Some(group) = self.groups.get_mut(id) else { return false };
-        let GroupReading { target, members, serials, launch_error, rollout, kept, marked } = reading;
+        let GroupReading { target, members, serials, launch_error, rollout, kept, marked, hindsight } = reading;
         group.memory.lists_states |= members.values().any(|state| *state != MachineState::Running);
         group.memory.expected.take_if(|expected| as_of >= expected.deletes_wait_until.max(expected.until));
         let recovered = group.fault.take().is_some();
@@ -52,7 +52,8 @@ impl Fleet {
         }
         let same_signals =
             last.is_some_and(|last| last.launch_error == launch_error && last.rollout == rollout && last.kept == kept);
-        group.reading = Some(Reading { as_of, target, members, serials, launch_error, rollout, kept, marked });
+        group.reading =
+            Some(Reading { as_of, target, members, serials, launch_error, rollout, kept, marked, hindsight });
         recovered || !same || !same_signals
     }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    GroupDetails, GroupOptions, GroupSpec, Labels, LaunchError, MachineId, MachineState, NodeUid, RemovalId, Resources,
-    Serial, SizeChange, Taint, Template, Text, Timestamp, Watched,
+    Class, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId, MachineState, NodeUid,
+    RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -25,6 +25,7 @@ pub(crate) struct Reading {
     pub rollout: Option<Text>,
     pub kept: BTreeMap<MachineId, Text>,
     pub marked: BTreeMap<MachineId, RemovalId>,
+    pub hindsight: Box<Hindsight>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -82,6 +83,18 @@ pub(crate) struct GroupMemory {
     pub departed: BTreeSet<NodeUid>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub halt: Option<Halt>,
+    /// The reaps that a throttle or the brake may still go by.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reaps: Vec<PastReap>,
+}
+
+/// A reap whose delete was accepted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct PastReap {
+    pub class: Class,
+    pub began_at: Timestamp,
+    pub killed_at: Timestamp,
 }
 
 /// A removal cost another machine than the one that it named, so its group gets no more until a person says so.

@@ -1,11 +1,11 @@
 //! What a provider says of its groups and machines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttachLimits, GroupId, HostPort, Labels, MachineId, RemovalId, Resources, Serial, Taint, Text};
+use super::{AttachLimits, GroupId, HostPort, Labels, MachineId, RemovalId, Resources, Serial, Taint, Text, Timestamp};
 
 /// A node group and its bounds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -88,6 +88,28 @@ pub struct GroupReading {
     pub kept: BTreeMap<MachineId, Text>,
     /// The living members that carry the provider's mark for a removal.
     pub marked: BTreeMap<MachineId, RemovalId>,
+    /// What a single pass, which remembers nothing, must be told.
+    pub hindsight: Box<Hindsight>,
+}
+
+/// What the cloud recalls of a group's machines. Only a single pass reads it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Hindsight {
+    /// When each member was launched.
+    pub launched: BTreeMap<MachineId, Timestamp>,
+    /// The members that carry the tag of `--reap-unjoined-tag-key`, with its value.
+    pub tagged: BTreeSet<MachineId>,
+    /// Machines that a Node names and that are no more. Each is told of by one group, which does not list it.
+    pub gone: BTreeMap<MachineId, Absence>,
+}
+
+/// How the cloud says that a machine is no more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absence {
+    /// It shows the machine as destroyed.
+    Destroyed,
+    /// It does not know the id, and shows the machines of other Nodes to the same credentials.
+    NotFound,
 }
 
 /// What a new node of a group looks like.
@@ -161,6 +183,8 @@ pub struct Manners {
     pub ids_are_unique: bool,
     /// It can destroy a machine and keep the size, so that the cloud launches another.
     pub can_replace: bool,
+    /// Such a replacement has the old machine's name, and so takes over its Node, with its age, taints and pods.
+    pub replaces_in_place: bool,
     /// The cloud may carry out an accepted delete at any later time, so nothing proves that its machine will live.
     pub delete_is_final: bool,
     /// Whatever carries out a delete may match Node names by substring, and so take down a sibling's Node.

@@ -1,7 +1,9 @@
 //! Values that describe the cluster and the cloud, and the indexes over them.
 
 mod change;
+mod class;
 mod cluster;
+mod flap;
 mod fleet;
 mod group;
 mod host;
@@ -23,7 +25,9 @@ mod time;
 mod what_if;
 
 pub use change::*;
+pub use class::*;
 pub use cluster::*;
+pub use flap::*;
 pub(crate) use fleet::*;
 pub use group::Halt;
 pub(crate) use group::*;

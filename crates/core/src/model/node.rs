@@ -50,6 +50,19 @@ pub struct Conditions {
     pub impaired: bool,
     /// `Suspended` is `True`.
     pub suspended: bool,
+    /// When `Ready` last changed or, if it does not say, when the Node registered.
+    pub since: Timestamp,
+}
+
+/// One entry of `status.conditions`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Condition {
+    /// Its type.
+    pub name: Text,
+    /// `True`, `False` or `Unknown`.
+    pub status: Text,
+    /// Its last transition or, if it gives none, when the Node registered.
+    pub since: Timestamp,
 }
 
 /// A Node.
@@ -77,6 +90,8 @@ pub struct Node {
     pub cordoned: bool,
     /// Its conditions.
     pub conditions: Conditions,
+    /// Each of its conditions as reported, for `--reap-condition`.
+    pub reported: Vec<Condition>,
     /// What the machine has.
     pub capacity: Resources,
     /// What pods may use.

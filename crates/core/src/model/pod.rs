@@ -15,6 +15,8 @@ pub struct Pod {
     pub uid: PodUid,
     /// Where it stands with the scheduler.
     pub placement: Placement,
+    /// Its `Ready` condition is `True`, and it is not lost with its node.
+    pub ready: bool,
     /// When it was created.
     pub created: Timestamp,
     /// `deletionTimestamp`: the end of its grace period.

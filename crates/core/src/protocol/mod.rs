@@ -8,8 +8,8 @@ use std::time::Duration;
 
 pub use self::storage::*;
 use crate::model::{
-    Aftermath, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeRef, Pod,
-    PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp,
+    Aftermath, Flap, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeRef,
+    Pod, PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp, marks,
 };
 
 /// Ties a [`Reply`] to the [`Effect`] that asked for it.
@@ -54,6 +54,8 @@ pub enum ClusterRequest {
     /// Lists every Node, from the server and not a cache. Answered by [`Reply::Nodes`].
     /// A Node that cannot be decoded fails the list.
     ListNodes,
+    /// Lists the `NodeReady` events of every Node. Answered by [`Reply::Flaps`].
+    ListFlaps,
     /// Evicts a pod with its UID as a precondition. Answered by [`Reply::Done`]; already gone is success.
     Evict {
         /// The pod.
@@ -85,6 +87,28 @@ pub struct NodeEdit {
     pub cordon: Option<bool>,
     /// What becomes of the removal record.
     pub record: RecordEdit,
+    /// Other annotations, each with its new value or with none if it goes.
+    pub annotate: Vec<(&'static str, Option<String>)>,
+}
+
+impl NodeEdit {
+    /// Makes the edit on a Node that is held in memory.
+    pub fn apply(&self, node: &mut Node) {
+        node.taints.retain(|taint| !self.remove_taints.contains(&taint.key.as_str()));
+        node.taints.extend(self.add_taints.iter().cloned());
+        node.cordoned = self.cordon.unwrap_or(node.cordoned);
+        let record = match &self.record {
+            RecordEdit::Keep => None,
+            RecordEdit::Set(text) => Some((marks::REMOVAL_RECORD, Some(text.clone()))),
+            RecordEdit::Clear => Some((marks::REMOVAL_RECORD, None)),
+        };
+        for &(key, ref value) in self.annotate.iter().chain(&record) {
+            match value {
+                Some(value) => node.annotations.insert(key, value.as_str()),
+                None => node.annotations.retain(|held| held != key),
+            }
+        }
+    }
 }
 
 /// What becomes of the annotation that holds a Node's removal record.
@@ -279,6 +303,7 @@ pub enum Reply {
     Done(Result<(), ApiError>),
     Pods(Result<Vec<Pod>, ApiError>),
     Nodes(Result<Vec<Node>, ApiError>),
+    Flaps(Result<Vec<Flap>, ApiError>),
     Ledger(Result<StoredLedger, ApiError>),
     LedgerWritten(Result<Revision, ApiError>),
     Storage(Result<StorageReply, ApiError>),
@@ -294,7 +319,7 @@ impl Request {
     pub fn is_write(&self) -> bool {
         use {CloudRequest as Cloud, ClusterRequest as Api};
         match self {
-            Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ReadLedger) => false,
+            Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ListFlaps | Api::ReadLedger) => false,
             Self::Cluster(Api::Storage(StorageRequest::Survey | StorageRequest::Rights { .. })) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,
             Self::Cloud(Cloud::Remove { step, .. }) => !matches!(step, Step::Observe | Step::Inquire),
@@ -334,6 +359,7 @@ unpack! {
     done: Done -> Result<(), ApiError::Failed>;
     pods: Pods -> Result<Vec<Pod>, ApiError::Failed>;
     nodes: Nodes -> Result<Vec<Node>, ApiError::Failed>;
+    flaps: Flaps -> Result<Vec<Flap>, ApiError::Failed>;
     ledger: Ledger -> Result<StoredLedger, ApiError::Failed>;
     ledger_written: LedgerWritten -> Result<Revision, ApiError::Failed>;
     storage: Storage -> Result<StorageReply, ApiError::Failed>;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::StorageHold;
+use super::{Spared, StorageHold};
 use crate::model::{ObjectKey, Span, Text, Unmodelled};
 
 /// Why a pod holds its node.
@@ -107,6 +107,10 @@ pub enum Keep {
     Cooldown,
     /// It is unneeded, but as many removals as are allowed are under way.
     Parallelism,
+    /// It is being reaped.
+    Reaping,
+    /// It fits a class of the reaper, which spares it.
+    Spared(Spared),
 }
 
 impl Keep {
@@ -126,10 +130,10 @@ impl Keep {
             Self::Parallelism | Self::Storage(StorageHold::Turn(_)) => 7,
             Self::RestOfGroup => 8,
             Self::ClusterMinimum => 9,
-            Self::ForeignRemoval => 10,
+            Self::ForeignRemoval | Self::Reaping => 10,
             Self::Utilized(_) => 11,
             Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) | Self::Provider(_) => 12,
-            Self::RecentlyRestored => 13,
+            Self::RecentlyRestored | Self::Spared(_) => 13,
             Self::NoRoom(_) | Self::Promised(_) => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
             Self::Storage(StorageHold::Unreadable | StorageHold::Behind | StorageHold::Undecoded(_)) => 16,
@@ -170,6 +174,8 @@ impl fmt::Display for Keep {
             Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span(*left)),
             Self::Cooldown => write!(f, "the cluster scaled recently"),
             Self::Parallelism => write!(f, "other removals are under way"),
+            Self::Reaping => write!(f, "it is being reaped"),
+            Self::Spared(why) => why.fmt(f),
         }
     }
 }

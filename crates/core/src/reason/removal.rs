@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Keep, StorageHold};
-use crate::model::ObjectKey;
+use super::{Keep, Spared, StorageHold};
+use crate::model::{Class, ObjectKey};
 
 /// Why a machine is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -25,9 +25,20 @@ pub enum Cause {
     FoundTerminating,
     /// Its Node has the marks of a removal that no ledger vouches for.
     FoundMarked,
+    /// It is sick, gone or old. Unless it is gone, another takes its place.
+    #[serde(untagged)]
+    Reaped(Class),
 }
 
 impl Cause {
+    /// Its class, if it is reaped.
+    pub fn class(self) -> Option<Class> {
+        match self {
+            Self::Reaped(class) => Some(class),
+            _ => None,
+        }
+    }
+
     /// Its name in stored records and metrics.
     pub fn name(self) -> &'static str {
         match self {
@@ -38,6 +49,7 @@ impl Cause {
             Self::LaunchFailed => "launchFailed",
             Self::FoundTerminating => "foundTerminating",
             Self::FoundMarked => "foundMarked",
+            Self::Reaped(class) => class.name(),
         }
     }
 }
@@ -52,6 +64,7 @@ impl fmt::Display for Cause {
             Self::LaunchFailed => "its launch failed",
             Self::FoundTerminating => "the cloud is destroying it",
             Self::FoundMarked => "it has the marks of an unfinished removal",
+            Self::Reaped(class) => return class.fmt(f),
         })
     }
 }
@@ -102,8 +115,10 @@ impl Phase {
 pub enum Undone {
     /// A fresh look found a reason to keep the node.
     Needed(Keep),
-    /// The node is ready again.
+    /// What ailed the node no longer does.
     Recovered,
+    /// The machine that was to take its place did not become usable.
+    NoReplacement,
     /// This pod arrived after the decision.
     PodArrived(ObjectKey),
     /// The machine has joined, or may have.
@@ -145,6 +160,35 @@ pub enum Undone {
     Resumed,
 }
 
+impl Undone {
+    /// Whether pods would not leave the node.
+    pub fn is_failed_drain(&self) -> bool {
+        matches!(self, Self::EvictionRefused { .. } | Self::PodLingered(_) | Self::Needed(Keep::Blocked(..)))
+    }
+
+    /// Whether something went wrong, rather than that the removal was no longer called for.
+    pub fn is_failure(&self) -> bool {
+        let is_needless = matches!(
+            self,
+            Self::Needed(_)
+                | Self::Recovered
+                | Self::Joined
+                | Self::NodeVanished
+                | Self::Namesake
+                | Self::Unvouched
+                | Self::Resumed
+                | Self::NotApplied(None)
+        );
+        self.is_failed_drain() || !is_needless
+    }
+}
+
+impl From<Spared> for Undone {
+    fn from(why: Spared) -> Self {
+        Self::Needed(Keep::Spared(why))
+    }
+}
+
 impl From<StorageHold> for Undone {
     fn from(hold: StorageHold) -> Self {
         Self::Needed(Keep::Storage(hold))
@@ -155,7 +199,8 @@ impl fmt::Display for Undone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Needed(keep) => keep.fmt(f),
-            Self::Recovered => write!(f, "it is ready again"),
+            Self::Recovered => write!(f, "it has recovered"),
+            Self::NoReplacement => write!(f, "no usable node came to take its place"),
             Self::PodArrived(pod) => write!(f, "pod {pod} arrived on it"),
             Self::Joined => write!(f, "a Node has appeared that is, or may be, this machine"),
             Self::NodeVanished => write!(f, "something else deleted its Node"),

@@ -64,6 +64,7 @@ pub(super) fn shut(node: &Node, progress: &Progress, cordon: bool, writer: Optio
         remove_taints: [marks::CANDIDATE_TAINT].into_iter().filter(|key| fences && node.has_taint(key)).collect(),
         cordon: cordons.then_some(true),
         record: text.map_or(RecordEdit::Keep, RecordEdit::Set),
+        annotate: Vec::new(),
     }
 }
 
@@ -83,5 +84,6 @@ pub(super) fn reopen(node: &Node, progress: &Progress, clear_record: bool) -> No
         remove_taints: ours.into_iter().filter(|(_, ours)| *ours).map(|(key, _)| key).collect(),
         cordon: (progress.cordoned && node.cordoned && !claimed).then_some(false),
         record: if clear_record && has_record { RecordEdit::Clear } else { RecordEdit::Keep },
+        annotate: Vec::new(),
     }
 }

@@ -31,6 +31,7 @@ pub struct Bench {
     pub pools: BTreeMap<String, Pool>,
     pub nodes: BTreeMap<String, Node>,
     pub pods: BTreeMap<String, Pod>,
+    pub flaps: Vec<Flap>,
     pub ledger: StoredLedger,
     /// Evicted pods stay, terminating, until the test removes them.
     pub slow_pods: bool,
@@ -61,6 +62,7 @@ impl Bench {
             pools: pools.into_iter().map(|pool| (pool.spec.id.to_string(), pool)).collect(),
             nodes: BTreeMap::new(),
             pods: BTreeMap::new(),
+            flaps: Vec::new(),
             ledger: StoredLedger::default(),
             slow_pods: false,
             requests: Vec::new(),
@@ -280,6 +282,7 @@ impl Bench {
                 .filter(|pod| pod.placement == Placement::Bound(node.name.clone()))
                 .cloned()
                 .collect())),
+            ClusterRequest::ListFlaps => Reply::Flaps(Ok(self.flaps.clone())),
             ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),
             ClusterRequest::Evict { pod, grace } => {
                 match self.pods.get(pod.key.name.as_str()).filter(|_| self.slow_pods) {
@@ -309,16 +312,7 @@ impl Bench {
         if held.revision != revision {
             return NodeUpdate::Outdated(Box::new(held.clone()));
         }
-        self.edit_node(name, |node| {
-            node.taints.retain(|taint| !edit.remove_taints.contains(&taint.key.as_str()));
-            node.taints.extend(edit.add_taints);
-            node.cordoned = edit.cordon.unwrap_or(node.cordoned);
-            match edit.record {
-                RecordEdit::Keep => {}
-                RecordEdit::Set(text) => node.annotations.insert(marks::REMOVAL_RECORD, text),
-                RecordEdit::Clear => node.annotations.retain(|key| key != marks::REMOVAL_RECORD),
-            }
-        });
+        self.edit_node(name, |node| edit.apply(node));
         NodeUpdate::Written(Box::new(self.nodes[name].clone()))
     }
 

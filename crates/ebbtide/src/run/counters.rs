@@ -119,7 +119,7 @@ impl NoticeCounters {
                 Cause::Underused => scaled_down("underutilized").increment(1),
                 Cause::Unready => scaled_down("unready").increment(1),
                 Cause::NeverJoined => unregistered_removed().increment(1),
-                Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked => {}
+                Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked | Cause::Reaped(_) => {}
             },
             Notice::Removed(leaver) => finished(leaver, "removed"),
             Notice::Restored { leaver, .. } => finished(leaver, "restored"),
@@ -158,6 +158,7 @@ impl Call {
                 ClusterRequest::DeleteNode(_) => "deleteNode",
                 ClusterRequest::ListPods(_) => "listPods",
                 ClusterRequest::ListNodes => "listNodes",
+                ClusterRequest::ListFlaps => "listFlaps",
                 ClusterRequest::Evict { .. } => "evict",
                 ClusterRequest::Storage(StorageRequest::Rights { .. }) => "reviewStorageRights",
                 ClusterRequest::Storage(StorageRequest::Survey) => "surveyStorage",

@@ -72,6 +72,7 @@ impl Provider for Gce {
             leaves_no_marks: true,
             lists_all: true,
             can_replace: true,
+            replaces_in_place: true,
             ..Manners::default()
         }
     }

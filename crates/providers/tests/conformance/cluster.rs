@@ -90,6 +90,7 @@ impl Cluster {
                 let bound = self.pods.values().filter(|pod| pod.placement == Placement::Bound(node.name.clone()));
                 Reply::Pods(Ok(bound.cloned().collect()))
             }
+            ClusterRequest::ListFlaps => Reply::Flaps(Ok(Vec::new())),
             ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),
             ClusterRequest::Evict { pod, .. } => panic!("{} has no controller, and was evicted", pod.key),
             ClusterRequest::Storage(request) => panic!("there is no storage layer, and it got {request:?}"),
@@ -114,16 +115,7 @@ impl Cluster {
         if held.revision != revision {
             return NodeUpdate::Outdated(held.clone().into());
         }
-        self.edit_node(node.name.as_str(), |node| {
-            node.taints.retain(|taint| !edit.remove_taints.contains(&taint.key.as_str()));
-            node.taints.extend(edit.add_taints);
-            node.cordoned = edit.cordon.unwrap_or(node.cordoned);
-            match edit.record {
-                RecordEdit::Keep => {}
-                RecordEdit::Set(text) => node.annotations.insert(marks::REMOVAL_RECORD, text),
-                RecordEdit::Clear => node.annotations.retain(|key| key != marks::REMOVAL_RECORD),
-            }
-        });
+        self.edit_node(node.name.as_str(), |node| edit.apply(node));
         NodeUpdate::Written(self.nodes[node.name.as_str()].clone().into())
     }
 

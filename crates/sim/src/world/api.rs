@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Node, NodeRef, Pod, PodRef, Revision, marks};
+use ebbtide_core::model::{Node, NodeRef, Pod, PodRef, Revision};
 use ebbtide_core::protocol::{ApiError, ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply, StoredLedger};
 
 use super::kubelet::set_cordon;
@@ -23,6 +23,7 @@ impl World {
                 self.facts.push(Fact::NodesListed(origin));
                 Reply::Nodes(Ok(self.store.nodes.values().map(|entry| entry.node.clone()).collect()))
             }
+            ClusterRequest::ListFlaps => Reply::Flaps(Err(ApiError::Forbidden("events may not be listed".into()))),
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(pod, *grace)),
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request, origin)),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.store.ledger.clone())),
@@ -87,14 +88,8 @@ impl World {
 }
 
 fn apply(edit: &NodeEdit, node: &mut Node) {
-    node.taints.retain(|taint| !edit.remove_taints.contains(&taint.key.as_str()));
-    node.taints.extend(edit.add_taints.iter().cloned());
+    edit.apply(node);
     if let Some(cordoned) = edit.cordon {
         set_cordon(node, cordoned);
-    }
-    match &edit.record {
-        RecordEdit::Keep => {}
-        RecordEdit::Set(record) => node.annotations.insert(marks::REMOVAL_RECORD, record.as_str()),
-        RecordEdit::Clear => node.annotations.retain(|key| key != marks::REMOVAL_RECORD),
     }
 }

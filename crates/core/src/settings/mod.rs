@@ -1,17 +1,34 @@
 //! Everything that an operator can tune. The defaults are upstream Cluster Autoscaler's.
 
+mod reap;
+
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+pub use self::reap::*;
 use crate::model::{GroupOptions, Text, marks};
 
 const fn minutes(count: u64) -> Duration {
     Duration::from_secs(count * 60)
 }
 
+/// What the engine is there for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// It scales, repairs and reaps its groups without end.
+    #[default]
+    Daemon,
+    /// It only reaps, until the pass is over. The groups are someone else's to scale, and so are any marks but its own.
+    OnePass,
+    /// It says what one pass would reap, and changes nothing.
+    DryPass,
+}
+
 /// The engine's settings.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
+    /// What the engine is there for.
+    pub mode: Mode,
     /// How often the cloud is read and nodes are judged.
     pub scan_interval: Duration,
     /// How long a cloud write with no clear answer is watched before reads may say that it did not land.
@@ -33,11 +50,14 @@ pub struct Settings {
     pub shrink: ShrinkSettings,
     /// Emptying a chosen node.
     pub drain: DrainSettings,
+    /// Replacing nodes that are sick or old.
+    pub reap: ReapSettings,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            mode: Mode::Daemon,
             scan_interval: Duration::from_secs(10),
             settling_window: Duration::from_secs(20),
             write_ledger: true,
@@ -57,6 +77,7 @@ impl Default for Settings {
             grow: GrowSettings::default(),
             shrink: ShrinkSettings::default(),
             drain: DrainSettings::default(),
+            reap: ReapSettings::default(),
         }
     }
 }

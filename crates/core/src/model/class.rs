@@ -1,0 +1,82 @@
+//! The classes of the reaper.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What is wrong with a machine that is reaped. In order of urgency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Class {
+    /// Its machine is gone, and its Node is left.
+    #[serde(rename = "reapGhost")]
+    Ghost,
+    /// `Ready` has long been `False`.
+    #[serde(rename = "reapUnready")]
+    Unready,
+    /// `Ready` has long been `Unknown`.
+    #[serde(rename = "reapUnknown")]
+    Unknown,
+    /// It runs and has no Node.
+    #[serde(rename = "reapUnjoined")]
+    Unjoined,
+    /// It has a listed condition.
+    #[serde(rename = "reapCondition")]
+    Condition,
+    /// It keeps becoming ready.
+    #[serde(rename = "reapFlappy")]
+    Flappy,
+    /// It has a listed taint.
+    #[serde(rename = "reapTainted")]
+    Tainted,
+    /// It has reached its age.
+    #[serde(rename = "reapOld")]
+    Old,
+}
+
+impl Class {
+    /// Every class.
+    pub const ALL: [Self; 8] = [
+        Self::Ghost,
+        Self::Unready,
+        Self::Unknown,
+        Self::Unjoined,
+        Self::Condition,
+        Self::Flappy,
+        Self::Tainted,
+        Self::Old,
+    ];
+
+    /// Its name in stored records and metrics.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ghost => "reapGhost",
+            Self::Unready => "reapUnready",
+            Self::Unknown => "reapUnknown",
+            Self::Unjoined => "reapUnjoined",
+            Self::Condition => "reapCondition",
+            Self::Flappy => "reapFlappy",
+            Self::Tainted => "reapTainted",
+            Self::Old => "reapOld",
+        }
+    }
+
+    /// Whether the node still works, so that it is replaced first and then drained.
+    pub fn is_drained(self) -> bool {
+        matches!(self, Self::Condition | Self::Flappy | Self::Tainted | Self::Old)
+    }
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Ghost => "its machine is gone",
+            Self::Unready => "it has been unready for too long",
+            Self::Unknown => "it has been silent for too long",
+            Self::Unjoined => "it has not joined the cluster in time",
+            Self::Condition => "it has a condition that --reap-condition names",
+            Self::Flappy => "it keeps losing and regaining readiness",
+            Self::Tainted => "it has a taint that --reap-tainted names",
+            Self::Old => "it is old",
+        })
+    }
+}
