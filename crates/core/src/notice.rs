@@ -68,7 +68,7 @@ pub enum Notice {
     RemovalsHalted { group: GroupId, halt: Halt },
     /// A person has answered.
     RemovalsResumed(GroupId),
-    /// Machines that might go are kept, for a reason that only the provider can see.
+    /// Machines that might go are kept, for a reason that nothing in the cluster shows.
     RemovalsWait { group: GroupId, why: Keep },
     /// A mark that would have drawn our cut to another machine was cleared.
     StaleMarkCleared { group: GroupId, what: String },
@@ -120,6 +120,8 @@ pub enum Notice {
     BrakeOff(Brake),
     /// Events cannot be listed, with this error.
     FlapsUnreadable(String),
+    /// A budget names a group that is not one of ours. Said once.
+    BudgetGroupUnknown { budget: Text, group: GroupId },
     /// Too many nodes are not ready, so nothing is added or removed.
     ClusterUnhealthy { unready: u32, total: u32 },
     /// The provider cannot list its groups (`None`), or read one.
@@ -215,6 +217,7 @@ impl Notice {
             Self::BrakeOn(_) => ("brake_on", Some("ReapingStopped"), true),
             Self::BrakeOff(_) => ("brake_off", Some("ReapingResumed"), false),
             Self::FlapsUnreadable(_) => ("flaps_unreadable", None, true),
+            Self::BudgetGroupUnknown { .. } => ("budget_group_unknown", Some("BudgetGroupUnknown"), true),
             Self::ClusterUnhealthy { .. } => ("cluster_unhealthy", Some("ClusterUnhealthy"), true),
             Self::ProviderFailing { .. } => ("provider_failing", Some("ProviderFailing"), true),
             Self::ProviderRecovered { .. } => ("provider_recovered", None, false),
@@ -288,6 +291,7 @@ impl Notice {
             Self::StorageUnreadable { .. }
             | Self::StorageReadOnly { .. }
             | Self::StorageRecordLeft { .. }
+            | Self::BudgetGroupUnknown { .. }
             | Self::ClusterUnhealthy { .. }
             | Self::BrakeOn(_)
             | Self::BrakeOff(_)
@@ -422,6 +426,11 @@ impl fmt::Display for Notice {
             Self::FlapsUnreadable(error) => {
                 write!(f, "cannot list events, so only the flaps that this process sees are counted: {error}")
             }
+            Self::BudgetGroupUnknown { budget, group } => write!(
+                f,
+                "budget {budget} names the group {group}, which is not one of ours; write a group's whole name, as the \
+                 status shows it"
+            ),
             Self::ClusterUnhealthy { unready, total } => {
                 write!(f, "{unready} of {total} nodes are not ready, so no node is added or removed")
             }

@@ -5,7 +5,7 @@ use super::agenda::Scope;
 use crate::fit::unmodelled;
 use crate::model::{Aftermath, Kind, Placement, Pod};
 use crate::notice::{Leaver, Notice};
-use crate::plan::{self, Census, Guard, Promises, Situation, Underway, is_stranded};
+use crate::plan::{self, Allowance, Census, Guard, Promises, Situation, Underway, is_stranded};
 use crate::reason::{Blocker, Cause, Keep, StorageHold};
 use crate::status::{BackoffStatus, GroupStatus};
 
@@ -22,7 +22,7 @@ impl Engine {
         let mut promised = Promises::new();
         if census.healthy {
             promised = self.grow(&census, &underway, repairs.orders);
-            self.remove_duds(repairs.duds, &underway);
+            self.remove_duds(repairs.duds, &census, &underway);
         } else {
             self.out
                 .remind(Notice::ClusterUnhealthy { unready: census.counts.unready, total: census.counts.registered() });
@@ -58,12 +58,13 @@ impl Engine {
         growth.promised
     }
 
-    fn remove_duds(&mut self, duds: Vec<(Leaver, Aftermath)>, underway: &Underway) {
+    fn remove_duds(&mut self, duds: Vec<(Leaver, Aftermath)>, census: &Census, underway: &Underway) {
         if !duds.is_empty() && !self.ledger.is_kept() && !self.manners.repeat_is_safe {
             let what = "is not kept, so machines that have no Node stay: their delete could be sent twice";
             return self.out.remind(Notice::LedgerTrouble(what.into()));
         }
-        // Each group has an allowance of its own, so that one which fails without end holds up no other.
+        let mut allowance = Allowance::new(census, Situation { now: self.out.now, settings: &self.settings, underway });
+        // Each group has slots of its own, so that one which fails without end holds up no other.
         let mut uncut = underway.uncut.clone();
         for (dud, aftermath) in duds {
             let guard = Guard { cluster: &self.cluster, underway };
@@ -75,9 +76,14 @@ impl Engine {
                 }
                 continue;
             }
+            if let Some(why) = allowance.objection(&dud.group, dud.cause) {
+                self.out.remind(Notice::RemovalsWait { group: dud.group, why });
+                continue;
+            }
             let begun = uncut.entry(dud.group.clone()).or_default();
             if *begun < self.settings.shrink.max_removals {
                 *begun += 1;
+                allowance.take(&dud.group, dud.cause);
                 self.with_removals(|removals, cx| removals.begin(dud, aftermath, cx));
             }
         }
@@ -165,6 +171,9 @@ impl Engine {
             unneeded: group.memory.idle.len() as u32,
         });
         let statuses: Vec<_> = statuses.collect();
+        if self.status.scanned_at.is_none() {
+            self.out.notices.extend(plan::unknown_groups(&self.settings, census));
+        }
         let status = &mut self.status;
         if (&status.groups, status.nodes, status.healthy) != (&statuses, census.counts, census.healthy) {
             self.status_is_unsaved = true;

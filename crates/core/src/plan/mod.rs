@@ -1,5 +1,6 @@
 //! Deciding: what to add, what to remove and what to repair, each with its reasons. Nothing here acts.
 
+mod allowance;
 mod balance;
 mod census;
 mod demand;
@@ -21,6 +22,7 @@ mod utilization;
 
 use hashbrown::{HashMap, HashSet};
 
+pub(crate) use allowance::{Allowance, Disruption, closed_window, unknown_groups};
 pub(crate) use census::{Census, is_ready};
 pub(crate) use demand::is_stranded;
 pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
@@ -63,6 +65,8 @@ pub(crate) struct Underway {
     pub draining: u32,
     /// Removals that their provider holds up. They take a slot from their own group alone.
     pub held_up: HashMap<GroupId, u32>,
+    /// The removals that may count against a budget.
+    pub disruptions: Vec<Disruption>,
     /// The node with copies of volumes whose delete is still to be sent.
     pub storage_turn: Option<NodeName>,
 }

@@ -1,4 +1,4 @@
-//! When an unneeded node goes: timers, cooldowns and parallelism.
+//! When an unneeded node goes: timers, cooldowns, budgets and parallelism.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use hashbrown::HashSet;
 
 use super::Situation;
+use super::allowance::Allowance;
 use super::census::Census;
 use super::shrink::{Shrinkage, Unneeded};
 use super::storage::Turns;
@@ -32,11 +33,14 @@ pub(crate) fn schedule(
     let Situation { settings, underway, .. } = situation;
     let cooling: HashSet<&GroupId> =
         fleet.groups.iter().filter(|(_, group)| in_cooldown(group, fleet, situation)).map(|(id, _)| id).collect();
+    let mut allowance = Allowance::new(census, situation);
     let mut verdicts = Vec::new();
     let mut due_by_group: BTreeMap<&GroupId, u32> = BTreeMap::new();
     for unneeded in &shrinkage.unneeded {
         let Some(group) = fleet.groups.get(&unneeded.leaver.group) else { continue };
         let delay = timer(unneeded, group, situation).or(cooling.contains(&group.spec.id).then_some(Keep::Cooldown));
+        // Asked here too, so that a group which goes whole does not begin to while a budget keeps a part of it.
+        let delay = delay.or_else(|| allowance.objection(&group.spec.id, unneeded.leaver.cause));
         *due_by_group.entry(&group.spec.id).or_default() += u32::from(delay.is_none());
         verdicts.push((unneeded, group, delay));
     }
@@ -56,16 +60,19 @@ pub(crate) fn schedule(
         let torn = group.options(&settings.group_defaults).all_or_nothing && due_by_group.get(id) != Some(&staying);
         let held_up = underway.held_up.get(id).copied().unwrap_or(0);
         let crowded = slots <= held_up || (unneeded.needs_drain && drain_slots == 0);
+        let delay = delay.or_else(|| allowance.objection(id, unneeded.leaver.cause));
         let delay = delay.or_else(|| turns.objection(unneeded.stake).map(Keep::Storage));
         match delay.or(torn.then_some(Keep::RestOfGroup)).or(crowded.then_some(Keep::Parallelism)) {
             Some(keep) => {
                 if let Keep::Waiting { left, .. } = keep {
                     schedule.next_in = Some(schedule.next_in.map_or(left, |next| next.min(left)));
                 }
+                shrinkage.withheld.extend(matches!(keep, Keep::Budget(..)).then(|| (id.clone(), keep.clone())));
                 shrinkage.kept.insert(unneeded.node.name.clone(), keep);
             }
             None => {
                 slots -= 1;
+                allowance.take(id, unneeded.leaver.cause);
                 turns.take(&unneeded.node.name, unneeded.stake);
                 drain_slots -= u32::from(unneeded.needs_drain);
                 schedule.due.push(unneeded.leaver.clone());

@@ -36,7 +36,7 @@ pub(crate) struct Shrinkage {
     /// In the order to remove them. Each verdict assumes that those before it go.
     pub unneeded: Vec<Unneeded>,
     pub kept: BTreeMap<NodeName, Keep>,
-    /// The reasons among those that only a provider can see.
+    /// The reasons among those that nothing in the cluster shows.
     pub withheld: Vec<(GroupId, Keep)>,
 }
 

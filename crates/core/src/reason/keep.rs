@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Spared, StorageHold};
+use super::{BudgetHold, Spared, StorageHold};
 use crate::model::{ObjectKey, Span, Text, Unmodelled};
 
 /// Why a pod holds its node.
@@ -107,6 +107,8 @@ pub enum Keep {
     Cooldown,
     /// It is unneeded, but as many removals as are allowed are under way.
     Parallelism,
+    /// It would go, but the budget of this name does not allow that now.
+    Budget(Text, BudgetHold),
     /// It is being reaped.
     Reaping,
     /// It fits a class of the reaper, which spares it.
@@ -127,7 +129,7 @@ impl Keep {
             Self::Waiting { ready: true, .. } => 4,
             Self::Waiting { ready: false, .. } => 5,
             Self::GroupMinimum => 6,
-            Self::Parallelism | Self::Storage(StorageHold::Turn(_)) => 7,
+            Self::Parallelism | Self::Budget(..) | Self::Storage(StorageHold::Turn(_)) => 7,
             Self::RestOfGroup => 8,
             Self::ClusterMinimum => 9,
             Self::ForeignRemoval | Self::Reaping => 10,
@@ -174,6 +176,7 @@ impl fmt::Display for Keep {
             Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span(*left)),
             Self::Cooldown => write!(f, "the cluster scaled recently"),
             Self::Parallelism => write!(f, "other removals are under way"),
+            Self::Budget(name, hold) => write!(f, "budget {name} {hold}"),
             Self::Reaping => write!(f, "it is being reaped"),
             Self::Spared(why) => why.fmt(f),
         }

@@ -42,7 +42,7 @@ use crate::model::{
 };
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
-use crate::plan::Underway;
+use crate::plan::{Disruption, Underway};
 use crate::reason::{Cause, Phase, Undone};
 use crate::settings::Settings;
 use crate::status::RemovalStatus;
@@ -302,10 +302,17 @@ impl Removals {
         let failing: BTreeSet<_> =
             self.all.iter().filter(is_failing).map(|removal| &removal.case.progress.group).collect();
         for Removal { case, stage } in &self.all {
-            let Progress { group, machine, phase, cause, .. } = &case.progress;
+            let Progress { group, machine, phase, cause, started_at, .. } = &case.progress;
             underway.machines.insert(machine.clone());
             if matches!(stage, Stage::Calling(_) | Stage::Watching(_)) {
                 underway.called.insert(machine.clone());
+            }
+            if *phase != Phase::Cleaning {
+                // A wait that the cloud intends is never called stuck, and may have no end either.
+                let called_at = case.progress.call.map_or(*started_at, |call| call.at.max(*started_at));
+                let is_slow = matches!(stage, Stage::Watching(_)) && now.since(called_at) > vigil::TERMINATION_PATIENCE;
+                let lingers = case.stuck.is_some() || is_slow;
+                underway.disruptions.push(Disruption { group: group.clone(), cause: *cause, lingers });
             }
             match phase {
                 Phase::Restoring => {

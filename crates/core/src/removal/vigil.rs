@@ -15,7 +15,7 @@ const SECOND_LOOK: Duration = Duration::from_secs(1);
 /// How long past its window a delete may show no sign of landing before a person is called.
 const DOUBT_PATIENCE: Duration = Duration::from_secs(60);
 /// How long a machine may take to go once its delete shows.
-const TERMINATION_PATIENCE: Duration = Duration::from_secs(15 * 60);
+pub(super) const TERMINATION_PATIENCE: Duration = Duration::from_secs(15 * 60);
 
 /// How long a new Node with the machine's id stays open while reads might show that it is another machine's.
 const SUCCESSOR_PATIENCE: Duration = Duration::from_secs(5);

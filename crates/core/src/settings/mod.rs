@@ -1,10 +1,12 @@
 //! Everything that an operator can tune. The defaults are upstream Cluster Autoscaler's.
 
+mod budget;
 mod reap;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+pub use self::budget::*;
 pub use self::reap::*;
 use crate::model::{GroupOptions, Text, marks};
 
@@ -52,6 +54,8 @@ pub struct Settings {
     pub drain: DrainSettings,
     /// Replacing nodes that are sick or old.
     pub reap: ReapSettings,
+    /// How many nodes may be disrupted at once, and when. Each that covers a removal must allow it.
+    pub budgets: Vec<NodeBudget>,
 }
 
 impl Default for Settings {
@@ -78,6 +82,7 @@ impl Default for Settings {
             shrink: ShrinkSettings::default(),
             drain: DrainSettings::default(),
             reap: ReapSettings::default(),
+            budgets: Vec::new(),
         }
     }
 }

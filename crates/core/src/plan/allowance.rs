@@ -1,0 +1,118 @@
+//! What the budgets leave for new removals.
+
+use std::collections::BTreeMap;
+
+use super::Situation;
+use super::census::Census;
+use crate::model::{Class, GroupId, Timestamp};
+use crate::notice::Notice;
+use crate::reason::{BudgetHold, Cause, Keep};
+use crate::settings::{NodeBudget, Quota, Settings};
+
+/// A removal under way whose machine is not yet gone, or whose node is not yet back in service.
+#[derive(Clone, Debug)]
+pub(crate) struct Disruption {
+    pub group: GroupId,
+    pub cause: Cause,
+    /// It may never end, so it counts only when its own group asks.
+    pub lingers: bool,
+}
+
+/// One group's part in one budget.
+#[derive(Clone, Copy, Debug, Default)]
+struct Share {
+    nodes: u32,
+    moving: u32,
+    lingering: u32,
+}
+
+#[derive(Debug)]
+struct Account {
+    budget: NodeBudget,
+    bar: Option<BudgetHold>,
+    groups: BTreeMap<GroupId, Share>,
+    total: Share,
+}
+
+/// The budgets at one moment. A plan asks it before each removal, and tells it of each that it begins.
+#[derive(Debug)]
+pub(crate) struct Allowance(Vec<Account>);
+
+impl Allowance {
+    pub fn new(census: &Census, situation: Situation) -> Self {
+        Self(situation.settings.budgets.iter().map(|budget| Account::new(budget, census, situation)).collect())
+    }
+
+    /// Why one more such removal may not begin.
+    pub fn objection(&self, group: &GroupId, cause: Cause) -> Option<Keep> {
+        let accounts = || self.0.iter().filter(|account| account.budget.governs(group, cause));
+        let keep = |account: &Account, hold| Keep::Budget(account.budget.name.clone(), hold);
+        // A bar outlasts the removals under way, so it is the more useful answer.
+        let barred = accounts().find_map(|account| Some(keep(account, account.bar?)));
+        barred.or_else(|| accounts().find_map(|account| Some(keep(account, account.shortage(group)?))))
+    }
+
+    pub fn take(&mut self, group: &GroupId, cause: Cause) {
+        self.0.iter_mut().for_each(|account| account.count(group, cause, false));
+    }
+}
+
+impl Account {
+    fn new(budget: &NodeBudget, census: &Census, Situation { now, underway, .. }: Situation) -> Self {
+        let mut groups: BTreeMap<GroupId, Share> = BTreeMap::new();
+        for (id, entry) in census.groups.iter().filter(|(id, _)| budget.covers(id)) {
+            let nodes = entry.counts.registered() + entry.counts.unregistered + entry.counts.long_unregistered;
+            groups.insert(id.clone(), Share { nodes, ..Share::default() });
+        }
+        // A node and the spare that came for it are one, or each rotation would widen a percentage.
+        for rotation in underway.disruptions.iter().filter(|it| it.cause.class().is_some_and(Class::is_drained)) {
+            groups.entry(rotation.group.clone()).and_modify(|share| share.nodes = share.nodes.saturating_sub(1));
+        }
+        let total = Share { nodes: groups.values().map(|share| share.nodes).sum(), ..Share::default() };
+        let mut account = Self { budget: budget.clone(), bar: bar(budget, now), groups, total };
+        underway.disruptions.iter().for_each(|it| account.count(&it.group, it.cause, it.lingers));
+        account
+    }
+
+    fn count(&mut self, group: &GroupId, cause: Cause, lingers: bool) {
+        if self.budget.counts(group, cause) {
+            for share in [self.groups.entry(group.clone()).or_default(), &mut self.total] {
+                *if lingers { &mut share.lingering } else { &mut share.moving } += 1;
+            }
+        }
+    }
+
+    fn shortage(&self, group: &GroupId) -> Option<BudgetHold> {
+        let own = self.groups.get(group).copied().unwrap_or_default();
+        let reached = |quota: Option<Quota>, share: Share| {
+            quota.map(|quota| quota.of(share.nodes)).filter(|limit| share.moving + own.lingering >= *limit)
+        };
+        let in_group = reached(self.budget.nodes_per_group, own).map(BudgetHold::SpentInGroup);
+        in_group.or(reached(self.budget.nodes, self.total).map(BudgetHold::Spent))
+    }
+}
+
+/// Why the budget allows nothing now, however little is under way.
+fn bar(budget: &NodeBudget, now: Timestamp) -> Option<BudgetHold> {
+    if [budget.nodes, budget.nodes_per_group].into_iter().flatten().any(|quota| quota.of(1) == 0) {
+        return Some(BudgetHold::Forbidden);
+    }
+    let is_closed = !budget.windows.is_empty() && !budget.windows.iter().any(|window| window.is_open(now));
+    let openings = budget.windows.iter().filter_map(|window| window.next_opening(now));
+    is_closed.then(|| BudgetHold::Closed(openings.min_by_key(|opening| opening.at)))
+}
+
+/// Why a removal that has done no harm yet must not go on: a window has closed, or a restart has brought a limit of zero.
+pub(crate) fn closed_window(settings: &Settings, group: &GroupId, cause: Cause, now: Timestamp) -> Option<Keep> {
+    let mut budgets = settings.budgets.iter().filter(|budget| budget.governs(group, cause));
+    budgets.find_map(|budget| Some(Keep::Budget(budget.name.clone(), bar(budget, now)?)))
+}
+
+/// A warning for each group that a budget names and the provider does not list.
+pub(crate) fn unknown_groups(settings: &Settings, census: &Census) -> Vec<Notice> {
+    let named = settings.budgets.iter().flat_map(|budget| budget.groups.iter().map(move |group| (budget, group)));
+    let unknown = named.filter(|(_, group)| !census.groups.contains_key(group));
+    unknown
+        .map(|(budget, group)| Notice::BudgetGroupUnknown { budget: budget.name.clone(), group: group.clone() })
+        .collect()
+}

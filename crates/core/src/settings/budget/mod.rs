@@ -1,0 +1,112 @@
+//! Limits on how many nodes are disrupted at once, and when.
+
+#[cfg(test)]
+mod tests;
+mod window;
+
+pub use self::window::{BadWindow, Window};
+use crate::model::{Class, GroupId, Text};
+use crate::reason::Cause;
+
+/// A cause of removal, as budgets know it. Scale-down and the reaper share `Unready` and `Unjoined`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the cause or class of its name")]
+pub enum BudgetCause {
+    Empty,
+    Underused,
+    Unready,
+    Unknown,
+    Flappy,
+    Old,
+    Tainted,
+    Condition,
+    Unjoined,
+}
+
+impl BudgetCause {
+    /// Each, with its name in the configuration.
+    pub const ALL: [(&str, Self); 9] = [
+        ("empty", Self::Empty),
+        ("underused", Self::Underused),
+        ("unready", Self::Unready),
+        ("unknown", Self::Unknown),
+        ("flappy", Self::Flappy),
+        ("old", Self::Old),
+        ("tainted", Self::Tainted),
+        ("condition", Self::Condition),
+        ("unjoined", Self::Unjoined),
+    ];
+
+    /// `None` for a removal that needs no budget, since it takes nothing away or was not ours to decide.
+    pub(crate) fn of(cause: Cause) -> Option<Self> {
+        Some(match cause {
+            Cause::Empty => Self::Empty,
+            Cause::Underused => Self::Underused,
+            Cause::Unready | Cause::Reaped(Class::Unready) => Self::Unready,
+            Cause::NeverJoined | Cause::Reaped(Class::Unjoined) => Self::Unjoined,
+            Cause::Reaped(Class::Unknown) => Self::Unknown,
+            Cause::Reaped(Class::Flappy) => Self::Flappy,
+            Cause::Reaped(Class::Old) => Self::Old,
+            Cause::Reaped(Class::Tainted) => Self::Tainted,
+            Cause::Reaped(Class::Condition) => Self::Condition,
+            Cause::Reaped(Class::Ghost) | Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked => {
+                return None;
+            }
+        })
+    }
+}
+
+/// How many nodes may be leaving at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quota {
+    /// So many.
+    Count(u32),
+    /// This percentage, rounded up.
+    Percent(u8),
+}
+
+impl Quota {
+    pub(crate) fn of(self, nodes: u32) -> u32 {
+        match self {
+            Self::Count(count) => count,
+            Self::Percent(0) => 0,
+            Self::Percent(100..) => u32::MAX,
+            Self::Percent(percent) => nodes.max(1).saturating_mul(percent.into()).div_ceil(100),
+        }
+    }
+}
+
+/// One entry of `budgets` in the configuration.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NodeBudget {
+    /// What reasons call it.
+    pub name: Text,
+    /// The limit on its groups together.
+    pub nodes: Option<Quota>,
+    /// The limit on each of them.
+    pub nodes_per_group: Option<Quota>,
+    /// The groups that it covers, or none for all.
+    pub groups: Vec<GroupId>,
+    /// The causes that it covers, or none for all.
+    pub causes: Vec<BudgetCause>,
+    /// When it allows anything, or none for always.
+    pub windows: Vec<Window>,
+}
+
+impl NodeBudget {
+    pub(crate) fn covers(&self, group: &GroupId) -> bool {
+        self.groups.is_empty() || self.groups.contains(group)
+    }
+
+    /// Whether such a removal needs its leave.
+    pub(crate) fn governs(&self, group: &GroupId, cause: Cause) -> bool {
+        self.covers(group)
+            && BudgetCause::of(cause).is_some_and(|cause| self.causes.is_empty() || self.causes.contains(&cause))
+    }
+
+    /// Whether such a removal uses it up. One that was only found needed no leave, and has shut a node all the same.
+    pub(crate) fn counts(&self, group: &GroupId, cause: Cause) -> bool {
+        let was_found = matches!(cause, Cause::FoundTerminating | Cause::FoundMarked);
+        self.governs(group, cause) || (was_found && self.covers(group) && self.causes.is_empty())
+    }
+}
