@@ -36,6 +36,9 @@ pub enum Slot {
     Count(Place<u32>),
     Share(Place<f64>),
     Time(Place<Duration>),
+    /// A bare number of minutes, as governor writes them.
+    Minutes(Place<Duration>),
+    Seconds(Place<Duration>),
     Word(Place<String>),
     Words(Place<Vec<Text>>),
     CommaWords(Place<Vec<Text>>),
@@ -49,6 +52,8 @@ impl Slot {
             Self::Count(place) => *place(options) = value::integer(text)?,
             Self::Share(place) => *place(options) = value::share(text)?,
             Self::Time(place) => *place(options) = value::duration(text)?,
+            Self::Minutes(place) => *place(options) = value::span(value::float(text)? * 60.0),
+            Self::Seconds(place) => *place(options) = value::span(value::tally(text)?.into()),
             Self::Word(place) => *place(options) = text.into(),
             Self::Words(place) => place(options).extend((!text.is_empty()).then(|| text.into())),
             Self::CommaWords(place) => {
@@ -64,8 +69,8 @@ impl Flag {
     pub fn value_type(&self) -> ValueType {
         match &self.treatment {
             Treatment::Honoured(Slot::Switch(_)) => ValueType::Bool,
-            Treatment::Honoured(Slot::Count(_)) => ValueType::Int,
-            Treatment::Honoured(Slot::Share(_)) => ValueType::Float,
+            Treatment::Honoured(Slot::Count(_) | Slot::Seconds(_)) => ValueType::Int,
+            Treatment::Honoured(Slot::Share(_) | Slot::Minutes(_)) => ValueType::Float,
             Treatment::Honoured(Slot::Time(_)) => ValueType::Duration,
             Treatment::Honoured(Slot::Word(_)) => ValueType::String,
             Treatment::Honoured(Slot::Words(_)) => ValueType::Repeated,
@@ -79,6 +84,10 @@ impl Flag {
     pub fn error(&self, problem: &str) -> UsageError {
         UsageError(format!("--{}: {problem}", self.name))
     }
+}
+
+pub fn set<T>(place: &mut T, value: Result<T, String>) -> Result<(), String> {
+    value.map(|value| *place = value)
 }
 
 pub const fn honour(name: &'static str, default: &'static str, slot: Slot, about: &'static str) -> Flag {

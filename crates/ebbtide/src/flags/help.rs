@@ -1,7 +1,6 @@
 //! The flags as `--help` shows them.
 
 use super::declare::Flag;
-use super::honoured::TOPICS;
 use super::value::ValueType;
 
 const INTRODUCTION: &str = "\
@@ -17,8 +16,8 @@ having no effect, or refused by name; docs/configuration.md lists them.
 ";
 
 pub fn help() -> String {
-    let topics =
-        TOPICS.iter().map(|topic| format!("\n{}:\n{}", topic.title, topic.flags.iter().map(entry).collect::<String>()));
+    let topics = super::honoured_topics()
+        .map(|topic| format!("\n{}:\n{}", topic.title, topic.flags.iter().map(entry).collect::<String>()));
     format!("{INTRODUCTION}{}{CLOSING}", topics.collect::<String>())
 }
 

@@ -4,7 +4,7 @@
 use ebbtide_core::settings::StorageMode;
 
 use super::declare::Slot::{CommaWords, Count, Custom, Share, Switch, Time, Word, Words};
-use super::declare::{Topic, honour};
+use super::declare::{Topic, honour, set};
 use super::value::{self, ValueType};
 use super::{LogFormat, Options};
 
@@ -230,10 +230,6 @@ pub static TOPICS: [Topic; 10] = [
             "text or json"),
     ] },
 ];
-
-fn set<T>(place: &mut T, value: Result<T, String>) -> Result<(), String> {
-    value.map(|value| *place = value)
-}
 
 fn given<T: for<'a> From<&'a str>>(text: &str) -> Option<T> {
     (!text.is_empty()).then(|| text.into())

@@ -4,13 +4,14 @@ mod declare;
 mod help;
 mod honoured;
 mod options;
+mod reaping;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod unsupported;
 mod value;
 
-use self::declare::{Flag, Treatment};
+use self::declare::{Flag, Topic, Treatment};
 pub use self::help::help;
 pub use self::options::{HealthLimits, LogFormat, Options};
 
@@ -26,8 +27,12 @@ pub enum Invocation {
     Run(Box<Options>),
 }
 
+fn honoured_topics() -> impl Iterator<Item = &'static Topic> {
+    honoured::TOPICS.iter().chain(&reaping::TOPICS)
+}
+
 fn all() -> impl Iterator<Item = &'static Flag> {
-    honoured::TOPICS.iter().chain(&unsupported::TOPICS).flat_map(|topic| topic.flags)
+    honoured_topics().chain(&unsupported::TOPICS).flat_map(|topic| topic.flags)
 }
 
 pub fn parse(arguments: &[String]) -> Result<Invocation, UsageError> {
@@ -48,6 +53,7 @@ pub fn parse(arguments: &[String]) -> Result<Invocation, UsageError> {
     }
     options.stray_words = line.stray_words;
     options.check().map_err(UsageError)?;
+    reaping::check(&mut options).map_err(UsageError)?;
     Ok(Invocation::Run(Box::new(options)))
 }
 

@@ -7,6 +7,7 @@ use ebbtide_cluster::{Connection, LeaseTiming, Rate};
 use ebbtide_core::model::{ObjectKey, Span};
 use ebbtide_core::settings::Settings;
 use ebbtide_providers::Setup;
+use reqwest::Url;
 
 /// The flags' own defaults are filled in from their declarations, not by `Default`.
 #[derive(Debug, Default)]
@@ -26,11 +27,16 @@ pub struct Options {
     pub health_limits: HealthLimits,
     pub per_group_metrics: bool,
     pub record_duplicated_events: bool,
+    pub pushgateway: Option<Url>,
+    /// The key and the value.
+    pub unjoined_tag: (String, String),
     pub verbosity: i32,
     pub log_format: LogFormat,
     /// Flags that were given and change nothing here, each with the reason.
     pub without_effect: BTreeMap<&'static str, &'static str>,
     pub stray_words: Vec<String>,
+    /// What is allowed, and probably not meant.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use ebbtide_core::settings::{Expander, Settings};
+use ebbtide_core::model::TaintEffect;
+use ebbtide_core::settings::{ConditionRule, Expander, Settings, TaintRule};
 
 use super::*;
 
@@ -33,6 +34,7 @@ fn every_flag_has_its_own_name_and_accepts_its_default() {
 fn every_honoured_flag_changes_something_that_no_other_does() {
     let other_value = |flag: &Flag| match (flag.name, flag.value_type()) {
         ("expander", _) => "random",
+        ("reap-condition", _) => "KernelDeadlock=True:1m",
         ("longhorn", _) => "true",
         ("logging-format", _) => "json",
         ("cores-total" | "memory-total", _) => "1:2",
@@ -43,7 +45,7 @@ fn every_honoured_flag_changes_something_that_no_other_does() {
         _ => "7",
     };
     let mut outcomes = BTreeSet::from([format!("{:?}", options(""))]);
-    let flags = honoured::TOPICS.iter().flat_map(|topic| topic.flags);
+    let flags = honoured_topics().flat_map(|topic| topic.flags);
     for flag in flags.filter(|flag| !flag.about.starts_with("Older name")) {
         let changed = options(&format!("--{}={}", flag.name, other_value(flag)));
         assert!(outcomes.insert(format!("{changed:?}")), "--{}", flag.name);
@@ -87,6 +89,35 @@ fn a_default_in_another_spelling_is_not_refused_and_tuning_is_noted_once() {
 }
 
 #[test]
+fn the_reapers_numbers_are_bare_and_a_bound_holds_only_for_a_class_that_is_on() {
+    let line = "--reap-after=1.5 --reap-throttle=-1 --drain-timeout 30 --flap-count=0 --reap-old-threshold-minutes=-5 \
+                --reconsider-unreapable-after=1e300";
+    let reap = options(line).settings.reap;
+    let times = [reap.after, reap.throttle, reap.drain_timeout, reap.reconsider_after];
+    assert_eq!(times.map(|time| time.as_secs()), [90, 0, 30, u32::MAX.into()]);
+    assert!(!reap.is_on());
+}
+
+#[test]
+fn taints_and_conditions_come_in_lists() {
+    let options = options(
+        "--reap-tainted=a,b:NoExecute --reap-tainted c=1,d=2:NoSchedule,e:Never --reap-condition=Deadlock=true:90s",
+    );
+    let rule =
+        |key: &str, value: Option<&str>, effect| TaintRule { key: key.into(), value: value.map(Into::into), effect };
+    let taints = [
+        rule("a", None, None),
+        rule("b", Some(""), Some(TaintEffect::NoExecute)),
+        rule("c", Some("1"), None),
+        rule("d", Some("2"), Some(TaintEffect::NoSchedule)),
+    ];
+    assert_eq!(options.settings.reap.taints, taints);
+    assert!(options.warnings.concat().contains("\"e:Never\" can match no taint"));
+    let deadlock = ConditionRule { name: "Deadlock".into(), status: "True".into(), after: Duration::from_secs(90) };
+    assert_eq!(options.settings.reap.conditions, [deadlock]);
+}
+
+#[test]
 fn each_mistake_is_named_with_its_fix() {
     for (line, words) in [
         ("--scan-intreval=1s", "unknown flag --scan-intreval: did you mean --scan-interval?"),
@@ -107,6 +138,17 @@ fn each_mistake_is_named_with_its_fix() {
         ("--enable-provisioning-requests", "--enable-provisioning-requests: \"true\" is not supported"),
         ("--gpu-total=t4:0:8", "--gpu-total"),
         ("--predicate-parallelism=many", "is not a whole number"),
+        ("--reap-after=10m", "--reap-after: \"10m\" is not a number"),
+        ("--reap-after=0.5", "--reap-after: it must be at least 1"),
+        ("--max-kill-nodes=-1", "--max-kill-nodes: it must be at least 1"),
+        ("--reap-flappy --flap-count=0", "--flap-count: it must be at least 1"),
+        ("--reap-unjoined --reap-unjoined-threshold-minutes=9", "it must be at least 10"),
+        ("--reap-tainted=a:NoSchedule:b", "is not a taint"),
+        ("--reap-condition=KernelDeadlock=True", "write TYPE=STATUS:DURATION"),
+        ("--reap-condition=KernelDeadlock=yes:1m", "write True, False or Unknown"),
+        ("--reap-condition=KernelDeadlock=True:10", "is not a duration"),
+        ("--reap-condition=Ready=False:1m", "use --reap-unready"),
+        ("--prometheus-pushgateway=ftp://a", "not an HTTP URL"),
         ("--namespace=A/b", "is not a Kubernetes name"),
         ("--leader-elect-renew-deadline=15s", "--leader-elect-lease-duration: it must be longer"),
     ] {
@@ -125,7 +167,7 @@ fn markdown_tables() -> String {
         let rows: String = topic.flags.iter().map(row).collect();
         format!("\n### {}\n\n| Flag | Type | Default | Notes |\n|---|---|---|---|\n{rows}", topic.title)
     };
-    honoured::TOPICS.iter().chain(&unsupported::TOPICS).map(table).collect()
+    honoured_topics().chain(&unsupported::TOPICS).map(table).collect()
 }
 
 #[test]

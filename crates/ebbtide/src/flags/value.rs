@@ -84,6 +84,16 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     parse_duration(text).map_err(|error| error.to_string())
 }
 
+/// Governor takes any whole number, and a negative one acts as 0.
+pub fn tally(text: &str) -> Result<u32, String> {
+    integer::<i64>(text).map(|count| count.max(0).try_into().unwrap_or(u32::MAX))
+}
+
+/// From none to over a century, so that no sum of times overflows.
+pub fn span(seconds: f64) -> Duration {
+    Duration::from_secs_f64(seconds.clamp(0.0, u32::MAX.into()))
+}
+
 /// Zero stands for no limit.
 pub fn limit(text: &str) -> Result<Option<u32>, String> {
     integer(text).map(|count| (count > 0).then_some(count))

@@ -17,6 +17,7 @@ use tokio::time::timeout;
 use super::board::Board;
 use super::effects::Effects;
 use super::notices::Notices;
+use super::pushgateway::Pushgateway;
 use super::status_yaml::StatusYaml;
 use super::{Process, counters, random};
 
@@ -64,12 +65,13 @@ impl Driver {
         let effects =
             Arc::new(Effects::new(executor, Dispatcher::new(provider.clone()), leadership.clone(), clock, inputs));
         let status_map = options.settings.write_ledger.then(|| options.status_map());
+        let pushgateway = options.pushgateway.clone().map(|url| Pushgateway::new(url, effects.writes.clone()));
         tracing::info!(owner = %identity.owner, seed, "leading");
         board.begin_leading(leadership.clone());
         let turns = Turns {
             engine: Engine::new(options.settings.clone(), provider.manners(), identity.clone(), seed, clock.now()),
             effects: effects.clone(),
-            notices: Notices::new(Events::start(api, options.record_duplicated_events), status_map),
+            notices: Notices::new(Events::start(api, options.record_duplicated_events), status_map, pushgateway),
             status_yaml: StatusYaml::default(),
             board: board.clone(),
             leadership,

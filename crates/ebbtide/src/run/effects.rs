@@ -19,7 +19,7 @@ pub struct Effects {
     clock: Clock,
     answers: mpsc::Sender<Input>,
     /// Each write in flight holds a receiver.
-    writes: watch::Sender<()>,
+    pub writes: watch::Sender<()>,
 }
 
 impl Effects {

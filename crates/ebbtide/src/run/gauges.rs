@@ -1,7 +1,7 @@
 //! Metrics that show the present. They are built afresh for each scrape, so a group that has gone leaves no series.
 
 use ebbtide_core::model::Timestamp;
-use ebbtide_core::reason::Phase;
+use ebbtide_core::reason::{Keep, Phase, Spared};
 use ebbtide_core::settings::Settings;
 use ebbtide_core::status::{GroupStatus, Status};
 use metrics::gauge;
@@ -24,6 +24,7 @@ pub fn render(board: &Board) -> String {
         if status.scanned_at.is_some() {
             nodes_and_pods(status);
             limits(status, settings);
+            reaping(status);
             status.groups.iter().filter(|_| board.options.per_group_metrics).for_each(group);
         }
     });
@@ -84,6 +85,35 @@ fn nodes_and_pods(status: &Status) {
         .set(status.groups.iter().map(|group| group.unneeded).sum::<u32>());
     for keep in status.kept.values() {
         gauge!("cluster_autoscaler_unremovable_nodes_count", "reason" => keep.upstream_code().to_string()).increment(1);
+    }
+}
+
+fn reaping(status: &Status) {
+    for scope in ["cluster", "zone", "group", "replacement"] {
+        gauge!("ebbtide_reap_brakes", "scope" => scope)
+            .set(status.brakes.iter().filter(|brake| brake.name() == scope).count() as f64);
+    }
+    for (leaver, why) in &status.spared {
+        gauge!("ebbtide_spared_nodes", "cause" => leaver.cause.name(), "reason" => spared_for(why)).increment(1);
+    }
+}
+
+fn spared_for(why: &Keep) -> &'static str {
+    match why {
+        Keep::Spared(Spared::Disabled(_)) | Keep::Annotated => "disabled",
+        Keep::Spared(Spared::ControlPlane) => "controlPlane",
+        Keep::Spared(Spared::PodIsReady(_)) => "podIsReady",
+        Keep::Spared(Spared::OwnNodeIsLast | Spared::NoSuccessor) => "ownNode",
+        Keep::Spared(Spared::Braked(_)) => "brake",
+        Keep::Spared(Spared::GroupUnstable | Spared::OthersUnready(_)) | Keep::GroupUnsettled | Keep::Rollout(_) => {
+            "unstable"
+        }
+        Keep::Spared(Spared::Unreapable) | Keep::RecentlyRestored => "failedBefore",
+        Keep::Spared(Spared::KillLimit | Spared::Throttled(_) | Spared::Sibling(_)) => "turn",
+        Keep::Blocked(..) => "pod",
+        Keep::Storage(_) => "storage",
+        Keep::IdentityInDoubt => "identity",
+        _ => "other",
     }
 }
 

@@ -35,6 +35,9 @@ pub fn start(options: &Options) {
     for (flag, reason) in &options.without_effect {
         tracing::info!("--{flag} has no effect. {reason}");
     }
+    for warning in &options.warnings {
+        tracing::warn!("{warning}");
+    }
     for word in &options.stray_words {
         tracing::warn!("the argument {word:?} is ignored. A switch takes its value as --name=false, with no space");
     }

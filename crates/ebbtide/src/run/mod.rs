@@ -10,7 +10,9 @@ mod http;
 mod logging;
 mod notices;
 mod provider;
+mod pushgateway;
 mod status_yaml;
+mod whereabouts;
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
@@ -22,7 +24,7 @@ use anyhow::{Context, Result, anyhow};
 use ebbtide_cluster::{Api, Elector, Leadership};
 use ebbtide_core::Identity;
 use ebbtide_core::model::{InstanceId, OwnerId};
-use ebbtide_providers::Provider;
+use ebbtide_providers::{Env, Provider};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::board::Board;
@@ -37,7 +39,8 @@ const STOP_PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn main(arguments: &[String]) -> ExitCode {
     match flags::parse(arguments) {
-        Ok(Invocation::Run(options)) => {
+        Ok(Invocation::Run(mut options)) => {
+            whereabouts::fill(&mut options.settings.reap, &Env::of_process());
             logging::start(&options);
             run_to_end(*options)
                 .inspect_err(|error| tracing::error!("{error:#}"))

@@ -6,22 +6,27 @@ use ebbtide_core::notice::{Notice, Subject};
 use tracing::field::display;
 
 use super::counters::NoticeCounters;
+use super::pushgateway::Pushgateway;
 
 pub struct Notices {
     events: Events,
     /// The object for events about groups and the whole cluster, unless it is not written.
     status_map: Option<ObjectKey>,
     counters: NoticeCounters,
+    pushgateway: Option<Pushgateway>,
 }
 
 impl Notices {
-    pub fn new(events: Events, status_map: Option<ObjectKey>) -> Self {
-        Self { events, status_map, counters: NoticeCounters::default() }
+    pub fn new(events: Events, status_map: Option<ObjectKey>, pushgateway: Option<Pushgateway>) -> Self {
+        Self { events, status_map, counters: NoticeCounters::default(), pushgateway }
     }
 
     pub fn publish(&mut self, notice: &Notice) {
         log(notice);
         self.counters.count(notice);
+        if let Some(pushgateway) = &mut self.pushgateway {
+            pushgateway.report(notice);
+        }
         let subject = match notice.subject() {
             Subject::Pod(pod) => Some(EventSubject::Pod(pod.clone())),
             Subject::Node(node) => Some(EventSubject::Node(node.clone())),
