@@ -21,7 +21,7 @@ mod world;
 pub use check::{Guarantee, Violation};
 pub use explore::{Bounds, Exploration, explore};
 pub use report::{Coverage, Detail, Entry, Outcome, Report, Source, Summary};
-pub use scenario::{Scenario, ScenarioError};
+pub use scenario::Scenario;
 
 /// Plays a scenario to its end, or to the first violation.
 pub fn play(scenario: Scenario, seed: u64, detail: Detail) -> Report {

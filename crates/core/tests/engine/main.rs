@@ -7,6 +7,7 @@
 mod aftermath;
 mod arrivals;
 mod bench;
+mod budgets;
 mod build;
 mod bystanders;
 mod draining;

@@ -1,6 +1,7 @@
-//! The flags that Ebbtide honours. All but `--settling-window`, `--machine-mark-delay`, the two for Longhorn and
-//! `--clusterapi-clear-upstream-marks` are those of upstream or of Gardener's fork, with their defaults.
+//! The flags that Ebbtide honours. All but `--config`, `--settling-window`, `--machine-mark-delay`, the two for Longhorn
+//! and `--clusterapi-clear-upstream-marks` are those of upstream or of Gardener's fork, with their defaults.
 
+use ebbtide_config::Config;
 use ebbtide_core::settings::StorageMode;
 
 use super::declare::Slot::{CommaWords, Count, Custom, Share, Switch, Time, Word, Words};
@@ -82,6 +83,8 @@ pub static TOPICS: [Topic; 10] = [
             "How long a group's last failure is remembered"),
     ] },
     Topic { title: "Limits", flags: &[
+        honour("config", "", Custom(ValueType::String, config),
+            "A file of budgets, which limit how many nodes are removed at once, and when"),
         honour("max-nodes-total", "0",
             Custom(ValueType::Int, |o, text| set(&mut o.settings.limits.max_nodes, value::limit(text))),
             "Most nodes in the whole cluster. 0 lifts the limit"),
@@ -233,6 +236,16 @@ pub static TOPICS: [Topic; 10] = [
 
 fn given<T: for<'a> From<&'a str>>(text: &str) -> Option<T> {
     (!text.is_empty()).then(|| text.into())
+}
+
+fn config(options: &mut Options, text: &str) -> Result<(), String> {
+    if !text.is_empty() {
+        options.settings.budgets = Config::load(text.as_ref()).map_err(|error| error.to_string())?.budgets;
+        if options.settings.budgets.is_empty() {
+            options.warnings.push(format!("--config: {text} has no budgets, so only the flags limit removals"));
+        }
+    }
+    Ok(())
 }
 
 fn longhorn(options: &mut Options, text: &str) -> Result<(), String> {

@@ -1,5 +1,7 @@
 //! The flags of `ebbtide run`: upstream Cluster Autoscaler's, in pflag's syntax.
 
+#[cfg(test)]
+mod config_tests;
 mod declare;
 mod help;
 mod honoured;

@@ -1,70 +1,31 @@
 //! Reads a scenario file, and refuses one that does not hang together.
 
-use std::fs;
-use std::io::Read;
 use std::path::Path;
 
-use serde::{Deserialize, Deserializer};
+use ebbtide_config::yaml::{self, Flaw, at, or_default};
+use ebbtide_config::{Budgets, FileError};
+use ebbtide_core::settings::Settings;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_saphyr::Spanned;
 
 use super::flags::Flags;
 use super::{Action, Call, Cloud, Expectation, Group, Name, Scenario, Step, Time, Workload};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 1 << 20;
 const MAX_ENTRIES: usize = 50;
 const MAX_NODES: u64 = 500;
 const MAX_PODS: u64 = 5000;
 
-/// The fix for each error that the YAML reader words in Rust's terms.
-const FIXES: [(&str, &str); 7] = [
-    ("invalid u8", ": write a whole number from 0 to 255"),
-    ("invalid u32", ": write a whole number that is not negative"),
-    ("invalid i32", ": write a whole number"),
-    ("invalid f", ": write a number, such as 0.5"),
-    ("invalid boolean", ": write true or false"),
-    ("expected mapping", ": write keys with values, as in {key: value}"),
-    ("expected sequence", ": write a list, as in [first, second]"),
-];
-
-/// Why a scenario cannot be played.
-#[derive(Debug, thiserror::Error)]
-#[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
-pub struct ScenarioError {
-    file: String,
-    line: Option<u64>,
-    problem: String,
-}
-
-struct Flaw(Option<u64>, String);
-
-fn at<T>(place: &Spanned<T>) -> impl Fn(String) -> Flaw {
-    |problem| Flaw(Some(place.referenced.line()), problem)
-}
-
-impl From<serde_saphyr::Error> for Flaw {
-    fn from(error: serde_saphyr::Error) -> Self {
-        let problem = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        let fix = FIXES.iter().find(|(start, _)| problem.starts_with(start)).map_or("", |(_, fix)| fix);
-        Self(error.location().map(|location| location.line()), problem + fix)
-    }
-}
-
 fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(problem()) }
-}
-
-/// Read first and alone, so that a later version's new keys are not reported as mistakes.
-#[derive(Deserialize)]
-struct Header {
-    version: Option<Spanned<u32>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
     #[serde(rename = "version")]
-    _version: u32,
+    _version: IgnoredAny,
     #[serde(default, deserialize_with = "or_default")]
     about: String,
     #[serde(default, deserialize_with = "or_default")]
@@ -72,6 +33,8 @@ struct File {
     replicas: Option<Spanned<u32>>,
     #[serde(default, deserialize_with = "or_default")]
     settings: Flags,
+    #[serde(default, deserialize_with = "or_default")]
+    budgets: Budgets,
     #[serde(default, deserialize_with = "or_default")]
     cloud: Cloud,
     groups: Vec<Spanned<Group>>,
@@ -83,46 +46,29 @@ struct File {
     expect: Vec<Spanned<Expectation>>,
 }
 
-/// A section whose entries are all commented out is null.
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
-    Option::deserialize(input).map(Option::unwrap_or_default)
-}
-
 impl Scenario {
     /// Reads a scenario file.
-    pub fn load(path: &Path) -> Result<Self, ScenarioError> {
-        let file = path.display().to_string();
-        let refuse = |problem| ScenarioError { file: file.clone(), line: None, problem };
-        let mut text = String::new();
-        let length = fs::File::open(path)
-            .and_then(|opened| opened.take(MAX_BYTES + 1).read_to_string(&mut text))
-            .map_err(|error| refuse(format!("{error}: name a scenario that is saved as UTF-8 YAML")))?;
-        if length as u64 > MAX_BYTES {
-            return Err(refuse("the file is larger than 1 MiB: shorten the scenario".into()));
-        }
-        Self::parse(&file, &text)
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        Self::parse(&path.display().to_string(), &yaml::load(path)?)
     }
 
     /// Reads a scenario from its text. Errors name `file`.
-    pub fn parse(file: &str, text: &str) -> Result<Self, ScenarioError> {
-        read(text).map_err(|Flaw(line, problem)| ScenarioError { file: file.to_owned(), line, problem })
+    pub fn parse(file: &str, text: &str) -> Result<Self, FileError> {
+        read(text).map_err(|flaw| flaw.in_file(file))
     }
 }
 
 fn read(text: &str) -> Result<Scenario, Flaw> {
-    let header: Option<Header> = serde_saphyr::from_str(text)?;
-    let Some(version) = header.and_then(|header| header.version) else {
+    if !yaml::has_version(text, VERSION)? {
         return Err(Flaw(Some(1), format!("the scenario has no version: begin it with `version: {VERSION}`")));
-    };
-    let later = || format!("version {} is unknown: write `version: {VERSION}`, or use a later Ebbtide", version.value);
-    require(version.value == VERSION, later).map_err(at(&version))?;
+    }
     let file: File = serde_saphyr::from_str(text)?;
     file.check()?;
     Ok(Scenario {
         about: file.about,
         duration: file.duration.0,
         replicas: file.replicas.map_or(2, |replicas| replicas.value),
-        settings: file.settings.into(),
+        settings: Settings { budgets: file.budgets.check()?, ..file.settings.into() },
         cloud: file.cloud,
         storage: None,
         groups: values(file.groups),

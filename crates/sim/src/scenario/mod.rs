@@ -10,12 +10,12 @@ mod values;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use ebbtide_config::FileError;
 use ebbtide_core::model::{Manners, Text};
 use ebbtide_core::settings::Settings;
 use serde::Deserialize;
 
 pub(crate) use self::expectation::{Expectation, Measure};
-pub use self::file::ScenarioError;
 pub(crate) use self::step::{Action, Call, Step, Watch};
 pub(crate) use self::storage::Storage;
 #[cfg(test)]
@@ -41,7 +41,7 @@ pub struct Scenario {
 
 impl Scenario {
     /// The built-in day of a three-zone cluster.
-    pub fn day() -> Result<Self, ScenarioError> {
+    pub fn day() -> Result<Self, FileError> {
         Self::parse("day.yaml", include_str!("../../scenarios/day.yaml"))
     }
 

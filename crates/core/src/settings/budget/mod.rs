@@ -106,7 +106,11 @@ impl NodeBudget {
 
     /// Whether such a removal uses it up. One that was only found needed no leave, and has shut a node all the same.
     pub(crate) fn counts(&self, group: &GroupId, cause: Cause) -> bool {
-        let was_found = matches!(cause, Cause::FoundTerminating | Cause::FoundMarked);
-        self.governs(group, cause) || (was_found && self.covers(group) && self.causes.is_empty())
+        match cause {
+            Cause::FoundTerminating => self.covers(group) && self.causes.is_empty(),
+            // It may have had any cause.
+            Cause::FoundMarked => self.covers(group),
+            _ => self.governs(group, cause),
+        }
     }
 }
