@@ -61,9 +61,10 @@ impl Memory {
 
     /// If it is too large, what merely saves time after a restart is left out, the cheapest loss first.
     pub fn print(mut self) -> String {
-        let sacrifices: [fn(&mut GroupMemory); 3] = [
+        let sacrifices: [fn(&mut GroupMemory); 4] = [
             |memory| memory.absentees.retain(|_, absentee| absentee.given_up),
             |memory| memory.idle.clear(),
+            |memory| memory.roll.clear(),
             |memory| (memory.learned, memory.departed, memory.absentees) = Default::default(),
         ];
         let mut text = record::print(&self);
@@ -93,6 +94,7 @@ impl Memory {
                     learned: group.learned.take(),
                     lists_states: group.lists_states,
                     halt: group.halt.take(),
+                    reaps: std::mem::take(&mut group.reaps),
                     ..Default::default()
                 };
             }
@@ -114,6 +116,9 @@ impl Memory {
                 (pause.failed_at, pause.until) = (ours(pause.failed_at), ours(pause.until));
             }
             (memory.grew_at, memory.shrank_at) = (memory.grew_at.map(ours), memory.shrank_at.map(ours));
+            for reap in &mut memory.reaps {
+                (reap.began_at, reap.killed_at) = (ours(reap.began_at), ours(reap.killed_at));
+            }
             if let Some(expected) = &mut memory.expected {
                 expected.until = ours(expected.until).min(now + settings.settling_window);
                 expected.deletes_wait_until = now + settings.settling_window;

@@ -2,9 +2,12 @@
 
 mod agenda;
 mod candidates;
+mod flaps;
+mod ghosts;
 mod leftovers;
 mod memory;
 mod reader;
+mod reaper;
 mod resize;
 mod scan;
 mod storage;
@@ -17,13 +20,13 @@ use rand_chacha::ChaCha8Rng;
 use self::agenda::{Agenda, Scope};
 use self::memory::{Memory, Unusable};
 use crate::ledger::Ledger;
-use crate::model::{Change, Class, Cluster, Fleet, GroupId, Identity, Kind, Manners, Object, PastReap, Pod, Timestamp};
+use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::{Hints, Rechecks, Situation, is_stranded};
 use crate::protocol::{Effect, NodeUpdate, Reply, StorageReply, Ticket};
 use crate::removal::{Context, Removals};
-use crate::settings::Settings;
+use crate::settings::{Mode, Settings};
 use crate::status::Status;
 
 /// A step that comes this much later than it was asked for means that the process was stopped, and saw nothing.
@@ -68,6 +71,7 @@ pub struct Engine {
     reader: reader::Reader,
     resizer: resize::Resizer,
     removals: Removals,
+    reaper: reaper::Reaper,
     soft_taints: candidates::SoftTaints,
     leftovers: leftovers::Leftovers,
     storage: storage::StorageChores,
@@ -101,6 +105,7 @@ impl Engine {
             reader: Default::default(),
             resizer: Default::default(),
             removals: Removals::default(),
+            reaper: reaper::Reaper::new(now),
             soft_taints: Default::default(),
             leftovers: Default::default(),
             storage: Default::default(),
@@ -120,29 +125,27 @@ impl Engine {
         }
     }
 
-    /// Tells a single pass, before its first step, of a reap by an earlier one. Throttles and the brake go by it.
-    pub fn recall_reap(&mut self, group: GroupId, class: Class, at: Timestamp) {
-        let state = self.fleet.groups.entry(group.clone()).or_default();
-        state.spec.id = group;
-        state.memory.reaps.push(PastReap { class, began_at: at, killed_at: at });
-    }
-
     /// Takes in one watch event.
     pub fn observe(&mut self, now: Timestamp, kind: Kind, change: Change) {
         match &change {
             Change::Put(_, Object::Pod(pod)) if self.is_newly_stranded(pod) => self.agenda.pod_is_stranded(now),
+            Change::Put(_, Object::Node(node)) if self.settings.reap.flappy => {
+                self.reaper.flaps.observe(node, &self.cluster, now)
+            }
             _ if kind.is_storage() => {}
             Change::Listing | Change::Lost => self.watching_until = None,
             Change::Synced => self.agenda.plan_at(Scope::Growth, now),
             _ => {}
         }
         self.may_adopt |= kind == Kind::Node;
+        self.reaper.is_stale |= kind == Kind::Node;
         self.cluster.apply(kind, change);
     }
 
     /// The scheduler rewrites a pod's condition at every attempt. Only the first refusal is news.
     fn is_newly_stranded(&self, pod: &Pod) -> bool {
         self.is_acting
+            && self.settings.mode == Mode::Daemon
             && is_stranded(pod, &self.settings.grow)
             && self.cluster.pod(&pod.key).is_none_or(|held| held.uid != pod.uid || held.placement != pod.placement)
     }
@@ -166,6 +169,7 @@ impl Engine {
         self.take_replies();
         if self.may_act() {
             self.adopt_removals();
+            self.tend_reaper();
             self.advance_writes();
             self.plan_if_due();
             self.leftovers.advance(&self.cluster, &self.fleet, &mut self.out);
@@ -208,7 +212,7 @@ impl Engine {
         self.soft_taints.collect(&mut self.out);
         self.storage.advance(&mut self.cluster, self.settings.shrink.storage, &mut self.out);
         if self.reader.collect(&mut self.fleet, &self.settings, self.manners, &mut self.out) {
-            self.may_adopt = true;
+            (self.may_adopt, self.reaper.is_stale) = (true, true);
             self.agenda.plan_soon(Scope::Growth, self.out.now);
         }
     }
@@ -238,11 +242,11 @@ impl Engine {
                 self.with_removals(|removals, cx| removals.inherit(memory.removals, cx));
             }
         }
-        self.is_acting && !self.ledger.is_lost()
+        self.is_acting && !self.ledger.is_lost() && !self.status.pass_is_over
     }
 
     fn adopt_removals(&mut self) {
-        if self.cluster.is_synced() && std::mem::take(&mut self.may_adopt) {
+        if self.cluster.is_synced() && self.settings.mode != Mode::DryPass && std::mem::take(&mut self.may_adopt) {
             self.with_removals(Removals::adopt);
         }
     }
@@ -261,7 +265,8 @@ impl Engine {
             }
         }
         let after = self.removals.underway(now);
-        if after.active < before.active || after.draining < before.draining {
+        let reap_has_ended = self.settings.reap.is_on() && after.machines.len() < before.machines.len();
+        if after.active < before.active || after.draining < before.draining || reap_has_ended {
             self.agenda.plan_at(Scope::Everything, now + MIN_SHRINK_PAUSE);
         }
         // A Node that a removal has let go may have marks, or a machine, that another must now follow.
@@ -288,8 +293,13 @@ impl Engine {
     fn do_chores(&mut self) {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
+        if self.settings.mode != Mode::DryPass {
+            self.storage.clear_strays(&self.cluster, &self.removals, &self.identity, &mut self.out);
+        }
+        if self.settings.mode != Mode::Daemon {
+            return;
+        }
         self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
-        self.storage.clear_strays(&self.cluster, &self.removals, &self.identity, &mut self.out);
         if let Some(taint) = self.manners.predecessor_taint {
             self.leftovers.find(taint, &self.cluster, &self.fleet, situation);
         }
@@ -331,9 +341,21 @@ impl Engine {
     fn with_removals<T>(&mut self, work: impl FnOnce(&mut Removals, &mut Context) -> T) -> T {
         let underway = self.removals.underway(self.out.now);
         let Self { settings, identity, cluster, fleet, ledger, out, .. } = self;
-        let (now, manners, underway) = (out.now, self.manners, &underway);
-        let mut cx =
-            Context { now, settings, identity, manners, cluster, fleet, ledger, out, underway, turn_is_free: false };
+        let (now, manners, underway, vitals) = (out.now, self.manners, &underway, &self.reaper.vitals);
+        let mut cx = Context {
+            now,
+            settings,
+            identity,
+            manners,
+            cluster,
+            fleet,
+            ledger,
+            out,
+            underway,
+            vitals,
+            turn_is_free: false,
+            has_admitted: false,
+        };
         work(&mut self.removals, &mut cx)
     }
 }

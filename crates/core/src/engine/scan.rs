@@ -7,6 +7,7 @@ use crate::model::{Aftermath, Kind, Placement, Pod};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Allowance, Census, Guard, Promises, Situation, Underway, is_stranded};
 use crate::reason::{Blocker, Cause, Keep, StorageHold};
+use crate::settings::Mode;
 use crate::status::{BackoffStatus, GroupStatus};
 
 impl Engine {
@@ -15,10 +16,16 @@ impl Engine {
         let underway = self.removals.underway(self.out.now);
         let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
         let mut census = Census::take(&self.cluster, &mut self.fleet, situation);
+        if self.settings.mode != Mode::Daemon {
+            self.plan_reaps(scope, &census);
+            return self.publish(&census, &underway);
+        }
         let repairs = plan::repair(&self.cluster, &mut self.fleet, &mut census, self.manners, situation);
         self.out.notices.extend(repairs.notices);
         repairs.standing.into_iter().for_each(|notice| self.out.remind(notice));
 
+        self.plan_reaps(scope, &census);
+        let underway = self.removals.underway(self.out.now);
         let mut promised = Promises::new();
         if census.healthy {
             promised = self.grow(&census, &underway, repairs.orders);
@@ -66,7 +73,7 @@ impl Engine {
         let mut allowance = Allowance::new(census, Situation { now: self.out.now, settings: &self.settings, underway });
         // Each group has slots of its own, so that one which fails without end holds up no other.
         let mut uncut = underway.uncut.clone();
-        for (dud, aftermath) in duds {
+        for (dud, aftermath) in duds.into_iter().filter(|(dud, _)| !underway.machines.contains(&dud.machine)) {
             let guard = Guard { cluster: &self.cluster, underway };
             if dud.cause != Cause::LaunchFailed
                 && let Err(hold) = guard.screen_absentee(self.settings.shrink.storage)

@@ -60,6 +60,17 @@ impl Class {
         }
     }
 
+    /// The label that spares a node from this class alone.
+    pub(crate) fn disabling_label(self) -> Option<&'static str> {
+        match self {
+            Self::Unready => Some("governor.keikoproj.io/reap-unready-disabled"),
+            Self::Unknown => Some("governor.keikoproj.io/reap-unknown-disabled"),
+            Self::Flappy => Some("governor.keikoproj.io/reap-flappy-disabled"),
+            Self::Old => Some("governor.keikoproj.io/reap-old-disabled"),
+            Self::Ghost | Self::Unjoined | Self::Condition | Self::Tainted => None,
+        }
+    }
+
     /// Whether the node still works, so that it is replaced first and then drained.
     pub fn is_drained(self) -> bool {
         matches!(self, Self::Condition | Self::Flappy | Self::Tainted | Self::Old)
@@ -69,7 +80,7 @@ impl Class {
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Ghost => "its machine is gone",
+            Self::Ghost => "its machine seems gone",
             Self::Unready => "it has been unready for too long",
             Self::Unknown => "it has been silent for too long",
             Self::Unjoined => "it has not joined the cluster in time",

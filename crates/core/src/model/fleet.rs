@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 
-use super::{Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid, Reading, Serial, Text, Timestamp};
+use super::{
+    Absence, Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid, Reading, Serial, Text, Timestamp,
+};
 
 /// A Node that a group has listed at some time.
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub group: GroupId,
     pub start: Start,
+    /// Its machine's serial, when that was last listed.
+    pub serial: Option<Serial>,
     /// The keys of the taints that it registered with, if it was seen that early.
     pub first_taints: Vec<Text>,
 }
@@ -30,6 +34,8 @@ pub(crate) struct Fleet {
     pub members: HashMap<NodeUid, Member>,
     pub gpu_label: Option<Text>,
     listed_by: HashMap<MachineId, Vec<GroupId>>,
+    /// The group whose reading tells that a machine is no more.
+    mourned_by: HashMap<MachineId, GroupId>,
 }
 
 impl Fleet {
@@ -50,6 +56,8 @@ impl Fleet {
                 self.listed_by.entry(machine.clone()).or_default().push(id.clone());
             }
         }
+        self.mourned_by.retain(|_, group| group != id);
+        self.mourned_by.extend(hindsight.gone.keys().map(|machine| (machine.clone(), id.clone())));
         let same_signals =
             last.is_some_and(|last| last.launch_error == launch_error && last.rollout == rollout && last.kept == kept);
         group.reading =
@@ -74,6 +82,17 @@ impl Fleet {
         }
     }
 
+    /// Whether any group lists the machine.
+    pub fn is_listed(&self, machine: &MachineId) -> bool {
+        self.listed_by.contains_key(machine)
+    }
+
+    /// How the cloud has told a single pass that the machine is no more, if it has.
+    pub fn absence(&self, machine: &MachineId) -> Option<Absence> {
+        let reading = self.groups.get(self.mourned_by.get(machine)?)?.current()?;
+        reading.hindsight.gone.get(machine).copied().filter(|_| !self.is_listed(machine))
+    }
+
     /// The serial that the group last listed for the machine.
     pub fn serial_of(&self, group: &GroupId, machine: &MachineId) -> Option<Serial> {
         self.groups.get(group)?.reading.as_ref()?.serials.get(machine).cloned()
@@ -83,7 +102,11 @@ impl Fleet {
     pub fn group_of(&self, node: &Node) -> Option<&GroupId> {
         let listed = node.machine.as_ref().and_then(|machine| self.group_listing(machine));
         let remembered = || self.members.get(&node.uid).map(|member| &member.group);
-        listed.or_else(remembered).filter(|id| self.groups.get(*id).is_some_and(|group| group.selected))
+        let mourned = || self.mourned_by.get(node.machine.as_ref()?);
+        listed
+            .or_else(remembered)
+            .or_else(mourned)
+            .filter(|id| self.groups.get(*id).is_some_and(|group| group.selected))
     }
 }
 

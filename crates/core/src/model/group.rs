@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId, MachineState, NodeUid,
-    RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, Watched,
+    Class, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId, MachineState,
+    NodeUid, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -48,6 +48,8 @@ pub(crate) struct Group {
     pub last_size: Option<u32>,
     /// How many deletes in a row have changed nothing, and when the last of them was settled.
     pub failed_deletes: Option<(u32, Timestamp)>,
+    /// Measured only while there is a reaper.
+    pub fill: Option<Fill>,
     pub memory: GroupMemory,
 }
 
@@ -81,6 +83,9 @@ pub(crate) struct GroupMemory {
     pub abandoned: BTreeMap<MachineId, Timestamp>,
     /// Nodes that were members and that the group no longer lists. They are still ours to write.
     pub departed: BTreeSet<NodeUid>,
+    /// Its members' Nodes, kept only for the reaper. A machine may go while no leader looks.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub roll: BTreeSet<NodeUid>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub halt: Option<Halt>,
     /// The reaps that a throttle or the brake may still go by.

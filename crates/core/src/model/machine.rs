@@ -95,6 +95,8 @@ pub struct GroupReading {
 /// What the cloud recalls of a group's machines. Only a single pass reads it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hindsight {
+    /// It is no group of the cloud's, and gathers the machines that are in none.
+    pub ungrouped: bool,
     /// When each member was launched.
     pub launched: BTreeMap<MachineId, Timestamp>,
     /// The members that carry the tag of `--reap-unjoined-tag-key`, with its value.
@@ -191,6 +193,18 @@ pub struct Manners {
     pub may_confuse_names: bool,
     /// The key of a taint that upstream puts on nodes that it believes doomed, and never lifts.
     pub predecessor_taint: Option<&'static str>,
+}
+
+impl Manners {
+    /// Whether it can keep the size, and have a machine come that is a new Node.
+    pub(crate) fn replaces_afresh(self) -> bool {
+        self.can_replace && !self.replaces_in_place
+    }
+
+    /// Whether a delete can do no harm if it is sent again. One that keeps the size can only hit the same id again.
+    pub(crate) fn may_repeat(self, aftermath: Aftermath) -> bool {
+        self.repeat_is_safe || (!aftermath.shrinks() && self.can_replace && self.ids_are_unique)
+    }
 }
 
 /// What a removal does to its group's size.

@@ -1,5 +1,7 @@
 //! The taints, labels and annotations that Ebbtide writes or obeys.
 
+use super::Labels;
+
 /// Taint of a node whose removal has begun. Upstream's key, so that other tools keep recognising it.
 pub const LEAVING_TAINT: &str = "ToBeDeletedByClusterAutoscaler";
 /// Soft taint of a node that is not needed.
@@ -10,6 +12,16 @@ pub const TERMINATING_TAINT: &str = "status-taint.cluster-autoscaler.kubernetes.
 pub const REMOVAL_RECORD: &str = "ebbtide.dev/removal";
 /// Node annotation: the id of the removal that halted the node's group lets the group shrink again.
 pub const RESUME_REMOVALS: &str = "ebbtide.dev/resume-removals";
+/// Node annotation: the size that its group had with the spare of a reap that was undone. The next reap uses that spare.
+pub const SPARE: &str = "ebbtide.dev/spare";
+/// Node annotation: when a reap last failed to drain or replace it.
+pub const UNREAPABLE: &str = "governor.keikoproj.io/age-unreapable";
+/// Node label: `true` spares the node from every class of the reaper.
+pub const REAPER_DISABLED: &str = "governor.keikoproj.io/node-reaper-disabled";
+/// Node label that names its region.
+pub const REGION_LABEL: &str = "topology.kubernetes.io/region";
+/// Node label that names its zone.
+pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 /// Node annotation: `true` keeps the node.
 pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 /// Node label under which Claudie puts a delete off for as long as it stands, with the size already lowered.
@@ -57,4 +69,13 @@ pub fn is_our_taint(key: &str) -> bool {
 /// Whether Kubernetes sets and clears taints with this key by itself.
 pub fn is_condition_taint(key: &str) -> bool {
     NOT_READY_TAINTS.contains(&key) || CONDITION_TAINTS.contains(&key)
+}
+
+/// Whether a Node's labels say that it is part of the control plane, in any of the ways that installers have said so.
+pub fn is_control_plane(labels: &Labels) -> bool {
+    let is_role = |role: &str| ["control-plane", "controlplane", "master", "etcd"].contains(&role);
+    labels.iter().any(|(key, value)| match key.strip_prefix("node-role.kubernetes.io/") {
+        Some(role) => is_role(role),
+        None => key == "kubernetes.io/role" && is_role(value),
+    })
 }

@@ -22,6 +22,15 @@ impl Timestamp {
         self.0.div_euclid(1000)
     }
 
+    pub(crate) fn from_rfc3339(text: &str) -> Option<Self> {
+        text.parse::<jiff::Timestamp>().ok().map(|time| Self(time.as_millisecond()))
+    }
+
+    /// To the second, in UTC.
+    pub(crate) fn to_rfc3339(self) -> String {
+        jiff::Timestamp::from_second(self.unix_seconds()).unwrap_or_default().to_string()
+    }
+
     /// The time from `earlier` to this moment, or zero if `earlier` is later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))

@@ -51,7 +51,7 @@ pub(crate) struct Census {
 impl Census {
     /// Takes the census, and brings what the fleet remembers of members and templates up to date.
     pub fn take(cluster: &Cluster, fleet: &mut Fleet, situation: Situation) -> Self {
-        enrol(cluster, fleet, situation.now);
+        enrol(cluster, fleet, situation);
         let selected = fleet.groups.iter().filter(|(_, group)| group.selected);
         let groups = selected.map(|(id, _)| (id.clone(), GroupCensus::default())).collect();
         let mut census = Self { groups, ..Self::default() };
@@ -104,27 +104,34 @@ impl Census {
 }
 
 /// Notes which group lists each Node, and which Nodes were members once.
-fn enrol(cluster: &Cluster, fleet: &mut Fleet, now: Timestamp) {
+fn enrol(cluster: &Cluster, fleet: &mut Fleet, Situation { now, settings, .. }: Situation) {
+    let keeps_roll = settings.reap.ghost || settings.reap.unready || settings.reap.unknown;
     let mut members = std::mem::take(&mut fleet.members);
-    let mut departed: BTreeMap<_, _> = BTreeMap::new();
+    let (mut departed, mut rolled) = (BTreeMap::new(), BTreeMap::new());
     for (id, group) in &mut fleet.groups {
         departed.extend(std::mem::take(&mut group.memory.departed).into_iter().map(|uid| (uid, id.clone())));
+        // Once members are known, they say all that the stored roll does.
+        let roll = std::mem::take(&mut group.memory.roll).into_iter().filter(|_| members.is_empty());
+        rolled.extend(roll.map(|uid| (uid, id.clone())));
     }
     for node in cluster.hosts().map(|(_, host)| &host.node) {
         let listed = node.machine.as_ref().and_then(|machine| fleet.group_listing(machine)).cloned();
         let known = members.remove(&node.uid).or_else(|| {
             let (group, start) = match (departed.remove(&node.uid), &listed) {
                 (Some(group), _) => (group, Start::Over),
-                (None, group) => (group.clone()?, Start::Unseen),
+                (None, group) => (group.clone().or_else(|| rolled.remove(&node.uid))?, Start::Unseen),
             };
             let taints = node.taints.iter().filter(|_| now.since(node.created) < template::SETTLED_AGE);
-            Some(Member { group, start, first_taints: taints.map(|taint| taint.key.clone()).collect() })
+            Some(Member { group, start, serial: None, first_taints: taints.map(|taint| taint.key.clone()).collect() })
         });
         let Some(mut member) = known else { continue };
-        match (listed, fleet.groups.get_mut(&member.group)) {
-            (Some(id), _) => member.group = id,
-            (None, Some(group)) if group.selected => drop(group.memory.departed.insert(node.uid.clone())),
-            (None, _) => {}
+        if let Some((id, machine)) = listed.as_ref().zip(node.machine.as_ref()) {
+            (member.group, member.serial) = (id.clone(), fleet.serial_of(id, machine));
+        }
+        match fleet.groups.get_mut(&member.group) {
+            Some(group) if listed.is_some() => group.memory.roll.extend(keeps_roll.then(|| node.uid.clone())),
+            Some(group) if group.selected => drop(group.memory.departed.insert(node.uid.clone())),
+            _ => {}
         }
         fleet.members.insert(node.uid.clone(), member);
     }

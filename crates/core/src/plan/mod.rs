@@ -13,6 +13,7 @@ mod identity;
 mod mover;
 mod offer;
 mod packer;
+pub(crate) mod reap;
 mod repair;
 mod schedule;
 mod shrink;
@@ -29,7 +30,7 @@ pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
 pub(crate) use grow::{Promises, grow};
 pub(crate) use hints::Hints;
 pub(crate) use identity::{Strangers, machine_objection, node_objection};
-pub(crate) use mover::recheck;
+pub(crate) use mover::{has_successor, recheck};
 pub(crate) use offer::Headroom;
 pub(crate) use repair::{back_off, repair};
 pub(crate) use schedule::{in_cooldown, schedule};
@@ -69,6 +70,12 @@ pub(crate) struct Underway {
     pub disruptions: Vec<Disruption>,
     /// The node with copies of volumes whose delete is still to be sent.
     pub storage_turn: Option<NodeName>,
+    /// The reaps that count against the kill limit.
+    pub reaps: Vec<reap::Reaping>,
+    /// For each group, the reaps that have lowered its size and have yet to restore it.
+    pub refills: HashMap<GroupId, u32>,
+    /// The groups that hold a spare which a reap has yet to use.
+    pub renewing: HashSet<GroupId>,
 }
 
 impl Underway {

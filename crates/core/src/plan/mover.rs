@@ -117,3 +117,13 @@ pub(crate) fn recheck(
     others.nodes.retain(|node| Some(node) != leaver.node.as_ref());
     Mover::new(cluster, Situation { underway: &others, ..situation }).vacate(slot, &name, &pods).map(drop)
 }
+
+/// Whether something would make this pod again, and it would fit on another node.
+pub(crate) fn has_successor(cluster: &mut Cluster, pod: Option<&ObjectKey>) -> bool {
+    let is_remade = |pod: &&Arc<Pod>| pod.policy.owner.is_some() && is_movable(pod);
+    let Some(pod) = pod.and_then(|key| cluster.pod(key)).filter(is_remade).cloned() else { return false };
+    let mut world = WhatIf::new(cluster);
+    let own = world.hosts().find(|(_, host)| Some(&host.node.name) == pod.node()).map(|(slot, _)| slot);
+    own.into_iter().for_each(|slot| drop(world.hide(slot)));
+    Search::new(&world, &pod, slots(&world).into_iter()).place(&mut world, &pod).is_some()
+}

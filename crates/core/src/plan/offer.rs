@@ -3,7 +3,7 @@
 use super::census::{Census, GroupCensus};
 use super::template::Blueprint;
 use super::{Order, Situation};
-use crate::model::{Cluster, Fleet, Group, Host, Node, ResizeStage, Resources, SizeChange, Timestamp};
+use crate::model::{Cluster, Fleet, Group, GroupId, Host, Node, ResizeStage, Resources, SizeChange, Timestamp};
 use crate::reason::Skip;
 
 /// One group during one plan.
@@ -122,20 +122,31 @@ pub(crate) struct Headroom<'a>(Market<'a>);
 
 impl<'a> Headroom<'a> {
     pub fn new(cluster: &Cluster, fleet: &'a Fleet, census: &'a Census, situation: Situation) -> Self {
-        Self(Market::new(cluster, fleet, census, situation))
+        let mut market = Market::new(cluster, fleet, census, situation);
+        // A repair has weighed the group's own state already, and needs no template.
+        for offer in &mut market.offers {
+            offer.barred = None;
+            offer.blueprint.get_or_insert_with(|| Blueprint(Host::new(Node::default())));
+        }
+        Self(market)
     }
 
     pub fn allow(&mut self, mut order: Order) -> Option<Order> {
         let SizeChange { group, from, to, .. } = &mut order.change;
-        let at = self.0.offers.iter().position(|offer| offer.group.spec.id == *group)?;
+        let at = self.position(group)?;
         if to > from {
-            // The repair has weighed the group's own state already, and needs no template.
-            let offer = &mut self.0.offers[at];
-            offer.barred = None;
-            offer.blueprint.get_or_insert_with(|| Blueprint(Host::new(Node::default())));
             *to = (*to).min(from.saturating_add(self.0.headroom(at).ok()?.1));
             (*from..*to).for_each(|_| self.0.buy(at));
         }
         Some(order)
+    }
+
+    /// Whether the group may have one more node.
+    pub fn has_room_in(&self, group: &GroupId) -> bool {
+        self.position(group).is_some_and(|at| self.0.headroom(at).is_ok())
+    }
+
+    fn position(&self, group: &GroupId) -> Option<usize> {
+        self.0.offers.iter().position(|offer| offer.group.spec.id == *group)
     }
 }

@@ -181,6 +181,9 @@ fn screen(
         Some(keep) if !keep.is_providers() => return Err(keep),
         other => other,
     };
+    if situation.underway.reaps.iter().any(|reap| reap.node.as_ref().is_some_and(|held| held.uid == node.uid)) {
+        return Err(Keep::Reaping);
+    }
     if node
         .machine
         .as_ref()

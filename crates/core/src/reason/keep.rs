@@ -121,6 +121,22 @@ impl Keep {
         matches!(self, Self::Rollout(_) | Self::Provider(_))
     }
 
+    /// Whether it holds for many nodes at once, and says nothing of this one.
+    pub fn is_queueing(&self) -> bool {
+        matches!(
+            self,
+            Self::Budget(..)
+                | Self::Spared(
+                    Spared::KillLimit
+                        | Spared::Throttled(_)
+                        | Spared::Sibling(_)
+                        | Spared::Braked(_)
+                        | Spared::GroupUnstable
+                        | Spared::OthersUnready(_)
+                )
+        )
+    }
+
     /// The number by which upstream's `unremovable_nodes_count` knows this reason.
     pub fn upstream_code(&self) -> u8 {
         match self {

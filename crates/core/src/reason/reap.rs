@@ -61,6 +61,12 @@ pub enum Spared {
     OwnNodeIsLast,
     /// This process runs on it, and nothing would take over.
     NoSuccessor,
+    /// Its group does not list its machine, and nothing shows that to be gone.
+    NotProvenGone,
+    /// A Node with a missing or nearly matching provider id may be this machine.
+    MayHaveJoined,
+    /// It has no Node, and there is no ledger to write its delete down in.
+    NoLedger,
     /// The mass-failure brake is on.
     Braked(Brake),
     /// Its group is waiting for machines, or fails to get them.
@@ -86,6 +92,11 @@ impl fmt::Display for Spared {
             Self::PodIsReady(pod) => write!(f, "pod {pod} on it is Ready, and --soft-reap is on"),
             Self::OwnNodeIsLast => write!(f, "Ebbtide runs on it, so it goes last"),
             Self::NoSuccessor => write!(f, "Ebbtide runs on it, and no successor could finish its removal"),
+            Self::NotProvenGone => write!(f, "that is not proven: no group lists it, yet it may run on"),
+            Self::MayHaveJoined => {
+                write!(f, "a Node with a missing or nearly matching provider id may be this machine")
+            }
+            Self::NoLedger => write!(f, "no ledger is kept, so its delete could be sent twice"),
             Self::Braked(brake) => write!(f, "reaping has stopped, since {brake}"),
             Self::GroupUnstable => write!(f, "its group is waiting for machines, and --asg-validation is on"),
             Self::OthersUnready(node) => write!(f, "node {node} is not Ready, and --asg-validation is on"),

@@ -39,6 +39,11 @@ impl Cause {
         }
     }
 
+    /// Whether its drain counts towards `--max-drain-parallelism`.
+    pub(crate) fn takes_a_drain_slot(self) -> bool {
+        !matches!(self, Self::Empty | Self::Reaped(_))
+    }
+
     /// Its name in stored records and metrics.
     pub fn name(self) -> &'static str {
         match self {
@@ -249,6 +254,8 @@ pub enum Stuck {
     ProviderStep(String),
     /// Its record in the storage layer cannot be restored or deleted, with this error.
     StorageRecord(String),
+    /// Its group's size cannot be restored, with this error.
+    Refill(String),
 }
 
 impl fmt::Display for Stuck {
@@ -293,6 +300,7 @@ impl fmt::Display for Stuck {
                     "its storage record cannot be restored or deleted ({error}); check the role and the storage layer"
                 )
             }
+            Self::Refill(error) => write!(f, "its group's size cannot be raised again ({error}); check the provider"),
             Self::ProviderStep(error) => write!(f, "the provider cannot clear its marks ({error}); check the provider"),
         }
     }

@@ -61,6 +61,8 @@ pub enum GrowCause {
     Minimum,
     /// To take the place of a machine that never joined.
     Replacement,
+    /// To take the place of a machine that is reaped.
+    Spare,
 }
 
 impl fmt::Display for GrowCause {
@@ -70,6 +72,7 @@ impl fmt::Display for GrowCause {
             Self::Pods(count) => write!(f, "for {count} waiting pods"),
             Self::Minimum => write!(f, "to reach its minimum"),
             Self::Replacement => write!(f, "to replace a machine that never joined"),
+            Self::Spare => write!(f, "to replace a machine that is reaped"),
         }
     }
 }

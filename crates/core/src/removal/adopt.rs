@@ -8,18 +8,20 @@ use super::end::{Cleaning, Restoring};
 use super::marks::{self, Found};
 use super::prepare::Preparation;
 use super::record::{Call, Entry, Progress, SHELF_LIFE};
+use super::renew::Renewal;
 use super::vigil::Vigil;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
 use crate::model::{GroupId, MachineId, MachineState, Node, NodeUid, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
+use crate::settings::Mode;
 
 impl Removals {
     /// Takes over the removals in a predecessor's ledger.
     pub(crate) fn inherit(&mut self, entries: Vec<Entry>, cx: &mut Context) {
         for Entry { node, vouched, progress } in entries {
-            self.resume(Case::new(progress, node, vouched), cx);
+            self.resume(Case::new(progress, node, vouched, cx.now), cx);
         }
     }
 
@@ -29,6 +31,9 @@ impl Removals {
         let phase = case.progress.phase;
         cx.out.tell(Notice::RemovalBegan { leaver: case.leaver(), phase, resumed: true });
         let stage = match (phase, case.vouched) {
+            (Phase::Preparing, true) if let Some(class) = case.progress.cause.class() => {
+                Stage::Renewing(Renewal::new(class, false, cx.now))
+            }
             (Phase::Preparing, true) if case.node.is_some() => Stage::Preparing(Preparation::new(&case, cx)),
             (Phase::Draining, true) if case.node.is_some() => Stage::Draining(Drain::new(cx.now)),
             (Phase::Terminating, true) => Stage::Watching(Vigil::new(cx.now, cx.now, None)),
@@ -50,8 +55,8 @@ impl Removals {
     pub(crate) fn adopt(&mut self, cx: &mut Context) {
         let followed: BTreeSet<NodeUid> =
             self.all.iter().filter_map(|it| Some(it.case.node.as_ref()?.uid.clone())).collect();
-        let marked: Vec<Node> =
-            cx.cluster.marked_nodes().filter(|node| !followed.contains(&node.uid)).cloned().collect();
+        let is_free = |node: &&Node| !followed.contains(&node.uid) && !self.done_with.contains(&node.uid);
+        let marked: Vec<Node> = cx.cluster.marked_nodes().filter(is_free).cloned().collect();
         // A leaving taint that was there before we led is a predecessor's. One that comes later is a live rival's.
         let leftovers = self.leftovers.get_or_insert_with(|| marked.iter().map(|node| node.uid.clone()).collect());
         leftovers.retain(|uid| marked.iter().any(|node| node.uid == *uid));
@@ -61,7 +66,9 @@ impl Removals {
                 self.resume(case, cx);
             }
         }
-        let groups: Vec<GroupId> = cx.fleet.groups.keys().cloned().collect();
+        // What else happens in the groups is a single pass's business no more than their size is.
+        let groups: Vec<GroupId> =
+            cx.fleet.groups.keys().filter(|_| cx.settings.mode == Mode::Daemon).cloned().collect();
         for id in &groups {
             self.adopt_marked(id, cx);
             self.adopt_terminating(id, cx);
@@ -78,12 +85,29 @@ impl Removals {
             None
         };
         let taint = marks::leaving_taint(node).filter(|_| is_doomed || is_leftover);
+        let mut is_resumable = false;
         let mut progress = match found {
+            Found::Foreign(_) | Found::Nothing | Found::Noise if cx.settings.mode != Mode::Daemon => return None,
             Found::Foreign(what) => return leave_alone(what, cx),
             Found::Nothing if !is_doomed && !is_leftover => {
                 return leave_alone("another autoscaler's taint".into(), cx);
             }
+            Found::Ours(record) if member_of.is_some() && is_fenced_reap(node, &record.progress) => {
+                is_resumable = true;
+                let started_at = record.progress.started_at.min(cx.now);
+                let (phase, lookalikes) = (Phase::Preparing, Vec::new());
+                Progress {
+                    phase,
+                    started_at,
+                    cordoned: false,
+                    call: None,
+                    storage_node: None,
+                    lookalikes,
+                    ..record.progress
+                }
+            }
             Found::Ours(record) => {
+                let is_ours = marks::leaving_taint(node) == Some(&record.progress.taint);
                 let cut_seen = is_sealed(node, &record.progress, cx.now);
                 let call = record.progress.call.map(|call| Call {
                     cut_seen,
@@ -96,6 +120,7 @@ impl Removals {
                     call,
                     storage_node: None,
                     lookalikes: Vec::new(),
+                    spare: record.progress.spare.filter(|_| is_ours),
                     ..record.progress
                 }
             }
@@ -125,7 +150,7 @@ impl Removals {
         if is_doomed {
             progress.phase = Phase::Sending;
         }
-        Some(Case::new(progress, Some(node.reference()), false))
+        Some(Case::new(progress, Some(node.reference()), is_resumable, cx.now))
     }
 
     /// The only Node of a machine that no removal follows, if we may write to it.
@@ -146,7 +171,7 @@ impl Removals {
             if !is_followed && !cx.cluster.nodes_of(&machine).any(is_foreign) {
                 let leaver = Leaver { group: id.clone(), machine, node: None, cause: Cause::FoundMarked };
                 let progress = Progress { id: removal, ..self.progress(&leaver, Phase::Draining, cx) };
-                self.resume(Case::new(progress, None, false), cx);
+                self.resume(Case::new(progress, None, false, cx.now), cx);
             }
         }
     }
@@ -158,7 +183,7 @@ impl Removals {
             deleting.filter_map(|(machine, _)| Some((machine.clone(), self.free_node(machine, cx)?))).collect();
         for (machine, node) in nodes {
             let leaver = leaver(id.clone(), machine, &node, Cause::FoundTerminating);
-            let mut case = Case::new(self.progress(&leaver, Phase::Terminating, cx), leaver.node.clone(), true);
+            let mut case = Case::new(self.progress(&leaver, Phase::Terminating, cx), leaver.node.clone(), true, cx.now);
             cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Terminating, resumed: false });
             let stage = found_terminating(&mut case, cx);
             self.add(case, stage, cx);
@@ -183,7 +208,7 @@ impl Removals {
                 }
             } else if let Some(node) = self.free_node(&machine, cx) {
                 let leaver = leaver(id.clone(), machine, &node, Cause::FoundTerminating);
-                let mut case = Case::new(self.progress(&leaver, Phase::Sending, cx), leaver.node, false);
+                let mut case = Case::new(self.progress(&leaver, Phase::Sending, cx), leaver.node, false, cx.now);
                 case.progress.call = Some(Call { at: cx.now, ..Call::default() });
                 self.resume(case, cx);
             } else if let Some(group) = cx.fleet.groups.get_mut(id).filter(|_| !surplus) {
@@ -200,6 +225,17 @@ fn is_sealed(node: &Node, stored: &Progress, now: Timestamp) -> bool {
     node.taints.iter().any(|taint| taint.key == TERMINATING_TAINT && taint.value == stored.taint)
         && node.machine.as_ref() == Some(&stored.machine)
         && stored.call.is_some_and(|call| call.size_before.is_some() && now.since(call.at) <= SHELF_LIFE)
+}
+
+/// Whether the record tells of a reap that has sent no delete, and our taint bears it out.
+///
+/// Such a reap starts over from the fence, and so rests on nothing but what is judged afresh.
+fn is_fenced_reap(node: &Node, stored: &Progress) -> bool {
+    stored.cause.class().is_some()
+        && matches!(stored.phase, Phase::Preparing | Phase::Draining)
+        && marks::leaving_taint(node) == Some(&stored.taint)
+        && !node.has_taint(TERMINATING_TAINT)
+        && node.machine.as_ref() == Some(&stored.machine)
 }
 
 fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leaver {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Context;
 use super::marks::{self, Found};
+use super::raise::Raising;
 use super::record::{Call, Progress};
 use super::storage::Dealings;
 use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
@@ -41,6 +42,11 @@ pub(super) struct Case {
     /// The last failure of a provider's step, until one succeeds.
     pub provider_error: Option<String>,
     pub storage: Dealings,
+    pub raising: Raising,
+    /// When it entered its phase, or was taken over.
+    pub phase_since: Timestamp,
+    /// An eviction has been sent, so the disruption has begun.
+    pub has_evicted: bool,
     seen: Option<(Revision, Option<Text>)>,
     record_is_foreign: bool,
     /// The Node at this revision needed no edit for this progress.
@@ -50,7 +56,7 @@ pub(super) struct Case {
 }
 
 impl Case {
-    pub fn new(progress: Progress, node: Option<NodeRef>, vouched: bool) -> Self {
+    pub fn new(progress: Progress, node: Option<NodeRef>, vouched: bool, now: Timestamp) -> Self {
         Self {
             progress,
             node,
@@ -65,6 +71,9 @@ impl Case {
             node_error: None,
             provider_error: None,
             storage: Dealings::default(),
+            raising: Raising::default(),
+            phase_since: now,
+            has_evicted: false,
             seen: None,
             record_is_foreign: false,
             in_step: None,
@@ -92,7 +101,11 @@ impl Case {
             ..self.progress.clone()
         };
         let Self { undo_owed, marks_settle_at, .. } = *self;
-        *self = Self { undo_owed, marks_settle_at, ..Self::new(progress, Some(node.reference()), self.vouched) };
+        *self = Self {
+            undo_owed,
+            marks_settle_at,
+            ..Self::new(progress, Some(node.reference()), self.vouched, self.phase_since)
+        };
     }
 
     /// Takes in what has become of our marks, by our own writes or anyone else's.
@@ -160,10 +173,13 @@ impl Case {
         self.node.is_none() || self.shut_since.is_some_and(|since| cx.out.reached(since + delay))
     }
 
-    /// Undoes our marks. Returns whether none is left.
-    pub fn reopen(&mut self, cx: &mut Context) -> bool {
+    /// Undoes our marks, and leaves these annotations in the same write. Returns whether no mark is left.
+    pub fn reopen(&mut self, notes: &[(&'static str, String)], cx: &mut Context) -> bool {
         let Some(node) = self.node(cx.cluster) else { return true };
-        let (revision, edit) = (node.revision, marks::reopen(node, &self.progress, !self.record_is_foreign));
+        let (revision, mut edit) = (node.revision, marks::reopen(node, &self.progress, !self.record_is_foreign));
+        if edit != NodeEdit::default() {
+            edit.annotate = notes.iter().map(|(key, value)| (*key, Some(value.clone()))).collect();
+        }
         // A write that shuts the node may still be on its way.
         self.edit_node(revision, edit, cx) && !self.node_write.is_out(cx.out)
     }
@@ -192,7 +208,8 @@ impl Case {
 
     /// Why the removal must not go on, judged on the watches and the latest listing alone.
     pub fn objection(&self, cx: &Context) -> Option<Undone> {
-        self.machine_objection(cx).or_else(|| self.storage_objection(cx).err().map(Undone::from))
+        let as_reap = || self.reap_objection(self.progress.cause.class()?, cx);
+        self.machine_objection(cx).or_else(as_reap).or_else(|| self.storage_objection(cx).err().map(Undone::from))
     }
 
     fn machine_objection(&self, cx: &Context) -> Option<Undone> {
@@ -205,7 +222,7 @@ impl Case {
             return cx.cluster.nodes_of(machine).next().map(|_| Undone::Joined);
         }
         let Some(node) = self.node(cx.cluster) else { return Some(Undone::NodeVanished) };
-        let keep = if !cx.settings.shrink.enabled {
+        let keep = if !cx.settings.shrink.enabled && cause.class().is_none() {
             Some(Keep::ShrinkingOff)
         } else if self.record_is_foreign || marks::leaving_taint(node).is_some_and(|value| value != taint) {
             Some(Keep::ForeignRemoval)
@@ -315,7 +332,7 @@ impl Case {
     pub fn enter(&mut self, phase: Phase, cx: &mut Context) {
         let from = std::mem::replace(&mut self.progress.phase, phase);
         if from != phase {
-            self.stuck = None;
+            (self.stuck, self.phase_since) = (None, cx.now);
             cx.ledger.touch();
             cx.out.tell(Notice::RemovalAdvanced { leaver: self.leaver(), from, to: phase });
         }

@@ -3,7 +3,7 @@
 use super::Context;
 use super::case::Case;
 use super::verdict::{Facts, Listed};
-use crate::model::{Group, Timestamp};
+use crate::model::{Group, PastReap, Timestamp};
 use crate::notice::Notice;
 use crate::protocol::Holdup;
 use crate::reason::{Cause, Phase};
@@ -24,9 +24,13 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
         if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
             stale_until.inspect(|until| group.expect_size(size, *until));
             group.failed_deletes = None;
-            group.memory.owes_refill |= size < group.spec.min;
-            if !matches!(case.progress.cause, Cause::NeverJoined | Cause::LaunchFailed) {
-                group.memory.shrank_at = Some(cx.now);
+            group.memory.owes_refill |= size < group.spec.min && case.progress.cause.class().is_none();
+            match case.progress.cause {
+                Cause::Reaped(class) => {
+                    group.memory.reaps.push(PastReap { class, began_at: case.progress.started_at, killed_at: cx.now })
+                }
+                Cause::NeverJoined | Cause::LaunchFailed => {}
+                _ => group.memory.shrank_at = Some(cx.now),
             }
             cx.out.tell(Notice::DeleteAccepted(case.leaver()));
         } else if was_abandoned {

@@ -11,7 +11,7 @@ use super::{Context, Next, Stage};
 use crate::model::{Pod, PodUid, Role, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Errand;
-use crate::plan::{Judge, STOP_MARGIN, Situation, recheck};
+use crate::plan::{Judge, STOP_MARGIN, Situation, closed_window, recheck};
 use crate::protocol::{ClusterRequest, Ticket};
 use crate::reason::{Keep, Undone};
 use crate::settings::DrainSettings;
@@ -117,7 +117,7 @@ impl Drain {
         }
     }
 
-    fn act_on(&mut self, pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<Next, Undone> {
+    fn act_on(&mut self, pods: &[Arc<Pod>], case: &mut Case, cx: &mut Context) -> Result<Next, Undone> {
         let muster = Muster::of(pods, &self.evicted, case, cx)?;
         let confirmed_at = match self.confirmed_at {
             Some(at) => at,
@@ -142,9 +142,11 @@ impl Drain {
             let overdue = cx.now > grace_ends + STOP_MARGIN;
             return if overdue { Err(Undone::PodLingered(slowest.key.clone())) } else { Ok(Next::Stay) };
         }
-        if cx.now > confirmed_at + settings.max_eviction_time {
+        let is_reap = case.progress.cause.class().is_some();
+        if cx.now > confirmed_at + if is_reap { cx.settings.reap.drain_timeout } else { settings.max_eviction_time } {
             return Err(self.refusal(&muster.to_evict, slowest, cx));
         }
+        case.has_evicted = true;
         for pod in muster.to_evict {
             self.evicted.insert(pod.uid.clone());
             self.evictions.push((cx.out.send(eviction(&pod, settings)), pod));
@@ -177,6 +179,13 @@ impl Drain {
 
 /// Judges the cause afresh before the first eviction: the decision may be a predecessor's, or rest on a lagging watch.
 fn confirm(pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep> {
+    if let Some(keep) = closed_window(cx.settings, &case.progress.group, case.progress.cause, cx.now) {
+        return Err(keep);
+    }
+    // A reap's cause is part of every objection, and its pods have a replacement to go to.
+    if case.progress.cause.class().is_some() {
+        return Ok(());
+    }
     if cx.fleet.groups.get(&case.progress.group).is_none_or(|group| group.settled_size() <= group.spec.min) {
         return Err(Keep::GroupMinimum);
     }

@@ -5,11 +5,12 @@ use std::time::Duration;
 use super::case::Case;
 use super::storage::Clearance;
 use super::{Context, Next};
-use crate::model::{Backoff, Timestamp};
+use crate::model::{Backoff, Class, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Errand;
 use crate::protocol::{ApiError, ClusterRequest, Step};
-use crate::reason::{Keep, Phase, Stuck, Undone};
+use crate::reason::{Cause, Keep, Phase, Spared, Stuck, Undone};
+use crate::settings::Mode;
 
 /// Where the role forbids deleting Nodes, this is how long a cloud controller gets to do it before a person is called.
 const CLEANING_PATIENCE: Duration = Duration::from_secs(300);
@@ -33,10 +34,23 @@ impl Cleaning {
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         case.enter(Phase::Cleaning, cx);
+        let is_ghost = case.progress.cause == Cause::Reaped(Class::Ghost);
+        if let Some(next) = is_ghost.then(|| self.hold_ghost(case, cx)).flatten() {
+            return next;
+        }
+        let is_refilled = case.refill(self.since, cx);
+        // With no ledger, only the Node's record tells what is owed.
+        if !is_refilled && !cx.ledger.is_kept() {
+            return Next::Stay;
+        }
         // The removal lasts until the watch agrees, or the Node's record would be taken for a new one.
         if let Some(node) = case.node(cx.cluster).map(|node| node.reference()) {
             match self.deletion.run(cx.out, || ClusterRequest::DeleteNode(node)).map(|reply| reply.done()) {
                 Some(Ok(())) => self.deletion.rest(cx.out, CLEANING_PATIENCE),
+                Some(Err(ApiError::Forbidden(error))) if cx.settings.mode != Mode::Daemon => {
+                    cx.out.tell(Notice::NodeLeft { leaver: case.leaver(), error });
+                    return Next::End;
+                }
                 Some(Err(error)) => {
                     match error {
                         ApiError::Forbidden(_) => self.deletion.rest(cx.out, CLEANING_PATIENCE),
@@ -58,8 +72,13 @@ impl Cleaning {
             case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::StorageRecord(error), cx);
             return Next::Stay;
         }
+        if !is_refilled {
+            let error = case.raising.failure.as_ref().map_or("no answer came".into(), ToString::to_string);
+            case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::Refill(error), cx);
+            return Next::Stay;
+        }
         let deselected = !cx.fleet.groups.get(&case.progress.group).is_some_and(|group| group.selected);
-        if deselected || matches!(case.take_step(Step::Finish, cx), Some(Ok(_))) {
+        if deselected || is_ghost || matches!(case.take_step(Step::Finish, cx), Some(Ok(_))) {
             cx.out.tell(Notice::Removed(case.leaver()));
             return Next::End;
         }
@@ -67,6 +86,19 @@ impl Cleaning {
             case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::ProviderStep(error), cx);
         }
         Next::Stay
+    }
+
+    /// No delete vouches for a ghost, so its Node goes only once a conditional write has shown it as it is now.
+    fn hold_ghost(&self, case: &mut Case, cx: &mut Context) -> Option<Next> {
+        if let Some(why) = case.ghost_objection(case.node(cx.cluster)?, cx) {
+            return Some(Next::Undo(why));
+        }
+        if case.keep_shut(cx) {
+            return None;
+        }
+        let error = case.node_error.clone().unwrap_or_else(|| "no answer came".into());
+        case.raise_alarm(self.since, RESTORING_PATIENCE, Stuck::NodeUnwritable(error), cx);
+        Some(Next::Stay)
     }
 }
 
@@ -76,6 +108,7 @@ pub(super) struct Restoring {
     since: Timestamp,
     why: Undone,
     was_shut: bool,
+    notes: Vec<(&'static str, String)>,
 }
 
 impl Restoring {
@@ -83,22 +116,23 @@ impl Restoring {
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
         let blameless = !case.vouched
             || matches!(why, Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
-            || matches!(&why, Undone::Needed(keep) if keep.is_providers() || *keep == Keep::GroupHalted);
+            || matches!(&why, Undone::Needed(keep) if keep.is_providers() || *keep == Keep::GroupHalted)
+            || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Spared(Spared::Braked(_))));
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless) {
             let (holds, machine) = (&mut group.memory.holds, &case.progress.machine);
             let first = cx.settings.shrink.delay_after_failure;
             holds.insert(machine.clone(), Backoff::after(holds.get(machine), cx.now, first, LONGEST_HOLD));
         }
         case.enter(Phase::Restoring, cx);
-        Self { since: cx.now, why, was_shut: false }
+        Self { since: cx.now, notes: case.parting_notes(&why, cx.now), why, was_shut: false }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         self.was_shut |= case.shut_since.is_some();
         // The provider's marks go first: while they stand, the machine may still be taken.
-        let is_open = case.withdraw(cx) && case.reopen(cx);
+        let is_open = case.withdraw(cx) && case.reopen(&self.notes, cx);
         // The storage record tells by itself what to undo, so the Node need not wait for it.
-        if case.reopen_storage(cx) && is_open {
+        if case.reopen_storage(cx) && is_open && !case.is_raising() {
             if let Some(node) = case.node(cx.cluster).filter(|node| node.cordoned && self.was_shut) {
                 cx.out.tell(Notice::CordonLeft(node.reference()));
             }

@@ -45,7 +45,7 @@ pub(super) fn others(node: &Node) -> impl Iterator<Item = Text> {
 
 /// The edit that shuts the node as its phase demands, with the record in the same write. Empty when all is in place.
 pub(super) fn shut(node: &Node, progress: &Progress, cordon: bool, writer: Option<&Identity>) -> NodeEdit {
-    let fences = progress.phase != Phase::Preparing;
+    let fences = progress.phase != Phase::Preparing || progress.cause.class().is_some();
     let wanted = [(marks::LEAVING_TAINT, fences), (marks::TERMINATING_TAINT, progress.phase.may_be_doomed())];
     let missing = wanted.into_iter().filter(|(key, wanted)| *wanted && !node.has_taint(key));
     let cordons = fences && cordon && !node.cordoned;

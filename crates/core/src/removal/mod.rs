@@ -4,6 +4,7 @@
 //! phase:  preparing ─▶ draining ─────────────────────────▶ sending ───────────────▶ terminating ─▶ cleaning
 //! stage:  Preparing ─▶ Draining ─▶ Quiescing ─▶ Queued ─▶ Entering ─▶ Calling ─▶ Watching ───────▶ Cleaning
 //!                                                  ▲──────────┴──────────┘ busy
+//!         A reap begins in Renewing, ahead of Preparing, and a ghost in Cleaning.
 //!         Every stage before Cleaning can lead to Restoring; from Calling on, only on proof.
 //! ```
 //!
@@ -22,7 +23,10 @@ mod marks;
 mod muster;
 mod prepare;
 mod quiesce;
+mod raise;
+mod reap;
 pub(crate) mod record;
+mod renew;
 mod send;
 mod storage;
 mod verdict;
@@ -42,9 +46,10 @@ use crate::model::{
 };
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
+use crate::plan::reap::Vitals;
 use crate::plan::{Disruption, Underway};
-use crate::reason::{Cause, Phase, Undone};
-use crate::settings::Settings;
+use crate::reason::{Phase, Undone};
+use crate::settings::{Mode, Settings};
 use crate::status::RemovalStatus;
 
 /// Everything that a removal may look at or use.
@@ -60,6 +65,9 @@ pub(crate) struct Context<'a> {
     pub underway: &'a Underway,
     /// No other removal of the group has a call unsettled, or marks with the provider.
     pub turn_is_free: bool,
+    pub vitals: &'a Vitals,
+    /// A reap that waited has been let through in this round.
+    pub has_admitted: bool,
 }
 
 impl Context<'_> {
@@ -76,6 +84,7 @@ impl Context<'_> {
 
 #[derive(Clone, Debug)]
 enum Stage {
+    Renewing(renew::Renewal),
     Preparing(prepare::Preparation),
     Draining(drain::Drain),
     Quiescing(quiesce::Quiesce),
@@ -103,6 +112,7 @@ struct Removal {
 impl Removal {
     fn advance(&mut self, cx: &mut Context) -> Next {
         // The answer to a call must be heard even when the cluster cannot be seen.
+        self.case.follow_raise(cx);
         if !cx.cluster.is_synced() && !matches!(self.stage, Stage::Calling(_)) {
             return Next::Stay;
         }
@@ -113,6 +123,7 @@ impl Removal {
         }
         let case = &mut self.case;
         match &mut self.stage {
+            Stage::Renewing(stage) => stage.advance(case, cx),
             Stage::Preparing(stage) => stage.advance(case, cx),
             Stage::Draining(stage) => stage.advance(case, cx),
             Stage::Quiescing(stage) => stage.advance(case, cx),
@@ -155,6 +166,7 @@ impl Removal {
     /// Whether a resize of the group now could be mistaken for this removal's cut, or hide it.
     fn holds_size(&self) -> bool {
         match &self.stage {
+            _ if self.case.is_raising() => true,
             Stage::Entering(_) | Stage::Calling(_) => true,
             Stage::Watching(vigil) => vigil.holds_group(&self.case),
             _ => false,
@@ -185,24 +197,18 @@ pub(crate) struct Removals {
     leftovers: Option<BTreeSet<NodeUid>>,
     /// The groups that have been searched for a predecessor's marks with the provider.
     searched: BTreeSet<GroupId>,
+    /// The Nodes that a single pass is done with, whatever marks they keep.
+    done_with: BTreeSet<NodeUid>,
 }
 
 impl Removals {
     /// Begins a removal that the planner has decided.
     pub fn begin(&mut self, leaver: Leaver, aftermath: Aftermath, cx: &mut Context) {
         let progress = Progress { aftermath, ..self.progress(&leaver, Phase::Preparing, cx) };
-        let mut case = Case::new(progress, leaver.node.clone(), true);
+        let mut case = Case::new(progress, leaver.node.clone(), true, cx.now);
         cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Preparing, resumed: false });
         case.look_at_storage(cx);
-        if case.progress.storage_node.is_some() {
-            let stage = Stage::Preparing(prepare::Preparation::new(&case, cx));
-            return self.add(case, stage, cx);
-        }
-        case.enter(Phase::Draining, cx);
-        let stage = match case.node {
-            Some(_) => Stage::Draining(drain::Drain::new(cx.now)),
-            None => Stage::Queued(send::Queue::new(cx.now, Default::default())),
-        };
+        let stage = prepare::next_stage(&mut case, cx);
         self.add(case, stage, cx);
     }
 
@@ -225,6 +231,7 @@ impl Removals {
             provider_state: None,
             storage_node: None,
             lookalikes: Vec::new(),
+            spare: None,
         }
     }
 
@@ -252,6 +259,8 @@ impl Removals {
                 Next::Go(stage) => removal.stage = stage,
                 Next::Undo(why) => removal.stage = Stage::Restoring(end::Restoring::begin(why, &mut removal.case, cx)),
                 Next::End => {
+                    let node = removal.case.node.take().filter(|_| cx.settings.mode != Mode::Daemon);
+                    self.done_with.extend(node.map(|node| node.uid));
                     cx.ledger.touch();
                     return false;
                 }
@@ -301,9 +310,13 @@ impl Removals {
         };
         let failing: BTreeSet<_> =
             self.all.iter().filter(is_failing).map(|removal| &removal.case.progress.group).collect();
-        for Removal { case, stage } in &self.all {
+        for removal @ Removal { case, stage } in &self.all {
             let Progress { group, machine, phase, cause, started_at, .. } = &case.progress;
             underway.machines.insert(machine.clone());
+            underway.reaps.extend(removal.reaping());
+            if case.owes_refill() && *phase >= Phase::Terminating && *phase != Phase::Restoring {
+                *underway.refills.entry(group.clone()).or_default() += 1;
+            }
             if matches!(stage, Stage::Calling(_) | Stage::Watching(_)) {
                 underway.called.insert(machine.clone());
             }
@@ -321,8 +334,11 @@ impl Removals {
                     continue;
                 }
                 Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
+                Phase::Preparing | Phase::Draining | Phase::Sending if !case.will_cut() => {}
                 Phase::Preparing | Phase::Draining | Phase::Sending => {
-                    *underway.uncut.entry(group.clone()).or_default() += 1
+                    *underway.uncut.entry(group.clone()).or_default() += 1;
+                    let has_spare = case.progress.spare.is_some_and(|spare| spare.granted_at().is_some());
+                    underway.renewing.extend((has_spare && case.stuck.is_none()).then(|| group.clone()));
                 }
             }
             let cut_seen = case.progress.call.is_some_and(|call| call.cut_seen);
@@ -331,10 +347,12 @@ impl Removals {
                 underway.unheeded.insert(machine.clone());
             }
             // Marks alone are no reason to buy room for a node's pods.
-            underway.nodes.extend(case.node.clone().filter(|_| case.vouched || cut_seen));
+            underway.nodes.extend(case.node.clone().filter(|_| (case.vouched || cut_seen) && case.displaces_pods()));
             // A removal that only waits for the cloud takes no slot, so a stuck one starves no other.
             match stage {
                 Stage::Watching(_) | Stage::Cleaning(_) => {}
+                // Reaps have a limit of their own.
+                _ if cause.class().is_some() => {}
                 Stage::Queued(_) | Stage::Entering(_) | Stage::Calling(_) if failing.contains(group) => {
                     *underway.held_up.entry(group.clone()).or_default() += 1;
                 }
@@ -343,7 +361,7 @@ impl Removals {
             if case.storage.had_copies && !matches!(stage, Stage::Watching(_) | Stage::Cleaning(_)) {
                 underway.storage_turn = case.node.as_ref().map(|node| node.name.clone());
             }
-            underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && *cause != Cause::Empty);
+            underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && cause.takes_a_drain_slot());
             if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {
                 underway.unsettled.insert(group.clone());
             }

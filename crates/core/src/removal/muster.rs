@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Context;
 use super::case::Case;
 use crate::model::{Pod, PodUid, Role};
-use crate::plan::{Fate, Judge};
+use crate::plan::{Fate, Judge, reap};
 use crate::reason::{Cause, Keep, Undone};
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,14 @@ impl Muster {
     pub fn of(pods: &[Arc<Pod>], evicted: &BTreeSet<PodUid>, case: &Case, cx: &Context) -> Result<Self, Undone> {
         let judge = Judge::new(cx.now, &cx.settings.shrink);
         let kubelet_is_dead = case.node(cx.cluster).is_some_and(|node| !node.conditions.ready);
+        let class = case.progress.cause.class();
+        let is_dead = class.is_some_and(|class| !class.is_drained());
+        let is_forced = cx.settings.reap.force && (is_dead || cx.now >= case.protected_until(cx.settings));
+        if let Some(why) =
+            class.zip(case.node(cx.cluster)).and_then(|(class, node)| cx.exam().exemption(class, node, pods))
+        {
+            return Err(why.into());
+        }
         let mut muster = Self::default();
         for pod in pods {
             let fate = match pod.deleted_at {
@@ -31,9 +39,13 @@ impl Muster {
                 Some(deleted_at) if kubelet_is_dead && cx.now >= deleted_at => Fate::Ignored,
                 // However long it takes, a pod that we evicted is waited for until the drain's own deadline.
                 Some(_) if evicted.contains(&pod.uid) => Fate::Stopping,
-                _ => judge.fate(cx.cluster, pod),
+                _ => match class {
+                    Some(class) => reap::fate(cx.cluster, pod, class, is_forced, cx.now, cx.settings),
+                    None => judge.fate(cx.cluster, pod),
+                },
             };
             match fate {
+                Fate::Ignored if is_dead => {}
                 Fate::Ignored | Fate::Daemon => muster.residents.push(pod.clone()),
                 Fate::Agent => muster.agents.push(pod.clone()),
                 Fate::Stopping => muster.stopping.push(pod.clone()),

@@ -6,10 +6,11 @@ use std::time::Duration;
 use super::case::Case;
 use super::drain::{API_PATIENCE, Drain};
 use super::muster::Muster;
+use super::send::Queue;
 use super::storage::mark;
 use super::{Context, Next, Stage, marks};
 use crate::model::{CopyState, ObjectKey, Sight, Timestamp, VolumeCopy};
-use crate::reason::{Cause, Phase, StorageHold, Undone};
+use crate::reason::{Phase, StorageHold, Undone};
 
 /// How often the node's pods and prospects are judged again.
 const REVIEW: Duration = Duration::from_secs(5);
@@ -50,11 +51,15 @@ impl Preparation {
             Err(why) => return Next::Undo(why),
         };
         // Copies can take long to move, so the drain's slot is taken only now.
-        let has_slot = case.progress.cause == Cause::Empty || cx.underway.draining < cx.settings.shrink.max_drains;
+        let has_slot =
+            !case.progress.cause.takes_a_drain_slot() || cx.underway.draining < cx.settings.shrink.max_drains;
         if !(is_ready && has_slot) {
             return Next::Stay;
         }
-        case.progress.other_marks = case.node(cx.cluster).into_iter().flat_map(marks::others).collect();
+        // Whoever came before our cordon does not rely on it.
+        if case.shut_since.is_none() {
+            case.progress.other_marks = case.node(cx.cluster).into_iter().flat_map(marks::others).collect();
+        }
         case.enter(Phase::Draining, cx);
         Next::Go(Stage::Draining(Drain::new(cx.now)))
     }
@@ -103,6 +108,18 @@ impl Preparation {
             self.busy_at = cx.now;
         }
         left.first().map(|copy| copy.volume.clone())
+    }
+}
+
+/// Where a removal goes once nothing but the storage layer is left to prepare.
+pub(super) fn next_stage(case: &mut Case, cx: &mut Context) -> Stage {
+    if case.progress.storage_node.is_some() {
+        return Stage::Preparing(Preparation::new(case, cx));
+    }
+    case.enter(Phase::Draining, cx);
+    match case.node {
+        Some(_) => Stage::Draining(Drain::new(cx.now)),
+        None => Stage::Queued(Queue::new(cx.now, Default::default())),
     }
 }
 

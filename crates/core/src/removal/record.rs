@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Aftermath, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, StorageRef, Text,
+    Aftermath, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, Spare, StorageRef, Text,
     Timestamp,
 };
 use crate::reason::{Cause, Phase};
@@ -48,6 +48,9 @@ pub(crate) struct Progress {
     /// Siblings in service at the call, whose Nodes a match by substring could take for this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lookalikes: Vec<MachineId>,
+    /// The raise that makes up for a reap's cut.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spare: Option<Spare>,
 }
 
 impl Progress {

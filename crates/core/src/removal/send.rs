@@ -7,12 +7,12 @@ use std::time::Duration;
 use super::case::Case;
 use super::detach::Detachment;
 use super::muster::Muster;
-use super::record::Call;
+use super::record::{Call, Progress};
 use super::vigil::Vigil;
 use super::{Context, Next, Stage, bystander};
-use crate::model::{Group, MachineState, Timestamp};
+use crate::model::{Aftermath, Group, MachineState, Spare, Timestamp, Timing};
 use crate::outbox::Errand;
-use crate::plan::{Strangers, machine_objection};
+use crate::plan::{Strangers, closed_window, machine_objection};
 use crate::protocol::{CloudError, ClusterRequest, Step, Ticket};
 use crate::reason::{Cause, Keep, Phase, Undone};
 use crate::settings::START_GRACE;
@@ -109,8 +109,23 @@ impl Queue {
         if gap < 0 && !group.memory.lists_states {
             return self.give_way(Keep::GroupUnsettled.to_string(), cx);
         }
-        let may_go_below = case.node.is_none() && cx.settings.grow.replace_unjoined_at_minimum;
-        if let Some(why) = last_objection(case, group, size, may_go_below) {
+        let Progress { cause, aftermath, spare, .. } = &mut case.progress;
+        let may_go_below = match spare {
+            _ if cause.class().is_none() => case.node.is_none() && cx.settings.grow.replace_unjoined_at_minimum,
+            // Something else has taken the spare away.
+            Some(_) if size <= group.spec.min && cx.manners.replaces_afresh() => {
+                (*aftermath, *spare) = (Aftermath::Replace, None);
+                true
+            }
+            Some(spare @ Spare { timing: Timing::AfterTheCut, .. }) => {
+                spare.size = size + cx.underway.refills.get(&group.spec.id).copied().unwrap_or(0);
+                size >= group.spec.max
+            }
+            Some(_) => false,
+            None => !aftermath.shrinks(),
+        };
+        let window = closed_window(cx.settings, &group.spec.id, *cause, cx.now).filter(|_| !case.has_evicted);
+        if let Some(why) = last_objection(case, group, size, may_go_below).or(window.map(Undone::Needed)) {
             return Next::Undo(why);
         }
         // Places that a short listing merely makes look empty are not spare.
@@ -162,7 +177,7 @@ impl Entering {
         if !cx.ledger.has(self.entry) || !case.keep_shut(cx) {
             return Next::Stay;
         }
-        if case.node.is_none() && !cx.ledger.is_kept() && !cx.manners.repeat_is_safe {
+        if case.node.is_none() && !cx.ledger.is_kept() && !cx.manners.may_repeat(case.progress.aftermath) {
             return Next::Undo(Undone::NotSent("there is no ledger to write the call down in".into()));
         }
         // The write has just brought the Node's status from the server, however far the watch is behind.

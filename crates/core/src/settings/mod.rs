@@ -95,6 +95,11 @@ impl Settings {
     pub(crate) fn inherited_window(&self) -> Duration {
         self.settling_window.saturating_add(START_GRACE)
     }
+
+    /// How long the protected pods of a node that is reaped get to finish. A single pass cannot stay to wait.
+    pub(crate) fn protected_patience(&self) -> Duration {
+        if self.mode == Mode::Daemon { self.reap.protected_patience } else { Duration::ZERO }
+    }
 }
 
 /// How nodes and the cluster are judged healthy.

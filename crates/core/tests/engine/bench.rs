@@ -209,7 +209,7 @@ impl Bench {
         self.held.clear();
     }
 
-    fn start(&mut self) {
+    pub fn start(&mut self) {
         self.serial += 1;
         let identity =
             Identity { owner: "kube-system/lease".into(), instance: InstanceId::new(format!("run{}", self.serial)) };

@@ -1,0 +1,123 @@
+//! Finds the Nodes whose machine is gone. Nothing is written until that is proven.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::model::{Class, Cluster, Fleet, Manners, Node, NodeUid, Timestamp, marks};
+use crate::notice::Leaver;
+use crate::outbox::{Errand, Outbox};
+use crate::plan::Underway;
+use crate::plan::reap::{Exam, short_listings};
+use crate::protocol::{CloudRequest, RemovalTarget, Step};
+use crate::reason::{Cause, Keep, Spared};
+use crate::settings::{Mode, START_GRACE};
+
+/// The pause between inquiries about a machine that is not shown to be gone.
+const RECHECK: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Debug, Default)]
+struct Suspect {
+    inquiry: Errand,
+    /// What the provider last said of the machine's existence, if it has answered.
+    exists: Option<Option<bool>>,
+    /// Since when whole listings have left it out, with a size that agrees.
+    unlisted_since: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Ghosts(BTreeMap<NodeUid, Suspect>);
+
+impl Ghosts {
+    /// Takes in replies. Returns whether one shows a machine to be gone.
+    pub fn collect(&mut self, out: &mut Outbox) -> bool {
+        let mut is_news = false;
+        for suspect in self.0.values_mut() {
+            let Some(report) = suspect.inquiry.collect(out).map(|reply| reply.step()) else { continue };
+            suspect.inquiry.rest(out, RECHECK);
+            suspect.exists = report.ok().map(|report| report.exists);
+            is_news |= suspect.exists == Some(Some(false));
+        }
+        is_news
+    }
+
+    /// The Nodes that may be ghosts, each with why it stays unless it goes now.
+    pub fn find(
+        &mut self,
+        cluster: &Cluster,
+        exam: Exam,
+        manners: Manners,
+        underway: &Underway,
+        out: &mut Outbox,
+    ) -> Vec<(Leaver, Option<Keep>)> {
+        let mut known = std::mem::take(&mut self.0);
+        let short = short_listings(cluster, exam, manners, underway);
+        let mut found = Vec::new();
+        for node in cluster.hosts().map(|(_, host)| &host.node).filter(|node| !node.conditions.ready) {
+            let Some(leaver) = unlisted(node, exam, underway) else { continue };
+            if let Some(keep) = objection(node, &leaver, cluster, exam) {
+                found.push((leaver, Some(keep)));
+            } else if exam.settings.mode != Mode::Daemon {
+                found.push((leaver, (!exam.is_told_gone(node)).then_some(Keep::Spared(Spared::NotProvenGone))));
+            } else {
+                let mut suspect = known.remove(&node.uid).unwrap_or_default();
+                let is_whole = !manners.lists_all && !short.contains(&leaver.group);
+                if suspect.is_proven(&leaver, is_whole, exam, underway) {
+                    found.push((leaver, None));
+                    continue;
+                }
+                suspect.inquire(&leaver, &node.uid, exam.fleet, out);
+                let is_in_doubt = suspect.exists.is_some() && suspect.unlisted_since.is_none();
+                found.extend(is_in_doubt.then_some((leaver, Some(Keep::Spared(Spared::NotProvenGone)))));
+                self.0.insert(node.uid.clone(), suspect);
+            }
+        }
+        found
+    }
+}
+
+/// The node as a ghost, if it is ours, is not being removed, and a good read of its group leaves its machine out.
+fn unlisted(node: &Node, exam: Exam, underway: &Underway) -> Option<Leaver> {
+    let (group, machine) = (exam.fleet.group_of(node)?, node.machine.as_ref()?);
+    let is_dead = exam.fits(Class::Unready, node) || exam.fits(Class::Unknown, node);
+    let is_seen_to = exam.vitals.tried.contains(machine) || node.has_taint(marks::TERMINATING_TAINT);
+    let is_wanted = (exam.settings.reap.ghost || is_dead) && !is_seen_to;
+    let is_read = exam.fleet.groups.get(group)?.current().is_some();
+    (is_wanted && is_read && !exam.fleet.is_listed(machine) && !underway.machines.contains(machine)).then(|| Leaver {
+        group: group.clone(),
+        machine: machine.clone(),
+        node: Some(node.reference()),
+        cause: Cause::Reaped(Class::Ghost),
+    })
+}
+
+fn objection(node: &Node, leaver: &Leaver, cluster: &Cluster, exam: Exam) -> Option<Keep> {
+    let is_claimed = node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some();
+    (exam.exemption(Class::Ghost, node, &[]).map(Keep::Spared))
+        .or(is_claimed.then_some(Keep::ForeignRemoval))
+        .or((cluster.nodes_of(&leaver.machine).count() > 1).then_some(Keep::IdentityInDoubt))
+}
+
+impl Suspect {
+    /// Listings are proof only where nothing else could be: a provider that lists every member also lets them leave.
+    fn is_proven(&mut self, leaver: &Leaver, listings_may_prove: bool, exam: Exam, underway: &Underway) -> bool {
+        let group = exam.fleet.groups.get(&leaver.group).filter(|group| !group.reading_is_suspect(false));
+        let reading = group.and_then(|group| group.current()).filter(|_| listings_may_prove);
+        let agreeing = reading.filter(|reading| reading.gap(|machine| underway.is_cut(machine)) <= 0);
+        self.unlisted_since = agreeing.map(|reading| self.unlisted_since.unwrap_or(reading.as_of));
+        let span = agreeing.zip(self.unlisted_since).map(|(reading, since)| reading.as_of.since(since));
+        match self.exists {
+            Some(Some(exists)) => !exists,
+            Some(None) => span >= Some(exam.settings.settling_window),
+            None => false,
+        }
+    }
+
+    fn inquire(&mut self, Leaver { group, machine, .. }: &Leaver, uid: &NodeUid, fleet: &Fleet, out: &mut Outbox) {
+        if self.inquiry.is_due(out) {
+            let serial = fleet.members.get(uid).and_then(|member| member.serial.clone());
+            let target = RemovalTarget { group: group.clone(), machine: machine.clone(), serial, ..Default::default() };
+            let start_by = out.now + START_GRACE;
+            self.inquiry.send(out, CloudRequest::Remove { step: Step::Observe, target: Box::new(target), start_by });
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The machine that is added to a group in place of one that is reaped.
+
+use serde::{Deserialize, Serialize};
+
+use super::Timestamp;
+
+/// The one raise of its group's size that goes with a reap's cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Spare {
+    pub timing: Timing,
+    pub raise: Raise,
+    /// The group's size with the spare, leaving out the cuts that other removals have yet to make.
+    pub size: u32,
+    /// The places in the group that were given up already, and so are not the spare's failure.
+    pub lost: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Timing {
+    BeforeTheCut,
+    AfterTheCut,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Raise {
+    Owed,
+    /// A call from this size is written down, and may have been sent.
+    SentFrom(u32),
+    GrantedAt(Timestamp),
+}
+
+impl Spare {
+    pub fn owed(timing: Timing) -> Self {
+        Self { timing, raise: Raise::Owed, size: 0, lost: 0 }
+    }
+
+    pub fn granted_at(&self) -> Option<Timestamp> {
+        match self.raise {
+            Raise::GrantedAt(at) => Some(at),
+            Raise::Owed | Raise::SentFrom(_) => None,
+        }
+    }
+}
+
+/// How far a group's size was filled with nodes that serve, at the last plan.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Fill {
+    pub at: Timestamp,
+    /// Machines that are asked for and not Ready yet.
+    pub arriving: u32,
+    /// Places whose machine failed, or was given up.
+    pub lost: u32,
+    /// When the youngest node that pods cannot or should not use was born.
+    pub youngest_unfit: Option<Timestamp>,
+    /// Its own maximum and the cluster's limits allow one more.
+    pub has_room: bool,
+}

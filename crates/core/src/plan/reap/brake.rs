@@ -1,0 +1,123 @@
+//! The mass-failure brake. When many nodes fail together, the fault is seldom theirs, and their machines still work.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use hashbrown::HashSet;
+
+use super::Exam;
+use crate::model::{Class, Cluster, Group, GroupId, MachineState, Manners, Node, Text, Timestamp, marks};
+use crate::plan::Underway;
+use crate::reason::Brake;
+
+/// The cluster's brake needs more than this percentage of the nodes to be unhealthy...
+const MAX_PERCENT: u32 = 20;
+/// ...and more than this many.
+const MAX_COUNT: u32 = 3;
+/// The smallest zone or group whose loss is a mass failure.
+const SMALLEST_DOMAIN: u32 = 3;
+/// For this long after a reap, a node that joins its group is taken for the replacement.
+pub(crate) const PROBATION: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    unhealthy: u32,
+    total: u32,
+}
+
+impl Tally {
+    fn count(&mut self, is_unhealthy: bool) {
+        (self.unhealthy, self.total) = (self.unhealthy + u32::from(is_unhealthy), self.total + 1);
+    }
+
+    fn is_lost(self) -> bool {
+        self.total >= SMALLEST_DOMAIN && self.unhealthy == self.total
+    }
+}
+
+/// Every brake that is on.
+pub(crate) fn brakes(cluster: &Cluster, exam: Exam, manners: Manners, underway: &Underway) -> Vec<Brake> {
+    let mut whole = Tally::default();
+    let mut zones: BTreeMap<&Text, Tally> = BTreeMap::new();
+    let mut groups: BTreeMap<&GroupId, Tally> = BTreeMap::new();
+    let mut relapsed = HashSet::new();
+    let short = short_listings(cluster, exam, manners, underway);
+    for node in cluster.hosts().map(|(_, host)| &host.node) {
+        let group = exam.fleet.group_of(node).and_then(|id| exam.fleet.groups.get(id));
+        if is_gone_or_going(node, group.filter(|group| !short.contains(&group.spec.id)), exam, underway) {
+            continue;
+        }
+        let is_unhealthy = exam.is_unhealthy(node);
+        whole.count(is_unhealthy);
+        node.labels.get(marks::ZONE_LABEL).inspect(|zone| zones.entry(zone).or_default().count(is_unhealthy));
+        let Some(group) = group else { continue };
+        groups.entry(&group.spec.id).or_default().count(is_unhealthy);
+        let is_replacement = on_probation_since(group, exam.now).is_some_and(|since| node.created > since);
+        if is_replacement && (is_unhealthy || exam.fits(Class::Tainted, node)) {
+            relapsed.insert(&group.spec.id);
+        }
+    }
+    for (id, group) in &exam.fleet.groups {
+        let probation = on_probation_since(group, exam.now);
+        let members = group.current().into_iter().flat_map(|reading| reading.members.keys());
+        let absent = members.filter(|it| cluster.nodes_of(it).next().is_none() && !underway.doomed.contains(*it));
+        for span in absent.filter_map(|machine| exam.unjoined_for(group, machine)) {
+            whole.count(true);
+            groups.entry(id).or_default().count(true);
+            relapsed.extend(probation.filter(|since| exam.now.since(*since) > span).map(|_| id));
+        }
+        let failed_at = group.memory.backoff.as_ref().map(|backoff| backoff.failed_at);
+        relapsed.extend(probation.filter(|since| failed_at > Some(*since)).map(|_| id));
+    }
+
+    let Tally { unhealthy, total } = whole;
+    let is_mass_failure = unhealthy > MAX_COUNT && unhealthy * 100 > total * MAX_PERCENT;
+    let is_real = |id: &GroupId| exam.fleet.groups[id].current().is_none_or(|reading| !reading.hindsight.ungrouped);
+    let mut brakes: Vec<_> = is_mass_failure.then_some(Brake::Cluster { unhealthy, total }).into_iter().collect();
+    brakes.extend(zones.into_iter().filter(|(_, it)| it.is_lost()).map(|(zone, _)| Brake::Zone(zone.clone())));
+    brakes
+        .extend(groups.into_iter().filter(|(id, it)| it.is_lost() && is_real(id)).map(|it| Brake::Group(it.0.clone())));
+    brakes.extend(exam.fleet.groups.keys().filter(|id| relapsed.contains(id)).cloned().map(Brake::SickReplacement));
+    brakes
+}
+
+/// The brake that holds for a machine of this group, with this Node.
+pub(crate) fn brake_on<'a>(brakes: &'a [Brake], group: &GroupId, node: Option<&Node>) -> Option<&'a Brake> {
+    brakes.iter().find(|brake| match brake {
+        Brake::Cluster { .. } => true,
+        Brake::Zone(zone) => node.is_some_and(|node| node.labels.get(marks::ZONE_LABEL) == Some(zone)),
+        Brake::Group(id) | Brake::SickReplacement(id) => id == group,
+    })
+}
+
+/// When the first of the group's recent reaps began.
+fn on_probation_since(group: &Group, now: Timestamp) -> Option<Timestamp> {
+    group.memory.reaps.iter().filter(|reap| now < reap.killed_at + PROBATION).map(|reap| reap.began_at).min()
+}
+
+/// The groups whose listing leaves out a node that is Ready, and so proves nothing.
+pub(crate) fn short_listings<'a>(
+    cluster: &Cluster,
+    exam: Exam<'a>,
+    manners: Manners,
+    underway: &Underway,
+) -> HashSet<&'a GroupId> {
+    let is_omitted = |node: &&Node| {
+        let is_unlisted = |machine| exam.fleet.group_listing(machine).is_none() && !underway.doomed.contains(machine);
+        !manners.lists_all && node.conditions.ready && node.machine.as_ref().is_some_and(is_unlisted)
+    };
+    let omitted = cluster.hosts().map(|(_, host)| &host.node).filter(is_omitted);
+    omitted.filter_map(|node| exam.fleet.group_of(node)).collect()
+}
+
+/// `group` is the node's, if its listing can be believed.
+fn is_gone_or_going(node: &Node, group: Option<&Group>, exam: Exam, underway: &Underway) -> bool {
+    let Some(machine) = &node.machine else { return false };
+    let state = group.and_then(Group::current).map(|reading| reading.members.get(machine));
+    underway.doomed.contains(machine)
+        || match (exam.fleet.absence(machine), state) {
+            (Some(_), _) => exam.is_told_gone(node),
+            (None, Some(None)) => !node.conditions.ready,
+            (None, state) => state == Some(Some(&MachineState::Deleting)),
+        }
+}

@@ -1,0 +1,64 @@
+//! How far each group's size is filled with nodes that serve, and whether it holds a spare that no reap has used.
+
+use super::Exam;
+use crate::model::{Class, Cluster, Fill, Fleet, Group, GroupId, MachineId, MachineState, Node, marks};
+use crate::plan::census::{Census, GroupCensus, NodeState};
+use crate::plan::{Headroom, Situation, Underway};
+
+/// Each group's fill, unless it cannot be read.
+pub(crate) fn fills(
+    cluster: &Cluster,
+    census: &Census,
+    exam: Exam,
+    situation: Situation,
+) -> Vec<(GroupId, Option<Fill>)> {
+    let headroom = Headroom::new(cluster, exam.fleet, census, situation);
+    let measure = |(id, entry): (&GroupId, &GroupCensus)| {
+        let group = exam.fleet.groups.get(id)?;
+        let is_whole = group.options(&situation.settings.group_defaults).all_or_nothing;
+        // Below its minimum, a group could not give the extra machine back.
+        let has_room = group.size() >= group.spec.min && !is_whole && headroom.has_room_in(id);
+        Some(Fill { has_room, ..fill(group, entry, cluster, exam, situation.underway)? })
+    };
+    census.groups.iter().map(|group| (group.0.clone(), measure(group))).collect()
+}
+
+fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, underway: &Underway) -> Option<Fill> {
+    let reading = group.current()?;
+    let patience = group.options(&exam.settings.group_defaults).max_provision_time;
+    let is_lost = |machine: &MachineId, state: &MachineState| {
+        matches!(state, MachineState::Failed(_))
+            || group.memory.absentees.get(machine).is_some_and(|absentee| absentee.given_up)
+            || reading.hindsight.launched.get(machine).is_some_and(|at| exam.now.since(*at) > patience)
+    };
+    let gap = reading.gap(|machine| underway.is_cut(machine)) + i64::from(group.size()) - i64::from(reading.target);
+    let gap = u32::try_from(gap).unwrap_or(0);
+    let lost =
+        group.memory.unfilled.iter().filter(|batch| batch.given_up).map(|batch| batch.count).sum::<u32>().min(gap);
+    let mut fill = Fill { at: exam.now, arriving: gap - lost, lost, ..Fill::default() };
+    for (machine, state) in &reading.members {
+        if state.fills_a_place() && !underway.doomed.contains(machine) && cluster.nodes_of(machine).next().is_none() {
+            *(if is_lost(machine, state) { &mut fill.lost } else { &mut fill.arriving }) += 1;
+        }
+    }
+    for (node, state) in entry.nodes.iter().filter_map(|(slot, state)| Some((&cluster.host(*slot)?.node, state))) {
+        fill.arriving += u32::from(exam.is_booting(node));
+        let is_sick = exam.is_unhealthy(node) || exam.fits(Class::Tainted, node);
+        if is_sick || node.cordoned || *state != NodeState::Ready {
+            fill.youngest_unfit = fill.youngest_unfit.max(Some(node.created));
+        }
+    }
+    Some(fill)
+}
+
+/// The group's size once the cuts that are under way have been made.
+pub(crate) fn lasting_size(group: &Group, underway: &Underway) -> u32 {
+    group.settled_size().saturating_sub(underway.uncut.get(&group.spec.id).copied().unwrap_or(0))
+}
+
+/// The size that the node's group had with the spare of an undone reap, and whether it still has that.
+pub(crate) fn noted_spare(node: &Node, fleet: &Fleet, underway: &Underway) -> Option<(u32, bool)> {
+    let size = node.annotations.get(marks::SPARE)?.parse().unwrap_or(u32::MAX);
+    let group = fleet.groups.get(fleet.group_of(node)?).filter(|group| group.current().is_some())?;
+    Some((size, lasting_size(group, underway) >= size && size > group.spec.min))
+}

@@ -1,0 +1,160 @@
+//! Which sick and old machines are reaped now, and why the others wait. Ghosts are the engine's to prove.
+
+mod brake;
+mod exam;
+mod fate;
+mod fill;
+mod pace;
+mod veto;
+
+use std::time::Duration;
+
+use hashbrown::{HashMap, HashSet};
+
+pub(crate) use self::brake::{PROBATION, brake_on, brakes, short_listings};
+pub(crate) use self::exam::Exam;
+pub(crate) use self::fate::fate;
+pub(crate) use self::fill::{fills, lasting_size, noted_spare};
+pub(crate) use self::pace::{Reaping, Standing};
+use self::veto::Veto;
+use super::storage::{Stake, Turns};
+use super::{Allowance, Census, Situation};
+use crate::model::{Class, Cluster, Host, MachineId, NodeUid, Timestamp};
+use crate::notice::Leaver;
+use crate::reason::{Brake, Cause, Keep, Spared};
+use crate::settings::Mode;
+
+/// Nodes of a group that were born within this time of each other are never rotated together.
+const SAME_BIRTH: Duration = Duration::from_secs(600);
+
+/// What the reaper knows beyond the cluster and the fleet.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Vitals {
+    /// When this process began to lead.
+    pub since: Timestamp,
+    /// How often each node has lately become Ready.
+    pub flaps: HashMap<NodeUid, u32>,
+    /// Events have been asked for, and the first answer is not in.
+    pub flaps_are_awaited: bool,
+    pub brakes: Vec<Brake>,
+    /// The machines that a single pass has tried. It tries none twice.
+    pub tried: HashSet<MachineId>,
+    /// A delete of a machine with no Node can be written down, or is safe to repeat.
+    pub may_remove_nodeless: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Harvest {
+    /// The reaps to begin now.
+    pub due: Vec<Leaver>,
+    pub spared: Vec<(Leaver, Keep)>,
+    /// When a throttle that holds one of those ends.
+    pub next_at: Option<Timestamp>,
+}
+
+struct Candidate<'a> {
+    leaver: Leaver,
+    class: Class,
+    host: Option<&'a Host>,
+    is_own: bool,
+}
+
+/// `has_successor` tells whether our own pod would be made again, and fit on another node.
+pub(crate) fn reap(
+    cluster: &Cluster,
+    census: &Census,
+    exam: Exam,
+    has_successor: bool,
+    situation: Situation,
+) -> Harvest {
+    let veto = Veto::new(cluster, exam, has_successor, situation.underway);
+    let mut harvest = Harvest::default();
+    let mut queue = Vec::new();
+    for candidate in candidates(cluster, census, exam, &veto, situation) {
+        match veto.against(&candidate) {
+            Some(keep) => harvest.spared.push((candidate.leaver, keep)),
+            None => queue.push(candidate),
+        }
+    }
+    queue.sort_by_key(|it| {
+        // One whose removals fail goes last, or it could take the only slot in turn after turn.
+        let hold = exam.fleet.groups.get(&it.leaver.group).and_then(|group| group.memory.holds.get(&it.leaver.machine));
+        (it.is_own, hold.map(|hold| hold.failures), it.class, it.host.map(|host| host.node.created))
+    });
+
+    let mut reaps = situation.underway.reaps.clone();
+    let (mut allowance, mut turns) = (Allowance::new(census, situation), Turns::new(situation.underway));
+    let mut others_wait = false;
+    for candidate in queue {
+        let Candidate { leaver, class, host, is_own } = &candidate;
+        let stake = host.map(|host| Stake::in_node(&host.node.name, cluster));
+        let mut crowding = || {
+            let paced = exam.pace(*class, reaps.iter()).map(|(why, until)| {
+                harvest.next_at = harvest.next_at.into_iter().chain(until).min();
+                why
+            });
+            let is_early = *is_own && (others_wait || !reaps.is_empty());
+            let spared = is_early.then_some(Spared::OwnNodeIsLast).or(paced).or(sibling(&candidate, &reaps, cluster));
+            spared.map(Keep::Spared).or_else(|| turns.objection(stake?).map(Keep::Storage))
+        };
+        let is_dry = situation.settings.mode == Mode::DryPass;
+        let delay = if is_dry { None } else { crowding() };
+        others_wait |= delay.is_some();
+        if let Some(keep) = allowance.objection(&leaver.group, leaver.cause).or(delay) {
+            harvest.spared.push((candidate.leaver, keep));
+            continue;
+        }
+        allowance.take(&leaver.group, leaver.cause);
+        host.zip(stake).inspect(|(host, stake)| turns.take(&host.node.name, *stake));
+        let (group, node) = (leaver.group.clone(), leaver.node.clone());
+        reaps.push(Reaping { group, node, class: *class, standing: Standing::Active });
+        harvest.due.push(candidate.leaver);
+    }
+    harvest
+}
+
+/// Each machine of ours that fits a class, once. Of several classes, it takes the first that does not spare it.
+fn candidates<'a>(
+    cluster: &'a Cluster,
+    census: &Census,
+    exam: Exam,
+    veto: &Veto,
+    situation: Situation,
+) -> Vec<Candidate<'a>> {
+    let mut all = Vec::new();
+    let is_free = |machine: &MachineId| {
+        !situation.underway.machines.contains(machine)
+            && !exam.vitals.tried.contains(machine)
+            && exam.fleet.absence(machine).is_none()
+    };
+    for (id, entry) in &census.groups {
+        let Some(group) = exam.fleet.groups.get(id) else { continue };
+        let mut add = |machine: &MachineId, class, host: Option<&'a Host>| {
+            let node = host.map(|host| host.node.reference());
+            let leaver = Leaver { group: id.clone(), machine: machine.clone(), node, cause: Cause::Reaped(class) };
+            all.push(Candidate { leaver, class, host, is_own: host.is_some_and(|host| veto.is_own(&host.node)) });
+        };
+        for host in entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)) {
+            let fitting = Class::ALL.into_iter().filter(|class| exam.fits(*class, &host.node));
+            let class = fitting.min_by_key(|class| exam.exemption(*class, &host.node, &host.pods).is_some());
+            if let Some((class, machine)) = class.zip(host.node.machine.as_ref().filter(|machine| is_free(machine))) {
+                add(machine, class, Some(host));
+            }
+        }
+        let members = group.current().filter(|_| situation.settings.reap.unjoined).map(|it| it.members.keys());
+        for machine in members.into_iter().flatten().filter(|it| is_free(it) && cluster.nodes_of(it).next().is_none()) {
+            exam.unjoined_for(group, machine).inspect(|_| add(machine, Class::Unjoined, None));
+        }
+    }
+    all
+}
+
+fn sibling(candidate: &Candidate, reaps: &[Reaping], cluster: &Cluster) -> Option<Spared> {
+    let born = candidate.host.filter(|_| candidate.class == Class::Old)?.node.created;
+    let rotated = reaps.iter().filter(|it| {
+        it.class == Class::Old && it.group == candidate.leaver.group && it.standing != Standing::Lingering
+    });
+    let mut nodes = rotated.filter_map(|it| Some(&cluster.find(it.node.as_ref()?)?.1.node));
+    let twin = nodes.find(|node| node.created.since(born).max(born.since(node.created)) <= SAME_BIRTH)?;
+    Some(Spared::Sibling(twin.name.clone()))
+}

@@ -1,0 +1,119 @@
+//! What keeps one machine from being reaped, however few others are.
+
+use super::{Candidate, Exam, brake_on, fate};
+use crate::model::{Class, Cluster, Group, Host, MachineId, MachineState, Node, NodeName, marks};
+use crate::plan::{Fate, Guard, Judge, Strangers, Underway, machine_objection, node_objection};
+use crate::reason::{Keep, Spared};
+
+pub(super) struct Veto<'a> {
+    cluster: &'a Cluster,
+    exam: Exam<'a>,
+    underway: &'a Underway,
+    own_node: Option<&'a NodeName>,
+    has_successor: bool,
+    /// A node that is not Ready, and whose machine may well exist.
+    down: Option<&'a NodeName>,
+    strangers: Option<Strangers>,
+}
+
+impl<'a> Veto<'a> {
+    pub fn new(cluster: &'a Cluster, exam: Exam<'a>, has_successor: bool, underway: &'a Underway) -> Self {
+        let reap = &exam.settings.reap;
+        let own_pod = reap.own_pod.as_ref().and_then(|key| cluster.pod(key));
+        let is_going = |node: &Node| {
+            let reading = exam.fleet.group_of(node).and_then(|id| exam.fleet.groups.get(id)?.current());
+            node.machine.as_ref().is_some_and(|machine| {
+                let has_left = |state| matches!(state, None | Some(&MachineState::Deleting));
+                underway.doomed.contains(machine) || reading.is_some_and(|it| has_left(it.members.get(machine)))
+            })
+        };
+        let is_down = |node: &&Node| {
+            !node.conditions.ready && !node.conditions.suspended && !exam.is_booting(node) && !is_going(node)
+        };
+        Self {
+            cluster,
+            exam,
+            underway,
+            own_node: own_pod.and_then(|pod| pod.node()).or(reap.own_node.as_ref()),
+            has_successor,
+            down: cluster.hosts().map(|(_, host)| &host.node).find(is_down).map(|node| &node.name),
+            strangers: reap.unjoined.then(|| Strangers::among(cluster, exam.fleet)),
+        }
+    }
+
+    pub fn is_own(&self, node: &Node) -> bool {
+        self.own_node == Some(&node.name)
+    }
+
+    pub fn against(&self, Candidate { leaver, class, host, .. }: &Candidate) -> Option<Keep> {
+        let Some(group) = self.exam.fleet.groups.get(&leaver.group).filter(|group| group.current().is_some()) else {
+            return Some(Keep::GroupUnreadable);
+        };
+        let exemption = host.and_then(|host| self.exam.exemption(*class, &host.node, &host.pods));
+        let brake = brake_on(&self.exam.vitals.brakes, &leaver.group, host.map(|host| &host.node));
+        (exemption.or(brake.cloned().map(Spared::Braked)).map(Keep::Spared))
+            .or_else(|| match host {
+                Some(host) => self.against_node(*class, host, group),
+                None => self.against_absentee(&leaver.machine, group),
+            })
+            .or_else(|| self.underway.unsettled.contains(&leaver.group).then_some(Keep::GroupUnsettled))
+            .or_else(|| group.is_held(&leaver.machine, self.exam.now).then_some(Keep::RecentlyRestored))
+    }
+
+    fn against_node(&self, class: Class, host: &Host, group: &Group) -> Option<Keep> {
+        let (node, &Self { cluster, exam, underway, .. }) = (&host.node, self);
+        if node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some() {
+            return Some(Keep::ForeignRemoval);
+        }
+        // A node that is not drained would take this process down in mid-call, and its pod would not be made again.
+        let is_stranding = self.is_own(node) && !(self.has_successor && class.is_drained());
+        let spared = || {
+            (is_stranding.then_some(Spared::NoSuccessor))
+                .or_else(|| exam.is_unreapable(class, node).then_some(Spared::Unreapable))
+                .or_else(|| self.instability(class, node, group))
+        };
+        node_objection(node, &group.spec.id, cluster, exam.fleet)
+            .or_else(|| spared().map(Keep::Spared))
+            .or_else(|| self.against_pods(class, host))
+            .or_else(|| Guard { cluster, underway }.screen(host, exam.settings.shrink.storage).err().map(Keep::Storage))
+    }
+
+    /// A group may be unstable because of its dead node, so that node waits no longer than a machine takes to come.
+    fn instability(&self, class: Class, node: &Node, group: &Group) -> Option<Spared> {
+        let Exam { now, settings, .. } = self.exam;
+        let patience = settings.reap.after + group.options(&settings.group_defaults).max_provision_time;
+        let may_wait = class.is_drained() || now.since(node.conditions.since) <= patience;
+        let validates = settings.reap.wants_stable_group;
+        let is_unstable = validates && may_wait && group.fill.is_none_or(|fill| fill.arriving > 0);
+        if is_unstable || (class.is_drained() && group.active_backoff(now).is_some()) {
+            return Some(Spared::GroupUnstable);
+        }
+        self.down.filter(|_| validates && class == Class::Old).cloned().map(Spared::OthersUnready)
+    }
+
+    fn against_pods(&self, class: Class, host: &Host) -> Option<Keep> {
+        let Exam { now, settings, .. } = self.exam;
+        let judge = Judge::new(now, &settings.shrink);
+        let may_finish = class.is_drained() && !settings.protected_patience().is_zero();
+        host.pods.iter().find_map(|pod| {
+            let blocker = match fate(self.cluster, pod, class, settings.reap.force, now, settings) {
+                Fate::Blocks(blocker) if !may_finish => Some(blocker),
+                Fate::Moves => judge.budget_objection(self.cluster, pod),
+                _ => None,
+            };
+            Some(Keep::Blocked(pod.key.clone(), blocker?))
+        })
+    }
+
+    fn against_absentee(&self, machine: &MachineId, group: &Group) -> Option<Keep> {
+        let Self { cluster, exam, underway, .. } = *self;
+        let is_doubtful = self.strangers.as_ref().is_some_and(|strangers| strangers.may_be(machine))
+            || exam.fleet.group_listing(machine).is_none();
+        machine_objection(group, machine)
+            .or(is_doubtful.then_some(Keep::Spared(Spared::MayHaveJoined)))
+            .or((!exam.vitals.may_remove_nodeless).then_some(Keep::Spared(Spared::NoLedger)))
+            .or_else(|| {
+                Guard { cluster, underway }.screen_absentee(exam.settings.shrink.storage).err().map(Keep::Storage)
+            })
+    }
+}

@@ -1,0 +1,170 @@
+//! What is particular to a reap on the path that every removal takes: how it begins, is judged again, and ends.
+
+use std::time::Duration;
+
+use super::case::Case;
+use super::end::Cleaning;
+use super::raise::Asked;
+use super::record::Progress;
+use super::renew::{Renewal, without_spare};
+use super::{Context, Removal, Removals, Stage};
+use crate::model::{Aftermath, Class, GroupId, Node, Raise, Spare, Timestamp, Timing, marks};
+use crate::notice::{Leaver, Notice};
+use crate::outbox::Outbox;
+use crate::plan::reap::{Exam, Reaping, Standing, brake_on, lasting_size, noted_spare};
+use crate::reason::{Phase, Spared, Undone};
+use crate::settings::Settings;
+
+/// How long a single pass waits for the cloud before it leaves a removal to the next.
+const PASS_PATIENCE: Duration = Duration::from_secs(180);
+/// How long a size is tried to be restored. With no ledger, the dead Node must stay meanwhile, so it is less.
+const REFILL_PATIENCE: [Duration; 2] = [Duration::from_secs(120), Duration::from_secs(3600)];
+
+impl Context<'_> {
+    pub(super) fn exam(&self) -> Exam<'_> {
+        Exam { now: self.now, settings: self.settings, fleet: self.fleet, vitals: self.vitals }
+    }
+}
+
+impl Removals {
+    /// Begins a reap that the planner has decided, or the clearing of a Node whose machine is proven gone.
+    pub(crate) fn begin_reap(&mut self, leaver: Leaver, cx: &mut Context) {
+        let Some(class) = leaver.cause.class() else { return };
+        let (phase, stage, (aftermath, spare)) = match class {
+            Class::Ghost => (Phase::Cleaning, Stage::Cleaning(Cleaning::new(cx.now)), Default::default()),
+            _ => (
+                Phase::Preparing,
+                Stage::Renewing(Renewal::new(class, true, cx.now)),
+                renewal(class, &leaver.group, cx),
+            ),
+        };
+        let progress = Progress { aftermath, spare, ..self.progress(&leaver, phase, cx) };
+        let case = Case::new(progress, leaver.node.clone(), true, cx.now);
+        cx.out.tell(Notice::RemovalBegan { leaver, phase, resumed: false });
+        self.add(case, stage, cx);
+    }
+
+    pub(crate) fn has_reaps(&self) -> bool {
+        self.all.iter().any(|removal| removal.case.progress.cause.class().is_some())
+    }
+
+    /// Whether a single pass may leave every removal to the next.
+    pub(crate) fn may_be_handed_on(&self, out: &Outbox) -> bool {
+        self.all.iter().all(|Removal { case, stage }| {
+            let waits =
+                matches!(stage, Stage::Renewing(_) | Stage::Preparing(_) | Stage::Watching(_) | Stage::Cleaning(_));
+            let is_parked = case.stuck.is_some() || (waits && out.now >= case.phase_since + PASS_PATIENCE);
+            is_parked && !case.raising.is_calling(out)
+        })
+    }
+}
+
+/// How the group keeps its size. One at its minimum must grow first, since a provider may refuse to go below that.
+fn renewal(class: Class, id: &GroupId, cx: &Context) -> (Aftermath, Option<Spare>) {
+    let Some(group) = cx.fleet.groups.get(id) else { return without_spare(cx) };
+    let is_at_minimum = lasting_size(group, cx.underway) <= group.spec.min;
+    if !class.is_drained() && (cx.manners.replaces_afresh() || !is_at_minimum) {
+        return without_spare(cx);
+    }
+    let nodes = cx.cluster.hosts().map(|(_, host)| &host.node).filter(|node| cx.fleet.group_of(node) == Some(id));
+    let left = nodes.filter_map(|node| noted_spare(node, cx.fleet, cx.underway)).find(|(_, is_there)| *is_there);
+    let owed = Spare::owed(Timing::BeforeTheCut);
+    let spare = left.map_or(owed, |(size, _)| Spare { raise: Raise::GrantedAt(cx.now), size, ..owed });
+    (Aftermath::Shrink, Some(spare))
+}
+
+impl Removal {
+    /// The reap as the kill limit sees it.
+    pub(super) fn reaping(&self) -> Option<Reaping> {
+        let Self { case, stage } = self;
+        let class = case.progress.cause.class().filter(|class| *class != Class::Ghost)?;
+        let standing = match (stage, case.progress.phase, case.stuck.is_some()) {
+            (Stage::Restoring(_), ..) => return None,
+            (Stage::Renewing(renewal), ..) => renewal.standing(),
+            (_, Phase::Terminating | Phase::Cleaning, true) => Standing::Lingering,
+            (_, Phase::Terminating | Phase::Cleaning, false) => Standing::Killed,
+            (_, _, true) => Standing::InDoubt,
+            (_, _, false) => Standing::Active,
+        };
+        Some(Reaping { group: case.progress.group.clone(), node: case.node.clone(), class, standing })
+    }
+}
+
+impl Case {
+    /// Why the machine is no longer to be reaped.
+    pub fn reap_objection(&self, class: Class, cx: &Context) -> Option<Undone> {
+        let exam = cx.exam();
+        let host = self.node.as_ref().and_then(|node| cx.cluster.find(node)).map(|(_, host)| host);
+        if let Some(host) = host {
+            let is_unknowable = class == Class::Flappy && cx.vitals.flaps_are_awaited;
+            if !exam.fits(class, &host.node) && !is_unknowable {
+                return Some(Undone::Recovered);
+            }
+            if let Some(why) = exam.exemption(class, &host.node, &host.pods) {
+                return Some(why.into());
+            }
+        }
+        let brake = brake_on(&cx.vitals.brakes, &self.progress.group, host.map(|host| &host.node));
+        brake.map(|brake| Spared::Braked(brake.clone()).into())
+    }
+
+    /// Why the Node of a ghost must stay after all.
+    pub fn ghost_objection(&self, node: &Node, cx: &Context) -> Option<Undone> {
+        let is_back = node.conditions.ready || cx.fleet.is_listed(&self.progress.machine);
+        is_back.then_some(Undone::Recovered).or_else(|| cx.exam().exemption(Class::Ghost, node, &[]).map(Undone::from))
+    }
+
+    pub fn protected_until(&self, settings: &Settings) -> Timestamp {
+        self.progress.started_at + settings.protected_patience()
+    }
+
+    /// Whether plans should find other places for its pods. Not while its own replacement is still to be asked for.
+    pub fn displaces_pods(&self) -> bool {
+        let Progress { cause, phase, spare, call, .. } = &self.progress;
+        match (cause.class(), spare) {
+            (None, _) => true,
+            (_, Some(spare)) if spare.granted_at().is_some() => true,
+            (Some(class), _) if class.is_drained() => *phase != Phase::Preparing,
+            (_, spare) => spare.is_none() && (*phase == Phase::Cleaning || call.is_some_and(|call| call.cut_seen)),
+        }
+    }
+
+    /// Whether it will lower its group's size by a place that the size now has.
+    pub fn will_cut(&self) -> bool {
+        let Progress { cause, phase, spare, aftermath, .. } = &self.progress;
+        let has_spare = spare.is_some_and(|spare| spare.granted_at().is_some());
+        cause.class().is_none() || (aftermath.shrinks() && (has_spare || *phase != Phase::Preparing))
+    }
+
+    /// Whether its own call has lowered, or may have lowered, a size that it has yet to restore.
+    pub fn owes_refill(&self) -> bool {
+        let is_owed = |spare: Spare| spare.timing == Timing::AfterTheCut && spare.granted_at().is_none();
+        self.progress.spare.is_some_and(is_owed) && self.progress.size_after().is_some()
+    }
+
+    /// Restores the size that the delete lowered. Returns whether nothing more is owed.
+    pub fn refill(&mut self, since: Timestamp, cx: &mut Context) -> bool {
+        if !self.owes_refill() {
+            return !self.is_raising();
+        }
+        let is_overdue =
+            !self.is_raising() && cx.out.reached(since + REFILL_PATIENCE[usize::from(cx.ledger.is_kept())]);
+        if is_overdue {
+            let why = self.raising.failure.as_ref().map_or("its group cannot be read".into(), ToString::to_string);
+            cx.out.tell(Notice::NotRefilled { leaver: self.leaver(), why });
+        }
+        if is_overdue || self.ask_for_raise(cx) != Asked::Pending {
+            self.progress.spare = None;
+            cx.ledger.touch();
+        }
+        self.progress.spare.is_none()
+    }
+
+    /// The annotations that outlast a reap which is undone: a spare that the next one can use, and a failed drain.
+    pub fn parting_notes(&self, why: &Undone, now: Timestamp) -> Vec<(&'static str, String)> {
+        let is_left = |spare: &Spare| spare.timing == Timing::BeforeTheCut && spare.raise != Raise::Owed;
+        let spare = self.progress.spare.filter(is_left).map(|spare| (marks::SPARE, spare.size.to_string()));
+        let has_failed = self.progress.cause.class().is_some_and(Class::is_drained) && why.is_failure();
+        spare.into_iter().chain(has_failed.then(|| (marks::UNREAPABLE, now.to_rfc3339()))).collect()
+    }
+}
