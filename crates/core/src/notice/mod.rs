@@ -1,0 +1,141 @@
+//! What the engine tells people: each notice becomes a log line, and most become an event and move a metric.
+
+mod traits;
+mod wording;
+
+use std::fmt;
+use std::time::Duration;
+
+pub use self::traits::Subject;
+use crate::model::{
+    GroupId, Halt, Kind, MachineId, NodeName, NodeRef, ObjectKey, PodRef, SizeChange, Text, Unmodelled,
+};
+use crate::reason::{Brake, Cause, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone};
+
+/// The machine that a removal is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Leaver {
+    /// Its group.
+    pub group: GroupId,
+    /// The machine.
+    pub machine: MachineId,
+    /// Its Node, if it had one.
+    pub node: Option<NodeRef>,
+    /// Why it is removed.
+    pub cause: Cause,
+}
+
+impl fmt::Display for Leaver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.node {
+            Some(node) => write!(f, "node {}", node.name),
+            None => write!(f, "machine {} of group {}", self.machine, self.group),
+        }
+    }
+}
+
+/// Something that happened, or was decided.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the wording below describes the fields")]
+pub enum Notice {
+    /// Growth was decided.
+    Growing { change: SizeChange, cause: GrowCause },
+    /// The cloud has taken the new size.
+    Grew(SizeChange),
+    /// A group failed to deliver. The code is `cloudProviderError`, `timeout` or the provider's own.
+    GrowthFailed { group: GroupId, code: Text, message: String, pause: Duration },
+    /// Capacity that never came was given back.
+    CapacityReturned(SizeChange),
+    /// Capacity that never came is still asked for.
+    CapacityNotReturned { group: GroupId, why: String },
+    /// A pod is among the reasons for growth.
+    PodTriggeredGrowth { pod: PodRef, change: SizeChange },
+    /// No group can help a pod. Each reason comes with the number of groups that it rules out.
+    PodCannotBeHelped { pod: PodRef, reasons: Vec<(Skip, u32)> },
+    /// A pod depends on a rule that is not modelled.
+    PodUnmodelled { pod: PodRef, rule: Unmodelled },
+    /// A removal began, or was taken over from a predecessor.
+    RemovalBegan { leaver: Leaver, phase: Phase, resumed: bool },
+    /// A removal entered another phase.
+    RemovalAdvanced { leaver: Leaver, from: Phase, to: Phase },
+    /// The cloud accepted our delete.
+    DeleteAccepted(Leaver),
+    /// The machine and its Node are gone.
+    Removed(Leaver),
+    /// Every mark of ours is undone.
+    Restored { leaver: Leaver, why: Undone },
+    /// A removal cannot end. Repeated while that lasts.
+    RemovalStuck { leaver: Leaver, why: Stuck },
+    /// A delete that was given up seems to have landed after all.
+    LateDelete { group: GroupId, machine: MachineId },
+    /// A removal hit the wrong machine, so its group gets no more. Repeated until a person answers.
+    RemovalsHalted { group: GroupId, halt: Halt },
+    /// A person has answered.
+    RemovalsResumed(GroupId),
+    /// Machines that might go are kept, for a reason that nothing in the cluster shows.
+    RemovalsWait { group: GroupId, why: Keep },
+    /// A mark that would have drawn our cut to another machine was cleared.
+    StaleMarkCleared { group: GroupId, what: String },
+    /// A pod was evicted.
+    Evicted { pod: PodRef, node: NodeRef },
+    /// An eviction was refused until the drain's deadline.
+    EvictionFailed { pod: PodRef, error: String },
+    /// The wait for a volume to detach ran out, and the removal goes on.
+    VolumeStillAttached { node: NodeRef, volume: Text },
+    /// A restored node keeps a cordon that may not be ours alone.
+    CordonLeft(NodeRef),
+    /// A node has the marks of a removal that is another's, or of a later version. It is left alone.
+    ForeignMarks { node: NodeRef, what: String },
+    /// Something else keeps lifting the candidate taint from a node of ours.
+    TaintContested(NodeRef),
+    /// A predecessor's taint was lifted, since the cloud shows that no delete was accepted.
+    LeftoverLifted { node: NodeRef, taint: &'static str },
+    /// A predecessor's taint stays, since nothing proves that no delete was accepted.
+    LeftoverKept { node: NodeRef, taint: &'static str, why: String },
+    /// A group's size or its machines with no Node need repair, and that waits for this rollout.
+    RepairWaits { group: GroupId, rollout: Text },
+    /// A machine that never joined or failed to launch stays, because its group is at its minimum.
+    DudAtMinimum { group: GroupId, machine: MachineId },
+    /// A machine that seems never to have joined stays, because a Node of no group may be that machine.
+    DudInDoubt { group: GroupId, machine: MachineId },
+    /// A machine that is dead, never joined or outlived its delete stays for the storage layer's sake, which takes a person to settle.
+    KeptForStorage { leaver: Leaver, hold: StorageHold },
+    /// The storage layer cannot be read, since this is not allowed or else it is not installed. Said once.
+    StorageUnreadable { denied: Option<Text>, blocks: bool },
+    /// These writes to the storage layer are not allowed. Said once.
+    StorageReadOnly { verbs: Vec<Text>, may_edit: bool },
+    /// A storage record that should go, or lose our mark, stays.
+    StorageRecordLeft { node: NodeName, why: String },
+    /// A node fits a class of the reaper, and stays for now. Repeated while that lasts.
+    ReapWaits { leaver: Leaver, why: Keep },
+    /// A pass that was not dry would reap it.
+    WouldReap(Leaver),
+    /// A node that works is reaped without a replacement first, since its group's size could not be raised.
+    NoSpare { leaver: Leaver, why: String },
+    /// A group is left one short after a reap, since its size could not be raised again.
+    NotRefilled { leaver: Leaver, why: String },
+    /// A single pass may not delete the Node of a machine that is gone, and leaves it shut.
+    NodeLeft { leaver: Leaver, error: String },
+    /// A single pass ends with this removal unfinished, and the next one resumes it.
+    HandedOn { leaver: Leaver, phase: Phase },
+    /// Reaping has stopped. Repeated while that lasts.
+    BrakeOn(Brake),
+    /// It goes on.
+    BrakeOff(Brake),
+    /// Events cannot be listed, with this error.
+    FlapsUnreadable(String),
+    /// A budget names a group that is not one of ours. Said once.
+    BudgetGroupUnknown { budget: Text, group: GroupId },
+    /// Too many nodes are not ready, so nothing is added or removed.
+    ClusterUnhealthy { unready: u32, total: u32 },
+    /// The provider cannot list its groups (`None`), or read one.
+    ProviderFailing { group: Option<GroupId>, error: String },
+    /// It can again.
+    ProviderRecovered { group: Option<GroupId> },
+    /// An object cannot be decoded.
+    Unreadable { kind: Kind, key: ObjectKey, error: String },
+    /// The ledger cannot be used, or what it held is lost.
+    LedgerTrouble(String),
+    /// The priority expander's ConfigMap is not valid, so every group ranks the same.
+    BadPriorities { key: ObjectKey, error: String },
+}

@@ -1,0 +1,171 @@
+//! What each notice is called, whether it warns, and which object it is about.
+
+use super::{Leaver, Notice};
+use crate::model::{GroupId, NodeRef, ObjectKey, PodRef};
+use crate::reason::Cause;
+
+/// The object that an event about a notice belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject<'a> {
+    /// A pod.
+    Pod(&'a PodRef),
+    /// A Node.
+    Node(&'a NodeRef),
+    /// A group, which has no object: the status ConfigMap stands in.
+    Group(&'a GroupId),
+    /// Another ConfigMap.
+    ConfigMap(&'a ObjectKey),
+    /// The whole cluster: the status ConfigMap stands in.
+    Cluster,
+}
+
+impl Notice {
+    /// Its id in logs and JSON output, the reason of its event (upstream's where it has one), and whether it warns.
+    fn traits(&self) -> (&'static str, Option<&'static str>, bool) {
+        match self {
+            Self::Growing { .. } => ("growing", Some("ScaledUpGroup"), false),
+            Self::Grew(_) => ("grew", Some("ScaledUpGroup"), false),
+            Self::GrowthFailed { code, .. } => match code.as_str() {
+                "timeout" => ("growth_failed", Some("ScaleUpTimedOut"), true),
+                "cloudProviderError" => ("growth_failed", Some("FailedToScaleUpGroup"), true),
+                _ => ("growth_failed", Some("ScaleUpFailed"), true),
+            },
+            Self::CapacityReturned(_) => ("capacity_returned", Some("RevertedScaleUp"), false),
+            Self::CapacityNotReturned { .. } => ("capacity_not_returned", Some("FailedToRevertScaleUp"), true),
+            Self::PodTriggeredGrowth { .. } => ("pod_triggered_growth", Some("TriggeredScaleUp"), false),
+            Self::PodCannotBeHelped { .. } => ("pod_cannot_be_helped", Some("NotTriggerScaleUp"), false),
+            Self::PodUnmodelled { .. } => ("pod_unmodelled", Some("UnmodelledRule"), true),
+            Self::RemovalBegan { leaver, .. } => match leaver.node {
+                _ if leaver.cause.class().is_some() => ("removal_began", Some("Reaping"), false),
+                Some(_) => ("removal_began", Some("ScaleDown"), false),
+                None => ("removal_began", Some("DeleteUnregistered"), false),
+            },
+            Self::RemovalAdvanced { .. } => ("removal_advanced", None, false),
+            Self::DeleteAccepted(leaver) => match leaver.cause {
+                Cause::Empty => ("delete_accepted", Some("ScaleDownEmpty"), false),
+                Cause::Reaped(_) => ("delete_accepted", Some("MachineReaped"), false),
+                _ => ("delete_accepted", Some("ScaleDown"), false),
+            },
+            Self::Removed(_) => ("removed", Some("MachineRemoved"), false),
+            Self::Restored { leaver, why } if leaver.cause.class().is_some() => match why.is_failed_drain() {
+                true => ("restored", Some("NodeDrainFailed"), true),
+                false => ("restored", Some("ReapUndone"), why.is_failure()),
+            },
+            Self::Restored { leaver, .. } => match leaver.node {
+                Some(_) => ("restored", Some("ScaleDownFailed"), true),
+                None => ("restored", Some("DeleteUnregisteredFailed"), true),
+            },
+            Self::RemovalStuck { .. } => ("removal_stuck", Some("RemovalStuck"), true),
+            Self::LateDelete { .. } => ("late_delete", Some("LateDelete"), true),
+            Self::RemovalsHalted { .. } => ("removals_halted", Some("WrongMachineTaken"), true),
+            Self::RemovalsResumed(_) => ("removals_resumed", Some("RemovalsResumed"), false),
+            Self::RemovalsWait { .. } => ("removals_wait", Some("RemovalsWait"), false),
+            Self::StaleMarkCleared { .. } => ("stale_mark_cleared", Some("StaleMarkCleared"), false),
+            Self::Evicted { .. } => ("evicted", Some("ScaleDown"), false),
+            Self::EvictionFailed { .. } => ("eviction_failed", Some("ScaleDownFailed"), true),
+            Self::VolumeStillAttached { .. } => ("volume_still_attached", Some("VolumeStillAttached"), true),
+            Self::CordonLeft(_) => ("cordon_left", Some("CordonLeft"), true),
+            Self::ForeignMarks { .. } => ("foreign_marks", Some("ForeignRemoval"), true),
+            Self::TaintContested(_) => ("taint_contested", Some("CandidateTaintContested"), true),
+            Self::LeftoverLifted { .. } => ("leftover_lifted", Some("LeftoverTaintLifted"), false),
+            Self::LeftoverKept { .. } => ("leftover_kept", Some("LeftoverTaintKept"), true),
+            Self::RepairWaits { .. } => ("repair_waits", Some("RepairWaitsForRollout"), false),
+            Self::DudAtMinimum { .. } => ("dud_at_minimum", Some("UnregisteredAtMinimum"), true),
+            Self::DudInDoubt { .. } => ("dud_in_doubt", Some("UnregisteredInDoubt"), true),
+            Self::KeptForStorage { .. } => ("kept_for_storage", Some("KeptForStorage"), true),
+            Self::StorageUnreadable { .. } => ("storage_unreadable", Some("StorageUnreadable"), true),
+            Self::StorageReadOnly { .. } => ("storage_read_only", Some("StorageReadOnly"), true),
+            Self::StorageRecordLeft { .. } => ("storage_record_left", Some("StorageRecordLeft"), true),
+            Self::ReapWaits { .. } => ("reap_waits", Some("ReapWaits"), false),
+            Self::WouldReap(_) => ("would_reap", None, false),
+            Self::NoSpare { .. } => ("no_spare", Some("NoReplacementFirst"), true),
+            Self::NotRefilled { .. } => ("not_refilled", Some("SizeNotRestored"), true),
+            Self::NodeLeft { .. } => ("node_left", Some("NodeNotDeleted"), true),
+            Self::HandedOn { .. } => ("handed_on", None, false),
+            Self::BrakeOn(_) => ("brake_on", Some("ReapingStopped"), true),
+            Self::BrakeOff(_) => ("brake_off", Some("ReapingResumed"), false),
+            Self::FlapsUnreadable(_) => ("flaps_unreadable", None, true),
+            Self::BudgetGroupUnknown { .. } => ("budget_group_unknown", Some("BudgetGroupUnknown"), true),
+            Self::ClusterUnhealthy { .. } => ("cluster_unhealthy", Some("ClusterUnhealthy"), true),
+            Self::ProviderFailing { .. } => ("provider_failing", Some("ProviderFailing"), true),
+            Self::ProviderRecovered { .. } => ("provider_recovered", None, false),
+            Self::Unreadable { .. } => ("unreadable", Some("UnreadableObject"), true),
+            Self::LedgerTrouble(_) => ("ledger_trouble", None, true),
+            Self::BadPriorities { .. } => ("bad_priorities", Some("PriorityConfigMapInvalid"), true),
+        }
+    }
+
+    /// Its id in logs and JSON output.
+    pub fn name(&self) -> &'static str {
+        self.traits().0
+    }
+
+    /// The reason of its Kubernetes event, unless it is only logged.
+    pub fn reason(&self) -> Option<&'static str> {
+        self.traits().1
+    }
+
+    /// Whether a person should look at it.
+    pub fn is_warning(&self) -> bool {
+        self.traits().2
+    }
+
+    /// The object that its event belongs to.
+    pub fn subject(&self) -> Subject<'_> {
+        match self {
+            Self::PodTriggeredGrowth { pod, .. }
+            | Self::PodCannotBeHelped { pod, .. }
+            | Self::PodUnmodelled { pod, .. }
+            | Self::Evicted { pod, .. }
+            | Self::EvictionFailed { pod, .. } => Subject::Pod(pod),
+            Self::VolumeStillAttached { node, .. }
+            | Self::CordonLeft(node)
+            | Self::TaintContested(node)
+            | Self::LeftoverLifted { node, .. }
+            | Self::LeftoverKept { node, .. }
+            | Self::ForeignMarks { node, .. } => Subject::Node(node),
+            Self::RemovalBegan { leaver, .. }
+            | Self::RemovalAdvanced { leaver, .. }
+            | Self::Removed(leaver)
+            | Self::KeptForStorage { leaver, .. }
+            | Self::Restored { leaver, .. }
+            | Self::ReapWaits { leaver, .. }
+            | Self::WouldReap(leaver)
+            | Self::NoSpare { leaver, .. }
+            | Self::NodeLeft { leaver, .. }
+            | Self::HandedOn { leaver, .. }
+            | Self::RemovalStuck { leaver, .. } => {
+                leaver.node.as_ref().map_or(Subject::Group(&leaver.group), Subject::Node)
+            }
+            Self::Growing { change, .. } | Self::Grew(change) | Self::CapacityReturned(change) => {
+                Subject::Group(&change.group)
+            }
+            Self::DeleteAccepted(Leaver { group, .. })
+            | Self::NotRefilled { leaver: Leaver { group, .. }, .. }
+            | Self::GrowthFailed { group, .. }
+            | Self::CapacityNotReturned { group, .. }
+            | Self::LateDelete { group, .. }
+            | Self::RemovalsHalted { group, .. }
+            | Self::RemovalsResumed(group)
+            | Self::RemovalsWait { group, .. }
+            | Self::StaleMarkCleared { group, .. }
+            | Self::RepairWaits { group, .. }
+            | Self::DudInDoubt { group, .. }
+            | Self::DudAtMinimum { group, .. } => Subject::Group(group),
+            Self::ProviderFailing { group, .. } | Self::ProviderRecovered { group } => {
+                group.as_ref().map_or(Subject::Cluster, Subject::Group)
+            }
+            Self::BadPriorities { key, .. } => Subject::ConfigMap(key),
+            Self::StorageUnreadable { .. }
+            | Self::StorageReadOnly { .. }
+            | Self::StorageRecordLeft { .. }
+            | Self::BudgetGroupUnknown { .. }
+            | Self::ClusterUnhealthy { .. }
+            | Self::BrakeOn(_)
+            | Self::BrakeOff(_)
+            | Self::FlapsUnreadable(_)
+            | Self::Unreadable { .. }
+            | Self::LedgerTrouble(_) => Subject::Cluster,
+        }
+    }
+}

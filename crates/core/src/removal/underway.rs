@@ -1,0 +1,79 @@
+//! Sums up the removals under way for the plans that must allow for them.
+
+use std::collections::BTreeSet;
+
+use super::record::Progress;
+use super::{Removal, Removals, Stage, vigil};
+use crate::model::Timestamp;
+use crate::plan::{Disruption, Underway};
+use crate::reason::Phase;
+
+impl Removals {
+    pub fn underway(&self, now: Timestamp) -> Underway {
+        let mut underway = Underway::default();
+        let is_failing = |removal: &&Removal| match &removal.stage {
+            Stage::Queued(queue) => queue.is_overdue(now),
+            Stage::Watching(_) => removal.holds_size(),
+            _ => false,
+        };
+        let failing: BTreeSet<_> =
+            self.all.iter().filter(is_failing).map(|removal| &removal.case.progress.group).collect();
+        for removal @ Removal { case, stage } in &self.all {
+            let Progress { group, machine, phase, cause, started_at, .. } = &case.progress;
+            underway.machines.insert(machine.clone());
+            underway.reaps.extend(removal.reaping());
+            if case.owes_refill() && *phase >= Phase::Terminating && *phase != Phase::Restoring {
+                *underway.refills.entry(group.clone()).or_default() += 1;
+            }
+            if matches!(stage, Stage::Calling(_) | Stage::Watching(_)) {
+                underway.called.insert(machine.clone());
+            }
+            if *phase != Phase::Cleaning {
+                // A wait that the cloud intends is never called stuck, and may have no end either.
+                let called_at = case.progress.call.map_or(*started_at, |call| call.at.max(*started_at));
+                let is_slow = matches!(stage, Stage::Watching(_)) && now.since(called_at) > vigil::TERMINATION_PATIENCE;
+                let lingers = case.stuck.is_some() || is_slow;
+                underway.disruptions.push(Disruption { group: group.clone(), cause: *cause, lingers });
+            }
+            match phase {
+                Phase::Restoring => {
+                    let node = case.node.clone().filter(|_| case.stuck.is_none());
+                    underway.returning.extend(node.map(|node| (node, case.progress.cordoned)));
+                    continue;
+                }
+                Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
+                Phase::Preparing | Phase::Draining | Phase::Sending if !case.will_cut() => {}
+                Phase::Preparing | Phase::Draining | Phase::Sending => {
+                    *underway.uncut.entry(group.clone()).or_default() += 1;
+                    let has_spare = case.progress.spare.is_some_and(|spare| spare.granted_at().is_some());
+                    underway.renewing.extend((has_spare && case.stuck.is_none()).then(|| group.clone()));
+                }
+            }
+            let cut_seen = case.progress.call.is_some_and(|call| call.cut_seen);
+            if *phase == Phase::Terminating && !cut_seen && matches!(stage, Stage::Watching(vigil) if vigil.has_read())
+            {
+                underway.unheeded.insert(machine.clone());
+            }
+            // Marks alone are no reason to buy room for a node's pods.
+            underway.nodes.extend(case.node.clone().filter(|_| (case.vouched || cut_seen) && case.displaces_pods()));
+            // A removal that only waits for the cloud takes no slot, so a stuck one starves no other.
+            match stage {
+                Stage::Watching(_) | Stage::Cleaning(_) => {}
+                // Reaps have a limit of their own.
+                _ if cause.class().is_some() => {}
+                Stage::Queued(_) | Stage::Entering(_) | Stage::Calling(_) if failing.contains(group) => {
+                    *underway.held_up.entry(group.clone()).or_default() += 1;
+                }
+                _ => underway.active += 1,
+            }
+            if case.storage.had_copies && !matches!(stage, Stage::Watching(_) | Stage::Cleaning(_)) {
+                underway.storage_turn = case.node.as_ref().map(|node| node.name.clone());
+            }
+            underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && cause.takes_a_drain_slot());
+            if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {
+                underway.unsettled.insert(group.clone());
+            }
+        }
+        underway
+    }
+}
