@@ -121,6 +121,7 @@ impl Engine {
         let is_idle = harvest.due.is_empty() && !awaits_throttle;
         self.report_spared(harvest.spared);
         harvest.due.into_iter().for_each(|leaver| self.begin_reap(leaver));
+        let is_idle = !self.remove_unused_spares(census) && is_idle;
         self.erase_spent_spares();
         if is_idle && self.settings.mode != Mode::Daemon {
             self.end_pass();
@@ -154,6 +155,21 @@ impl Engine {
             Mode::DryPass => self.out.tell(Notice::WouldReap(leaver)),
             Mode::Daemon | Mode::OnePass => self.with_removals(|removals, cx| removals.begin_reap(leaver, cx)),
         }
+    }
+
+    /// Returns whether any is still looked for.
+    fn remove_unused_spares(&mut self, census: &Census) -> bool {
+        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        let situation = Situation { now, settings: &self.settings, underway: &underway };
+        for leaver in reap::unused_spares(&self.cluster, census, self.exam(), situation) {
+            self.fleet.groups.entry(leaver.group.clone()).and_modify(|group| group.unused_spare = None);
+            self.with_removals(|removals, cx| removals.begin(leaver, Aftermath::Shrink, cx));
+        }
+        // A raise that is not settled yet does not show in the size.
+        for group in self.fleet.groups.values_mut().filter(|group| !self.removals.hold_size_of(&group.spec.id)) {
+            group.unused_spare = group.unused_spare.filter(|_| reap::has_unused_spare(group, now, &underway));
+        }
+        self.fleet.groups.values().any(|group| group.unused_spare.is_some_and(|spare| now < spare.until))
     }
 
     /// Or later growth would pass for the spare.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Class, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId, MachineState,
-    NodeUid, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, Watched,
+    NodeUid, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, UnusedSpare, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -50,6 +50,7 @@ pub(crate) struct Group {
     pub failed_deletes: Option<(u32, Timestamp)>,
     /// Measured only while there is a reaper.
     pub fill: Option<Fill>,
+    pub unused_spare: Option<UnusedSpare>,
     pub memory: GroupMemory,
 }
 

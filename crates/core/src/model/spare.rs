@@ -45,6 +45,16 @@ impl Spare {
     }
 }
 
+/// A spare that its reap never used. It is not stored: after a restart, the note on the Node is all that is left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct UnusedSpare {
+    pub born_after: Timestamp,
+    /// The group's size with it.
+    pub size: u32,
+    /// When it is no longer looked for.
+    pub until: Timestamp,
+}
+
 /// How far a group's size was filled with nodes that serve, at the last plan.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Fill {

@@ -25,6 +25,8 @@ pub enum Cause {
     FoundTerminating,
     /// Its Node has the marks of a removal that no ledger vouches for.
     FoundMarked,
+    /// It was added for a reap that was called off, and has taken no pod.
+    UnusedSpare,
     /// It is sick, gone or old. Unless it is gone, another takes its place.
     #[serde(untagged)]
     Reaped(Class),
@@ -41,7 +43,16 @@ impl Cause {
 
     /// Whether its drain counts towards `--max-drain-parallelism`.
     pub(crate) fn takes_a_drain_slot(self) -> bool {
-        !matches!(self, Self::Empty | Self::Reaped(_))
+        self.class().is_none() && !self.is_for_an_empty_node()
+    }
+
+    pub(crate) fn is_for_an_empty_node(self) -> bool {
+        matches!(self, Self::Empty | Self::UnusedSpare)
+    }
+
+    /// Whether the reaper decided it, so that it goes on with scale-down turned off.
+    pub(crate) fn is_reapers(self) -> bool {
+        matches!(self, Self::Reaped(_) | Self::UnusedSpare)
     }
 
     /// Its name in stored records and metrics.
@@ -54,6 +65,7 @@ impl Cause {
             Self::LaunchFailed => "launchFailed",
             Self::FoundTerminating => "foundTerminating",
             Self::FoundMarked => "foundMarked",
+            Self::UnusedSpare => "unusedSpare",
             Self::Reaped(class) => class.name(),
         }
     }
@@ -69,6 +81,7 @@ impl fmt::Display for Cause {
             Self::LaunchFailed => "its launch failed",
             Self::FoundTerminating => "the cloud is destroying it",
             Self::FoundMarked => "it has the marks of an unfinished removal",
+            Self::UnusedSpare => "it was added for a reap that was called off",
             Self::Reaped(class) => return class.fmt(f),
         })
     }

@@ -8,11 +8,11 @@ use super::end::{Cleaning, Restoring};
 use super::marks::{self, Found};
 use super::prepare::Preparation;
 use super::record::{Call, Entry, Progress, SHELF_LIFE};
-use super::renew::Renewal;
+use super::renew::{Renewal, without_spare};
 use super::vigil::Vigil;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
-use crate::model::{GroupId, MachineId, MachineState, Node, NodeUid, Timestamp};
+use crate::model::{Aftermath, GroupId, MachineId, MachineState, Node, NodeUid, Timestamp, Timing};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
 use crate::settings::Mode;
@@ -94,11 +94,17 @@ impl Removals {
             }
             Found::Ours(record) if member_of.is_some() && is_fenced_reap(node, &record.progress) => {
                 is_resumable = true;
-                let started_at = record.progress.started_at.min(cx.now);
+                // The taint's value is the second at which the reap began.
+                let fenced_at = record.progress.taint.parse().map_or(cx.now, Timestamp::from_unix_seconds);
+                let started_at = record.progress.started_at.max(fenced_at).min(cx.now);
+                let first = record.progress.spare.filter(|spare| spare.timing == Timing::BeforeTheCut);
+                let (aftermath, spare) = first.map_or_else(|| without_spare(cx), |_| (Aftermath::Shrink, first));
                 let (phase, lookalikes) = (Phase::Preparing, Vec::new());
                 Progress {
                     phase,
                     started_at,
+                    aftermath,
+                    spare,
                     cordoned: false,
                     call: None,
                     storage_node: None,

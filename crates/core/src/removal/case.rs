@@ -222,7 +222,7 @@ impl Case {
             return cx.cluster.nodes_of(machine).next().map(|_| Undone::Joined);
         }
         let Some(node) = self.node(cx.cluster) else { return Some(Undone::NodeVanished) };
-        let keep = if !cx.settings.shrink.enabled && cause.class().is_none() {
+        let keep = if !cx.settings.shrink.enabled && !cause.is_reapers() {
             Some(Keep::ShrinkingOff)
         } else if self.record_is_foreign || marks::leaving_taint(node).is_some_and(|value| value != taint) {
             Some(Keep::ForeignRemoval)

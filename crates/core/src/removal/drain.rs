@@ -182,8 +182,8 @@ fn confirm(pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep>
     if let Some(keep) = closed_window(cx.settings, &case.progress.group, case.progress.cause, cx.now) {
         return Err(keep);
     }
-    // A reap's cause is part of every objection, and its pods have a replacement to go to.
-    if case.progress.cause.class().is_some() {
+    // The reaper's causes are part of every objection, and a reaped node's pods have a replacement to go to.
+    if case.progress.cause.is_reapers() {
         return Ok(());
     }
     if cx.fleet.groups.get(&case.progress.group).is_none_or(|group| group.settled_size() <= group.spec.min) {

@@ -123,6 +123,7 @@ impl Restoring {
             let first = cx.settings.shrink.delay_after_failure;
             holds.insert(machine.clone(), Backoff::after(holds.get(machine), cx.now, first, LONGEST_HOLD));
         }
+        case.release_spare(&why, cx);
         case.enter(Phase::Restoring, cx);
         Self { since: cx.now, notes: case.parting_notes(&why, cx.now), why, was_shut: false }
     }

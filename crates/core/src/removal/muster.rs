@@ -7,7 +7,7 @@ use super::Context;
 use super::case::Case;
 use crate::model::{Pod, PodUid, Role};
 use crate::plan::{Fate, Judge, reap};
-use crate::reason::{Cause, Keep, Undone};
+use crate::reason::{Keep, Undone};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Muster {
@@ -49,7 +49,9 @@ impl Muster {
                 Fate::Ignored | Fate::Daemon => muster.residents.push(pod.clone()),
                 Fate::Agent => muster.agents.push(pod.clone()),
                 Fate::Stopping => muster.stopping.push(pod.clone()),
-                Fate::Moves if case.progress.cause == Cause::Empty => return Err(Undone::PodArrived(pod.key.clone())),
+                Fate::Moves if case.progress.cause.is_for_an_empty_node() => {
+                    return Err(Undone::PodArrived(pod.key.clone()));
+                }
                 Fate::Moves => muster.to_evict.push(pod.clone()),
                 Fate::Blocks(blocker) => return Err(Undone::Needed(Keep::Blocked(pod.key.clone(), blocker))),
             }

@@ -8,12 +8,12 @@ use super::raise::Asked;
 use super::record::Progress;
 use super::renew::{Renewal, without_spare};
 use super::{Context, Removal, Removals, Stage};
-use crate::model::{Aftermath, Class, GroupId, Node, Raise, Spare, Timestamp, Timing, marks};
+use crate::model::{Aftermath, Class, GroupId, Node, Raise, Spare, Timestamp, Timing, UnusedSpare, marks};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
 use crate::plan::reap::{Exam, Reaping, Standing, brake_on, lasting_size, noted_spare};
-use crate::reason::{Phase, Spared, Undone};
-use crate::settings::Settings;
+use crate::reason::{Keep, Phase, Spared, Undone};
+use crate::settings::{Mode, Settings};
 
 /// How long a single pass waits for the cloud before it leaves a removal to the next.
 const PASS_PATIENCE: Duration = Duration::from_secs(180);
@@ -75,10 +75,10 @@ fn renewal(class: Class, id: &GroupId, cx: &Context) -> (Aftermath, Option<Spare
 
 impl Removal {
     /// The reap as the kill limit sees it.
-    pub(super) fn reaping(&self) -> Option<Reaping> {
+    pub(super) fn reaping(&self, lingers: bool) -> Option<Reaping> {
         let Self { case, stage } = self;
         let class = case.progress.cause.class().filter(|class| *class != Class::Ghost)?;
-        let standing = match (stage, case.progress.phase, case.stuck.is_some()) {
+        let standing = match (stage, case.progress.phase, lingers) {
             (Stage::Restoring(_), ..) => return None,
             (Stage::Renewing(renewal), ..) => renewal.standing(),
             (_, Phase::Terminating | Phase::Cleaning, true) => Standing::Lingering,
@@ -160,10 +160,27 @@ impl Case {
         self.progress.spare.is_none()
     }
 
+    /// Has the planner take back a spare that no pod was moved to, unless the reap is to be tried again.
+    pub fn release_spare(&self, why: &Undone, cx: &mut Context) {
+        let is_needless =
+            matches!(why, Undone::Recovered | Undone::Needed(Keep::Annotated | Keep::Spared(Spared::Disabled(_))));
+        let spare = self.raised_spare().filter(|_| is_needless && self.vouched && !self.has_evicted);
+        if let Some((spare, group)) = spare.zip(cx.fleet.groups.get_mut(&self.progress.group)) {
+            let provision_time = group.options(&cx.settings.group_defaults).max_provision_time;
+            let patience = if cx.settings.mode == Mode::Daemon { provision_time } else { PASS_PATIENCE };
+            let (born_after, until) = (self.progress.started_at, cx.now + patience);
+            group.unused_spare = Some(UnusedSpare { born_after, size: spare.size, until });
+        }
+    }
+
+    /// The spare that was to come first, if it may have been asked for.
+    fn raised_spare(&self) -> Option<Spare> {
+        self.progress.spare.filter(|spare| spare.timing == Timing::BeforeTheCut && spare.raise != Raise::Owed)
+    }
+
     /// The annotations that outlast a reap which is undone: a spare that the next one can use, and a failed drain.
     pub fn parting_notes(&self, why: &Undone, now: Timestamp) -> Vec<(&'static str, String)> {
-        let is_left = |spare: &Spare| spare.timing == Timing::BeforeTheCut && spare.raise != Raise::Owed;
-        let spare = self.progress.spare.filter(is_left).map(|spare| (marks::SPARE, spare.size.to_string()));
+        let spare = self.raised_spare().map(|spare| (marks::SPARE, spare.size.to_string()));
         let has_failed = self.progress.cause.class().is_some_and(Class::is_drained) && why.is_failure();
         spare.into_iter().chain(has_failed.then(|| (marks::UNREAPABLE, now.to_rfc3339()))).collect()
     }

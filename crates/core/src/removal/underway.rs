@@ -21,7 +21,11 @@ impl Removals {
         for removal @ Removal { case, stage } in &self.all {
             let Progress { group, machine, phase, cause, started_at, .. } = &case.progress;
             underway.machines.insert(machine.clone());
-            underway.reaps.extend(removal.reaping());
+            // A wait that the cloud intends is never called stuck, and may have no end either.
+            let called_at = case.progress.call.map_or(*started_at, |call| call.at.max(*started_at));
+            let is_slow = matches!(stage, Stage::Watching(_)) && now.since(called_at) > vigil::TERMINATION_PATIENCE;
+            let lingers = case.stuck.is_some() || is_slow;
+            underway.reaps.extend(removal.reaping(lingers));
             if case.owes_refill() && *phase >= Phase::Terminating && *phase != Phase::Restoring {
                 *underway.refills.entry(group.clone()).or_default() += 1;
             }
@@ -29,10 +33,6 @@ impl Removals {
                 underway.called.insert(machine.clone());
             }
             if *phase != Phase::Cleaning {
-                // A wait that the cloud intends is never called stuck, and may have no end either.
-                let called_at = case.progress.call.map_or(*started_at, |call| call.at.max(*started_at));
-                let is_slow = matches!(stage, Stage::Watching(_)) && now.since(called_at) > vigil::TERMINATION_PATIENCE;
-                let lingers = case.stuck.is_some() || is_slow;
                 underway.disruptions.push(Disruption { group: group.clone(), cause: *cause, lingers });
             }
             match phase {

@@ -1,6 +1,7 @@
 //! The kill limit, the throttles, and rotation by age.
 
 use ebbtide_core::model::*;
+use ebbtide_core::protocol::{Holdup, Step, StepReport};
 use ebbtide_core::reason::Spared;
 
 use crate::bench::*;
@@ -26,11 +27,14 @@ fn the_kill_limit_counts_reaps_in_flight() {
 }
 
 #[test]
-fn a_machine_that_will_not_go_gives_up_its_slot_once_it_is_reported() {
-    let mut bench = Bench::reaping(20).unpaced(1);
-    ["a-1", "a-2"].into_iter().for_each(|node| bench.kill(node));
-    bench.run_to(1000);
-    assert_eq!(bench.deletes(), ["a-1@5", "a-2@915"]);
+fn a_machine_that_will_not_go_gives_up_its_slot_even_if_the_cloud_waits_on_purpose() {
+    for holdup in [None, Some(Holdup::Intended)] {
+        let mut bench = Bench::reaping(20).unpaced(1);
+        bench.answer_step(Step::Observe, Ok(StepReport { holdup, ..StepReport::default() }));
+        ["a-1", "a-2"].into_iter().for_each(|node| bench.kill(node));
+        bench.run_to(1000);
+        assert_eq!(bench.deletes(), ["a-1@5", "a-2@915"]);
+    }
 }
 
 #[test]

@@ -201,6 +201,22 @@ fn the_reason_is_checked_again_before_the_first_eviction() {
 }
 
 #[test]
+fn the_spare_of_a_reap_that_is_called_off_goes_again_unless_it_has_taken_a_pod() {
+    for (is_one_pass, takes_a_pod) in [(false, false), (true, false), (false, true), (true, true)] {
+        let mut bench = if is_one_pass { with_worn_node().in_one_pass() } else { with_worn_node() };
+        bench.delete_pod("one");
+        bench.run_to(30);
+        bench.edit_node("a-2", |node| node.taints.retain(|taint| taint.key != WORN));
+        bench.run_to(60);
+        bench.add_pods(takes_a_pod.into(), &replica("late", 100).on("a-4"));
+        bench.run_with_cloud_to(300);
+        let expected = if takes_a_pod { (vec![], 4, Some("4".into())) } else { (vec!["a-4".into()], 3, None) };
+        assert_eq!((bench.reaped(), bench.size(), bench.note("a-2", marks::SPARE)), expected);
+        assert_eq!((bench.evictions().len(), bench.status().pass_is_over), (0, is_one_pass));
+    }
+}
+
+#[test]
 fn scale_down_neither_takes_the_spare_nor_the_reaped_node() {
     let mut bench = with_worn_node();
     (bench.settings.shrink.enabled, bench.slow_pods) = (true, true);

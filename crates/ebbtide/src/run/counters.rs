@@ -119,7 +119,11 @@ impl NoticeCounters {
                 Cause::Underused => scaled_down("underutilized").increment(1),
                 Cause::Unready => scaled_down("unready").increment(1),
                 Cause::NeverJoined => unregistered_removed().increment(1),
-                Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked | Cause::Reaped(_) => {}
+                Cause::LaunchFailed
+                | Cause::FoundTerminating
+                | Cause::FoundMarked
+                | Cause::UnusedSpare
+                | Cause::Reaped(_) => {}
             },
             Notice::Removed(leaver) => finished(leaver, "removed"),
             Notice::Restored { leaver, .. } => finished(leaver, "restored"),

@@ -5,6 +5,7 @@ mod exam;
 mod fate;
 mod fill;
 mod pace;
+mod surplus;
 mod veto;
 
 use std::time::Duration;
@@ -16,6 +17,7 @@ pub(crate) use self::exam::Exam;
 pub(crate) use self::fate::fate;
 pub(crate) use self::fill::{fills, lasting_size, noted_spare};
 pub(crate) use self::pace::{Reaping, Standing};
+pub(crate) use self::surplus::{has_unused_spare, unused_spares};
 use self::veto::Veto;
 use super::storage::{Stake, Turns};
 use super::{Allowance, Census, Situation};

@@ -40,7 +40,7 @@ impl BudgetCause {
     /// `None` for a removal that needs no budget, since it takes nothing away or was not ours to decide.
     pub(crate) fn of(cause: Cause) -> Option<Self> {
         Some(match cause {
-            Cause::Empty => Self::Empty,
+            Cause::Empty | Cause::UnusedSpare => Self::Empty,
             Cause::Underused => Self::Underused,
             Cause::Unready | Cause::Reaped(Class::Unready) => Self::Unready,
             Cause::NeverJoined | Cause::Reaped(Class::Unjoined) => Self::Unjoined,
