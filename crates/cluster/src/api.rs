@@ -103,11 +103,12 @@ impl Api {
     }
 
     async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body, Failure> {
+        let form = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
         let request = http::Request::builder()
             .method(method)
             .uri(path)
             .header(header::ACCEPT, "application/json")
-            .header(header::CONTENT_TYPE, "application/json")
+            .header(header::CONTENT_TYPE, form)
             .body(Body::from(body))
             .map_err(|error| Failure::Other(error.to_string()))?;
         let (head, body) = self.client.send(request).await?.into_parts();

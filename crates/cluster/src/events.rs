@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, Instant};
 
-use ebbtide_core::model::{NodeRef, ObjectKey, PodRef};
+use ebbtide_core::model::{NodeRef, ObjectKey, PodRef, Text};
 use http::{Method, StatusCode};
 use k8s_openapi::jiff;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
 
 use crate::api::{Api, escape};
 use crate::limit::Lane;
+use crate::reaps::{self, Reap};
 
-/// Upstream's name, which people's queries and alerts select on.
-const COMPONENT: &str = "cluster-autoscaler";
 const SUPPRESSION: Duration = Duration::from_secs(5 * 60);
 const QUEUE_LENGTH: usize = 512;
 const LONGEST_MESSAGE: usize = 1024;
@@ -28,6 +28,8 @@ pub enum EventSubject {
     Pod(PodRef),
     Node(NodeRef),
     ConfigMap(ObjectKey),
+    /// A Node, with the event in this namespace and not in `default`.
+    NodeIn(Text, NodeRef),
 }
 
 /// Something that happened.
@@ -41,27 +43,31 @@ pub struct Event {
     pub message: String,
     /// Whether its type is `Warning`.
     pub is_warning: bool,
+    /// Whether there may be a flood of its kind, as there may of events about pods.
+    pub is_minor: bool,
+    /// The reap that it records for later passes.
+    pub reap: Option<Reap>,
 }
 
 /// The way in to the queue of events.
 pub struct Events {
-    /// Pods have their own queue, so that a backlog of them cannot push out what happens to nodes.
-    pods: mpsc::Sender<(Event, jiff::Timestamp)>,
+    /// These have their own queue, so that a backlog of them cannot push out what happens to nodes.
+    minor: mpsc::Sender<(Event, jiff::Timestamp)>,
     others: mpsc::Sender<(Event, jiff::Timestamp)>,
     recent: Option<Recent>,
 }
 
 impl Events {
-    /// Starts the task that sends them, which ends when this value is dropped.
-    pub fn start(api: Api, record_duplicates: bool) -> Self {
-        let ((pods, pod_queue), (others, other_queue)) = (mpsc::channel(QUEUE_LENGTH), mpsc::channel(QUEUE_LENGTH));
-        tokio::spawn(send_all(api, other_queue, pod_queue));
-        Self { pods, others, recent: (!record_duplicates).then(|| Recent::new(Instant::now())) }
+    /// Starts the task that sends them, which ends when this value is dropped and the queues are empty.
+    pub fn start(api: Api, component: &'static str, record_duplicates: bool) -> (Self, JoinHandle<()>) {
+        let ((minor, minor_queue), (others, other_queue)) = (mpsc::channel(QUEUE_LENGTH), mpsc::channel(QUEUE_LENGTH));
+        let sending = tokio::spawn(send_all(api, component, other_queue, minor_queue));
+        (Self { minor, others, recent: (!record_duplicates).then(|| Recent::new(Instant::now())) }, sending)
     }
 
     /// Queues an event, unless one like it was queued in the last five minutes or the queue is full.
     pub fn record(&mut self, event: Event) {
-        let queue = if matches!(event.subject, EventSubject::Pod(_)) { &self.pods } else { &self.others };
+        let queue = if event.is_minor { &self.minor } else { &self.others };
         let Ok(place) = queue.try_reserve() else { return };
         if self.recent.as_mut().is_none_or(|recent| recent.admits(&event, Instant::now())) {
             place.send((event, jiff::Timestamp::now()));
@@ -99,7 +105,7 @@ impl Recent {
 
 type Queue = mpsc::Receiver<(Event, jiff::Timestamp)>;
 
-async fn send_all(api: Api, mut first: Queue, mut second: Queue) {
+async fn send_all(api: Api, component: &str, mut first: Queue, mut second: Queue) {
     let mut warned = false;
     loop {
         let (event, at) = tokio::select! {
@@ -108,7 +114,7 @@ async fn send_all(api: Api, mut first: Queue, mut second: Queue) {
             Some(next) = second.recv() => next,
             else => return,
         };
-        let (namespace, body) = render(&event, at);
+        let (namespace, body) = render(&event, component, at);
         let path = format!("/api/v1/namespaces/{}/events", escape(namespace));
         match api.write(Lane::Background, Method::POST, &path, &body).await {
             Ok(_) => {}
@@ -121,24 +127,26 @@ async fn send_all(api: Api, mut first: Queue, mut second: Queue) {
     }
 }
 
-fn render(event: &Event, at: jiff::Timestamp) -> (&str, Value) {
+fn render<'a>(event: &'a Event, component: &str, at: jiff::Timestamp) -> (&'a str, Value) {
     let (kind, namespace, name, uid) = match &event.subject {
         EventSubject::Pod(pod) => ("Pod", pod.key.namespace.as_str(), pod.key.name.as_str(), pod.uid.as_str()),
         EventSubject::Node(node) => ("Node", "", node.name.as_str(), node.uid.as_str()),
+        EventSubject::NodeIn(namespace, node) => ("Node", namespace.as_str(), node.name.as_str(), node.uid.as_str()),
         EventSubject::ConfigMap(key) => ("ConfigMap", key.namespace.as_str(), key.name.as_str(), ""),
     };
     let stem = name[..name.floor_char_boundary(LONGEST_NAME_STEM)].trim_end_matches(['.', '-']);
     let time = format!("{at:.0}");
+    let annotations = event.reap.as_ref().map(|reap| json!({reaps::ANNOTATION: json!(reap).to_string()}));
     let body = json!({
         "apiVersion": "v1",
         "kind": "Event",
-        "metadata": {"name": format!("{stem}.{:x}", at.as_nanosecond())},
+        "metadata": {"name": format!("{stem}.{:x}", at.as_nanosecond()), "annotations": annotations},
         "involvedObject": {"apiVersion": "v1", "kind": kind, "namespace": namespace, "name": name, "uid": uid},
         "reason": event.reason,
         "message": event.message[..event.message.floor_char_boundary(LONGEST_MESSAGE)],
         "type": if event.is_warning { "Warning" } else { "Normal" },
-        "source": {"component": COMPONENT},
-        "reportingComponent": COMPONENT,
+        "source": {"component": component},
+        "reportingComponent": component,
         "firstTimestamp": time,
         "lastTimestamp": time,
         "count": 1,
@@ -151,7 +159,14 @@ mod tests {
     use super::*;
 
     fn event(subject: &EventSubject, message: &str) -> Event {
-        Event { subject: subject.clone(), reason: "ScaleDown", message: message.into(), is_warning: false }
+        Event {
+            subject: subject.clone(),
+            reason: "ScaleDown",
+            message: message.into(),
+            is_warning: false,
+            is_minor: false,
+            reap: None,
+        }
     }
 
     #[test]

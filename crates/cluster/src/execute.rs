@@ -1,7 +1,9 @@
-//! Carries out the engine's requests. Objects are written with PUT, which is all that upstream's role allows.
+//! Carries out the engine's requests. Objects are written with PUT, which is all that upstream's role allows, and
+//! Nodes with PATCH where governor's role is to be enough.
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use ebbtide_core::model::{Flap, Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
 use ebbtide_core::protocol::{ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply};
 use http::{Method, StatusCode};
@@ -18,12 +20,18 @@ pub struct Executor {
     pub(crate) api: Api,
     pub(crate) machine_ids: MachineIds,
     status_map: StatusMap,
+    patches_nodes: bool,
 }
 
 impl Executor {
     /// `status_map` names the status ConfigMap.
     pub fn new(api: Api, machine_ids: MachineIds, status_map: ObjectKey) -> Self {
-        Self { status_map: StatusMap::new(api.clone(), status_map), api, machine_ids }
+        Self { status_map: StatusMap::new(api.clone(), status_map), api, machine_ids, patches_nodes: false }
+    }
+
+    /// One that writes Nodes with PATCH, and with PUT only if that is forbidden.
+    pub fn patching(self) -> Self {
+        Self { patches_nodes: true, ..self }
     }
 
     /// Sets the status that the next write of the ledger carries.
@@ -62,7 +70,7 @@ impl Executor {
         }
         let mut object: Value = serde_json::from_slice(&json)?;
         apply(edit, &mut object).ok_or_else(|| Failure::Other("the Node is malformed".into()))?;
-        match self.api.write(lane, Method::PUT, &path, &object).await {
+        match self.write_node(lane, &path, edit, &object).await {
             Ok(written) => self.node(&written).map(NodeUpdate::Written),
             Err(failure) if failure.is_object_missing() => Ok(NodeUpdate::Gone),
             Err(failure) if failure.is(StatusCode::CONFLICT) => {
@@ -73,17 +81,25 @@ impl Executor {
         }
     }
 
+    async fn write_node(&self, lane: Lane, path: &str, edit: &NodeEdit, edited: &Value) -> Result<Bytes, Failure> {
+        let put = self.api.write(lane, Method::PUT, path, edited);
+        if !self.patches_nodes {
+            return put.await;
+        }
+        match self.api.write(lane, Method::PATCH, path, &merge_patch(edit, edited)).await {
+            Err(refusal) if refusal.is(StatusCode::FORBIDDEN) => {
+                put.await.map_err(|failure| if failure.is(StatusCode::FORBIDDEN) { refusal } else { failure })
+            }
+            answer => answer,
+        }
+    }
+
     fn node(&self, json: &[u8]) -> Result<Box<Node>, Failure> {
         Ok(Box::new(decode::node(json, &self.machine_ids)?))
     }
 
     /// The object at `path`, unless it is gone or another has taken its name.
-    pub(crate) async fn find_exactly(
-        &self,
-        lane: Lane,
-        path: &str,
-        uid: &str,
-    ) -> Result<Option<bytes::Bytes>, Failure> {
+    pub(crate) async fn find_exactly(&self, lane: Lane, path: &str, uid: &str) -> Result<Option<Bytes>, Failure> {
         let Some(json) = self.api.find(lane, path).await? else { return Ok(None) };
         match Head::of(&json).uid.as_str() {
             "" => Err(Failure::Other("the answer names no UID".into())),
@@ -175,6 +191,18 @@ fn apply(edit: &NodeEdit, node: &mut Value) -> Option<()> {
     Some(())
 }
 
+/// What turns the Node that was read into `edited`, and fits no other version. A merge patch replaces a list whole, so it
+/// repeats every taint; an annotation that is not in `edited` becomes null, which removes it.
+fn merge_patch(edit: &NodeEdit, edited: &Value) -> Value {
+    let (metadata, spec) = (&edited["metadata"], &edited["spec"]);
+    let keys = edit.annotate.iter().map(|(key, _)| *key).chain([marks::REMOVAL_RECORD]);
+    let annotations: Map<_, _> = keys.map(|key| (key.into(), metadata["annotations"][key].clone())).collect();
+    json!({
+        "metadata": {"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"], "annotations": annotations},
+        "spec": {"taints": spec["taints"], "unschedulable": spec["unschedulable"]},
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use ebbtide_core::model::{Taint, TaintEffect};
@@ -185,7 +213,7 @@ mod tests {
     fn an_edit_changes_only_what_it_names() {
         let foreign = json!({"key": "other", "effect": "NoExecute", "timeAdded": "2026-01-01T00:00:00Z"});
         let mut node = json!({
-            "metadata": {"resourceVersion": "7", "annotations": {"old": "1"}},
+            "metadata": {"uid": "u", "resourceVersion": "7", "annotations": {"old": "1"}},
             "spec": {"future": [1], "taints": [{"key": marks::CANDIDATE_TAINT, "effect": "PreferNoSchedule"}, foreign]},
         });
         let edit = NodeEdit {
@@ -198,9 +226,15 @@ mod tests {
         apply(&edit, &mut node).unwrap();
         let leaving = json!({"key": marks::LEAVING_TAINT, "value": "1", "effect": "NoSchedule"});
         let expected = json!({
-            "metadata": {"resourceVersion": "7", "annotations": {marks::REMOVAL_RECORD: "{}", "new": "1"}},
+            "metadata": {"uid": "u", "resourceVersion": "7", "annotations": {marks::REMOVAL_RECORD: "{}", "new": "1"}},
             "spec": {"future": [1], "unschedulable": true, "taints": [foreign, leaving]},
         });
         assert_eq!(node, expected);
+        let annotations = json!({marks::REMOVAL_RECORD: "{}", "new": "1", "old": null});
+        let patch = json!({
+            "metadata": {"uid": "u", "resourceVersion": "7", "annotations": annotations},
+            "spec": {"unschedulable": true, "taints": [foreign, leaving]},
+        });
+        assert_eq!(merge_patch(&edit, &node), patch);
     }
 }

@@ -10,6 +10,8 @@ mod limit;
 mod list;
 mod longhorn;
 mod objects;
+mod poll;
+mod reaps;
 mod status_map;
 mod watch;
 
@@ -23,6 +25,7 @@ pub use execute::Executor;
 pub use lease::{Elector, Leadership, LeaseTiming};
 pub use limit::Rate;
 pub use objects::{ObjectError, Objects, collection_path};
+pub use reaps::{Reap, past_reaps};
 pub use status_map::StatusText;
 pub use watch::{PRIORITY_CONFIG_MAP, Watches};
 

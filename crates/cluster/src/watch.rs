@@ -72,7 +72,7 @@ impl Watches {
         Some(Watch { api, machine_ids, kind, collection, changes, view, version, refusals_to_doubt: 0 }.run())
     }
 
-    fn collection(&self, kind: Kind) -> Option<Collection> {
+    pub(crate) fn collection(&self, kind: Kind) -> Option<Collection> {
         let (group, resource) = resource(kind);
         Some(match kind {
             Kind::Pod => Collection { path: format!("{group}/{resource}"), fields: UNFINISHED.into() },

@@ -5,13 +5,14 @@ mod run;
 mod simulate;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 /// A Kubernetes node autoscaler that removes only the machine it meant to remove.
 #[derive(Parser)]
-#[command(name = "ebbtide", version, after_help = BARE_FLAGS, after_long_help = format!("{BARE_FLAGS}\n\n{}", flags::help()))]
+#[command(name = "ebbtide", version, after_help = BARE_FLAGS, after_long_help = format!("{BARE_FLAGS}\n\n{}", flags::help(flags::Command::Run)))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -22,19 +23,33 @@ const BARE_FLAGS: &str = "Flags with no command mean `ebbtide run`, so that Clus
 #[derive(Subcommand)]
 enum Command {
     /// Scale a cluster. Takes Cluster Autoscaler's flags
-    #[command(disable_help_flag = true, override_help = flags::help())]
+    #[command(disable_help_flag = true, override_help = flags::help(flags::Command::Run))]
     Run {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<String>,
     },
+    /// Replace sick, ghost and old nodes in one pass. Takes the flags of governor's node-reaper
+    #[command(subcommand)]
+    Reap(Reap),
     /// Play a scenario on a simulated cluster and cloud, and check the guarantees
     Simulate(simulate::Args),
 }
 
+#[derive(Subcommand)]
+enum Reap {
+    /// Make one pass over the nodes, and exit
+    #[command(disable_help_flag = true, override_help = flags::help(flags::Command::ReapNode))]
+    Node {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<String>,
+    },
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    match Cli::parse_from(with_default_command(std::env::args_os().collect())).command {
-        Command::Run { flags } => run::main(&flags),
+    match Cli::parse_from(with_command_first(std::env::args_os().collect())).command {
+        Command::Run { flags } => run::main(flags::Command::Run, &flags),
+        Command::Reap(Reap::Node { flags }) => run::main(flags::Command::ReapNode, &flags),
         Command::Simulate(args) => simulate::run(&args).unwrap_or_else(|error| {
             eprintln!("error: {error:#}");
             ExitCode::from(2)
@@ -42,10 +57,20 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn with_default_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
+/// Makes the command lines of upstream and of governor into ours.
+fn with_command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let is_governor = |word: &OsString| Path::new(word).file_name().is_some_and(|name| name == "governor");
+    // Governor's CronJob names the program in `args`, which an image's entry point gets as its first argument.
+    if arguments.get(1).is_some_and(is_governor) {
+        arguments.remove(0);
+    }
     let first = arguments.get(1).map(|first| first.to_string_lossy());
     if first.is_some_and(|first| first.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&&*first)) {
-        arguments.insert(1, "run".into());
+        match arguments[1..].windows(2).position(|words| words == ["reap", "node"]) {
+            Some(flags_before) => arguments[1..flags_before + 3].rotate_right(2),
+            None if arguments.first().is_some_and(is_governor) => {}
+            None => arguments.insert(1, "run".into()),
+        }
     }
     arguments
 }

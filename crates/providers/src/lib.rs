@@ -19,6 +19,7 @@ mod setup;
 #[cfg(any(feature = "machines", feature = "web"))]
 pub mod shared;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -27,7 +28,7 @@ use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupR
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 
 pub use dispatch::Dispatcher;
-pub use setup::{Env, Setup, SetupError};
+pub use setup::{Env, Pass, Setup, SetupError};
 
 type Connect = fn(&Setup) -> Result<Arc<dyn Provider>, SetupError>;
 
@@ -77,6 +78,9 @@ pub trait Provider: Send + Sync {
 
     /// The machine that a Node's `spec.providerID` names, unless that is in another provider's form.
     fn machine_id(&self, provider_id: &str) -> Option<MachineId>;
+
+    /// Tells it, in a single pass, which machines the Nodes name: once they are listed, and after each change.
+    fn note_named(&self, _machines: BTreeSet<MachineId>) {}
 
     /// Refreshes whatever is cached, then lists the selected groups.
     async fn list_groups(&self) -> Answer<GroupList>;

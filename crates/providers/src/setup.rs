@@ -34,8 +34,19 @@ pub struct Setup {
     pub cloud_config_authoritative: bool,
     /// `--clusterapi-clear-upstream-marks`.
     pub clear_upstream_marks: bool,
+    /// Set for `reap node` on AWS, where the Nodes select the machines.
+    pub pass: Option<Pass>,
     /// The environment.
     pub env: Env,
+}
+
+/// What a single pass on AWS takes in place of a selection of groups.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    /// `--region`.
+    pub region: String,
+    /// The key and value of the tag that marks machines which should join, if `--reap-unjoined` is on.
+    pub tag: Option<(String, String)>,
 }
 
 /// Why a provider cannot start, in words that name the flag, file or variable.

@@ -7,7 +7,7 @@ use ebbtide_core::protocol::{StorageEdit, StorageReply, StorageRequest};
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
-pub(crate) use self::presence::follow;
+pub(crate) use self::presence::{follow, is_installed};
 use crate::api::{Failure, escape};
 use crate::decode::{self, decode};
 use crate::execute::{Executor, section};

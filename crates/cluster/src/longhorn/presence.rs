@@ -52,7 +52,7 @@ pub(crate) async fn follow<T: From<(Kind, Change)> + Send + 'static>(watches: Wa
     }
 }
 
-async fn is_installed(api: &Api) -> Result<bool, Failure> {
+pub(crate) async fn is_installed(api: &Api) -> Result<bool, Failure> {
     let served: Value = match api.get(Lane::Free, API, CALL_DEADLINE).await {
         Err(failure) if failure.is(StatusCode::NOT_FOUND) => return Ok(false),
         Err(failure) if failure.is(StatusCode::FORBIDDEN) => {

@@ -1,6 +1,7 @@
 //! The flags as `--help` shows them.
 
-use super::declare::Flag;
+use super::Command;
+use super::declare::{Flag, Treatment};
 use super::value::ValueType;
 
 const INTRODUCTION: &str = "\
@@ -15,18 +16,37 @@ Upstream Cluster Autoscaler's other flags are known too. Each is either noted in
 having no effect, or refused by name; docs/configuration.md lists them.
 ";
 
-pub fn help() -> String {
-    let topics = super::honoured_topics()
-        .map(|topic| format!("\n{}:\n{}", topic.title, topic.flags.iter().map(entry).collect::<String>()));
-    format!("{INTRODUCTION}{}{CLOSING}", topics.collect::<String>())
+const PASS_INTRODUCTION: &str = "\
+Usage: ebbtide reap node --region=REGION [FLAGS]
+
+Replaces sick, ghost and old nodes in one pass, and exits. It takes the flags of governor's node-reaper.
+Write --name=value or --name value; a switch is turned off only by --name=false.
+Each flag is shown with its default.
+";
+
+const PASS_CLOSING: &str = "
+The exit status is 1 if a reap failed or the cluster or the cloud could not be read. See docs/governor.md.
+";
+
+pub fn help(command: Command) -> String {
+    let topic = |(title, flags): (&str, Vec<&Flag>)| {
+        let honoured = flags.into_iter().filter(|flag| matches!(flag.treatment, Treatment::Honoured(_)));
+        let entries: String = honoured.map(|flag| entry(flag, command.default_of(flag))).collect();
+        (!entries.is_empty()).then(|| format!("\n{title}:\n{entries}"))
+    };
+    let topics: String = command.topics().into_iter().filter_map(topic).collect();
+    match command {
+        Command::Run => format!("{INTRODUCTION}{topics}{CLOSING}"),
+        Command::ReapNode => format!("{PASS_INTRODUCTION}{topics}{PASS_CLOSING}"),
+    }
 }
 
-fn entry(flag: &Flag) -> String {
+fn entry(flag: &Flag, default: &str) -> String {
     let value = match flag.value_type() {
         ValueType::Repeated => "VALUE (may be repeated)",
         ValueType::List => "VALUE,...",
-        _ if flag.default.is_empty() => "VALUE",
-        _ => flag.default,
+        _ if default.is_empty() => "VALUE",
+        _ => default,
     };
     format!("  --{}={value}\n        {}\n", flag.name, flag.about)
 }

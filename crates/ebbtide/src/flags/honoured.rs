@@ -234,7 +234,7 @@ pub static TOPICS: [Topic; 10] = [
     ] },
 ];
 
-fn given<T: for<'a> From<&'a str>>(text: &str) -> Option<T> {
+pub(super) fn given<T: for<'a> From<&'a str>>(text: &str) -> Option<T> {
     (!text.is_empty()).then(|| text.into())
 }
 

@@ -1,4 +1,4 @@
-//! The flags of `ebbtide run`: upstream Cluster Autoscaler's, in pflag's syntax.
+//! The flags of `run` and `reap node`: upstream Cluster Autoscaler's and governor's, in pflag's syntax.
 
 #[cfg(test)]
 mod config_tests;
@@ -6,6 +6,7 @@ mod declare;
 mod help;
 mod honoured;
 mod options;
+mod pass;
 mod reaping;
 mod syntax;
 #[cfg(test)]
@@ -29,24 +30,49 @@ pub enum Invocation {
     Run(Box<Options>),
 }
 
+/// A command that takes flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Run,
+    ReapNode,
+}
+
 fn honoured_topics() -> impl Iterator<Item = &'static Topic> {
     honoured::TOPICS.iter().chain(&reaping::TOPICS)
 }
 
-fn all() -> impl Iterator<Item = &'static Flag> {
-    honoured_topics().chain(&unsupported::TOPICS).flat_map(|topic| topic.flags)
+impl Command {
+    /// Its flags, under their titles.
+    fn topics(self) -> Vec<(&'static str, Vec<&'static Flag>)> {
+        let whole = |topic: &'static Topic| (topic.title, topic.flags.iter().collect());
+        match self {
+            Self::Run => honoured_topics().chain(&unsupported::TOPICS).map(whole).collect(),
+            Self::ReapNode => {
+                [&pass::TOPIC].into_iter().chain(&reaping::TOPICS).map(whole).chain([pass::borrowed()]).collect()
+            }
+        }
+    }
+
+    fn flags(self) -> impl Iterator<Item = &'static Flag> {
+        self.topics().into_iter().flat_map(|(_, flags)| flags)
+    }
+
+    fn default_of(self, flag: &Flag) -> &'static str {
+        let own = pass::DEFAULTS.iter().find(|(name, _)| self == Self::ReapNode && *name == flag.name);
+        own.map_or(flag.default, |(_, default)| default)
+    }
 }
 
-pub fn parse(arguments: &[String]) -> Result<Invocation, UsageError> {
-    let Some(line) = syntax::split(arguments)? else { return Ok(Invocation::Help) };
+pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, UsageError> {
+    let Some(line) = syntax::split(command, arguments)? else { return Ok(Invocation::Help) };
     let mut options = Options::default();
-    for flag in all().filter(|flag| !flag.default.is_empty()) {
+    for flag in command.flags().filter(|flag| !command.default_of(flag).is_empty()) {
         if let Treatment::Honoured(slot) = &flag.treatment {
-            slot.fill(&mut options, flag.default).map_err(|problem| flag.error(&problem))?;
+            slot.fill(&mut options, command.default_of(flag)).map_err(|problem| flag.error(&problem))?;
         }
     }
     // The table's order, not the command line's, decides between two flags that set the same thing.
-    for flag in all() {
+    for flag in command.flags() {
         let given: Vec<&str> = line.values_of(flag).collect();
         let superseded = if flag.value_type().accumulates() { 0 } else { given.len().saturating_sub(1) };
         for text in &given[superseded..] {
@@ -54,8 +80,10 @@ pub fn parse(arguments: &[String]) -> Result<Invocation, UsageError> {
         }
     }
     options.stray_words = line.stray_words;
-    options.check().map_err(UsageError)?;
-    reaping::check(&mut options).map_err(UsageError)?;
+    if command == Command::ReapNode {
+        pass::complete(&mut options);
+    }
+    options.check().and_then(|()| reaping::check(&mut options)).map_err(UsageError)?;
     Ok(Invocation::Run(Box::new(options)))
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ebbtide_cluster::{Connection, LeaseTiming, Rate};
 use ebbtide_core::model::{ObjectKey, Span};
-use ebbtide_core::settings::Settings;
+use ebbtide_core::settings::{Mode, Settings};
 use ebbtide_providers::Setup;
 use reqwest::Url;
 
@@ -21,6 +21,8 @@ pub struct Options {
     pub cloud: Setup,
     pub status_map_name: String,
     pub watch_longhorn: bool,
+    pub local_mode: bool,
+    pub dry_run: bool,
     pub leader_elect: bool,
     pub lease_name: String,
     pub lease_timing: LeaseTiming,
@@ -68,10 +70,18 @@ impl Options {
         if !self.leader_elect && has_own_map { self.status_map() } else { self.lease() }
     }
 
+    /// Whether the Nodes select the machines, and no flag selects groups.
+    pub fn is_pass_on_aws(&self) -> bool {
+        self.settings.mode != Mode::Daemon && self.cloud_provider == "aws"
+    }
+
     /// What no single value's type can tell.
     pub(super) fn check(&self) -> Result<(), String> {
         if self.settings.scan_interval.is_zero() {
             return Err("--scan-interval: it must be above zero, such as 10s".into());
+        }
+        if self.settings.mode != Mode::Daemon {
+            return Ok(());
         }
         for (flag, name) in [
             ("namespace", &self.namespace),

@@ -157,8 +157,12 @@ pub fn check(options: &mut Options) -> Result<(), String> {
         options.warnings.push("--reap-old-threshold-minutes replaces nodes that are less than a week old".into());
     }
     let (key, value) = &options.unjoined_tag;
+    let selects_by_tag = options.is_pass_on_aws();
     for (flag, text) in [("reap-unjoined-tag-key", key), ("reap-unjoined-tag-value", value)] {
-        if !text.is_empty() {
+        if selects_by_tag && reap.unjoined && text.is_empty() {
+            return Err(format!("--{flag}: --reap-unjoined needs it, to tell this cluster's machines from others"));
+        }
+        if !selects_by_tag && !text.is_empty() {
             options.without_effect.insert(flag, "The listings of the selected groups say which machines are ours");
         }
     }

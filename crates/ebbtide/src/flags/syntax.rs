@@ -1,8 +1,8 @@
 //! pflag's rules for cutting a command line into flags and values.
 
-use super::UsageError;
 use super::declare::Flag;
 use super::value::ValueType;
+use super::{Command, UsageError};
 
 /// How alike two names must be, from 0 to 1, for one to be suggested in place of the other.
 const LIKENESS: f64 = 0.6;
@@ -20,7 +20,7 @@ impl Line {
 }
 
 /// `None` is a request for help.
-pub fn split(arguments: &[String]) -> Result<Option<Line>, UsageError> {
+pub fn split(command: Command, arguments: &[String]) -> Result<Option<Line>, UsageError> {
     let (mut line, mut rest) = (Line::default(), arguments.iter());
     while let Some(argument) = rest.next() {
         let (name, attached) = match argument.as_str() {
@@ -30,9 +30,9 @@ pub fn split(arguments: &[String]) -> Result<Option<Line>, UsageError> {
                 line.stray_words.push(word.into());
                 continue;
             }
-            other => name_and_value(other)?,
+            other => name_and_value(command, other)?,
         };
-        let flag = find(name)?;
+        let flag = find(command, name)?;
         let text = match attached {
             Some(text) => text,
             None if flag.value_type() == ValueType::Bool => "true",
@@ -45,7 +45,7 @@ pub fn split(arguments: &[String]) -> Result<Option<Line>, UsageError> {
     Ok(Some(line))
 }
 
-fn name_and_value(argument: &str) -> Result<(&str, Option<&str>), UsageError> {
+fn name_and_value(command: Command, argument: &str) -> Result<(&str, Option<&str>), UsageError> {
     if let Some(long) = argument.strip_prefix("--") {
         return Ok(long.split_once('=').map_or((long, None), |(name, text)| (name, Some(text))));
     }
@@ -54,22 +54,22 @@ fn name_and_value(argument: &str) -> Result<(&str, Option<&str>), UsageError> {
         Some(text) if !text.starts_with(char::is_alphabetic) => Ok(("v", Some(text.strip_prefix('=').unwrap_or(text)))),
         _ => {
             let written = argument.split('=').next().unwrap_or_default();
-            Err(unknown(written, written.trim_start_matches('-')))
+            Err(unknown(command, written, written.trim_start_matches('-')))
         }
     }
 }
 
-fn find(written: &str) -> Result<&'static Flag, UsageError> {
+fn find(command: Command, written: &str) -> Result<&'static Flag, UsageError> {
     let name = written.replace('_', "-");
-    super::all().find(|flag| flag.name == name).ok_or_else(|| unknown(&format!("--{written}"), &name))
+    command.flags().find(|flag| flag.name == name).ok_or_else(|| unknown(command, &format!("--{written}"), &name))
 }
 
-fn unknown(written: &str, name: &str) -> UsageError {
+fn unknown(command: Command, written: &str, name: &str) -> UsageError {
     let likeness = |flag: &Flag| {
         let is_abbreviated = name.len() >= 4 && flag.name.starts_with(name);
         strsim::normalized_damerau_levenshtein(name, flag.name).max(if is_abbreviated { LIKENESS } else { 0.0 })
     };
-    let nearest = super::all().map(|flag| (likeness(flag), flag.name)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest = command.flags().map(|flag| (likeness(flag), flag.name)).max_by(|a, b| a.0.total_cmp(&b.0));
     UsageError(match nearest.filter(|(likeness, _)| *likeness >= LIKENESS) {
         Some((_, nearest)) => format!("unknown flag {}: did you mean --{nearest}?", written.escape_debug()),
         None => format!("unknown flag {}", written.escape_debug()),

@@ -2,12 +2,20 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use ebbtide_core::model::TaintEffect;
-use ebbtide_core::settings::{ConditionRule, Expander, Settings, TaintRule};
+use ebbtide_core::settings::{ConditionRule, Expander, Mode, ReapSettings, Settings, TaintRule};
 
 use super::*;
 
+fn all() -> impl Iterator<Item = &'static Flag> {
+    Command::Run.flags()
+}
+
 fn try_line(line: &str) -> Result<Options, String> {
-    match parse(&line.split_whitespace().map(String::from).collect::<Vec<_>>()) {
+    try_command(Command::Run, line)
+}
+
+fn try_command(command: Command, line: &str) -> Result<Options, String> {
+    match parse(command, &line.split_whitespace().map(String::from).collect::<Vec<_>>()) {
         Ok(Invocation::Run(options)) => Ok(*options),
         Ok(Invocation::Help) => Err("help".into()),
         Err(error) => Err(error.0),
@@ -157,17 +165,42 @@ fn each_mistake_is_named_with_its_fix() {
     }
 }
 
+#[test]
+fn reap_node_has_governors_defaults_and_none_of_the_autoscalers_flags() {
+    let settings = try_command(Command::ReapNode, "--kubectl= --ignore-failure").unwrap().settings;
+    let classes = ReapSettings { unready: true, unknown: true, flappy: true, ghost: true, ..ReapSettings::default() };
+    assert_eq!((settings.mode, settings.write_ledger, settings.drain.max_grace), (Mode::OnePass, false, None));
+    assert_eq!(settings.reap, classes);
+    for (line, words) in [
+        ("--scale-down-enabled=false", "unknown flag --scale-down-enabled"),
+        ("--reap-unjoined --reap-unjoined-tag-key=a", "--reap-unjoined-tag-value: --reap-unjoined needs it"),
+    ] {
+        assert!(try_command(Command::ReapNode, line).unwrap_err().contains(words), "{line}");
+    }
+    let kubeconfig = |line| try_command(Command::ReapNode, line).unwrap().connection.kubeconfig;
+    assert_eq!([kubeconfig("--kubeconfig=a"), kubeconfig("--kubeconfig=a --local-mode")], [None, Some("a".into())]);
+    assert!(options("--reap-unjoined --reap-unjoined-tag-key=a").without_effect.contains_key("reap-unjoined-tag-key"));
+}
+
 fn markdown_tables() -> String {
     let row = |flag: &Flag| {
         let default = if flag.default.is_empty() { String::new() } else { format!("`{}` ", flag.default) };
         let value_type = format!("{:?}", flag.value_type()).to_lowercase();
         format!("| `--{}` | {value_type} | {default}| {} |\n", flag.name, flag.about)
     };
-    let table = |topic: &declare::Topic| {
-        let rows: String = topic.flags.iter().map(row).collect();
-        format!("\n### {}\n\n| Flag | Type | Default | Notes |\n|---|---|---|---|\n{rows}", topic.title)
+    let table = |(title, flags): (&str, Vec<&Flag>)| {
+        let rows: String = flags.into_iter().map(row).collect();
+        format!("\n### {title}\n\n| Flag | Type | Default | Notes |\n|---|---|---|---|\n{rows}")
     };
-    honoured_topics().chain(&unsupported::TOPICS).map(table).collect()
+    let own = ("Only in `reap node`", pass::TOPIC.flags.iter().collect());
+    let tables: String = Command::Run.topics().into_iter().chain([own]).map(table).collect();
+    let borrowed: Vec<_> = pass::borrowed().1.iter().map(|flag| format!("`--{}`", flag.name)).collect();
+    let defaults = pass::DEFAULTS.map(|(name, default)| format!("`--{name}={default}`"));
+    format!(
+        "{tables}\n`reap node` also takes the reaper's flags, and {}.\n\nThese defaults are its own: {}.\n",
+        borrowed.join(", "),
+        defaults.join(", ")
+    )
 }
 
 #[test]

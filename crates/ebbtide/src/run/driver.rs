@@ -3,10 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ebbtide_cluster::{Events, Executor, Leadership, MachineIds, Watches};
+use anyhow::Context;
+use ebbtide_cluster::{Executor, Leadership, MachineIds, Watches};
 use ebbtide_core::model::{Change, Kind, Timestamp};
+use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{ClusterRequest, Reply, Request, Ticket};
-use ebbtide_core::settings::Expander;
+use ebbtide_core::settings::{Expander, Mode};
+use ebbtide_core::status::Status;
 use ebbtide_core::{Engine, Output};
 use ebbtide_providers::Dispatcher;
 use tokio::runtime::Handle;
@@ -16,8 +19,6 @@ use tokio::time::timeout;
 
 use super::board::Board;
 use super::effects::Effects;
-use super::notices::Notices;
-use super::pushgateway::Pushgateway;
 use super::status_yaml::StatusYaml;
 use super::{Process, counters, random};
 
@@ -36,16 +37,33 @@ impl From<(Kind, Change)> for Input {
     }
 }
 
+/// The part of a command that sits beside the engine, on its thread.
+pub trait Witness: Send + 'static {
+    /// Tells the engine what it must know before its first step.
+    fn brief(&mut self, _engine: &mut Engine) {}
+
+    /// Sees each input before the engine does.
+    fn see(&mut self, _input: &Input) {}
+
+    /// Takes what one step had to say.
+    fn hear(&mut self, notices: &[Notice], status: &Status, now: Timestamp);
+}
+
 /// A running engine with its watches. It stops when the leadership ends.
 pub struct Driver {
-    effects: Arc<Effects>,
-    deposed: oneshot::Receiver<()>,
+    ended: oneshot::Receiver<()>,
     _watches: JoinSet<()>,
 }
 
 impl Driver {
-    pub fn start(process: &Process, leadership: Leadership) -> std::io::Result<Self> {
-        let Process { options, identity, provider, board, .. } = process;
+    /// `follow` starts whatever keeps the engine's view of the cluster current.
+    pub fn start(
+        process: &Process,
+        leadership: Leadership,
+        follow: impl FnOnce(&Watches, &mpsc::Sender<Input>) -> JoinSet<()>,
+        mut witness: impl Witness,
+    ) -> anyhow::Result<Self> {
+        let Process { options, identity, provider, board, writes, .. } = process;
         let (api, clock, seed) = (process.api.led_by(leadership.clone()), board.clock, random());
         let (inputs, backlog) = mpsc::channel(BACKLOG);
         let machine_ids: MachineIds = {
@@ -59,57 +77,56 @@ impl Driver {
             machine_ids: machine_ids.clone(),
             priority_namespace,
             longhorn: options.watch_longhorn,
-        }
-        .start(&inputs);
-        let executor = Executor::new(api.clone(), machine_ids, options.status_map());
-        let effects =
-            Arc::new(Effects::new(executor, Dispatcher::new(provider.clone()), leadership.clone(), clock, inputs));
-        let status_map = options.settings.write_ledger.then(|| options.status_map());
-        let pushgateway = options.pushgateway.clone().map(|url| Pushgateway::new(url, effects.writes.clone()));
-        tracing::info!(owner = %identity.owner, seed, "leading");
-        board.begin_leading(leadership.clone());
-        let turns = Turns {
-            engine: Engine::new(options.settings.clone(), provider.manners(), identity.clone(), seed, clock.now()),
-            effects: effects.clone(),
-            notices: Notices::new(Events::start(api, options.record_duplicated_events), status_map, pushgateway),
-            status_yaml: StatusYaml::default(),
-            board: board.clone(),
-            leadership,
         };
-        let (runtime, (depose, deposed)) = (Handle::current(), oneshot::channel());
-        std::thread::Builder::new().name("engine".into()).spawn(move || turns.run(&runtime, backlog, depose))?;
-        Ok(Self { effects, deposed, _watches: watches })
+        let watches = follow(&watches, &inputs);
+        let executor = Executor::new(api, machine_ids, options.status_map());
+        let effects = Arc::new(Effects {
+            executor: if options.settings.mode == Mode::Daemon { executor } else { executor.patching() },
+            dispatcher: Dispatcher::new(provider.clone()),
+            leadership: leadership.clone(),
+            clock,
+            answers: inputs,
+            writes: writes.clone(),
+        });
+        if options.settings.mode == Mode::Daemon {
+            tracing::info!(owner = %identity.owner, seed, "leading");
+        }
+        board.begin_leading(leadership.clone());
+        let mut engine = Engine::new(options.settings.clone(), provider.manners(), identity.clone(), seed, clock.now());
+        witness.brief(&mut engine);
+        let turns =
+            Turns { engine, effects, witness, status_yaml: StatusYaml::default(), board: board.clone(), leadership };
+        let (runtime, (end, ended)) = (Handle::current(), oneshot::channel());
+        let thread = std::thread::Builder::new().name("engine".into());
+        thread.spawn(move || turns.run(&runtime, backlog, end)).context("cannot start the engine's thread")?;
+        Ok(Self { ended, _watches: watches })
     }
 
-    /// Returns if another instance claims the ledger.
-    pub async fn deposed(&mut self) {
-        if (&mut self.deposed).await.is_err() {
+    /// Returns if the engine stops by itself: a daemon's when another instance claims the ledger, and a pass's at its end.
+    pub async fn ended(&mut self) {
+        if (&mut self.ended).await.is_err() {
             std::future::pending::<()>().await;
         }
     }
-
-    pub async fn writes_finished(&self) {
-        self.effects.writes_finished().await;
-    }
 }
 
-struct Turns {
+struct Turns<W> {
     engine: Engine,
     effects: Arc<Effects>,
-    notices: Notices,
+    witness: W,
     status_yaml: StatusYaml,
     board: Arc<Board>,
     leadership: Leadership,
 }
 
-impl Turns {
-    fn run(mut self, runtime: &Handle, mut backlog: mpsc::Receiver<Input>, depose: oneshot::Sender<()>) {
+impl<W: Witness> Turns<W> {
+    fn run(mut self, runtime: &Handle, mut backlog: mpsc::Receiver<Input>, end: oneshot::Sender<()>) {
         let _inside_runtime = runtime.enter();
         let mut batch = Vec::new();
         while self.leadership.is_held() {
             let Some(wake_at) = self.take_turn(&mut batch) else {
                 self.leadership.resign();
-                let _ = depose.send(());
+                let _ = end.send(());
                 return;
             };
             let pause = wake_at.since(self.board.clock.now()).min(LONGEST_SLEEP);
@@ -121,6 +138,7 @@ impl Turns {
     fn take_turn(&mut self, batch: &mut Vec<Input>) -> Option<Timestamp> {
         let (began, now) = (Instant::now(), self.board.clock.now());
         for input in batch.drain(..) {
+            self.witness.see(&input);
             match input {
                 Input::Observed(kind, change) => self.engine.observe(now, kind, change),
                 Input::Answered(ticket, reply) => self.engine.answer(now, ticket, reply),
@@ -140,7 +158,7 @@ impl Turns {
             self.effects.start(effect);
         }
         self.board.post(status, &notices);
-        notices.iter().for_each(|notice| self.notices.publish(notice));
-        Some(wake_at)
+        self.witness.hear(&notices, status, now);
+        (!status.pass_is_over).then_some(wake_at)
     }
 }

@@ -14,25 +14,15 @@ use super::driver::Input;
 
 pub struct Effects {
     pub executor: Executor,
-    dispatcher: Dispatcher,
-    leadership: Leadership,
-    clock: Clock,
-    answers: mpsc::Sender<Input>,
+    pub dispatcher: Dispatcher,
+    pub leadership: Leadership,
+    pub clock: Clock,
+    pub answers: mpsc::Sender<Input>,
     /// Each write in flight holds a receiver.
     pub writes: watch::Sender<()>,
 }
 
 impl Effects {
-    pub fn new(
-        executor: Executor,
-        dispatcher: Dispatcher,
-        leadership: Leadership,
-        clock: Clock,
-        answers: mpsc::Sender<Input>,
-    ) -> Self {
-        Self { executor, dispatcher, leadership, clock, answers, writes: watch::Sender::new(()) }
-    }
-
     pub fn start(self: &Arc<Self>, Effect { ticket, request }: Effect) {
         let (effects, in_flight) = (self.clone(), request.is_write().then(|| self.writes.subscribe()));
         tokio::spawn(async move {
@@ -54,9 +44,5 @@ impl Effects {
         };
         counters::count_call(call, &reply, began.elapsed());
         reply
-    }
-
-    pub async fn writes_finished(&self) {
-        self.writes.closed().await;
     }
 }

@@ -1,4 +1,4 @@
-//! `ebbtide run`: the process's life, from its flags to its exit.
+//! `run` and `reap node`: the process's life, from its flags to its exit.
 
 mod board;
 mod clock;
@@ -9,6 +9,7 @@ mod gauges;
 mod http;
 mod logging;
 mod notices;
+mod pass;
 mod provider;
 mod pushgateway;
 mod status_yaml;
@@ -20,16 +21,18 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use ebbtide_cluster::{Api, Elector, Leadership};
+use anyhow::{Result, anyhow};
+use ebbtide_cluster::{Api, Elector, Leadership, Watches};
 use ebbtide_core::Identity;
 use ebbtide_core::model::{InstanceId, OwnerId};
 use ebbtide_providers::{Env, Provider};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 
 use self::board::Board;
 use self::driver::Driver;
-use crate::flags::{self, Invocation, Options};
+use self::notices::Notices;
+use crate::flags::{self, Command, Invocation, Options};
 
 const USAGE_ERROR: u8 = 2;
 /// The engine has a thread of its own, so these only wait on sockets and decode what arrives.
@@ -37,35 +40,37 @@ const ASYNC_THREADS: usize = 2;
 /// How long writes in flight may delay a stop. One that is cut off is settled by the next leader.
 const STOP_PATIENCE: Duration = Duration::from_secs(5);
 
-pub fn main(arguments: &[String]) -> ExitCode {
-    match flags::parse(arguments) {
+pub fn main(command: Command, arguments: &[String]) -> ExitCode {
+    match flags::parse(command, arguments) {
         Ok(Invocation::Run(mut options)) => {
             whereabouts::fill(&mut options.settings.reap, &Env::of_process());
             logging::start(&options);
-            run_to_end(*options)
-                .inspect_err(|error| tracing::error!("{error:#}"))
-                .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+            run_to_end(command, *options).inspect_err(|error| tracing::error!("{error:#}")).unwrap_or(ExitCode::FAILURE)
         }
         Ok(Invocation::Help) => {
             // A reader that has seen enough may close the pipe.
-            let _ = std::io::stdout().write_all(flags::help().as_bytes());
+            let _ = std::io::stdout().write_all(flags::help(command).as_bytes());
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error}\n\nRun `ebbtide run --help` for the flags.");
+            let name = if command == Command::Run { "run" } else { "reap node" };
+            eprintln!("error: {error}\n\nRun `ebbtide {name} --help` for the flags.");
             ExitCode::from(USAGE_ERROR)
         }
     }
 }
 
-fn run_to_end(options: Options) -> Result<()> {
+fn run_to_end(command: Command, options: Options) -> Result<ExitCode> {
     // A task that died alone would leave an effect unanswered or a view frozen, while the Lease stayed held.
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("stopping on a bug: {panic}");
         std::process::exit(1);
     }));
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(ASYNC_THREADS).enable_all().build()?;
-    let result = runtime.block_on(serve(Arc::new(options)));
+    let result = match command {
+        Command::Run => runtime.block_on(serve(options)).map(|()| ExitCode::SUCCESS),
+        Command::ReapNode => runtime.block_on(pass::make(options)),
+    };
     // The engine's thread may be asleep on one of the runtime's timers, and would panic if that were shut down.
     std::mem::forget(runtime);
     result
@@ -78,11 +83,15 @@ struct Process {
     provider: Arc<dyn Provider>,
     api: Api,
     board: Arc<Board>,
+    /// Each write or push in flight holds a receiver.
+    writes: watch::Sender<()>,
 }
 
-async fn serve(options: Arc<Options>) -> Result<()> {
+async fn serve(options: Options) -> Result<()> {
     let mut stop = std::pin::pin!(stop_signal()?);
-    let process = Process::start(options).await?;
+    let process = Process::start(OwnerId::new(options.installation().to_string()), options).await?;
+    let address = http::serve(&process.options.address, process.board.clone(), counters::install()?).await?;
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), instance = %process.identity.instance, %address, "started");
     let Options { leader_elect, lease_timing, .. } = *process.options;
     if !leader_elect {
         return process.lead(Leadership::unelected(), stop, std::future::pending()).await;
@@ -99,18 +108,14 @@ async fn serve(options: Arc<Options>) -> Result<()> {
 }
 
 impl Process {
-    async fn start(options: Arc<Options>) -> Result<Self> {
+    async fn start(owner: OwnerId, options: Options) -> Result<Self> {
+        let options = Arc::new(options);
         let provider = provider::choose(&options)?;
         let api = provider::served_cluster(&options).await?;
         let board = Arc::new(Board::new(options.clone(), api.clone()));
-        let address = http::serve(&options.address, board.clone(), counters::install()?).await?;
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "ebbtide".into());
-        let identity = Identity {
-            owner: OwnerId::new(options.installation().to_string()),
-            instance: InstanceId::new(format!("{host}_{:016x}", random())),
-        };
-        tracing::info!(version = env!("CARGO_PKG_VERSION"), instance = %identity.instance, %address, "started");
-        Ok(Self { options, identity, provider, api, board })
+        let identity = Identity { owner, instance: InstanceId::new(format!("{host}_{:016x}", random())) };
+        Ok(Self { options, identity, provider, api, board, writes: watch::Sender::new(()) })
     }
 
     /// Drives the engine until told to stop, which is success, or until the right to write is lost, which is not.
@@ -120,11 +125,12 @@ impl Process {
         stop: impl Future<Output = ()>,
         lease_lost: impl Future<Output = ()>,
     ) -> Result<()> {
-        let mut driver = Driver::start(self, leadership.clone()).context("cannot start the engine's thread")?;
+        let notices = Notices::start(self, leadership.clone());
+        let mut driver = Driver::start(self, leadership.clone(), Watches::start, notices)?;
         let result = tokio::select! {
             () = stop => Ok(()),
             () = lease_lost => Err(anyhow!("the Lease {} is lost; exiting so that another instance can lead", self.options.lease())),
-            () = driver.deposed() => Err(anyhow!(
+            () = driver.ended() => Err(anyhow!(
                 "another instance has claimed the ledger in {}; exiting. Installations that share a cluster each need \
                  their own --status-config-map-name and --leader-elect-resource-name",
                 self.options.status_map()
@@ -133,7 +139,7 @@ impl Process {
         leadership.resign();
         if result.is_ok() {
             tracing::info!("stopping; the next leader resumes whatever is under way");
-            let _ = tokio::time::timeout(STOP_PATIENCE, driver.writes_finished()).await;
+            let _ = tokio::time::timeout(STOP_PATIENCE, self.writes.closed()).await;
         }
         result
     }

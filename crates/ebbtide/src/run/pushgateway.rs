@@ -9,6 +9,8 @@ use ebbtide_core::notice::{Leaver, Notice};
 use reqwest::{Client, Url};
 use tokio::sync::watch;
 
+use super::Process;
+
 const GAUGE: &str = "governor_node_reaper_result";
 const DEADLINE: Duration = Duration::from_secs(5);
 
@@ -20,8 +22,8 @@ pub struct Pushgateway {
 }
 
 impl Pushgateway {
-    pub fn new(base: Url, in_flight: watch::Sender<()>) -> Self {
-        Self { base, kills: 0, in_flight }
+    pub fn of(process: &Process) -> Option<Self> {
+        Some(Self { base: process.options.pushgateway.clone()?, kills: 0, in_flight: process.writes.clone() })
     }
 
     pub fn report(&mut self, notice: &Notice) {
@@ -52,13 +54,17 @@ impl Pushgateway {
     }
 
     fn group_url(&self, leaver: &Leaver, reason: &str) -> Option<Url> {
-        let machine = leaver.machine.as_str();
-        let node = leaver.node.as_ref().map_or_else(|| format!("unjoined-{machine}"), |node| node.name.to_string());
+        let (node, machine) = (node_name(leaver), leaver.machine.as_str());
         let labels = [("job", "governor"), ("node", &node), ("instanceId", machine), ("reason", reason)];
         let mut url = self.base.clone();
         url.path_segments_mut().ok()?.pop_if_empty().push("metrics").extend(labels.into_iter().flat_map(segments));
         Some(url)
     }
+}
+
+/// Governor's name for a machine with no Node.
+pub fn node_name(Leaver { node, machine, .. }: &Leaver) -> String {
+    node.as_ref().map_or_else(|| format!("unjoined-{machine}"), |node| node.name.to_string())
 }
 
 /// A value that a path could alter, such as one with a slash, takes the Pushgateway's base64 form.
@@ -83,7 +89,11 @@ mod tests {
 
     #[test]
     fn reaps_and_failed_drains_are_pushed_with_their_labels_as_text() {
-        let mut gateway = Pushgateway::new("http://127.0.0.1/under/".parse().unwrap(), watch::Sender::new(()));
+        let mut gateway = Pushgateway {
+            base: "http://127.0.0.1/under/".parse().unwrap(),
+            kills: 0,
+            in_flight: watch::Sender::new(()),
+        };
         let leaver = |machine: &str, cause| Leaver {
             group: GroupId::new("a"),
             machine: MachineId::new(machine),

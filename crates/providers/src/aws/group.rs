@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ebbtide_core::model::{GroupId, MachineId, MachineState};
 use ebbtide_core::protocol::{CloudError, Holdup};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::call::{List, Tag};
 use crate::Answer;
@@ -29,6 +30,7 @@ pub struct Asg {
     pub launch_configuration_name: String,
     launch_template: Option<TemplateRef>,
     mixed_instances_policy: Option<MixedPolicy>,
+    warm_pool_configuration: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -113,11 +115,24 @@ impl Asg {
 
     /// Its instances, unless they are not listed or its size is not their number.
     pub fn members(&self) -> Answer<BTreeMap<MachineId, MachineState>> {
-        let is_weighted = self.overrides().iter().any(|it| it.weighted_capacity.as_ref().is_some_and(|it| it != "1"));
-        if is_weighted || self.desired_capacity_type.as_ref().is_some_and(|unit| unit != "units") {
+        if !self.counts_instances() {
             let why = "its desired capacity does not count instances: remove its weights and its capacity type";
             return Err(CloudError::Refused(why.into()));
         }
+        self.states()
+    }
+
+    pub fn counts_instances(&self) -> bool {
+        let is_weighted = self.overrides().iter().any(|it| it.weighted_capacity.as_ref().is_some_and(|it| it != "1"));
+        !is_weighted && self.desired_capacity_type.as_ref().is_none_or(|unit| unit == "units")
+    }
+
+    pub fn has_warm_pool(&self) -> bool {
+        self.warm_pool_configuration.is_some()
+    }
+
+    /// Its instances, whatever its size counts.
+    pub fn states(&self) -> Answer<BTreeMap<MachineId, MachineState>> {
         let listed = self.instances.as_ref().ok_or(CloudError::Unknown("its instances were not listed".into()))?;
         Ok(listed.items.iter().map(|instance| (instance.instance_id.clone(), instance.state())).collect())
     }

@@ -9,8 +9,10 @@ mod failure;
 mod group;
 mod hardware;
 mod identity;
+mod instances;
 mod launches;
 mod memo;
+mod pass;
 mod removal;
 mod rollouts;
 mod selection;
@@ -33,6 +35,7 @@ use self::group::Asg;
 use self::hardware::Finder;
 use self::launches::Launches;
 use self::memo::Memo;
+use self::removal::Reach;
 use self::rollouts::Rollouts;
 use self::selection::Selection;
 use crate::shared::CALL_DEADLINE;
@@ -44,19 +47,15 @@ const SIDE_READ_DEADLINE: Duration = Duration::from_secs(4);
 const NODEGROUP_LIFETIME: Duration = Duration::from_secs(300);
 
 pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
-    Ok(Arc::new(Aws {
-        selection: Selection::new(setup)?,
-        client: Client::new(setup)?,
-        listing: Mutex::default(),
-        launches: Launches::default(),
-        rollouts: Rollouts::default(),
-        hardware: Finder::new(Catalogue::new(!setup.static_instance_list)),
-        nodegroups: Memo::new(NODEGROUP_LIFETIME),
-    }))
+    match &setup.pass {
+        Some(pass) => pass::connect(setup, pass),
+        None => Ok(Arc::new(Aws::new(setup, Selection::new(setup)?, Reach::Selection)?)),
+    }
 }
 
 struct Aws {
     selection: Selection,
+    reach: Reach,
     client: Client,
     /// The selected groups as last listed. One listing serves the reads of them all.
     listing: Mutex<Arc<BTreeMap<GroupId, Asg>>>,
@@ -67,6 +66,46 @@ struct Aws {
 }
 
 impl Aws {
+    fn new(setup: &Setup, selection: Selection, reach: Reach) -> Result<Self, SetupError> {
+        Ok(Self {
+            selection,
+            reach,
+            client: Client::new(setup)?,
+            listing: Mutex::default(),
+            launches: Launches::default(),
+            rollouts: Rollouts::default(),
+            hardware: Finder::new(Catalogue::new(!setup.static_instance_list)),
+            nodegroups: Memo::new(NODEGROUP_LIFETIME),
+        })
+    }
+
+    fn take_listing(&self, found: BTreeMap<GroupId, Asg>, asked_at: jiff::Timestamp) {
+        for Asg { name, .. } in found.values().filter(|asg| asg.rebalances_zones()) {
+            let message = format!(
+                "group {name} spans zones, so after a removal AWS may terminate another instance with no drain: \
+                 suspend its AZRebalance process, or use one group for each zone"
+            );
+            self.client.warnings.once(&message, &message);
+        }
+        self.launches.note_listing(found.values(), asked_at);
+        self.rollouts.keep_only(|group| found.contains_key(group));
+        *lock(&self.listing) = Arc::new(found);
+    }
+
+    /// Adds failed launches and rollouts, which the listing does not tell of.
+    async fn with_signals(&self, asg: &Asg, reading: GroupReading) -> GroupReading {
+        let (launch_error, rollout_check) = tokio::join!(
+            promptly(self.launches.error(&self.client, asg)),
+            promptly(self.rollouts.check_if_due(&self.client, asg)),
+        );
+        self.tolerate(&asg.name, "rollouts", rollout_check);
+        GroupReading {
+            launch_error: self.tolerate(&asg.name, "scaling activities", launch_error).flatten(),
+            rollout: self.rollouts.known(&asg.name),
+            ..reading
+        }
+    }
+
     fn listing(&self) -> Arc<BTreeMap<GroupId, Asg>> {
         lock(&self.listing).clone()
     }
@@ -104,46 +143,23 @@ impl Provider for Aws {
         CALL_DEADLINE
     }
 
-    /// `aws:///ZONE/INSTANCE`. Fargate's ids have a third part, and hybrid nodes have another scheme.
     fn machine_id(&self, provider_id: &str) -> Option<MachineId> {
-        let (_zone, id) = provider_id.strip_prefix("aws:///")?.split_once('/')?;
-        let digits = id.strip_prefix("i-")?;
-        ((1..=17).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.into())
+        parse_provider_id(provider_id).map(|(_zone, machine)| machine)
     }
 
     async fn list_groups(&self) -> Answer<GroupList> {
         let asked_at = jiff::Timestamp::now();
         let found = self.selection.fetch(&self.client).await?;
-        for Asg { name, .. } in found.values().filter(|asg| asg.rebalances_zones()) {
-            let message = format!(
-                "group {name} spans zones, so after a removal AWS may terminate another instance with no drain: \
-                 suspend its AZRebalance process, or use one group for each zone"
-            );
-            self.client.warnings.once(&message, &message);
-        }
-        self.launches.note_listing(found.values(), asked_at);
-        self.rollouts.keep_only(|group| found.contains_key(group));
         let groups = self.selection.specs(found.values());
-        *lock(&self.listing) = Arc::new(found);
+        self.take_listing(found, asked_at);
         Ok(GroupList { groups, gpu_label: Some(GPU_LABEL.into()) })
     }
 
     async fn read_group(&self, group: &GroupId) -> Answer<GroupReading> {
         let listing = self.listing();
         let asg = listing.get(group).ok_or_else(missing)?;
-        let members = asg.members()?;
-        let (launch_error, rollout_check) = tokio::join!(
-            promptly(self.launches.error(&self.client, asg)),
-            promptly(self.rollouts.check_if_due(&self.client, asg)),
-        );
-        self.tolerate(group, "rollouts", rollout_check);
-        Ok(GroupReading {
-            target: asg.desired_capacity,
-            members,
-            launch_error: self.tolerate(group, "scaling activities", launch_error).flatten(),
-            rollout: self.rollouts.known(group),
-            ..GroupReading::default()
-        })
+        let reading = GroupReading { target: asg.desired_capacity, members: asg.members()?, ..GroupReading::default() };
+        Ok(self.with_signals(asg, reading).await)
     }
 
     async fn describe_group(&self, group: &GroupId, defaults: GroupOptions, _with_price: bool) -> Answer<GroupDetails> {
@@ -196,18 +212,25 @@ impl Provider for Aws {
     }
 
     async fn commit(&self, target: &RemovalTarget) -> Answer<StepReport> {
-        removal::terminate(&self.client, &self.reread(&target.group).await?, target).await?;
+        removal::terminate(&self.client, &self.reread(&target.group).await?, target, self.reach).await?;
         Ok(StepReport::default())
     }
 
     async fn observe(&self, target: &RemovalTarget) -> Answer<StepReport> {
-        removal::observe(&self.client, self.listing().get(&target.group), target).await
+        removal::observe(&self.client, self.listing().get(&target.group), target, self.reach).await
     }
 
     async fn destroy(&self, target: &RemovalTarget) -> Answer<StepReport> {
-        removal::terminate_unmanaged(&self.client, target).await?;
+        removal::terminate_unmanaged(&self.client, target, self.reach).await?;
         Ok(StepReport::default())
     }
+}
+
+/// `aws:///ZONE/INSTANCE`. Fargate's ids have a third part, and hybrid nodes have another scheme.
+fn parse_provider_id(provider_id: &str) -> Option<(&str, MachineId)> {
+    let (zone, id) = provider_id.strip_prefix("aws:///")?.split_once('/')?;
+    let digits = id.strip_prefix("i-")?;
+    ((1..=17).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| (zone, id.into()))
 }
 
 fn missing() -> CloudError {

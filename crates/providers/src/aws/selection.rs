@@ -14,7 +14,7 @@ use crate::{Setup, SetupError};
 /// The most names that one call may give.
 pub const NAMES_PER_CALL: usize = 50;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Selection {
     named: Vec<GroupSpec>,
     /// Tags that a discovered group must all have, with their values where those matter.
@@ -60,9 +60,7 @@ impl Selection {
             // An endpoint that ignores filters must not hand us another cluster's groups.
             found.retain(|asg| self.discovers(asg));
         }
-        for specs in self.named.chunks(NAMES_PER_CALL) {
-            found.extend(fetch_named(client, &specs.iter().map(|spec| spec.id.as_str()).collect::<Vec<_>>()).await?);
-        }
+        found.extend(fetch_named(client, &self.named.iter().map(|spec| spec.id.as_str()).collect::<Vec<_>>()).await?);
         Ok(found.into_iter().map(|asg| (asg.name.clone(), asg)).collect())
     }
 
@@ -88,9 +86,17 @@ impl Selection {
 
 /// Reads the groups of these names that exist.
 pub async fn fetch_named(client: &Client, names: &[&str]) -> Result<Vec<Asg>, Failure> {
-    let mut found: Vec<Asg> = client.list(describe_groups().with_members("AutoScalingGroupNames", names)).await?;
+    let mut found: Vec<Asg> = Vec::new();
+    for names in names.chunks(NAMES_PER_CALL) {
+        found.extend(client.list::<Asg>(describe_groups().with_members("AutoScalingGroupNames", names)).await?);
+    }
     found.retain(|asg| names.contains(&asg.name.as_str()));
     Ok(found)
+}
+
+/// Reads every group of the region.
+pub async fn fetch_all(client: &Client) -> Result<Vec<Asg>, Failure> {
+    client.list(describe_groups()).await
 }
 
 fn describe_groups() -> Call {
