@@ -12,7 +12,7 @@ use tempfile::TempDir;
 /// A folder with a kubeconfig and a cloud-config, both of which lead to a port where nothing listens.
 struct Setup {
     folder: TempDir,
-    _port: Port,
+    port: Port,
 }
 
 impl Setup {
@@ -25,7 +25,7 @@ impl Setup {
         });
         std::fs::write(folder.path().join("kubeconfig"), kubeconfig.to_string())?;
         std::fs::write(folder.path().join("cloud.yaml"), format!("address: {}\n", port.address()))?;
-        Ok(Self { folder, _port: port })
+        Ok(Self { folder, port })
     }
 
     fn bare(&self) -> Command {
@@ -87,6 +87,53 @@ fn a_broken_kubeconfig_is_not_quoted() -> Result<()> {
     std::fs::write(setup.folder.path().join("kubeconfig"), "users:\n- user: {token: hunter2\n  name: [\n")?;
     let (code, message) = setup.refusal(&[])?;
     assert!(code == Some(1) && message.contains("line") && !message.contains("hunter2"), "{message}");
+    Ok(())
+}
+
+#[test]
+fn governors_command_lines_reach_reap_node_under_either_name() -> Result<()> {
+    let setup = Setup::new()?;
+    let governor = setup.folder.path().join("governor");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_ebbtide"), &governor)?;
+    let named = || {
+        let mut command = Command::new(&governor);
+        command.env_clear();
+        command
+    };
+    for (mut command, arguments) in [
+        (named(), &["reap", "node", "--help"][..]),
+        (named(), &["--dry-run", "reap", "node", "-h"]),
+        (setup.bare(), &["governor", "reap", "node", "--help"]),
+    ] {
+        let help = String::from_utf8(command.args(arguments).output()?.stdout)?;
+        assert!(help.contains("--reap-unready=true") && !help.contains("Shrinking:"), "{arguments:?}: {help}");
+    }
+    for arguments in [&["--dry-run"][..], &["reap", "pod"]] {
+        let output = named().args(arguments).output()?;
+        assert!(output.status.code() == Some(2) && !String::from_utf8(output.stderr)?.contains("ebbtide run"));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_pass_that_cannot_work_says_why_and_ends() -> Result<()> {
+    let setup = Setup::new()?;
+    let endpoint = format!("http://{}", setup.port.address());
+    for (flags, code, words) in [
+        ("--reap-after=0", 2, "--reap-after: it must be at least 1"),
+        ("--region=", 1, "--region is missing"),
+        ("--region=US/East", 1, "is not a region"),
+        ("--nodes=0:1:a", 1, "remove --nodes"),
+        ("--kubeconfig=", 1, "HOME is not set"),
+        ("--max-failing-time=0", 1, "the cluster could not be read"),
+    ] {
+        let mut command = setup.bare();
+        command.envs([("AWS_ACCESS_KEY_ID", "a"), ("AWS_SECRET_ACCESS_KEY", "b"), ("AWS_ENDPOINT_URL", &endpoint)]);
+        command.args(["reap", "node", "--local-mode", "--kubeconfig=kubeconfig", "--region=us-east-1", flags]);
+        let output = command.output()?;
+        let message = String::from_utf8(output.stderr)?;
+        assert!(output.status.code() == Some(code) && message.contains(words), "{flags}: {message}");
+    }
     Ok(())
 }
 

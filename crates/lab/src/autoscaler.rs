@@ -49,7 +49,10 @@ impl Autoscaler {
         env: &[(String, String)],
     ) -> Result<Self> {
         let port = Port::reserve()?;
-        flags.push(format!("--address={}", port.address()));
+        // A single pass serves nothing.
+        if flags.first().is_none_or(|command| command != "reap") {
+            flags.push(format!("--address={}", port.address()));
+        }
         let http = plain_client(kube::Config::new(format!("http://{}", port.address()).parse()?))?;
         Ok(Self {
             process: Process::spawn_with(workdir, name, binary, &flags, env)?.into(),

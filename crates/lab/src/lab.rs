@@ -88,9 +88,13 @@ impl<C> Lab<C> {
         let mut all = access.flags();
         all.push(format!("--kubeconfig={}", kubeconfig.display()));
         all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));
+        self.spawn(binary, all, &access.env)
+    }
+
+    pub(crate) fn spawn(&self, binary: &Path, arguments: Vec<String>, env: &[(String, String)]) -> Result<Autoscaler> {
         let mut runs = lock(&self.runs);
         let name = format!("autoscaler-{}", runs.len() + 1);
-        let autoscaler = Autoscaler::start_with(self.plane.workdir(), &name, binary, all, &access.env)?;
+        let autoscaler = Autoscaler::start_with(self.plane.workdir(), &name, binary, arguments, env)?;
         runs.push(Arc::downgrade(&autoscaler.process));
         Ok(autoscaler)
     }

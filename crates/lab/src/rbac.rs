@@ -59,6 +59,17 @@ impl Permission {
         ]
     }
 
+    /// What governor's example grants its node-reaper. Nothing can be watched, and Nodes can only be patched.
+    pub fn governor() -> Vec<Self> {
+        vec![
+            Self::new("", "nodes pods", "get list patch"),
+            Self::new("", "events", "get list create"),
+            Self::new("", "pods/eviction", "create"),
+            Self::new("batch", "cronjobs", "get patch"),
+            Self::new("apps", "daemonsets", "get"),
+        ]
+    }
+
     fn rule(&self) -> Value {
         let names = self.name.as_slice();
         json!({"apiGroups": [self.group], "resources": self.resources, "verbs": self.verbs, "resourceNames": names})

@@ -18,6 +18,8 @@ mod longhorn;
 mod oci;
 mod outages;
 mod protocol;
+#[cfg(feature = "aws")]
+mod reaping;
 mod removal;
 mod shrinking;
 

@@ -174,6 +174,16 @@ impl<S: StandIn> Lab<Hosted<S>> {
         self.launch(binary.as_ref(), &self.plane.kubeconfig(User::Admin), access, &flags)
     }
 
+    /// Starts `reap node` with quick timers and then the given flags. Its pod is taken to be in `kube-public`.
+    pub fn reap(&self, binary: impl AsRef<Path>, user: User, flags: &[&str]) -> Result<Autoscaler> {
+        let kubeconfig = format!("--kubeconfig={}", self.plane.kubeconfig(user).display());
+        let quick = [SETTLING_WINDOW, "--scan-interval=1s", "--node-delete-delay-after-taint=1s"];
+        let arguments = [&["reap", "node", "--local-mode", &kubeconfig], &quick[..], flags].concat();
+        let mut env = self.cloud.access().env;
+        env.push(("POD_NAMESPACE".into(), "kube-public".into()));
+        self.spawn(binary.as_ref(), arguments.into_iter().map(String::from).collect(), &env)
+    }
+
     /// Fails if a condition stops holding before the newest autoscaler has scanned so many more times.
     pub async fn for_scans(&self, scans: usize, what: &str, condition: impl AsyncFnMut() -> bool) -> Result<()> {
         // Each scan begins with the same read, once the API has been discovered.

@@ -10,6 +10,7 @@ mod gce;
 mod hosted;
 pub mod machines;
 pub mod oci;
+mod pushgateway;
 mod truth;
 
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ pub use self::fault::{Calls, Class, Fault, Rebuff};
 pub use self::gate::{Exchange, Gate, Request, Response, Service, json_response};
 pub use self::gce::Gce;
 pub use self::hosted::Hosted;
+pub use self::pushgateway::Pushgateway;
 pub use self::truth::{Cut, End, Life, Machine, Outside, Truth};
 use crate::cloud::Group;
 

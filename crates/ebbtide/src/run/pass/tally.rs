@@ -26,7 +26,7 @@ impl Tally {
                     self.reaped.insert(leaver.machine.clone());
                 }
                 Notice::Restored { leaver, why } if why.is_failure() => {
-                    drop(self.failed.insert(leaver.machine.clone()))
+                    self.failed.insert(leaver.machine.clone());
                 }
                 Notice::NotRefilled { leaver, .. } => drop(self.failed.insert(leaver.machine.clone())),
                 _ => {}

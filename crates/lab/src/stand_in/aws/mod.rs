@@ -31,6 +31,8 @@ pub enum AwsEvent<'a> {
     Retire(&'a str),
     /// When this instance is terminated, it will leave its group and run on.
     Spare(&'a str),
+    /// An instance turns out to have been launched an hour earlier.
+    Age(&'a str),
     /// This group's launches succeed again.
     Restock(&'a str),
     /// An instance enters this lifecycle state.
@@ -62,6 +64,13 @@ impl Aws {
         "ec2:DescribeLaunchTemplateVersions",
         "ec2:GetInstanceTypesFromInstanceRequirements",
         "eks:DescribeNodegroup",
+    ];
+    /// The actions that governor's node-reaper needs.
+    pub const GOVERNOR_POLICY: [&str; 4] = [
+        "autoscaling:DescribeAutoScalingGroups",
+        "autoscaling:TerminateInstanceInAutoScalingGroup",
+        "ec2:DescribeInstances",
+        "ec2:DescribeTags",
     ];
     const CLUSTER: &str = "lab";
 
@@ -104,6 +113,7 @@ impl Aws {
             AwsEvent::AtRisk(machine) => ("put_at_risk", json!([machine])),
             AwsEvent::Retire(machine) => ("terminate", json!([machine, false])),
             AwsEvent::Spare(machine) => ("spare", json!([machine])),
+            AwsEvent::Age(machine) => ("age", json!([machine])),
             AwsEvent::Restock(group) => ("restock", json!([group])),
             AwsEvent::Lifecycle(machine, state) => ("set_lifecycle", json!([machine, state])),
             AwsEvent::Refresh(group, status) => ("set_refresh", json!([group, status])),

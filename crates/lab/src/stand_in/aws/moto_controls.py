@@ -1,5 +1,6 @@
 """What a test can see and do in one account, apart from AWS's own API. Machines go by their Nodes' names."""
 
+from datetime import timedelta
 from typing import Any
 
 from moto.autoscaling.models import autoscaling_backends
@@ -83,6 +84,9 @@ class Controls:
 
     def spare(self, name: str) -> None:
         self.account.named(name).survives_termination = True
+
+    def age(self, name: str) -> None:
+        self.account.named(name).entry.instance.launch_time -= timedelta(hours=1)
 
     def set_lifecycle(self, name: str, state: str) -> None:
         self.account.named(name).entry.lifecycle_state = state

@@ -2,6 +2,7 @@
 
 mod credentials;
 mod lifecycle;
+mod pass;
 mod rollouts;
 mod selection;
 mod spot;
