@@ -28,7 +28,9 @@ impl Tally {
                 Notice::Restored { leaver, why } if why.is_failure() => {
                     self.failed.insert(leaver.machine.clone());
                 }
-                Notice::NotRefilled { leaver, .. } => drop(self.failed.insert(leaver.machine.clone())),
+                Notice::NotRefilled { leaver, .. } => {
+                    self.failed.insert(leaver.machine.clone());
+                }
                 _ => {}
             }
         }
