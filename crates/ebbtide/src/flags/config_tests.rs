@@ -2,13 +2,13 @@
 
 use ebbtide_core::settings::{BudgetCause, NodeBudget, Quota};
 
-use super::{Invocation, parse};
+use super::{Command, Invocation, parse};
 
 fn load(content: impl AsRef<[u8]>) -> Result<Vec<NodeBudget>, String> {
     let folder = tempfile::TempDir::new().unwrap();
     let path = folder.path().join("ebbtide.yaml");
     std::fs::write(&path, content).unwrap();
-    match parse(&[format!("--config={}", path.display())]) {
+    match parse(Command::Run, &[format!("--config={}", path.display())]) {
         Ok(Invocation::Run(options)) => {
             let warns = options.warnings.iter().any(|warning| warning.contains("has no budgets"));
             assert_eq!(warns, options.settings.budgets.is_empty());

@@ -72,13 +72,10 @@ async fn dead_nodes_are_replaced_pass_by_pass_under_governors_role_and_policy() 
     a_dry_run_writes_nothing(&lab, &gateway).await?;
     a_candidate_that_fails_stops_no_other(&lab, &gateway, &dead).await?;
     lose_long_ago(&lab, &later).await?;
-    the_throttle_outlasts_the_pass(&lab, &later).await?;
-
     lab.plane.grant(&[Permission::new("", "nodes", "delete")]).await?;
     lab.cloud.allow_only(&[&Aws::GOVERNOR_POLICY[..], &["ec2:TerminateInstances"]].concat());
-    let unreapable = json!({"metadata": {"annotations": {"governor.keikoproj.io/age-unreapable": null}}});
-    lab.api().patch(&format!("/api/v1/nodes/{detached}"), unreapable).await?;
-    pass(&lab, &[NO_THROTTLE, "--max-kill-nodes=2"], 0, "3 reaped, 0 failed").await?;
+    the_next_pass_clears_the_node_and_keeps_the_throttle(&lab, &dead).await?;
+    pass(&lab, &[NO_THROTTLE, "--max-kill-nodes=2"], 0, "2 reaped, 0 failed").await?;
     no_machine_is_chosen_by_its_address_or_by_a_tag_alone(&lab, &unjoined).await?;
 
     assert_eq!(ended(&lab).await?, [detached, dead, later, unjoined]);
@@ -109,11 +106,10 @@ async fn a_candidate_that_fails_stops_no_other(lab: &AwsLab, gateway: &Pushgatew
     Ok(())
 }
 
-async fn the_throttle_outlasts_the_pass(lab: &AwsLab, later: &str) -> Result<()> {
-    let log = pass(lab, &["--dry-run", "--reap-throttle=3600"], 0, "is over").await?;
-    let is_throttled = |line: &str| line.contains(&format!("node {later} stays")) && line.contains("must pass after");
-    ensure!(log.lines().any(is_throttled), "{log}");
-    Ok(())
+async fn the_next_pass_clears_the_node_and_keeps_the_throttle(lab: &AwsLab, dead: &str) -> Result<()> {
+    let log = pass(lab, &["--max-kill-nodes=3"], 0, "1 reaped, 0 failed, 0 handed on, 2 spared").await?;
+    ensure!(log.contains("5m must pass after the reap before it"), "{log}");
+    until("its Node is gone", async || lab.view.is_gone(dead)).await
 }
 
 async fn no_machine_is_chosen_by_its_address_or_by_a_tag_alone(lab: &AwsLab, unjoined: &str) -> Result<()> {

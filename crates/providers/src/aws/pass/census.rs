@@ -168,7 +168,7 @@ impl Census {
             }
         }
         let mut reading = self.reading(living);
-        reading.hindsight.gone = gone;
+        (reading.hindsight.gone, reading.hindsight.ungrouped) = (gone, true);
         fixed(reading)
     }
 
