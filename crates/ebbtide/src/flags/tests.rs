@@ -43,6 +43,7 @@ fn every_honoured_flag_changes_something_that_no_other_does() {
     let other_value = |flag: &Flag| match (flag.name, flag.value_type()) {
         ("expander", _) => "random",
         ("reap-condition", _) => "KernelDeadlock=True:1m",
+        ("config", _) => "/dev/null",
         ("longhorn", _) => "true",
         ("logging-format", _) => "json",
         ("cores-total" | "memory-total", _) => "1:2",
