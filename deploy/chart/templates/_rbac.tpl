@@ -1,0 +1,83 @@
+{{/* A role and its binding to our account, from `root`, `rules`, `suffix` and, unless it is cluster-wide, `namespace`. */}}
+{{- define "ebbtide.grant" -}}
+{{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $name := printf "%s%s" (include "ebbtide.clusterName" .root) .suffix }}
+{{- range $isBinding := list false true }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}{{ ternary "Binding" "" $isBinding }}
+metadata:
+  name: {{ $name | quote }}
+  {{- with $.namespace }}
+  namespace: {{ . | quote }}
+  {{- end }}
+  labels:
+    {{- include "ebbtide.labels" $.root | nindent 4 }}
+{{- if $isBinding }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name | quote }}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "ebbtide.account" $.root | quote }}
+    namespace: {{ $.root.Release.Namespace | quote }}
+{{- else }}
+rules:
+  {{- include $.rules $.root | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "ebbtide.clusterRules" -}}
+- {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, update{{ if .Values.rbac.deleteNodes }}, delete{{ end }}]}
+- {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
+- {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create{{ if has (toString (get .Values.flags "reap-flappy")) (list "true" "True" "TRUE" "t" "T" "1") }}, list{{ end }}]
+- apiGroups: [""]
+  resources: [namespaces, persistentvolumeclaims, persistentvolumes, replicationcontrollers]
+  verbs: [list, watch]
+- {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: [list, watch]}
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+- apiGroups: [storage.k8s.io]
+  resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+  verbs: [list, watch]
+{{- if .Values.longhorn.enabled }}
+- {apiGroups: [longhorn.io], resources: [nodes, replicas, settings, volumes], verbs: [list, watch]}
+{{- end }}
+{{- end -}}
+
+{{/* `create` cannot be limited by name. */}}
+{{- define "ebbtide.ownRules" -}}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Values.lease | quote }}], verbs: [get, update]}
+- {apiGroups: [""], resources: [configmaps], verbs: [create]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .Values.statusConfigMap | quote }}], verbs: [get, update]}
+{{- if contains "priority" (toString (get .Values.flags "expander")) }}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-priority-expander], verbs: [list, watch]}
+{{- end }}
+{{- end -}}
+
+{{- define "ebbtide.longhornRules" -}}
+- {apiGroups: [longhorn.io], resources: [nodes], verbs: [get, update, delete]}
+- {apiGroups: [longhorn.io], resources: [replicas], verbs: [delete]}
+{{- end -}}
+
+{{- define "ebbtide.machineRules" -}}
+{{- if eq .Values.cloudProvider "mcm" -}}
+- {apiGroups: [machine.sapcloud.io], resources: [machinedeployments], verbs: [get, list, update]}
+- {apiGroups: [machine.sapcloud.io], resources: [machines], verbs: [get, list, update, delete]}
+- {apiGroups: [machine.sapcloud.io], resources: [machineclasses, machinesets], verbs: [list]}
+- {apiGroups: [apps], resources: [deployments], verbs: [get]}
+{{- else if eq .Values.cloudProvider "clusterapi" -}}
+- apiGroups: [cluster.x-k8s.io]
+  resources: [machinedeployments, machinepools, machines, machinesets]
+  verbs: [get, list, update]
+- {apiGroups: [cluster.x-k8s.io], resources: [clusters], verbs: [get, list]}
+{{- with .Values.rbac.machines.templates }}
+- {apiGroups: [infrastructure.cluster.x-k8s.io], resources: {{ toJson . }}, verbs: [list]}
+{{- end }}
+{{- else -}}
+{{- fail "rbac.machines.namespaces is for the providers clusterapi and mcm: leave it empty" -}}
+{{- end -}}
+{{- end -}}

@@ -1,0 +1,26 @@
+{{- with .Values.budgets }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "ebbtide.metadata" $ | nindent 2 }}
+data:
+  config.yaml: |
+    version: 1
+    budgets:
+      {{- toYaml . | nindent 6 }}
+{{- end }}
+{{- with .Values.priorities }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: cluster-autoscaler-priority-expander
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "ebbtide.labels" $ | nindent 4 }}
+data:
+  priorities: |
+    {{- range $priority, $patterns := . }}
+    {{ $priority }}: {{ toJson $patterns }}
+    {{- end }}
+{{- end }}

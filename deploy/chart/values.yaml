@@ -1,0 +1,80 @@
+image:
+  # Required. Build it from the Containerfile, and push it where your nodes can pull it.
+  repository: ""
+  # The chart's appVersion, unless a tag or a digest is given.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Required: aws, clusterapi, externalgrpc, gce, mcm or oci.
+cloudProvider: ""
+# Groups by name, each as {name: my-group, min: 1, max: 10}.
+nodeGroups: []
+# Values of --node-group-auto-discovery.
+autoDiscovery: []
+cloudConfig:
+  # A Secret of yours, mounted whole at /etc/ebbtide/cloud, so that the file can name certificates beside it.
+  secretName: ""
+  key: cloud-config
+
+# Any other flag, without its dashes. A list repeats the flag.
+#   expander: least-waste
+#   reap-unknown: true
+#   reap-condition: [KernelDeadlock=True:5m]
+flags: {}
+# How many nodes may go at once, and when: the list in the file that --config names.
+budgets: []
+# The priority expander's ranking, such as {"50": [spot], "10": [".*"]}. Add `priority` to flags.expander.
+priorities: {}
+
+# Installations that share a namespace each need their own. The defaults are Cluster Autoscaler's, so that the two
+# never lead at once.
+lease: cluster-autoscaler
+statusConfigMap: cluster-autoscaler-status
+
+longhorn:
+  # Lets Ebbtide move replicas off a node before it goes, and removes nothing while Longhorn cannot be read.
+  enabled: false
+  namespace: longhorn-system
+
+rbac:
+  create: true
+  # Clears the Node of a machine that is gone. Turn it off where a cloud controller does that.
+  deleteNodes: true
+  machines:
+    # For clusterapi and mcm: the namespaces of the machine objects, if those are in this cluster.
+    namespaces: []
+    # For clusterapi: the kinds of infrastructure template to read for growth from zero, such as awsmachinetemplates.
+    templates: []
+
+serviceAccount:
+  create: true
+  name: ""
+  # Such as eks.amazonaws.com/role-arn.
+  annotations: {}
+
+replicas: 2
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 384Mi}
+priorityClassName: system-cluster-critical
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+podLabels: {}
+podAnnotations: {}
+env: []
+envFrom: []
+volumes: []
+volumeMounts: []
+
+monitoring:
+  # The first two need the Prometheus Operator's kinds.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # For the operator's selectors.
+  labels: {}
