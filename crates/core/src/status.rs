@@ -118,8 +118,10 @@ pub struct Status {
     pub spared: Vec<(Leaver, Keep)>,
     /// What has stopped reaping, and where.
     pub brakes: Vec<Brake>,
-    /// A single pass has nothing more to do. Whatever is still in `removals` is handed on. Always up to date.
+    /// A single pass, or a release, has nothing more to do. Whatever is still in `removals` is handed on.
     pub pass_is_over: bool,
+    /// How many marks and removals a release that is over could not clear.
+    pub left_behind: u32,
     /// The removals under way. Always up to date.
     pub removals: Vec<RemovalStatus>,
 }

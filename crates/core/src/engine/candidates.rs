@@ -9,6 +9,7 @@ use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::Situation;
 use crate::protocol::{ClusterRequest, NodeEdit, NodeUpdate, Ticket};
+use crate::settings::Mode;
 
 /// A taint that has been lifted this often is contested.
 const CONTESTED: u32 = 2;
@@ -59,7 +60,8 @@ impl SoftTaints {
         // Nodes that were not tried yet come first, so that some which cannot be written starve no others.
         wrong.sort_by_key(|(last_write, wanted, _)| (*last_write, *wanted));
         self.writes.clear();
-        let mut budget = situation.settings.shrink.max_soft_taints;
+        let is_last = situation.settings.mode == Mode::Release;
+        let mut budget = if is_last { u32::MAX } else { situation.settings.shrink.max_soft_taints };
         for (mut last_write, wanted, node) in wrong {
             if budget > 0 && !last_write.is_some_and(|ticket| out.is_outstanding(ticket)) {
                 budget -= 1;

@@ -10,7 +10,7 @@ use crate::plan::Underway;
 use crate::plan::reap::{Exam, short_listings};
 use crate::protocol::{CloudRequest, RemovalTarget, Step};
 use crate::reason::{Cause, Keep, Spared};
-use crate::settings::{Mode, START_GRACE};
+use crate::settings::START_GRACE;
 
 /// The pause between inquiries about a machine that is not shown to be gone.
 const RECHECK: Duration = Duration::from_secs(20);
@@ -56,7 +56,7 @@ impl Ghosts {
             let Some(leaver) = unlisted(node, exam, underway) else { continue };
             if let Some(keep) = objection(node, &leaver, cluster, exam) {
                 found.push((leaver, Some(keep)));
-            } else if exam.settings.mode != Mode::Daemon {
+            } else if exam.settings.mode.is_a_pass() {
                 found.push((leaver, (!exam.is_told_gone(node)).then_some(Keep::Spared(Spared::NotProvenGone))));
             } else {
                 let mut suspect = known.remove(&node.uid).unwrap_or_default();

@@ -8,6 +8,7 @@ mod leftovers;
 mod memory;
 mod reader;
 mod reaper;
+mod release;
 mod resize;
 mod scan;
 mod storage;
@@ -72,6 +73,7 @@ pub struct Engine {
     resizer: resize::Resizer,
     removals: Removals,
     reaper: reaper::Reaper,
+    release: release::Release,
     soft_taints: candidates::SoftTaints,
     leftovers: leftovers::Leftovers,
     storage: storage::StorageChores,
@@ -106,6 +108,7 @@ impl Engine {
             resizer: Default::default(),
             removals: Removals::default(),
             reaper: reaper::Reaper::new(now),
+            release: Default::default(),
             soft_taints: Default::default(),
             leftovers: Default::default(),
             storage: Default::default(),
@@ -296,7 +299,7 @@ impl Engine {
         if self.settings.mode != Mode::DryPass {
             self.storage.clear_strays(&self.cluster, &self.removals, &self.identity, &mut self.out);
         }
-        if self.settings.mode != Mode::Daemon {
+        if self.settings.mode.is_a_pass() {
             return;
         }
         self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);

@@ -81,7 +81,7 @@ impl Engine {
     }
 
     pub(super) fn plan_reaps(&mut self, scope: Scope, census: &Census) {
-        if self.settings.reap.is_on() || self.settings.mode != Mode::Daemon {
+        if self.settings.reap.is_on() || self.settings.mode.is_a_pass() {
             self.measure_groups(census);
             if scope == Scope::Everything {
                 self.reap(census);
@@ -123,7 +123,7 @@ impl Engine {
         harvest.due.into_iter().for_each(|leaver| self.begin_reap(leaver));
         let is_idle = !self.remove_unused_spares(census) && is_idle;
         self.erase_spent_spares();
-        if is_idle && self.settings.mode != Mode::Daemon {
+        if is_idle && self.settings.mode.is_a_pass() {
             self.end_pass();
         }
     }
@@ -131,7 +131,7 @@ impl Engine {
     fn forget_old_reaps(&mut self) {
         let (now, reap) = (self.out.now, &self.settings.reap);
         let memory = PROBATION.max(reap.throttle).max(reap.old_throttle);
-        for group in self.fleet.groups.values_mut().filter(|_| self.settings.mode == Mode::Daemon) {
+        for group in self.fleet.groups.values_mut().filter(|_| !self.settings.mode.is_a_pass()) {
             group.memory.reaps.retain(|past| now < past.killed_at + memory);
         }
     }
@@ -147,13 +147,13 @@ impl Engine {
     }
 
     fn begin_reap(&mut self, leaver: Leaver) {
-        if self.settings.mode != Mode::Daemon {
+        if self.settings.mode.is_a_pass() {
             self.reaper.vitals.tried.insert(leaver.machine.clone());
             self.agenda.plan_soon(Scope::Everything, self.out.now);
         }
         match self.settings.mode {
             Mode::DryPass => self.out.tell(Notice::WouldReap(leaver)),
-            Mode::Daemon | Mode::OnePass => self.with_removals(|removals, cx| removals.begin_reap(leaver, cx)),
+            _ => self.with_removals(|removals, cx| removals.begin_reap(leaver, cx)),
         }
     }
 
@@ -173,17 +173,18 @@ impl Engine {
     }
 
     /// Or later growth would pass for the spare.
-    fn erase_spent_spares(&mut self) {
+    pub(super) fn erase_spent_spares(&mut self) {
         self.reaper.erasures.retain(|ticket| self.out.is_outstanding(*ticket));
         if !self.reaper.erasures.is_empty() || self.settings.mode == Mode::DryPass {
             return;
         }
         let underway = self.removals.underway(self.out.now);
         for node in self.cluster.hosts().map(|(_, host)| &host.node) {
-            let is_spent = reap::noted_spare(node, &self.fleet, &underway).is_some_and(|(_, is_there)| !is_there);
+            let noted = reap::noted_spare(node, &self.fleet, &underway);
+            let is_spent = noted.is_some_and(|(_, is_there)| !is_there || self.settings.mode == Mode::Release);
             let is_free = |machine: &&_| !underway.machines.contains(*machine);
             if let Some(machine) = node.machine.as_ref().filter(|_| is_spent).filter(is_free)
-                && (self.settings.mode == Mode::Daemon || self.reaper.erased.insert(machine.clone()))
+                && (!self.settings.mode.is_a_pass() || self.reaper.erased.insert(machine.clone()))
             {
                 let edit = NodeEdit { annotate: vec![(marks::SPARE, None)], ..NodeEdit::default() };
                 let erasure = ClusterRequest::UpdateNode { node: node.reference(), revision: node.revision, edit };

@@ -17,7 +17,11 @@ impl Engine {
         let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
         let mut census = Census::take(&self.cluster, &mut self.fleet, situation);
         if self.settings.mode != Mode::Daemon {
-            self.plan_reaps(scope, &census);
+            match self.settings.mode {
+                Mode::Release if scope == Scope::Everything => self.release(),
+                Mode::Release => {}
+                _ => self.plan_reaps(scope, &census),
+            }
             return self.publish(&census, &underway);
         }
         let repairs = plan::repair(&self.cluster, &mut self.fleet, &mut census, self.manners, situation);

@@ -37,6 +37,11 @@ impl StorageChores {
         }
     }
 
+    /// The records that had a stray mark at the last look.
+    pub fn strays(&self) -> impl Iterator<Item = &StorageRef> {
+        self.strays.keys()
+    }
+
     fn report_blindness(&mut self, cluster: &Cluster, mode: StorageMode, out: &mut Outbox) {
         let blocks = mode == StorageMode::Required;
         let denied = match cluster.storage_sight() {

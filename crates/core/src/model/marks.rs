@@ -18,6 +18,8 @@ pub const SPARE: &str = "ebbtide.dev/spare";
 pub const UNREAPABLE: &str = "governor.keikoproj.io/age-unreapable";
 /// Node label: `true` spares the node from every class of the reaper.
 pub const REAPER_DISABLED: &str = "governor.keikoproj.io/node-reaper-disabled";
+/// Node label, with any value: Karpenter launched it, and launches another for its pods.
+pub const KARPENTER_LABEL: &str = "karpenter.sh/registered";
 /// Node label that names its region.
 pub const REGION_LABEL: &str = "topology.kubernetes.io/region";
 /// Node label that names its zone.

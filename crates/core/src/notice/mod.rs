@@ -118,6 +118,8 @@ pub enum Notice {
     NodeLeft { leaver: Leaver, error: String },
     /// A single pass ends with this removal unfinished, and the next one resumes it.
     HandedOn { leaver: Leaver, phase: Phase },
+    /// A release ends with this left over.
+    NotReleased(String),
     /// Reaping has stopped. Repeated while that lasts.
     BrakeOn(Brake),
     /// It goes on.

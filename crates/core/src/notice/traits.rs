@@ -82,6 +82,7 @@ impl Notice {
             Self::NotRefilled { .. } => ("not_refilled", Some("SizeNotRestored"), true),
             Self::NodeLeft { .. } => ("node_left", Some("NodeNotDeleted"), true),
             Self::HandedOn { .. } => ("handed_on", None, false),
+            Self::NotReleased(_) => ("not_released", None, true),
             Self::BrakeOn(_) => ("brake_on", Some("ReapingStopped"), true),
             Self::BrakeOff(_) => ("brake_off", Some("ReapingResumed"), false),
             Self::FlapsUnreadable(_) => ("flaps_unreadable", None, true),
@@ -161,6 +162,7 @@ impl Notice {
             | Self::StorageRecordLeft { .. }
             | Self::BudgetGroupUnknown { .. }
             | Self::ClusterUnhealthy { .. }
+            | Self::NotReleased(_)
             | Self::BrakeOn(_)
             | Self::BrakeOff(_)
             | Self::FlapsUnreadable(_)

@@ -124,6 +124,7 @@ impl fmt::Display for Notice {
             Self::HandedOn { leaver, phase } => {
                 write!(f, "the removal of {leaver} is {}, and the next pass resumes it", phase.name())
             }
+            Self::NotReleased(what) => write!(f, "left behind: {what}"),
             Self::BrakeOn(brake) => write!(f, "reaping has stopped, since {brake}; look for a common cause"),
             Self::BrakeOff(brake) => write!(f, "reaping goes on; it had stopped since {brake}"),
             Self::FlapsUnreadable(error) => {

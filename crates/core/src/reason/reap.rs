@@ -67,6 +67,8 @@ pub enum Spared {
     MayHaveJoined,
     /// It has no Node, and there is no ledger to write its delete down in.
     NoLedger,
+    /// It works and is in no group, so nothing would take its place.
+    Irreplaceable,
     /// The mass-failure brake is on.
     Braked(Brake),
     /// Its group is waiting for machines, or fails to get them.
@@ -97,6 +99,7 @@ impl fmt::Display for Spared {
                 write!(f, "a Node with a missing or nearly matching provider id may be this machine")
             }
             Self::NoLedger => write!(f, "no ledger is kept, so its delete could be sent twice"),
+            Self::Irreplaceable => write!(f, "it works and is in no group, so nothing would take its place"),
             Self::Braked(brake) => write!(f, "reaping has stopped, since {brake}"),
             Self::GroupUnstable => write!(f, "its group is waiting for machines, and --asg-validation is on"),
             Self::OthersUnready(node) => write!(f, "node {node} is not Ready, and --asg-validation is on"),

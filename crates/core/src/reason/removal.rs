@@ -174,6 +174,8 @@ pub enum Undone {
     Namesake,
     /// The removal was found on the Node, with nothing recent to vouch for it.
     Unvouched,
+    /// Ebbtide is leaving the cluster.
+    Released,
     /// A predecessor was undoing it already.
     Resumed,
 }
@@ -194,6 +196,7 @@ impl Undone {
                 | Self::NodeVanished
                 | Self::Namesake
                 | Self::Unvouched
+                | Self::Released
                 | Self::Resumed
                 | Self::NotApplied(None)
         );
@@ -238,6 +241,7 @@ impl fmt::Display for Undone {
             Self::Absorbed => write!(f, "growth cancelled the cut, or the group lost another machine in its place"),
             Self::Namesake => write!(f, "its machine is gone, and another has taken the name"),
             Self::Unvouched => write!(f, "no recent ledger vouches for the removal, so it will be decided afresh"),
+            Self::Released => write!(f, "Ebbtide is leaving the cluster"),
             Self::Resumed => write!(f, "the previous leader had begun to undo the removal"),
         }
     }

@@ -67,11 +67,12 @@ impl Removals {
             }
         }
         // What else happens in the groups is a single pass's business no more than their size is.
-        let groups: Vec<GroupId> =
-            cx.fleet.groups.keys().filter(|_| cx.settings.mode == Mode::Daemon).cloned().collect();
+        let groups: Vec<GroupId> = cx.fleet.groups.keys().filter(|_| !cx.settings.mode.is_a_pass()).cloned().collect();
         for id in &groups {
             self.adopt_marked(id, cx);
-            self.adopt_terminating(id, cx);
+            if cx.settings.mode != Mode::Release {
+                self.adopt_terminating(id, cx);
+            }
             self.watch_abandoned(id, cx);
         }
     }
@@ -87,7 +88,7 @@ impl Removals {
         let taint = marks::leaving_taint(node).filter(|_| is_doomed || is_leftover);
         let mut is_resumable = false;
         let mut progress = match found {
-            Found::Foreign(_) | Found::Nothing | Found::Noise if cx.settings.mode != Mode::Daemon => return None,
+            Found::Foreign(_) | Found::Nothing | Found::Noise if cx.settings.mode.is_a_pass() => return None,
             Found::Foreign(what) => return leave_alone(what, cx),
             Found::Nothing if !is_doomed && !is_leftover => {
                 return leave_alone("another autoscaler's taint".into(), cx);

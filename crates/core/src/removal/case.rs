@@ -16,7 +16,7 @@ use crate::protocol::{
     CloudError, CloudRequest, ClusterRequest, NodeEdit, NodeUpdate, RemovalTarget, Step, StepReport, TargetNode,
 };
 use crate::reason::{Cause, Keep, Phase, Stuck, Undone};
-use crate::settings::START_GRACE;
+use crate::settings::{Mode, START_GRACE};
 
 #[derive(Clone, Debug)]
 pub(super) struct Case {
@@ -208,6 +208,9 @@ impl Case {
 
     /// Why the removal must not go on, judged on the watches and the latest listing alone.
     pub fn objection(&self, cx: &Context) -> Option<Undone> {
+        if cx.settings.mode == Mode::Release {
+            return Some(Undone::Released);
+        }
         let as_reap = || self.reap_objection(self.progress.cause.class()?, cx);
         self.machine_objection(cx).or_else(as_reap).or_else(|| self.storage_objection(cx).err().map(Undone::from))
     }

@@ -10,7 +10,6 @@ use crate::notice::Notice;
 use crate::outbox::Errand;
 use crate::protocol::{ApiError, ClusterRequest, Step};
 use crate::reason::{Cause, Keep, Phase, Spared, Stuck, Undone};
-use crate::settings::Mode;
 
 /// Where the role forbids deleting Nodes, this is how long a cloud controller gets to do it before a person is called.
 const CLEANING_PATIENCE: Duration = Duration::from_secs(300);
@@ -47,7 +46,7 @@ impl Cleaning {
         if let Some(node) = case.node(cx.cluster).map(|node| node.reference()) {
             match self.deletion.run(cx.out, || ClusterRequest::DeleteNode(node)).map(|reply| reply.done()) {
                 Some(Ok(())) => self.deletion.rest(cx.out, CLEANING_PATIENCE),
-                Some(Err(ApiError::Forbidden(error))) if cx.settings.mode != Mode::Daemon => {
+                Some(Err(ApiError::Forbidden(error))) if cx.settings.mode.is_a_pass() => {
                     cx.out.tell(Notice::NodeLeft { leaver: case.leaver(), error });
                     return Next::End;
                 }
@@ -115,7 +114,7 @@ impl Restoring {
     /// Begins to undo a removal, and sets its machine aside for a while so that the same failure is not repeated.
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
         let blameless = !case.vouched
-            || matches!(why, Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
+            || matches!(why, Undone::Released | Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
             || matches!(&why, Undone::Needed(keep) if keep.is_providers() || *keep == Keep::GroupHalted)
             || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Spared(Spared::Braked(_))));
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless) {

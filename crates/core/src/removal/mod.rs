@@ -50,7 +50,7 @@ use crate::outbox::Outbox;
 use crate::plan::Underway;
 use crate::plan::reap::Vitals;
 use crate::reason::{Phase, Undone};
-use crate::settings::{Mode, Settings};
+use crate::settings::Settings;
 use crate::status::RemovalStatus;
 
 /// Everything that a removal may look at or use.
@@ -260,7 +260,7 @@ impl Removals {
                 Next::Go(stage) => removal.stage = stage,
                 Next::Undo(why) => removal.stage = Stage::Restoring(end::Restoring::begin(why, &mut removal.case, cx)),
                 Next::End => {
-                    let node = removal.case.node.take().filter(|_| cx.settings.mode != Mode::Daemon);
+                    let node = removal.case.node.take().filter(|_| cx.settings.mode.is_a_pass());
                     self.done_with.extend(node.map(|node| node.uid));
                     cx.ledger.touch();
                     return false;

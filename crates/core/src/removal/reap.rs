@@ -13,7 +13,7 @@ use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
 use crate::plan::reap::{Exam, Reaping, Standing, brake_on, lasting_size, noted_spare};
 use crate::reason::{Keep, Phase, Spared, Undone};
-use crate::settings::{Mode, Settings};
+use crate::settings::Settings;
 
 /// How long a single pass waits for the cloud before it leaves a removal to the next.
 const PASS_PATIENCE: Duration = Duration::from_secs(180);
@@ -167,7 +167,7 @@ impl Case {
         let spare = self.raised_spare().filter(|_| is_needless && self.vouched && !self.has_evicted);
         if let Some((spare, group)) = spare.zip(cx.fleet.groups.get_mut(&self.progress.group)) {
             let provision_time = group.options(&cx.settings.group_defaults).max_provision_time;
-            let patience = if cx.settings.mode == Mode::Daemon { provision_time } else { PASS_PATIENCE };
+            let patience = if cx.settings.mode.is_a_pass() { PASS_PATIENCE } else { provision_time };
             let (born_after, until) = (self.progress.started_at, cx.now + patience);
             group.unused_spare = Some(UnusedSpare { born_after, size: spare.size, until });
         }

@@ -24,6 +24,14 @@ pub enum Mode {
     OnePass,
     /// It says what one pass would reap, and changes nothing.
     DryPass,
+    /// It takes a daemon's place, undoes what can be undone, sees the rest to its end, and clears its marks.
+    Release,
+}
+
+impl Mode {
+    pub(crate) fn is_a_pass(self) -> bool {
+        matches!(self, Self::OnePass | Self::DryPass)
+    }
 }
 
 /// The engine's settings.
@@ -98,7 +106,7 @@ impl Settings {
 
     /// How long the protected pods of a node that is reaped get to finish. A single pass cannot stay to wait.
     pub(crate) fn protected_patience(&self) -> Duration {
-        if self.mode == Mode::Daemon { self.reap.protected_patience } else { Duration::ZERO }
+        if self.mode.is_a_pass() { Duration::ZERO } else { self.reap.protected_patience }
     }
 }
 

@@ -26,6 +26,7 @@ mod reap_pass;
 mod reap_working;
 mod reapable;
 mod recovery;
+mod release;
 mod rivals;
 mod seen;
 mod settling;

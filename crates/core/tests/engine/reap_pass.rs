@@ -156,6 +156,23 @@ fn an_unjoined_machine_needs_the_tag_and_its_age() {
 }
 
 #[test]
+fn machines_in_no_group_are_no_lost_group_and_one_that_works_goes_only_if_karpenter_replaces_it() {
+    let mut bench = Bench::reaping(20).in_one_pass().unpaced(5);
+    bench.add_nodes("b", 3);
+    (bench.pool("b").spec.max, bench.pool("b").reading.hindsight.ungrouped) = (3, true);
+    ["b-1", "b-2", "b-3"].into_iter().for_each(|node| bench.kill(node));
+    bench.run_to(0);
+    assert_eq!((bench.status().brakes.len(), bench.phases().len()), (0, 3));
+
+    let mut bench = Bench::reaping(2).in_one_pass().unpaced(5);
+    (bench.pool("a").spec.max, bench.pool("a").reading.hindsight.ungrouped) = (2, true);
+    ["a-1", "a-2"].into_iter().for_each(|node| bench.wear(node));
+    bench.edit_node("a-2", |node| node.labels.insert(marks::KARPENTER_LABEL, "true"));
+    bench.run_to(30);
+    assert_eq!((bench.reaped(), bench.spared("a-1")), (vec!["a-2".into()], Some(Spared::Irreplaceable)));
+}
+
+#[test]
 fn a_dry_pass_names_every_candidate_and_writes_nothing() {
     let mut bench = Bench::reaping(20).in_one_pass();
     bench.settings.mode = Mode::DryPass;

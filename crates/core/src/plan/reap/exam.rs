@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Vitals;
 use crate::model::{Absence, Class, Fleet, Group, MachineId, MachineState, Node, Pod, Timestamp, marks};
 use crate::reason::Spared;
-use crate::settings::{ConditionRule, Mode, Settings};
+use crate::settings::{ConditionRule, Settings};
 
 /// A node's age limit is drawn from up to this part above the threshold, so that those born together drift apart.
 const AGE_SPREAD: u32 = 10;
@@ -56,7 +56,7 @@ impl<'a> Exam<'a> {
     fn age_limit(self, node: &Node) -> Duration {
         let threshold = self.settings.reap.old_age;
         let draw = node.uid.as_str().bytes().fold(0u32, |sum, byte| (sum ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-        let steps = if self.settings.mode == Mode::Daemon { draw % AGE_STEPS } else { 0 };
+        let steps = if self.settings.mode.is_a_pass() { 0 } else { draw % AGE_STEPS };
         threshold.saturating_add(threshold / AGE_SPREAD / AGE_STEPS * steps)
     }
 
@@ -91,7 +91,7 @@ impl<'a> Exam<'a> {
         if !matches!(reading.members.get(machine)?, MachineState::Running | MachineState::Creating) {
             return None;
         }
-        let span = if self.settings.mode == Mode::Daemon {
+        let span = if !self.settings.mode.is_a_pass() {
             group.memory.watched.since(group.memory.absentees.get(machine)?.since)
         } else {
             let launched = reading.hindsight.launched.get(machine)?;

@@ -4,7 +4,7 @@ use crate::model::{Class, Cluster, Pod, Role, SafeToEvict, Timestamp};
 use crate::plan::eviction::is_overdue;
 use crate::plan::{Fate, Judge};
 use crate::reason::Blocker;
-use crate::settings::{Mode, Settings};
+use crate::settings::Settings;
 
 /// The pod's fate. If `is_forced`, no protection holds. Disruption budgets are left aside.
 pub(crate) fn fate(
@@ -33,7 +33,7 @@ pub(crate) fn fate(
         SafeToEvict::No => Some(Blocker::Protected),
         SafeToEvict::OnCompletion => Some(Blocker::RunsToCompletion),
         SafeToEvict::Yes => None,
-        SafeToEvict::Unstated if settings.mode != Mode::Daemon => None,
+        SafeToEvict::Unstated if settings.mode.is_a_pass() => None,
         SafeToEvict::Unstated if pod.policy.owner.is_none() => Some(Blocker::NoController),
         SafeToEvict::Unstated if usual == Fate::Blocks(Blocker::MissingController) => Some(Blocker::MissingController),
         SafeToEvict::Unstated => {

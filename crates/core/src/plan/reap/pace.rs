@@ -5,7 +5,6 @@ use std::time::Duration;
 use super::Exam;
 use crate::model::{Class, GroupId, NodeRef, PastReap, Timestamp};
 use crate::reason::Spared;
-use crate::settings::Mode;
 
 /// A reap in flight. Ghosts are none, and nor are reaps that are being undone.
 #[derive(Clone, Debug)]
@@ -39,8 +38,8 @@ impl Exam<'_> {
         let counts = |other: &&Reaping| match (other.standing, self.settings.mode) {
             (Standing::Fenced, _) => class.is_drained(),
             (Standing::Active, _) => true,
-            (Standing::InDoubt, mode) => mode != Mode::Daemon,
-            (Standing::Killed, mode) => mode == Mode::Daemon,
+            (Standing::InDoubt, mode) => mode.is_a_pass(),
+            (Standing::Killed, mode) => !mode.is_a_pass(),
             (Standing::Lingering, _) => false,
         };
         if others.clone().filter(counts).count() + self.kills_in_this_pass() >= self.settings.reap.max_kills as usize {
@@ -66,7 +65,7 @@ impl Exam<'_> {
     }
 
     pub fn kills_in_this_pass(self) -> usize {
-        self.past().filter(|past| self.settings.mode != Mode::Daemon && past.killed_at > self.vitals.since).count()
+        self.past().filter(|past| self.settings.mode.is_a_pass() && past.killed_at > self.vitals.since).count()
     }
 
     fn past(self) -> impl Iterator<Item = PastReap> {

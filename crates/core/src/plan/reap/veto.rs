@@ -67,8 +67,11 @@ impl<'a> Veto<'a> {
         }
         // A node that is not drained would take this process down in mid-call, and its pod would not be made again.
         let is_stranding = self.is_own(node) && !(self.has_successor && class.is_drained());
+        let is_ungrouped = group.current().is_some_and(|reading| reading.hindsight.ungrouped);
+        let is_irreplaceable = is_ungrouped && class.is_drained() && node.labels.get(marks::KARPENTER_LABEL).is_none();
         let spared = || {
             (is_stranding.then_some(Spared::NoSuccessor))
+                .or(is_irreplaceable.then_some(Spared::Irreplaceable))
                 .or_else(|| exam.is_unreapable(class, node).then_some(Spared::Unreapable))
                 .or_else(|| self.instability(class, node, group))
         };

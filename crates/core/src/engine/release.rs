@@ -1,0 +1,54 @@
+//! The way out: nothing new is begun, and the engine ends once it has left no mark.
+
+use std::time::Duration;
+
+use super::Engine;
+use crate::model::{Timestamp, marks};
+use crate::notice::Notice;
+
+/// How long a mark that belongs to no removal may resist, or a group stay unreadable, before it is given up.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Release {
+    /// Since when no removal has been moving.
+    still_since: Option<Timestamp>,
+    /// The write of the ledger that tells of nothing in flight.
+    last_entry: Option<u64>,
+}
+
+impl Engine {
+    pub(super) fn release(&mut self) {
+        self.fleet.groups.values_mut().for_each(|group| group.memory.idle.clear());
+        self.erase_spent_spares();
+        let is_moving = self.removals.statuses().iter().any(|removal| removal.stuck.is_none());
+        let still_since = (!is_moving).then(|| self.release.still_since.unwrap_or(self.out.now));
+        let left = self.left_behind();
+        let is_done = still_since.is_some_and(|since| left.is_empty() || self.out.now >= since + PATIENCE);
+        let last_entry = is_done.then(|| self.release.last_entry.unwrap_or_else(|| self.ledger.enter()));
+        self.release = Release { still_since, last_entry };
+        if last_entry.is_some_and(|entry| self.ledger.has(entry)) {
+            (self.status.pass_is_over, self.status.left_behind) = (true, left.len() as u32);
+            left.into_iter().for_each(|what| self.out.tell(Notice::NotReleased(what)));
+        } else {
+            self.agenda.plan_at(super::Scope::Everything, self.out.now + super::MIN_SHRINK_PAUSE);
+        }
+    }
+
+    fn left_behind(&self) -> Vec<String> {
+        let removals = self.removals.statuses().into_iter();
+        let mut left: Vec<_> =
+            removals.map(|it| format!("the removal of {} is {}", it.leaver, it.phase.name())).collect();
+        for (id, group) in self.fleet.groups.iter().filter(|(_, group)| group.selected) {
+            left.extend(group.current().is_none().then(|| format!("group {id} cannot be read, and may have marks")));
+            left.extend(group.memory.resize.as_ref().map(|_| format!("a resize of group {id} is not settled")));
+        }
+        for node in self.cluster.hosts().map(|(_, host)| &host.node).filter(|it| self.fleet.group_of(it).is_some()) {
+            let taint = node.has_taint(marks::CANDIDATE_TAINT).then_some(marks::CANDIDATE_TAINT);
+            let note = node.annotations.get(marks::SPARE).map(|_| marks::SPARE);
+            left.extend(taint.or(note).map(|mark| format!("node {} keeps {mark}", node.name)));
+        }
+        left.extend(self.storage.strays().map(|record| format!("the storage record {} keeps our mark", record.key)));
+        left
+    }
+}

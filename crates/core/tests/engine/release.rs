@@ -1,0 +1,90 @@
+//! Leaving a cluster with no mark behind.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::{Phase, Undone};
+use ebbtide_core::settings::Mode;
+
+use crate::bench::*;
+use crate::build::*;
+
+fn hand_over(bench: &mut Bench) {
+    bench.crash();
+    bench.stop_meddling();
+    bench.settings.mode = Mode::Release;
+}
+
+fn has_ended_clean(bench: &Bench) -> bool {
+    let is_clean = |node: &Node| node.taints.is_empty() && !node.cordoned && node.annotations.iter().next().is_none();
+    let ledger_is_empty = bench.ledger.text.as_ref().is_some_and(|text| text.contains(r#""removals":[]"#));
+    bench.status().pass_is_over
+        && bench.status().left_behind == 0
+        && bench.nodes.values().all(is_clean)
+        && ledger_is_empty
+}
+
+#[test]
+fn it_undoes_what_can_be_undone_and_begins_nothing() {
+    for (second, undone) in [(30, vec![]), (62, vec![Undone::Released])] {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(second);
+        assert!(!bench.nodes["a-2"].taints.is_empty());
+        hand_over(&mut bench);
+        bench.settings.shrink.max_soft_taints = 0;
+        bench.add_pods(9, &replica("web", 3000));
+        bench.run_to(second + 15);
+        assert!(has_ended_clean(&bench));
+        assert_eq!((bench.undone(), bench.deletes().len(), bench.resizes().len()), (undone, 0, 0));
+    }
+}
+
+#[test]
+fn a_delete_in_doubt_is_settled_first_and_never_sent_again() {
+    let mut bench = Bench::with_idle_node();
+    bench.meddle(|request| is_step(request, Step::Commit).then_some(Meddle::Hold));
+    bench.run_to(66);
+    hand_over(&mut bench);
+    bench.run_to(85);
+    assert_eq!((bench.marks("a-2"), bench.status().pass_is_over), (DOOMED.into(), false));
+    bench.run_to(120);
+    assert!(has_ended_clean(&bench) && bench.deletes().len() == 1);
+}
+
+#[test]
+fn it_waits_for_a_doomed_machine_and_says_so_if_that_never_goes() {
+    for goes in [true, false] {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(70);
+        hand_over(&mut bench);
+        bench.run_to(600);
+        assert_eq!((bench.phases(), bench.status().pass_is_over), (vec![Phase::Terminating], false));
+        if goes {
+            bench.unlist("a-2");
+        }
+        bench.run_to(1100);
+        assert_eq!((bench.status().pass_is_over, has_ended_clean(&bench)), (true, goes));
+        assert_eq!(bench.told("not_released").len(), usize::from(!goes));
+    }
+}
+
+#[test]
+fn a_reap_is_called_off_and_its_notes_go_too() {
+    let mut bench = Bench::reaping(3);
+    bench.wear("a-1");
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::SPARE, "2"));
+    bench.run_to(3);
+    hand_over(&mut bench);
+    bench.run_to(30);
+    bench.edit_node("a-1", |node| node.taints.retain(|taint| taint.key != crate::reapable::WORN));
+    assert!(has_ended_clean(&bench) && bench.reaped().is_empty());
+}
+
+#[test]
+fn a_group_that_cannot_be_read_is_no_clean_exit() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(30);
+    hand_over(&mut bench);
+    bench.break_group("a");
+    bench.run_to(200);
+    assert_eq!(bench.told("not_released"), ["left behind: group a cannot be read, and may have marks"]);
+}
