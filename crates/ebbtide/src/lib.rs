@@ -1,5 +1,6 @@
 //! The command line, and the daemon that drives the engine.
 
+mod completions;
 mod flags;
 mod run;
 mod simulate;
@@ -8,7 +9,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A Kubernetes node autoscaler that removes only the machine it meant to remove.
 #[derive(Parser)]
@@ -31,8 +32,16 @@ enum Command {
     /// Replace sick, ghost and old nodes in one pass. Takes the flags of governor's node-reaper
     #[command(subcommand)]
     Reap(Reap),
+    /// Leave a cluster: undo or finish every removal, and clear every mark. Takes the flags that `run` had
+    #[command(disable_help_flag = true, override_help = flags::help(flags::Command::Release))]
+    Release {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<String>,
+    },
     /// Play a scenario on a simulated cluster and cloud, and check the guarantees
     Simulate(simulate::Args),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Subcommand)]
@@ -50,6 +59,11 @@ pub fn main() -> ExitCode {
     match Cli::parse_from(with_command_first(std::env::args_os().collect())).command {
         Command::Run { flags } => run::main(flags::Command::Run, &flags),
         Command::Reap(Reap::Node { flags }) => run::main(flags::Command::ReapNode, &flags),
+        Command::Release { flags } => run::main(flags::Command::Release, &flags),
+        Command::Completions { shell } => {
+            completions::print(shell, Cli::command());
+            ExitCode::SUCCESS
+        }
         Command::Simulate(args) => simulate::run(&args).unwrap_or_else(|error| {
             eprintln!("error: {error:#}");
             ExitCode::from(2)

@@ -197,3 +197,14 @@ async fn a_leader_that_never_sees_the_cluster_fails_its_health_check() -> Result
     })
     .await
 }
+
+#[test]
+fn completions_know_the_flags_of_each_command() -> Result<()> {
+    let output = Setup::new()?.bare().args(["completions", "fish"]).output()?;
+    let script = String::from_utf8(output.stdout)?;
+    for (command, flag) in [("run", "scan-interval"), ("release", "cloud-provider"), ("node", "local-mode")] {
+        let offers = |line: &str| line.contains(command) && line.contains(&format!("-l {flag} "));
+        assert!(script.lines().any(offers), "{command} has no --{flag}");
+    }
+    Ok(())
+}

@@ -49,9 +49,23 @@ impl Lab {
 
     /// Like [`Lab::run`], with another user's kubeconfig or a proxy's.
     pub fn run_with(&self, binary: impl AsRef<Path>, kubeconfig: &Path, flags: &[&str]) -> Result<Autoscaler> {
-        let cloud_config = Some(self.cloud.config().into());
-        let access = Access { provider: "externalgrpc", cloud_config, ..Access::default() };
-        self.launch(binary.as_ref(), kubeconfig, access, flags)
+        self.launch(binary.as_ref(), kubeconfig, self.access(), flags)
+    }
+
+    /// Like [`Lab::run_with`], with a command ahead of the flags.
+    pub fn run_command(
+        &self,
+        binary: impl AsRef<Path>,
+        command: &str,
+        kubeconfig: &Path,
+        flags: &[&str],
+    ) -> Result<Autoscaler> {
+        let arguments = [vec![command.to_owned()], all_flags(&self.access(), kubeconfig, flags)].concat();
+        self.spawn(binary.as_ref(), arguments, &[])
+    }
+
+    fn access(&self) -> Access {
+        Access { provider: "externalgrpc", cloud_config: Some(self.cloud.config().into()), ..Access::default() }
     }
 
     /// Fails if a condition stops holding before the newest autoscaler has refreshed the cloud so many more times.
@@ -85,10 +99,7 @@ impl<C> Lab<C> {
         access: Access,
         flags: &[&str],
     ) -> Result<Autoscaler> {
-        let mut all = access.flags();
-        all.push(format!("--kubeconfig={}", kubeconfig.display()));
-        all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));
-        self.spawn(binary, all, &access.env)
+        self.spawn(binary, all_flags(&access, kubeconfig, flags), &access.env)
     }
 
     pub(crate) fn spawn(&self, binary: &Path, arguments: Vec<String>, env: &[(String, String)]) -> Result<Autoscaler> {
@@ -147,4 +158,11 @@ impl<C> Lab<C> {
         lock(&self.foreign_marks).push((name.into(), ForeignMark::WholeNode(Box::new(node))));
         Ok(())
     }
+}
+
+fn all_flags(access: &Access, kubeconfig: &Path, flags: &[&str]) -> Vec<String> {
+    let mut all = access.flags();
+    all.push(format!("--kubeconfig={}", kubeconfig.display()));
+    all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));
+    all
 }

@@ -45,11 +45,11 @@ impl Reaper {
 
 impl Engine {
     /// Tells a single pass, before its first step, of a reap by an earlier one. Throttles and the brake go by it.
-    pub fn recall_reap(&mut self, group: GroupId, class: Class, at: Timestamp) {
-        let at = at.min(self.reaper.vitals.since);
+    pub fn recall_reap(&mut self, group: GroupId, class: Class, began_at: Timestamp, killed_at: Timestamp) {
+        let killed_at = killed_at.min(self.reaper.vitals.since);
         let state = self.fleet.groups.entry(group.clone()).or_default();
         state.spec.id = group;
-        state.memory.reaps.push(PastReap { class, began_at: at, killed_at: at });
+        state.memory.reaps.push(PastReap { class, began_at, killed_at });
     }
 
     /// Takes in the reaper's replies, and keeps the brakes current for the reaps in flight.

@@ -29,7 +29,8 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub(crate) fn is_a_pass(self) -> bool {
+    /// Whether it is a single pass of the reaper, dry or not.
+    pub fn is_a_pass(self) -> bool {
         matches!(self, Self::OnePass | Self::DryPass)
     }
 }

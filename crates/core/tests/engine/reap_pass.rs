@@ -43,7 +43,8 @@ fn an_earlier_passs_throttle_ends_it_at_once() {
     let mut bench = Bench::reaping(5).in_one_pass();
     bench.kill("a-1");
     bench.start();
-    bench.engine.as_mut().unwrap().recall_reap("b".into(), Class::Unknown, Timestamp(START.0 - 100_000));
+    let at = Timestamp(START.0 - 100_000);
+    bench.engine.as_mut().unwrap().recall_reap("b".into(), Class::Unknown, at, at);
     bench.run_to(1);
     assert_eq!((bench.spared("a-1"), bench.status().pass_is_over), (Some(Spared::Throttled(secs(300))), true));
 }

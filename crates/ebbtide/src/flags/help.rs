@@ -28,6 +28,16 @@ const PASS_CLOSING: &str = "
 The exit status is 1 if a reap failed or the cluster or the cloud could not be read. See docs/governor.md.
 ";
 
+const RELEASE: &str = "\
+Usage: ebbtide release FLAGS
+
+Undoes the removals that can be undone, waits for those whose delete may have been accepted, and clears
+Ebbtide's marks. Stop the daemon first: this takes its Lease. Give the flags that it ran with, which
+`ebbtide run --help` lists.
+
+The exit status is 0 if nothing is left behind, and 1 otherwise. See docs/operations.md.
+";
+
 pub fn help(command: Command) -> String {
     let topic = |(title, flags): (&str, Vec<&Flag>)| {
         let honoured = flags.into_iter().filter(|flag| matches!(flag.treatment, Treatment::Honoured(_)));
@@ -38,6 +48,7 @@ pub fn help(command: Command) -> String {
     match command {
         Command::Run => format!("{INTRODUCTION}{topics}{CLOSING}"),
         Command::ReapNode => format!("{PASS_INTRODUCTION}{topics}{PASS_CLOSING}"),
+        Command::Release => RELEASE.into(),
     }
 }
 

@@ -14,6 +14,8 @@ mod tests;
 mod unsupported;
 mod value;
 
+use ebbtide_core::settings::Mode;
+
 use self::declare::{Flag, Topic, Treatment};
 pub use self::help::help;
 pub use self::options::{HealthLimits, LogFormat, Options};
@@ -35,18 +37,33 @@ pub enum Invocation {
 pub enum Command {
     Run,
     ReapNode,
+    Release,
 }
 
 fn honoured_topics() -> impl Iterator<Item = &'static Topic> {
     honoured::TOPICS.iter().chain(&reaping::TOPICS)
 }
 
+/// The name and the description of each flag that the command honours.
+pub fn honoured(command: Command) -> impl Iterator<Item = (&'static str, &'static str)> {
+    command.flags().filter(|flag| matches!(flag.treatment, Treatment::Honoured(_))).map(|flag| (flag.name, flag.about))
+}
+
 impl Command {
+    /// As it is typed.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::ReapNode => "reap node",
+            Self::Release => "release",
+        }
+    }
+
     /// Its flags, under their titles.
     fn topics(self) -> Vec<(&'static str, Vec<&'static Flag>)> {
         let whole = |topic: &'static Topic| (topic.title, topic.flags.iter().collect());
         match self {
-            Self::Run => honoured_topics().chain(&unsupported::TOPICS).map(whole).collect(),
+            Self::Run | Self::Release => honoured_topics().chain(&unsupported::TOPICS).map(whole).collect(),
             Self::ReapNode => {
                 [&pass::TOPIC].into_iter().chain(&reaping::TOPICS).map(whole).chain([pass::borrowed()]).collect()
             }
@@ -80,8 +97,10 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
         }
     }
     options.stray_words = line.stray_words;
-    if command == Command::ReapNode {
-        pass::complete(&mut options);
+    match command {
+        Command::Run => {}
+        Command::ReapNode => pass::complete(&mut options),
+        Command::Release => options.settings.mode = Mode::Release,
     }
     options.check().and_then(|()| reaping::check(&mut options)).map_err(UsageError)?;
     Ok(Invocation::Run(Box::new(options)))

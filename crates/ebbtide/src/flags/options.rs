@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ebbtide_cluster::{Connection, LeaseTiming, Rate};
 use ebbtide_core::model::{ObjectKey, Span};
-use ebbtide_core::settings::{Mode, Settings};
+use ebbtide_core::settings::Settings;
 use ebbtide_providers::Setup;
 use reqwest::Url;
 
@@ -72,7 +72,7 @@ impl Options {
 
     /// Whether the Nodes select the machines, and no flag selects groups.
     pub fn is_pass_on_aws(&self) -> bool {
-        self.settings.mode != Mode::Daemon && self.cloud_provider == "aws"
+        self.settings.mode.is_a_pass() && self.cloud_provider == "aws"
     }
 
     /// What no single value's type can tell.
@@ -80,7 +80,7 @@ impl Options {
         if self.settings.scan_interval.is_zero() {
             return Err("--scan-interval: it must be above zero, such as 10s".into());
         }
-        if self.settings.mode != Mode::Daemon {
+        if self.settings.mode.is_a_pass() {
             return Ok(());
         }
         for (flag, name) in [

@@ -1,6 +1,7 @@
 //! What the engine's thread leaves for the HTTP server to read, so that a probe never waits for a plan.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use ebbtide_cluster::{Api, Leadership};
 use ebbtide_core::model::{Span, Timestamp};
@@ -9,6 +10,8 @@ use ebbtide_core::status::Status;
 
 use super::clock::Clock;
 use crate::flags::{HealthLimits, Options};
+
+const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Board {
     pub options: Arc<Options>,
@@ -52,7 +55,7 @@ impl Board {
         let Some(term) = &mut *self.lock() else { return };
         let signs =
             |status: &Status| (status.ticked_at, status.scanned_at, status.cluster_synced, status.provider_reachable);
-        if signs(status) != signs(&term.status) || status.removals != term.status.removals {
+        if signs(status) != signs(&term.status) || status.removals != term.status.removals || status.pass_is_over {
             term.status = Arc::new(status.clone());
         }
         for notice in notices {
@@ -65,6 +68,25 @@ impl Board {
     /// `None` on a standby.
     pub fn term(&self) -> Option<Term> {
         self.lock().clone().filter(|term| term.leadership.is_held())
+    }
+
+    /// The status as last posted, even if the lead has been given up since.
+    pub fn last_status(&self) -> Option<Arc<Status>> {
+        self.lock().as_ref().map(|term| term.status.clone())
+    }
+
+    /// Returns, with what cannot be reached, once the cluster and the cloud have not both been in view for too long.
+    pub async fn blindness(&self) -> String {
+        let (patience, mut seen_at) = (self.options.health_limits.failing, Instant::now());
+        loop {
+            tokio::time::sleep(LOOK_INTERVAL).await;
+            let outages = self.health().outages;
+            if outages.is_empty() {
+                seen_at = Instant::now();
+            } else if seen_at.elapsed() >= patience {
+                return format!("giving up after {}: {}", Span(patience), outages.join("; "));
+            }
+        }
     }
 
     pub fn cluster_outage(&self) -> Option<String> {
@@ -105,8 +127,6 @@ fn overdue(status: &Status, began: Timestamp, limits: HealthLimits, now: Timesta
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     fn verdict(ticked: i64, scanned: Option<i64>, now: i64) -> Option<String> {

@@ -47,7 +47,7 @@ pub fn install() -> Result<PrometheusHandle> {
 
 /// `rate()` misses the first increase of a series that appears only then.
 fn start_at_zero() {
-    let counters = [scaled_up(), unregistered_removed()]
+    let counters = [scaled_up(), unregistered_removed(), late_deletes()]
         .into_iter()
         .chain(["empty", "underutilized", "unready"].map(scaled_down))
         .chain(["cloudProviderError", "apiCallError", "timeout"].map(failed_scale_ups))
@@ -77,6 +77,10 @@ fn failed_scale_ups(reason: &str) -> Counter {
 
 fn unregistered_removed() -> Counter {
     counter!("cluster_autoscaler_old_unregistered_nodes_removed_count")
+}
+
+fn late_deletes() -> Counter {
+    counter!("ebbtide_late_deletes_total")
 }
 
 fn errors(kind: &'static str) -> Counter {
@@ -127,7 +131,7 @@ impl NoticeCounters {
             },
             Notice::Removed(leaver) => finished(leaver, "removed"),
             Notice::Restored { leaver, .. } => finished(leaver, "restored"),
-            Notice::LateDelete { .. } => counter!("ebbtide_late_deletes_total").increment(1),
+            Notice::LateDelete { .. } => late_deletes().increment(1),
             _ => {}
         }
     }

@@ -8,7 +8,7 @@ use ebbtide_cluster::{Executor, Leadership, MachineIds, Watches};
 use ebbtide_core::model::{Change, Kind, Timestamp};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{ClusterRequest, Reply, Request, Ticket};
-use ebbtide_core::settings::{Expander, Mode};
+use ebbtide_core::settings::Expander;
 use ebbtide_core::status::Status;
 use ebbtide_core::{Engine, Output};
 use ebbtide_providers::Dispatcher;
@@ -81,14 +81,14 @@ impl Driver {
         let watches = follow(&watches, &inputs);
         let executor = Executor::new(api, machine_ids, options.status_map());
         let effects = Arc::new(Effects {
-            executor: if options.settings.mode == Mode::Daemon { executor } else { executor.patching() },
+            executor: if options.settings.mode.is_a_pass() { executor.patching() } else { executor },
             dispatcher: Dispatcher::new(provider.clone()),
             leadership: leadership.clone(),
             clock,
             answers: inputs,
             writes: writes.clone(),
         });
-        if options.settings.mode == Mode::Daemon {
+        if !options.settings.mode.is_a_pass() {
             tracing::info!(owner = %identity.owner, seed, "leading");
         }
         board.begin_leading(leadership.clone());

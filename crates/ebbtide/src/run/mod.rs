@@ -1,4 +1,4 @@
-//! `run` and `reap node`: the process's life, from its flags to its exit.
+//! `run`, `release` and `reap node`: the process's life, from its flags to its exit.
 
 mod board;
 mod clock;
@@ -53,8 +53,7 @@ pub fn main(command: Command, arguments: &[String]) -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            let name = if command == Command::Run { "run" } else { "reap node" };
-            eprintln!("error: {error}\n\nRun `ebbtide {name} --help` for the flags.");
+            eprintln!("error: {error}\n\nRun `ebbtide {} --help` for the flags.", command.name());
             ExitCode::from(USAGE_ERROR)
         }
     }
@@ -69,6 +68,7 @@ fn run_to_end(command: Command, options: Options) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(ASYNC_THREADS).enable_all().build()?;
     let result = match command {
         Command::Run => runtime.block_on(serve(options)).map(|()| ExitCode::SUCCESS),
+        Command::Release => runtime.block_on(release(options)),
         Command::ReapNode => runtime.block_on(pass::make(options)),
     };
     // The engine's thread may be asleep on one of the runtime's timers, and would panic if that were shut down.
@@ -88,23 +88,32 @@ struct Process {
 }
 
 async fn serve(options: Options) -> Result<()> {
-    let mut stop = std::pin::pin!(stop_signal()?);
+    let stop = stop_signal()?;
     let process = Process::start(OwnerId::new(options.installation().to_string()), options).await?;
     let address = http::serve(&process.options.address, process.board.clone(), counters::install()?).await?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), instance = %process.identity.instance, %address, "started");
-    let Options { leader_elect, lease_timing, .. } = *process.options;
-    if !leader_elect {
-        return process.lead(Leadership::unelected(), stop, std::future::pending()).await;
-    }
-    let mut elector =
-        Elector::new(&process.api, process.options.lease(), process.identity.instance.to_string(), lease_timing)?;
-    let leadership = tokio::select! {
-        leadership = elector.acquire() => leadership,
-        () = &mut stop => return Ok(()),
+    process.stand_for_election(stop).await
+}
+
+/// Leads as the daemon would, with no port, until the engine has nothing left to clear.
+async fn release(options: Options) -> Result<ExitCode> {
+    let signal = stop_signal()?;
+    let process = Process::start(OwnerId::new(options.installation().to_string()), options).await?;
+    let stop = async {
+        tokio::select! {
+            () = signal => {}
+            outage = process.board.blindness() => tracing::error!("{outage}"),
+        }
     };
-    process.lead(leadership.clone(), stop, elector.keep(&leadership)).await?;
-    elector.release().await;
-    Ok(())
+    process.stand_for_election(stop).await?;
+    match process.board.last_status().filter(|status| status.pass_is_over).map(|status| status.left_behind) {
+        Some(0) => {
+            tracing::info!("released: no removal is under way, and no mark of ours is left");
+            Ok(ExitCode::SUCCESS)
+        }
+        Some(count) => Err(anyhow!("not released: see the {count} warnings above, mend their cause, and run it again")),
+        None => Err(anyhow!("stopped before the release was complete; run it again")),
+    }
 }
 
 impl Process {
@@ -116,6 +125,24 @@ impl Process {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "ebbtide".into());
         let identity = Identity { owner, instance: InstanceId::new(format!("{host}_{:016x}", random())) };
         Ok(Self { options, identity, provider, api, board, writes: watch::Sender::new(()) })
+    }
+
+    /// Leads once it holds the Lease, and gives that up afterwards.
+    async fn stand_for_election(&self, stop: impl Future<Output = ()>) -> Result<()> {
+        let mut stop = std::pin::pin!(stop);
+        let Options { leader_elect, lease_timing, .. } = *self.options;
+        if !leader_elect {
+            return self.lead(Leadership::unelected(), stop, std::future::pending()).await;
+        }
+        let mut elector =
+            Elector::new(&self.api, self.options.lease(), self.identity.instance.to_string(), lease_timing)?;
+        let leadership = tokio::select! {
+            leadership = elector.acquire() => leadership,
+            () = &mut stop => return Ok(()),
+        };
+        self.lead(leadership.clone(), stop, elector.keep(&leadership)).await?;
+        elector.release().await;
+        Ok(())
     }
 
     /// Drives the engine until told to stop, which is success, or until the right to write is lost, which is not.
@@ -137,8 +164,12 @@ impl Process {
             )),
         };
         leadership.resign();
-        if result.is_ok() {
+        let is_over = self.board.last_status().is_some_and(|status| status.pass_is_over);
+        let result = if is_over { Ok(()) } else { result };
+        if result.is_ok() && !is_over {
             tracing::info!("stopping; the next leader resumes whatever is under way");
+        }
+        if result.is_ok() {
             let _ = tokio::time::timeout(STOP_PATIENCE, self.writes.closed()).await;
         }
         result

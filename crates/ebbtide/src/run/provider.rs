@@ -5,7 +5,6 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use ebbtide_cluster::{Api, Connection};
 use ebbtide_core::model::Span;
-use ebbtide_core::settings::Mode;
 use ebbtide_providers::{Env, Provider, Setup};
 
 use crate::flags::Options;
@@ -33,7 +32,7 @@ pub async fn served_cluster(options: &Options) -> Result<Api> {
             let connection = Connection { kubeconfig: Some(file.into()), ..options.connection.clone() };
             Api::set_by(TARGET, &connection, options.rate).await?
         }
-        None if options.settings.mode != Mode::Daemon => {
+        None if options.settings.mode.is_a_pass() => {
             Api::set_by("--local-mode --kubeconfig", &options.connection, options.rate).await?
         }
         None => Api::new(&options.connection, options.rate).await?,

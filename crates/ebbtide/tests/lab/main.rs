@@ -2,6 +2,7 @@
 
 #[cfg(feature = "aws")]
 mod aws;
+mod chart;
 mod claudie;
 #[cfg(feature = "clusterapi")]
 mod clusterapi;
@@ -20,6 +21,7 @@ mod outages;
 mod protocol;
 #[cfg(feature = "aws")]
 mod reaping;
+mod release;
 mod removal;
 mod shrinking;
 

@@ -17,7 +17,6 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use self::report::Report;
-use super::board::Board;
 use super::driver::Driver;
 use super::{Process, stop_signal};
 use crate::flags::Options;
@@ -48,7 +47,7 @@ pub async fn make(mut options: Options) -> Result<ExitCode> {
             None
         }
         refusal = refused.recv() => refusal,
-        outage = blindness(&process.board) => Some(outage),
+        outage = process.board.blindness() => Some(outage),
     };
     leadership.resign();
     let _ = timeout(FLUSH_PATIENCE, async { (events_sent.await, process.writes.closed().await) }).await;
@@ -94,19 +93,5 @@ async fn recall(process: &Process) -> Result<Vec<Reap>> {
             Err(_) => {}
         }
         sleep(LOOK_INTERVAL).await;
-    }
-}
-
-/// Returns, with what cannot be reached, once the cluster and the cloud have not both been in view for too long.
-async fn blindness(board: &Board) -> String {
-    let (patience, mut seen_at) = (board.options.health_limits.failing, Instant::now());
-    loop {
-        sleep(LOOK_INTERVAL).await;
-        let outages = board.health().outages;
-        if outages.is_empty() {
-            seen_at = Instant::now();
-        } else if seen_at.elapsed() >= patience {
-            return format!("giving up after {}: {}", Span(patience), outages.join("; "));
-        }
     }
 }

@@ -117,8 +117,8 @@ fn node_of(leaver: &Leaver) -> NodeRef {
 
 impl Witness for Report {
     fn brief(&mut self, engine: &mut Engine) {
-        for Reap { group, class, killed_at, .. } in self.past.drain(..) {
-            engine.recall_reap(group, class, killed_at);
+        for Reap { group, class, began_at, killed_at } in self.past.drain(..) {
+            engine.recall_reap(group, class, began_at, killed_at);
         }
     }
 
