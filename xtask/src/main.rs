@@ -2,6 +2,7 @@
 
 #[path = "../../crates/lab/src/cache.rs"]
 mod cache;
+mod dist;
 #[path = "../../crates/lab/src/python.rs"]
 mod python;
 
@@ -18,6 +19,8 @@ const USAGE: &str = "\
 usage: cargo xtask TASK
 
   test [ARGS]     check formatting and lints, then run every test; ARGS go to the test harness
+  dist            make the release archive in target/dist; needs helm
+  image           try the image's file system with no container engine; needs root
   python          check the formatting, lints and types of the Python files
   demo [--once]   watch Ebbtide grow and shrink a real cluster on this machine";
 
@@ -27,6 +30,8 @@ const INSTALLER: &str = "--manifest-path=crates/lab/installer/Cargo.toml";
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let outcome = match arguments.split_first() {
+        Some((task, [])) if task == "dist" => dist::archive(),
+        Some((task, [])) if task == "image" => dist::try_image(),
         Some((task, rest)) if task == "test" => test(rest),
         Some((task, [])) if task == "python" => lint_python(),
         Some((task, rest)) if task == "demo" => demo(rest),
