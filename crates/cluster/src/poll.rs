@@ -22,6 +22,8 @@ const REST_PER_WORK: u32 = 4;
 /// A server that is starting refuses everything, so a refusal that would cost a guard or the run is believed only
 /// after this many.
 const REFUSALS_DOUBTED: u32 = 3;
+/// An outage fails every kind, so the lesser ones are named only if it lasts.
+const FAILURES_UNTOLD: u32 = 20;
 
 impl Watches {
     /// As [`Watches::start`], by listing again and again. `refused` is told if Nodes or pods may not be listed at all.
@@ -73,7 +75,7 @@ impl<T: From<(Kind, Change)>> Poll<T> {
             if is_refusal(&failure) && (!is_doubted || failures > REFUSALS_DOUBTED) {
                 return self.give_up(&failure).await;
             }
-            if failures == 1 && self.kind.is_essential() && !is_refusal(&failure) {
+            if !is_refusal(&failure) && failures == if self.kind.is_essential() { 1 } else { FAILURES_UNTOLD } {
                 tracing::warn!(%failure, "cannot list {}; trying again", resource(self.kind).1);
             }
             if std::mem::take(&mut self.is_current) {

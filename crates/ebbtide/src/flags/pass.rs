@@ -57,6 +57,9 @@ pub fn complete(options: &mut Options) {
     if !settings.reap.is_on() {
         options.warnings.push("every class is turned off, so no reap will begin".into());
     }
+    if settings.reap.unjoined && options.cloud_provider != "aws" {
+        options.without_effect.insert("reap-unjoined", "Only AWS tells a single pass when a machine was launched");
+    }
     // A CronJob that passes it has been reaping its own cluster, and must not turn to another.
     if !options.local_mode && options.connection.kubeconfig.take().is_some() {
         options.without_effect.insert("kubeconfig", "As in governor, it is read only with --local-mode");

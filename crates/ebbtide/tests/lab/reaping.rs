@@ -152,6 +152,9 @@ async fn a_working_node_is_replaced_first_and_its_removal_survives_a_kill() -> R
     first.until("the node is fenced", async || is_preparing()).await?;
     lab.for_scans(2, "the drain waits for the replacement", async || is_preparing()).await?;
     assert!(first.terminate().await?.success());
+    let fenced = lab.api().get(&format!("/api/v1/nodes/{worn}")).await?;
+    pass(&lab, &["--region=us-east-2"], 0, "0 reaped, 0 failed").await?;
+    assert_eq!(lab.api().get(&format!("/api/v1/nodes/{worn}")).await?, fenced, "another region's pass leaves it alone");
     lab.cloud.resume();
 
     pass(&lab, &[&flags[..], &["--drain-timeout=2"]].concat(), 1, "0 reaped, 1 failed").await?;

@@ -21,8 +21,6 @@ use super::driver::Driver;
 use super::{Process, stop_signal};
 use crate::flags::Options;
 
-/// Each pass resumes the removals of the last. A daemon's owner always has a slash, so it is never this.
-const OWNER: &str = "reap-node";
 const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 /// How long writes, events and pushes may delay the exit. It is within a pod's usual grace period.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
@@ -30,7 +28,7 @@ const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
 pub async fn make(mut options: Options) -> Result<ExitCode> {
     let mut stop = std::pin::pin!(stop_signal()?);
     complete(&mut options, &Env::of_process())?;
-    let process = Process::start(OwnerId::new(OWNER), options).await?;
+    let process = Process::start(owner(&options), options).await?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), dry_run = process.options.dry_run, "the pass begins");
     let past = tokio::select! {
         past = recall(&process) => past?,
@@ -57,6 +55,12 @@ pub async fn make(mut options: Options) -> Result<ExitCode> {
     let tally = tally.borrow();
     tracing::info!("{}", tally.summary(process.options.dry_run));
     Ok(if fault.is_some() || tally.has_failures() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Each pass resumes the removals of the last, and leaves those of another region's CronJob alone. No daemon's owner has a
+/// colon.
+fn owner(options: &Options) -> OwnerId {
+    OwnerId::new(format!("reap-node:{}", options.settings.reap.region.as_deref().unwrap_or_default()))
 }
 
 /// Fills in what governor takes from its surroundings.
