@@ -110,6 +110,7 @@ fn spared_for(why: &Keep) -> &'static str {
         }
         Keep::Spared(Spared::Unreapable) | Keep::RecentlyRestored => "failedBefore",
         Keep::Spared(Spared::KillLimit | Spared::Throttled(_) | Spared::Sibling(_)) => "turn",
+        Keep::Budget(..) => "budget",
         Keep::Blocked(..) => "pod",
         Keep::Storage(_) => "storage",
         Keep::IdentityInDoubt => "identity",
