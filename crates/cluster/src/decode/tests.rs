@@ -201,13 +201,18 @@ fn a_node_keeps_its_marks_and_gets_its_machine_from_the_provider() {
                      "annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}", "note": "a \"b\""}},
         "spec": {"providerID": "cloud://i-1", "taints": [{"key": "k", "effect": "NoExecute"}]},
         "status": {"allocatable": {"cpu": "3900m", "pods": "110"}, "conditions": [
-            {"type": "Ready", "status": "True"}, {"type": "DiskPressure", "status": "False"}]},
+            {"type": "Ready", "status": "True"},
+            {"type": "DiskPressure", "status": "False", "lastTransitionTime": "1970-01-01T00:02:00Z"}]},
     });
     let node = decoded!(Node, json, Object::Node(node) => node);
     assert_eq!((node.revision, node.created, node.machine), (Revision(12), Timestamp(60_000), Some("i-1".into())));
     assert_eq!(node.annotations, [("note", "a \"b\"")].into_iter().collect());
     assert_eq!(node.taints, [Taint::new("k", "", TaintEffect::NoExecute)]);
-    assert_eq!(node.conditions, Conditions { ready: true, ..Conditions::default() });
+    assert_eq!(node.conditions, Conditions { ready: true, since: node.created, ..Conditions::default() });
+    assert_eq!(
+        node.reported[1],
+        Condition { name: "DiskPressure".into(), status: "False".into(), since: Timestamp(120_000) }
+    );
     assert_eq!(node.allocatable, Resources::new(3900, 0, 110));
 }
 
