@@ -11,7 +11,7 @@ use super::ghosts::Ghosts;
 use crate::model::{Aftermath, Class, GroupId, MachineId, PastReap, Timestamp, marks};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
-use crate::plan::reap::{self, Exam, PROBATION, Vitals};
+use crate::plan::reap::{self, Exam, NotedSpare, PROBATION, Vitals};
 use crate::plan::{Census, Situation, has_successor};
 use crate::protocol::{ClusterRequest, NodeEdit, Ticket};
 use crate::reason::{Brake, Keep};
@@ -73,6 +73,7 @@ impl Engine {
         let Reaper { vitals, flaps, is_stale, .. } = &mut self.reaper;
         vitals.flaps = flaps.count(&self.cluster, self.out.now);
         vitals.flaps_are_awaited = self.settings.reap.flappy && flaps.are_awaited();
+        vitals.must_cut = !self.manners.replaces_afresh();
         vitals.may_remove_nodeless =
             self.ledger.is_kept() || (self.manners.replaces_afresh() && self.manners.may_repeat(Aftermath::Replace));
         *is_stale = false;
@@ -181,7 +182,7 @@ impl Engine {
         let underway = self.removals.underway(self.out.now);
         for node in self.cluster.hosts().map(|(_, host)| &host.node) {
             let noted = reap::noted_spare(node, &self.fleet, &underway);
-            let is_spent = noted.is_some_and(|(_, is_there)| !is_there || self.settings.mode == Mode::Release);
+            let is_spent = noted.is_some_and(|it| it == NotedSpare::Spent || self.settings.mode == Mode::Release);
             let is_free = |machine: &&_| !underway.machines.contains(*machine);
             if let Some(machine) = node.machine.as_ref().filter(|_| is_spent).filter(is_free)
                 && (!self.settings.mode.is_a_pass() || self.reaper.erased.insert(machine.clone()))

@@ -65,6 +65,8 @@ pub(crate) struct Fill {
     pub lost: u32,
     /// When the youngest node that pods cannot or should not use was born.
     pub youngest_unfit: Option<Timestamp>,
+    /// The youngest node that is not leaving is sick. It may be a spare that came before the present reap began.
+    pub newest_is_sick: bool,
     /// Its own maximum and the cluster's limits allow one more.
     pub has_room: bool,
 }

@@ -76,6 +76,8 @@ pub(crate) struct Underway {
     pub refills: HashMap<GroupId, u32>,
     /// The groups that hold a spare which a reap has yet to use.
     pub renewing: HashSet<GroupId>,
+    /// The spares that reaps have taken for their own, each by its group and the size that it gave that.
+    pub spares: Vec<(GroupId, u32)>,
 }
 
 impl Underway {

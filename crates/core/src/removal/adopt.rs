@@ -12,7 +12,7 @@ use super::renew::{Renewal, without_spare};
 use super::vigil::Vigil;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
-use crate::model::{Aftermath, GroupId, MachineId, MachineState, Node, NodeUid, Timestamp, Timing};
+use crate::model::{Aftermath, GroupId, MachineId, MachineState, Node, NodeUid, Raise, Spare, Timestamp, Timing};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
 use crate::settings::Mode;
@@ -26,6 +26,11 @@ impl Removals {
     }
 
     fn resume(&mut self, mut case: Case, cx: &mut Context) {
+        // A predecessor's clock may have been ahead, and a reap would wait for ours to catch up.
+        case.progress.started_at = case.progress.started_at.min(cx.now);
+        if let Some(Spare { raise: Raise::GrantedAt(at), .. }) = &mut case.progress.spare {
+            *at = cx.now.min(*at);
+        }
         case.suspect_marks(cx);
         case.look_at_storage(cx);
         let phase = case.progress.phase;
@@ -86,7 +91,7 @@ impl Removals {
             None
         };
         let taint = marks::leaving_taint(node).filter(|_| is_doomed || is_leftover);
-        let mut is_resumable = false;
+        let (mut is_resumable, mut recorded_class) = (false, None);
         let mut progress = match found {
             Found::Foreign(_) | Found::Nothing | Found::Noise if cx.settings.mode.is_a_pass() => return None,
             Found::Foreign(what) => return leave_alone(what, cx),
@@ -115,6 +120,7 @@ impl Removals {
             }
             Found::Ours(record) => {
                 let is_ours = marks::leaving_taint(node) == Some(&record.progress.taint);
+                recorded_class = record.progress.cause.class().filter(|_| is_ours);
                 let cut_seen = is_sealed(node, &record.progress, cx.now);
                 let call = record.progress.call.map(|call| Call {
                     cut_seen,
@@ -157,7 +163,9 @@ impl Removals {
         if is_doomed {
             progress.phase = Phase::Sending;
         }
-        Some(Case::new(progress, Some(node.reference()), is_resumable, cx.now))
+        let mut case = Case::new(progress, Some(node.reference()), is_resumable, cx.now);
+        case.recorded_class = recorded_class;
+        Some(case)
     }
 
     /// The only Node of a machine that no removal follows, if we may write to it.

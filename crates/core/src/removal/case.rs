@@ -8,7 +8,7 @@ use super::raise::Raising;
 use super::record::{Call, Progress};
 use super::storage::Dealings;
 use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
-use crate::model::{Cluster, Node, NodeRef, Revision, Text, Timestamp};
+use crate::model::{Class, Cluster, Node, NodeRef, Revision, Text, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Errand;
 use crate::plan::{is_ready, node_objection};
@@ -47,6 +47,8 @@ pub(super) struct Case {
     pub phase_since: Timestamp,
     /// An eviction has been sent, so the disruption has begun.
     pub has_evicted: bool,
+    /// What an unvouched record says that it is reaped for. That can only make other reaps wait.
+    pub recorded_class: Option<Class>,
     seen: Option<(Revision, Option<Text>)>,
     record_is_foreign: bool,
     /// The Node at this revision needed no edit for this progress.
@@ -74,6 +76,7 @@ impl Case {
             raising: Raising::default(),
             phase_since: now,
             has_evicted: false,
+            recorded_class: None,
             seen: None,
             record_is_foreign: false,
             in_step: None,

@@ -131,8 +131,10 @@ impl Restoring {
         self.was_shut |= case.shut_since.is_some();
         // The provider's marks go first: while they stand, the machine may still be taken.
         let is_open = case.withdraw(cx) && case.reopen(&self.notes, cx);
+        // A reap's cut that fell on something else has lowered the size all the same.
+        let is_refilled = !case.progress.call.is_some_and(|call| call.was_accepted) || case.refill(self.since, cx);
         // The storage record tells by itself what to undo, so the Node need not wait for it.
-        if case.reopen_storage(cx) && is_open && !case.is_raising() {
+        if case.reopen_storage(cx) && is_open && is_refilled && !case.is_raising() {
             if let Some(node) = case.node(cx.cluster).filter(|node| node.cordoned && self.was_shut) {
                 cx.out.tell(Notice::CordonLeft(node.reference()));
             }
@@ -141,7 +143,11 @@ impl Restoring {
         }
         let unwithdrawn = case.provider_error.clone().filter(|_| case.undo_owed).map(Stuck::ProviderStep);
         let unwritable = case.node_error.clone().map(Stuck::NodeUnwritable);
-        if let Some(why) = unwithdrawn.or(unwritable).or(case.storage.error.clone().map(Stuck::StorageRecord)) {
+        let unraised =
+            case.raising.failure.as_ref().filter(|_| !is_refilled).map(|error| Stuck::Refill(error.to_string()));
+        if let Some(why) =
+            unwithdrawn.or(unwritable).or(unraised).or(case.storage.error.clone().map(Stuck::StorageRecord))
+        {
             case.raise_alarm(self.since, RESTORING_PATIENCE, why, cx);
         }
         Next::Stay

@@ -8,7 +8,7 @@ use crate::model::{Raise, Timestamp, Timing};
 use crate::notice::Notice;
 use crate::outbox::{Errand, Outbox};
 use crate::protocol::{CloudError, CloudRequest, Ticket};
-use crate::reason::GrowCause;
+use crate::reason::{GrowCause, Phase};
 use crate::settings::START_GRACE;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,7 +61,7 @@ impl Case {
             (Stage::Idle, Raise::Owed) if self.raising.retry.is_ready(cx.out) => return self.read(cx.now, cx),
             (Stage::Reading(as_of), _) => return self.read(as_of, cx),
             (Stage::Entering(entry, start_by), Raise::SentFrom(from)) => {
-                let has_no_record = self.node(cx.cluster).is_none();
+                let has_no_record = self.node(cx.cluster).is_none() || self.progress.phase == Phase::Restoring;
                 if cx.ledger.has(entry) && (has_no_record || self.keep_shut(cx)) {
                     let (group, to) = (self.progress.group.clone(), from + 1);
                     let change = cx.fleet.groups.get(&group).map(|group| group.change(from, to));

@@ -11,7 +11,7 @@ use super::{Context, Removal, Removals, Stage};
 use crate::model::{Aftermath, Class, GroupId, Node, Raise, Spare, Timestamp, Timing, UnusedSpare, marks};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
-use crate::plan::reap::{Exam, Reaping, Standing, brake_on, lasting_size, noted_spare};
+use crate::plan::reap::{Exam, NotedSpare, Reaping, Standing, brake_on, lasting_size, noted_spare};
 use crate::reason::{Keep, Phase, Spared, Undone};
 use crate::settings::Settings;
 
@@ -63,13 +63,16 @@ impl Removals {
 fn renewal(class: Class, id: &GroupId, cx: &Context) -> (Aftermath, Option<Spare>) {
     let Some(group) = cx.fleet.groups.get(id) else { return without_spare(cx) };
     let is_at_minimum = lasting_size(group, cx.underway) <= group.spec.min;
-    if !class.is_drained() && (cx.manners.replaces_afresh() || !is_at_minimum) {
+    let nodes = cx.cluster.hosts().map(|(_, host)| &host.node).filter(|node| cx.fleet.group_of(node) == Some(id));
+    let left = nodes.filter_map(|node| noted_spare(node, cx.fleet, cx.underway)).find_map(|noted| match noted {
+        NotedSpare::Free(size) => Some(size),
+        NotedSpare::Doubtful | NotedSpare::Spent => None,
+    });
+    if left.is_none() && !class.is_drained() && (cx.manners.replaces_afresh() || !is_at_minimum) {
         return without_spare(cx);
     }
-    let nodes = cx.cluster.hosts().map(|(_, host)| &host.node).filter(|node| cx.fleet.group_of(node) == Some(id));
-    let left = nodes.filter_map(|node| noted_spare(node, cx.fleet, cx.underway)).find(|(_, is_there)| *is_there);
     let owed = Spare::owed(Timing::BeforeTheCut);
-    let spare = left.map_or(owed, |(size, _)| Spare { raise: Raise::GrantedAt(cx.now), size, ..owed });
+    let spare = left.map_or(owed, |size| Spare { raise: Raise::GrantedAt(cx.now), size, ..owed });
     (Aftermath::Shrink, Some(spare))
 }
 
@@ -77,7 +80,7 @@ impl Removal {
     /// The reap as the kill limit sees it.
     pub(super) fn reaping(&self, lingers: bool) -> Option<Reaping> {
         let Self { case, stage } = self;
-        let class = case.progress.cause.class().filter(|class| *class != Class::Ghost)?;
+        let class = case.progress.cause.class().or(case.recorded_class).filter(|class| *class != Class::Ghost)?;
         let standing = match (stage, case.progress.phase, lingers) {
             (Stage::Restoring(_), ..) => return None,
             (Stage::Renewing(renewal), ..) => renewal.standing(),
@@ -174,7 +177,7 @@ impl Case {
     }
 
     /// The spare that was to come first, if it may have been asked for.
-    fn raised_spare(&self) -> Option<Spare> {
+    pub fn raised_spare(&self) -> Option<Spare> {
         self.progress.spare.filter(|spare| spare.timing == Timing::BeforeTheCut && spare.raise != Raise::Owed)
     }
 

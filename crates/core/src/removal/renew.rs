@@ -50,6 +50,8 @@ impl Renewal {
             return if is_overdue { Err(Undone::ApiFailed(error)) } else { Ok(Next::Stay) };
         }
         self.in_step_at = cx.now;
+        // Marks that a predecessor may have left hold the group's turn, and this may wait for hours.
+        case.withdraw(cx);
         if !self.pods_may_go(case, cx)? {
             self.admitted_at = None;
             return Ok(Next::Stay);
@@ -101,6 +103,9 @@ impl Renewal {
             _ if case.ask_for_raise(cx) == Asked::AtMaximum => {}
             _ => return Ok(false),
         }
+        if cx.fleet.groups.get(&case.progress.group).is_some_and(|group| cx.exam().needs_room(group, cx.underway)) {
+            return Err(Undone::Needed(Keep::GroupMinimum));
+        }
         (case.progress.aftermath, case.progress.spare) = without_spare(cx);
         case.raising = Default::default();
         Ok(true)
@@ -116,6 +121,7 @@ impl Renewal {
         let has_failed = group.memory.backoff.as_ref().is_some_and(|backoff| backoff.failed_at >= at);
         let is_usable = fill.is_some_and(|fill| {
             fill.lost <= spare.lost
+                && !fill.newest_is_sick
                 && fill.youngest_unfit <= Some(case.progress.started_at)
                 && lasting_size(group, cx.underway) + 1 >= spare.size
         });

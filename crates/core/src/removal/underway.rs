@@ -26,6 +26,8 @@ impl Removals {
             let is_slow = matches!(stage, Stage::Watching(_)) && now.since(called_at) > vigil::TERMINATION_PATIENCE;
             let lingers = case.stuck.is_some() || is_slow;
             underway.reaps.extend(removal.reaping(lingers));
+            let spare = case.raised_spare().filter(|_| *phase != Phase::Restoring);
+            underway.spares.extend(spare.map(|spare| (group.clone(), spare.size)));
             if case.owes_refill() && *phase >= Phase::Terminating && *phase != Phase::Restoring {
                 *underway.refills.entry(group.clone()).or_default() += 1;
             }

@@ -21,6 +21,7 @@ mod neighbours;
 mod reap_brake;
 mod reap_dead;
 mod reap_ghosts;
+mod reap_overlaps;
 mod reap_pace;
 mod reap_pass;
 mod reap_working;

@@ -41,14 +41,18 @@ fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, under
             *(if is_lost(machine, state) { &mut fill.lost } else { &mut fill.arriving }) += 1;
         }
     }
+    let mut newest = None;
     for (node, state) in entry.nodes.iter().filter_map(|(slot, state)| Some((&cluster.host(*slot)?.node, state))) {
         fill.arriving += u32::from(exam.is_booting(node));
         let is_sick = exam.is_unhealthy(node) || exam.fits(Class::Tainted, node);
+        newest = newest.max(
+            (*state != NodeState::Leaving && !node.has_taint(marks::LEAVING_TAINT)).then_some((node.created, !is_sick)),
+        );
         if is_sick || node.cordoned || *state != NodeState::Ready {
             fill.youngest_unfit = fill.youngest_unfit.max(Some(node.created));
         }
     }
-    Some(fill)
+    Some(Fill { newest_is_sick: newest.is_some_and(|(_, is_well)| !is_well), ..fill })
 }
 
 /// The group's size once the cuts that are under way have been made.
@@ -56,9 +60,34 @@ pub(crate) fn lasting_size(group: &Group, underway: &Underway) -> u32 {
     group.settled_size().saturating_sub(underway.uncut.get(&group.spec.id).copied().unwrap_or(0))
 }
 
-/// The size that the node's group had with the spare of an undone reap, and whether it still has that.
-pub(crate) fn noted_spare(node: &Node, fleet: &Fleet, underway: &Underway) -> Option<(u32, bool)> {
+impl Exam<'_> {
+    /// Whether a reap needs its spare first, since the cut alone would take the group below its minimum.
+    pub fn needs_room(self, group: &Group, underway: &Underway) -> bool {
+        let size = lasting_size(group, underway);
+        self.vitals.must_cut && size <= group.spec.min && size < group.spec.max
+    }
+}
+
+/// What has become of the spare of an undone reap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NotedSpare {
+    /// The group still has this size with it.
+    Free(u32),
+    /// A removal under way will take it, unless that is undone.
+    Doubtful,
+    Spent,
+}
+
+pub(crate) fn noted_spare(node: &Node, fleet: &Fleet, underway: &Underway) -> Option<NotedSpare> {
     let size = node.annotations.get(marks::SPARE)?.parse().unwrap_or(u32::MAX);
     let group = fleet.groups.get(fleet.group_of(node)?).filter(|group| group.current().is_some())?;
-    Some((size, lasting_size(group, underway) >= size && size > group.spec.min))
+    // Once the group has grown, its size no longer shows that a reap has used the spare.
+    let is_taken = underway.spares.iter().any(|(id, taken)| *id == group.spec.id && *taken == size);
+    Some(if is_taken || group.settled_size() < size || size <= group.spec.min {
+        NotedSpare::Spent
+    } else if lasting_size(group, underway) < size {
+        NotedSpare::Doubtful
+    } else {
+        NotedSpare::Free(size)
+    })
 }

@@ -15,7 +15,7 @@ use hashbrown::{HashMap, HashSet};
 pub(crate) use self::brake::{PROBATION, brake_on, brakes, short_listings};
 pub(crate) use self::exam::Exam;
 pub(crate) use self::fate::fate;
-pub(crate) use self::fill::{fills, lasting_size, noted_spare};
+pub(crate) use self::fill::{NotedSpare, fills, lasting_size, noted_spare};
 pub(crate) use self::pace::{Reaping, Standing};
 pub(crate) use self::surplus::{has_unused_spare, unused_spares};
 use self::veto::Veto;
@@ -43,6 +43,8 @@ pub(crate) struct Vitals {
     pub tried: HashSet<MachineId>,
     /// A delete of a machine with no Node can be written down, or is safe to repeat.
     pub may_remove_nodeless: bool,
+    /// The provider can destroy a machine only by lowering its group's size.
+    pub must_cut: bool,
 }
 
 #[derive(Debug, Default)]

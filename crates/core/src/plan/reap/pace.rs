@@ -46,7 +46,9 @@ impl Exam<'_> {
             return Some((Spared::KillLimit, None));
         }
         let unkilled = others.filter(counts).filter(|other| other.standing != Standing::Killed);
-        if let Some(pause) = unkilled.map(|other| self.pause(other.class, class)).find(|pause| !pause.is_zero()) {
+        // Either of two reaps may come to its delete first.
+        let mut between = unkilled.map(|other| self.pause(other.class, class).max(self.pause(class, other.class)));
+        if let Some(pause) = between.find(|pause| !pause.is_zero()) {
             return Some((Spared::Throttled(pause), None));
         }
         let pauses = self.past().map(|past| (past.killed_at, self.pause(past.class, class)));

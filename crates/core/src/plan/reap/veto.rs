@@ -57,6 +57,10 @@ impl<'a> Veto<'a> {
                 None => self.against_absentee(&leaver.machine, group),
             })
             .or_else(|| self.underway.unsettled.contains(&leaver.group).then_some(Keep::GroupUnsettled))
+            .or_else(|| {
+                let is_full = group.fill.is_some_and(|fill| !fill.has_room);
+                (is_full && self.exam.needs_room(group, self.underway)).then_some(Keep::GroupMinimum)
+            })
             .or_else(|| group.is_held(&leaver.machine, self.exam.now).then_some(Keep::RecentlyRestored))
     }
 

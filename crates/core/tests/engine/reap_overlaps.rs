@@ -1,0 +1,137 @@
+//! Reaps that meet each other, growth, a group's minimum or a restart.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::{Keep, Spared, Stuck, Undone};
+
+use crate::bench::*;
+use crate::build::*;
+use crate::reapable::*;
+
+/// Group `a` has ten nodes, and an eleventh that came for an undone reap of `a-1`.
+fn with_left_spare() -> Bench {
+    let mut bench = Bench::reaping(11).unpaced(1);
+    bench.edit_node("a-1", |node| node.annotations.insert(marks::SPARE, "11"));
+    bench
+}
+
+#[test]
+fn a_left_spare_serves_one_reap_though_the_group_has_grown() {
+    let mut bench = with_left_spare();
+    bench.add_nodes("a", 1);
+    ["a-2", "a-3"].into_iter().for_each(|node| bench.wear(node));
+    bench.run_with_cloud_to(300);
+    assert_eq!((bench.reaped().len(), bench.resizes(), bench.size()), (2, vec!["a 11->12".into()], 11));
+}
+
+#[test]
+fn it_serves_a_dead_node_too() {
+    let mut bench = with_left_spare();
+    bench.kill("a-1");
+    bench.run_with_cloud_to(100);
+    assert_eq!((bench.reaped(), bench.size()), (vec!["a-1".into()], 10));
+}
+
+#[test]
+fn it_is_no_replacement_if_it_has_come_up_sick() {
+    let mut bench = with_left_spare();
+    bench.edit_node("a-11", |node| node.created = Timestamp(START.0 - 60_000));
+    bench.silence("a-11", 10);
+    bench.wear("a-1");
+    bench.run_to(200);
+    assert_eq!((bench.marks("a-1"), bench.deletes().len()), (DRAINING.into(), 0));
+}
+
+#[test]
+fn its_note_outlasts_a_removal_that_is_undone() {
+    let mut bench = with_left_spare();
+    bench.edit_node("a-2", |node| node.taints.push(taint(marks::LEAVING_TAINT)));
+    bench.run_to(100);
+    assert_eq!((bench.undone().len(), bench.note("a-1", marks::SPARE)), (1, Some("11".into())));
+}
+
+#[test]
+fn no_pod_is_evicted_for_a_cut_that_the_minimum_will_forbid() {
+    for minimum in [3, 4] {
+        let mut bench = Bench::reaping(3);
+        (bench.manners.can_replace, bench.pool("a").spec.min) = (false, minimum);
+        let refusal = || Meddle::Answer(Reply::Resized(Err(CloudError::Refused("denied".into()))));
+        bench.meddle(move |it| matches!(it, Request::Cloud(CloudRequest::Resize { .. })).then(refusal));
+        bench.wear("a-2");
+        bench.add_pod("web", &replica("web", 100).on("a-2"));
+        bench.run_to(100);
+        assert_eq!((bench.evictions().len(), bench.undone().len()), (0, usize::from(minimum == 3)));
+        assert_eq!(bench.waits_for("a-2") == Some(Keep::GroupMinimum), minimum == 4);
+    }
+}
+
+#[test]
+fn a_rotation_with_no_throttle_of_its_own_is_not_overtaken_by_a_reap_with_one() {
+    let mut bench = Bench::reaping(10);
+    let reap = &mut bench.settings.reap;
+    (reap.old, reap.max_kills, reap.old_throttle, reap.wants_stable_group) = (true, 2, secs(0), false);
+    bench.run_to(20);
+    bench.kill("a-9");
+    bench.run_to(60);
+    assert_eq!(bench.spared("a-9"), Some(Spared::Throttled(secs(300))));
+}
+
+#[test]
+fn a_resumed_reap_that_waits_for_pods_leaves_its_group_free() {
+    let mut bench = Bench::reaping(10);
+    bench.wear("a-1");
+    bench.add_pod("job", &protected("a-1"));
+    bench.run_to(50);
+    bench.crash();
+    bench.kill("a-3");
+    bench.run_to(100);
+    assert_eq!(bench.reaped(), ["a-3"]);
+}
+
+#[test]
+fn a_delete_that_only_its_record_tells_of_counts_against_the_kill_limit() {
+    let mut bench = Bench::reaping(20).unpaced(1);
+    bench.settings.write_ledger = false;
+    ["a-1", "a-2"].into_iter().for_each(|node| bench.kill(node));
+    bench.run_to(50);
+    bench.crash();
+    bench.run_to(200);
+    assert_eq!((bench.reaped().len(), bench.spared("a-2")), (1, Some(Spared::KillLimit)));
+}
+
+#[test]
+fn a_spare_that_was_granted_by_a_clock_ahead_of_ours_is_not_waited_for() {
+    let mut bench = Bench::reaping(3);
+    bench.wear("a-2");
+    bench.now = START + secs(3000);
+    bench.run_to(3020);
+    bench.crash();
+    bench.now = START;
+    bench.run_with_cloud_to(100);
+    assert_eq!((bench.reaped(), bench.resizes().len()), (vec!["a-2".into()], 1));
+}
+
+#[test]
+fn a_cut_that_fell_on_another_machine_is_made_up_for() {
+    let mut bench = Bench::reaping(10);
+    bench.manners.can_replace = false;
+    bench.kill("a-2");
+    bench.run_to(6);
+    bench.set_state("a-2", MachineState::Running);
+    bench.run_to(35);
+    bench.unlist("a-1");
+    bench.delete_node("a-1");
+    bench.run_to(200);
+    assert_eq!((bench.undone(), bench.size(), bench.marks("a-2")), (vec![Undone::Absorbed], 10, String::new()));
+}
+
+#[test]
+fn a_delete_that_pass_after_pass_hands_on_is_called_stuck() {
+    let mut bench = Bench::reaping(10).in_one_pass();
+    bench.kill("a-2");
+    bench.run_to(200);
+    bench.crash();
+    bench.now = START + secs(1000);
+    bench.run_to(1060);
+    assert_eq!(bench.stuck(), Some(Stuck::StillListed));
+}
