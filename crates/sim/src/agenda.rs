@@ -8,7 +8,7 @@ use ebbtide_core::model::Timestamp;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// When every run begins: a midnight, so that elapsed time reads as the time of day.
+/// When a run begins unless it says otherwise: a midnight, so that elapsed time reads as the time of day.
 pub const START: Timestamp = Timestamp::from_unix_seconds(1_767_225_600);
 /// Later than any run lasts.
 pub const NEVER: Timestamp = Timestamp(i64::MAX);

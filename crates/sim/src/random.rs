@@ -3,7 +3,7 @@
 use ebbtide_core::model::Span;
 use ebbtide_core::settings::Settings;
 
-use crate::agenda::{Dice, seconds};
+use crate::agenda::{Dice, START, seconds};
 use crate::scenario::{
     Action, Call, Cloud, Cpu, Group, Name, Removal, Scenario, States, Step, Time, Topology, Watch, Workload,
     WorkloadKind,
@@ -25,8 +25,10 @@ impl Scenario {
         let groups = groups(&mut dice);
         let mut scenario = Self {
             about: String::new(),
+            start: START,
             duration: seconds(0),
             replicas: dice.number(1..=2),
+            pass_interval: None,
             settings: settings(&mut dice),
             cloud: cloud(&mut dice),
             workloads: workloads(&mut dice, &groups),
@@ -38,7 +40,8 @@ impl Scenario {
         let mut storm = Storm { dice, scenario: &scenario, steps: Vec::new() };
         storm.brew();
         scenario.timeline = storm.steps;
-        scenario.about = describe(&scenario);
+        scenario.maybe_add_reaping(seed);
+        scenario.about = describe(&scenario) + &scenario.about;
         scenario.maybe_add_storage(seed);
         scenario
     }

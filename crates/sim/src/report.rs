@@ -7,7 +7,6 @@ use ebbtide_core::model::Timestamp;
 use ebbtide_core::notice::Notice;
 use serde::Serialize;
 
-use crate::agenda::START;
 use crate::check::{Guarantee, Violation};
 use crate::world::{Fact, World, phase};
 
@@ -87,6 +86,8 @@ pub struct Coverage {
     pub faults: BTreeMap<&'static str, u64>,
     /// Each change of a removal's phase.
     pub transitions: BTreeMap<String, u64>,
+    /// Each class that was reaped, and each brake and kind of budget that held a removal back.
+    pub reaping: BTreeMap<String, u64>,
     /// Each reason for which the checker waived a rule.
     pub waivers: BTreeMap<&'static str, u64>,
 }
@@ -99,6 +100,7 @@ impl Coverage {
         }
         merge(&mut self.faults, other.faults);
         merge(&mut self.transitions, other.transitions);
+        merge(&mut self.reaping, other.reaping);
         merge(&mut self.waivers, other.waivers);
     }
 }
@@ -146,17 +148,18 @@ pub struct Entry {
 #[derive(Clone)]
 pub(crate) struct Log {
     detail: Detail,
+    start: Timestamp,
     pub entries: Vec<Entry>,
 }
 
 impl Log {
-    pub fn new(detail: Detail) -> Self {
-        Self { detail, entries: Vec::new() }
+    pub fn new(detail: Detail, start: Timestamp) -> Self {
+        Self { detail, start, entries: Vec::new() }
     }
 
     pub fn write(&mut self, detail: Detail, now: Timestamp, source: Source, text: impl FnOnce() -> String) {
         if detail <= self.detail {
-            self.entries.push(Entry { at_millis: now.since(START).as_millis() as u64, source, text: text() });
+            self.entries.push(Entry { at_millis: now.since(self.start).as_millis() as u64, source, text: text() });
         }
     }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use ebbtide_core::model::{Span, marks};
 use ebbtide_core::notice::{Notice, Subject};
 use ebbtide_core::protocol::Request;
+use ebbtide_core::reason::{BudgetHold, Keep};
 
-use crate::agenda::START;
 use crate::check::{Checker, has_record};
 use crate::report::{Coverage, Summary};
 use crate::scenario::{Action, Call, Expectation, Measure, Name};
@@ -32,6 +32,7 @@ pub struct Tally {
     machine_time: Duration,
     peak_nodes: usize,
     transitions: BTreeMap<String, u64>,
+    reaping: BTreeMap<String, u64>,
 }
 
 impl Tally {
@@ -40,7 +41,7 @@ impl Tally {
             Fact::Launched(machine) => self.events.push((Measure::Launches, About::Machine(*machine))),
             Fact::Vanished(machine) => {
                 self.events.push((Measure::Destroyed, About::Machine(*machine)));
-                self.machine_time += world.now.since(world.machines[*machine].launched.max(START));
+                self.machine_time += world.now.since(world.machines[*machine].launched.max(world.scenario.start));
             }
             Fact::Evicted { workload } => self.events.push((Measure::Evictions, About::Workload(*workload))),
             Fact::Bound { waited } => self.waits.push(*waited),
@@ -56,6 +57,10 @@ impl Tally {
         *self.transitions.entry(format!("{from} -> {to}")).or_default() += 1;
     }
 
+    fn reaped(&mut self, case: &str) {
+        *self.reaping.entry(case.into()).or_default() += 1;
+    }
+
     pub fn landed(&mut self, world: &World, request: &Request) {
         match Call::of(request) {
             Call::Resize => self.events.extend(world.group_of(request).map(|at| (Measure::Resizes, About::Group(at)))),
@@ -69,7 +74,15 @@ impl Tally {
     pub fn hear(&mut self, world: &World, notice: &Notice) {
         match notice {
             Notice::RemovalAdvanced { from, to, .. } => self.transition(from.name(), to.name()),
-            Notice::Removed(_) => self.transition("cleaning", "removed"),
+            Notice::Removed(leaver) => {
+                self.transition("cleaning", "removed");
+                leaver.cause.class().inspect(|class| self.reaped(class.name()));
+            }
+            Notice::BrakeOn(brake) => self.reaped(&format!("{} brake", brake.name())),
+            Notice::ReapWaits { why: Keep::Budget(_, hold), .. }
+            | Notice::RemovalsWait { why: Keep::Budget(_, hold), .. } => {
+                self.reaped(if matches!(hold, BudgetHold::Closed(_)) { "closed window" } else { "spent budget" });
+            }
             Notice::Restored { .. } => self.transition("restoring", "restored"),
             _ => {}
         }
@@ -82,7 +95,7 @@ impl Tally {
     pub fn judge(&mut self, world: &World, expected: &Expectation) {
         let found = self.measure(world, expected).try_into().unwrap_or(u32::MAX);
         if !expected.is_met_by(found) {
-            self.unmet.push(format!("expected {expected}, but found {found} at {}", Span(world.now.since(START))));
+            self.unmet.push(format!("expected {expected}, but found {found} at {}", Span(world.elapsed())));
         }
     }
 
@@ -130,11 +143,11 @@ impl Tally {
         };
         let count = |wanted| self.events.iter().filter(|(measure, _)| *measure == wanted).count();
         let running = world.machines.iter().filter(|machine| machine.life != Life::Gone);
-        let machine_time =
-            self.machine_time + running.map(|machine| world.now.since(machine.launched.max(START))).sum();
+        let machine_time = self.machine_time
+            + running.map(|machine| world.now.since(machine.launched.max(world.scenario.start))).sum();
         let starting_nodes = world.scenario.groups.iter().map(|group| group.nodes as usize).sum();
         Summary {
-            duration_millis: world.now.since(START).as_millis() as u64,
+            duration_millis: world.elapsed().as_millis() as u64,
             pods_scheduled: self.waits.len(),
             pods_pending: world.store.pods.values().filter(|entry| entry.is_pending()).count(),
             median_wait_millis: wait(50),
@@ -157,8 +170,9 @@ impl Tally {
         let struck = |action: Action| (action.word(), world.troubles.struck.get(&action).copied().unwrap_or(0));
         let never_heals = ("one that never heals", u64::from(world.troubles.any_never_heals()));
         Coverage {
-            faults: Action::faults().map(struck).chain([never_heals]).collect(),
+            faults: Action::faults().chain(Action::of_reaping()).map(struck).chain([never_heals]).collect(),
             transitions: self.transitions.clone(),
+            reaping: self.reaping.clone(),
             waivers: checker.waivers.clone(),
         }
     }

@@ -17,6 +17,10 @@ const TRANSITIONS: [&str; 11] = [
     "restoring -> restored",
 ];
 
+/// Every class of the reaper, and all that can hold a removal back.
+const REAPING: &str = "reapGhost, reapUnready, reapUnknown, reapUnjoined, reapCondition, reapFlappy, reapTainted, reapOld, \
+    cluster brake, zone brake, group brake, replacement brake, closed window, spent budget";
+
 #[test]
 fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
     let mut coverage = Coverage::default();
@@ -29,13 +33,17 @@ fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
     assert!(missed.is_empty(), "these faults never struck: {missed:?}");
     let missed: Vec<_> = TRANSITIONS.iter().filter(|name| !coverage.transitions.contains_key(**name)).collect();
     assert!(missed.is_empty(), "these transitions were never reached: {missed:?}");
+    let missed: Vec<_> = REAPING.split(", ").filter(|name| !coverage.reaping.contains_key(*name)).collect();
+    assert!(missed.is_empty(), "these cases of reaping were never reached: {missed:?}");
 }
 
 /// In these, a rebuild takes longer than its timeout, and idle nodes hold copies of the same volumes.
 #[test]
 fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
     for seed in [8978, 23628, 30751, 36591] {
-        assert_eq!(play(Scenario::random(seed), seed, Detail::Silent).outcome, Outcome::Passed, "seed {seed}");
+        let report = play(Scenario::random(seed), seed, Detail::Silent);
+        assert!(!report.about.contains("it reaps"), "seed {seed} has lost its meaning");
+        assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
     }
 }
 

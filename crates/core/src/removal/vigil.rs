@@ -9,7 +9,6 @@ use super::{Context, Next, Stage, bystander, cut};
 use crate::model::{Group, MachineState, Reading, Timestamp};
 use crate::protocol::{Holdup, Step, StepReport};
 use crate::reason::{Phase, Stuck, Undone};
-use crate::settings::Mode;
 
 /// The pause between the two readings that must both leave a machine out.
 const SECOND_LOOK: Duration = Duration::from_secs(1);
@@ -154,7 +153,7 @@ impl Vigil {
             // A slow delete that has only just dropped out of the listing is about to be proven.
             let unlisted_since = self.unlisted.filter(|_| why == Stuck::Unlisted).map(|(since, _)| since);
             // Counted from the call, so that restarts do not put the alarm off.
-            let is_dated = case.vouched || cx.settings.mode != Mode::Daemon;
+            let is_dated = case.vouched || cx.settings.mode.is_a_pass();
             let called_at = going.filter(|_| self.window_is_over && is_dated).map(|call| call.at);
             let began = called_at.map_or(self.window_ends, |at| at.min(self.window_ends));
             let since = began.max(self.patient_from).max(unlisted_since.unwrap_or_default());

@@ -82,7 +82,7 @@ fn summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
 
 fn checks(out: &mut dyn Write, checks: &BTreeMap<Guarantee, u64>) -> io::Result<()> {
     let label = |guarantee| match guarantee {
-        Guarantee::Progress => format!("   {}", guarantee.name()),
+        Guarantee::Reaping | Guarantee::Budgets | Guarantee::Progress => format!("   {}", guarantee.name()),
         _ => format!("{guarantee:?} {}", guarantee.name()),
     };
     let count = |guarantee| checks.get(&guarantee).copied().unwrap_or(0);
@@ -107,6 +107,7 @@ pub fn sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
     )?;
     table(out, "Faults that struck", &coverage.faults)?;
     table(out, "Phase transitions", &coverage.transitions)?;
+    table(out, "Reaps, and what held them back", &coverage.reaping)?;
     checks(out, &sweep.checks)?;
     table(out, "Rules waived", &coverage.waivers)?;
     for failure in sweep.failures.iter().take(SHOWN_FAILURES) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ebbtide_core::model::{Span, marks};
+use ebbtide_core::reason::Cause;
 
 use super::requests::{VOLUME_WAIT, holds_node};
 use super::{Checker, Guarantee, Halt, Story, has_record, is_shut, storage};
@@ -15,7 +16,7 @@ use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_fie
 const BUSY_WAIT: Duration = seconds(300);
 
 /// How long a delete that shows may take before it is reported.
-const SLOW_DELETE: Duration = seconds(900);
+pub(super) const SLOW_DELETE: Duration = seconds(900);
 
 const SPREAD_WAIVER: &str = "a spread rule tied a workload to a faulty group";
 
@@ -43,6 +44,12 @@ pub enum Debt {
     Room { workload: usize, faulty_rival: bool },
     /// The node runs nothing, or the machine never joined.
     Idle(MachineKey),
+    /// It fits a class of the reaper, and nothing holds it.
+    Reap(MachineKey),
+    /// The machine can be proven gone, and its Node is still there.
+    Ghost(MachineKey),
+    /// A reap has left the group below its former size.
+    Refill(usize),
 }
 
 /// How long things may take, by the scenario's own timers.
@@ -60,7 +67,8 @@ impl Deadlines {
     fn of(world: &World) -> Self {
         let (settings, cloud) = (&world.scenario.settings, &world.scenario.cloud);
         let (options, shrink) = (&settings.group_defaults, &settings.shrink);
-        let reaction = settings.scan_interval * 2 + settings.settling_window * 2;
+        let next_pass = world.scenario.pass_interval.unwrap_or_default();
+        let reaction = settings.scan_interval * 2 + settings.settling_window * 2 + next_pass;
         let slowest = world.scenario.workloads.iter().map(|workload| workload.stop_time.0).max().unwrap_or_default();
         let drain = settings.drain.delay_after_taint + settings.drain.max_eviction_time + slowest * 2 + VOLUME_WAIT;
         // Each volume's copy is rebuilt, and then the node may wait for another's drain to end.
@@ -74,7 +82,18 @@ impl Deadlines {
             options.max_provision_time + settings.grow.longest_backoff + settings.grow.new_pod_delay + reaction;
         let cooldowns = shrink.delay_after_add + shrink.delay_after_delete + shrink.delay_after_failure * 32;
         let timers = options.unneeded_time + options.unready_time + shrink.recheck_timeout + cooldowns;
-        Self { reaction, recovery, removal, rest: (removal + recovery + timers + cloud.boot_time.0) * 2 }
+        let rest = (removal + recovery + timers + cloud.boot_time.0) * 2;
+        let reap = &settings.reap;
+        if !reap.is_on() && settings.budgets.is_empty() {
+            return Self { reaction, recovery, removal, rest };
+        }
+        // A reap may wait for its pods, its turn, its raise and its spare, and every machine may have to go in turn.
+        let pause = reap.throttle.max(reap.old_throttle);
+        let turn = pause + cloud.boot_time.0 * 2 + cloud.delete_time.0 * 2 + reaction;
+        let queue = turn * world.scenario.groups.iter().map(|group| group.max).sum::<u32>();
+        let renewal = reap.protected_patience + BUSY_WAIT + options.max_provision_time * 2 + reap.drain_timeout;
+        let ripening = reap.after + reap.unjoined_age + reap.reconsider_after;
+        Self { reaction, recovery, removal: removal + renewal + queue, rest: rest + renewal + queue + ripening }
     }
 }
 
@@ -82,6 +101,7 @@ impl Checker {
     /// Checks that nothing is overdue, and says whether everything is at rest.
     pub fn audit(&mut self, world: &World) -> bool {
         let deadlines = Deadlines::of(world);
+        self.note_sizes(world);
         let excused: Vec<_> = (0..world.groups.len()).map(|group| self.is_excused(world, group)).collect();
         let mut owed = self.debts_of(world, &excused);
         owed.retain(|debt| !self.is_waived(world, *debt, &excused));
@@ -93,6 +113,11 @@ impl Checker {
         let local = if world.troubles.any_never_heals() { Guarantee::G7 } else { Guarantee::Progress };
         // A group whose fault lasts is tried again and again, so only how long each try takes can be judged.
         let is_retry = |debt: &Debt| matches!(debt, Debt::Alarm(_)) && quiet > deadlines.rest * 2;
+        // Until its time is up, a scenario may also be changed by a window that opens or a node that grows old.
+        let settings = &world.scenario.settings;
+        let is_timed = settings.reap.is_on() || !settings.budgets.is_empty();
+        let is_late =
+            quiet > deadlines.rest * 2 && (!is_timed || world.elapsed() > world.scenario.duration + deadlines.rest * 2);
         for debt in &owed {
             let (guarantee, from, limit) = match debt {
                 Debt::Fence(_) | Debt::Report(_) => (Guarantee::G5, calm_at, deadlines.reaction),
@@ -104,11 +129,15 @@ impl Checker {
                 | Debt::StorageRecord(_) => (Guarantee::G6, calm_at, deadlines.removal),
                 Debt::Alarm(_) => (Guarantee::G6, calm_at, deadlines.removal + SLOW_DELETE),
                 Debt::Room { faulty_rival: false, .. } => (local, calm_at + deadlines.recovery, deadlines.reaction * 2),
-                Debt::Room { .. } | Debt::Idle(_) => (local, calm_at.max(self.changed_at), deadlines.rest),
+                Debt::Ghost(_) => (Guarantee::Reaping, calm_at, deadlines.reaction),
+                Debt::Refill(_) => (Guarantee::Reaping, calm_at, deadlines.removal),
+                Debt::Room { .. } | Debt::Idle(_) | Debt::Reap(_) => {
+                    (local, calm_at.max(self.changed_at), deadlines.rest)
+                }
             };
             let waited = world.now.since(self.debts[debt].max(from));
             // A debt that comes and goes is caught by the time since the last change.
-            let in_time = waited <= limit && (quiet <= deadlines.rest * 2 || is_retry(debt));
+            let in_time = waited <= limit && (!is_late || is_retry(debt));
             let waited = Span(world.now.since(self.debts[debt]));
             self.require(world, guarantee, in_time, || format!("{}, after {waited}", describe(world, *debt)));
         }
@@ -152,7 +181,14 @@ impl Checker {
                 && open
                 && (unknowable || world.machines[*key].swallowed)
         };
-        world.troubles.afflicts(group) || self.stories.iter().any(stuck)
+        // A pass repairs nothing but by reaping, and may send the delete of a machine with no Node only to replace it.
+        let is_reaped = |dud: bool| dud && world.scenario.settings.reap.unjoined && world.scenario.cloud.can_replace;
+        let is_dead_weight = |key: MachineKey| {
+            let machine = &world.machines[key];
+            (machine.dud || machine.life == Life::Failed) && !is_reaped(machine.dud)
+        };
+        let is_beyond_a_pass = world.scenario.pass_interval.is_some() && world.living(group).any(is_dead_weight);
+        world.troubles.afflicts(group) || is_beyond_a_pass || self.stories.iter().any(stuck)
     }
 
     fn debts_of(&self, world: &World, excused: &[bool]) -> Vec<Debt> {
@@ -188,8 +224,15 @@ impl Checker {
             owed.extend(world.living(index).filter(|key| removable && failed(key)).map(Debt::Idle));
         }
         owed.retain(|debt| !matches!(debt, Debt::Idle(key) if storage::needs(world, *key)));
+        owed.retain(|debt| !matches!(debt, Debt::Idle(key) if self.is_barred(world, *key, idle_cause(world, *key))));
+        owed.extend(self.reap_debts(world, excused));
         owed.extend(self.storage_debts(world, excused));
         owed.extend((0..world.scenario.workloads.len()).filter_map(|workload| room_debt(world, workload, excused)));
+        // A single pass neither scales its groups nor watches them.
+        let is_daemons = |debt: &Debt| {
+            matches!(debt, Debt::Idle(_) | Debt::Room { .. } | Debt::Fence(_) | Debt::Report(_) | Debt::Halt(_))
+        };
+        owed.retain(|debt| world.scenario.pass_interval.is_none() || !is_daemons(debt));
         owed
     }
 }
@@ -212,8 +255,9 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
         && world.scenario.groups[machine.group].managed
         && (is_listed_dying || is_our_doing)
         && node.machine.is_some();
-    // Text that names no owner, on a node of no selected group, is not the autoscaler's to clear.
-    let is_noise = || !world.scenario.groups[machine.group].managed && record_field(node, "owner").is_none();
+    // Text that names no owner, on a node of no selected group, is not the autoscaler's to clear. A pass selects none.
+    let is_selected = world.scenario.groups[machine.group].managed && world.scenario.pass_interval.is_none();
+    let is_noise = || !is_selected && record_field(node, "owner").is_none();
     let record = has_record(node) && !(told.forged && is_noise());
     let taint = told.our_taint || node.has_taint(marks::TERMINATING_TAINT);
     let cordon = node.cordoned && told.our_cordon && !node.has_taint(FOREIGN_TAINT) && !told.erased && !told.stripped;
@@ -226,6 +270,15 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
     ]
     .into_iter()
     .filter_map(|(owed, debt)| owed.then_some(debt))
+}
+
+fn idle_cause(world: &World, key: MachineKey) -> Cause {
+    match world.node_of(key) {
+        Some(_) => Cause::Empty,
+        // A cloud that hides states shows a failed launch as a machine that has not joined.
+        None if world.machines[key].dud || world.scenario.cloud.states == States::Hidden => Cause::NeverJoined,
+        None => Cause::LaunchFailed,
+    }
 }
 
 fn is_idle(world: &World, entry: &NodeEntry) -> bool {
@@ -263,7 +316,9 @@ fn room_debt(world: &World, workload: usize, excused: &[bool]) -> Option<Debt> {
     let can_grow = |group: &usize| {
         let spec = &scenario.groups[*group];
         let known = spec.template || world.living(*group).any(|key| world.kubelet_is_alive(key));
-        !excused[*group] && known && world.groups[*group].target < spec.max
+        let is_in = |entry: &&NodeEntry| world.machines[entry.machine].group == *group;
+        let is_sick = are_unhealthy(world, world.store.nodes.values().filter(is_in));
+        !excused[*group] && known && !is_sick && world.groups[*group].target < spec.max
     };
     let arriving = suitable.iter().any(|group| !excused[*group] && is_in_motion(world, *group));
     let faulty_rival = suitable.iter().any(|group| excused[*group]);
@@ -286,10 +341,14 @@ fn a_zone_is_leaving(world: &World) -> bool {
 }
 
 fn is_unhealthy(world: &World) -> bool {
-    let (health, nodes) = (&world.scenario.settings.health, &world.store.nodes);
-    let unready = nodes.values().filter(|entry| !entry.node.conditions.ready).count();
+    are_unhealthy(world, world.store.nodes.values())
+}
+
+fn are_unhealthy<'a>(world: &World, nodes: impl Iterator<Item = &'a NodeEntry> + Clone) -> bool {
+    let health = &world.scenario.settings.health;
+    let unready = nodes.clone().filter(|entry| !entry.node.conditions.ready).count();
     unready > health.ok_unready_count as usize
-        && unready as f64 * 100.0 > health.max_unready_percent * nodes.len() as f64
+        && unready as f64 * 100.0 > health.max_unready_percent * nodes.count() as f64
 }
 
 fn is_at_limit(world: &World) -> bool {
@@ -320,6 +379,9 @@ fn describe(world: &World, debt: Debt) -> String {
         Debt::StorageMarks(key) => format!("the storage record of {} is neither gone nor restored", name(key)),
         Debt::StorageRecord(key) => format!("{} was destroyed, and its storage record is left", name(key)),
         Debt::Room { workload, .. } => format!("no node is on its way for {}", world.scenario.workloads[workload].name),
+        Debt::Reap(key) => format!("{} should be reaped, and is still there", name(key)),
+        Debt::Ghost(key) => format!("{} is a ghost, and is still there", name(key)),
+        Debt::Refill(group) => format!("a reap has left {} short", world.scenario.groups[group].name),
         Debt::Idle(key) => format!("{} is of no use, and still there", name(key)),
     }
 }

@@ -20,8 +20,9 @@ impl Checker {
                 let story = self.story(*machine);
 
                 story.node.our_taint &= *action != Action::StripMarks;
-                story.node.fell_silent |= *action == Action::NotReady;
+                story.node.fell_silent |= matches!(action, Action::NotReady | Action::Silence | Action::Degrade);
                 story.node.stripped |= *action == Action::StripMarks;
+                story.node.declared_faulty |= *action == Action::DeclareFaulty && story.node.is_fenced();
                 story.node.erased |= *action == Action::EraseRecord;
                 story.node.forged |= *action == Action::ForgeRecord && !story.node.is_fenced();
             }
@@ -32,7 +33,13 @@ impl Checker {
                     |node: &Node| node.machine.is_some() && (!lagged || world.now.since(node.created) > WATCH_LAG);
                 self.story(*machine).had_visible_node =
                     world.node_of(*machine).is_some_and(|entry| is_visible(&entry.node));
+                let is_settled = |node: &Node| node.created < world.scenario.start && node.machine.is_some();
+                let is_watched = world.elapsed() > WATCH_LAG && world.machines[*machine].omissions == 0;
+                let story = self.story(*machine);
+                story.was_tied = is_watched && world.node_of(*machine).is_some_and(|entry| is_settled(&entry.node));
+                story.last_seen = world.now;
             }
+            Fact::NodeDeleted(machine) => self.story(*machine).last_seen = world.now,
             Fact::Joined(machine) => self.story(*machine).node = NodeStory::default(),
             Fact::PodsListed { node, origin } => {
                 if let Some(entry) = world.store.nodes.get(node) {
@@ -43,7 +50,11 @@ impl Checker {
             }
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
             Fact::Surveyed(origin) => self.note_survey(world, origin.process),
-            Fact::Cut { machine, removal, was, origin, .. } => self.judge_cut(world, *machine, removal, *was, *origin),
+            Fact::Cut { machine, removal, was, origin, lowers } => {
+                self.judge_cut(world, *machine, removal, *was, *origin);
+                let size_before = lowers.then(|| world.groups[world.machines[*machine].group].target + 1);
+                self.note_cut(world, *machine, size_before, *origin);
+            }
             Fact::Misdirected(group) => {
                 self.waive(true, "a mark that came after the cut drew it to another machine");
                 self.halts.entry(*group).or_insert(Halt::Owed);
@@ -57,6 +68,7 @@ impl Checker {
                 self.require(world, G3, fresh, || {
                     format!("{name} was resized as if its size were {read}, not {found}")
                 });
+                self.note_resize(world, *group, *read, *found, *origin);
             }
             Fact::Picked { machine, excused } => {
                 let (chosen, name) = (world.is_committed(*machine), &world.machines[*machine].name);
@@ -156,6 +168,7 @@ impl NodeStory {
         if !has_record(after) && !self.our_taint && !after.has_taint(marks::TERMINATING_TAINT) {
             // A cordon that stays behind by right is no longer the autoscaler's to lift.
             self.our_cordon &= after.cordoned && !after.has_taint(FOREIGN_TAINT) && !self.erased && !self.stripped;
+            self.our_cordon &= !std::mem::take(&mut self.declared_faulty);
             self.reopened_at = self.reopened_at.or(Some(world.now));
             (self.forged, self.erased, self.stripped) = (false, false, false);
         }

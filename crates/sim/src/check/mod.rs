@@ -1,8 +1,14 @@
 //! Judges a run against the guarantees. It sees the world's truth and the engine's requests, never its reasoning.
 
+mod brake;
+mod budgets;
+mod claims;
 mod debts;
 mod effects;
+mod harvest;
+mod reaping;
 mod requests;
+mod sizes;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -15,7 +21,6 @@ use ebbtide_core::notice::Notice;
 use serde::Serialize;
 
 use self::debts::Debt;
-use crate::agenda::START;
 use crate::world::{MachineKey, World};
 
 /// A promise that a run is held to.
@@ -30,13 +35,17 @@ pub enum Guarantee {
     G6,
     G7,
     G8,
+    Reaping,
+    Budgets,
     Progress,
 }
 
 impl Guarantee {
     /// Every one.
-    pub const ALL: [Self; 9] =
-        [Self::G1, Self::G2, Self::G3, Self::G4, Self::G5, Self::G6, Self::G7, Self::G8, Self::Progress];
+    pub const ALL: [Self; 11] = {
+        use Guarantee::*;
+        [G1, G2, G3, G4, G5, G6, G7, G8, Reaping, Budgets, Progress]
+    };
 
     /// What it promises, in a few words.
     pub fn name(self) -> &'static str {
@@ -49,6 +58,8 @@ impl Guarantee {
             Self::G6 => "nothing is stranded",
             Self::G7 => "faults stay local",
             Self::G8 => "workloads come first",
+            Self::Reaping => "the right nodes are reaped, with care",
+            Self::Budgets => "budgets and windows hold",
             Self::Progress => "pods get room, idle nodes go",
         }
     }
@@ -88,6 +99,8 @@ struct NodeStory {
     known_protected: bool,
     stripped: bool,
     erased: bool,
+    /// It was declared faulty while it was fenced, by something that may rely on the cordon.
+    declared_faulty: bool,
     /// Its record is a forgery.
     forged: bool,
     /// For each process, its last list of the node's pods since the delete was written down.
@@ -110,8 +123,15 @@ struct Story {
     overrun_at: Option<Timestamp>,
     warned_at: Option<Timestamp>,
     reported_stuck: bool,
+    /// An event says that it was reaped, which the next pass reads.
+    reported_reaped: bool,
     /// The autoscaler has said why its storage record stays.
     record_left: bool,
+    attempt: Option<claims::Attempt>,
+    /// When the machine or its Node last went.
+    last_seen: Timestamp,
+    /// Its Node was there, with its id, for long enough to be seen beside a listing of the machine.
+    was_tied: bool,
 }
 
 /// Where a group stands once one of its cuts has taken the wrong machine.
@@ -138,6 +158,9 @@ pub struct Checker {
     /// For each process, its last survey of the storage layer.
     surveys: BTreeMap<usize, storage::Survey>,
     halts: BTreeMap<usize, Halt>,
+    leaders: BTreeMap<usize, claims::Leader>,
+    kills: Vec<reaping::Kill>,
+    sizes: BTreeMap<usize, sizes::Size>,
     /// When each debt was first seen.
     debts: BTreeMap<Debt, Timestamp>,
     changed_at: Timestamp,
@@ -147,7 +170,7 @@ impl Checker {
     fn require(&mut self, world: &World, guarantee: Guarantee, holds: bool, what: impl FnOnce() -> String) {
         *self.checks.entry(guarantee).or_default() += 1;
         if !holds && self.violation.is_none() {
-            let at_millis = world.now.since(START).as_millis() as u64;
+            let at_millis = world.elapsed().as_millis() as u64;
             self.violation = Some(Violation { guarantee, at_millis, what: what() });
         }
     }
@@ -179,7 +202,9 @@ impl Checker {
     }
 
     /// Takes note of what the engine tells its operator.
-    pub fn hear(&mut self, world: &World, notice: &Notice) {
+    pub fn hear(&mut self, world: &World, process: usize, notice: &Notice) {
+        self.hear_claim(world, process, notice);
+        self.hear_of_size(world, process, notice);
         if let Notice::StorageRecordLeft { node, .. } = notice
             && let Some(record) = world.layer.records.get(node)
         {
@@ -189,6 +214,11 @@ impl Checker {
             let known =
                 world.scenario.group_named(id.as_str()).and_then(|group| self.halts.insert(group, Halt::Announced));
             self.require(world, Guarantee::Progress, known.is_some(), || format!("{id} was halted for no reason"));
+        }
+        if let Notice::DeleteAccepted(leaver) = notice
+            && let Some(machine) = world.machine_with(&leaver.machine)
+        {
+            self.story(machine).reported_reaped |= leaver.cause.class().is_some();
         }
         let machine = match notice {
             Notice::RemovalStuck { leaver, .. } => world.machine_with(&leaver.machine),

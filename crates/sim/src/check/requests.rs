@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{NodeRef, PodRef, marks};
+use ebbtide_core::model::{Class, NodeRef, PodRef, marks};
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, RemovalTarget, Request, Step};
 
 use super::Guarantee::{G1, G2, G3, G4, G5, G8};
@@ -24,7 +24,7 @@ pub fn holds_node(world: &World, workload: &Workload) -> bool {
 impl Checker {
     pub fn judge_request(&mut self, world: &World, process: usize, request: &Request) {
         match request {
-            Request::Cluster(ClusterRequest::DeleteNode(node)) => self.judge_node_deletion(world, node),
+            Request::Cluster(ClusterRequest::DeleteNode(node)) => self.judge_node_deletion(world, process, node),
             Request::Cluster(ClusterRequest::Evict { pod, .. }) => self.judge_eviction(world, process, pod),
             Request::Cluster(ClusterRequest::Storage(request)) => self.judge_storage_request(world, process, request),
             Request::Cloud(CloudRequest::Remove { step: Step::Commit, target, .. }) => {
@@ -44,21 +44,28 @@ impl Checker {
         }
     }
 
-    fn judge_node_deletion(&mut self, world: &World, node: &NodeRef) {
+    fn judge_node_deletion(&mut self, world: &World, process: usize, node: &NodeRef) {
         let Some(entry) = world.store.find_node(node) else { return };
         let machine = &world.machines[entry.machine];
         let unlisted = matches!(machine.life, Life::Dying(_)) && machine.omissions >= 2;
         let gone =
             machine.life == Life::Gone || self.waive(unlisted, "a dying machine was twice left out of its listing");
         self.require(world, G4, gone, || format!("Node {} was deleted, but its machine is not gone", node.name));
+        if self.class(world, process, entry.machine) == Some(Class::Ghost) {
+            self.judge_choice(world, process, entry.machine, Class::Ghost);
+        }
     }
 
     fn judge_eviction(&mut self, world: &World, process: usize, pod: &PodRef) {
         let Some((_, entry)) = world.store.find_pod(pod) else { return };
         let Some(host) = entry.pod.node().and_then(|name| world.store.nodes.get(name)) else { return };
         let (workload, name) = (&world.scenario.workloads[entry.workload], &pod.key.name);
-        let protected = !workload.safe_to_evict && holds_node(world, workload);
+        let protected = self.is_protected(world, process, host, entry);
         self.require(world, G8, !protected, || format!("{name} is protected, but was evicted"));
+        self.judge_harm(world, process, host.machine);
+        if let Some(class) = self.class(world, process, host.machine) {
+            self.judge_reap_eviction(world, host.machine, class);
+        }
 
         let story = self.story(host.machine).node.clone();
         // A second leader learns from its watch that the first has reopened the node.
@@ -70,6 +77,11 @@ impl Checker {
             let left = occupants(world, host).find(|other| other.bound <= listed);
             self.require(world, G8, left.is_none(), || format!("the daemon {name} was evicted before the workloads"));
         }
+    }
+
+    fn is_protected(&mut self, world: &World, process: usize, host: &NodeEntry, pod: &PodEntry) -> bool {
+        let workload = &world.scenario.workloads[pod.workload];
+        !workload.safe_to_evict && holds_node(world, workload) && !self.is_forced(world, process, host.machine)
     }
 
     fn judge_commit(&mut self, world: &World, process: usize, target: &RemovalTarget) {
@@ -90,7 +102,15 @@ impl Checker {
         if world.machines[key].life.is_doomed() {
             return;
         }
-        self.judge_minimum(world, key);
+        self.judge_harm(world, process, key);
+        self.story(key).attempt.iter_mut().for_each(|attempt| attempt.waiting_since = world.now);
+        let class = self.class(world, process, key);
+        if let Some(class) = class {
+            self.judge_reap_delete(world, process, key, class);
+        }
+        if target.aftermath.shrinks() {
+            self.judge_minimum(world, key, class.is_some());
+        }
         self.judge_loss(world, process, |replica| replica.machine == key);
         match world.node_of(key) {
             Some(host) if named.is_some() => self.judge_drained(world, process, host),
@@ -100,6 +120,8 @@ impl Checker {
                 let raced =
                     unseen || (target.node.is_some() && pods_listed.is_some_and(|listed| listed < host.registered));
                 let raced = self.waive(raced, "a Node registered after the last look before the delete");
+                let is_anonymous = host.node.machine.is_none() && !host.node.conditions.ready;
+                let raced = raced || self.waive(is_anonymous, "a Node had no provider id, and was not Ready");
                 self.require(world, G1, raced, || {
                     format!("{id} was deleted undrained, though it is {}", host.node.name)
                 });
@@ -108,16 +130,18 @@ impl Checker {
                 let machine = &world.machines[key];
                 let overdue =
                     world.now.since(machine.launched) >= world.scenario.settings.group_defaults.max_provision_time;
-                let failed = overdue || machine.life == Life::Failed || target.node.is_some();
+                let failed =
+                    overdue || machine.life == Life::Failed || target.node.is_some() || class == Some(Class::Unjoined);
                 self.require(world, G4, failed, || format!("{id} was deleted while it still had time to join"));
             }
         }
     }
 
-    fn judge_minimum(&mut self, world: &World, key: MachineKey) {
+    fn judge_minimum(&mut self, world: &World, key: MachineKey, is_reap: bool) {
         let machine = &world.machines[key];
         let spec = &world.scenario.groups[machine.group];
         let replaceable = machine.life == Life::Failed
+            || (is_reap && world.groups[machine.group].target >= spec.max)
             || (world.scenario.settings.grow.replace_unjoined_at_minimum && world.node_of(key).is_none());
         let holds = world.groups[machine.group].target > spec.min
             || replaceable
@@ -135,14 +159,19 @@ impl Checker {
 
         let listed = story.listed.get(&process).copied();
         self.require(world, G8, listed.is_some(), || format!("{name} was deleted with no fresh list of its pods"));
+        // A dead node's pods go with its machine, and nothing there can let go of a volume.
+        let is_dead = self.class(world, process, host.machine).is_some_and(|class| !class.is_drained());
         for entry in occupants(world, host) {
+            if is_dead && !self.is_protected(world, process, host, entry) {
+                continue;
+            }
             let slipped_in = self.waive(entry.bound > listed, "a pod was bound after the last list, despite the fence");
             self.require(world, G8, slipped_in, || format!("{name} was deleted with {} on it", entry.pod.key.name));
         }
 
         let seen = |attached: &&Attached| attached.node == *name && world.now.since(attached.since) > WATCH_LAG;
         let mut released = world.store.attachments.values().filter(seen).filter_map(|attached| attached.released);
-        let detached = story.fell_silent || released.all(|at| world.now.since(at) >= VOLUME_WAIT);
+        let detached = story.fell_silent || is_dead || released.all(|at| world.now.since(at) >= VOLUME_WAIT);
         self.require(world, G8, detached, || format!("{name} was deleted before its volumes had detached"));
     }
 }

@@ -117,6 +117,7 @@ pub(super) fn needs(world: &World, machine: MachineKey) -> bool {
         let twins = twins.filter(|twin| twin.machine != machine && stays(twin.machine)).count();
         let places = world.layer.places_for(replica.volume, world).filter(|place| stays(place.machine)).count();
         let is_movable = replica.copy.state == CopyState::Healthy && !spec.pinned && !storage.denies_edits;
-        !is_movable || twins + places < spec.copies as usize
+        let is_stranded = !entry.node.conditions.ready && twins == 0;
+        !is_movable || is_stranded || twins + places < spec.copies as usize
     })
 }

@@ -175,6 +175,7 @@ fn failure(request: &Request, fault: Action) -> Reply {
         Call::DeleteNode | Call::Evict => Reply::Done(Err(api)),
         Call::ListPods => Reply::Pods(Err(api)),
         Call::ListNodes => Reply::Nodes(Err(api)),
+        Call::ListFlaps => Reply::Flaps(Err(api)),
         Call::ReadLedger => Reply::Ledger(Err(api)),
         Call::WriteLedger => Reply::LedgerWritten(Err(api)),
         Call::ReadStorage | Call::WriteStorage => Reply::Storage(Err(api)),

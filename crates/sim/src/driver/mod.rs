@@ -7,13 +7,13 @@ mod script;
 
 use std::sync::Arc;
 
-use ebbtide_core::model::{Kind, Span, Timestamp};
+use ebbtide_core::model::{Class, GroupId, Kind, Span, Timestamp};
 use ebbtide_core::protocol::{Effect, Request, Ticket};
 
 use self::process::{Input, Process};
 use self::replicas::Lease;
 use self::script::Trigger;
-use crate::agenda::{Agenda, Dice, NEVER, START, seconds};
+use crate::agenda::{Agenda, Dice, NEVER, seconds};
 use crate::check::Checker;
 use crate::report::{Detail, Log, Outcome, Report, Source};
 use crate::scenario::{Action, Scenario};
@@ -66,6 +66,8 @@ pub struct Simulation {
     processes: Vec<Process>,
     lease: Lease,
     triggers: Vec<Trigger>,
+    /// The reaps that events tell of, with when each began and killed. A single pass reads them before it starts.
+    past_reaps: Vec<(GroupId, Class, Timestamp, Timestamp)>,
     /// The fault that the next call meets, whatever the scenario says.
     forced: Option<Action>,
     tally: Tally,
@@ -88,16 +90,17 @@ impl Simulation {
             processes: Vec::new(),
             lease: Lease::new(scenario.replicas),
             triggers: Vec::new(),
+            past_reaps: Vec::new(),
             forced: None,
             tally: Tally::default(),
-            log: Log::new(detail),
-            scripted_until: START + scenario.duration,
+            log: Log::new(detail, scenario.start),
+            scripted_until: scenario.start + scenario.duration,
             work: 0,
             settled: false,
         };
         simulation.schedule_script();
-        simulation.agenda.add(START, Event::Audit);
-        simulation.agenda.add(START, Event::Elect { ousted: 0 });
+        simulation.agenda.add(scenario.start, Event::Audit);
+        simulation.agenda.add(scenario.start, Event::Elect { ousted: 0 });
         simulation
     }
 
@@ -121,7 +124,7 @@ impl Simulation {
     }
 
     pub fn elapsed(&self) -> Span {
-        Span(self.world.now.since(START))
+        Span(self.world.elapsed())
     }
 
     fn next_wake(&self) -> (Timestamp, usize) {

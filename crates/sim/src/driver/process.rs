@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ebbtide_core::Engine;
 use ebbtide_core::model::{Change, Kind, Timestamp};
+use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{Reply, Ticket};
 
 use super::{Event, Simulation};
@@ -86,19 +87,29 @@ impl Simulation {
             }
         }
         let output = process.engine.step(clock);
+        let pass_is_over = process.engine.status().pass_is_over;
         process.wake_at = Timestamp(output.wake_at.0.saturating_sub(process.skew_millis)).max(now);
         process.steps = (now, if process.steps.0 == now { process.steps.1 + 1 } else { 1 });
         if process.steps.1 > MAX_STEPS_AT_ONCE {
             self.checker.engine_spins(&self.world);
         }
         for notice in &output.notices {
-            self.checker.hear(&self.world, notice);
+            self.checker.hear(&self.world, id, notice);
             self.tally.hear(&self.world, notice);
             self.log.notice(now, notice);
+            if let Notice::DeleteAccepted(leaver) = notice {
+                let mut removals = self.processes[index].engine.status().removals.iter();
+                let began_at = removals.find(|it| it.leaver == *leaver).map_or(clock, |it| it.started_at);
+                self.past_reaps
+                    .extend(leaver.cause.class().map(|class| (leaver.group.clone(), class, began_at, clock)));
+            }
         }
         if output.deposed {
             self.log.write(Detail::Story, now, Source::Replica, || format!("process {id} finds the ledger claimed"));
             return self.stop(id, seconds(0));
+        }
+        if pass_is_over {
+            return self.end_pass(id);
         }
         for effect in output.effects {
             self.checker.judge_request(&self.world, id, &effect.request);

@@ -46,8 +46,11 @@ impl Simulation {
             return;
         }
         let (now, skew) = (self.world.now, *self.lease.skew_of_successor());
+        // One pass after another is no disturbance, whatever their clock.
+        let is_pass = self.world.scenario.pass_interval.is_some();
+        let disturbs_until = if is_pass { self.world.scenario.start } else { now };
         if skew != 0 {
-            self.world.troubles.count(if skew > 0 { Action::ClockAhead } else { Action::ClockBehind }, now);
+            self.world.troubles.count(if skew > 0 { Action::ClockAhead } else { Action::ClockBehind }, disturbs_until);
         }
         self.lease.holder += 1;
         let id = self.lease.holder;
@@ -57,10 +60,14 @@ impl Simulation {
         let mut settings = scenario.settings.clone();
         // As the clouds' own labels for a node's group are.
         settings.grow.similarity.ignored_labels.push(GROUP_LABEL.into());
-        let engine = Engine::new(settings, scenario.cloud.manners(), identity, seed, Timestamp(now.0 + skew));
+        let mut engine = Engine::new(settings, scenario.cloud.manners(), identity, seed, Timestamp(now.0 + skew));
+        for (group, class, began_at, killed_at) in self.past_reaps.iter().filter(|_| is_pass) {
+            engine.recall_reap(group.clone(), *class, *began_at, *killed_at);
+        }
         self.processes.push(Process::new(id, engine, skew, now));
-        self.world.troubles.disturb(now);
-        self.log.write(if id == 1 { Detail::Full } else { Detail::Story }, now, Source::Replica, || {
+        self.checker.process_starts(id, now, skew);
+        self.world.troubles.disturb(disturbs_until);
+        self.log.write(if id == 1 || is_pass { Detail::Full } else { Detail::Story }, now, Source::Replica, || {
             format!("process {id} leads")
         });
         for kind in Kind::ALL {
@@ -70,6 +77,13 @@ impl Simulation {
                 self.deliver(id, Input::Changes(kind, vec![Change::Unavailable]));
             }
         }
+    }
+
+    /// Ends a pass that is over, and has the next start in its time.
+    pub(super) fn end_pass(&mut self, process: usize) {
+        self.processes.retain(|held| held.id != process);
+        let pause = self.world.scenario.pass_interval.unwrap_or_default().max(seconds(1));
+        self.agenda.add(self.world.now + pause, Event::Elect { ousted: process });
     }
 
     /// Ends a process. If it led, a successor starts once the Lease allows, and no sooner than `downtime`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ebbtide_core::protocol::Request;
 
 use super::{Event, Simulation};
-use crate::agenda::{START, seconds};
+use crate::agenda::seconds;
 use crate::report::{Detail, Source};
 use crate::scenario::{Action, Call, Step};
 use crate::world::MachineKey;
@@ -25,8 +25,8 @@ impl Simulation {
         let checks = scenario.expect.iter().enumerate();
         let checks = checks.filter_map(|(index, expected)| Some((expected.at?, Event::Expect(index))));
         for (at, event) in steps.chain(checks) {
-            self.agenda.add(START + at.0, event);
-            self.scripted_until = self.scripted_until.max(START + at.0 + seconds(10));
+            self.agenda.add(scenario.start + at.0, event);
+            self.scripted_until = self.scripted_until.max(scenario.start + at.0 + seconds(10));
         }
     }
 
@@ -69,7 +69,10 @@ impl Simulation {
         let mut victim = None;
         if Action::ON_REPLICAS.contains(&step.action) {
             self.strike_replica(step, caller);
-        } else if Action::ON_NODES.contains(&step.action) || step.action == Action::Bind {
+        } else if Action::ON_NODES.contains(&step.action)
+            || Action::AILMENTS.contains(&step.action)
+            || step.action == Action::Bind
+        {
             victim = self.world.choose_victim(step, called).filter(|machine| self.world.meddle(step, *machine));
             if victim.is_none() {
                 let text = || format!("{step} finds nothing to change");

@@ -10,7 +10,8 @@ use serde::de::IgnoredAny;
 use serde_saphyr::Spanned;
 
 use super::flags::Flags;
-use super::{Action, Call, Cloud, Expectation, Group, Name, Scenario, Step, Time, Workload};
+use super::{Action, Call, Cloud, Expectation, Group, Moment, Name, Scenario, Step, Time, Workload};
+use crate::agenda::START;
 
 const VERSION: u32 = 1;
 const MAX_ENTRIES: usize = 50;
@@ -30,6 +31,8 @@ struct File {
     about: String,
     #[serde(default, deserialize_with = "or_default")]
     duration: Time,
+    start: Option<Moment>,
+    passes: Option<Time>,
     replicas: Option<Spanned<u32>>,
     #[serde(default, deserialize_with = "or_default")]
     settings: Flags,
@@ -64,10 +67,12 @@ fn read(text: &str) -> Result<Scenario, Flaw> {
     }
     let file: File = serde_saphyr::from_str(text)?;
     file.check()?;
-    Ok(Scenario {
+    let mut scenario = Scenario {
         about: file.about,
+        start: file.start.map_or(START, |start| start.0),
         duration: file.duration.0,
         replicas: file.replicas.map_or(2, |replicas| replicas.value),
+        pass_interval: None,
         settings: Settings { budgets: file.budgets.check()?, ..file.settings.into() },
         cloud: file.cloud,
         storage: None,
@@ -75,7 +80,9 @@ fn read(text: &str) -> Result<Scenario, Flaw> {
         workloads: values(file.workloads),
         timeline: values(file.timeline),
         expect: values(file.expect),
-    })
+    };
+    file.passes.inspect(|interval| scenario.run_in_passes(interval.0));
+    Ok(scenario)
 }
 
 fn values<T>(list: Vec<Spanned<T>>) -> Vec<T> {
@@ -180,6 +187,9 @@ impl File {
         let named = |workload: &&Spanned<Workload>| Some(&workload.value.name) == step.workload.as_ref();
         let daemon = self.workloads.iter().find(named).is_some_and(|workload| workload.value.is_daemon());
         require(!daemon, || format!("a DaemonSet has no replicas to {action}: name another workload"))?;
+        if let Some(zone) = &step.zone {
+            check_known("zone", zone, self.groups.iter().map(|group| &group.value.zone))?;
+        }
         self.check_subjects(&step.group, &step.node, &step.workload)
     }
 

@@ -1,11 +1,13 @@
-//! A scenario's settings, under the names of upstream's flags.
+//! A scenario's settings, under the names of the flags.
 
 use std::time::Duration;
 
-use ebbtide_core::settings::{Expander, Settings};
+use ebbtide_core::model::Text;
+use ebbtide_core::settings::{ConditionRule, Expander, Settings, TaintRule};
 use serde::Deserialize;
 
 use super::values::Time;
+use crate::world::{DEADLOCK, FAULTY_TAINT};
 
 macro_rules! flags {
     ($settings:ident; $($flag:ident: $kind:ty => $($field:ident).+),* $(,)?) => {
@@ -60,6 +62,27 @@ flags! { settings;
     max_pod_eviction_time: Time => drain.max_eviction_time,
     daemonset_eviction_for_empty_nodes: bool => drain.evict_daemons_when_empty,
     daemonset_eviction_for_occupied_nodes: bool => drain.evict_daemons_when_occupied,
+    reap_unready: bool => reap.unready,
+    reap_unknown: bool => reap.unknown,
+    reap_after: Minutes => reap.after,
+    reap_ghost: bool => reap.ghost,
+    reap_flappy: bool => reap.flappy,
+    flap_count: std::num::NonZeroU32 => reap.flap_count,
+    reap_old: bool => reap.old,
+    reap_old_threshold_minutes: Minutes => reap.old_age,
+    reap_unjoined: bool => reap.unjoined,
+    reap_unjoined_threshold_minutes: Minutes => reap.unjoined_age,
+    reap_tainted: TaintKey => reap.taints,
+    reap_condition: Symptom => reap.conditions,
+    soft_reap: bool => reap.soft,
+    asg_validation: bool => reap.wants_stable_group,
+    max_kill_nodes: std::num::NonZeroU32 => reap.max_kills,
+    reap_throttle: Seconds => reap.throttle,
+    reap_old_throttle: Seconds => reap.old_throttle,
+    drain_timeout: Seconds => reap.drain_timeout,
+    reconsider_unreapable_after: Minutes => reap.reconsider_after,
+    reap_protected_timeout: Time => reap.protected_patience,
+    reap_force: bool => reap.force,
 }
 
 impl From<Time> for Duration {
@@ -95,6 +118,29 @@ value!(Interval(Duration) from Time as "Time", interval);
 value!(Share(f64) from f64 as "f64", share);
 value!(Cap(Option<u32>) from u32 as "u32", |cap| Ok((cap > 0).then_some(cap)));
 value!(Expanders(Vec<Expander>) from String as "String", expanders);
+value!(Minutes(Duration) from std::num::NonZeroU32 as "std::num::NonZeroU32", minutes);
+value!(Seconds(Duration) from u32 as "u32", |count: u32| Ok(Duration::from_secs(count.into())));
+value!(TaintKey(Vec<TaintRule>) from Text as "Text", taint_key);
+value!(Symptom(Vec<ConditionRule>) from String as "String", symptom);
+
+fn minutes(count: std::num::NonZeroU32) -> Result<Duration, String> {
+    Ok(Duration::from_secs(60) * count.get())
+}
+
+fn taint_key(key: Text) -> Result<Vec<TaintRule>, String> {
+    if key == FAULTY_TAINT {
+        Ok(vec![TaintRule { key, value: None, effect: None }])
+    } else {
+        Err(format!("{key:?} is not a simulated taint: write {FAULTY_TAINT}"))
+    }
+}
+
+fn symptom(rule: String) -> Result<Vec<ConditionRule>, String> {
+    let after = rule.strip_prefix(&format!("{DEADLOCK}=True:"));
+    let after =
+        after.ok_or_else(|| format!("{rule:?} is not a simulated condition: write {DEADLOCK}=True:DURATION"))?;
+    Ok(vec![ConditionRule { name: DEADLOCK.into(), status: "True".into(), after: Time::try_from(after.to_owned())?.0 }])
+}
 
 fn interval(time: Time) -> Result<Duration, String> {
     let in_range = (1..=600).contains(&time.0.as_secs());

@@ -3,6 +3,7 @@
 mod expectation;
 mod file;
 mod flags;
+mod reaping;
 mod step;
 mod storage;
 mod values;
@@ -11,8 +12,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ebbtide_config::FileError;
-use ebbtide_core::model::{Manners, Text};
-use ebbtide_core::settings::Settings;
+use ebbtide_core::model::{Manners, Text, Timestamp};
+use ebbtide_core::settings::{Mode, Settings};
 use serde::Deserialize;
 
 pub(crate) use self::expectation::{Expectation, Measure};
@@ -20,16 +21,19 @@ pub(crate) use self::step::{Action, Call, Step, Watch};
 pub(crate) use self::storage::Storage;
 #[cfg(test)]
 pub(crate) use self::storage::StoredVolume;
-pub(crate) use self::values::{Cpu, Memory, Name, Time};
+pub(crate) use self::values::{Cpu, Memory, Moment, Name, Time};
 use crate::agenda::seconds;
 
 /// A cluster, a cloud and a timeline.
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub(crate) about: String,
+    pub(crate) start: Timestamp,
     /// The least that a run lasts. It then goes on until everything has settled.
     pub(crate) duration: Duration,
     pub(crate) replicas: u32,
+    /// The pause between passes, if it is `reap node` that runs and not the daemon.
+    pub(crate) pass_interval: Option<Duration>,
     pub(crate) settings: Settings,
     pub(crate) cloud: Cloud,
     pub(crate) storage: Option<Storage>,
@@ -43,6 +47,12 @@ impl Scenario {
     /// The built-in day of a three-zone cluster.
     pub fn day() -> Result<Self, FileError> {
         Self::parse("day.yaml", include_str!("../../scenarios/day.yaml"))
+    }
+
+    /// Has it played by single passes, one at a time.
+    pub(crate) fn run_in_passes(&mut self, interval: Duration) {
+        (self.pass_interval, self.replicas) = (Some(interval), 1);
+        (self.settings.mode, self.settings.write_ledger) = (Mode::OnePass, false);
     }
 
     pub(crate) fn group_named(&self, name: &str) -> Option<usize> {
@@ -144,6 +154,8 @@ pub(crate) struct Group {
     pub max: u32,
     /// Its size at the start.
     pub nodes: u32,
+    /// How old those nodes are.
+    pub age: Time,
     pub cpu: Cpu,
     pub memory: Memory,
     pub gpus: u8,
@@ -166,6 +178,7 @@ impl Default for Group {
             min: 0,
             max: 10,
             nodes: 0,
+            age: Time(seconds(7200)),
             cpu: Cpu(4000),
             memory: Memory(16 << 30),
             gpus: 0,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ebbtide_core::model::{Kind, Span, marks};
+use ebbtide_core::model::{Kind, Span, Text, marks};
 use ebbtide_core::protocol::{self, CloudRequest, ClusterRequest, Request, StorageRequest};
 use serde::Deserialize;
 
@@ -61,6 +61,16 @@ words! {
         EraseRecord = "erase-record",
         ForgeRecord = "forge-record",
         StaleMark = "stale-mark",
+
+        Silence = "silence",
+        Degrade = "degrade",
+        Flap = "flap",
+        Deadlock = "deadlock",
+        DeclareFaulty = "declare-faulty",
+        Label = "label",
+        Partition = "partition",
+        Reclaim = "reclaim",
+        LaunchSick = "launch-sick",
     }
 }
 
@@ -101,7 +111,18 @@ impl Action {
         [Crash, Stall, SecondLeader, ClockAhead, ClockBehind, LoseLedger, LagWatch, BreakWatch]
     };
 
-    /// Everything but a workload's own growing and shrinking.
+    /// What makes one node worth reaping, or spares it.
+    pub const AILMENTS: [Self; 6] = {
+        use Action::*;
+        [Silence, Degrade, Flap, Deadlock, DeclareFaulty, Label]
+    };
+
+    /// The faults that only runs which reap draw from.
+    pub fn of_reaping() -> impl Iterator<Item = Self> {
+        Self::AILMENTS.into_iter().chain([Self::Partition, Self::Reclaim, Self::LaunchSick])
+    }
+
+    /// The faults that every random run draws from.
     pub fn faults() -> impl Iterator<Item = Self> {
         let others = [Self::Bind, Self::SickenPod, Self::Resize];
         Self::ON_REPLICAS.into_iter().chain(Self::ON_CALLS).chain(Self::ON_GROUPS).chain(Self::ON_NODES).chain(others)
@@ -120,7 +141,13 @@ impl Action {
             Self::ClockAhead | Self::ClockBehind => (&["by"], &[]),
             Self::LagWatch => (&["by", "for"], &["watch"]),
             Self::BreakWatch => (&["for"], &["watch"]),
+            Self::Flap => (&[], &["node", "times"]),
+            Self::Label => (&["label"], &["node"]),
+            Self::Partition => (&[], &["group", "zone", "nodes", "for"]),
+            Self::Reclaim => (&[], &["group", "zone", "nodes"]),
+            Self::LaunchSick => (&[], &["group", "for", "times"]),
             Self::NotReady | Self::GarblePod => (&[], &["node", "for"]),
+            _ if Self::AILMENTS.contains(&self) => (&[], &["node", "for"]),
             _ if Self::ON_CALLS.contains(&self) => (&["call"], &["group", "for", "times"]),
             _ if Self::ON_GROUPS.contains(&self) => (&[], &["group", "for", "times"]),
             _ => (&[], &["node"]),
@@ -244,7 +271,10 @@ pub struct Step {
     pub call: Option<Call>,
     pub watch: Option<Watch>,
     pub group: Option<Name>,
+    pub zone: Option<Name>,
     pub node: Option<Name>,
+    pub nodes: Option<u32>,
+    pub label: Option<Text>,
     pub workload: Option<Name>,
     /// Words for the timeline.
     pub note: Option<String>,
@@ -264,7 +294,10 @@ impl Step {
             ("watch", self.watch.map(|watch| watch.word().to_owned())),
             ("workload", name(&self.workload)),
             ("group", name(&self.group)),
+            ("zone", name(&self.zone)),
+            ("label", self.label.as_ref().map(Text::to_string)),
             ("node", name(&self.node)),
+            ("nodes", self.nodes.map(|nodes| nodes.to_string())),
             ("to", self.to.map(|to| to.to_string())),
             ("by", span(self.by)),
             ("for", span(self.lasting)),
@@ -283,7 +316,7 @@ impl fmt::Display for Step {
         f.write_str(self.action.word())?;
         for (key, value) in self.arguments() {
             match key {
-                "call" | "watch" | "workload" => write!(f, " {value}")?,
+                "call" | "watch" | "workload" | "label" => write!(f, " {value}")?,
                 "times" => write!(f, " x{value}")?,
                 _ => write!(f, " {key} {value}")?,
             }

@@ -36,7 +36,7 @@ impl Scenario {
     /// Gives some random runs a storage layer, with faults that aim at it.
     pub(crate) fn maybe_add_storage(&mut self, seed: u64) {
         let dice = &mut Dice::new(seed, 7);
-        if !dice.percent(SHARE) {
+        if !dice.percent(SHARE) || self.pass_interval.is_some() {
             return;
         }
         let volumes = (0..dice.number(1..=4)).map(|_| {

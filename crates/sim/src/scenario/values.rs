@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use ebbtide_core::model::{Text, parse_duration, parse_millis, parse_units};
+use ebbtide_core::model::{Text, Timestamp, parse_duration, parse_millis, parse_units};
 use serde::Deserialize;
 
 /// The longest time that a scenario may name.
@@ -19,6 +19,20 @@ impl TryFrom<String> for Time {
     fn try_from(text: String) -> Result<Self, String> {
         let duration = parse_duration(&text).map_err(|error| error.to_string())?;
         if duration > LONGEST { Err(format!("{text:?} is too long: write 168h or less")) } else { Ok(Self(duration)) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Moment(pub Timestamp);
+
+impl TryFrom<String> for Moment {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let in_range = |at: &jiff::Timestamp| (2000..2100).contains(&jiff::tz::Offset::UTC.to_datetime(*at).year());
+        let moment = text.parse().ok().filter(in_range).map(|at| Self(Timestamp(at.as_millisecond())));
+        moment.ok_or_else(|| format!("{text:?} is not a time of this century: write one such as 2027-03-28T00:30:00Z"))
     }
 }
 

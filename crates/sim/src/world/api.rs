@@ -23,7 +23,7 @@ impl World {
                 self.facts.push(Fact::NodesListed(origin));
                 Reply::Nodes(Ok(self.store.nodes.values().map(|entry| entry.node.clone()).collect()))
             }
-            ClusterRequest::ListFlaps => Reply::Flaps(Err(ApiError::Forbidden("events may not be listed".into()))),
+            ClusterRequest::ListFlaps => Reply::Flaps(Ok(self.ready_events())),
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(pod, *grace)),
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request, origin)),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.store.ledger.clone())),

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 
 use ebbtide_core::model::{GroupReading, LaunchError, MachineId, MachineState, NodeName, RemovalId, Serial, Timestamp};
 
+use super::health::Health;
 use super::kubelet::SILENCE;
 use super::marking::Mark;
 use super::{Event, Fact, World};
@@ -47,6 +48,7 @@ pub struct Machine {
     pub swallowed: bool,
     /// How many listings have wrongly left it out.
     pub omissions: u32,
+    pub(super) health: Health,
     pub(super) ready_at: Timestamp,
     pub(super) gpus_at: Timestamp,
     pub(super) named_at: Timestamp,
@@ -105,6 +107,8 @@ impl World {
                 self.register(key);
                 (self.machines[key].ready_at, self.machines[key].gpus_at) = (self.now, self.now);
                 self.heartbeat(key);
+                let born = Timestamp(self.scenario.start.0 - self.scenario.groups[group].age.0.as_millis() as i64);
+                self.store.edit_node(&self.machines[key].name, |node| node.created = born);
             }
             self.publish(group);
         }
@@ -134,6 +138,7 @@ impl World {
             bystander: None,
             swallowed: false,
             omissions: 0,
+            health: Health::default(),
             ready_at: NEVER,
             gpus_at: NEVER,
             named_at: NEVER,
@@ -171,6 +176,7 @@ impl World {
             return self.follow_failed_launch(key);
         }
         self.machines[key].dud = self.troubles.strikes(Action::LaunchDuds, group, self.now).is_some();
+        self.machines[key].health.is_sick = self.troubles.strikes(Action::LaunchSick, group, self.now).is_some();
         let boot_time = self.dice.share(self.scenario.cloud.boot_time.0, 85..=115);
         self.after(boot_time / 2, Event::Boot(key));
         if !self.machines[key].dud {

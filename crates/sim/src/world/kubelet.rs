@@ -42,6 +42,10 @@ impl World {
         node.created = self.now;
         let machine = &mut self.machines[key];
         (machine.ready_at, machine.gpus_at, machine.named_at) = (ready_at, gpus_at, named_at);
+        machine.health.is_cut_off = false;
+        if machine.health.is_sick {
+            self.incubate(key);
+        }
         self.report_status(key)(&mut node);
         self.store.add_node(node, key);
         self.facts.push(Fact::Joined(key));
@@ -51,12 +55,12 @@ impl World {
     }
 
     fn report_status(&self, key: MachineKey) -> impl FnOnce(&mut Node) + use<> {
-        let (machine, ready) = (&self.machines[key], self.kubelet_is_alive(key));
+        let (machine, report_health) = (&self.machines[key], self.report_health(key));
         let gpus = if self.now >= machine.gpus_at { self.scenario.groups[machine.group].gpus } else { 0 };
         let id = (self.now >= machine.named_at).then(|| machine.id.clone());
         move |node| {
-            node.conditions.ready = ready;
-            set_taint(node, NOT_READY, !ready);
+            report_health(node);
+            set_taint(node, NOT_READY, !node.conditions.ready);
             node.capacity.set(objects::GPU, gpus.into());
             node.allocatable.set(objects::GPU, gpus.into());
             node.provider_id = id.as_ref().map(|id| format!("sim://{id}").into()).unwrap_or_default();
@@ -74,19 +78,25 @@ impl World {
     }
 
     pub(super) fn heartbeat(&mut self, key: MachineKey) {
-        let Some(name) = self.node_of(key).map(|entry| entry.node.name.clone()) else { return };
-        if !self.store.edit_node(&name, self.report_status(key)) {
+        let Some(Node { name, conditions: before, .. }) = self.node_of(key).map(|entry| entry.node.clone()) else {
             return;
+        };
+        let has_changed = self.store.edit_node(&name, self.report_status(key));
+        let Some(entry) = self.store.nodes.get_mut(&name).filter(|_| has_changed) else { return };
+        let ready = entry.node.conditions.ready;
+        entry.changed_at = self.now;
+        if ready && !before.ready {
+            (entry.readied, entry.readied_at) = (entry.readied + 1, self.now);
         }
         let alive = self.kubelet_is_alive(key);
         for pod in self.store.pod_keys(|entry| entry.pod.node() == Some(&name)) {
-            match self.store.pods.get_mut(&pod) {
-                Some(entry) if !alive => entry.ready = false,
+            match self.store.pods.get(&pod) {
+                _ if !alive => self.set_pod_ready(pod, false),
                 Some(entry) if entry.pod.is_terminating() => self.after(seconds(1), Event::PodStopped(pod)),
                 _ => self.after(seconds(1), Event::PodStarted(pod)),
             }
         }
-        if !alive {
+        if !ready {
             self.after(POD_TOLERANCE, Event::AbandonPods(key));
         }
         self.stir();
@@ -118,11 +128,11 @@ impl World {
 
     pub(super) fn pod_started(&mut self, pod: PodKey) {
         let alive = self.host_of(pod).is_some_and(|host| self.kubelet_is_alive(host));
-        if let Some(entry) = self.store.pods.get_mut(&pod) {
-            entry.ready = alive && !entry.pod.is_terminating();
-            if self.scenario.workloads[entry.workload].max_unavailable.is_some() {
-                self.stir();
-            }
+        let Some(entry) = self.store.pods.get(&pod) else { return };
+        let has_budget = self.scenario.workloads[entry.workload].max_unavailable.is_some();
+        self.set_pod_ready(pod, alive && !entry.pod.is_terminating());
+        if has_budget {
+            self.stir();
         }
     }
 
@@ -134,7 +144,8 @@ impl World {
         }
         let grace = entry.pod.policy.grace.min(longest);
         let (stop_time, deadline) = (self.scenario.workloads[entry.workload].stop_time.0, self.now + grace);
-        self.store.edit_pod(pod, |entry| (entry.pod.deleted_at, entry.ready) = (Some(deadline), false));
+        self.store.edit_pod(pod, |entry| entry.pod.deleted_at = Some(deadline));
+        self.set_pod_ready(pod, false);
         self.after(stop_time.min(grace), Event::PodStopped(pod));
         self.stir();
     }

@@ -34,6 +34,7 @@ impl World {
         match (step.action, workload, group, step.to) {
             (Action::Scale, Some(workload), _, Some(to)) => self.controllers[workload].replicas = to,
             (Action::SickenPod, Some(workload), ..) => self.sicken_pod(workload, step),
+            (Action::Partition | Action::Reclaim, ..) => self.strike_many(step),
             (Action::Resize, _, Some(group), Some(to)) => {
                 let state = &mut self.groups[group];
                 state.excused_picks += state.target.saturating_sub(to);
@@ -47,11 +48,11 @@ impl World {
     }
 
     fn sicken_pod(&mut self, workload: usize, step: &Step) {
-        let mut pods = self.store.pods.iter_mut().rev();
-        let Some((key, entry)) = pods.find(|(_, entry)| entry.workload == workload && entry.ready) else { return };
-        entry.ready = false;
+        let mut pods = self.store.pods.iter().rev();
+        let Some((&key, _)) = pods.find(|(_, entry)| entry.workload == workload && entry.ready) else { return };
+        self.set_pod_ready(key, false);
         let until = step.lasting.map_or(NEVER, |lasting| self.now + lasting.0);
-        self.agenda.add(until, Event::PodStarted(*key));
+        self.agenda.add(until, Event::PodStarted(key));
         self.troubles.count(step.action, until);
     }
 
@@ -63,7 +64,7 @@ impl World {
             Action::Terminate | Action::Preempt => self.terminate(key, step.action == Action::Terminate),
             Action::Detach => self.detach(key),
             Action::NotReady => {
-                self.machines[key].ready_at = until;
+                (self.machines[key].ready_at, self.machines[key].health.is_cut_off) = (until, false);
                 self.heartbeat(key);
                 self.agenda.add(until, Event::Heartbeat(key));
                 true
@@ -77,6 +78,10 @@ impl World {
             Action::Bind => self.bind_directly(step, &node.name),
             Action::StaleMark => self.leave_stale_mark(key),
             Action::ForgeRecord => self.forge_record(&node.name),
+            action if Action::AILMENTS.contains(&action) => {
+                self.sicken(step, key, until);
+                true
+            }
             action => {
                 let now = self.now.unix_seconds();
                 self.store.edit_node(&node.name, |node| edit(action, node, now))
@@ -90,7 +95,7 @@ impl World {
         changed
     }
 
-    fn terminate(&mut self, key: MachineKey, lower_size: bool) -> bool {
+    pub(super) fn terminate(&mut self, key: MachineKey, lower_size: bool) -> bool {
         if self.machines[key].life.is_doomed() || self.is_committed(key) {
             return false;
         }

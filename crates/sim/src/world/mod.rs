@@ -3,6 +3,7 @@
 mod api;
 mod builds;
 mod cloud;
+mod health;
 mod kubelet;
 mod marking;
 mod meddling;
@@ -21,6 +22,7 @@ use ebbtide_core::model::{Kind, Node, NodeName, ObjectKey, RemovalId, Timestamp}
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, Reply, Request, StorageRequest};
 
 pub use self::cloud::{Group, Life, Machine, MachineKey};
+pub use self::health::{DEADLOCK, FAULTY_TAINT};
 pub use self::meddling::FOREIGN_TAINT;
 pub use self::objects::{GROUP_LABEL, phase, record_field};
 use self::storage::Layer;
@@ -28,7 +30,7 @@ pub use self::storage::Replica;
 pub use self::store::{Attached, NodeEntry, PodEntry, PodKey, Store};
 pub use self::troubles::Troubles;
 use self::workloads::Controller;
-use crate::agenda::{Agenda, Dice, START};
+use crate::agenda::{Agenda, Dice};
 use crate::scenario::{Action, Scenario};
 
 /// Who made a call, and whether it broke the assumption that calls land within the settling window.
@@ -102,6 +104,8 @@ enum Event {
     Register(MachineKey),
     /// The kubelet reports, or is found silent.
     Heartbeat(MachineKey),
+    /// The kubelet is cut off for so long.
+    Outage(MachineKey, Duration),
     Vanish(MachineKey),
     RollBack(MachineKey),
     CollectNode(MachineKey),
@@ -136,12 +140,12 @@ impl World {
     /// A cluster that has been running quietly for two hours.
     pub fn new(scenario: Arc<Scenario>, seed: u64) -> Self {
         let mut world = Self {
-            now: Timestamp(START.0 - 7_200_000),
+            now: Timestamp(scenario.start.0 - 7_200_000),
             store: Store::default(),
             layer: Layer::default(),
             groups: scenario.groups.iter().map(|group| Group::new(group.nodes)).collect(),
             machines: Vec::new(),
-            troubles: Troubles::default(),
+            troubles: Troubles::new(scenario.start),
             facts: Vec::new(),
             controllers: scenario.workloads.iter().map(Controller::new).collect(),
             agenda: Agenda::default(),
@@ -153,13 +157,18 @@ impl World {
         world.start_machines();
         world.start_storage();
         world.start_workloads();
-        while world.next_at() < START {
+        while world.next_at() < world.scenario.start {
             world.advance();
         }
-        world.now = START;
+        world.now = world.scenario.start;
         world.facts.clear();
         world.store.changes.clear();
         world
+    }
+
+    /// The time since the run began.
+    pub fn elapsed(&self) -> Duration {
+        self.now.since(self.scenario.start)
     }
 
     pub fn next_at(&self) -> Timestamp {
@@ -175,6 +184,7 @@ impl World {
             Some(Event::Boot(machine)) => self.boot(machine),
             Some(Event::Register(machine)) => self.register(machine),
             Some(Event::Heartbeat(machine)) => self.heartbeat(machine),
+            Some(Event::Outage(machine, lasting)) => self.cut_off(machine, self.now + lasting),
             Some(Event::Vanish(machine)) => self.vanish(machine),
             Some(Event::RollBack(machine)) => self.roll_back(machine),
             Some(Event::CollectNode(machine)) => self.delete_node(machine),

@@ -1,6 +1,6 @@
 //! How the cloud answers the autoscaler.
 
-use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupReading, GroupSpec};
+use ebbtide_core::model::{Absence, GroupDetails, GroupId, GroupList, GroupReading, GroupSpec, Hindsight};
 use ebbtide_core::protocol::{CloudError, CloudRequest, Holdup, RemovalTarget, Reply, Step, StepReport};
 
 use super::cloud::serial;
@@ -51,7 +51,24 @@ impl World {
                 }
             }
         }
+        if self.scenario.pass_interval.is_some() {
+            *reading.hindsight = self.hindsight(group, &reading);
+        }
         reading
+    }
+
+    fn hindsight(&self, group: usize, reading: &GroupReading) -> Hindsight {
+        let machines = || self.machines.iter().enumerate().filter(|(_, machine)| machine.group == group);
+        let listed = || machines().map(|(_, machine)| machine).filter(|it| reading.members.contains_key(&it.id));
+        let gone = machines().filter(|(key, it)| {
+            !reading.members.contains_key(&it.id) && it.life == Life::Gone && self.node_of(*key).is_some()
+        });
+        Hindsight {
+            launched: listed().map(|machine| (machine.id.clone(), machine.launched)).collect(),
+            tagged: listed().map(|machine| machine.id.clone()).collect(),
+            gone: gone.map(|(_, machine)| (machine.id.clone(), Absence::Destroyed)).collect(),
+            ..Hindsight::default()
+        }
     }
 
     fn resize(&mut self, group: usize, from: u32, to: u32, origin: Origin) -> Result<(), CloudError> {

@@ -17,6 +17,11 @@ pub struct NodeEntry {
     pub node: Node,
     pub machine: MachineKey,
     pub registered: Revision,
+    /// How often it has become Ready, and when last.
+    pub readied: u32,
+    pub readied_at: Timestamp,
+    /// When its health or its labels last changed.
+    pub changed_at: Timestamp,
 }
 
 #[derive(Clone)]
@@ -96,7 +101,9 @@ impl Store {
     pub fn add_node(&mut self, mut node: Node, machine: MachineKey) {
         node.revision = self.next_revision();
         self.changes.push((Kind::Node, node_change(&node)));
-        self.nodes.insert(node.name.clone(), NodeEntry { registered: node.revision, node, machine });
+        let (registered, at) = (node.revision, node.created);
+        let entry = NodeEntry { node, machine, registered, readied: 0, readied_at: at, changed_at: at };
+        self.nodes.insert(entry.node.name.clone(), entry);
     }
 
     /// Whether the edit changed anything. One that did not leaves the revision as it was.

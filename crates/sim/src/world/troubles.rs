@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ebbtide_core::model::Timestamp;
 
-use crate::agenda::{NEVER, START, seconds};
+use crate::agenda::{NEVER, seconds};
 use crate::scenario::{Action, Call, Step};
 
 #[derive(Clone)]
@@ -31,13 +31,11 @@ pub struct Troubles {
     pub struck: BTreeMap<Action, u64>,
 }
 
-impl Default for Troubles {
-    fn default() -> Self {
-        Self { active: Vec::new(), calm_at: START, struck: BTreeMap::new() }
-    }
-}
-
 impl Troubles {
+    pub fn new(start: Timestamp) -> Self {
+        Self { active: Vec::new(), calm_at: start, struck: BTreeMap::new() }
+    }
+
     /// Puts a step's fault in force.
     pub fn begin(&mut self, step: &Step, group: Option<usize>, now: Timestamp) {
         let until = step.lasting.map_or(NEVER, |lasting| now + lasting.0);

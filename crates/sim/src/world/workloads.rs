@@ -63,7 +63,7 @@ impl World {
     }
 
     /// How many ready pods the workload has beyond what its budget requires, if it has one.
-    pub(super) fn spare_replicas(&self, workload: usize) -> Option<i64> {
+    pub fn spare_replicas(&self, workload: usize) -> Option<i64> {
         let required =
             self.controllers[workload].replicas.saturating_sub(self.scenario.workloads[workload].max_unavailable?);
         let ready = self.store.pods.values().filter(|entry| entry.workload == workload && entry.ready).count();

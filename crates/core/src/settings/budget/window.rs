@@ -22,13 +22,14 @@ const EXAMPLE: &str = "Sun 02:00-06:00 Europe/Berlin";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Window {
     /// The days on which it opens, from Monday.
-    days: [bool; 7],
+    pub days: [bool; 7],
     /// The minute of the day at which it opens.
-    from: u16,
+    pub from: u16,
     /// The minute at which it closes. One before `from` is on the next day.
-    to: u16,
+    pub to: u16,
+    /// Whose clocks those are.
+    pub zone: TimeZone,
     zone_name: &'static str,
-    zone: TimeZone,
 }
 
 impl Window {

@@ -1,5 +1,7 @@
 //! Bad histories, played by hand against the world, that the checker must reject.
 
+mod budgets;
+mod reaping;
 mod storage;
 
 use std::sync::Arc;
@@ -39,8 +41,13 @@ workloads:
   - {{name: keep, safe-to-evict: false, start-on: [a-2]}}
   - {{name: late, replicas: 0, selector: {{group: b}}}}"
         );
-        let world = World::new(Arc::new(Scenario { storage, ..Scenario::parse("test", &text).unwrap() }), 0);
-        Self { world, checker: Checker::default(), origin: Origin::default() }
+        Self::of(Scenario { storage, ..Scenario::parse("test", &text).unwrap() })
+    }
+
+    fn of(scenario: Scenario) -> Self {
+        let (mut checker, start) = (Checker::default(), scenario.start);
+        checker.process_starts(0, start, 0);
+        Self { world: World::new(Arc::new(scenario), 0), checker, origin: Origin::default() }
     }
 
     fn entry(&self, name: &str) -> &NodeEntry {
@@ -55,7 +62,7 @@ workloads:
     }
 
     fn call(&mut self, request: Request) -> &mut Self {
-        self.checker.judge_request(&self.world, 0, &request);
+        self.checker.judge_request(&self.world, self.origin.process, &request);
         self.world.serve(&request, self.origin);
         self.take_facts()
     }
@@ -142,7 +149,7 @@ workloads:
 
     fn announce_halt(&mut self) -> &mut Self {
         let halt = Halt { removal: "r".into(), meant: "meant".into(), taken: "taken".into() };
-        self.checker.hear(&self.world, &Notice::RemovalsHalted { group: "a".into(), halt });
+        self.checker.hear(&self.world, 0, &Notice::RemovalsHalted { group: "a".into(), halt });
         self
     }
 
