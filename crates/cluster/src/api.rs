@@ -20,6 +20,8 @@ use crate::limit::{Lane, Limiter, Rate};
 use crate::lock;
 
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(10);
+const JSON: &str = "application/json";
+const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const KUBECONFIG_FLAG: &str = "--kubeconfig";
 const LONGEST_QUEUEING: Duration = Duration::from_secs(60);
 
@@ -83,7 +85,12 @@ impl Api {
 
     /// Opens a response that is read bit by bit.
     pub(crate) async fn stream(&self, path: &str) -> Result<Body, Failure> {
-        self.within(CALL_DEADLINE, self.send(Method::GET, path, Vec::new())).await
+        self.within(CALL_DEADLINE, self.send(Method::GET, path, Vec::new(), JSON)).await
+    }
+
+    /// As [`Self::stream`], in protobuf.
+    pub(crate) async fn stream_protobuf(&self, path: &str, deadline: Duration) -> Result<Body, Failure> {
+        self.within(deadline, self.send(Method::GET, path, Vec::new(), PROTOBUF)).await
     }
 
     async fn call(
@@ -99,15 +106,15 @@ impl Api {
         if method != Method::GET && self.leadership.as_ref().is_some_and(|leadership| !leadership.is_held()) {
             return Err(Failure::Other("not sent: this instance no longer leads".into()));
         }
-        self.within(deadline, async { Ok(self.send(method, path, body).await?.collect_bytes().await?) }).await
+        self.within(deadline, async { Ok(self.send(method, path, body, JSON).await?.collect_bytes().await?) }).await
     }
 
-    async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body, Failure> {
-        let form = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+    async fn send(&self, method: Method, path: &str, body: Vec<u8>, accept: &str) -> Result<Body, Failure> {
+        let form = if method == Method::PATCH { "application/merge-patch+json" } else { JSON };
         let request = http::Request::builder()
             .method(method)
             .uri(path)
-            .header(header::ACCEPT, "application/json")
+            .header(header::ACCEPT, accept)
             .header(header::CONTENT_TYPE, form)
             .body(Body::from(body))
             .map_err(|error| Failure::Other(error.to_string()))?;

@@ -1,12 +1,16 @@
-//! Lists, one page at a time.
+//! Lists, which are never held whole: one page at a time, or a stream from the server's cache.
 
 use std::time::Duration;
 
 use bytes::Bytes;
+use http_body_util::BodyExt;
+use kube::client::Body;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tokio::time::timeout;
 
 use crate::api::{Api, Failure, escape};
+use crate::decode::PodList;
 use crate::limit::Lane;
 
 /// About 3 MB of pods.
@@ -52,6 +56,30 @@ impl Collection {
                 return Ok(values);
             }
         }
+    }
+}
+
+/// The pods in the server's cache. That spares it reading etcd and writing JSON, which is most of a start.
+pub(crate) struct CachedPods {
+    body: Body,
+    pub list: PodList,
+}
+
+impl CachedPods {
+    /// Asks for a state that is no older than version `floor`.
+    pub async fn open(api: &Api, pods: &Collection, floor: &str) -> Result<Self, Failure> {
+        let url = pods.url(&format!("resourceVersionMatch=NotOlderThan&resourceVersion={}", escape(floor)));
+        Ok(Self { body: api.stream_protobuf(&url, PAGE_DEADLINE).await?, list: PodList::default() })
+    }
+
+    /// Adds the next bytes to the list. Returns whether there were any.
+    pub async fn receive(&mut self) -> Result<bool, Failure> {
+        let frame = timeout(PAGE_DEADLINE, self.body.frame()).await;
+        let Some(frame) = frame.map_err(|_| Failure::Other("the connection has gone silent".into()))? else {
+            return Ok(false);
+        };
+        self.list.feed(frame?.data_ref().map_or(&[], |data| data));
+        Ok(true)
     }
 }
 

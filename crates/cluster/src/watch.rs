@@ -14,12 +14,13 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::api::{Api, CALL_DEADLINE, Failure, escape};
 use crate::decode::{Head, MachineIds, decode};
 use crate::limit::Lane;
-use crate::list::{Collection, Page, UNFINISHED};
+use crate::list::{CachedPods, Collection, Page, UNFINISHED};
 use crate::longhorn;
 
 /// The name of the priority expander's ConfigMap.
 pub const PRIORITY_CONFIG_MAP: &str = "cluster-autoscaler-priority-expander";
 
+const ANY_VERSION: &str = "0";
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 const UNAVAILABLE_RETRY: Duration = Duration::from_secs(60);
@@ -68,8 +69,8 @@ impl Watches {
         changes: mpsc::Sender<T>,
     ) -> Option<impl Future<Output = ()> + Send + use<T>> {
         let (api, machine_ids, collection) = (self.api.clone(), self.machine_ids.clone(), self.collection(kind)?);
-        let (view, version) = (View::Unlisted, None);
-        Some(Watch { api, machine_ids, kind, collection, changes, view, version, refusals_to_doubt: 0 }.run())
+        let (view, version, floor) = (View::Unlisted, None, Some(ANY_VERSION.into()));
+        Some(Watch { api, machine_ids, kind, collection, changes, view, version, floor, refusals_to_doubt: 0 }.run())
     }
 
     pub(crate) fn collection(&self, kind: Kind) -> Option<Collection> {
@@ -140,6 +141,8 @@ struct Watch<T> {
     view: View,
     /// Where a watch resumes. `None` calls for a list.
     version: Option<String>,
+    /// The oldest version that the next list may show. `None` calls for the latest, which a cache may not have.
+    floor: Option<String>,
     /// How many more refusals count as an outage.
     refusals_to_doubt: u32,
 }
@@ -193,7 +196,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
         // 504 is how a server says that it has not got as far as our version, as after a restore from backup.
         let expired = failure.is(StatusCode::GONE);
         if expired || failure.is(StatusCode::GATEWAY_TIMEOUT) {
-            self.version = None;
+            self.floor = self.version.take().filter(|_| expired);
         }
         let resource = self.name();
         if self.view == View::Lost || expired {
@@ -237,7 +240,28 @@ impl<T: From<(Kind, Change)>> Watch<T> {
         }
     }
 
+    /// Only pods are many enough to need the cache. A removal lists its node's pods afresh, so its lag harms none.
     async fn list(&mut self) -> Result<(), Failure> {
+        self.version = Some(match self.floor.take().filter(|_| self.kind == Kind::Pod) {
+            Some(floor) => self.list_cached(&floor).await?,
+            None => self.list_latest().await?,
+        });
+        self.become_current().await;
+        Ok(())
+    }
+
+    async fn list_cached(&self, floor: &str) -> Result<String, Failure> {
+        let mut pods = CachedPods::open(&self.api, &self.collection, floor).await?;
+        self.send(Change::Listing).await;
+        while pods.receive().await? {
+            while let Some(json) = pods.list.next_pod()? {
+                self.send(decode(self.kind, json, &self.machine_ids)).await;
+            }
+        }
+        Ok(pods.list.finish()?)
+    }
+
+    async fn list_latest(&self) -> Result<String, Failure> {
         let mut bytes = self.collection.fetch(&self.api, Lane::Free, "").await?;
         self.send(Change::Listing).await;
         loop {
@@ -245,9 +269,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
             let token = &page.metadata.r#continue;
             if token.is_empty() {
                 self.put_all(&page).await;
-                self.version = Some(page.metadata.resource_version);
-                self.become_current().await;
-                return Ok(());
+                return Ok(page.metadata.resource_version);
             }
             // The server prepares the next page while this one is decoded.
             let (next, ()) =

@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use ebbtide_cluster::{Api, Connection, Executor, MachineIds, Rate, StatusText, Watches};
+use ebbtide_cluster::{Api, Connection, Executor, MachineIds, Rate, StatusText, Watches, decode};
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
 use ebbtide_lab::proxy::{Interference, Proxy, Requests};
-use ebbtide_lab::{Components, ControlPlane, Crd, PATIENCE, StatusCode, User};
+use ebbtide_lab::{Components, ControlPlane, Crd, PATIENCE, StatusCode, User, try_until};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -43,6 +43,7 @@ async fn the_client_keeps_its_contract_with_a_real_server() -> Result<()> {
     an_eviction_tells_a_budget_from_a_namesake(&plane, &executor).await?;
     the_ledger_is_written_only_at_its_revision(&plane, &executor).await?;
     longhorn_counts_as_forbidden_only_after_several_refusals(&plane).await?;
+    pods_read_the_same_from_the_cache_as_from_json(&plane).await?;
     a_watch_pages_resumes_and_lists_again(&plane, &proxy).await
 }
 
@@ -160,6 +161,40 @@ async fn longhorn_counts_as_forbidden_only_after_several_refusals(plane: &Contro
     proxy.cut_watches();
     until(|change| matches!(change, Change::Denied(_))).await?;
     assert!(refusals.load(Ordering::Relaxed) >= 5, "{refusals:?}");
+    Ok(())
+}
+
+/// The sample sets each field that is read to something that shows in the model.
+async fn pods_read_the_same_from_the_cache_as_from_json(plane: &ControlPlane) -> Result<()> {
+    let sample: Value = serde_json::from_str(include_str!("every_field.json"))?;
+    let runtime = json!({"metadata": {"name": "heavy"}, "handler": "heavy", "overhead": {"podFixed": {"cpu": "7m"}}});
+    plane.api().post("/apis/node.k8s.io/v1/runtimeclasses", runtime).await?;
+    let priority = json!({"metadata": {"name": "low"}, "value": -5});
+    plane.api().post("/apis/scheduling.k8s.io/v1/priorityclasses", priority).await?;
+    for pod in sample.as_array().context("not a list")? {
+        let path = format!("{PODS}/{}/status", pod["metadata"]["name"].as_str().context("no name")?);
+        plane.api().post(PODS, pod.clone()).await?;
+        plane.api().patch(&path, json!({"status": pod["status"]})).await?;
+    }
+    let listed = plane.api().get(PODS).await?;
+    let items = listed["items"].as_array().into_iter().flatten();
+    let expected: Vec<_> = items.map(|pod| decode(Kind::Pod, pod.to_string().as_bytes(), &machine_ids())).collect();
+    assert!(expected.len() > 3 && expected.iter().all(|change| matches!(change, Change::Put(_, Object::Pod(_)))));
+
+    let last_write = plane.api().get(&format!("{PODS}/waiting")).await?["metadata"]["resourceVersion"].take();
+    let cached = format!("{PODS}?resourceVersion={}", last_write.as_str().context("no version")?);
+    try_until("the cache has caught up", async || Ok(plane.api().get(&cached).await.is_ok())).await?;
+    // A second list would be in JSON, and so would hide a first that failed.
+    let proxy = Proxy::start(plane, User::Admin).await?;
+    let lists = || Requests::matching(|request| !request.is_watch && request.path == "/api/v1/pods");
+    proxy.inject(lists().nth(2), Interference::Hold);
+    let (sender, mut changes) = mpsc::channel(8);
+    let _tasks =
+        Watches { api: connect(&proxy).await?, machine_ids: machine_ids(), priority_namespace: None, longhorn: false }
+            .start(&sender);
+    let seen = until_synced(&mut changes, Kind::Pod).await?;
+    assert_eq!(seen.len(), 1 + expected.len());
+    expected.iter().for_each(|pod| assert!(seen.contains(pod), "{pod:#?} is not among {seen:#?}"));
     Ok(())
 }
 

@@ -8,6 +8,7 @@ mod migration;
 mod needs;
 mod node;
 mod pod;
+mod protobuf;
 mod requests;
 mod selector;
 mod storage;
@@ -26,6 +27,7 @@ pub(crate) use longhorn::node as storage_node;
 pub(crate) use meta::Head;
 pub(crate) use node::node;
 pub(crate) use pod::pod;
+pub(crate) use protobuf::PodList;
 
 /// The provider's reading of a Node's `spec.providerID`.
 pub type MachineIds = Arc<dyn Fn(&str) -> Option<MachineId> + Send + Sync>;

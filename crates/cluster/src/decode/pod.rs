@@ -24,7 +24,7 @@ mirror! {
         pub init_container_statuses: Vec<ContainerStatus>,
     }
 
-    struct Notes {
+    pub(super) struct Notes {
         #[serde(rename = "kubernetes.io/config.mirror")]
         mirror: Option<Skip>,
         #[serde(rename = "cluster-autoscaler.kubernetes.io/daemonset-pod")]
@@ -40,6 +40,9 @@ mirror! {
     }
 }
 
+/// A field that is added anywhere in it needs its number in `protobuf/schema.rs`.
+pub(super) type WirePod = Wire<PodSpec, PodStatus, Notes>;
+
 impl PodStatus {
     pub fn condition(&self, name: &str) -> Option<&Condition> {
         self.conditions.iter().find(|condition| condition.r#type == name)
@@ -48,7 +51,7 @@ impl PodStatus {
 
 /// `None` is a pod that has finished.
 pub(crate) fn pod(json: &[u8]) -> Result<Option<Pod>, Malformed> {
-    let Wire::<PodSpec, PodStatus, Notes> { mut metadata, spec, status } = serde_json::from_slice(json)?;
+    let WirePod { mut metadata, spec, status } = serde_json::from_slice(json)?;
     if matches!(status.phase.as_str(), "Succeeded" | "Failed") {
         return Ok(None);
     }
