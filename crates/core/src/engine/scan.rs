@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::agenda::Scope;
-use crate::fit::unmodelled;
+use crate::fit::{count_unmodelled, unmodelled};
 use crate::model::{Aftermath, Kind, Placement, Pod};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Allowance, Census, Guard, Promises, Situation, Underway, is_stranded};
@@ -139,9 +139,8 @@ impl Engine {
         self.status.unschedulable_pods = count(Placement::Unschedulable);
         self.status.unjudged_pods = count(Placement::Unjudged);
 
-        let running = cluster.hosts().flat_map(|(_, host)| &host.pods);
-        self.status.unmodelled_pods =
-            running.chain(stranded()).filter(|pod| unmodelled(cluster, pod).is_some()).count() as u32;
+        let waiting = stranded().filter(|pod| unmodelled(cluster, pod).is_some());
+        self.status.unmodelled_pods = (count_unmodelled(cluster) + waiting.count()) as u32;
         // A running pod is worth a warning only when it is what keeps a node.
         let keeping = self.status.kept.values().filter_map(|keep| match keep {
             Keep::Blocked(key, Blocker::Unmodelled(_)) => cluster.pod(key),

@@ -1,28 +1,42 @@
 //! Inter-pod affinity, and anti-affinity in both directions.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 use super::Misfit;
-use crate::model::{Cluster, Labels, Node, Pod, PodIdentity, PodTerm, Slot, Text};
+use crate::model::{Atlas, Chart, Cluster, Domain, Labels, Pod, PodIdentity, PodTerm, Scope, Site, Text, Whereabouts};
 
-/// Pods counted by the value that their node has for one topology key. A domain with none is absent.
-#[derive(Clone, Default)]
-struct Domains(HashMap<Text, i32>);
+/// Pods counted by the domain of their node, for one topology key. A domain with none is absent.
+struct Domains {
+    chart: Arc<Chart>,
+    pods: HashMap<Domain, i32>,
+}
 
 impl Domains {
-    fn count(&mut self, key: &str, node: &Node, by: i32) {
-        let Some(value) = node.labels.get(key) else { return };
-        let count = self.0.entry_ref(value).or_default();
-        *count += by;
-        if *count == 0 {
-            self.0.remove(value);
+    fn new(cluster: &Cluster, atlas: &Atlas, term: &PodTerm) -> Self {
+        Self { chart: atlas.chart(Scope::everywhere(&term.topology_key), cluster), pods: HashMap::new() }
+    }
+
+    fn count_all(&mut self, places: &Whereabouts) {
+        self.pods.reserve(places.len());
+        for (spot, count) in places.iter().filter_map(|(slot, count)| Some((self.chart.at(*slot)?, count))) {
+            *self.pods.entry(spot.domain).or_default() += count.all;
         }
     }
 
-    fn include(&self, key: &str, node: &Node) -> bool {
-        !self.0.is_empty() && node.labels.get(key).is_some_and(|value| self.0.contains_key(value))
+    fn count(&mut self, site: Site, by: i32) {
+        let Some(spot) = self.chart.locate(site) else { return };
+        let count = self.pods.entry(spot.domain.clone()).or_default();
+        *count += by;
+        if *count == 0 {
+            self.pods.remove(&spot.domain);
+        }
+    }
+
+    fn include(&self, site: Site) -> bool {
+        !self.pods.is_empty() && self.chart.locate(site).is_some_and(|spot| self.pods.contains_key(&spot.domain))
     }
 }
 
@@ -39,68 +53,64 @@ pub(super) struct Neighbours {
 }
 
 impl Neighbours {
-    pub fn count(cluster: &Cluster, pod: &Pod) -> Self {
-        let needs = &pod.needs;
+    pub fn count(cluster: &Cluster, atlas: &Atlas, pod: &Pod) -> Self {
+        let matching = |term: &PodTerm, is_meant: &dyn Fn(&PodIdentity) -> bool| {
+            let mut domains = Domains::new(cluster, atlas, term);
+            let meant = cluster.index.selected(&term.selector).filter(|(other, _)| is_meant(other));
+            meant.for_each(|(_, places)| domains.count_all(places));
+            domains
+        };
+        let (affinity, anti_affinity) = (pod.needs.affinity.iter(), pod.needs.anti_affinity.iter());
         let mut neighbours = Self {
-            sought: vec![Domains::default(); needs.affinity.len()],
-            shunned: vec![Domains::default(); needs.anti_affinity.len()],
+            sought: affinity.map(|term| matching(term, &|other| is_sought(cluster, pod, other))).collect(),
+            shunned: anti_affinity.map(|term| matching(term, &|other| in_own_scope(cluster, term, other))).collect(),
             repelling: BTreeMap::new(),
             seeks_itself: is_sought(cluster, pod, &pod.identity),
         };
-        let add = |domains: &mut Domains, term: &PodTerm, slot: Slot, pods: i32| {
-            cluster.host(slot).inspect(|host| domains.count(&term.topology_key, &host.node, pods));
-        };
-        for (term, domains) in needs.affinity.iter().zip(&mut neighbours.sought) {
-            let sought = cluster.index.selected(&term.selector).filter(|(other, _)| is_sought(cluster, pod, other));
-            sought.flat_map(|(_, places)| places).for_each(|(slot, count)| add(domains, term, *slot, count.all));
-        }
-        for (term, domains) in needs.anti_affinity.iter().zip(&mut neighbours.shunned) {
-            let shunned =
-                cluster.index.selected(&term.selector).filter(|(other, _)| in_own_scope(cluster, term, other));
-            shunned.flat_map(|(_, places)| places).for_each(|(slot, count)| add(domains, term, *slot, count.all));
-        }
         for (term, places) in cluster.index.repelling(&pod.identity.labels) {
             if in_scope(cluster, term, &pod.identity) {
-                let domains = neighbours.repelling.entry(term.topology_key.clone()).or_default();
-                places.iter().for_each(|(slot, count)| add(domains, term, *slot, count.all));
+                neighbours.repelling_over(cluster, atlas, term).count_all(places);
             }
         }
         neighbours
     }
 
-    pub fn count_pod(&mut self, cluster: &Cluster, pod: &Pod, other: &Pod, node: &Node, sign: i32) {
+    fn repelling_over(&mut self, cluster: &Cluster, atlas: &Atlas, term: &PodTerm) -> &mut Domains {
+        self.repelling.entry(term.topology_key.clone()).or_insert_with(|| Domains::new(cluster, atlas, term))
+    }
+
+    pub fn count_pod(&mut self, cluster: &Cluster, atlas: &Atlas, pod: &Pod, other: &Pod, site: Site, sign: i32) {
         if is_sought(cluster, pod, &other.identity) {
-            let terms = pod.needs.affinity.iter().zip(&mut self.sought);
-            terms.for_each(|(term, domains)| domains.count(&term.topology_key, node, sign));
+            self.sought.iter_mut().for_each(|domains| domains.count(site, sign));
         }
         for (term, domains) in pod.needs.anti_affinity.iter().zip(&mut self.shunned) {
             if own_term_matches(cluster, term, &other.identity) {
-                domains.count(&term.topology_key, node, sign);
+                domains.count(site, sign);
             }
         }
         for term in other.needs.anti_affinity.iter().filter(|term| matches(cluster, term, &pod.identity)) {
-            self.repelling.entry(term.topology_key.clone()).or_default().count(&term.topology_key, node, sign);
+            self.repelling_over(cluster, atlas, term).count(site, sign);
         }
     }
 
-    pub fn check_repulsion(&self, pod: &Pod, node: &Node) -> Result<(), Misfit> {
+    pub fn check_repulsion(&self, pod: &Pod, site: Site) -> Result<(), Misfit> {
         let mut own = pod.needs.anti_affinity.iter().map(|term| &term.topology_key).zip(&self.shunned);
-        if let Some((key, _)) = own.find(|(key, domains)| domains.include(key, node)) {
+        if let Some((key, _)) = own.find(|(_, domains)| domains.include(site)) {
             return Err(Misfit::AntiAffinity(key.clone()));
         }
-        match self.repelling.iter().find(|(key, domains)| domains.include(key, node)) {
+        match self.repelling.iter().find(|(_, domains)| domains.include(site)) {
             Some((key, _)) => Err(Misfit::Repelled(key.clone())),
             None => Ok(()),
         }
     }
 
-    pub fn check_attraction(&self, pod: &Pod, node: &Node) -> Result<(), Misfit> {
-        let keys = || pod.needs.affinity.iter().map(|term| &term.topology_key);
-        if let Some(key) = keys().find(|key| node.labels.get(key).is_none()) {
+    pub fn check_attraction(&self, pod: &Pod, site: Site) -> Result<(), Misfit> {
+        let terms = || pod.needs.affinity.iter().map(|term| &term.topology_key).zip(&self.sought);
+        if let Some((key, _)) = terms().find(|(_, domains)| domains.chart.locate(site).is_none()) {
             return Err(Misfit::NoTopologyLabel(key.clone()));
         }
-        let is_first = || self.seeks_itself && self.sought.iter().all(|domains| domains.0.is_empty());
-        match keys().zip(&self.sought).find(|(key, domains)| !domains.include(key, node)) {
+        let is_first = || self.seeks_itself && self.sought.iter().all(|domains| domains.pods.is_empty());
+        match terms().find(|(_, domains)| !domains.include(site)) {
             Some((key, _)) if !is_first() => Err(Misfit::Affinity(key.clone())),
             _ => Ok(()),
         }

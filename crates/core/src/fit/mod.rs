@@ -16,7 +16,7 @@ pub use misfit::Misfit;
 pub(crate) use node::suits;
 pub(crate) use search::Search;
 
-use crate::model::{Cluster, Host, Kind, ObjectKey, Pod, Text, Unmodelled};
+use crate::model::{Atlas, Cluster, Host, Kind, ObjectKey, Pod, Site, Slot, Text, Unmodelled, WhatIf};
 
 /// One pod's rules, prepared against the cluster as it is now.
 pub struct Probe {
@@ -30,6 +30,10 @@ pub struct Probe {
 impl Probe {
     /// Prepares to judge a pod that is not on any of the cluster's hosts.
     pub fn new(cluster: &Cluster, pod: &Arc<Pod>) -> Self {
+        Self::with_atlas(cluster, &Atlas::default(), pod)
+    }
+
+    pub(crate) fn with_atlas(cluster: &Cluster, atlas: &Atlas, pod: &Arc<Pod>) -> Self {
         Self {
             pod: pod.clone(),
             volumes: match unmodelled(cluster, pod) {
@@ -37,8 +41,8 @@ impl Probe {
                 None => volumes::Claims::resolve(cluster, pod),
             },
             attachments: attach::Wanted::of(cluster.objects(), pod),
-            neighbours: affinity::Neighbours::count(cluster, pod),
-            spread: spread::Tally::all(cluster, pod),
+            neighbours: affinity::Neighbours::count(cluster, atlas, pod),
+            spread: spread::Tally::all(cluster, atlas, pod),
         }
     }
 
@@ -53,27 +57,42 @@ impl Probe {
 
     /// Whether the scheduler would allow the pod on this host. Refusals that more pods could lift come last.
     pub fn check(&self, cluster: &Cluster, host: &Host) -> Result<(), Misfit> {
+        self.check_in(cluster, None, host)
+    }
+
+    fn check_in(&self, cluster: &Cluster, slot: Option<Slot>, host: &Host) -> Result<(), Misfit> {
+        let site = Site { slot, node: &host.node };
         let claims = self.volumes.as_ref().map_err(Misfit::clone)?;
         suits(&self.pod.needs, &host.node)?;
         node::has_room(&self.pod.needs, host)?;
         claims.check(cluster, host)?;
         self.attachments.check(cluster, host)?;
-        self.neighbours.check_repulsion(&self.pod, &host.node)?;
-        self.spread.iter().try_for_each(|tally| tally.check(&host.node))?;
-        self.neighbours.check_attraction(&self.pod, &host.node)
+        self.neighbours.check_repulsion(&self.pod, site)?;
+        self.spread.iter().try_for_each(|tally| tally.check(site))?;
+        self.neighbours.check_attraction(&self.pod, site)
     }
 
     /// Follows a pod onto a host with `sign` 1, or off it with -1.
-    fn count_pod(&mut self, cluster: &Cluster, host: &Host, pod: &Pod, sign: i32) {
-        self.neighbours.count_pod(cluster, &self.pod, pod, &host.node, sign);
-        self.spread.iter_mut().for_each(|tally| tally.count_pod(&self.pod, pod, &host.node, sign));
+    fn count_pod(&mut self, world: &WhatIf, site: Site, pod: &Pod, sign: i32) {
+        self.neighbours.count_pod(world, world.atlas(), &self.pod, pod, site, sign);
+        self.spread.iter_mut().for_each(|tally| tally.count_pod(&self.pod, pod, site, sign));
     }
 
     /// Follows a host, with its pods, into the cluster or out of it.
-    fn count_host(&mut self, cluster: &Cluster, host: &Host, sign: i32) {
-        self.spread.iter_mut().for_each(|tally| tally.count_node(&self.pod, &host.node, sign));
-        host.pods.iter().for_each(|pod| self.count_pod(cluster, host, pod, sign));
+    fn count_host(&mut self, world: &WhatIf, host: &Host, sign: i32) {
+        let site = Site { slot: None, node: &host.node };
+        self.spread.iter_mut().for_each(|tally| tally.count_node(site, sign));
+        host.pods.iter().for_each(|pod| self.count_pod(world, site, pod, sign));
     }
+}
+
+/// How many pods on nodes depend on a rule that cannot be judged here.
+pub(crate) fn count_unmodelled(cluster: &Cluster) -> usize {
+    let is_hidden = |kind: &Kind| !cluster.is_available(*kind) && !kind.is_storage() && *kind != Kind::PriorityConfig;
+    if !Kind::ALL.iter().any(is_hidden) {
+        return cluster.index.unmodelled.unsigned_abs() as usize;
+    }
+    cluster.hosts().flat_map(|(_, host)| &host.pods).filter(|pod| unmodelled(cluster, pod).is_some()).count()
 }
 
 /// The rule, if any, that the pod depends on and that cannot be judged here.

@@ -8,28 +8,15 @@ pub(crate) fn suits(needs: &Needs, node: &Node) -> Result<(), Misfit> {
     if node.cordoned && !needs.tolerates(&Taint::new(marks::UNSCHEDULABLE_TAINT, "", TaintEffect::NoSchedule)) {
         return Err(Misfit::Cordoned);
     }
-    tolerates_taints(needs, node)?;
-    matches_affinity(needs, node)
-}
-
-pub(super) fn tolerates_taints(needs: &Needs, node: &Node) -> Result<(), Misfit> {
-    match node.taints.iter().find(|taint| taint.is_hard() && !needs.tolerates(taint)) {
-        Some(taint) => Err(Misfit::Taint(taint.key.clone())),
-        None => Ok(()),
+    if let Some(taint) = needs.repelled_by(node) {
+        return Err(Misfit::Taint(taint.key.clone()));
     }
-}
-
-pub(super) fn matches_affinity(needs: &Needs, node: &Node) -> Result<(), Misfit> {
-    if let Some(key) = failing_key(&needs.node_selector, &node.labels) {
-        return Err(Misfit::NodeAffinity(key));
+    if needs.selects(node) {
+        return Ok(());
     }
-    match &needs.node_affinity {
-        Some(terms) if !terms.iter().any(|term| term.matches(node.name.as_str(), &node.labels)) => {
-            let key = terms.iter().find_map(|term| failing_key(&term.labels, &node.labels));
-            Err(Misfit::NodeAffinity(key.unwrap_or_else(|| Text::const_new("metadata.name"))))
-        }
-        _ => Ok(()),
-    }
+    let terms = needs.node_affinity.iter().flatten().map(|term| &term.labels);
+    let key = [&needs.node_selector].into_iter().chain(terms).find_map(|it| failing_key(it, &node.labels));
+    Err(Misfit::NodeAffinity(key.unwrap_or_else(|| Text::const_new("metadata.name"))))
 }
 
 /// The first label on which the selector fails.

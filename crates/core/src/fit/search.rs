@@ -3,7 +3,15 @@
 use std::sync::Arc;
 
 use super::{Misfit, Probe};
-use crate::model::{Cluster, Host, Pod, Slot, WhatIf};
+use crate::model::{Cluster, Host, Pod, Site, Slot, WhatIf};
+
+/// When a host will take the pod.
+#[derive(PartialEq, Eq)]
+enum Verdict {
+    Now,
+    Later,
+    Never,
+}
 
 /// Places alike pods one after another, and looks at no host again that has refused them for good.
 ///
@@ -17,8 +25,8 @@ pub(crate) struct Search<I> {
 
 impl<I: Iterator<Item = Slot>> Search<I> {
     /// Will try `hosts` in order, skipping those that are hidden or not open.
-    pub fn new(cluster: &Cluster, pod: &Arc<Pod>, hosts: I) -> Self {
-        Self { probe: Probe::new(cluster, pod), unseen: hosts, promising: Vec::new() }
+    pub fn new(world: &WhatIf, pod: &Arc<Pod>, hosts: I) -> Self {
+        Self { probe: Probe::with_atlas(world, world.atlas(), pod), unseen: hosts, promising: Vec::new() }
     }
 
     pub fn probe(&self) -> &Probe {
@@ -32,7 +40,9 @@ impl<I: Iterator<Item = Slot>> Search<I> {
         let bindings = bindings.and_then(|(claims, host)| claims.bind(world, &host.node).ok());
         bindings.into_iter().flatten().for_each(|(volume, claim)| world.promise(volume, claim));
         world.place(pod, slot);
-        world.host(slot).inspect(|host| self.probe.count_pod(world, host, pod, 1));
+        world
+            .host(slot)
+            .inspect(|host| self.probe.count_pod(world, Site { slot: Some(slot), node: &host.node }, pod, 1));
         if let Some(misfit) = self.probe.volumes.as_ref().ok().and_then(|claims| claims.after_first_pod()) {
             self.probe.volumes = Err(misfit);
         }
@@ -43,25 +53,40 @@ impl<I: Iterator<Item = Slot>> Search<I> {
         if self.probe.hopeless().is_some() {
             return None;
         }
-        let mut at = 0;
-        loop {
-            if at == self.promising.len() {
-                self.promising.push(self.unseen.next()?);
+        let (probe, mut found) = (&self.probe, None);
+        let is_skewed = |slot| probe.spread.iter().any(|tally| tally.rules_out(slot));
+        // These tests only spare the full check the hosts that it would refuse.
+        let has_room = |host: &&Host| host.free.shortage(&probe.pod.needs.requests).is_none() && host.is_open();
+        let judge = |slot| match cluster.host(slot).filter(has_room) {
+            None => Verdict::Never,
+            Some(_) if is_skewed(slot) => Verdict::Later,
+            Some(host) => match probe.check_in(cluster, Some(slot), host) {
+                Ok(()) => Verdict::Now,
+                Err(misfit) if misfit.may_lift() => Verdict::Later,
+                Err(_) => Verdict::Never,
+            },
+        };
+        self.promising.retain(|slot| {
+            found.is_some() || {
+                let verdict = judge(*slot);
+                found = (verdict == Verdict::Now).then_some(*slot);
+                verdict != Verdict::Never
             }
-            let slot = self.promising[at];
-            match cluster.host(slot).filter(|host| host.is_open()).map(|host| self.probe.check(cluster, host)) {
-                Some(Ok(())) => return Some(slot),
-                Some(Err(misfit)) if misfit.may_lift() => at += 1,
-                Some(Err(_)) | None => drop(self.promising.remove(at)),
-            }
-        }
+        });
+        found.or_else(|| {
+            self.unseen.find(|slot| {
+                let verdict = if is_skewed(*slot) { Verdict::Later } else { judge(*slot) };
+                self.promising.extend((verdict != Verdict::Never).then_some(*slot));
+                verdict == Verdict::Now
+            })
+        })
     }
 
     /// Whether the pod could go on this host if it were added, with its daemons, as a new topology domain.
-    pub fn would_take(&mut self, cluster: &Cluster, host: &Host) -> Result<(), Misfit> {
-        self.probe.count_host(cluster, host, 1);
-        let verdict = self.probe.check(cluster, host);
-        self.probe.count_host(cluster, host, -1);
+    pub fn would_take(&mut self, world: &WhatIf, host: &Host) -> Result<(), Misfit> {
+        self.probe.count_host(world, host, 1);
+        let verdict = self.probe.check(world, host);
+        self.probe.count_host(world, host, -1);
         verdict
     }
 

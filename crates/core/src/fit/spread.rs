@@ -1,85 +1,76 @@
 //! Topology spread.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 use super::Misfit;
-use super::node::{matches_affinity, tolerates_taints};
-use crate::model::{Cluster, Node, Pod, Spread, Text, marks};
+use crate::model::{Atlas, Chart, Cluster, Domain, Pod, Scope, Site, Slot, Spread, marks};
 
 #[derive(Clone, Copy, Default)]
-struct Domain {
-    nodes: i32,
+struct Count {
+    /// Those that have come since the chart was taken.
+    new_nodes: i32,
     pods: i32,
 }
 
 /// One constraint's count of pods in each domain that it takes in.
 pub(crate) struct Tally {
     rule: Spread,
+    chart: Arc<Chart>,
     /// 1 if the pod matches its own selector, and so adds to the domain that it joins.
     own_weight: i32,
-    domains: HashMap<Text, Domain>,
+    /// A domain that is absent has no pods.
+    domains: HashMap<Domain, Count>,
     /// How many domains have each count, so that the emptiest is found at once.
     levels: BTreeMap<i32, u32>,
     counted_domains: u32,
 }
 
 impl Tally {
-    pub fn all(cluster: &Cluster, pod: &Pod) -> Vec<Self> {
-        pod.needs.spread.iter().map(|rule| Self::new(cluster, pod, rule)).collect()
+    pub fn all(cluster: &Cluster, atlas: &Atlas, pod: &Pod) -> Vec<Self> {
+        let tally = |rule| Self::new(cluster, atlas.chart(Scope::of_spread(rule, &pod.needs), cluster), pod, rule);
+        pod.needs.spread.iter().map(tally).collect()
     }
 
-    fn new(cluster: &Cluster, pod: &Pod, rule: &Spread) -> Self {
-        let mut tally = Self {
-            rule: rule.clone(),
-            own_weight: rule.selector.matches(&pod.identity.labels).into(),
-            domains: HashMap::new(),
-            levels: BTreeMap::new(),
-            counted_domains: 0,
-        };
-        cluster.hosts().for_each(|(_, host)| tally.count_node(pod, &host.node, 1));
-        if tally.counts_pods() {
+    fn new(cluster: &Cluster, chart: Arc<Chart>, pod: &Pod, rule: &Spread) -> Self {
+        let mut domains: HashMap<Domain, Count> = HashMap::new();
+        if counts_pods(rule) {
             let selected = cluster.index.selected(&rule.selector);
             let peers = selected.filter(|(other, _)| other.namespace == pod.identity.namespace);
             for (slot, count) in peers.flat_map(|(_, places)| places) {
-                cluster
-                    .host(*slot)
-                    .inspect(|host| tally.adjust(pod, &host.node, Domain { nodes: 0, pods: count.live }));
+                if let Some(spot) = chart.at(*slot).filter(|spot| spot.counts) {
+                    domains.entry(spot.domain).or_default().pods += count.live;
+                }
             }
         }
-        tally
+        let empty = chart.inhabited - domains.len() as u32;
+        let mut levels: BTreeMap<i32, u32> = (empty > 0).then_some((0, empty)).into_iter().collect();
+        domains.values().for_each(|count| *levels.entry(count.pods).or_default() += 1);
+        let own_weight = rule.selector.matches(&pod.identity.labels).into();
+        Self { rule: rule.clone(), own_weight, domains, levels, counted_domains: chart.inhabited, chart }
     }
 
-    /// To the scheduler an empty selector matches the incoming pod, and yet counts no others.
-    fn counts_pods(&self) -> bool {
-        !self.rule.selector.0.is_empty()
+    pub fn count_node(&mut self, site: Site, sign: i32) {
+        self.adjust(site, Count { new_nodes: sign, pods: 0 });
     }
 
-    pub fn count_node(&mut self, pod: &Pod, node: &Node, sign: i32) {
-        self.adjust(pod, node, Domain { nodes: sign, pods: 0 });
-    }
-
-    pub fn count_pod(&mut self, pod: &Pod, other: &Pod, node: &Node, sign: i32) {
+    pub fn count_pod(&mut self, pod: &Pod, other: &Pod, site: Site, sign: i32) {
         let is_peer = other.identity.namespace == pod.identity.namespace && !other.is_terminating();
-        if is_peer && self.counts_pods() && self.rule.selector.matches(&other.identity.labels) {
-            self.adjust(pod, node, Domain { nodes: 0, pods: sign });
+        if is_peer && counts_pods(&self.rule) && self.rule.selector.matches(&other.identity.labels) {
+            self.adjust(site, Count { new_nodes: 0, pods: sign });
         }
     }
 
-    fn takes_in(&self, pod: &Pod, node: &Node) -> bool {
-        pod.needs.spread.iter().all(|rule| node.labels.get(&rule.topology_key).is_some())
-            && (!self.rule.honours_node_affinity || matches_affinity(&pod.needs, node).is_ok())
-            && (!self.rule.honours_taints || tolerates_taints(&pod.needs, node).is_ok())
-    }
-
-    fn adjust(&mut self, pod: &Pod, node: &Node, by: Domain) {
-        let Some(value) = node.labels.get(&self.rule.topology_key).filter(|_| self.takes_in(pod, node)) else { return };
-        let domain = self.domains.entry_ref(value).or_default();
-        let before = *domain;
-        let after = Domain { nodes: before.nodes + by.nodes, pods: before.pods + by.pods };
-        *domain = after;
-        let level = |domain: Domain| (domain.nodes > 0).then_some(domain.pods);
+    fn adjust(&mut self, site: Site, by: Count) {
+        let Some(spot) = self.chart.locate(site).filter(|spot| spot.counts) else { return };
+        let charted_nodes = self.chart.nodes_in(&spot.domain);
+        let count = self.domains.entry(spot.domain).or_default();
+        let before = *count;
+        let after = Count { new_nodes: before.new_nodes + by.new_nodes, pods: before.pods + by.pods };
+        *count = after;
+        let level = |count: Count| (charted_nodes + count.new_nodes > 0).then_some(count.pods);
         if level(before) == level(after) {
             return;
         }
@@ -96,31 +87,46 @@ impl Tally {
         }
     }
 
+    fn count_in(&self, domain: &Domain) -> Count {
+        self.domains.get(domain).copied().unwrap_or_default()
+    }
+
     /// How many pods count in the node's domain.
-    pub fn pods_beside(&self, node: &Node) -> i32 {
-        node.labels.get(&self.rule.topology_key).and_then(|value| self.domains.get(value)).map_or(0, |it| it.pods)
+    pub fn pods_beside(&self, site: Site) -> i32 {
+        self.chart.locate(site).map_or(0, |spot| self.count_in(&spot.domain).pods)
     }
 
     /// The node's domain, if it is too empty for another to hold `fullest` pods.
-    pub fn domain_lagging<'n>(&self, fullest: i32, pod: &Pod, node: &'n Node) -> Option<&'n Text> {
-        let lags = i64::from(fullest - self.pods_beside(node)) > i64::from(self.rule.max_skew);
-        node.labels.get(&self.rule.topology_key).filter(|_| lags && self.takes_in(pod, node))
+    pub fn domain_lagging(&self, fullest: i32, site: Site) -> Option<Domain> {
+        let lags = |domain: &Domain| i64::from(fullest - self.count_in(domain).pods) > i64::from(self.rule.max_skew);
+        self.chart.locate(site).filter(|spot| spot.counts).map(|spot| spot.domain).filter(lags)
     }
 
     /// Whether the node would be the first in a domain that many may share.
-    pub fn is_new_shared_domain(&self, node: &Node) -> bool {
-        let value =
-            node.labels.get(&self.rule.topology_key).filter(|_| self.rule.topology_key != marks::HOSTNAME_LABEL);
-        value.is_some_and(|value| self.domains.get(value).is_none_or(|domain| domain.nodes == 0))
+    pub fn is_new_shared_domain(&self, site: Site) -> bool {
+        let is_new = |domain: &Domain| self.chart.nodes_in(domain) + self.count_in(domain).new_nodes == 0;
+        self.rule.topology_key != marks::HOSTNAME_LABEL && self.chart.locate(site).is_some_and(|it| is_new(&it.domain))
     }
 
-    pub fn check(&self, node: &Node) -> Result<(), Misfit> {
-        let key = &self.rule.topology_key;
-        let value = node.labels.get(key).ok_or_else(|| Misfit::NoTopologyLabel(key.clone()))?;
+    fn would_skew(&self, domain: &Domain) -> bool {
         let enough_domains = self.counted_domains >= self.rule.min_domains;
-        let emptiest = self.levels.keys().next().filter(|_| enough_domains).copied().unwrap_or(0);
-        let here = self.domains.get(value).map_or(0, |domain| domain.pods);
-        let skew = i64::from(here + self.own_weight - emptiest);
-        if skew > i64::from(self.rule.max_skew) { Err(Misfit::Skew(key.clone())) } else { Ok(()) }
+        let emptiest = self.levels.first_key_value().filter(|_| enough_domains).map_or(0, |(level, _)| *level);
+        i64::from(self.count_in(domain).pods + self.own_weight - emptiest) > i64::from(self.rule.max_skew)
     }
+
+    /// Whether the chart alone shows that [`Self::check`] would refuse the host for its skew.
+    pub fn rules_out(&self, slot: Slot) -> bool {
+        self.chart.at(slot).is_some_and(|spot| self.would_skew(&spot.domain))
+    }
+
+    pub fn check(&self, site: Site) -> Result<(), Misfit> {
+        let key = &self.rule.topology_key;
+        let spot = self.chart.locate(site).ok_or_else(|| Misfit::NoTopologyLabel(key.clone()))?;
+        if self.would_skew(&spot.domain) { Err(Misfit::Skew(key.clone())) } else { Ok(()) }
+    }
+}
+
+/// To the scheduler an empty selector matches the incoming pod, and yet counts no others.
+fn counts_pods(rule: &Spread) -> bool {
+    !rule.selector.0.is_empty()
 }

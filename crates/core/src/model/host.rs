@@ -17,6 +17,8 @@ pub struct Host {
     pub pods: Vec<Arc<Pod>>,
     /// What is left of its allocatable resources. Negative where it is overcommitted.
     pub free: Resources,
+    /// How many of its pods are terminating.
+    pub(crate) terminating: u32,
     /// The attach limits of a planned node. A real node's are in its CSINode.
     pub planned_limits: Option<Arc<AttachLimits>>,
 }
@@ -24,7 +26,7 @@ pub struct Host {
 impl Host {
     /// A host with nothing on it.
     pub fn new(node: Node) -> Self {
-        Self { free: node.allocatable.clone(), node, pods: Vec::new(), planned_limits: None }
+        Self { free: node.allocatable.clone(), node, pods: Vec::new(), terminating: 0, planned_limits: None }
     }
 
     /// Whether plans may count on it for pods. Like upstream, they never use a cordoned node.
@@ -34,6 +36,7 @@ impl Host {
 
     pub(crate) fn add(&mut self, pod: Arc<Pod>) {
         self.free.subtract(&pod.needs.requests);
+        self.terminating += u32::from(pod.is_terminating());
         self.pods.push(pod);
     }
 
@@ -41,6 +44,7 @@ impl Host {
     pub(super) fn remove(&mut self, pod: &Arc<Pod>) -> bool {
         let Some(at) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return false };
         self.pods.remove(at);
+        self.terminating -= u32::from(pod.is_terminating());
         self.free.add(&pod.needs.requests);
         true
     }

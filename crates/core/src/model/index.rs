@@ -28,16 +28,19 @@ struct Directory<T> {
 
 impl<T: Eq + Hash> Directory<T> {
     fn count(&mut self, thing: &Shared<T>, slot: Slot, by: Count, buckets: impl Fn() -> Vec<u64>) {
-        let places = self.whereabouts.entry(thing.clone()).or_default();
-        if places.is_empty() {
+        let Some(places) = self.whereabouts.get_mut(thing) else {
             for bucket in buckets() {
                 self.buckets.entry(bucket).or_default().insert(thing.clone());
             }
-        }
-        let count = places.entry(slot).or_default();
-        *count = Count { all: count.all + by.all, live: count.live + by.live };
-        if count.all == 0 {
-            places.remove(&slot);
+            self.whereabouts.insert(thing.clone(), [(slot, by)].into());
+            return;
+        };
+        match places.entry(slot) {
+            Entry::Occupied(held) if held.get().all + by.all == 0 => drop(held.remove()),
+            entry => {
+                let count = entry.or_default();
+                *count = Count { all: count.all + by.all, live: count.live + by.live };
+            }
         }
         if places.is_empty() {
             self.whereabouts.remove(thing);
@@ -58,7 +61,7 @@ impl<T: Eq + Hash> Directory<T> {
         buckets.iter().filter_map(|bucket| self.buckets.get(bucket)).map(HashSet::len).sum()
     }
 
-    fn find(&self, buckets: Vec<u64>) -> impl Iterator<Item = (&T, &Whereabouts)> {
+    fn find(&self, buckets: impl IntoIterator<Item = u64>) -> impl Iterator<Item = (&T, &Whereabouts)> {
         let things = buckets.into_iter().filter_map(|bucket| self.buckets.get(&bucket)).flatten();
         things.filter_map(|thing| Some((&**thing, self.whereabouts.get(thing)?)))
     }
@@ -71,8 +74,8 @@ const CATCH_ALL: u64 = 0;
 struct Bucketing(DefaultHashBuilder);
 
 impl Bucketing {
-    fn of_labels(&self, labels: &Labels) -> Vec<u64> {
-        labels.iter().map(|pair| self.0.hash_one(pair)).chain([CATCH_ALL]).collect()
+    fn of_labels(&self, labels: &Labels) -> impl Iterator<Item = u64> {
+        labels.iter().map(|pair| self.0.hash_one(pair)).chain([CATCH_ALL])
     }
 
     /// Sets of buckets, each of which holds every match of the selector.
@@ -93,6 +96,8 @@ pub(crate) struct PodIndex {
     identities: Directory<PodIdentity>,
     anti_terms: Directory<PodTerm>,
     claim_users: HashMap<ObjectKey, i32>,
+    /// How many of them state a rule that is not modelled.
+    pub unmodelled: i32,
 }
 
 impl PodIndex {
@@ -100,11 +105,12 @@ impl PodIndex {
     pub(super) fn count(&mut self, pod: &Pod, slot: Slot, sign: i32) {
         let by = Count { all: sign, live: if pod.is_terminating() { 0 } else { sign } };
         let bucketing = &self.bucketing;
-        self.identities.count(&pod.identity, slot, by, || bucketing.of_labels(&pod.identity.labels));
+        self.identities.count(&pod.identity, slot, by, || bucketing.of_labels(&pod.identity.labels).collect());
         for term in &pod.needs.anti_affinity {
             let buckets = || bucketing.covers(&term.selector).next().unwrap_or_else(|| vec![CATCH_ALL]);
             self.anti_terms.count(term, slot, by, buckets);
         }
+        self.unmodelled += sign * i32::from(pod.needs.unmodelled.is_some());
         for claim in &pod.claims {
             let key = ObjectKey::new(pod.key.namespace.clone(), claim.clone());
             let users = self.claim_users.entry(key.clone()).or_default();

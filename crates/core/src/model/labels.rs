@@ -16,7 +16,8 @@ impl Labels {
 
     /// The value under `key`.
     pub fn get(&self, key: &str) -> Option<&Text> {
-        self.position(key).ok().map(|at| &self.0[at].1)
+        // Most keys differ in length, which is told without following a pointer. A binary search would follow several.
+        self.0.iter().find(|(held, _)| held == key).map(|(_, value)| value)
     }
 
     /// Sets or replaces one value.

@@ -1,5 +1,6 @@
 //! Values that describe the cluster and the cloud, and the indexes over them.
 
+mod atlas;
 mod change;
 mod class;
 mod cluster;
@@ -19,12 +20,14 @@ mod objects;
 mod pod;
 mod quantity;
 mod resources;
+mod rooms;
 mod shared;
 mod spare;
 mod storage;
 mod time;
 mod what_if;
 
+pub(crate) use atlas::*;
 pub use change::*;
 pub use class::*;
 pub use cluster::*;
@@ -34,6 +37,7 @@ pub use group::Halt;
 pub(crate) use group::*;
 pub use host::*;
 pub use ids::*;
+pub(crate) use index::Whereabouts;
 pub use labels::*;
 pub use layer::*;
 pub use machine::*;
@@ -43,6 +47,7 @@ pub use objects::*;
 pub use pod::*;
 pub use quantity::*;
 pub use resources::*;
+pub(crate) use rooms::*;
 pub use shared::*;
 pub(crate) use spare::*;
 pub use storage::*;

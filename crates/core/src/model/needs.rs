@@ -1,6 +1,6 @@
 //! What a pod asks of a node: the input of the scheduler's filters. Soft preferences are left out.
 
-use super::{Attachable, NodeTerm, Resources, Selector, Shared, Taint, TaintEffect, Text};
+use super::{Attachable, Node, NodeTerm, Resources, Selector, Shared, Taint, TaintEffect, Text};
 
 /// Everything that decides where a pod can run, but for its labels and claims.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,6 +33,19 @@ impl Needs {
     pub(crate) fn spreads_beyond_hosts(&self) -> bool {
         self.spread.iter().any(|rule| rule.topology_key != super::marks::HOSTNAME_LABEL)
     }
+
+    /// Whether the node passes its node selector and its node affinity.
+    pub(crate) fn selects(&self, node: &Node) -> bool {
+        let matches = |term: &NodeTerm| term.matches(node.name.as_str(), &node.labels);
+        self.node_selector.matches(&node.labels)
+            && self.node_affinity.as_ref().is_none_or(|terms| terms.iter().any(matches))
+    }
+
+    /// The first of the node's hard taints that it does not tolerate.
+    pub(crate) fn repelled_by<'n>(&self, node: &'n Node) -> Option<&'n Taint> {
+        node.taints.iter().find(|taint| taint.is_hard() && !self.tolerates(taint))
+    }
+
     /// Whether any of its tolerations covers this taint.
     pub fn tolerates(&self, taint: &Taint) -> bool {
         self.tolerations.iter().any(|toleration| toleration.covers(taint))

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Cluster, Host, ObjectKey, Pod, Slot, Text};
+use super::{Atlas, Cluster, Host, ObjectKey, Pod, Slot, Text};
 
 enum Undo {
     Placed(Slot, Arc<Pod>),
@@ -20,11 +20,16 @@ pub(crate) struct Checkpoint(usize);
 pub(crate) struct WhatIf<'a> {
     cluster: &'a mut Cluster,
     log: Vec<Undo>,
+    atlas: Atlas,
 }
 
 impl<'a> WhatIf<'a> {
     pub fn new(cluster: &'a mut Cluster) -> Self {
-        Self { cluster, log: Vec::new() }
+        Self { cluster, log: Vec::new(), atlas: Atlas::default() }
+    }
+
+    pub fn atlas(&self) -> &Atlas {
+        &self.atlas
     }
 
     pub fn place(&mut self, pod: &Arc<Pod>, slot: Slot) {
@@ -35,17 +40,16 @@ impl<'a> WhatIf<'a> {
     /// Adds a planned node.
     pub fn open(&mut self, host: Host) -> Slot {
         let slot = self.cluster.new_slot();
+        self.atlas.add(slot, &host.node);
         self.cluster.insert_host(slot, host);
         self.log.push(Undo::Opened(slot));
         slot
     }
 
-    /// Takes a node away, as a topology domain too, and returns the pods that were on it.
-    pub fn hide(&mut self, slot: Slot) -> Vec<Arc<Pod>> {
-        let Some(host) = self.cluster.take_host(slot) else { return Vec::new() };
-        let pods = host.pods.clone();
-        self.log.push(Undo::Hidden(slot, Box::new(host)));
-        pods
+    /// Takes a node away, as a topology domain too.
+    pub fn hide(&mut self, slot: Slot) {
+        self.atlas.remove(slot);
+        self.log.extend(self.cluster.take_host(slot).map(|host| Undo::Hidden(slot, Box::new(host))));
     }
 
     /// Gives a free volume to a claim, so that no other claim counts on it.
@@ -64,10 +68,14 @@ impl<'a> WhatIf<'a> {
             match undo {
                 Undo::Placed(slot, pod) => self.cluster.vacate(slot, &pod),
                 Undo::Opened(slot) => {
+                    self.atlas.remove(slot);
                     self.cluster.take_host(slot);
                     self.cluster.hosts.pop();
                 }
-                Undo::Hidden(slot, host) => self.cluster.insert_host(slot, *host),
+                Undo::Hidden(slot, host) => {
+                    self.atlas.add(slot, &host.node);
+                    self.cluster.insert_host(slot, *host);
+                }
                 Undo::Promised(volume) => drop(self.cluster.promised.remove(&volume)),
             }
         }
@@ -84,6 +92,7 @@ impl Deref for WhatIf<'_> {
 
 impl Drop for WhatIf<'_> {
     fn drop(&mut self) {
+        self.atlas = Atlas::default();
         self.roll_back(Checkpoint(0));
     }
 }

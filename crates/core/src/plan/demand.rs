@@ -90,7 +90,9 @@ pub(super) fn is_movable(pod: &Pod) -> bool {
 /// Hides the nodes that are leaving, and returns the pods that were on them.
 pub(super) fn hide_leaving(world: &mut WhatIf, situation: Situation) -> Vec<Arc<Pod>> {
     let slots: Vec<Slot> = situation.underway.nodes.iter().filter_map(|node| Some(world.find(node)?.0)).collect();
-    slots.into_iter().flat_map(|slot| world.hide(slot)).collect()
+    let pods = slots.iter().filter_map(|slot| world.host(*slot)).flat_map(|host| host.pods.clone()).collect();
+    slots.into_iter().for_each(|slot| world.hide(slot));
+    pods
 }
 
 /// Lifts our marks from the nodes whose removal is being undone, so that nothing is bought for pods that they will take.

@@ -1,12 +1,17 @@
 //! What becomes of each pod if its node goes: upstream's rules, first match wins.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use hashbrown::HashMap;
 
 use super::storage::sets_agents_aside;
 use crate::fit::unmodelled;
-use crate::model::{Budget, Cluster, Kind, Object, ObjectKey, Owner, OwnerKind, Pod, Role, SafeToEvict, Timestamp};
+use crate::model::{
+    Budget, Cluster, Kind, Object, ObjectKey, Owner, OwnerKind, Pod, PodIdentity, PodPolicy, Role, SafeToEvict, Shared,
+    Timestamp,
+};
 use crate::reason::Blocker;
 use crate::settings::ShrinkSettings;
 
@@ -34,16 +39,23 @@ pub(super) fn is_overdue(pod: &Pod, now: Timestamp) -> bool {
     pod.deleted_at.is_some_and(|deleted_at| now > deleted_at + pod.policy.grace + STOP_MARGIN)
 }
 
+/// The budgets over some pods, each with the disruptions that it allows.
+type Cover = Rc<[(ObjectKey, u32)]>;
+type Replicas = (Shared<PodIdentity>, Shared<PodPolicy>);
+
 /// Applies the rules, and keeps count of the disruptions that earlier nodes of the same plan have used.
 pub(crate) struct Judge<'a> {
     now: Timestamp,
     settings: &'a ShrinkSettings,
     spent: HashMap<ObjectKey, u32>,
+    /// What has been looked up, which is the same for every replica. A judge does not outlive a watch event.
+    covers: RefCell<HashMap<Shared<PodIdentity>, Cover>>,
+    owner_objections: RefCell<HashMap<Replicas, Option<Blocker>>>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(now: Timestamp, settings: &'a ShrinkSettings) -> Self {
-        Self { now, settings, spent: HashMap::new() }
+        Self { now, settings, spent: HashMap::new(), covers: RefCell::default(), owner_objections: RefCell::default() }
     }
 
     /// The pod's fate, leaving disruption budgets aside.
@@ -73,6 +85,11 @@ impl<'a> Judge<'a> {
     }
 
     fn owner_objection(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
+        let (mut known, replicas) = (self.owner_objections.borrow_mut(), (pod.identity.clone(), pod.policy.clone()));
+        known.entry(replicas).or_insert_with(|| self.look_up_owner(cluster, pod)).clone()
+    }
+
+    fn look_up_owner(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
         let Owner { kind, name } = pod.policy.owner.as_ref().filter(|_| self.settings.custom_controllers_block)?;
         let kind = match kind {
             OwnerKind::ReplicationController => Kind::ReplicationController,
@@ -119,6 +136,11 @@ impl<'a> Judge<'a> {
             .filter(|(_, budget)| budget.selector.matches(&pod.identity.labels))
     }
 
+    fn cover(&self, cluster: &Cluster, pod: &Pod) -> Cover {
+        let look_up = || Self::budgets(cluster, pod).map(|(key, it)| (key.clone(), it.disruptions_allowed)).collect();
+        self.covers.borrow_mut().entry(pod.identity.clone()).or_insert_with(look_up).clone()
+    }
+
     /// The budget that has no disruption left for a pod that moves.
     ///
     /// As upstream, `safe-to-evict=true` skips this check. The eviction API still enforces the budget.
@@ -133,14 +155,12 @@ impl<'a> Judge<'a> {
         if let Some((_, key, _)) = cluster.unreadable().find(may_cover) {
             return Some(Blocker::UnreadableBudget(key.clone()));
         }
-        let is_spent = |(key, budget): &(&ObjectKey, &Budget)| {
-            budget.disruptions_allowed <= self.spent.get(*key).copied().unwrap_or(0)
-        };
-        Self::budgets(cluster, pod).find(is_spent).map(|(key, _)| Blocker::Budget(key.clone()))
+        let is_spent = |(key, allowed): &&(ObjectKey, u32)| *allowed <= self.spent.get(key).copied().unwrap_or(0);
+        self.cover(cluster, pod).iter().find(is_spent).map(|(key, _)| Blocker::Budget(key.clone()))
     }
 
     /// Counts the pod's eviction against its budgets.
     pub fn spend(&mut self, cluster: &Cluster, pod: &Pod) {
-        Self::budgets(cluster, pod).for_each(|(key, _)| *self.spent.entry(key.clone()).or_default() += 1);
+        self.cover(cluster, pod).iter().for_each(|(key, _)| *self.spent.entry(key.clone()).or_default() += 1);
     }
 }

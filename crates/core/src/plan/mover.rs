@@ -7,7 +7,7 @@ use super::demand::{Class, classes, hide_leaving, is_movable, slots};
 use super::eviction::{Fate, Judge};
 use super::utilization::Utilization;
 use crate::fit::Search;
-use crate::model::{Cluster, Fleet, NodeName, ObjectKey, OwnerKind, Placement, Pod, Slot, WhatIf};
+use crate::model::{Cluster, Fleet, Host, NodeName, ObjectKey, OwnerKind, Placement, Pod, Rooms, Slot, WhatIf};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Keep};
 
@@ -20,9 +20,11 @@ pub(super) struct Vacated {
 pub(super) struct Mover<'a> {
     pub world: WhatIf<'a>,
     judge: Judge<'a>,
-    hosts: Vec<Slot>,
+    rooms: Rooms,
+    /// The hosts that have changed since the last node was emptied.
+    touched: Vec<Slot>,
     /// Where the last pod went. Searches start there, so that they do not all wade through the same full nodes.
-    cursor: usize,
+    cursor: Option<Slot>,
 }
 
 impl<'a> Mover<'a> {
@@ -34,8 +36,8 @@ impl<'a> Mover<'a> {
         let mut between = hide_leaving(&mut world, situation);
         between.retain(|pod| is_movable(pod) || returns(pod));
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
-        let hosts = slots(&world);
-        let mut mover = Self { world, judge: Judge::new(situation.now, &situation.settings.shrink), hosts, cursor: 0 };
+        let (rooms, judge) = (Rooms::new(&world), Judge::new(situation.now, &situation.settings.shrink));
+        let mut mover = Self { world, judge, rooms, touched: Vec::new(), cursor: None };
         classes(between).into_iter().for_each(|class| drop(mover.place(class)));
         mover
     }
@@ -60,8 +62,11 @@ impl<'a> Mover<'a> {
         }
         let checkpoint = self.world.checkpoint();
         self.world.hide(slot);
+        self.rooms.refresh(&self.world, slot);
+        self.touched = vec![slot];
         if let Err(keep) = self.place_all(own.iter().cloned().chain(guests)) {
             self.world.roll_back(checkpoint);
+            self.touched.iter().for_each(|slot| self.rooms.refresh(&self.world, *slot));
             return Err(keep);
         }
         own.iter().for_each(|pod| self.judge.spend(&self.world, pod));
@@ -85,11 +90,17 @@ impl<'a> Mover<'a> {
 
     /// Returns the class if some of its pods found no place.
     fn place(&mut self, mut class: Class) -> Option<Class> {
-        let (before, after) = self.hosts.split_at(self.cursor);
-        let mut search = Search::new(&self.world, &class.sample, after.iter().chain(before).copied());
-        class.place(&mut search, &mut self.world, |_, slot| {
-            self.cursor = self.hosts.partition_point(|held| *held < slot)
+        let mut hosts = self.rooms.enough_for(&class.sample.needs.requests, self.cursor).peekable();
+        if hosts.peek().is_none() {
+            return Some(class);
+        }
+        class.place(&mut Search::new(&self.world, &class.sample, hosts), &mut self.world, |_, slot| {
+            self.cursor = Some(slot)
         });
+        for slot in class.hosts.drain(..) {
+            self.rooms.refresh(&self.world, slot);
+            self.touched.push(slot);
+        }
         (!class.pods.is_empty()).then_some(class)
     }
 }
@@ -106,7 +117,9 @@ pub(crate) fn recheck(
     let (slot, host) = leaver.node.as_ref().and_then(|node| cluster.find(node)).ok_or(Keep::IdentityInDoubt)?;
     let pods: Vec<_> = pods.iter().filter(|pod| !cluster.is_expendable(pod)).cloned().collect();
     let options = group.options(&situation.settings.group_defaults);
-    if let Some(percent) = Utilization::of(&host.node, &pods, fleet.gpu_label.as_ref(), &options, situation).excess() {
+    let mut listed = Host::new(host.node.clone());
+    pods.iter().for_each(|pod| listed.add(pod.clone()));
+    if let Some(percent) = Utilization::of(&listed, fleet.gpu_label.as_ref(), &options, situation).excess() {
         return Err(Keep::Utilized(percent));
     }
     if !pods.iter().any(|pod| is_movable(pod)) {
@@ -124,6 +137,6 @@ pub(crate) fn has_successor(cluster: &mut Cluster, pod: Option<&ObjectKey>) -> b
     let Some(pod) = pod.and_then(|key| cluster.pod(key)).filter(is_remade).cloned() else { return false };
     let mut world = WhatIf::new(cluster);
     let own = world.hosts().find(|(_, host)| Some(&host.node.name) == pod.node()).map(|(slot, _)| slot);
-    own.into_iter().for_each(|slot| drop(world.hide(slot)));
+    own.into_iter().for_each(|slot| world.hide(slot));
     Search::new(&world, &pod, slots(&world).into_iter()).place(&mut world, &pod).is_some()
 }

@@ -198,7 +198,7 @@ fn screen(
         return Err(Keep::UnreadyShrinkingOff);
     }
     let options = group.options(&situation.settings.group_defaults);
-    let utilization = Utilization::of(node, &host.pods, fleet.gpu_label.as_ref(), &options, situation);
+    let utilization = Utilization::of(host, fleet.gpu_label.as_ref(), &options, situation);
     let guard = Guard { cluster, underway: situation.underway };
     let storage = || guard.screen(host, situation.settings.shrink.storage).err().map(Keep::Storage);
     utilization.excess().map(Keep::Utilized).or(providers).or_else(storage).map_or(Ok(utilization.share), Err)

@@ -1,10 +1,8 @@
 //! How much of a node its pods request, by upstream's rules.
 
-use std::sync::Arc;
-
 use super::Situation;
 use super::eviction::is_overdue;
-use crate::model::{GroupOptions, Node, Pod, Role, Text};
+use crate::model::{GroupOptions, Host, Node, Role, Text};
 
 const GPU_RESOURCES: [&str; 5] =
     ["nvidia.com/gpu", "habana.ai/gaudi", "gpu.intel.com/xe", "amd.com/gpu", "microsoft.com/directx"];
@@ -22,18 +20,24 @@ pub(super) struct Utilization {
 }
 
 impl Utilization {
-    pub fn of(node: &Node, pods: &[Arc<Pod>], gpu_label: Option<&Text>, options: &GroupOptions, at: Situation) -> Self {
+    pub fn of(host: &Host, gpu_label: Option<&Text>, options: &GroupOptions, at: Situation) -> Self {
+        let (node, ignores_mirrors) = (&host.node, at.settings.shrink.ignore_mirror_utilization);
+        // Reading every pod of every node would be most of an idle scan.
+        let has_exceptions = host.terminating > 0 || options.ignore_daemon_utilization || ignores_mirrors;
         let share = |resource: &str| {
-            let (mut requested, mut room) = (0.0, node.allocatable.get(resource) as f64);
-            for pod in pods.iter().filter(|pod| !is_overdue(pod, at.now)) {
-                let amount = pod.needs.requests.get(resource) as f64;
-                match pod.policy.role {
-                    Role::Daemon if options.ignore_daemon_utilization => room -= amount,
-                    Role::Mirror if at.settings.shrink.ignore_mirror_utilization => room -= amount,
-                    _ => requested += amount,
-                }
+            let mut room = node.allocatable.get(resource);
+            let mut requested = room.wrapping_sub(host.free.get(resource));
+            for pod in if has_exceptions { &host.pods[..] } else { &[] } {
+                let is_ignored = match pod.policy.role {
+                    Role::Daemon => options.ignore_daemon_utilization,
+                    Role::Mirror => ignores_mirrors,
+                    Role::Workload => false,
+                };
+                let (amount, is_overdue) = (pod.needs.requests.get(resource), is_overdue(pod, at.now));
+                requested = requested.wrapping_sub(if is_overdue || is_ignored { amount } else { 0 });
+                room = room.saturating_sub(if is_ignored && !is_overdue { amount } else { 0 });
             }
-            if requested == 0.0 { 0.0 } else { requested / room.max(1.0) }
+            requested.cast_unsigned() as f64 / room.max(1) as f64
         };
         let labelled = gpu_label.is_some_and(|label| node.labels.get(label).is_some());
         match gpu_resource(node) {

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::{Packer, Planned, Refusals};
 use crate::fit::{Probe, Search};
-use crate::model::Slot;
+use crate::model::{Site, Slot};
 use crate::plan::balance::are_sized_alike;
 use crate::plan::demand::Class;
 use crate::reason::Skip;
@@ -25,17 +25,18 @@ impl Packer<'_> {
     /// The group of each new node that opens a domain too empty for pods that were placed before it was added.
     pub fn late_domains(&self, classes: &[Class]) -> Vec<usize> {
         let mut late = BTreeSet::new();
+        let site = |slot: &Slot| Some(Site { slot: Some(*slot), node: &self.world.host(*slot)?.node });
         let new = || self.planned.iter().filter(|(_, it)| it.is_new && !self.market.offers[it.offer].all_or_nothing);
         for class in classes.iter().filter(|class| !class.sample.needs.spread.is_empty() && !class.hosts.is_empty()) {
-            let probe = Probe::new(&self.world, &class.sample);
+            let probe = Probe::with_atlas(&self.world, self.world.atlas(), &class.sample);
             // Pods that fit on existing nodes are running before any new one comes.
             let used = class.hosts.iter().filter(|slot| self.planned.contains_key(*slot));
-            let used: Vec<_> = used.filter_map(|slot| self.world.host(*slot)).collect();
+            let used: Vec<_> = used.filter_map(site).collect();
             for tally in probe.spread() {
-                let Some(fullest) = used.iter().map(|host| tally.pods_beside(&host.node)).max() else { continue };
+                let Some(fullest) = used.iter().map(|site| tally.pods_beside(*site)).max() else { continue };
                 let mut seen = HashSet::new();
                 late.extend(new().filter_map(|(slot, planned)| {
-                    let domain = tally.domain_lagging(fullest, &class.sample, &self.world.host(*slot)?.node)?;
+                    let domain = tally.domain_lagging(fullest, site(slot)?)?;
                     seen.insert(domain).then_some((*slot, planned.offer))
                 }));
             }
@@ -59,7 +60,7 @@ impl Packer<'_> {
             let offer = &self.market.offers[*at];
             offer.blueprint.as_ref().is_some_and(|theirs| {
                 let mut tallies = search.probe().spread().iter();
-                tallies.any(|tally| tally.is_new_shared_domain(&theirs.0.node))
+                tallies.any(|tally| tally.is_new_shared_domain(Site { slot: None, node: &theirs.0.node }))
                     && are_sized_alike(ours, &theirs.0, &self.situation.settings.grow.similarity)
             }) && offer.failed_since(class.waiting_since).is_none()
                 && self.takes(search, *at).is_ok()

@@ -1,0 +1,59 @@
+//! What is free on each host, packed tightly, so that a search passes over full hosts without looking at them.
+
+use super::{Cluster, Resources, Slot};
+
+const BLOCK: usize = 32;
+/// Less than any pod asks for.
+const CLOSED: Room = Room([-1; 3]);
+
+/// CPU, memory and pod slots.
+#[derive(Clone, Copy)]
+struct Room([i64; 3]);
+
+impl Room {
+    fn of(amounts: &Resources) -> Self {
+        Self([amounts.cpu_millis, amounts.memory_bytes, amounts.pods].map(|amount| amount.max(0)))
+    }
+
+    fn holds(self, request: Self) -> bool {
+        self.0.iter().zip(request.0).all(|(free, asked)| *free >= asked)
+    }
+
+    fn most(self, other: Self) -> Self {
+        Self(std::array::from_fn(|at| self.0[at].max(other.0[at])))
+    }
+}
+
+pub(crate) struct Rooms {
+    by_slot: Vec<Room>,
+    /// The most of each resource on any host of a block.
+    by_block: Vec<Room>,
+}
+
+impl Rooms {
+    pub fn new(cluster: &Cluster) -> Self {
+        let blocks = cluster.hosts.len().div_ceil(BLOCK);
+        let mut rooms = Self { by_slot: vec![CLOSED; blocks * BLOCK], by_block: vec![CLOSED; blocks] };
+        cluster.hosts().for_each(|(slot, _)| rooms.refresh(cluster, slot));
+        rooms
+    }
+
+    /// To be called when a host has changed, gone or come back.
+    pub fn refresh(&mut self, cluster: &Cluster, slot: Slot) {
+        let open = cluster.host(slot).filter(|host| host.is_open());
+        self.by_slot[slot.0] = open.map_or(CLOSED, |host| Room::of(&host.free));
+        let block = slot.0 / BLOCK;
+        self.by_block[block] = self.by_slot[block * BLOCK..][..BLOCK].iter().copied().fold(CLOSED, Room::most);
+    }
+
+    /// The open hosts that have enough of those three, once round from `first`.
+    pub fn enough_for(&self, request: &Resources, first: Option<Slot>) -> impl Iterator<Item = Slot> + use<'_> {
+        let (request, first, count) = (Room::of(request), first.map_or(0, |slot| slot.0), self.by_slot.len());
+        [first..count, 0..first].into_iter().flat_map(move |range| {
+            let blocks =
+                (range.start / BLOCK..range.end.div_ceil(BLOCK)).filter(move |at| self.by_block[*at].holds(request));
+            let slots = blocks.flat_map(move |at| range.start.max(at * BLOCK)..range.end.min((at + 1) * BLOCK));
+            slots.filter(move |at| self.by_slot[*at].holds(request)).map(Slot)
+        })
+    }
+}
