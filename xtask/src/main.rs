@@ -22,6 +22,7 @@ usage: cargo xtask TASK
   dist            make the release archive in target/dist; needs helm
   image           try the image's file system with no container engine; needs root
   python          check the formatting, lints and types of the Python files
+  bench [ARGS]    measure speed and memory, alone or beside a peer; `bench --help` lists the parts
   demo [--once]   watch Ebbtide grow and shrink a real cluster on this machine";
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
         Some((task, [])) if task == "image" => dist::try_image(),
         Some((task, rest)) if task == "test" => test(rest),
         Some((task, [])) if task == "python" => lint_python(),
+        Some((task, rest)) if task == "bench" => bench(rest),
         Some((task, rest)) if task == "demo" => demo(rest),
         Some((task, _)) if matches!(task.as_str(), "help" | "--help" | "-h") => {
             println!("{USAGE}");
@@ -75,6 +77,13 @@ fn lint_python() -> Result<()> {
 /// A lab test mostly waits on timers, so two fit on a core. Each takes about 500 MB, hence the cap.
 fn test_threads() -> usize {
     (2 * thread::available_parallelism().map_or(1, NonZero::get)).min(8)
+}
+
+fn bench(arguments: &[String]) -> Result<()> {
+    let this = env::current_exe()?;
+    let release = this.parent().context("xtask is in no folder")?.with_file_name("release");
+    run(cargo(&["build", "--release", "--locked", "--package=ebbtide", "--package=ebbtide-bench"]))?;
+    Err(Command::new(release.join("ebbtide-bench")).args(arguments).exec()).context("cannot start the benchmarks")
 }
 
 fn demo(arguments: &[String]) -> Result<()> {

@@ -110,6 +110,11 @@ impl Autoscaler {
         self.process.ensure_running()
     }
 
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Everything it has printed.
     pub fn log(&self) -> String {
         self.process.log()

@@ -219,7 +219,8 @@ async fn load_config(path: PathBuf) -> Result<Config> {
     Ok(config)
 }
 
-pub(crate) fn kubeconfig_text(cluster: Value, user: Value) -> String {
+/// A kubeconfig with one cluster and one user.
+pub fn kubeconfig_text(cluster: Value, user: Value) -> String {
     let config = json!({
         "apiVersion": "v1",
         "kind": "Config",

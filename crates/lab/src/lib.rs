@@ -37,7 +37,7 @@ pub use tonic::Code;
 pub use crate::api::{Api, status_of};
 pub use crate::audit::{Check, Violation};
 pub use crate::autoscaler::{Autoscaler, QUICK_FLAGS};
-pub use crate::control_plane::{Components, ControlPlane, User};
+pub use crate::control_plane::{Components, ControlPlane, User, kubeconfig_text};
 pub use crate::crds::Crd;
 pub use crate::faults::Injected;
 pub use crate::kubelets::Kubelets;

@@ -62,6 +62,10 @@ impl Process {
         Ok(Self { name: name.into(), workdir: workdir.clone(), children: Mutex::new(Children { program, watchdog }) })
     }
 
+    pub fn id(&self) -> u32 {
+        lock(&self.children).program.id()
+    }
+
     pub fn exit_status(&self) -> Option<ExitStatus> {
         let mut children = lock(&self.children);
         let status = children.program.try_wait().ok()??;

@@ -19,7 +19,8 @@ pub struct Workdir {
 }
 
 impl Workdir {
-    pub(crate) fn new() -> Result<Arc<Self>> {
+    /// An empty folder.
+    pub fn new() -> Result<Arc<Self>> {
         let keep = AtomicBool::new(false);
         let folder = Builder::new().prefix("ebbtide-lab-").permissions(Permissions::from_mode(0o700)).tempdir()?;
         Ok(Arc::new(Self { folder, keep }))

@@ -151,11 +151,11 @@ impl Truth {
     pub fn resize(&mut self, group: &str, size: u32) {
         self.sizes.insert(group.into(), size);
         let living = self.members(group).filter(|machine| machine.is_living()).count();
-        for _ in living..size as usize {
-            let is_free =
-                |name: &String| self.machine(name).is_none_or(|it| self.reuses_names && it.life == Life::Gone);
-            let name = (1..=self.machines.len() + 1).map(|number| format!("{group}-{number}")).find(is_free);
-            self.launch(group, &name.unwrap_or_default());
+        let newest: BTreeMap<&String, Life> = self.machines.iter().map(|it| (&it.name, it.life)).collect();
+        let is_free = |name: &String| newest.get(name).is_none_or(|life| self.reuses_names && *life == Life::Gone);
+        let names = (1..).map(|number| format!("{group}-{number}")).filter(is_free);
+        for name in names.take((size as usize).saturating_sub(living)).collect::<Vec<_>>() {
+            self.launch(group, &name);
         }
         let members = self.machines.iter_mut().filter(|it| it.group == group && it.is_member && it.is_living());
         for victim in members.take(living.saturating_sub(size as usize)) {

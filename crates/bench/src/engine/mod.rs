@@ -1,0 +1,79 @@
+//! The engine alone, timed by the CPU that its thread uses.
+
+mod world;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use ebbtide_core::model::{Change, Kind};
+use ebbtide_core::reason::Keep;
+
+use self::world::World;
+use crate::figures::{Figures, Sample, median};
+use crate::objects::{GROUPS, REPLICAS, Shape};
+use crate::stencil::Replica;
+use crate::usage::time_on_cpu;
+
+/// What each of a node's 30 pods asks of its 16 cores.
+const FULL_MILLIS: u32 = 510;
+const THIN_MILLIS: u32 = 160;
+const MOMENT: Duration = Duration::from_secs(2);
+const SCAN: Duration = Duration::from_secs(10);
+
+pub fn plan(nodes: usize, figures: &mut Figures) -> Result<()> {
+    let (mut world, backlog) = (World::new(nodes, 100, FULL_MILLIS)?, nodes * 6);
+    world.run_for(MOMENT)?;
+    (0..backlog).for_each(|index| world.add_pod(Replica::pending(index, nodes, backlog)));
+    figures.add("Planning the backlog, s of CPU", world.run_for(MOMENT)?);
+    let bought = world.bought;
+    figures.add("A full plan while those nodes arrive, s of CPU", world.run_for(SCAN)?);
+    ensure!(bought > 0 && world.pods_not_helped == 0, "{} pods were not helped", world.pods_not_helped);
+    figures.add("Nodes bought", bought);
+    figures.add("Nodes bought by later plans", world.bought - bought);
+    Ok(())
+}
+
+pub fn judge(nodes: usize, figures: &mut Figures) -> Result<()> {
+    let mut world = World::new(nodes, GROUPS, THIN_MILLIS)?;
+    figures.add("Judging every node, s of CPU", world.run_for(MOMENT)?);
+    let count = |wanted: fn(&&Keep) -> bool| world.engine.status().kept.values().filter(wanted).count();
+    let (unneeded, needed) =
+        (count(|it| matches!(it, Keep::Waiting { .. })), count(|it| matches!(it, Keep::NoRoom(_))));
+    ensure!(unneeded + needed == nodes, "the pods of only {} nodes were tried elsewhere", unneeded + needed);
+    figures.add("Judging again at the next scan, s of CPU", world.run_for(SCAN)?);
+    figures.add("Nodes found unneeded", unneeded);
+    Ok(())
+}
+
+pub fn growth(nodes: usize, figures: &mut Figures) -> Result<()> {
+    let [tenth, whole] = [costs(nodes / 10)?, costs(nodes)?];
+    figures.add_growth("One pod event, µs of CPU", [tenth.0, whole.0].map(|seconds| seconds * 1e6));
+    figures.add_growth("A full plan, ms of CPU", [tenth.1, whole.1].map(|seconds| seconds * 1e3));
+    Ok(())
+}
+
+/// Seconds for one event with the step that follows it, and for a full plan with one node on its way.
+fn costs(nodes: usize) -> Result<(f64, f64)> {
+    const PASSERS_BY: usize = 20_000;
+    let mut world = World::new(nodes, GROUPS, FULL_MILLIS)?;
+    world.add_pod(Replica::newcomer(0, nodes, 1, Shape::NEEDS_A_NODE));
+    world.run_for(MOMENT)?;
+    ensure!(world.bought == 1, "{} nodes were bought for one pod", world.bought);
+    let mut events = Vec::new();
+    for index in REPLICAS..REPLICAS + PASSERS_BY {
+        let replica = Replica::newcomer(index, nodes, REPLICAS, Shape::resident(index / REPLICAS, 20));
+        let added = world.decode_pod(Replica { node: Some(index * 7 % nodes), ..replica });
+        let Change::Put(key, _) = &added else { continue };
+        let removed = Change::Removed(key.clone());
+        events.extend([added, removed]);
+    }
+    let count = events.len() as f64;
+    let (all_events, ()) = time_on_cpu(|| {
+        for change in events {
+            world.observe(Kind::Pod, change);
+            world.engine.step(world.now);
+        }
+    })?;
+    let plans = (0..15).map(|_| world.run_for(SCAN).map(Sample::from)).collect::<Result<Vec<_>>>()?;
+    Ok((all_events / count, median(&plans).context("no plan was made")?.number()))
+}

@@ -1,0 +1,158 @@
+//! `cargo xtask bench`. docs/performance.md describes the parts.
+
+mod beside;
+mod chart;
+mod daemon;
+mod engine;
+mod figures;
+mod objects;
+mod stencil;
+mod usage;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use rustix::process::{Resource, Rlimit, setrlimit};
+
+use self::beside::{Contender, Scenario};
+use self::figures::{Figures, OURS};
+
+/// Measures Ebbtide, alone and beside other autoscalers.
+#[derive(Parser)]
+#[command(name = "cargo xtask bench")]
+struct Options {
+    /// What to measure [default: the parts that need no control plane, or with --peer the others]
+    parts: Vec<Part>,
+    /// The size of the cluster, at 30 pods a node [default: 5000 alone, 1000 on a control plane]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(20..=20_000))]
+    nodes: Option<u32>,
+    /// How often each part is run
+    #[arg(long, default_value_t = 3)]
+    repeats: u32,
+    /// An autoscaler to compare with, as "NAME=PATH [FLAGS]". May be repeated
+    #[arg(long, value_parser = Contender::parse)]
+    peer: Vec<Contender>,
+    /// For how many seconds a steady state is watched
+    #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(10..=3600))]
+    window: u64,
+    /// After how many seconds a wait is given up, and recorded as a lower bound
+    #[arg(long, default_value_t = 420)]
+    patience: u64,
+    /// The most memory that any one process may take, in GiB
+    #[arg(long, default_value_t = 8)]
+    memory_cap: u32,
+    /// Adds the samples to those in this JSON file. With --repeats=0, only prints them
+    #[arg(long)]
+    samples: Option<PathBuf>,
+    /// Draws the figures of `table` into this SVG file
+    #[arg(long)]
+    chart: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// Engine: a backlog of 300 shapes over 100 groups
+    Plan,
+    /// Engine: every node judged for removal
+    Judge,
+    /// Engine: one event and a full plan, at a tenth of the size and at the whole
+    Growth,
+    /// Stand-in server: memory through the first sync, a relist and a backlog
+    Memory,
+    /// Stand-in server: memory after 200 pods for each node have come and gone
+    Turnover,
+    /// Stand-in server: decisions and the Lease under 200 pod changes a second
+    Stream,
+    /// Stand-in server: calls while nothing happens
+    Idle,
+    /// Control plane: start, idle, reaction, memory and a burst with anti-affinity
+    Table,
+    /// Control plane: CPU and reaction while pods come and go
+    Churn,
+    /// Control plane: a full cluster's pods, from one node
+    FromOne,
+    /// Control plane: the same in two waves
+    TwoWaves,
+    /// Control plane: 30% of the nodes are empty
+    EmptyNodes,
+    /// Control plane: 30% are thin, and the minimum lets a tenth of those go
+    ThinNodes,
+    /// Control plane: 30% are thin, and pinned by host ports
+    PinnedNodes,
+    /// Control plane: growth beside pods that never fit
+    NeverFit,
+}
+
+/// What a part is given.
+pub struct Setup {
+    nodes: usize,
+    /// Ebbtide first.
+    contenders: Vec<Contender>,
+    window: Duration,
+    patience: Duration,
+}
+
+impl Part {
+    fn needs_control_plane(self) -> bool {
+        self as u8 >= Self::Table as u8
+    }
+
+    async fn run(self, setup: &Setup, figures: &mut Figures) -> Result<()> {
+        match self {
+            Self::Plan => engine::plan(setup.nodes, figures),
+            Self::Judge => engine::judge(setup.nodes, figures),
+            Self::Growth => engine::growth(setup.nodes, figures),
+            Self::Memory => daemon::memory(setup, figures).await,
+            Self::Turnover => daemon::turnover(setup, figures).await,
+            Self::Stream => daemon::stream(setup, figures).await,
+            Self::Idle => daemon::idle(setup, figures).await,
+            Self::Table => beside::table(setup, figures).await,
+            Self::Churn => beside::churn(setup, figures).await,
+            Self::FromOne => Scenario::FromOne.play(setup, figures).await,
+            Self::TwoWaves => Scenario::TwoWaves.play(setup, figures).await,
+            Self::EmptyNodes => Scenario::EmptyNodes.play(setup, figures).await,
+            Self::ThinNodes => Scenario::ThinNodes.play(setup, figures).await,
+            Self::PinnedNodes => Scenario::PinnedNodes.play(setup, figures).await,
+            Self::NeverFit => Scenario::NeverFit.play(setup, figures).await,
+        }
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let mut options = Options::parse();
+    if options.parts.is_empty() {
+        let is_wanted = |part: &&Part| part.needs_control_plane() != options.peer.is_empty();
+        options.parts = Part::value_variants().iter().filter(is_wanted).copied().collect();
+    }
+    let cap = Some(u64::from(options.memory_cap) << 30);
+    setrlimit(Resource::Data, Rlimit { current: cap, maximum: cap }).context("cannot set --memory-cap")?;
+    let ours = Contender::new(OURS, std::env::current_exe()?.with_file_name("ebbtide"));
+    let mut figures = options.samples.as_deref().map(Figures::load).transpose()?.unwrap_or_default();
+    for part in &options.parts {
+        let name = part.to_possible_value().context("a part has no name")?.get_name().to_owned();
+        let nodes = options.nodes.unwrap_or(if part.needs_control_plane() { 1000 } else { 5000 }) as usize;
+        let setup = Setup {
+            nodes,
+            contenders: [&ours].into_iter().chain(&options.peer).cloned().collect(),
+            window: Duration::from_secs(options.window),
+            patience: Duration::from_secs(options.patience),
+        };
+        for repeat in 1..=options.repeats {
+            eprintln!("{name}, {nodes} nodes: run {repeat} of {}", options.repeats);
+            figures.begin(&name, nodes);
+            part.run(&setup, &mut figures).await.with_context(|| format!("`{name}` failed"))?;
+            options.samples.iter().try_for_each(|path| figures.save(path))?;
+        }
+    }
+    print!("{figures}");
+    if let Some(path) = &options.chart {
+        let table = figures.sheets.iter().filter(|sheet| sheet.part == "table").max_by_key(|sheet| sheet.nodes);
+        let table = table.context("--chart needs figures of the part `table`")?;
+        ensure!(table.contenders().len() > 1, "--chart needs figures of a --peer");
+        std::fs::write(path, chart::draw(table)).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(())
+}

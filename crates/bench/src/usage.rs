@@ -1,0 +1,73 @@
+//! What a process has used, as the kernel counts it, and how long a wait took.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use ebbtide_lab::Autoscaler;
+
+use crate::figures::Sample;
+
+const POLL: Duration = Duration::from_millis(5);
+
+fn seconds_on_cpu(schedstat: &str) -> Option<f64> {
+    Some(schedstat.split(' ').next()?.parse::<f64>().ok()? / 1e9)
+}
+
+/// Seconds of CPU that this thread spends on some work.
+pub fn time_on_cpu<T>(work: impl FnOnce() -> T) -> Result<(f64, T)> {
+    let so_far = || {
+        // The count is brought up to date only when the scheduler runs.
+        std::thread::yield_now();
+        seconds_on_cpu(&fs::read_to_string("/proc/thread-self/schedstat")?).context("the kernel counts no CPU time")
+    };
+    let (before, result) = (so_far()?, work());
+    Ok((so_far()? - before, result))
+}
+
+/// Seconds of CPU so far, over the threads that it has now.
+pub fn cpu(process: &Autoscaler) -> Result<f64> {
+    process.ensure_running()?;
+    let threads = fs::read_dir(format!("/proc/{}/task", process.id()))?.flatten();
+    Ok(threads.filter_map(|thread| seconds_on_cpu(&fs::read_to_string(thread.path().join("schedstat")).ok()?)).sum())
+}
+
+/// Seconds of CPU a minute, while something else is awaited.
+pub async fn cpu_a_minute(process: &Autoscaler, meanwhile: impl Future<Output = Result<()>>) -> Result<f64> {
+    let (began, before) = (Instant::now(), cpu(process)?);
+    meanwhile.await?;
+    Ok((cpu(process)? - before) * 60.0 / began.elapsed().as_secs_f64())
+}
+
+pub async fn rest(period: Duration) -> Result<()> {
+    tokio::time::sleep(period).await;
+    Ok(())
+}
+
+pub fn resident_mib(process: &Autoscaler) -> Result<f64> {
+    mib(process, "VmRSS:")
+}
+
+pub fn peak_mib(process: &Autoscaler) -> Result<f64> {
+    mib(process, "VmHWM:")
+}
+
+fn mib(process: &Autoscaler, field: &str) -> Result<f64> {
+    process.ensure_running()?;
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id()))?;
+    let kib = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse::<f64>().ok());
+    Ok(kib.with_context(|| format!("the kernel gives no {field}"))? / 1024.0)
+}
+
+/// Seconds from now until the condition holds.
+pub async fn time_until(process: &Autoscaler, patience: Duration, mut holds: impl FnMut() -> bool) -> Result<Sample> {
+    let began = Instant::now();
+    while !holds() {
+        process.ensure_running()?;
+        if began.elapsed() > patience {
+            return Ok(Sample::Over(patience.as_secs_f64()));
+        }
+        tokio::time::sleep(POLL).await;
+    }
+    Ok(Sample::Exactly(began.elapsed().as_secs_f64()))
+}
