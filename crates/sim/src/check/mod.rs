@@ -3,6 +3,7 @@
 mod brake;
 mod budgets;
 mod claims;
+mod deadlines;
 mod debts;
 mod effects;
 mod harvest;
