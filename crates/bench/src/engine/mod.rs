@@ -2,6 +2,7 @@
 
 mod world;
 
+use std::hint::black_box;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +18,8 @@ use crate::usage::time_on_cpu;
 /// What each of a node's 30 pods asks of its 16 cores.
 const FULL_MILLIS: u32 = 510;
 const THIN_MILLIS: u32 = 160;
+/// More than a processor caches.
+const CACHE_BYTES: usize = 512 << 20;
 const MOMENT: Duration = Duration::from_secs(2);
 const SCAN: Duration = Duration::from_secs(10);
 
@@ -49,11 +52,12 @@ pub fn growth(nodes: usize, figures: &mut Figures) -> Result<()> {
     let [tenth, whole] = [costs(nodes / 10)?, costs(nodes)?];
     figures.add_growth("One pod event, µs of CPU", [tenth.0, whole.0].map(|seconds| seconds * 1e6));
     figures.add_growth("A full plan, ms of CPU", [tenth.1, whole.1].map(|seconds| seconds * 1e3));
+    figures.add_growth("A full plan with cold caches, ms of CPU", [tenth.2, whole.2].map(|seconds| seconds * 1e3));
     Ok(())
 }
 
-/// Seconds for one event with the step that follows it, and for a full plan with one node on its way.
-fn costs(nodes: usize) -> Result<(f64, f64)> {
+/// Seconds for one event with the step that follows it, and for a full plan with one node on its way: warm, then cold.
+fn costs(nodes: usize) -> Result<(f64, f64, f64)> {
     const PASSERS_BY: usize = 20_000;
     let mut world = World::new(nodes, GROUPS, FULL_MILLIS)?;
     world.add_pod(Replica::newcomer(0, nodes, 1, Shape::NEEDS_A_NODE));
@@ -74,6 +78,17 @@ fn costs(nodes: usize) -> Result<(f64, f64)> {
             world.engine.step(world.now);
         }
     })?;
-    let plans = (0..15).map(|_| world.run_for(SCAN).map(Sample::from)).collect::<Result<Vec<_>>>()?;
-    Ok((all_events / count, median(&plans).context("no plan was made")?.number()))
+    Ok((all_events / count, usual_plan(&mut world, 0)?, usual_plan(&mut world, CACHE_BYTES)?))
+}
+
+/// Back to back, the plans of a small cluster run from the processor's caches. A daemon's are a scan interval apart.
+fn usual_plan(world: &mut World, bytes_between: usize) -> Result<f64> {
+    let mut other_work = vec![0_u8; bytes_between];
+    let plan = |_| {
+        other_work.iter_mut().for_each(|byte| *byte += 1);
+        black_box(&other_work);
+        world.run_for(SCAN).map(Sample::from)
+    };
+    let plans = (0..15).map(plan).collect::<Result<Vec<_>>>()?;
+    Ok(median(&plans).context("no plan was made")?.number())
 }
