@@ -78,7 +78,8 @@ impl Ghosts {
 /// The node as a ghost, if it is ours, is not being removed, and a good read of its group leaves its machine out.
 fn unlisted(node: &Node, exam: Exam, underway: &Underway) -> Option<Leaver> {
     let (group, machine) = (exam.fleet.group_of(node)?, node.machine.as_ref()?);
-    let is_dead = exam.fits(Class::Unready, node) || exam.fits(Class::Unknown, node);
+    let is_due = |class| exam.fits(class, node) && exam.exemption(class, node, &[]).is_none();
+    let is_dead = is_due(Class::Unready) || is_due(Class::Unknown);
     let is_seen_to = exam.vitals.tried.contains(machine) || node.has_taint(marks::TERMINATING_TAINT);
     let is_wanted = (exam.settings.reap.ghost || is_dead) && !is_seen_to;
     let is_read = exam.fleet.groups.get(group)?.current().is_some();

@@ -54,6 +54,8 @@ pub(super) struct Case {
     /// The Node at this revision needed no edit for this progress.
     in_step: Option<(Revision, Progress)>,
     node_write: Errand,
+    /// How many writes of the Node, a predecessor's among them, are not known to have been turned down.
+    possible_writes: u32,
     provider_call: (Errand, Option<Step>),
 }
 
@@ -81,6 +83,7 @@ impl Case {
             record_is_foreign: false,
             in_step: None,
             node_write: Errand::default(),
+            possible_writes: 0,
             provider_call: Default::default(),
         }
     }
@@ -188,7 +191,10 @@ impl Case {
     }
 
     fn edit_node(&mut self, revision: Revision, edit: NodeEdit, cx: &mut Context) -> bool {
-        match self.node_write.collect(cx.out).map(|reply| reply.node()) {
+        let answer = self.node_write.collect(cx.out).map(|reply| reply.node());
+        let is_turned_down = matches!(answer, Some(Ok(NodeUpdate::Outdated(_))));
+        self.possible_writes = self.possible_writes.saturating_sub(is_turned_down.into());
+        match answer {
             Some(Ok(NodeUpdate::Written(_))) => {
                 self.node_write.succeeded();
                 self.node_error = None;
@@ -202,9 +208,18 @@ impl Case {
             }
             None => {}
         }
+        // A taint's value is a second. If no write of ours has landed, a rival chose the node in the same one.
+        let taint = self.node(cx.cluster).and_then(marks::leaving_taint);
+        let has_record = self.node(cx.cluster).is_some_and(|node| node.annotations.get(REMOVAL_RECORD).is_some());
+        if self.possible_writes == 0 && !has_record && taint == Some(&self.progress.taint) {
+            self.progress.taint = (self.progress.started_at.unix_seconds() - 1).to_string().into();
+            cx.ledger.touch();
+            return false;
+        }
         let done = edit == NodeEdit::default();
         if let Some(node) = self.node.clone().filter(|_| !done && self.node_write.is_ready(cx.out)) {
             self.node_write.send(cx.out, ClusterRequest::UpdateNode { node, revision, edit });
+            self.possible_writes = self.possible_writes.saturating_add(1);
         }
         done
     }
@@ -302,6 +317,7 @@ impl Case {
     /// Notes that another process may have set the provider's marks, or be about to.
     pub fn suspect_marks(&mut self, cx: &Context) {
         self.undo_owed = true;
+        self.possible_writes = self.possible_writes.saturating_add(1);
         self.doubt_marks(cx.settings.inherited_window(), cx);
     }
 

@@ -40,7 +40,7 @@ impl Cleaning {
         let is_refilled = case.refill(self.since, cx);
         // With no ledger, only the Node's record tells what is owed.
         if !is_refilled && !cx.ledger.is_kept() {
-            return Next::Stay;
+            return self.await_refill(case, cx);
         }
         // The removal lasts until the watch agrees, or the Node's record would be taken for a new one.
         if let Some(node) = case.node(cx.cluster).map(|node| node.reference()) {
@@ -72,9 +72,7 @@ impl Cleaning {
             return Next::Stay;
         }
         if !is_refilled {
-            let error = case.raising.failure.as_ref().map_or("no answer came".into(), ToString::to_string);
-            case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::Refill(error), cx);
-            return Next::Stay;
+            return self.await_refill(case, cx);
         }
         let deselected = !cx.fleet.groups.get(&case.progress.group).is_some_and(|group| group.selected);
         if deselected || is_ghost || matches!(case.take_step(Step::Finish, cx), Some(Ok(_))) {
@@ -84,6 +82,12 @@ impl Cleaning {
         if let Some(error) = case.provider_error.clone() {
             case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::ProviderStep(error), cx);
         }
+        Next::Stay
+    }
+
+    fn await_refill(&self, case: &mut Case, cx: &mut Context) -> Next {
+        let error = case.raising.failure.as_ref().map_or("no answer came".into(), ToString::to_string);
+        case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::Refill(error), cx);
         Next::Stay
     }
 
@@ -145,6 +149,8 @@ impl Restoring {
         let unwritable = case.node_error.clone().map(Stuck::NodeUnwritable);
         let unraised =
             case.raising.failure.as_ref().filter(|_| !is_refilled).map(|error| Stuck::Refill(error.to_string()));
+        let fault = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.fault.clone());
+        let unraised = unraised.or(fault.filter(|_| case.is_raising()).map(Stuck::GroupUnreadable));
         if let Some(why) =
             unwithdrawn.or(unwritable).or(unraised).or(case.storage.error.clone().map(Stuck::StorageRecord))
         {

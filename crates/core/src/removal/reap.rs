@@ -16,7 +16,7 @@ use crate::reason::{Keep, Phase, Spared, Undone};
 use crate::settings::Settings;
 
 /// How long a single pass waits for the cloud before it leaves a removal to the next.
-const PASS_PATIENCE: Duration = Duration::from_secs(180);
+pub(super) const PASS_PATIENCE: Duration = Duration::from_secs(180);
 /// How long a size is tried to be restored. With no ledger, the dead Node must stay meanwhile, so it is less.
 const REFILL_PATIENCE: [Duration; 2] = [Duration::from_secs(120), Duration::from_secs(3600)];
 
@@ -86,6 +86,7 @@ impl Removal {
             (Stage::Renewing(renewal), ..) => renewal.standing(),
             (_, Phase::Terminating | Phase::Cleaning, true) => Standing::Lingering,
             (_, Phase::Terminating | Phase::Cleaning, false) => Standing::Killed,
+            (_, _, true) if !case.vouched => Standing::Lingering,
             (_, _, true) => Standing::InDoubt,
             (_, _, false) => Standing::Active,
         };

@@ -7,6 +7,7 @@ use super::case::Case;
 use super::drain::API_PATIENCE;
 use super::muster::Muster;
 use super::raise::Asked;
+use super::reap::PASS_PATIENCE;
 use super::{Context, Next, Stage, prepare};
 use crate::model::{Aftermath, Class, Group, Raise, Spare, Timestamp, Timing};
 use crate::notice::Notice;
@@ -26,15 +27,21 @@ pub(super) struct Renewal {
     admitted_at: Option<Timestamp>,
     /// When the node was last seen shut.
     in_step_at: Timestamp,
+    /// A single pass has waited long enough for the spare, and has given the kill to others.
+    is_parked: bool,
 }
 
 impl Renewal {
     pub fn new(class: Class, is_admitted: bool, now: Timestamp) -> Self {
-        Self { class, since: now, admitted_at: is_admitted.then_some(now), in_step_at: now }
+        Self { class, since: now, admitted_at: is_admitted.then_some(now), in_step_at: now, is_parked: false }
     }
 
     pub fn standing(&self) -> Standing {
-        if self.admitted_at.is_some() { Standing::Active } else { Standing::Fenced }
+        match self.admitted_at {
+            _ if self.is_parked => Standing::Parked,
+            Some(_) => Standing::Active,
+            None => Standing::Fenced,
+        }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
@@ -52,6 +59,9 @@ impl Renewal {
         self.in_step_at = cx.now;
         // Marks that a predecessor may have left hold the group's turn, and this may wait for hours.
         case.withdraw(cx);
+        if self.is_parked {
+            return Ok(Next::Stay);
+        }
         if !self.pods_may_go(case, cx)? {
             self.admitted_at = None;
             return Ok(Next::Stay);
@@ -59,7 +69,12 @@ impl Renewal {
         let Some(admitted_at) = self.admitted_at else { return Ok(self.seek_admission(case, cx)) };
         let is_first = case.progress.spare.is_some_and(|spare| spare.timing == Timing::BeforeTheCut);
         if is_first && !(case.has_been_shut(cx) && self.spare_is_usable(admitted_at, case, cx)?) {
-            return Ok(Next::Stay);
+            let is_parked = cx.settings.mode.is_a_pass() && cx.out.reached(admitted_at + PASS_PATIENCE);
+            return Ok(if is_parked {
+                Next::Go(Stage::Renewing(Self { is_parked, ..self.clone() }))
+            } else {
+                Next::Stay
+            });
         }
         Ok(Next::Go(prepare::next_stage(case, cx)))
     }
@@ -98,6 +113,10 @@ impl Renewal {
                 cx.out.tell(Notice::NoSpare { leaver: case.leaver(), why });
             }
             (Raise::Owed, ..) if cx.out.reached(admitted_at + RAISE_PATIENCE) => return Err(Undone::NoReplacement),
+            // Only a reading can settle the raise, and none may ever come.
+            _ if group.current().is_none() && cx.out.reached(admitted_at + RAISE_PATIENCE) => {
+                return Err(Undone::NoReplacement);
+            }
             (Raise::Owed, _, None) => return Ok(false),
             (Raise::Owed, _, Some(false)) => {}
             _ if case.ask_for_raise(cx) == Asked::AtMaximum => {}

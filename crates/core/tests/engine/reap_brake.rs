@@ -137,3 +137,22 @@ fn a_replacement_that_never_joins_stops_it_too() {
     bench.run_to(1100);
     assert_eq!(bench.spared("a-2"), Some(Spared::Braked(Brake::SickReplacement("a".into()))));
 }
+
+#[test]
+fn young_nodes_that_were_ready_or_failed_before_they_registered_are_not_booting() {
+    for was_seen_ready in [true, false] {
+        let mut bench = Bench::reaping(6);
+        bench.pool("a").reading.target = 10;
+        bench.join_all("a");
+        if was_seen_ready {
+            bench.run_to(20);
+        }
+        let since = if was_seen_ready { bench.now } else { Timestamp(START.0 - 300_000) };
+        for node in names(10).skip(6) {
+            bench.edit_node(&node, |node| node.conditions = Conditions { since, ..Conditions::default() });
+        }
+        bench.kill("a-1");
+        bench.run_to(60);
+        assert_eq!(bench.status().brakes, [Brake::Cluster { unhealthy: 5, total: 10 }], "{was_seen_ready}");
+    }
+}

@@ -222,3 +222,16 @@ fn a_machine_that_fits_several_classes_is_reaped_once() {
     bench.run_with_cloud_to(200);
     assert_eq!(bench.told("removal_began"), ["removing node a-2: it has been silent for too long"]);
 }
+
+#[test]
+fn an_autoscaler_that_took_the_node_in_the_same_second_keeps_it() {
+    let mut bench = with_dead_node().in_one_pass();
+    bench.meddle(|it| matches!(it, Request::Cluster(ClusterRequest::UpdateNode { .. })).then_some(Meddle::Hold));
+    bench.run_to(0);
+    let theirs = Taint::new(marks::LEAVING_TAINT, (START.0 / 1000).to_string(), TaintEffect::NoSchedule);
+    bench.edit_node("a-2", |node| node.taints.push(theirs.clone()));
+    bench.release();
+    bench.run_to(60);
+    assert_eq!((bench.reaped().len(), bench.undone()), (0, vec![Undone::Needed(Keep::ForeignRemoval)]));
+    assert_eq!(bench.nodes["a-2"].taints, [theirs]);
+}

@@ -97,3 +97,16 @@ fn it_waits_for_neither_the_brake_nor_the_kill_limit() {
     bench.run_to(60);
     assert!(is_cleared(&bench) && !bench.status().brakes.is_empty() && !bench.status().healthy);
 }
+
+#[test]
+fn a_class_that_its_label_turns_off_does_not_clear_it() {
+    for is_labelled in [false, true] {
+        let mut bench = haunted();
+        bench.crash();
+        bench.settings.reap = ReapSettings { unknown: true, ..ReapSettings::default() };
+        let label = "governor.keikoproj.io/reap-unknown-disabled";
+        bench.edit_node("a-2", |node| node.labels.insert(label, is_labelled.to_string()));
+        bench.run_to(700);
+        assert_eq!(is_cleared(&bench), !is_labelled);
+    }
+}

@@ -1,7 +1,7 @@
 //! The kill limit, the throttles, and rotation by age.
 
 use ebbtide_core::model::*;
-use ebbtide_core::protocol::{Holdup, Step, StepReport};
+use ebbtide_core::protocol::*;
 use ebbtide_core::reason::Spared;
 
 use crate::bench::*;
@@ -123,5 +123,34 @@ fn governors_stamp_defers_rotation_as_it_does_there() {
         bench.edit_node("a-1", |node| node.annotations.insert(marks::UNREAPABLE, stamp));
         bench.run_to(1);
         assert_eq!(bench.spared("a-1"), is_deferred.then_some(Spared::Unreapable), "{stamp}");
+    }
+}
+
+#[test]
+fn a_raise_that_cannot_be_settled_holds_up_no_other_group() {
+    for is_dead in [false, true] {
+        let mut bench = Bench::reaping(5);
+        (bench.manners.can_replace, bench.settings.write_ledger) = (false, !is_dead);
+        bench.add_nodes("b", 5);
+        bench.wear("a-1");
+        if is_dead {
+            bench.kill("a-1");
+        }
+        let mut is_broken = false;
+        bench.meddle(move |request| match request {
+            Request::Cloud(CloudRequest::Resize { group, .. }) if group.as_str() == "a" => {
+                is_broken = true;
+                Some(Meddle::Answer(Reply::Resized(Err(unknown()))))
+            }
+            Request::Cloud(CloudRequest::ReadGroup(id)) if is_broken && id.as_str() == "a" => {
+                Some(Meddle::Answer(Reply::Group(Err(unknown()))))
+            }
+            _ => None,
+        });
+        bench.run_with_cloud_to(60);
+        bench.kill("b-1");
+        bench.run_with_cloud_to(500);
+        assert_eq!(bench.reaped().last().unwrap(), "b-1", "{is_dead}");
+        assert_eq!((bench.marks("a-1").is_empty(), bench.stuck().is_some()), (!is_dead, true));
     }
 }

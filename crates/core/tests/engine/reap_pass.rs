@@ -3,7 +3,7 @@
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
 use ebbtide_core::reason::{Blocker, Keep, Phase, Spared};
-use ebbtide_core::settings::Mode;
+use ebbtide_core::settings::{BudgetCause, Mode, NodeBudget, Quota};
 
 use crate::bench::*;
 use crate::build::*;
@@ -182,4 +182,42 @@ fn a_dry_pass_names_every_candidate_and_writes_nothing() {
     bench.edit_node("a-4", |node| node.annotations.insert(marks::SPARE, "99"));
     bench.run_to(1);
     assert_eq!((bench.told("would_reap").len(), writes(&bench), bench.status().pass_is_over), (3, 0, true));
+}
+
+#[test]
+fn a_reap_whose_spare_does_not_come_leaves_its_kill_to_another_group() {
+    let mut bench = Bench::reaping(5).in_one_pass();
+    bench.settings.reap.wants_stable_group = false;
+    bench.add_nodes("b", 2);
+    bench.pool("b").spec.max = 2;
+    ["a-1", "a-2", "b-1"].into_iter().for_each(|node| bench.wear(node));
+    bench.run_to(200);
+    assert_eq!((bench.reaped(), bench.resizes()), (vec!["b-1".into()], vec!["a 5->6".into()]));
+    bench.run_with_cloud_to(260);
+    assert_eq!((bench.reaped().len(), bench.phases(), bench.status().pass_is_over), (1, vec![Phase::Preparing], true));
+}
+
+#[test]
+fn an_earlier_passs_delete_that_cannot_be_settled_spends_no_kill_of_this_one() {
+    let mut bench = Bench::reaping(10).in_one_pass();
+    bench.add_nodes("b", 2);
+    bench.kill("a-1");
+    bench.run_to(6);
+    bench.crash();
+    bench.break_group("a");
+    bench.kill("b-1");
+    bench.run_to(200);
+    assert_eq!(bench.reaped(), ["a-1", "b-1"]);
+}
+
+#[test]
+fn it_stays_for_no_throttle_if_a_budget_bars_the_next_reap() {
+    let mut bench = Bench::reaping(10).in_one_pass();
+    bench.settings.reap.max_kills = 2;
+    let (nodes, causes) = (Some(Quota::Count(0)), vec![BudgetCause::Tainted]);
+    bench.settings.budgets = vec![NodeBudget { nodes, causes, ..NodeBudget::default() }];
+    bench.kill("a-1");
+    bench.wear("a-2");
+    bench.run_with_cloud_to(60);
+    assert_eq!((bench.reaped(), bench.status().pass_is_over), (vec!["a-1".into()], true));
 }

@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Vitals;
-use crate::model::{Absence, Class, Fleet, Group, MachineId, MachineState, Node, Pod, Timestamp, marks};
+use crate::model::{Absence, Class, Fleet, Group, MachineId, MachineState, Node, Pod, Start, Timestamp, marks};
 use crate::reason::Spared;
 use crate::settings::{ConditionRule, Settings};
 
 /// A node's age limit is drawn from up to this part above the threshold, so that those born together drift apart.
 const AGE_SPREAD: u32 = 10;
 const AGE_STEPS: u32 = 1000;
-/// A node whose `Ready` last changed this soon after it registered has never been ready.
+/// A node whose `Ready` last changed this close to when it registered may never have been ready.
 const FIRST_REPORT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
@@ -62,10 +62,15 @@ impl<'a> Exam<'a> {
 
     /// Whether the node is young, has never been Ready, and is not overdue.
     pub fn is_booting(self, node: &Node) -> bool {
+        // The census takes a cordoned node for one that has started, whatever it reports.
+        let has_started =
+            || !node.cordoned && self.fleet.members.get(&node.uid).is_some_and(|member| member.start == Start::Over);
         !node.conditions.ready
             && !node.conditions.silent
             && !self.is_long_down(node)
             && node.conditions.since <= node.created + FIRST_REPORT
+            && node.created <= node.conditions.since + FIRST_REPORT
+            && !has_started()
             && self.now.since(node.created) < self.settings.health.max_startup_time
     }
 

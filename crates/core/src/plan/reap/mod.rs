@@ -91,6 +91,10 @@ pub(crate) fn reap(
     let mut others_wait = false;
     for candidate in queue {
         let Candidate { leaver, class, host, is_own } = &candidate;
+        if let Some(keep) = allowance.objection(&leaver.group, leaver.cause) {
+            harvest.spared.push((candidate.leaver, keep));
+            continue;
+        }
         let stake = host.map(|host| Stake::in_node(&host.node.name, cluster));
         let mut crowding = || {
             let paced = exam.pace(*class, reaps.iter()).map(|(why, until)| {
@@ -104,7 +108,7 @@ pub(crate) fn reap(
         let is_dry = situation.settings.mode == Mode::DryPass;
         let delay = if is_dry { None } else { crowding() };
         others_wait |= delay.is_some();
-        if let Some(keep) = allowance.objection(&leaver.group, leaver.cause).or(delay) {
+        if let Some(keep) = delay {
             harvest.spared.push((candidate.leaver, keep));
             continue;
         }

@@ -19,12 +19,14 @@ pub(crate) struct Reaping {
 pub(crate) enum Standing {
     /// Its node is fenced, and waits for pods to finish. That may take hours, so dead nodes need not wait for it.
     Fenced,
+    /// Its spare has not come, and a single pass leaves it to the next.
+    Parked,
     /// No delete is known to have been accepted.
     Active,
     /// As that, and it cannot be settled.
     InDoubt,
     Killed,
-    /// As that, and it does not end.
+    /// It does not end, and has spent its kill: its delete was accepted, or was an earlier pass's.
     Lingering,
 }
 
@@ -40,7 +42,7 @@ impl Exam<'_> {
             (Standing::Active, _) => true,
             (Standing::InDoubt, mode) => mode.is_a_pass(),
             (Standing::Killed, mode) => !mode.is_a_pass(),
-            (Standing::Lingering, _) => false,
+            (Standing::Parked | Standing::Lingering, _) => false,
         };
         if others.clone().filter(counts).count() + self.kills_in_this_pass() >= self.settings.reap.max_kills as usize {
             return Some((Spared::KillLimit, None));

@@ -1,6 +1,6 @@
 //! What keeps one machine from being reaped, however few others are.
 
-use super::{Candidate, Exam, brake_on, fate};
+use super::{Candidate, Exam, Standing, brake_on, fate};
 use crate::model::{Class, Cluster, Group, Host, MachineId, MachineState, Node, NodeName, marks};
 use crate::plan::{Fate, Guard, Judge, Strangers, Underway, machine_objection, node_objection};
 use crate::reason::{Keep, Spared};
@@ -92,7 +92,9 @@ impl<'a> Veto<'a> {
         let may_wait = class.is_drained() || now.since(node.conditions.since) <= patience;
         let validates = settings.reap.wants_stable_group;
         let is_unstable = validates && may_wait && group.fill.is_none_or(|fill| fill.arriving > 0);
-        if is_unstable || (class.is_drained() && group.active_backoff(now).is_some()) {
+        let is_late =
+            || self.underway.reaps.iter().any(|it| it.standing == Standing::Parked && it.group == group.spec.id);
+        if is_unstable || (class.is_drained() && (group.active_backoff(now).is_some() || is_late())) {
             return Some(Spared::GroupUnstable);
         }
         self.down.filter(|_| validates && class == Class::Old).cloned().map(Spared::OthersUnready)
