@@ -67,6 +67,8 @@ pub(crate) struct Fill {
     pub youngest_unfit: Option<Timestamp>,
     /// The youngest node that is not leaving is sick. It may be a spare that came before the present reap began.
     pub newest_is_sick: bool,
+    /// A Node's note says that the size holds the spare of a reap that was undone.
+    pub has_left_spare: bool,
     /// Its own maximum and the cluster's limits allow one more.
     pub has_room: bool,
 }

@@ -74,13 +74,19 @@ pub(crate) struct Underway {
     pub reaps: Vec<reap::Reaping>,
     /// For each group, the reaps that have lowered its size and have yet to restore it.
     pub refills: HashMap<GroupId, u32>,
-    /// The groups that hold a spare which a reap has yet to use.
-    pub renewing: HashSet<GroupId>,
+    /// For each group, the spares in its size that reaps have yet to use.
+    pub renewing: HashMap<GroupId, u32>,
     /// The spares that reaps have taken for their own, each by its group and the size that it gave that.
     pub spares: Vec<(GroupId, u32)>,
 }
 
 impl Underway {
+    /// What the group's size would be if every reap's cut were made up for, and none had a spare waiting.
+    pub fn size_without_reaps(&self, group: &GroupId, size: u32) -> u32 {
+        let count = |counts: &HashMap<GroupId, u32>| counts.get(group).copied().unwrap_or(0);
+        (size + count(&self.refills)).saturating_sub(count(&self.renewing))
+    }
+
     /// Whether the machine's group has given up its place.
     pub fn is_cut(&self, machine: &MachineId) -> bool {
         self.doomed.contains(machine) && !self.unheeded.contains(machine)

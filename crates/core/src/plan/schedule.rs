@@ -110,7 +110,7 @@ fn timer(unneeded: &Unneeded, group: &Group, situation: Situation) -> Option<Kee
 /// Whether recent scaling holds back removals from the group. A failed removal holds back only its own node.
 pub(crate) fn in_cooldown(group: &Group, fleet: &Fleet, Situation { now, settings, underway }: Situation) -> bool {
     // Its spare looks idle until the reaped node's pods have moved.
-    if underway.renewing.contains(&group.spec.id) {
+    if underway.renewing.contains_key(&group.spec.id) {
         return true;
     }
     let shrink = &settings.shrink;

@@ -2,9 +2,11 @@
 //!
 //! It takes the group's turn as a delete does, so no write of ours can hide it or pass for it.
 
+use hashbrown::HashMap;
+
 use super::Context;
 use super::case::Case;
-use crate::model::{Raise, Timestamp, Timing};
+use crate::model::{GroupId, Raise, Timestamp, Timing};
 use crate::notice::Notice;
 use crate::outbox::{Errand, Outbox};
 use crate::protocol::{CloudError, CloudRequest, Ticket};
@@ -80,20 +82,28 @@ impl Case {
         else {
             return Asked::Pending;
         };
-        if group.memory.resize.is_some() || !cx.turn_is_free {
+        // A raise would cancel a cut for which the provider has yet to pick its machine.
+        let mut members =
+            group.current().filter(|_| !cx.manners.leaves_no_marks).into_iter().flat_map(|it| &it.members);
+        let awaits_pick = members.any(|(machine, state)| state.fills_a_place() && cx.underway.doomed.contains(machine));
+        drop(members);
+        if group.memory.resize.is_some() || !cx.turn_is_free || awaits_pick {
             self.raising.stage = Stage::Idle;
             return Asked::Pending;
         }
         let target = group.reading_to_write_from(&mut as_of, cx.now, false).map(|reading| reading.target);
         self.raising.stage = if target.is_some() { Stage::Idle } else { Stage::Reading(as_of) };
         let Some(target) = target else { return Asked::Pending };
-        if spare.timing == Timing::AfterTheCut && target >= spare.size {
+        // One raise must not pass both for a spare and for the place of a machine that has gone.
+        let count = |counts: &HashMap<GroupId, u32>| counts.get(&group.spec.id).copied().unwrap_or(0);
+        let owed = if spare.timing == Timing::BeforeTheCut { count(&cx.underway.refills) } else { 0 };
+        if spare.timing == Timing::AfterTheCut && target >= spare.size + count(&cx.underway.renewing) {
             spare.raise = Raise::GrantedAt(cx.now);
             return Asked::Granted;
-        } else if target >= group.spec.max {
+        } else if target + owed >= group.spec.max {
             return Asked::AtMaximum;
         } else if spare.timing == Timing::BeforeTheCut {
-            spare.size = (target + 1).saturating_sub(cx.underway.uncut.get(&group.spec.id).copied().unwrap_or(0));
+            spare.size = (target + owed + 1).saturating_sub(count(&cx.underway.uncut));
             spare.lost = group.fill.map_or(0, |fill| fill.lost);
         }
         spare.raise = Raise::SentFrom(target);

@@ -11,7 +11,7 @@ use super::{Context, Removal, Removals, Stage};
 use crate::model::{Aftermath, Class, GroupId, Node, Raise, Spare, Timestamp, Timing, UnusedSpare, marks};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
-use crate::plan::reap::{Exam, NotedSpare, Reaping, Standing, brake_on, lasting_size, noted_spare};
+use crate::plan::reap::{Exam, NotedSpare, Reaping, Standing, brake_on, has_unused_spare, lasting_size, noted_spare};
 use crate::reason::{Keep, Phase, Spared, Undone};
 use crate::settings::Settings;
 
@@ -68,6 +68,8 @@ fn renewal(class: Class, id: &GroupId, cx: &Context) -> (Aftermath, Option<Spare
         NotedSpare::Free(size) => Some(size),
         NotedSpare::Doubtful | NotedSpare::Spent => None,
     });
+    let unused = group.unused_spare.filter(|_| has_unused_spare(group, cx.now, cx.underway));
+    let left = left.or(unused.map(|spare| spare.size));
     if left.is_none() && !class.is_drained() && (cx.manners.replaces_afresh() || !is_at_minimum) {
         return without_spare(cx);
     }
@@ -168,7 +170,9 @@ impl Case {
     pub fn release_spare(&self, why: &Undone, cx: &mut Context) {
         let is_needless =
             matches!(why, Undone::Recovered | Undone::Needed(Keep::Annotated | Keep::Spared(Spared::Disabled(_))));
-        let spare = self.raised_spare().filter(|_| is_needless && self.vouched && !self.has_evicted);
+        // A Node that has gone cannot carry the note of its spare.
+        let is_unused = (is_needless && !self.has_evicted) || *why == Undone::NodeVanished;
+        let spare = self.raised_spare().filter(|_| is_unused && self.vouched);
         if let Some((spare, group)) = spare.zip(cx.fleet.groups.get_mut(&self.progress.group)) {
             let provision_time = group.options(&cx.settings.group_defaults).max_provision_time;
             let patience = if cx.settings.mode.is_a_pass() { PASS_PATIENCE } else { provision_time };

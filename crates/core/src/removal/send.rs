@@ -118,7 +118,7 @@ impl Queue {
                 true
             }
             Some(spare @ Spare { timing: Timing::AfterTheCut, .. }) => {
-                spare.size = size + cx.underway.refills.get(&group.spec.id).copied().unwrap_or(0);
+                spare.size = cx.underway.size_without_reaps(&group.spec.id, size);
                 size >= group.spec.max
             }
             Some(_) => false,

@@ -26,7 +26,8 @@ impl Removals {
             let is_slow = matches!(stage, Stage::Watching(_)) && now.since(called_at) > vigil::TERMINATION_PATIENCE;
             let lingers = case.stuck.is_some() || is_slow;
             underway.reaps.extend(removal.reaping(lingers));
-            let spare = case.raised_spare().filter(|_| *phase != Phase::Restoring);
+            // One with no Node could not pass the note on if it were undone, so the note must stay where it is.
+            let spare = case.raised_spare().filter(|_| *phase != Phase::Restoring && case.node.is_some());
             underway.spares.extend(spare.map(|spare| (group.clone(), spare.size)));
             if case.owes_refill() && *phase >= Phase::Terminating && *phase != Phase::Restoring {
                 *underway.refills.entry(group.clone()).or_default() += 1;
@@ -48,7 +49,9 @@ impl Removals {
                 Phase::Preparing | Phase::Draining | Phase::Sending => {
                     *underway.uncut.entry(group.clone()).or_default() += 1;
                     let has_spare = case.progress.spare.is_some_and(|spare| spare.granted_at().is_some());
-                    underway.renewing.extend((has_spare && case.stuck.is_none()).then(|| group.clone()));
+                    if has_spare && case.stuck.is_none() {
+                        *underway.renewing.entry(group.clone()).or_default() += 1;
+                    }
                 }
             }
             let cut_seen = case.progress.call.is_some_and(|call| call.cut_seen);

@@ -44,6 +44,7 @@ fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, under
     let mut newest = None;
     for (node, state) in entry.nodes.iter().filter_map(|(slot, state)| Some((&cluster.host(*slot)?.node, state))) {
         fill.arriving += u32::from(exam.is_booting(node));
+        fill.has_left_spare |= matches!(noted_spare(node, exam.fleet, underway), Some(NotedSpare::Free(_)));
         let is_sick = exam.is_unhealthy(node) || exam.fits(Class::Tainted, node);
         newest = newest.max(
             (*state != NodeState::Leaving && !node.has_taint(marks::LEAVING_TAINT)).then_some((node.created, !is_sick)),

@@ -21,7 +21,7 @@ pub(crate) use self::surplus::{has_unused_spare, unused_spares};
 use self::veto::Veto;
 use super::storage::{Stake, Turns};
 use super::{Allowance, Census, Situation};
-use crate::model::{Class, Cluster, Host, MachineId, NodeUid, Timestamp};
+use crate::model::{Class, Cluster, Host, MachineId, NodeUid, Timestamp, marks};
 use crate::notice::Leaver;
 use crate::reason::{Brake, Cause, Keep, Spared};
 use crate::settings::Mode;
@@ -83,7 +83,10 @@ pub(crate) fn reap(
     queue.sort_by_key(|it| {
         // One whose removals fail goes last, or it could take the only slot in turn after turn.
         let hold = exam.fleet.groups.get(&it.leaver.group).and_then(|group| group.memory.holds.get(&it.leaver.machine));
-        (it.is_own, hold.map(|hold| hold.failures), it.class, it.host.map(|host| host.node.created))
+        // A single pass remembers that only from the stamp.
+        let failed_at = it.host.and_then(|host| Timestamp::from_rfc3339(host.node.annotations.get(marks::UNREAPABLE)?));
+        let failed_at = failed_at.filter(|_| it.class.is_drained());
+        (it.is_own, hold.map(|hold| hold.failures), failed_at, it.class, it.host.map(|host| host.node.created))
     });
 
     let mut reaps = situation.underway.reaps.clone();

@@ -94,7 +94,9 @@ impl<'a> Veto<'a> {
         let is_unstable = validates && may_wait && group.fill.is_none_or(|fill| fill.arriving > 0);
         let is_late =
             || self.underway.reaps.iter().any(|it| it.standing == Standing::Parked && it.group == group.spec.id);
-        if is_unstable || (class.is_drained() && (group.active_backoff(now).is_some() || is_late())) {
+        // A spare that never joined would be waited for again and again, with the node fenced each time.
+        let spare_is_lost = group.fill.is_some_and(|fill| fill.has_left_spare && fill.lost > 0);
+        if is_unstable || (class.is_drained() && (spare_is_lost || group.active_backoff(now).is_some() || is_late())) {
             return Some(Spared::GroupUnstable);
         }
         self.down.filter(|_| validates && class == Class::Old).cloned().map(Spared::OthersUnready)
