@@ -47,6 +47,16 @@ fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
     }
 }
 
+/// In these, reaps of one group overlap, lose their Node, get a spare that never joins, or fail in pass after pass.
+#[test]
+fn overlapping_and_failing_reaps_keep_their_groups_size() {
+    for seed in [1079, 2781, 3751, 4768, 5130, 5338, 5357, 5714] {
+        let report = play(Scenario::random(seed), seed, Detail::Silent);
+        assert!(report.about.contains("it reaps"), "seed {seed} has lost its meaning");
+        assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
+    }
+}
+
 #[test]
 fn a_seed_replays_call_for_call() {
     let run = |scenario, seed| play(Scenario::random(scenario), seed, Detail::Calls);

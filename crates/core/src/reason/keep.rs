@@ -132,6 +132,7 @@ impl Keep {
                         | Spared::Sibling(_)
                         | Spared::Braked(_)
                         | Spared::GroupUnstable
+                        | Spared::GroupFailing
                         | Spared::OthersUnready(_)
                 )
         )

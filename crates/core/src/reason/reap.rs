@@ -71,8 +71,10 @@ pub enum Spared {
     Irreplaceable,
     /// The mass-failure brake is on.
     Braked(Brake),
-    /// Its group is waiting for machines, or fails to get them.
+    /// Its group is waiting for machines.
     GroupUnstable,
+    /// Its group fails to deliver machines.
+    GroupFailing,
     /// This node is not Ready, so no node is rotated for its age.
     OthersUnready(NodeName),
     /// This node, which is as old, is being rotated.
@@ -102,6 +104,7 @@ impl fmt::Display for Spared {
             Self::Irreplaceable => write!(f, "it works and is in no group, so nothing would take its place"),
             Self::Braked(brake) => write!(f, "reaping has stopped, since {brake}"),
             Self::GroupUnstable => write!(f, "its group is waiting for machines, and --asg-validation is on"),
+            Self::GroupFailing => write!(f, "its group has failed to deliver a machine, so none may replace it"),
             Self::OthersUnready(node) => write!(f, "node {node} is not Ready, and --asg-validation is on"),
             Self::Sibling(node) => write!(f, "node {node}, which is as old, goes first"),
             Self::Unreapable => write!(f, "its last drain failed; see --reconsider-unreapable-after"),

@@ -105,9 +105,9 @@ fn spared_for(why: &Keep) -> &'static str {
         Keep::Spared(Spared::PodIsReady(_)) => "podIsReady",
         Keep::Spared(Spared::OwnNodeIsLast | Spared::NoSuccessor) => "ownNode",
         Keep::Spared(Spared::Braked(_)) => "brake",
-        Keep::Spared(Spared::GroupUnstable | Spared::OthersUnready(_)) | Keep::GroupUnsettled | Keep::Rollout(_) => {
-            "unstable"
-        }
+        Keep::Spared(Spared::GroupUnstable | Spared::GroupFailing | Spared::OthersUnready(_))
+        | Keep::GroupUnsettled
+        | Keep::Rollout(_) => "unstable",
         Keep::Spared(Spared::Unreapable) | Keep::RecentlyRestored => "failedBefore",
         Keep::Spared(Spared::KillLimit | Spared::Throttled(_) | Spared::Sibling(_)) => "turn",
         Keep::Budget(..) => "budget",

@@ -96,7 +96,9 @@ impl<'a> Veto<'a> {
             || self.underway.reaps.iter().any(|it| it.standing == Standing::Parked && it.group == group.spec.id);
         // A spare that never joined would be waited for again and again, with the node fenced each time.
         let spare_is_lost = group.fill.is_some_and(|fill| fill.has_left_spare && fill.lost > 0);
-        if is_unstable || (class.is_drained() && (spare_is_lost || group.active_backoff(now).is_some() || is_late())) {
+        if class.is_drained() && (spare_is_lost || group.active_backoff(now).is_some()) {
+            return Some(Spared::GroupFailing);
+        } else if is_unstable || (class.is_drained() && is_late()) {
             return Some(Spared::GroupUnstable);
         }
         self.down.filter(|_| validates && class == Class::Old).cloned().map(Spared::OthersUnready)
