@@ -109,6 +109,20 @@ fn a_listing_that_omits_a_ready_node_excuses_no_dead_one() {
 }
 
 #[test]
+fn a_listing_that_falls_short_of_the_size_lifts_no_brake() {
+    for (size, is_on) in [(10, true), (7, false)] {
+        let mut bench = Bench::reaping(10);
+        bench.manners.lists_all = false;
+        bench.run_to(5);
+        names(3).for_each(|node| bench.unlist(&node));
+        names(5).for_each(|node| bench.kill(&node));
+        bench.pool("a").reading.target = size;
+        bench.run_to(30);
+        assert_eq!((bench.status().brakes.len(), bench.reaped().is_empty()), (usize::from(is_on), is_on));
+    }
+}
+
+#[test]
 fn a_sick_replacement_stops_its_group_for_an_hour() {
     let mut bench = Bench::reaping(10).unpaced(1);
     bench.add_nodes("b", 5);

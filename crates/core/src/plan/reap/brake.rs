@@ -95,7 +95,7 @@ fn on_probation_since(group: &Group, now: Timestamp) -> Option<Timestamp> {
     group.memory.reaps.iter().filter(|reap| now < reap.killed_at + PROBATION).map(|reap| reap.began_at).min()
 }
 
-/// The groups whose listing leaves out a node that is Ready, and so proves nothing.
+/// The groups whose listing proves nothing: it leaves out a node that is Ready, or falls short of the size.
 pub(crate) fn short_listings<'a>(
     cluster: &Cluster,
     exam: Exam<'a>,
@@ -107,7 +107,9 @@ pub(crate) fn short_listings<'a>(
         !manners.lists_all && node.conditions.ready && node.machine.as_ref().is_some_and(is_unlisted)
     };
     let omitted = cluster.hosts().map(|(_, host)| &host.node).filter(is_omitted);
-    omitted.filter_map(|node| exam.fleet.group_of(node)).collect()
+    let falls_short = |group: &Group| group.current().is_some_and(|it| it.gap(|machine| underway.is_cut(machine)) > 0);
+    let unfilled = exam.fleet.groups.iter().filter(|(_, group)| !manners.lists_all && falls_short(group));
+    omitted.filter_map(|node| exam.fleet.group_of(node)).chain(unfilled.map(|(id, _)| id)).collect()
 }
 
 /// `group` is the node's, if its listing can be believed.
