@@ -50,7 +50,7 @@ fn a_range_that_fails_prints_the_command_that_replays_it() -> Result<()> {
 fn a_wrong_scenario_names_its_file_and_line() -> Result<()> {
     let output = play("version: 1\ngroups: []\nmoons: 2", &[])?;
     assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8(output.stderr)?.starts_with("error: test.yaml:3: unknown field `moons`"));
+    assert!(String::from_utf8(output.stderr)?.starts_with(r#"error: test.yaml:3: unknown key "moons""#));
     Ok(())
 }
 
