@@ -43,6 +43,9 @@ struct Options {
     /// The most memory that any one process may take, in GiB
     #[arg(long, default_value_t = 8)]
     memory_cap: u32,
+    /// The folder of a cgroup with a CPU limit, into which `throttled` moves the daemon
+    #[arg(long)]
+    cgroup: Option<PathBuf>,
     /// Adds the samples to those in this JSON file. With --repeats=0, only prints them
     #[arg(long)]
     samples: Option<PathBuf>,
@@ -67,6 +70,8 @@ enum Part {
     Stream,
     /// Stand-in server: calls while nothing happens
     Idle,
+    /// Stand-in server: the probe and the Lease under the CPU limit of --cgroup
+    Throttled,
     /// Control plane: start, idle, reaction, memory and a burst with anti-affinity
     Table,
     /// Control plane: CPU and reaction while pods come and go
@@ -92,6 +97,7 @@ pub struct Setup {
     contenders: Vec<Contender>,
     window: Duration,
     patience: Duration,
+    cgroup: Option<PathBuf>,
 }
 
 impl Part {
@@ -108,6 +114,7 @@ impl Part {
             Self::Turnover => daemon::turnover(setup, figures).await,
             Self::Stream => daemon::stream(setup, figures).await,
             Self::Idle => daemon::idle(setup, figures).await,
+            Self::Throttled => daemon::throttled(setup, figures).await,
             Self::Table => beside::table(setup, figures).await,
             Self::Churn => beside::churn(setup, figures).await,
             Self::FromOne => Scenario::FromOne.play(setup, figures).await,
@@ -126,6 +133,7 @@ async fn main() -> Result<()> {
     if options.parts.is_empty() {
         let is_wanted = |part: &&Part| part.needs_control_plane() != options.peer.is_empty();
         options.parts = Part::value_variants().iter().filter(is_wanted).copied().collect();
+        options.parts.retain(|part| options.cgroup.is_some() || !matches!(part, Part::Throttled));
     }
     let cap = Some(u64::from(options.memory_cap) << 30);
     setrlimit(Resource::Data, Rlimit { current: cap, maximum: cap }).context("cannot set --memory-cap")?;
@@ -139,6 +147,7 @@ async fn main() -> Result<()> {
             contenders: [&ours].into_iter().chain(&options.peer).cloned().collect(),
             window: Duration::from_secs(options.window),
             patience: Duration::from_secs(options.patience),
+            cgroup: options.cgroup.clone(),
         };
         for repeat in 1..=options.repeats {
             eprintln!("{name}, {nodes} nodes: run {repeat} of {}", options.repeats);

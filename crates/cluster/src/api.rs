@@ -13,10 +13,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::timeout;
 
-use crate::connect::{self, ConnectError, Connection};
+use crate::connect::{ConnectError, Connection, without_secrets};
 use crate::decode::Malformed;
 use crate::lease::Leadership;
 use crate::limit::{Lane, Limiter, Rate};
+use crate::link::Link;
 use crate::lock;
 
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(10);
@@ -28,8 +29,7 @@ const LONGEST_QUEUEING: Duration = Duration::from_secs(60);
 /// A client of the API server. It never repeats a call.
 #[derive(Clone)]
 pub struct Api {
-    client: kube::Client,
-    config: Arc<kube::Config>,
+    link: Arc<Link>,
     limiter: Arc<Limiter>,
     /// Without one, every write is allowed.
     leadership: Option<Leadership>,
@@ -44,10 +44,8 @@ impl Api {
 
     /// As [`Api::new`], where another flag or variable than `--kubeconfig` gives the file.
     pub async fn set_by(setting: &str, connection: &Connection, rate: Rate) -> Result<Self, ConnectError> {
-        let config = connection.config(setting).await?;
-        let client = connect::client(config.clone(), setting)?;
-        let limiter = Arc::new(Limiter::new(rate));
-        Ok(Self { client, config: Arc::new(config), limiter, leadership: None, outage: Arc::default() })
+        let (link, limiter) = (Link::open(connection, setting).await?, Arc::new(Limiter::new(rate)));
+        Ok(Self { link, limiter, leadership: None, outage: Arc::default() })
     }
 
     /// A client that starts a write only while `leadership` is held.
@@ -57,7 +55,7 @@ impl Api {
 
     /// A client whose calls never queue behind this one's.
     pub(crate) fn with_own_connections(&self) -> Result<Self, ConnectError> {
-        Ok(Self { client: connect::client((*self.config).clone(), KUBECONFIG_FLAG)?, ..self.clone() })
+        Ok(Self { link: self.link.twin()?, ..self.clone() })
     }
 
     /// Why the latest call did not reach a working server, if it did not.
@@ -118,7 +116,7 @@ impl Api {
             .header(header::CONTENT_TYPE, form)
             .body(Body::from(body))
             .map_err(|error| Failure::Other(error.to_string()))?;
-        let (head, body) = self.client.send(request).await?.into_parts();
+        let (head, body) = self.link.send(request).await?.into_parts();
         if head.status.is_success() {
             return Ok(body);
         }
@@ -213,7 +211,7 @@ impl Failure {
 
 impl From<kube::Error> for Failure {
     fn from(error: kube::Error) -> Self {
-        Self::Other(chain(&error))
+        Self::Other(without_secrets(&error))
     }
 }
 

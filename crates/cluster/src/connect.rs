@@ -1,11 +1,14 @@
 //! Finding the API server and its credentials.
 
+use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use kube::Config;
+use kube::client::AuthError;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
 use crate::api::chain;
+use crate::proxy::{ProxyRules, client_through};
 
 /// Where the API server is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,7 +22,7 @@ pub struct Connection {
 /// Settings from which no client can be built. A server that is merely down is not among them.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct ConnectError(String);
+pub struct ConnectError(pub(crate) String);
 
 impl Connection {
     pub(crate) async fn config(&self, setting: &str) -> Result<Config, ConnectError> {
@@ -35,6 +38,11 @@ impl Connection {
                 ConnectError(format!("--kubernetes: {server:?} is not a URL: write https://HOST:PORT"))
             })?;
         }
+        // As in client-go, a file outranks an inline token and is trimmed. kube re-reads one that needs no trimming.
+        let user = &mut config.auth_info;
+        if let Some(text) = user.token_file.as_ref().and_then(|path| std::fs::read_to_string(path).ok()) {
+            user.token = (text.trim() != text).then(|| text.trim().into());
+        }
         // The engine decides what is sent again, and each call brings its own deadline.
         config.default_retry = false;
         config.read_timeout = None;
@@ -46,10 +54,32 @@ impl Connection {
     }
 }
 
-pub(crate) fn client(config: Config, setting: &str) -> Result<kube::Client, ConnectError> {
-    kube::Client::try_from(config).map_err(|error| {
-        ConnectError(format!("cannot build a client for the API server: {}: check {setting}", chain(&error)))
+/// Runs the kubeconfig's credential plugin, if it has one, and waits for it.
+pub(crate) fn client(mut config: Config, setting: &str) -> Result<kube::Client, ConnectError> {
+    // This fails only when a provider is installed already.
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let proxy = ProxyRules::of_process().choose(&config).map_err(ConnectError)?;
+    config.proxy_url = None;
+    let client = match proxy {
+        Some(proxy) => client_through(&proxy, &config),
+        None => kube::Client::try_from(config),
+    };
+    client.map_err(|error| {
+        ConnectError(format!("cannot build a client for the API server: {}: check {setting}", without_secrets(&error)))
     })
+}
+
+/// kube's account of a credential plugin that failed quotes what it printed, which may hold a token.
+pub(crate) fn without_secrets(error: &kube::Error) -> String {
+    let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+    match causes.find_map(|cause| cause.downcast_ref()) {
+        Some(AuthError::AuthExecRun { cmd, out }) => {
+            let complaint = String::from_utf8_lossy(&out.stderr);
+            format!("the credential plugin {cmd} failed ({}) {}", out.status, complaint.trim()).trim_end().into()
+        }
+        Some(AuthError::AuthExecParse(_)) => "the credential plugin printed no valid ExecCredential".into(),
+        _ => chain(error),
+    }
 }
 
 async fn from_file(path: &Path) -> Result<Config, KubeconfigError> {
@@ -62,6 +92,7 @@ fn explain(setting: &str, path: &Path, error: &KubeconfigError) -> String {
         KubeconfigError::Parse(error) => {
             format!("line {} is not valid in a kubeconfig", error.location().map_or(1, |at| at.line()))
         }
+        KubeconfigError::ParseProxyUrl(_) => "its proxy-url, or else HTTPS_PROXY, is not a URL".into(),
         other => chain(other),
     };
     format!("{setting} {}: {cause}: give a file that `kubectl --kubeconfig` accepts", path.display())

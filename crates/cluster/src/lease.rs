@@ -191,7 +191,12 @@ impl Elector {
 
     /// Lets a standby take over at once. The caller must have stopped writing.
     pub async fn release(&self) {
-        if let Err(failure) = self.bounded(self.vacate()).await {
+        let vacated = match self.bounded(self.vacate()).await {
+            // A renewal that the stop cut off has landed in between.
+            Err(failure) if failure.is(StatusCode::CONFLICT) => self.bounded(self.vacate()).await,
+            other => other,
+        };
+        if let Err(failure) = vacated {
             tracing::warn!(lease = %self.lease, %failure, "cannot release the Lease; it will expire");
         }
     }

@@ -24,8 +24,8 @@ const ANY_VERSION: &str = "0";
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 const UNAVAILABLE_RETRY: Duration = Duration::from_secs(60);
-/// A server that is starting refuses everything. Believing it at once would lift the guard on storage for that moment.
-const STORAGE_REFUSALS_DOUBTED: u32 = 4;
+/// A server that is starting refuses everything. Believing it at once would plan without a kind for that moment.
+const REFUSALS_DOUBTED: u32 = 4;
 /// A watch that the server closes sooner than this is failing, and is not reopened at once.
 const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 /// A resumed watch first replays what was missed. It has caught up at its first pause, or after the longest replay.
@@ -296,9 +296,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
             length.as_secs()
         );
         let mut body = self.api.stream(&self.collection.url(&query)).await?;
-        if self.kind.is_storage() {
-            self.refusals_to_doubt = STORAGE_REFUSALS_DOUBTED;
-        }
+        self.refusals_to_doubt = REFUSALS_DOUBTED;
         let (opened, mut unread) = (Instant::now(), Vec::new());
         loop {
             let replaying = self.view != View::Current;

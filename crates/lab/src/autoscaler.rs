@@ -26,6 +26,16 @@ pub const QUICK_FLAGS: [&str; 10] = [
     "--settling-window=4s",
 ];
 
+/// The duration in [`QUICK_ELECTION`].
+pub const LEASE_SECONDS: u32 = 10;
+/// An election that is as short as a busy machine allows.
+pub const QUICK_ELECTION: [&str; 4] = [
+    "--leader-elect=true",
+    "--leader-elect-lease-duration=10s",
+    "--leader-elect-renew-deadline=8s",
+    "--leader-elect-retry-period=1s",
+];
+
 /// One run of the autoscaler. It is killed when dropped.
 pub struct Autoscaler {
     pub(crate) process: Arc<Process>,

@@ -1,5 +1,6 @@
 //! etcd and the Kubernetes servers, on loopback.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -9,7 +10,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use rcgen::KeyPair;
 use serde_json::{Map, Value, json};
 
-use crate::pki::{self, Authority};
+use crate::pki::{self, Authority, Credentials};
 use crate::process::Process;
 use crate::{Api, Port, Workdir, install, lock, try_until};
 
@@ -59,6 +60,8 @@ pub struct ControlPlane {
     api_server: Mutex<Option<Arc<Process>>>,
     others: Vec<Process>,
     admin: Api,
+    /// The one in use, then the one that a rotation brings. The lab's own clients trust both.
+    authorities: Mutex<[Authority; 2]>,
     programs: PathBuf,
     api_port: Port,
     etcd_ports: [Port; 2],
@@ -71,11 +74,13 @@ impl ControlPlane {
         let programs = tokio::task::spawn_blocking(install::programs).await??;
         let (workdir, api_port) = (Workdir::new()?, Port::reserve()?);
         workdir.keep(true);
-        write_credentials(&workdir, &api_port)?;
+        let authorities = [Authority::new()?, Authority::new()?];
+        write_credentials(&workdir, &api_port, &authorities)?;
         let mut plane = Self {
             api_server: Mutex::default(),
             others: Vec::new(),
             admin: Api::new(load_config(kubeconfig_path(&workdir, User::Admin)).await?)?,
+            authorities: authorities.into(),
             programs,
             api_port,
             etcd_ports: [Port::reserve()?, Port::reserve()?],
@@ -103,9 +108,38 @@ impl ControlPlane {
         Api::new(load_config(self.kubeconfig(user)).await?)
     }
 
+    pub(crate) async fn api_with_token(&self, token: &str) -> Result<Api> {
+        let mut config = load_config(self.kubeconfig(User::Admin)).await?;
+        config.auth_info.token = Some(token.into());
+        Api::new(config)
+    }
+
     /// The path of a user's kubeconfig.
     pub fn kubeconfig(&self, user: User) -> PathBuf {
         kubeconfig_path(&self.workdir, user)
+    }
+
+    /// Where the API server listens.
+    pub fn address(&self) -> SocketAddr {
+        self.api_port.address()
+    }
+
+    /// The certificate of the authority that the API server has now, as PEM.
+    pub fn authority(&self) -> String {
+        lock(&self.authorities)[0].certificate()
+    }
+
+    /// A client certificate from that authority.
+    pub fn certify(&self, user: User) -> Result<Credentials> {
+        lock(&self.authorities)[0].issue(user.name())
+    }
+
+    /// Restarts the API server under another authority, for its own certificate and for its clients'.
+    pub async fn rotate_authority(&self) -> Result<()> {
+        self.stop_api_server();
+        lock(&self.authorities).reverse();
+        write_server_certificates(&self.workdir, &lock(&self.authorities)[0])?;
+        self.start_api_server().await
     }
 
     /// The path of a kubectl that matches the servers.
@@ -164,6 +198,7 @@ impl ControlPlane {
             format!("--secure-port={}", self.api_port.address().port()),
             format!("--tls-cert-file={folder}/api.crt"),
             format!("--tls-private-key-file={folder}/api.key"),
+            format!("--client-ca-file={folder}/clients.crt"),
             format!("--token-auth-file={folder}/tokens.csv"),
             format!("--service-account-key-file={folder}/accounts.pub"),
             format!("--service-account-signing-key-file={folder}/accounts.key"),
@@ -232,12 +267,16 @@ pub fn kubeconfig_text(cluster: Value, user: Value) -> String {
     format!("{config:#}")
 }
 
-fn write_credentials(workdir: &Workdir, api_port: &Port) -> Result<()> {
-    let authority = Authority::new()?;
-    let authority_path = workdir.write("authority.crt", authority.certificate())?;
+fn write_server_certificates(workdir: &Workdir, authority: &Authority) -> Result<()> {
     let server = authority.issue("kube-apiserver")?;
     workdir.write("api.crt", server.certificate)?;
     workdir.write("api.key", server.key)?;
+    workdir.write("clients.crt", authority.certificate()).map(drop)
+}
+
+fn write_credentials(workdir: &Workdir, api_port: &Port, authorities: &[Authority; 2]) -> Result<()> {
+    let authority_path = workdir.write("authority.crt", authorities.each_ref().map(Authority::certificate).concat())?;
+    write_server_certificates(workdir, &authorities[0])?;
     let accounts = KeyPair::generate()?;
     workdir.write("accounts.key", accounts.serialize_pem())?;
     workdir.write("accounts.pub", accounts.public_key_pem())?;

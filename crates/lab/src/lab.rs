@@ -52,6 +52,18 @@ impl Lab {
         self.launch(binary.as_ref(), kubeconfig, self.access(), flags)
     }
 
+    /// Like [`Lab::run_with`], with these variables in its environment.
+    pub fn run_in(
+        &self,
+        binary: impl AsRef<Path>,
+        kubeconfig: &Path,
+        env: &[(&str, &str)],
+        flags: &[&str],
+    ) -> Result<Autoscaler> {
+        let env = env.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        self.launch(binary.as_ref(), kubeconfig, Access { env, ..self.access() }, flags)
+    }
+
     /// Like [`Lab::run_with`], with a command ahead of the flags.
     pub fn run_command(
         &self,
@@ -64,7 +76,7 @@ impl Lab {
         self.spawn(binary.as_ref(), arguments, &[])
     }
 
-    fn access(&self) -> Access {
+    pub(crate) fn access(&self) -> Access {
         Access { provider: "externalgrpc", cloud_config: Some(self.cloud.config().into()), ..Access::default() }
     }
 
@@ -160,7 +172,7 @@ impl<C> Lab<C> {
     }
 }
 
-fn all_flags(access: &Access, kubeconfig: &Path, flags: &[&str]) -> Vec<String> {
+pub(crate) fn all_flags(access: &Access, kubeconfig: &Path, flags: &[&str]) -> Vec<String> {
     let mut all = access.flags();
     all.push(format!("--kubeconfig={}", kubeconfig.display()));
     all.extend(QUICK_FLAGS.iter().chain(flags).map(|flag| (*flag).to_owned()));

@@ -3,6 +3,7 @@
 //! [`ControlPlane`] is enough to test a client. [`Lab`] adds the rest, runs an autoscaler's binary, and ends with
 //! [`Lab::audit`]. The lab depends on no crate of the product, so it cannot share the product's mistakes.
 
+mod account;
 mod api;
 mod audit;
 mod autoscaler;
@@ -24,6 +25,8 @@ pub mod proxy;
 pub mod python;
 mod rbac;
 pub mod stand_in;
+mod tunnel;
+mod upstream;
 mod view;
 mod wait;
 mod workdir;
@@ -34,9 +37,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use http::{Method, StatusCode};
 pub use tonic::Code;
 
+pub use crate::account::Account;
 pub use crate::api::{Api, status_of};
 pub use crate::audit::{Check, Violation};
-pub use crate::autoscaler::{Autoscaler, QUICK_FLAGS};
+pub use crate::autoscaler::{Autoscaler, LEASE_SECONDS, QUICK_ELECTION, QUICK_FLAGS};
 pub use crate::control_plane::{Components, ControlPlane, User, kubeconfig_text};
 pub use crate::crds::Crd;
 pub use crate::faults::Injected;
@@ -44,8 +48,11 @@ pub use crate::kubelets::Kubelets;
 pub use crate::lab::Lab;
 pub use crate::objects::{DELETION_CANDIDATE, NodeFacts, PodFacts, REMOVAL_RECORD, TERMINATING, TO_BE_DELETED};
 pub use crate::peer::Peer;
+pub use crate::pki::Credentials;
 pub use crate::port::Port;
 pub use crate::rbac::Permission;
+pub use crate::tunnel::Tunnel;
+pub use crate::upstream::{LEASE, STATUS_MAP, Upstream};
 pub use crate::view::View;
 pub use crate::wait::{PATIENCE, throughout, try_until, until};
 pub use crate::workdir::Workdir;

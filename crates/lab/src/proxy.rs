@@ -96,7 +96,8 @@ struct Shared {
     rules: Rules<Matcher, Interference>,
     /// Delays by resource; `None` holds events until the fault is lifted.
     watch_delays: Rules<String, Option<Duration>>,
-    cuts: watch::Sender<()>,
+    /// What a watch says last when it is cut.
+    cuts: watch::Sender<Bytes>,
     writes: Mutex<Vec<(Request, StatusCode)>>,
 }
 
@@ -111,7 +112,7 @@ impl Proxy {
             workdir: plane.workdir().clone(),
             rules: Rules::new(),
             watch_delays: Rules::new(),
-            cuts: watch::Sender::new(()),
+            cuts: watch::Sender::default(),
             writes: Mutex::default(),
         });
         let text = kubeconfig_text(json!({"server": format!("http://{address}")}), json!({}));
@@ -145,7 +146,13 @@ impl Proxy {
 
     /// Ends every open watch.
     pub fn cut_watches(&self) {
-        self.shared.cuts.send_replace(());
+        self.shared.cuts.send_replace(Bytes::new());
+    }
+
+    /// Ends every open watch as a server does that has forgotten its version, so that only a list can follow.
+    pub fn expire_watches(&self) {
+        let status = json!({"kind": "Status", "code": 410, "reason": "Expired", "message": "too old resource version"});
+        self.shared.cuts.send_replace(format!("{}\n", json!({"type": "ERROR", "object": status})).into());
     }
 
     /// The writes that reached the API server, each with its answer.
@@ -233,11 +240,14 @@ impl Shared {
         let (shared, mut cuts) = (Arc::downgrade(self), self.cuts.subscribe());
         let resource = path.rsplit('/').next().unwrap_or_default().to_owned();
         let reader = Task::spawn(async move {
-            let cut = Box::pin(async move { cuts.changed().await });
+            let cut = Box::pin(async move { cuts.changed().await.map(|()| cuts.borrow().clone()) });
             let mut chunks = events.into_data_stream().take_until(cut);
             while let Some(chunk) = chunks.next().await {
                 let fault = shared.upgrade().and_then(|shared| shared.watch_delays.select(|name| *name == resource));
                 let _ = sender.send((chunk, Instant::now(), fault));
+            }
+            if let Some(Ok(last_words)) = chunks.take_result() {
+                let _ = sender.send((Ok(last_words), Instant::now(), None));
             }
         });
         Body::from_stream(stream::unfold((receiver, reader), |(mut receiver, reader)| async {

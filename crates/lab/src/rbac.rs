@@ -59,6 +59,19 @@ impl Permission {
         ]
     }
 
+    /// What upstream's older charts and examples grant: as its chart, less the kinds that it came to read later.
+    pub fn upstream_narrow() -> Vec<Self> {
+        const LACKING: &str =
+            "volumeattachments namespaces cronjobs podtemplates configmaps resourceslices deviceclasses resourceclaims";
+        let mut permissions = Self::upstream_chart();
+        for permission in permissions.iter_mut().filter(|permission| permission.namespace.is_none()) {
+            permission.resources.retain(|resource| !LACKING.split(' ').any(|lacking| lacking == resource));
+        }
+        permissions.retain(|permission| !permission.resources.is_empty());
+        permissions.push(Self::new("", "configmaps", "list watch").within("kube-system"));
+        permissions
+    }
+
     /// What governor's example grants its node-reaper. Nothing can be watched, and Nodes can only be patched.
     pub fn governor() -> Vec<Self> {
         vec![

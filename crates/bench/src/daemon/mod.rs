@@ -1,6 +1,7 @@
 //! The daemon at sizes for which a real control plane would not fit beside it.
 
 mod server;
+mod throttled;
 
 use std::time::{Duration, Instant};
 
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::{interval, sleep};
 
 use self::server::{Call, Server};
+pub use self::throttled::throttled;
 use crate::Setup;
 use crate::figures::{Figures, Sample, median};
 use crate::objects::{self, GROUPS, PODS_PER_NODE, REPLICAS, Shape};
@@ -32,6 +34,13 @@ struct Stage {
 
 impl Stage {
     async fn start(setup: &Setup, nodes: usize, groups: usize) -> Result<Self> {
+        let stage = Self::launch(setup, nodes, groups).await?;
+        stage.wait("the first sync", || stage.server.pod_syncs() == 1).await?;
+        sleep(SETTLING).await;
+        Ok(stage)
+    }
+
+    async fn launch(setup: &Setup, nodes: usize, groups: usize) -> Result<Self> {
         let groups: Vec<_> = (0..groups).map(objects::group).collect();
         let (server, cloud) = (Server::start().await?, ExternalGrpc::start(&groups).await?);
         let mut listed = Vec::new();
@@ -53,10 +62,7 @@ impl Stage {
         let mut flags = cloud.access().flags();
         flags.push(format!("--kubeconfig={}", kubeconfig.display()));
         let daemon = Autoscaler::start(&workdir, "ebbtide", &setup.contenders[0].path, flags)?;
-        let stage = Self { daemon, server, cloud, nodes, patience: setup.patience };
-        stage.wait("the first sync", || stage.server.pod_syncs() == 1).await?;
-        sleep(SETTLING).await;
-        Ok(stage)
+        Ok(Self { daemon, server, cloud, nodes, patience: setup.patience })
     }
 
     async fn wait(&self, what: &str, holds: impl FnMut() -> bool) -> Result<f64> {
@@ -76,6 +82,25 @@ impl Stage {
         self.wait("a node to be bought", || self.resizes() > before).await
     }
 
+    /// Adds four pending pods for each node, and waits until nodes are bought. Gives their number.
+    async fn add_backlog(&self) -> Result<usize> {
+        let count = self.nodes * 4;
+        let backlog: Vec<_> = (0..count).map(|index| ("ADDED", Replica::pending(index, self.nodes, count))).collect();
+        self.server.tell(&backlog).await?;
+        self.server.contents().pods.extend(backlog.iter().map(|(_, pod)| pod));
+        self.wait("nodes to be bought", || self.resizes() > 0).await?;
+        Ok(count)
+    }
+
+    /// In seconds, up to now.
+    fn longest_time_between_renewals(&self) -> Result<f64> {
+        let is_renewal = |call: &&Call| call.method != Method::GET && call.path.contains("/leases");
+        let mut renewals: Vec<_> = self.server.contents().calls.iter().filter(is_renewal).map(|call| call.at).collect();
+        renewals.push(Instant::now());
+        let gap = renewals.windows(2).map(|pair| pair[1] - pair[0]).max().context("the Lease was never renewed")?;
+        Ok(gap.as_secs_f64())
+    }
+
     /// A pod of an app that comes and goes, on its node.
     fn passer_by(&self, index: usize) -> Replica {
         const AFTER_OTHER_NEWCOMERS: usize = 100_000;
@@ -91,11 +116,7 @@ pub async fn memory(setup: &Setup, figures: &mut Figures) -> Result<()> {
     figures.add_growth("Peak after the first sync, MiB", [tenth, peak_mib(&stage.daemon)?]);
     figures.add("CPU for the first sync, s", cpu(&stage.daemon)?);
 
-    let count = setup.nodes * 4;
-    let backlog: Vec<_> = (0..count).map(|index| ("ADDED", Replica::pending(index, setup.nodes, count))).collect();
-    stage.server.tell(&backlog).await?;
-    stage.server.contents().pods.extend(backlog.iter().map(|(_, pod)| pod));
-    stage.wait("nodes to be bought", || stage.resizes() > 0).await?;
+    let count = stage.add_backlog().await?;
     sleep(SETTLING).await;
     figures.add("Peak after a backlog of 4 pods a node, MiB", peak_mib(&stage.daemon)?);
 
@@ -161,11 +182,7 @@ pub async fn stream(setup: &Setup, figures: &mut Figures) -> Result<()> {
     figures.add("In the stream, median, s", usual);
     figures.add("In the stream, longest, s", longest);
     figures.add("CPU in the stream, s a minute", (cpu(&stage.daemon)? - used) * 60.0 / began.elapsed().as_secs_f64());
-    let is_renewal = |call: &&Call| call.method == Method::PUT && call.path.contains("/leases/");
-    let mut renewals: Vec<_> = stage.server.contents().calls.iter().filter(is_renewal).map(|call| call.at).collect();
-    renewals.push(Instant::now());
-    let gap = renewals.windows(2).map(|pair| pair[1] - pair[0]).max().context("the Lease was never renewed")?;
-    figures.add("Longest time between renewals of the Lease, due every 2 s", gap.as_secs_f64());
+    figures.add("Longest time between renewals of the Lease, due every 2 s", stage.longest_time_between_renewals()?);
     Ok(())
 }
 

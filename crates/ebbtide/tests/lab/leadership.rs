@@ -5,28 +5,17 @@ use std::time::Duration;
 use anyhow::Result;
 use ebbtide_lab::cloud::{Group, Rpc};
 use ebbtide_lab::proxy::{Interference, Proxy, Requests};
-use ebbtide_lab::{Autoscaler, Lab, User, throughout, until};
+use ebbtide_lab::{Autoscaler, LEASE_SECONDS, Lab, QUICK_ELECTION, User, throughout, until};
 use serde_json::json;
 
 use crate::{
-    EBBTIDE, THIN, finish_with_thin_node_removed, growable_lab, last_look_before_a_delete, shrinkable_lab, web,
+    EBBTIDE, THIN, finish_with_thin_node_removed, growable_lab, last_look_before_a_delete, leads, shrinkable_lab, web,
 };
 
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases";
-const LEASE_SECONDS: u32 = 10;
-const ELECTION: [&str; 4] = [
-    "--leader-elect=true",
-    "--leader-elect-lease-duration=10s",
-    "--leader-elect-renew-deadline=8s",
-    "--leader-elect-retry-period=1s",
-];
-
-async fn leads(replica: &Autoscaler) -> bool {
-    replica.metric("ebbtide_leader").await == Some(1.0)
-}
 
 async fn start_standby(lab: &Lab) -> Result<Autoscaler> {
-    let standby = lab.run(EBBTIDE, &ELECTION)?;
+    let standby = lab.run(EBBTIDE, &QUICK_ELECTION)?;
     standby.until("the replica stands by", async || standby.metric("ebbtide_leader").await == Some(0.0)).await?;
     Ok(standby)
 }
@@ -69,12 +58,12 @@ async fn a_leader_that_froze_just_before_its_delete_sends_nothing_when_it_wakes(
     lab.cloud.edit("a", |fleet| fleet.group.linger_time = Duration::MAX)?;
     let proxy = Proxy::start(&lab.plane, User::Admin).await?;
     let sending = proxy.inject(last_look_before_a_delete(), Interference::HoldReply);
-    let old = lab.run_with(EBBTIDE, proxy.kubeconfig(), &ELECTION)?;
+    let old = lab.run_with(EBBTIDE, proxy.kubeconfig(), &QUICK_ELECTION)?;
     old.until("the call is written down", async || sending.has_struck()).await?;
     old.freeze()?;
     sending.lift();
 
-    let new = lab.run(EBBTIDE, &ELECTION)?;
+    let new = lab.run(EBBTIDE, &QUICK_ELECTION)?;
     new.until("the new leader deletes the machine", async || lab.cloud.journal().deleted() == [THIN]).await?;
     old.thaw()?;
     until_deposed(&old).await?;
@@ -89,7 +78,7 @@ async fn the_late_writes_of_a_leader_that_was_cut_off_in_mid_drain_do_no_harm() 
     lab.cloud.edit("a", |fleet| fleet.group.linger_time = Duration::MAX)?;
     lab.kubelets.set_stop_time(Duration::MAX);
     let proxy = Proxy::start(&lab.plane, User::Admin).await?;
-    let old = lab.run_with(EBBTIDE, proxy.kubeconfig(), &ELECTION)?;
+    let old = lab.run_with(EBBTIDE, proxy.kubeconfig(), &QUICK_ELECTION)?;
     old.until("the drain begins", async || !lab.kubelets.asked_to_stop().is_empty()).await?;
     let new = start_standby(&lab).await?;
 

@@ -13,6 +13,9 @@ mod gardener;
 #[cfg(feature = "gce")]
 mod gce;
 mod growth;
+mod handover;
+mod in_cluster;
+mod instances;
 mod leadership;
 mod longhorn;
 #[cfg(feature = "oci")]
@@ -23,16 +26,16 @@ mod protocol;
 mod reaping;
 mod release;
 mod removal;
+mod roles;
 mod shrinking;
 
 use anyhow::Result;
 use ebbtide_lab::cloud::{CloudOptions, Group};
 use ebbtide_lab::proxy::{Request, Requests};
-use ebbtide_lab::{App, Autoscaler, Components, Lab, REMOVAL_RECORD};
+use ebbtide_lab::{App, Autoscaler, Components, LEASE, Lab, REMOVAL_RECORD, STATUS_MAP};
 use serde_json::Value;
 
 const EBBTIDE: &str = env!("CARGO_BIN_EXE_ebbtide");
-const STATUS_MAP: &str = "/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status";
 const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 const NO_SHRINKING: &str = "--scale-down-enabled=false";
 
@@ -78,6 +81,23 @@ async fn finish_with_thin_node_removed(lab: &Lab, ebbtide: &Autoscaler) -> Resul
     lab.for_scans(2, "the delete was sent once", async || lab.cloud.journal().asked_to_delete() == [THIN]).await?;
     assert_eq!(lab.cloud.target("a"), Some(1));
     lab.audit().await
+}
+
+async fn leads(replica: &Autoscaler) -> bool {
+    replica.metric("ebbtide_leader").await == Some(1.0)
+}
+
+/// Waits until the Lease has been renewed so many more times, and requires that its holder stays.
+async fn for_renewals(lab: &Lab, renewals: u32, process: &Autoscaler) -> Result<()> {
+    let mut last = lab.api().get(LEASE).await?["spec"].take();
+    for _ in 0..renewals {
+        let spec = async || lab.api().get(LEASE).await.map(|mut lease| lease["spec"].take());
+        process.until("the Lease is renewed", async || spec().await.is_ok_and(|spec| spec != last)).await?;
+        let next = spec().await?;
+        anyhow::ensure!(next["holderIdentity"] == last["holderIdentity"], "the Lease went from {last} to {next}");
+        last = next;
+    }
+    Ok(())
 }
 
 /// The phase of the removal record that a request writes on a Node.

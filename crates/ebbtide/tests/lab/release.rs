@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ebbtide_lab::cloud::{Calls, Fault, Rpc};
-use ebbtide_lab::{DELETION_CANDIDATE, NodeFacts, Permission, User};
+use ebbtide_lab::{DELETION_CANDIDATE, NodeFacts, Permission, User, until};
 
-use crate::{EBBTIDE, STATUS_MAP, THIN, shrinkable_lab};
+use crate::handover::{stored, upstream_leads};
+use crate::{EBBTIDE, LEASE, STATUS_MAP, THIN, shrinkable_lab};
 
 #[tokio::test]
 async fn it_restores_a_draining_node_waits_for_a_doomed_one_and_leaves_no_mark() -> Result<()> {
@@ -34,7 +35,11 @@ async fn it_restores_a_draining_node_waits_for_a_doomed_one_and_leaves_no_mark()
     assert!(lab.api().nodes().await?.iter().all(|node| !node.has_taint(DELETION_CANDIDATE) && !node.is_fenced()));
     let ledger = lab.api().get(STATUS_MAP).await?["data"]["ledger"].take();
     assert!(ledger.as_str().is_some_and(|text| text.contains(r#""removals":[]"#)), "{ledger}");
-    let lease = lab.api().get("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/cluster-autoscaler").await?;
+    let lease = lab.api().get(LEASE).await?;
     assert_eq!(lease["spec"]["holderIdentity"].as_str().unwrap_or_default(), "", "the Lease is free for the next");
+
+    let (status, _upstream) = (stored(&lab, "status").await, lab.run_upstream(None).await?);
+    until("upstream has taken over", async || upstream_leads(&lab).await && stored(&lab, "status").await != status)
+        .await?;
     lab.audit().await
 }

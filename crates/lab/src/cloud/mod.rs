@@ -59,7 +59,7 @@ impl Default for CloudOptions {
 pub struct Cloud {
     shared: Arc<Shared>,
     port: Port,
-    tls: Option<ServerTlsConfig>,
+    tls: Mutex<Option<ServerTlsConfig>>,
     config: PathBuf,
     server: Mutex<Option<(oneshot::Sender<()>, Task)>>,
     _clock: Task,
@@ -76,7 +76,7 @@ impl Cloud {
     ) -> Result<Self> {
         let (workdir, port) = (plane.workdir(), Port::reserve()?);
         let mut config = format!("address: \"{}\"\ngrpc_timeout: 2s\n", port.address());
-        let tls = options.mutual_tls.then(|| prepare_tls(workdir, &mut config)).transpose()?;
+        let tls = options.mutual_tls.then(|| prepare_tls(workdir, &mut config)).transpose()?.into();
         let shared = Arc::new(Shared {
             options,
             fleets: Mutex::new(groups.into_iter().map(|group| (group.name.clone(), Fleet::new(group))).collect()),
@@ -87,7 +87,8 @@ impl Cloud {
             kubelets: kubelets.clone(),
             workdir: workdir.clone(),
         });
-        let (config, clock) = (workdir.write("cloud.yaml", config)?, Task::spawn(shared.clone().run()));
+        let config = workdir.write(&format!("cloud-{}.yaml", port.address().port()), config)?;
+        let clock = Task::spawn(shared.clone().run());
         let cloud = Self { shared, port, tls, config, server: Mutex::default(), _clock: clock };
         cloud.serve()?;
         Ok(cloud)
@@ -108,7 +109,7 @@ impl Cloud {
         let mut running = lock(&self.server);
         if running.is_none() {
             let mut server = Server::builder();
-            if let Some(tls) = &self.tls {
+            if let Some(tls) = &*lock(&self.tls) {
                 server = server.tls_config(tls.clone())?;
             }
             let routes = axum::Router::new().fallback(service::route).with_state(Arc::downgrade(&self.shared));
@@ -127,6 +128,13 @@ impl Cloud {
         let Some((stop, mut task)) = lock(&self.server).take() else { return Ok(()) };
         drop(stop);
         Ok((&mut task.0).await?)
+    }
+
+    /// Restarts a server with mutual TLS under a new authority, and replaces the client's files.
+    pub async fn rotate_certificates(&self) -> Result<()> {
+        self.stop_serving().await?;
+        *lock(&self.tls) = Some(prepare_tls(&self.shared.workdir, &mut String::new())?);
+        self.serve()
     }
 
     /// Adds machines that are up already, with their Nodes, and raises the target to match.

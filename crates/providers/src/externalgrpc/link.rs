@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use tonic::transport::Channel;
 use tonic::{Code, Request, Status};
 use tonic_prost::ProstCodec;
 
-use super::config::Config;
+use super::config::{self, Config};
 use crate::lock;
 
 const SERVICE: &str = "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider";
@@ -23,6 +24,7 @@ const LARGEST_REPLY_BYTES: usize = 64 << 20;
 const LONGEST_MESSAGE: usize = 1000;
 
 pub(super) struct Link {
+    file: PathBuf,
     config: Config,
     channel: Mutex<Channel>,
 }
@@ -33,8 +35,8 @@ pub(super) struct Failure {
 }
 
 impl Link {
-    pub fn new(config: Config) -> Self {
-        Self { channel: Mutex::new(config.endpoint.connect_lazy()), config }
+    pub fn new(file: &Path, config: Config) -> Self {
+        Self { file: file.into(), channel: Mutex::new(config.endpoint.connect_lazy()), config }
     }
 
     pub fn deadline(&self) -> Duration {
@@ -44,7 +46,16 @@ impl Link {
     /// Sends later calls over a new connection. A dead one can stay open for many minutes, and pings cannot test it:
     /// Go servers hang up on clients that send them often.
     pub fn reconnect(&self) {
-        *lock(&self.channel) = self.config.endpoint.connect_lazy();
+        *lock(&self.channel) =
+            self.with_rotated_certificates().as_ref().unwrap_or(&self.config).endpoint.connect_lazy();
+    }
+
+    /// The configuration as its files have it now, if it has certificates and still names the same server.
+    fn with_rotated_certificates(&self) -> Option<Config> {
+        let server = Some(self.config.endpoint.uri()).filter(|server| server.scheme_str() == Some("https"))?;
+        let read = config::read(&self.file);
+        let read = read.inspect_err(|error| tracing::warn!(%error, "cannot read the certificates again"));
+        read.ok().filter(|config| config.endpoint.uri() == server)
     }
 
     pub async fn call<Q, A>(&self, method: &'static str, message: Q) -> Result<A, Failure>

@@ -48,7 +48,7 @@ impl ExternalGrpc {
         let config = config::read(path)?;
         tracing::info!(server = %config.endpoint.uri(), deadline = ?config.deadline, "using externalgrpc");
         Ok(Self {
-            link: Link::new(config),
+            link: Link::new(path, config),
             gpu_label: OnceCell::new(),
             group_faults: Mutex::default(),
             last_details: Mutex::default(),

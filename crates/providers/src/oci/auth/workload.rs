@@ -19,7 +19,8 @@ const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const PORT: u16 = 12250;
 
 pub(super) struct WorkloadIdentity {
-    web: Web,
+    setup: Box<Setup>,
+    authority_file: PathBuf,
     url: String,
     token_file: PathBuf,
     region: Region,
@@ -37,18 +38,24 @@ impl WorkloadIdentity {
         let port = variable(env, "OCI_KUBERNETES_PROXYMUX_SERVICE_PORT", port)?.unwrap_or(PORT);
 
         let file = |name, default| env.get(name).map_or(PathBuf::from(SERVICE_ACCOUNT).join(default), PathBuf::from);
-        let authority = file("OCI_KUBERNETES_SERVICE_ACCOUNT_CERT_PATH", "ca.crt");
-        let unusable = |why: String| SetupError(format!("the cluster's certificate {}: {why}", authority.display()));
-        let certificates = std::fs::read(&authority).map_err(|error| unusable(error.to_string()))?;
-        Ok(Self {
-            web: Web::in_cluster(setup, &certificates).map_err(|error| unusable(error.0))?,
+        let identity = Self {
+            setup: setup.clone().into(),
+            authority_file: file("OCI_KUBERNETES_SERVICE_ACCOUNT_CERT_PATH", "ca.crt"),
             url: format!("https://{host}:{port}/resourcePrincipalSessionTokens"),
             token_file: file("OCI_KUBERNETES_SERVICE_ACCOUNT_TOKEN_PATH", "token"),
             region,
-        })
+        };
+        identity.web().map_err(SetupError)?;
+        Ok(identity)
     }
 
-    /// The kubelet rotates the service account's token, so each session reads it afresh.
+    fn web(&self) -> Result<Web, String> {
+        let unusable = |why: String| format!("the cluster's certificate {}: {why}", self.authority_file.display());
+        let certificates = std::fs::read(&self.authority_file).map_err(|error| unusable(error.to_string()))?;
+        Web::in_cluster(&self.setup, &certificates).map_err(|error| unusable(error.0))
+    }
+
+    /// The kubelet rotates the service account's token and the cluster's certificate, so each session reads them afresh.
     pub async fn fetch(&self) -> Result<Pass, String> {
         let unusable = |why: String| format!("{}: {why}", self.token_file.display());
         let token = tokio::fs::read_to_string(&self.token_file).await.map_err(|error| unusable(error.to_string()))?;
@@ -62,7 +69,7 @@ impl WorkloadIdentity {
         let request = Request::post(&self.url).header(AUTHORIZATION, bearer).header(CONTENT_TYPE, "application/json");
         let request = request.body(body.to_string().into()).map_err(|error| error.to_string())?;
         let reply =
-            exchange(&self.web, request).await.map_err(|why| format!("{why} (it needs an enhanced cluster)"))?;
+            exchange(&self.web()?, request).await.map_err(|why| format!("{why} (it needs an enhanced cluster)"))?;
 
         let quoted = String::from_utf8_lossy(&reply);
         let grant = BASE64_STANDARD.decode(quoted.trim().trim_matches('"')).map_err(|_| "the reply is not base64")?;

@@ -126,6 +126,16 @@ async fn the_pods_token_goes_only_to_a_server_that_the_cluster_vouches_for() {
 }
 
 #[tokio::test]
+async fn a_rotated_certificate_of_the_cluster_is_picked_up() {
+    let ((cloud, pool), (other, _)) = (running::<true>(0).await, running::<true>(0).await);
+    let certificate = |cloud: &NodePools| cloud.workload_identity().into_iter().find(|it| it.0.ends_with("CERT_PATH"));
+    let (present, former) = (certificate(&cloud).unwrap(), certificate(&other).unwrap());
+    let provider = open(&setup_with(&cloud, cloud.workload_identity().into_iter().chain([former.clone()])));
+    std::fs::copy(present.1, former.1).unwrap();
+    provider.read_group(&pool).await.unwrap();
+}
+
+#[tokio::test]
 async fn credentials_are_chosen_in_upstreams_order() {
     let (cloud, pool) = running::<true>(0).await;
     let sign_ins = || SESSIONS.map(|(_, sign_in)| cloud.gate().count(&Calls::named(sign_in)));

@@ -1,7 +1,8 @@
 //! Watches and requests against a real API server.
 
+mod credentials;
+
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -42,9 +43,10 @@ async fn the_client_keeps_its_contract_with_a_real_server() -> Result<()> {
     a_node_is_written_only_at_its_uid_and_revision(&plane, &executor).await?;
     an_eviction_tells_a_budget_from_a_namesake(&plane, &executor).await?;
     the_ledger_is_written_only_at_its_revision(&plane, &executor).await?;
-    longhorn_counts_as_forbidden_only_after_several_refusals(&plane).await?;
+    a_kind_that_was_watched_counts_as_forbidden_only_after_several_refusals(&plane).await?;
     pods_read_the_same_from_the_cache_as_from_json(&plane).await?;
-    a_watch_pages_resumes_and_lists_again(&plane, &proxy).await
+    a_watch_pages_resumes_and_lists_again(&plane, &proxy).await?;
+    credentials::each_kind_is_picked_up_after_a_rotation(&plane).await
 }
 
 async fn a_node_is_written_only_at_its_uid_and_revision(plane: &ControlPlane, executor: &Executor) -> Result<()> {
@@ -131,7 +133,7 @@ async fn until_synced(changes: &mut mpsc::Receiver<(Kind, Change)>, wanted: Kind
     }
 }
 
-async fn longhorn_counts_as_forbidden_only_after_several_refusals(plane: &ControlPlane) -> Result<()> {
+async fn a_kind_that_was_watched_counts_as_forbidden_only_after_several_refusals(plane: &ControlPlane) -> Result<()> {
     let crd = |kind| Crd { group: "longhorn.io", kind, versions: &["v1beta2"], has_status: false };
     plane.install_own_crds(&["Node", "Replica", "Volume", "Setting"].map(crd)).await?;
     let proxy = Proxy::start(plane, User::Admin).await?;
@@ -140,33 +142,29 @@ async fn longhorn_counts_as_forbidden_only_after_several_refusals(plane: &Contro
         Watches { api: connect(&proxy).await?, machine_ids: machine_ids(), priority_namespace: None, longhorn: true }
             .start(&sender);
     until_synced(&mut changes, Kind::VolumeCopy).await?;
-    let mut until = async |is_wanted: fn(&Change) -> bool| loop {
+    let mut until = async |wanted: Kind, is_wanted: fn(&Change) -> bool| loop {
         let (kind, change) = tokio::time::timeout(PATIENCE, changes.recv()).await?.context("the watches ended")?;
-        if kind == Kind::VolumeCopy && is_wanted(&change) {
+        if kind == wanted && is_wanted(&change) {
             return anyhow::Ok(());
         }
     };
     let replica = json!({"apiVersion": "longhorn.io/v1beta2", "kind": "Replica", "metadata": {"name": "r"}, "spec": {"nodeID": "a"}});
     plane.api().post("/apis/longhorn.io/v1beta2/namespaces/default/replicas", replica).await?;
-    until(|change| matches!(change, Change::Put(..))).await?;
+    until(Kind::VolumeCopy, |change| matches!(change, Change::Put(..))).await?;
 
-    let refusals = Arc::new(AtomicU32::new(0));
-    let counter = refusals.clone();
-    let replica_watches = Requests::matching(move |request| {
-        let is_refused = request.is_watch && request.path.ends_with("/replicas");
-        counter.fetch_add(is_refused.into(), Ordering::Relaxed);
-        is_refused
-    });
-    proxy.inject(replica_watches, Interference::Fail(StatusCode::FORBIDDEN));
-    proxy.cut_watches();
-    until(|change| matches!(change, Change::Denied(_))).await?;
-    assert!(refusals.load(Ordering::Relaxed) >= 5, "{refusals:?}");
+    for (kind, resource) in [(Kind::VolumeCopy, "/replicas"), (Kind::Namespace, "/namespaces")] {
+        let watches = Requests::matching(move |request| request.is_watch && request.path.ends_with(resource));
+        let refusals = proxy.inject(watches, Interference::Fail(StatusCode::FORBIDDEN));
+        proxy.cut_watches();
+        until(kind, |change| matches!(change, Change::Denied(_) | Change::Unavailable)).await?;
+        assert!(refusals.hits() >= 5, "{resource}: {} refusals", refusals.hits());
+    }
     Ok(())
 }
 
 /// The sample sets each field that is read to something that shows in the model.
 async fn pods_read_the_same_from_the_cache_as_from_json(plane: &ControlPlane) -> Result<()> {
-    let sample: Value = serde_json::from_str(include_str!("every_field.json"))?;
+    let sample: Value = serde_json::from_str(include_str!("../every_field.json"))?;
     let runtime = json!({"metadata": {"name": "heavy"}, "handler": "heavy", "overhead": {"podFixed": {"cpu": "7m"}}});
     plane.api().post("/apis/node.k8s.io/v1/runtimeclasses", runtime).await?;
     let priority = json!({"metadata": {"name": "low"}, "value": -5});
