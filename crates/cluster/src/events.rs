@@ -12,10 +12,14 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use crate::api::{Api, escape};
+use crate::decode::Head;
 use crate::limit::Lane;
 use crate::reaps::{self, Reap};
+use crate::watch::PRIORITY_CONFIG_MAP;
 
 const SUPPRESSION: Duration = Duration::from_secs(5 * 60);
+/// How long a ConfigMap is taken not to have been replaced.
+const UID_LIFETIME: Duration = Duration::from_secs(60);
 const QUEUE_LENGTH: usize = 512;
 const LONGEST_MESSAGE: usize = 1024;
 /// Leaves room for a suffix within the 253 bytes that a name may have.
@@ -92,8 +96,9 @@ impl Recent {
             self.queued_at.retain(|_, at| now - *at < SUPPRESSION);
             self.swept_at = now;
         }
-        // A ConfigMap's events are about many groups and nodes, so there the message counts too.
-        let message = matches!(event.subject, EventSubject::ConfigMap(_)).then_some(&event.message);
+        // The status ConfigMap's events are about many groups and nodes, so there the message counts too.
+        let is_status_map = matches!(&event.subject, EventSubject::ConfigMap(key) if key.name != PRIORITY_CONFIG_MAP);
+        let message = is_status_map.then_some(&event.message);
         let key = self.hasher.hash_one((&event.subject, event.reason, message));
         let is_new = self.queued_at.get(&key).is_none_or(|at| now - *at >= SUPPRESSION);
         if is_new {
@@ -103,10 +108,28 @@ impl Recent {
     }
 }
 
+/// `kubectl describe` shows only the events that have the object's UID.
+#[derive(Default)]
+struct MapUids(HashMap<ObjectKey, (Text, Instant)>);
+
+impl MapUids {
+    /// Empty if the ConfigMap cannot be read.
+    async fn of(&mut self, api: &Api, key: &ObjectKey) -> Text {
+        self.0.retain(|_, (_, read_at)| read_at.elapsed() < UID_LIFETIME);
+        let path = format!("/api/v1/namespaces/{}/configmaps/{}", escape(&key.namespace), escape(&key.name));
+        if !self.0.contains_key(key)
+            && let Ok(Some(json)) = api.find(Lane::Background, &path).await
+        {
+            self.0.insert(key.clone(), (Head::of(&json).uid, Instant::now()));
+        }
+        self.0.get(key).map(|(uid, _)| uid.clone()).unwrap_or_default()
+    }
+}
+
 type Queue = mpsc::Receiver<(Event, jiff::Timestamp)>;
 
 async fn send_all(api: Api, component: &str, mut first: Queue, mut second: Queue) {
-    let mut warned = false;
+    let (mut warned, mut map_uids) = (false, MapUids::default());
     loop {
         let (event, at) = tokio::select! {
             biased;
@@ -114,7 +137,10 @@ async fn send_all(api: Api, component: &str, mut first: Queue, mut second: Queue
             Some(next) = second.recv() => next,
             else => return,
         };
-        let (namespace, body) = render(&event, component, at);
+        let (namespace, mut body) = render(&event, component, at);
+        if let EventSubject::ConfigMap(key) = &event.subject {
+            body["involvedObject"]["uid"] = map_uids.of(&api, key).await.as_str().into();
+        }
         let path = format!("/api/v1/namespaces/{}/events", escape(namespace));
         match api.write(Lane::Background, Method::POST, &path, &body).await {
             Ok(_) => {}
@@ -180,9 +206,12 @@ mod tests {
     }
 
     #[test]
-    fn the_status_config_map_gets_each_different_message() {
-        let (map, now) = (EventSubject::ConfigMap(ObjectKey::new("kube-system", "status")), Instant::now());
-        let mut recent = Recent::new(now);
-        assert_eq!(["one", "two", "one"].map(|message| recent.admits(&event(&map, message), now)), [true, true, false]);
+    fn only_the_status_config_map_gets_each_different_message() {
+        let admitted = |name| {
+            let (map, now) = (EventSubject::ConfigMap(ObjectKey::new("kube-system", name)), Instant::now());
+            let mut recent = Recent::new(now);
+            ["one", "two", "one"].map(|message| recent.admits(&event(&map, message), now))
+        };
+        assert_eq!(["status", PRIORITY_CONFIG_MAP].map(admitted), [[true, true, false], [true, false, false]]);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{GroupId, NodeName, Resources, Text, Timestamp};
 use crate::notice::Leaver;
-use crate::reason::{Brake, Keep, Phase, Stuck};
+use crate::reason::{Brake, Keep, Phase, Skip, Stuck};
 
 /// Nodes and machines by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub struct NodeCounts {
     pub starting: u32,
     /// Other nodes that are not ready.
     pub unready: u32,
+    /// Those of them that lack only the GPU that their label promises.
+    pub resource_unready: u32,
     /// Nodes with the condition `Suspended`.
     pub suspended: u32,
     /// Nodes that are being removed.
@@ -43,6 +45,15 @@ pub struct BackoffStatus {
     pub until: Timestamp,
 }
 
+/// The GPU that a group's nodes have, or are labelled as having.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gpu {
+    /// The resource under which it is advertised, if it is.
+    pub resource: Option<&'static str>,
+    /// The value of the provider's GPU label.
+    pub model: Option<Text>,
+}
+
 /// One group.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct GroupStatus {
@@ -68,6 +79,8 @@ pub struct GroupStatus {
     pub backoff: Option<BackoffStatus>,
     /// Its nodes that are not needed.
     pub unneeded: u32,
+    /// What its template says of GPUs.
+    pub gpu: Option<Gpu>,
 }
 
 /// One removal under way.
@@ -98,8 +111,12 @@ pub struct Status {
     pub healthy: bool,
     /// Every Node, unmanaged ones included, and every machine of our groups.
     pub nodes: NodeCounts,
-    /// The capacity of every Node.
+    /// The capacity of every Node that is not leaving.
     pub capacity: Resources,
+    /// The taints on every Node, under the types by which upstream reports them.
+    pub taints: BTreeMap<&'static str, u32>,
+    /// Each reason why a pod cannot be helped, with the most groups that it rules out for one pod.
+    pub ruled_out: BTreeMap<Skip, u32>,
     /// The selected groups.
     pub groups: Vec<GroupStatus>,
     /// Pods that the scheduler cannot place.
@@ -125,3 +142,25 @@ pub struct Status {
     /// The removals under way. Always up to date.
     pub removals: Vec<RemovalStatus>,
 }
+
+/// The parts of a step, for a driver that times them. The engine has no clock of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Sorting nodes into groups and states, and following what was asked for.
+    Census,
+    /// Placing waiting pods on the nodes that exist or are arriving.
+    Fitting,
+    /// The rest of growth.
+    Growing,
+    /// Finding the nodes that are not needed.
+    Judging,
+    /// Running their timers, and beginning removals.
+    Shrinking,
+    /// Bringing the candidate taint into line.
+    Marking,
+    /// Anything else.
+    Other,
+}
+
+/// Is told of each stage as it begins, which ends the one before.
+pub type Meter<'a> = &'a mut dyn FnMut(Stage);

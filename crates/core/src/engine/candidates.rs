@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::model::{Cluster, Fleet, NodeUid, Taint, TaintEffect, Timestamp, marks};
 use crate::notice::Notice;
@@ -21,6 +21,9 @@ pub(super) struct SoftTaints {
     /// The last write to each node that still needed one at the last scan.
     writes: HashMap<NodeUid, Ticket>,
     adding: Vec<Ticket>,
+    /// The nodes that had the taint before the first scan, and have not been unneeded since.
+    inherited: Option<HashSet<NodeUid>>,
+    lifting_inherited: Vec<Ticket>,
     /// How often each unneeded node has been given the taint, and when last.
     added: HashMap<NodeUid, (u32, Timestamp)>,
 }
@@ -35,11 +38,18 @@ impl SoftTaints {
             }
             out.is_outstanding(*ticket)
         });
+        self.lifting_inherited.retain(|ticket| {
+            if let Some(Ok(NodeUpdate::Written(node))) = out.claim(*ticket).map(|reply| reply.node()) {
+                out.tell(Notice::CandidateTaintLifted(node.reference()));
+            }
+            out.is_outstanding(*ticket)
+        });
     }
 
     /// Brings a bounded number of our own nodes into line with the timers.
     pub fn update(&mut self, cluster: &Cluster, fleet: &Fleet, situation: Situation, out: &mut Outbox) {
         let (mut wrong, mut added) = (Vec::new(), std::mem::take(&mut self.added));
+        let mut inherited = HashSet::new();
         for node in cluster.hosts().map(|(_, host)| &host.node) {
             let Some(group) = fleet.group_of(node).and_then(|id| fleet.groups.get(id)) else { continue };
             let wanted = group.memory.idle.contains_key(&node.uid);
@@ -54,6 +64,9 @@ impl SoftTaints {
                 if situation.now < at + TRUCE {
                     continue;
                 }
+            }
+            if !wanted && self.inherited.as_ref().is_none_or(|earlier| earlier.contains(&node.uid)) {
+                inherited.insert(node.uid.clone());
             }
             wrong.push((self.writes.get(&node.uid).copied(), wanted, node));
         }
@@ -78,8 +91,10 @@ impl SoftTaints {
                     edit,
                 }));
                 self.adding.extend(last_write.filter(|_| wanted));
+                self.lifting_inherited.extend(last_write.filter(|_| inherited.contains(&node.uid)));
             }
             self.writes.extend(last_write.map(|ticket| (node.uid.clone(), ticket)));
         }
+        self.inherited = Some(inherited);
     }
 }

@@ -12,6 +12,7 @@ mod release;
 mod resize;
 mod scan;
 mod storage;
+mod taints;
 
 use std::time::Duration;
 
@@ -28,7 +29,7 @@ use crate::plan::{Hints, Rechecks, Situation, is_stranded};
 use crate::protocol::{Effect, NodeUpdate, Reply, StorageReply, Ticket};
 use crate::removal::{Context, Removals};
 use crate::settings::{Mode, Settings};
-use crate::status::Status;
+use crate::status::{Meter, Stage, Status};
 
 /// A step that comes this much later than it was asked for means that the process was stopped, and saw nothing.
 const STALL: Duration = Duration::from_secs(5);
@@ -167,6 +168,11 @@ impl Engine {
 
     /// Does whatever is due. It is cheap when nothing is.
     pub fn step(&mut self, now: Timestamp) -> Output {
+        self.step_metered(now, &mut |_| {})
+    }
+
+    /// As [`Self::step`], for a driver that times its stages.
+    pub fn step_metered(&mut self, now: Timestamp, meter: Meter) -> Output {
         self.advance_clocks(now);
         self.tick();
         self.take_replies();
@@ -174,7 +180,7 @@ impl Engine {
             self.adopt_removals();
             self.tend_reaper();
             self.advance_writes();
-            self.plan_if_due();
+            self.plan_if_due(meter);
             self.leftovers.advance(&self.cluster, &self.fleet, &mut self.out);
         }
         self.send_reads_and_ledger();
@@ -279,21 +285,21 @@ impl Engine {
         }
     }
 
-    fn plan_if_due(&mut self) {
+    fn plan_if_due(&mut self, meter: Meter) {
         if !self.cluster.is_synced() || !self.reader.is_warm(&mut self.out) {
             return;
         }
         let Some(scope) = self.agenda.take_due(&mut self.out) else { return };
-        self.plan(scope);
+        self.plan(scope, meter);
         self.advance_writes();
         if scope == Scope::Everything && std::mem::take(&mut self.chores_are_due) {
-            self.do_chores();
+            self.do_chores(meter);
         }
         self.agenda.keep_waking(&mut self.out);
     }
 
     /// What is done once a scan interval, however often plans are made.
-    fn do_chores(&mut self) {
+    fn do_chores(&mut self, meter: Meter) {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         if self.settings.mode != Mode::DryPass {
@@ -302,7 +308,10 @@ impl Engine {
         if self.settings.mode.is_a_pass() {
             return;
         }
+        meter(Stage::Marking);
         self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
+        meter(Stage::Other);
+        self.status.taints = taints::count(&self.cluster, &self.settings.health);
         if let Some(taint) = self.manners.predecessor_taint {
             self.leftovers.find(taint, &self.cluster, &self.fleet, situation);
         }

@@ -214,7 +214,7 @@ fn conclude(outcome: Outcome, resize: &Resize, group: &mut Group, Means { settin
         Outcome::Dropped => {}
         Outcome::Busy => group.busy_until = now + BUSY_PAUSE,
         Outcome::Failed(error) if grows => {
-            out.notices.extend(back_off(group, now, &settings.grow, "cloudProviderError", &error));
+            out.tell(back_off(group, now, &settings.grow, "cloudProviderError", &error, resize.to - resize.from));
         }
         Outcome::Failed(why) => {
             let (pause, grow) = (&mut group.memory.give_back_pause, &settings.grow);

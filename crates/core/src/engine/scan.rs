@@ -6,17 +6,19 @@ use crate::fit::{count_unmodelled, unmodelled};
 use crate::model::{Aftermath, Kind, Placement, Pod};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Allowance, Census, Guard, Promises, Situation, Underway, is_stranded};
-use crate::reason::{Blocker, Cause, Keep, StorageHold};
+use crate::reason::{Blocker, Cause, Keep, Skip, StorageHold};
 use crate::settings::Mode;
-use crate::status::{BackoffStatus, GroupStatus};
+use crate::status::{BackoffStatus, GroupStatus, Meter, Stage};
 
 impl Engine {
-    pub(super) fn plan(&mut self, scope: Scope) {
+    pub(super) fn plan(&mut self, scope: Scope, meter: Meter) {
+        meter(Stage::Census);
         self.resizer.withdraw_blocked(&mut self.fleet, &self.removals);
         let underway = self.removals.underway(self.out.now);
         let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
         let mut census = Census::take(&self.cluster, &mut self.fleet, situation);
         if self.settings.mode != Mode::Daemon {
+            meter(Stage::Other);
             match self.settings.mode {
                 Mode::Release if scope == Scope::Everything => self.release(),
                 Mode::Release => {}
@@ -28,21 +30,25 @@ impl Engine {
         self.out.notices.extend(repairs.notices);
         repairs.standing.into_iter().for_each(|notice| self.out.remind(notice));
 
+        meter(Stage::Other);
         self.plan_reaps(scope, &census);
         let underway = self.removals.underway(self.out.now);
         let mut promised = Promises::new();
         if census.healthy {
-            promised = self.grow(&census, &underway, repairs.orders);
+            promised = self.grow(&census, &underway, repairs.orders, meter);
+            meter(Stage::Other);
             self.remove_duds(repairs.duds, &census, &underway);
         } else {
             self.out
                 .remind(Notice::ClusterUnhealthy { unready: census.counts.unready, total: census.counts.registered() });
             self.fleet.groups.values_mut().for_each(|group| group.memory.idle.clear());
             self.status.kept.clear();
+            self.status.ruled_out.clear();
         }
         if scope == Scope::Everything {
             if census.healthy {
-                self.shrink(&census, &promised);
+                self.shrink(&census, &promised, meter);
+                meter(Stage::Other);
             }
             self.count_pods();
         }
@@ -50,10 +56,17 @@ impl Engine {
     }
 
     /// Growth for pods comes first. It often makes a repair of the same group needless.
-    fn grow(&mut self, census: &Census, underway: &Underway, repairs: Vec<plan::Order>) -> Promises {
+    fn grow(&mut self, census: &Census, underway: &Underway, repairs: Vec<plan::Order>, meter: Meter) -> Promises {
+        meter(Stage::Growing);
         let now = self.out.now;
         let situation = Situation { now, settings: &self.settings, underway };
-        let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, &mut self.rng, situation);
+        let growth =
+            plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, &mut self.rng, situation, meter);
+        if let Some(limit) = self.settings.limits.max_nodes.filter(|_| growth.ruled_out.contains_key(&Skip::NodeLimit))
+        {
+            self.out.remind(Notice::NodeLimitReached(limit));
+        }
+        self.status.ruled_out = growth.ruled_out;
         growth.standing.into_iter().for_each(|notice| self.out.remind(notice));
         growth.ripe_at.inspect(|at| self.agenda.plan_at(Scope::Growth, *at));
         let is_quiet = growth.orders.is_empty();
@@ -100,7 +113,8 @@ impl Engine {
         }
     }
 
-    fn shrink(&mut self, census: &Census, promised: &Promises) {
+    fn shrink(&mut self, census: &Census, promised: &Promises, meter: Meter) {
+        meter(Stage::Judging);
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         let mut shrinkage =
@@ -109,6 +123,7 @@ impl Engine {
             let keep = Keep::Promised(promised[&unneeded.node.name].clone());
             shrinkage.kept.insert(unneeded.node.name, keep);
         }
+        meter(Stage::Shrinking);
         let schedule = plan::schedule(&mut shrinkage, &mut self.fleet, census, situation);
         schedule
             .next_in
@@ -179,6 +194,7 @@ impl Engine {
                 until: backoff.until,
             }),
             unneeded: group.memory.idle.len() as u32,
+            gpu: entry.template.as_ref().and_then(|template| plan::gpu_of(template, self.fleet.gpu_label.as_ref())),
         });
         let statuses: Vec<_> = statuses.collect();
         if self.status.scanned_at.is_none() {
@@ -190,6 +206,9 @@ impl Engine {
         }
         (status.groups, status.nodes, status.healthy) = (statuses, census.counts, census.healthy);
         status.capacity.clone_from(&census.capacity);
+        for (_, host) in underway.nodes.iter().filter_map(|node| self.cluster.find(node)) {
+            status.capacity.subtract(&host.node.capacity);
+        }
         status.in_cooldown = groups().any(|(group, _)| plan::in_cooldown(group, &self.fleet, situation));
         status.scanned_at = Some(now);
     }

@@ -31,8 +31,9 @@ pub const UPGRADE_LOCK: &str = "claudie.io/upgrade-lock";
 /// Prefix of node annotations that ask for time between the drain and the delete.
 pub const DELAY_DELETION_PREFIX: &str = "delay-deletion.cluster-autoscaler.kubernetes.io/";
 /// Prefixes of taints that mean the node is still starting.
-pub const STARTUP_TAINT_PREFIXES: [&str; 2] =
-    ["startup-taint.cluster-autoscaler.kubernetes.io/", "ignore-taint.cluster-autoscaler.kubernetes.io/"];
+pub const STARTUP_TAINT_PREFIXES: [&str; 2] = ["startup-taint.cluster-autoscaler.kubernetes.io/", IGNORE_TAINT_PREFIX];
+/// The older of those.
+pub const IGNORE_TAINT_PREFIX: &str = "ignore-taint.cluster-autoscaler.kubernetes.io/";
 /// Prefix of taints that describe one node's state, and so stay out of templates.
 pub const STATUS_TAINT_PREFIX: &str = "status-taint.cluster-autoscaler.kubernetes.io/";
 /// Label whose value is unique to a node.

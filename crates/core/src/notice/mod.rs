@@ -43,7 +43,11 @@ pub enum Notice {
     /// The cloud has taken the new size.
     Grew(SizeChange),
     /// A group failed to deliver. The code is `cloudProviderError`, `timeout` or the provider's own.
-    GrowthFailed { group: GroupId, code: Text, message: String, pause: Duration },
+    GrowthFailed { group: GroupId, code: Text, message: String, machines: u32, pause: Duration },
+    /// It failed to deliver others while it rested.
+    MoreMachinesFailed { group: GroupId, code: Text, machines: u32 },
+    /// A pod waits because the cluster has as many nodes as it may. Repeated while that lasts.
+    NodeLimitReached(u32),
     /// Capacity that never came was given back.
     CapacityReturned(SizeChange),
     /// Capacity that never came is still asked for.
@@ -88,6 +92,8 @@ pub enum Notice {
     ForeignMarks { node: NodeRef, what: String },
     /// Something else keeps lifting the candidate taint from a node of ours.
     TaintContested(NodeRef),
+    /// The candidate taint that a predecessor left on a node was lifted, since the node is needed.
+    CandidateTaintLifted(NodeRef),
     /// A predecessor's taint was lifted, since the cloud shows that no delete was accepted.
     LeftoverLifted { node: NodeRef, taint: &'static str },
     /// A predecessor's taint stays, since nothing proves that no delete was accepted.
@@ -140,4 +146,8 @@ pub enum Notice {
     LedgerTrouble(String),
     /// The priority expander's ConfigMap is not valid, so every group ranks the same.
     BadPriorities { key: ObjectKey, error: String },
+    /// Groups that could take waiting pods match none of its patterns.
+    GroupsUnranked { key: ObjectKey, groups: Vec<GroupId> },
+    /// It ranks none of the groups that could take some waiting pods, so all of those pass.
+    NoGroupRanked(ObjectKey),
 }

@@ -30,6 +30,8 @@ impl Notice {
                 "cloudProviderError" => ("growth_failed", Some("FailedToScaleUpGroup"), true),
                 _ => ("growth_failed", Some("ScaleUpFailed"), true),
             },
+            Self::MoreMachinesFailed { .. } => ("more_machines_failed", None, false),
+            Self::NodeLimitReached(_) => ("node_limit_reached", Some("MaxNodesTotalReached"), true),
             Self::CapacityReturned(_) => ("capacity_returned", Some("RevertedScaleUp"), false),
             Self::CapacityNotReturned { .. } => ("capacity_not_returned", Some("FailedToRevertScaleUp"), true),
             Self::PodTriggeredGrowth { .. } => ("pod_triggered_growth", Some("TriggeredScaleUp"), false),
@@ -52,6 +54,7 @@ impl Notice {
                 false => ("restored", Some("ReapUndone"), why.is_failure()),
             },
             Self::Restored { leaver, .. } => match leaver.node {
+                Some(_) if leaver.cause == Cause::FoundMarked => ("restored", Some("ClusterAutoscalerCleanup"), false),
                 Some(_) => ("restored", Some("ScaleDownFailed"), true),
                 None => ("restored", Some("DeleteUnregisteredFailed"), true),
             },
@@ -67,6 +70,7 @@ impl Notice {
             Self::CordonLeft(_) => ("cordon_left", Some("CordonLeft"), true),
             Self::ForeignMarks { .. } => ("foreign_marks", Some("ForeignRemoval"), true),
             Self::TaintContested(_) => ("taint_contested", Some("CandidateTaintContested"), true),
+            Self::CandidateTaintLifted(_) => ("candidate_taint_lifted", Some("ClusterAutoscalerCleanup"), false),
             Self::LeftoverLifted { .. } => ("leftover_lifted", Some("LeftoverTaintLifted"), false),
             Self::LeftoverKept { .. } => ("leftover_kept", Some("LeftoverTaintKept"), true),
             Self::RepairWaits { .. } => ("repair_waits", Some("RepairWaitsForRollout"), false),
@@ -93,6 +97,8 @@ impl Notice {
             Self::Unreadable { .. } => ("unreadable", Some("UnreadableObject"), true),
             Self::LedgerTrouble(_) => ("ledger_trouble", None, true),
             Self::BadPriorities { .. } => ("bad_priorities", Some("PriorityConfigMapInvalid"), true),
+            Self::GroupsUnranked { .. } => ("groups_unranked", Some("PriorityConfigMapNotMatchedGroup"), true),
+            Self::NoGroupRanked(_) => ("no_group_ranked", Some("PriorityConfigMapNoGroupMatched"), true),
         }
     }
 
@@ -122,6 +128,7 @@ impl Notice {
             Self::VolumeStillAttached { node, .. }
             | Self::CordonLeft(node)
             | Self::TaintContested(node)
+            | Self::CandidateTaintLifted(node)
             | Self::LeftoverLifted { node, .. }
             | Self::LeftoverKept { node, .. }
             | Self::ForeignMarks { node, .. } => Subject::Node(node),
@@ -147,6 +154,7 @@ impl Notice {
             | Self::CapacityNotReturned { group, .. }
             | Self::LateDelete { group, .. }
             | Self::RemovalsHalted { group, .. }
+            | Self::MoreMachinesFailed { group, .. }
             | Self::RemovalsResumed(group)
             | Self::RemovalsWait { group, .. }
             | Self::StaleMarkCleared { group, .. }
@@ -156,12 +164,15 @@ impl Notice {
             Self::ProviderFailing { group, .. } | Self::ProviderRecovered { group } => {
                 group.as_ref().map_or(Subject::Cluster, Subject::Group)
             }
-            Self::BadPriorities { key, .. } => Subject::ConfigMap(key),
+            Self::BadPriorities { key, .. } | Self::GroupsUnranked { key, .. } | Self::NoGroupRanked(key) => {
+                Subject::ConfigMap(key)
+            }
             Self::StorageUnreadable { .. }
             | Self::StorageReadOnly { .. }
             | Self::StorageRecordLeft { .. }
             | Self::BudgetGroupUnknown { .. }
             | Self::ClusterUnhealthy { .. }
+            | Self::NodeLimitReached(_)
             | Self::NotReleased(_)
             | Self::BrakeOn(_)
             | Self::BrakeOff(_)

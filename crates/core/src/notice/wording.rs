@@ -12,8 +12,14 @@ impl fmt::Display for Notice {
                 write!(f, "growing group {group} from {from} to {to} {cause}")
             }
             Self::Grew(SizeChange { group, to, .. }) => write!(f, "group {group} now has size {to}"),
-            Self::GrowthFailed { group, code, message, pause } => {
+            Self::GrowthFailed { group, code, message, pause, .. } => {
                 write!(f, "group {group} failed to deliver and rests for {}: {code}: {message}", Span(*pause))
+            }
+            Self::MoreMachinesFailed { group, code, machines } => {
+                write!(f, "group {group} failed to deliver {machines} more while it rested: {code}")
+            }
+            Self::NodeLimitReached(limit) => {
+                write!(f, "pods wait, and the cluster has the {limit} nodes that --max-nodes-total allows")
             }
             Self::CapacityReturned(SizeChange { group, from, to, .. }) => {
                 write!(f, "lowered group {group} from {from} to {to}, giving back capacity that never came")
@@ -70,6 +76,9 @@ impl fmt::Display for Notice {
                  timer runs all the same",
                 node.name
             ),
+            Self::CandidateTaintLifted(node) => {
+                write!(f, "lifted the taint {} that a predecessor left on node {}", marks::CANDIDATE_TAINT, node.name)
+            }
             Self::LeftoverLifted { node, taint } => {
                 write!(f, "lifted the taint {taint} from node {}: the cloud accepted no delete of it", node.name)
             }
@@ -145,6 +154,13 @@ impl fmt::Display for Notice {
             Self::Unreadable { kind, key, error } => write!(f, "cannot decode {kind:?} {key}: {error}"),
             Self::LedgerTrouble(what) => write!(f, "the ledger in the status ConfigMap {what}"),
             Self::BadPriorities { key, error } => write!(f, "the priorities in {key} are ignored: {error}"),
+            Self::GroupsUnranked { key, groups } => {
+                let groups: Vec<_> = groups.iter().map(|group| group.as_str()).collect();
+                write!(f, "no pattern in {key} matches these groups, so they come last: {}", groups.join(", "))
+            }
+            Self::NoGroupRanked(key) => {
+                write!(f, "{key} ranks none of the groups that could take some waiting pods, so any of them may grow")
+            }
         }
     }
 }

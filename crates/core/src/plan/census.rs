@@ -64,13 +64,15 @@ impl Census {
             } else {
                 state(host, group, cluster, fleet, situation)
             };
-            count(&mut census.counts, state);
+            // Without the label, nothing asks for a GPU.
+            let lacks_only_gpu = state == NodeState::Unready && is_ready(node, &situation.settings.health, None);
+            count(&mut census.counts, state, lacks_only_gpu);
             if node.labels.get("type").is_none_or(|kind| kind != "virtual-kubelet") {
                 census.capacity.add(&node.capacity);
             }
             if let Some(entry) = group.and_then(|group| census.groups.get_mut(&group.spec.id)) {
                 entry.nodes.push((slot, state));
-                count(&mut entry.counts, state);
+                count(&mut entry.counts, state, lacks_only_gpu);
                 let was_starting = fleet.members.get(&node.uid).is_some_and(|member| member.start == Start::Underway);
                 let health = &situation.settings.health;
                 let has_failed = state == NodeState::Unready
@@ -202,7 +204,8 @@ fn falls_short(host: &Host, template: &Template, health: &HealthSettings) -> boo
         || host.node.taints.iter().filter(is_passing).any(|taint| !template::is_late(host, taint))
 }
 
-fn count(counts: &mut NodeCounts, state: NodeState) {
+fn count(counts: &mut NodeCounts, state: NodeState, lacks_only_gpu: bool) {
+    counts.resource_unready += u32::from(lacks_only_gpu);
     *match state {
         NodeState::Ready => &mut counts.ready,
         NodeState::Starting { .. } => &mut counts.starting,

@@ -2,10 +2,10 @@
 
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
-use regex_lite::Regex;
 
 use super::estimate::Estimate;
 use super::offer::{Market, Offer};
+use super::ranking::Ranking;
 use crate::model::Cluster;
 use crate::notice::Notice;
 use crate::settings::Expander;
@@ -20,43 +20,22 @@ pub(super) type Bid<'a> = (usize, &'a Estimate);
 
 pub(super) struct Chooser<'a> {
     chain: &'a [Expander],
-    /// For each group in the market, its highest matching priority.
-    priorities: Vec<Option<i64>>,
+    /// `None` if priorities are not wanted, or there are none.
+    ranking: Option<Ranking>,
     rng: &'a mut ChaCha8Rng,
 }
 
 impl<'a> Chooser<'a> {
-    /// Also returns a notice if the priorities are wanted and not valid. Every group then ranks the same.
-    pub fn new(
-        chain: &'a [Expander],
-        cluster: &Cluster,
-        market: &Market,
-        rng: &'a mut ChaCha8Rng,
-    ) -> (Self, Option<Notice>) {
-        let mut chooser = Self { chain, priorities: vec![None; market.offers.len()], rng };
-        let Some((key, rules)) = cluster.objects().priority_rules().filter(|_| chain.contains(&Expander::Priority))
-        else {
-            return (chooser, None);
-        };
-        let patterns = rules.iter().flat_map(|(priority, patterns)| patterns.iter().map(move |text| (*priority, text)));
-        match patterns
-            .map(|(priority, text)| Ok((priority, Regex::new(text)?)))
-            .collect::<Result<Vec<_>, regex_lite::Error>>()
-        {
-            Ok(rules) => {
-                for (offer, best) in market.offers.iter().zip(&mut chooser.priorities) {
-                    let matching = rules.iter().filter(|(_, pattern)| pattern.is_match(offer.group.spec.id.as_str()));
-                    // Upstream's search starts at -1, so lower priorities never win.
-                    *best = matching.map(|(priority, _)| *priority).filter(|priority| *priority >= -1).max();
-                }
-                (chooser, None)
-            }
-            Err(error) => (chooser, Some(Notice::BadPriorities { key: key.clone(), error: error.to_string() })),
-        }
+    pub fn new(chain: &'a [Expander], cluster: &Cluster, market: &Market, rng: &'a mut ChaCha8Rng) -> Self {
+        let rules = cluster.objects().priority_rules().filter(|_| chain.contains(&Expander::Priority));
+        Self { chain, ranking: rules.map(|(key, rules)| Ranking::new(key, rules, market)), rng }
     }
 
     pub fn choose(&mut self, market: &Market, mut bids: Vec<Bid>) -> Option<usize> {
         for expander in self.chain {
+            if let (Expander::Priority, Some(ranking)) = (expander, &mut self.ranking) {
+                ranking.note_choice(bids.iter().map(|(at, _)| *at));
+            }
             let score = |bid: &Bid| self.score(*expander, &market.offers[bid.0], bid);
             // An expander that can score no group lets all of them pass.
             if let Some(best) = bids.iter().filter_map(score).min_by(f64::total_cmp) {
@@ -64,6 +43,10 @@ impl<'a> Chooser<'a> {
             }
         }
         bids.choose(self.rng).map(|(at, _)| *at)
+    }
+
+    pub fn complaints(&self, market: &Market) -> Vec<Notice> {
+        self.ranking.as_ref().map(|ranking| ranking.complaints(market)).unwrap_or_default()
     }
 
     /// Lower is better.
@@ -85,7 +68,7 @@ impl<'a> Chooser<'a> {
                 let price = offer.group.details.as_ref()?.hourly_price.filter(|price| price.is_finite())?;
                 Some(price * nodes / cores.max(0.001 * estimate.pods as f64))
             }
-            Expander::Priority => self.priorities[*at].map(|priority| -(priority as f64)),
+            Expander::Priority => self.ranking.as_ref()?.of(*at).map(|priority| -(priority as f64)),
             Expander::Random => None,
         }
     }

@@ -16,6 +16,7 @@ use crate::fit::Misfit;
 use crate::model::{Cluster, Fleet, NodeName, ObjectKey, Pod, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
+use crate::status::{Meter, Stage};
 
 /// How soon to plan again for pods that wait for the scheduler to catch up.
 const CATCH_UP_PAUSE: Duration = Duration::from_secs(1);
@@ -33,6 +34,8 @@ pub(crate) struct Growth {
     pub promised: Promises,
     /// What is wrong for as long as it is repeated.
     pub standing: Vec<Notice>,
+    /// Each reason why a pod cannot be helped, with the most groups that it rules out for one pod.
+    pub ruled_out: BTreeMap<Skip, u32>,
     /// When to look again at pods that are too young, or that wait for the scheduler.
     pub ripe_at: Option<Timestamp>,
 }
@@ -44,6 +47,7 @@ pub(crate) fn grow(
     hints: &mut Hints,
     rng: &mut ChaCha8Rng,
     situation: Situation,
+    meter: Meter,
 ) -> Growth {
     let settings = &situation.settings.grow;
     let stranded = cluster.waiting().filter(|pod| is_stranded(pod, settings)).cloned();
@@ -62,14 +66,16 @@ pub(crate) fn grow(
         }
         let market = Market::new(&world, fleet, census, situation);
         reopen_returning(&mut world, situation);
-        let (chooser, complaint) = Chooser::new(&settings.expanders, &world, &market, rng);
+        let chooser = Chooser::new(&settings.expanders, &world, &market, rng);
         let mut packer = Packer::new(world, market, chooser, situation);
         packer.open_first(&opened_first);
 
+        meter(Stage::Fitting);
         let fits: Vec<_> = classes.iter_mut().map(|class| packer.use_what_there_is(class, &earlier_hints)).collect();
         if packer.defer_to_scheduler(&mut classes, &earlier_hints, hints) {
             growth.ripe_at = growth.ripe_at.into_iter().chain([situation.now + CATCH_UP_PAUSE]).min();
         }
+        meter(Stage::Growing);
         let preferences = packer.rank(&classes, &fits);
         let mut refusals = vec![Vec::new(); classes.len()];
         // A pod that waits for another, by affinity or spread, gets a new try whenever some other class has found room.
@@ -77,7 +83,11 @@ pub(crate) fn grow(
 
         let late = packer.late_domains(&classes);
         if late.is_empty() || repacks_left == 0 {
-            growth.standing.extend(unhelped(&classes, refusals).chain(complaint));
+            for (skip, groups) in refusals.iter().flatten() {
+                let most = growth.ruled_out.entry(skip.clone()).or_default();
+                *most = (*most).max(*groups);
+            }
+            growth.standing.extend(unhelped(&classes, refusals).chain(packer.complaints()));
             growth.promised = packer.promises(&classes);
             growth.orders = packer.finish(hints);
             break;

@@ -13,6 +13,7 @@ mod identity;
 mod mover;
 mod offer;
 mod packer;
+mod ranking;
 pub(crate) mod reap;
 mod repair;
 mod schedule;
@@ -36,6 +37,7 @@ pub(crate) use repair::{back_off, repair};
 pub(crate) use schedule::{in_cooldown, schedule};
 pub(crate) use shrink::{Rechecks, shrink};
 pub(crate) use storage::Guard;
+pub(crate) use utilization::gpu_of;
 
 use crate::model::{Group, GroupId, MachineId, NodeName, NodeRef, SizeChange, Timestamp};
 use crate::reason::GrowCause;

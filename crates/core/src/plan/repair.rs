@@ -51,7 +51,7 @@ pub(crate) fn repair(
             let omitted = if manners.lists_all { 0 } else { omitted.count() as i64 };
             if let Some(node) = entry.failed_start.as_ref().filter(|_| group.memory.grew_at.is_some()) {
                 let message = format!("node {node} joined and did not become usable");
-                repairs.notices.extend(back_off(group, situation.now, &situation.settings.grow, "timeout", &message));
+                repairs.notices.push(back_off(group, situation.now, &situation.settings.grow, "timeout", &message, 1));
             }
             follow_absentees(group, cluster, situation, &mut repairs);
             follow_unfilled(group, omitted, situation, &mut repairs);
@@ -111,23 +111,24 @@ fn follow_halt<'a>(group: &mut Group, mut hosts: impl Iterator<Item = &'a Host>,
     }
 }
 
-/// Rests a group that failed to deliver. A failure during the rest is the same failure, and gives no notice.
+/// Rests a group that failed to deliver so many machines. A failure during the rest does not prolong it.
 pub(crate) fn back_off(
     group: &mut Group,
     now: Timestamp,
     settings: &GrowSettings,
     code: &str,
     message: &str,
-) -> Option<Notice> {
-    if group.active_backoff(now).is_some() {
-        return None;
-    }
+    machines: u32,
+) -> Notice {
     let code = Text::from(&code[..code.floor_char_boundary(MAX_MESSAGE_BYTES)]);
+    if group.active_backoff(now).is_some() {
+        return Notice::MoreMachinesFailed { group: group.spec.id.clone(), code, machines };
+    }
     let message = message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)].to_owned();
     let backoff = Backoff::after(group.memory.backoff.as_ref(), now, settings.first_backoff, settings.longest_backoff);
     let pause = backoff.until.since(now);
     group.memory.backoff = Some(Backoff { code: code.clone(), message: message.clone(), ..backoff });
-    Some(Notice::GrowthFailed { group: group.spec.id.clone(), code, message, pause })
+    Notice::GrowthFailed { group: group.spec.id.clone(), code, message, machines, pause }
 }
 
 /// Times the members that have no Node, and gives up on those that failed or took too long.
@@ -135,7 +136,7 @@ fn follow_absentees(group: &mut Group, cluster: &Cluster, situation: Situation, 
     let patience = group.options(&situation.settings.group_defaults).max_provision_time;
     let watched = group.memory.watched;
     let known = std::mem::take(&mut group.memory.absentees);
-    let mut failure = None;
+    let mut failures = Vec::new();
     for (machine, state) in group.reading.iter().flat_map(|reading| &reading.members) {
         let fills_a_place = state.fills_a_place() && !situation.underway.doomed.contains(machine);
         if !fills_a_place || cluster.nodes_of(machine).next().is_some() {
@@ -150,10 +151,11 @@ fn follow_absentees(group: &mut Group, cluster: &Cluster, situation: Situation, 
             _ => None,
         };
         group.memory.absentees.insert(machine.clone(), Absentee { given_up: fault.is_some(), ..before });
-        failure = failure.or(fault.filter(|_| !before.given_up));
+        failures.extend(fault.filter(|_| !before.given_up));
     }
-    if let Some((code, message)) = failure {
-        repairs.notices.extend(back_off(group, situation.now, &situation.settings.grow, &code, &message));
+    if let Some((code, message)) = failures.first() {
+        let machines = failures.len() as u32;
+        repairs.notices.push(back_off(group, situation.now, &situation.settings.grow, code, message, machines));
     }
 }
 
@@ -177,12 +179,13 @@ fn follow_unfilled(group: &mut Group, omitted: i64, situation: Situation, repair
     let shrank_by_itself = group.last_size.replace(size) > Some(size) && !uncut.contains_key(&group.spec.id);
     if shrank_by_itself && gap < awaited {
         let message = format!("the size went back to {size} before the machines asked for had appeared");
-        repairs.notices.extend(back_off(
+        repairs.notices.push(back_off(
             group,
             situation.now,
             &situation.settings.grow,
             "cloudProviderError",
             &message,
+            awaited - gap,
         ));
     }
     let (batches, watched) = (&mut group.memory.unfilled, group.memory.watched);
@@ -206,7 +209,7 @@ fn follow_unfilled(group: &mut Group, omitted: i64, situation: Situation, repair
             code: "timeout".into(),
             message: format!("{overdue} of the machines asked for did not appear within {}", Span(patience)),
         });
-        repairs.notices.extend(back_off(group, situation.now, &situation.settings.grow, &code, &message));
+        repairs.notices.push(back_off(group, situation.now, &situation.settings.grow, &code, &message, overdue));
     }
 }
 

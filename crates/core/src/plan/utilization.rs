@@ -2,7 +2,8 @@
 
 use super::Situation;
 use super::eviction::is_overdue;
-use crate::model::{GroupOptions, Host, Node, Role, Text};
+use crate::model::{GroupOptions, Host, Node, Role, Template, Text};
+use crate::status::Gpu;
 
 const GPU_RESOURCES: [&str; 5] =
     ["nvidia.com/gpu", "habana.ai/gaudi", "gpu.intel.com/xe", "amd.com/gpu", "microsoft.com/directx"];
@@ -10,6 +11,13 @@ const GPU_RESOURCES: [&str; 5] =
 /// The kind of GPU that the node advertises.
 pub(super) fn gpu_resource(node: &Node) -> Option<&'static str> {
     GPU_RESOURCES.into_iter().find(|name| node.allocatable.get(name) > 0)
+}
+
+/// What a template says of GPUs, if anything.
+pub(crate) fn gpu_of(template: &Template, gpu_label: Option<&Text>) -> Option<Gpu> {
+    let resource = GPU_RESOURCES.into_iter().find(|name| template.allocatable.get(name) > 0);
+    let model = gpu_label.and_then(|label| template.labels.get(label)).cloned();
+    (resource.is_some() || model.is_some()).then_some(Gpu { resource, model })
 }
 
 /// A node's share in use, and the highest share at which it may go.

@@ -28,6 +28,7 @@ mod reap_working;
 mod reapable;
 mod recovery;
 mod release;
+mod reports;
 mod rivals;
 mod seen;
 mod settling;

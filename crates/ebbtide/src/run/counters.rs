@@ -1,39 +1,50 @@
-//! Metrics that accumulate: counters and histograms.
+//! Metrics that accumulate: the recorder, and the counters that the engine's notices move.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
-use ebbtide_core::model::Text;
-use ebbtide_core::notice::{Leaver, Notice};
-use ebbtide_core::protocol::{
-    ApiError, CloudError, CloudRequest, ClusterRequest, Reply, Request, Step, StorageRequest,
-};
-use ebbtide_core::reason::Cause;
-use metrics::{Counter, counter, histogram};
+use ebbtide_core::model::{Class, GroupId, Timestamp};
+use ebbtide_core::notice::Notice;
+use ebbtide_core::reason::{Cause, Skip};
+use ebbtide_core::status::{Gpu, Status};
+use metrics::{Counter, counter};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 
-const FUNCTION_DURATION: &str = "cluster_autoscaler_function_duration_seconds";
-const PROVIDER_DURATION: &str = "ebbtide_provider_call_duration_seconds";
-/// Providers make up their own codes for failed launches. Those beyond this many count as `other`.
-const MOST_FAILURE_CODES: usize = 20;
-const LONGEST_FAILURE_CODE: usize = 64;
+use super::calls::PROVIDER_DURATION;
+use super::labels;
+use super::timings::FUNCTION_DURATION;
+use super::waits::PENDING_TO_REQUEST;
+
 /// Histograms keep every sample until they are tidied, whether or not anyone scrapes them.
 const TIDYING_PERIOD: Duration = Duration::from_secs(30);
+/// A summary has three of these, which make upstream's hour.
+const SUMMARY_SLICE: Duration = Duration::from_secs(20 * 60);
+const ERROR_TYPES: [&str; 7] = [
+    "cloudProviderError",
+    "apiCallError",
+    "internalError",
+    "transientError",
+    "configurationError",
+    "nodeGroupDoesNotExistError",
+    "unexpectedScaleDownStateError",
+];
+const LIMITS: [(Skip, &str); 2] = [(Skip::CpuLimit, "CpuResourceLimit"), (Skip::MemoryLimit, "MemoryResourceLimit")];
 
 pub fn install() -> Result<PrometheusHandle> {
     let upstream_buckets: Vec<f64> = std::iter::successors(Some(0.01), |bound| Some(bound * 1.5)).take(30).collect();
-    let handle = PrometheusBuilder::new()
-        .set_buckets_for_metric(Matcher::Full(FUNCTION_DURATION.into()), &upstream_buckets)?
-        .set_buckets_for_metric(
-            Matcher::Full(PROVIDER_DURATION.into()),
-            &[0.01, 0.05, 0.25, 1.0, 2.5, 5.0, 10.0, 30.0],
-        )?
-        .set_buckets_for_metric(
-            Matcher::Full("cluster_autoscaler_aws_request_duration_seconds".into()),
+    let mut builder = PrometheusBuilder::new().set_quantiles(&[0.5, 0.9, 0.99])?.set_bucket_duration(SUMMARY_SLICE)?;
+    for (name, buckets) in [
+        (FUNCTION_DURATION, &upstream_buckets[..]),
+        (PROVIDER_DURATION, &[0.01, 0.05, 0.25, 1.0, 2.5, 5.0, 10.0, 30.0]),
+        (PENDING_TO_REQUEST, &[0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0]),
+        (
+            "cluster_autoscaler_aws_request_duration_seconds",
             &[0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0],
-        )?
-        .install_recorder()?;
+        ),
+    ] {
+        builder = builder.set_buckets_for_metric(Matcher::Full(name.into()), buckets)?;
+    }
+    let handle = builder.install_recorder()?;
     start_at_zero();
     let tidied = handle.clone();
     tokio::spawn(async move {
@@ -47,32 +58,59 @@ pub fn install() -> Result<PrometheusHandle> {
 
 /// `rate()` misses the first increase of a series that appears only then.
 fn start_at_zero() {
-    let counters = [scaled_up(), unregistered_removed(), late_deletes()]
+    SCALED_UP.add(None, None, 0);
+    ["empty", "underutilized", "unready"].into_iter().for_each(|reason| SCALED_DOWN.add(Some(reason), None, 0));
+    let failures = ["cloudProviderError", "apiCallError", "timeout"];
+    failures.into_iter().for_each(|reason| FAILED_SCALE_UPS.add(Some(reason), None, 0));
+    let causes = [Cause::Empty, Cause::Underused, Cause::Unready, Cause::NeverJoined, Cause::LaunchFailed];
+    let causes = causes.into_iter().chain(Class::ALL.map(Cause::Reaped));
+    let counters = [unregistered_removed(), late_deletes()]
         .into_iter()
-        .chain(["empty", "underutilized", "unready"].map(scaled_down))
-        .chain(["cloudProviderError", "apiCallError", "timeout"].map(failed_scale_ups))
-        .chain(["cloudProviderError", "apiCallError"].map(errors))
-        .chain(["succeeded", "failed"].map(evicted));
+        .chain(failures.map(failed_creations))
+        .chain(ERROR_TYPES.map(errors))
+        .chain(["succeeded", "failed"].map(evicted))
+        .chain(LIMITS.iter().flat_map(|(_, limit)| ["up", "down"].map(|direction| skipped(direction, limit))))
+        .chain(causes.flat_map(|cause| ["removed", "restored"].map(|outcome| finished(cause, outcome))));
     counters.for_each(|counter| counter.increment(0));
 }
 
-/// Upstream's GPU labels are present, and empty as they are there for plain nodes.
-fn of_nodes(name: &'static str, reason: Option<&str>) -> Counter {
-    let empty = ["gpu_resource_name", "gpu_name", "dra_drivers"].map(|label| (label, String::new()));
-    let labels: Vec<_> = reason.map(|reason| ("reason", reason.to_owned())).into_iter().chain(empty).collect();
-    counter!(name, &labels)
+/// A counter with GPU labels, and the older one that counts GPU nodes alone.
+struct ByGpu {
+    all: &'static str,
+    gpus_alone: &'static str,
 }
 
-fn scaled_up() -> Counter {
-    of_nodes("cluster_autoscaler_scaled_up_nodes_total", None)
+const SCALED_UP: ByGpu = ByGpu {
+    all: "cluster_autoscaler_scaled_up_nodes_total",
+    gpus_alone: "cluster_autoscaler_scaled_up_gpu_nodes_total",
+};
+const SCALED_DOWN: ByGpu = ByGpu {
+    all: "cluster_autoscaler_scaled_down_nodes_total",
+    gpus_alone: "cluster_autoscaler_scaled_down_gpu_nodes_total",
+};
+const FAILED_SCALE_UPS: ByGpu = ByGpu {
+    all: "cluster_autoscaler_failed_scale_ups_total",
+    gpus_alone: "cluster_autoscaler_failed_gpu_scale_ups_total",
+};
+
+impl ByGpu {
+    fn add(&self, reason: Option<&str>, gpu: Option<&Gpu>, count: u32) {
+        let reason = reason.map(|reason| ("reason", reason.to_owned()));
+        let mut labels: Vec<_> = reason.into_iter().chain(labels::gpu(gpu)).collect();
+        if gpu.is_some() {
+            counter!(self.gpus_alone, &labels).increment(count.into());
+        }
+        labels.push(("dra_drivers", String::new()));
+        counter!(self.all, &labels).increment(count.into());
+    }
 }
 
-fn scaled_down(reason: &str) -> Counter {
-    of_nodes("cluster_autoscaler_scaled_down_nodes_total", Some(reason))
+fn failed_creations(reason: &str) -> Counter {
+    counter!("cluster_autoscaler_failed_node_creations_total", "reason" => reason.to_owned())
 }
 
-fn failed_scale_ups(reason: &str) -> Counter {
-    of_nodes("cluster_autoscaler_failed_scale_ups_total", Some(reason))
+fn skipped(direction: &'static str, limit: &'static str) -> Counter {
+    counter!("cluster_autoscaler_skipped_scale_events_count", "direction" => direction, "reason" => limit)
 }
 
 fn unregistered_removed() -> Counter {
@@ -83,7 +121,7 @@ fn late_deletes() -> Counter {
     counter!("ebbtide_late_deletes_total")
 }
 
-fn errors(kind: &'static str) -> Counter {
+pub fn errors(kind: &'static str) -> Counter {
     counter!("cluster_autoscaler_errors_total", "type" => kind)
 }
 
@@ -91,167 +129,109 @@ fn evicted(result: &'static str) -> Counter {
     counter!("cluster_autoscaler_evicted_pods_total", "eviction_result" => result)
 }
 
-fn time(function: &'static str, took: Duration) {
-    histogram!(FUNCTION_DURATION, "function" => function).record(took);
-    histogram!("cluster_autoscaler_function_duration_quantile_seconds", "function" => function).record(took);
+fn finished(cause: Cause, outcome: &'static str) -> Counter {
+    counter!("ebbtide_removals_finished_total", "cause" => cause.name(), "outcome" => outcome)
 }
 
-/// Most turns only take in a change, and would drown those that compare with upstream's loop.
-pub fn count_turn(took: Duration, scanned: bool, notices: &[Notice]) {
-    if scanned {
-        time("main", took);
-    }
-    if notices.iter().any(|notice| matches!(notice, Notice::Growing { .. })) {
-        time("scaleUp", took);
-    }
-}
-
-#[derive(Default)]
-pub struct NoticeCounters {
-    failure_codes: BTreeSet<Text>,
-}
-
-impl NoticeCounters {
-    pub fn count(&mut self, notice: &Notice) {
-        match notice {
-            Notice::Grew(change) => scaled_up().increment(change.to.saturating_sub(change.from).into()),
-            Notice::GrowthFailed { code, .. } => failed_scale_ups(self.bounded(code)).increment(1),
-            Notice::Evicted { .. } => evicted("succeeded").increment(1),
-            Notice::EvictionFailed { .. } => evicted("failed").increment(1),
-            Notice::DeleteAccepted(leaver) => match leaver.cause {
-                Cause::Empty => scaled_down("empty").increment(1),
-                Cause::Underused => scaled_down("underutilized").increment(1),
-                Cause::Unready => scaled_down("unready").increment(1),
-                Cause::NeverJoined => unregistered_removed().increment(1),
-                Cause::LaunchFailed
-                | Cause::FoundTerminating
-                | Cause::FoundMarked
-                | Cause::UnusedSpare
-                | Cause::Reaped(_) => {}
-            },
-            Notice::Removed(leaver) => finished(leaver, "removed"),
-            Notice::Restored { leaver, .. } => finished(leaver, "restored"),
-            Notice::LateDelete { .. } => late_deletes().increment(1),
+pub fn count(notice: &Notice, status: &Status) {
+    let gpu = |id: &GroupId| status.groups.iter().find(|group| group.id == *id).and_then(|group| group.gpu.as_ref());
+    match notice {
+        Notice::Grew(change) => SCALED_UP.add(None, gpu(&change.group), change.to.saturating_sub(change.from)),
+        Notice::GrowthFailed { group, code, machines, .. } => {
+            FAILED_SCALE_UPS.add(Some(labels::failure_reason(code)), gpu(group), 1);
+            failed_creations(labels::failure_reason(code)).increment((*machines).into());
+        }
+        Notice::MoreMachinesFailed { code, machines, .. } => {
+            failed_creations(labels::failure_reason(code)).increment((*machines).into())
+        }
+        Notice::Evicted { .. } => evicted("succeeded").increment(1),
+        Notice::EvictionFailed { .. } => evicted("failed").increment(1),
+        Notice::DeleteAccepted(leaver) => match leaver.cause {
+            Cause::Empty => SCALED_DOWN.add(Some("empty"), gpu(&leaver.group), 1),
+            Cause::Underused => SCALED_DOWN.add(Some("underutilized"), gpu(&leaver.group), 1),
+            Cause::Unready => SCALED_DOWN.add(Some("unready"), gpu(&leaver.group), 1),
+            Cause::NeverJoined => unregistered_removed().increment(1),
             _ => {}
+        },
+        Notice::Removed(leaver) => finished(leaver.cause, "removed").increment(1),
+        Notice::Restored { leaver, .. } => finished(leaver.cause, "restored").increment(1),
+        Notice::LateDelete { .. } => late_deletes().increment(1),
+        _ => {}
+    }
+}
+
+/// Counts the groups that a limit holds back once a scan interval, as upstream does, however often plans are made.
+pub fn count_skips(status: &Status, counted_tick: &mut Option<Timestamp>) {
+    if status.ticked_at > *counted_tick && status.scanned_at >= status.ticked_at {
+        *counted_tick = status.ticked_at;
+        for (skip, limit) in &LIMITS {
+            status.ruled_out.get(skip).inspect(|groups| skipped("up", limit).increment((**groups).into()));
         }
-    }
-
-    fn bounded<'a>(&mut self, code: &'a Text) -> &'a str {
-        if self.failure_codes.len() < MOST_FAILURE_CODES && code.len() <= LONGEST_FAILURE_CODE {
-            self.failure_codes.insert(code.clone());
-        }
-        let is_ours = matches!(code.as_str(), "timeout" | "cloudProviderError");
-        if is_ours || self.failure_codes.contains(code) { code } else { "other" }
-    }
-}
-
-fn finished(leaver: &Leaver, outcome: &'static str) {
-    counter!("ebbtide_removals_finished_total", "cause" => leaver.cause.name(), "outcome" => outcome).increment(1);
-}
-
-/// A request, as metrics and the log name it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Call {
-    Api(&'static str),
-    Provider(&'static str),
-}
-
-impl Call {
-    const LIST_GROUPS: Self = Self::Provider("listGroups");
-
-    pub fn of(request: &Request) -> Self {
-        match request {
-            Request::Cluster(request) => Self::Api(match request {
-                ClusterRequest::UpdateNode { .. } => "updateNode",
-                ClusterRequest::DeleteNode(_) => "deleteNode",
-                ClusterRequest::ListPods(_) => "listPods",
-                ClusterRequest::ListNodes => "listNodes",
-                ClusterRequest::ListFlaps => "listFlaps",
-                ClusterRequest::Evict { .. } => "evict",
-                ClusterRequest::Storage(StorageRequest::Rights { .. }) => "reviewStorageRights",
-                ClusterRequest::Storage(StorageRequest::Survey) => "surveyStorage",
-                ClusterRequest::Storage(StorageRequest::Update { .. }) => "updateStorageNode",
-                ClusterRequest::Storage(StorageRequest::DeleteCopy(_)) => "deleteVolumeCopy",
-                ClusterRequest::Storage(StorageRequest::DeleteNode(_)) => "deleteStorageNode",
-                ClusterRequest::ReadLedger => "readLedger",
-                ClusterRequest::WriteLedger { .. } => "writeLedger",
-            }),
-            Request::Cloud(CloudRequest::ListGroups) => Self::LIST_GROUPS,
-            Request::Cloud(CloudRequest::ReadGroup(_)) => Self::Provider("readGroup"),
-            Request::Cloud(CloudRequest::DescribeGroup { .. }) => Self::Provider("describeGroup"),
-            Request::Cloud(CloudRequest::Resize { .. }) => Self::Provider("resize"),
-            Request::Cloud(CloudRequest::Remove { step, .. }) => Self::Provider(match step {
-                Step::Prepare => "prepare",
-                Step::Commit => "commit",
-                Step::Observe => "observe",
-                Step::Finish => "finish",
-                Step::Undo => "undo",
-                Step::Destroy => "destroy",
-                Step::Inquire => "inquire",
-            }),
-        }
-    }
-}
-
-/// The kind of error in a reply, and its text.
-fn fault(reply: &Reply) -> Option<(&'static str, String)> {
-    match reply {
-        Reply::Node(Err(error))
-        | Reply::Done(Err(error))
-        | Reply::Pods(Err(error))
-        | Reply::Nodes(Err(error))
-        | Reply::Storage(Err(error))
-        | Reply::Ledger(Err(error))
-        | Reply::LedgerWritten(Err(error)) => Some(match error {
-            ApiError::Conflict => ("conflict", error.to_string()),
-            ApiError::Forbidden(text) => ("forbidden", text.clone()),
-            ApiError::BudgetSpent(text) => ("budgetSpent", text.clone()),
-            ApiError::Failed(text) => ("failed", text.clone()),
-        }),
-        Reply::Groups(Err(error))
-        | Reply::Group(Err(error))
-        | Reply::Details(Err(error))
-        | Reply::Resized(Err(error))
-        | Reply::Step(Err(error)) => Some(match error {
-            CloudError::Busy(text) => ("busy", text.clone()),
-            CloudError::Refused(text) => ("refused", text.clone()),
-            CloudError::Unknown(text) => ("unknown", text.clone()),
-        }),
-        _ => None,
-    }
-}
-
-pub fn count_call(call: Call, reply: &Reply, took: Duration) {
-    let (Call::Api(name) | Call::Provider(name)) = call;
-    let (outcome, error) = fault(reply).unzip();
-    let outcome = outcome.unwrap_or("ok");
-    match error {
-        Some(error) => tracing::debug!(call = name, outcome, error, ?took, "a request did not succeed"),
-        None => tracing::trace!(call = name, ?took, "a request succeeded"),
-    }
-    if let Call::Provider(_) = call {
-        counter!("ebbtide_provider_calls_total", "call" => name, "outcome" => outcome).increment(1);
-        histogram!(PROVIDER_DURATION, "call" => name).record(took);
-        errors("cloudProviderError").increment(matches!(outcome, "refused" | "unknown").into());
-    } else {
-        counter!("ebbtide_api_requests_total", "call" => name, "outcome" => outcome).increment(1);
-        errors("apiCallError").increment((outcome == "failed").into());
-    }
-    if call == Call::LIST_GROUPS {
-        time("cloudProviderRefresh", took);
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use ebbtide_core::model::SizeChange;
+    use ebbtide_core::notice::Leaver;
+    use ebbtide_core::status::GroupStatus;
+
     use super::*;
 
+    /// The series that the work leaves, without upstream's prefix.
+    fn series(work: impl FnOnce()) -> Vec<String> {
+        let recorder = PrometheusBuilder::new().build_recorder();
+        metrics::with_local_recorder(&recorder, work);
+        let text = recorder.handle().render();
+        let mut lines: Vec<_> =
+            text.lines().filter_map(|line| line.strip_prefix("cluster_autoscaler_").map(String::from)).collect();
+        lines.sort();
+        lines
+    }
+
     #[test]
-    fn a_provider_cannot_add_label_values_without_end() {
-        let (mut counters, codes) =
-            (NoticeCounters::default(), (0..1000).map(|number| Text::from(format!("E{number}"))));
-        let labels: BTreeSet<String> = codes.map(|code| counters.bounded(&code).to_owned()).collect();
-        assert_eq!(labels.len(), MOST_FAILURE_CODES + 1);
-        assert_eq!((counters.bounded(&"E0".into()), counters.bounded(&"timeout".into())), ("E0", "timeout"));
+    fn a_gpu_group_is_counted_under_both_of_upstreams_names_and_a_plain_one_under_one() {
+        let gpu = Some(Gpu { resource: Some("nvidia.com/gpu"), model: Some("t4".into()) });
+        let groups = vec![GroupStatus { id: "gpus".into(), gpu, ..GroupStatus::default() }];
+        let (status, code) = (Status { groups, ..Status::default() }, "STOCKOUT");
+        let (message, pause) = (String::new(), Duration::ZERO);
+        let notices = [
+            Notice::Grew(SizeChange { group: "gpus".into(), from: 1, to: 4, max: 9 }),
+            Notice::Grew(SizeChange { group: "plain".into(), from: 0, to: 2, max: 9 }),
+            Notice::GrowthFailed { group: "gpus".into(), code: code.into(), message, machines: 2, pause },
+            Notice::MoreMachinesFailed { group: "gpus".into(), code: code.into(), machines: 1 },
+            Notice::DeleteAccepted(Leaver {
+                group: "gpus".into(),
+                machine: "m".into(),
+                node: None,
+                cause: Cause::Empty,
+            }),
+        ];
+        let t4 = r#"gpu_resource_name="nvidia.com/gpu",gpu_name="t4""#;
+        let expected = [
+            r#"failed_gpu_scale_ups_total{reason="STOCKOUT",T4} 1"#,
+            r#"failed_node_creations_total{reason="STOCKOUT"} 3"#,
+            r#"failed_scale_ups_total{reason="STOCKOUT",T4,dra_drivers=""} 1"#,
+            r#"scaled_down_gpu_nodes_total{reason="empty",T4} 1"#,
+            r#"scaled_down_nodes_total{reason="empty",T4,dra_drivers=""} 1"#,
+            r#"scaled_up_gpu_nodes_total{T4} 3"#,
+            r#"scaled_up_nodes_total{gpu_resource_name="",gpu_name="",dra_drivers=""} 2"#,
+            r#"scaled_up_nodes_total{T4,dra_drivers=""} 3"#,
+        ];
+        let found = series(|| notices.iter().for_each(|notice| count(notice, &status)));
+        assert_eq!(found, expected.map(|line| line.replace("T4", t4)));
+    }
+
+    #[test]
+    fn skips_are_counted_once_for_each_tick_that_led_to_a_plan() {
+        let (at, mut counted) = (|second| Some(Timestamp::from_unix_seconds(second)), None);
+        let found = series(|| {
+            for (ticked, scanned) in [(0, 0), (0, 1), (10, 1), (20, 1), (20, 21), (20, 22)] {
+                let ruled_out = [(Skip::CpuLimit, 2), (Skip::AtMaximum, 1)].into();
+                let status = Status { ticked_at: at(ticked), scanned_at: at(scanned), ruled_out, ..Status::default() };
+                count_skips(&status, &mut counted);
+            }
+        });
+        assert_eq!(found, [r#"skipped_scale_events_count{direction="up",reason="CpuResourceLimit"} 4"#]);
     }
 }

@@ -20,7 +20,8 @@ use tokio::time::timeout;
 use super::board::Board;
 use super::effects::Effects;
 use super::status_yaml::StatusYaml;
-use super::{Process, counters, random};
+use super::timings::Stopwatch;
+use super::{Process, random};
 
 /// Inputs that may wait for the engine. Beyond that the watches wait, so memory does not grow with a backlog.
 const BACKLOG: usize = 1024;
@@ -94,8 +95,15 @@ impl Driver {
         board.begin_leading(leadership.clone());
         let mut engine = Engine::new(options.settings.clone(), provider.manners(), identity.clone(), seed, clock.now());
         witness.brief(&mut engine);
-        let turns =
-            Turns { engine, effects, witness, status_yaml: StatusYaml::default(), board: board.clone(), leadership };
+        let turns = Turns {
+            engine,
+            effects,
+            witness,
+            status_yaml: StatusYaml::default(),
+            board: board.clone(),
+            leadership,
+            last_plan_ended: None,
+        };
         let (runtime, (end, ended)) = (Handle::current(), oneshot::channel());
         let thread = std::thread::Builder::new().name("engine".into());
         thread.spawn(move || turns.run(&runtime, backlog, end)).context("cannot start the engine's thread")?;
@@ -117,6 +125,7 @@ struct Turns<W> {
     status_yaml: StatusYaml,
     board: Arc<Board>,
     leadership: Leadership,
+    last_plan_ended: Option<Instant>,
 }
 
 impl<W: Witness> Turns<W> {
@@ -136,7 +145,7 @@ impl<W: Witness> Turns<W> {
 
     /// Gives the time of the next turn, or `None` if there must be no more.
     fn take_turn(&mut self, batch: &mut Vec<Input>) -> Option<Timestamp> {
-        let (began, now) = (Instant::now(), self.board.clock.now());
+        let (mut stopwatch, now) = (Stopwatch::start(), self.board.clock.now());
         for input in batch.drain(..) {
             self.witness.see(&input);
             match input {
@@ -144,13 +153,13 @@ impl<W: Witness> Turns<W> {
                 Input::Answered(ticket, reply) => self.engine.answer(now, ticket, reply),
             }
         }
-        let scanned_before = self.engine.status().scanned_at;
-        let Output { effects, notices, wake_at, deposed } = self.engine.step(self.board.clock.now());
+        let Output { effects, notices, wake_at, deposed } =
+            self.engine.step_metered(self.board.clock.now(), &mut |stage| stopwatch.enter(stage));
         if deposed {
             return None;
         }
         let status = self.engine.status();
-        counters::count_turn(began.elapsed(), status.scanned_at != scanned_before, &notices);
+        stopwatch.record(&mut self.last_plan_ended);
         for effect in effects {
             if matches!(effect.request, Request::Cluster(ClusterRequest::WriteLedger { .. })) {
                 self.effects.executor.set_status(self.status_yaml.render(status, now));

@@ -8,8 +8,8 @@ use ebbtide_core::protocol::{Effect, Reply, Request};
 use ebbtide_providers::Dispatcher;
 use tokio::sync::{mpsc, watch};
 
+use super::calls::{self, Call};
 use super::clock::Clock;
-use super::counters::{self, Call};
 use super::driver::Input;
 
 pub struct Effects {
@@ -42,7 +42,7 @@ impl Effects {
                 self.dispatcher.dispatch(request, self.clock.now(), self.leadership.is_held()).await
             }
         };
-        counters::count_call(call, &reply, began.elapsed());
+        calls::count(call, &reply, began.elapsed());
         reply
     }
 }

@@ -8,6 +8,7 @@ use metrics::gauge;
 use metrics_exporter_prometheus::PrometheusBuilder;
 
 use super::board::Board;
+use super::labels;
 
 pub fn render(board: &Board) -> String {
     let recorder = PrometheusBuilder::new().build_recorder();
@@ -53,6 +54,7 @@ fn activity(status: &Status, settings: &Settings) {
     let shrinking = status.scanned_at.filter(|_| settings.shrink.enabled);
     for (activity, at) in [
         ("main", status.ticked_at.max(status.scanned_at)),
+        ("mainSuccessful", status.scanned_at),
         ("autoscaling", status.scanned_at),
         ("scaleUp", status.scanned_at),
         ("scaleDown", shrinking),
@@ -83,6 +85,11 @@ fn nodes_and_pods(status: &Status) {
     gauge!("cluster_autoscaler_unschedulable_pods_count", "type" => "scheduler_unprocessed").set(status.unjudged_pods);
     gauge!("cluster_autoscaler_unneeded_nodes_count")
         .set(status.groups.iter().map(|group| group.unneeded).sum::<u32>());
+    for (kind, count) in &status.taints {
+        gauge!("cluster_autoscaler_node_taints_count", "type" => *kind).set(*count);
+    }
+    // Upstream caps the kinds of pod that it remembers for one controller. Ebbtide has no cap to overflow.
+    gauge!("cluster_autoscaler_overflowing_controllers_count").set(0);
     for keep in status.kept.values() {
         gauge!("cluster_autoscaler_unremovable_nodes_count", "reason" => keep.upstream_code().to_string()).increment(1);
     }
@@ -142,6 +149,7 @@ fn group(group: &GroupStatus) {
     ] {
         gauge!(metric, std::slice::from_ref(&name)).set(value);
     }
-    let reason = ("reason", group.backoff.as_ref().map(|backoff| backoff.code.to_string()).unwrap_or_default());
+    let code = group.backoff.as_ref().map_or("", |backoff| labels::failure_reason(&backoff.code));
+    let reason = ("reason", code.to_owned());
     gauge!("cluster_autoscaler_node_group_backoff_status", &[name, reason]).set(u8::from(group.backoff.is_some()));
 }

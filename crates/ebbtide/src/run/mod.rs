@@ -1,18 +1,22 @@
 //! `run`, `release` and `reap node`: the process's life, from its flags to its exit.
 
 mod board;
+mod calls;
 mod clock;
 mod counters;
 mod driver;
 mod effects;
 mod gauges;
 mod http;
+mod labels;
 mod logging;
 mod notices;
 mod pass;
 mod provider;
 mod pushgateway;
 mod status_yaml;
+mod timings;
+mod waits;
 mod whereabouts;
 
 use std::hash::{BuildHasher, RandomState};

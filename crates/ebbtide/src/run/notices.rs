@@ -1,15 +1,17 @@
 //! Each notice becomes a log line, and most become an event and move a counter.
 
+use std::time::Instant;
+
 use ebbtide_cluster::{Event, EventSubject, Events, Leadership};
-use ebbtide_core::model::Timestamp;
+use ebbtide_core::model::{Kind, Timestamp};
 use ebbtide_core::notice::{Notice, Subject};
 use ebbtide_core::status::Status;
 use tracing::field::display;
 
-use super::Process;
-use super::counters::NoticeCounters;
-use super::driver::Witness;
+use super::driver::{Input, Witness};
 use super::pushgateway::Pushgateway;
+use super::waits::{PENDING_TO_REQUEST, Waits};
+use super::{Process, counters};
 
 /// Upstream's name, which people's queries and alerts select on.
 const COMPONENT: &str = "cluster-autoscaler";
@@ -18,7 +20,8 @@ pub struct Notices {
     events: Events,
     /// The object for events about groups and the whole cluster, unless it is not written.
     status_map: Option<EventSubject>,
-    counters: NoticeCounters,
+    counted_tick: Option<Timestamp>,
+    waits: Waits,
     pushgateway: Option<Pushgateway>,
 }
 
@@ -28,17 +31,30 @@ impl Notices {
         Self {
             events: Events::start(process.api.led_by(leadership), COMPONENT, options.record_duplicated_events).0,
             status_map: options.settings.write_ledger.then(|| EventSubject::ConfigMap(options.status_map())),
-            counters: NoticeCounters::default(),
+            counted_tick: None,
+            waits: Waits::new(options.settings.grow.bypassed_schedulers.clone()),
             pushgateway: Pushgateway::of(process),
         }
     }
 }
 
 impl Witness for Notices {
-    fn hear(&mut self, notices: &[Notice], _status: &Status, _now: Timestamp) {
+    fn see(&mut self, input: &Input) {
+        if let Input::Observed(Kind::Pod, change) = input {
+            self.waits.see(change, Instant::now);
+        }
+    }
+
+    fn hear(&mut self, notices: &[Notice], status: &Status, _now: Timestamp) {
+        counters::count_skips(status, &mut self.counted_tick);
         for notice in notices {
             log(notice);
-            self.counters.count(notice);
+            counters::count(notice, status);
+            if let Notice::PodTriggeredGrowth { pod, .. } = notice
+                && let Some(waited) = self.waits.end(&pod.key, Instant::now())
+            {
+                metrics::histogram!(PENDING_TO_REQUEST).record(waited);
+            }
             if let Some(pushgateway) = &mut self.pushgateway {
                 pushgateway.report(notice);
             }

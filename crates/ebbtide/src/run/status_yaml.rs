@@ -26,7 +26,9 @@ impl StatusYaml {
             let mut scan = Scan { probed, before: std::mem::take(&mut self.transitions), after: &mut self.transitions };
             page["autoscalerStatus"] = "Running".into();
             page["clusterWide"] = scan.cluster(status);
-            page["nodeGroups"] = status.groups.iter().map(|group| scan.group(group)).collect();
+            if !status.groups.is_empty() {
+                page["nodeGroups"] = status.groups.iter().map(|group| scan.group(group)).collect();
+            }
         }
         // YAML is a superset of JSON.
         StatusText { yaml: serde_saphyr::to_string(&page).unwrap_or_else(|_| page.to_string()), time }
@@ -69,7 +71,8 @@ impl Scan<'_> {
         for (key, size) in [("cloudProviderTarget", group.target), ("minSize", group.min), ("maxSize", group.max)] {
             entry["health"][key] = size.into();
         }
-        if let Some(backoff) = &group.backoff {
+        entry["scaleUp"]["backoffInfo"] = json!({});
+        if let Some(backoff) = group.backoff.as_ref().filter(|_| growth == "Backoff") {
             let message = &backoff.message[..backoff.message.floor_char_boundary(LONGEST_ERROR_MESSAGE)];
             entry["scaleUp"]["backoffInfo"] = json!({"errorCode": backoff.code, "errorMessage": message});
         }
@@ -110,7 +113,7 @@ fn node_counts(nodes: &NodeCounts) -> Value {
         "ready": nodes.ready,
         "notStarted": nodes.starting,
         "suspended": nodes.suspended,
-        "unready": {"total": nodes.unready},
+        "unready": {"total": nodes.unready, "resourceUnready": nodes.resource_unready},
     });
     if nodes.leaving > 0 {
         registered["beingDeleted"] = nodes.leaving.into();
@@ -120,7 +123,50 @@ fn node_counts(nodes: &NodeCounts) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use ebbtide_core::status::BackoffStatus;
+
     use super::*;
+
+    #[test]
+    fn a_group_has_every_field_of_upstreams_and_no_other() {
+        let at = Timestamp::from_unix_seconds(0);
+        let nodes = NodeCounts {
+            ready: 1,
+            starting: 2,
+            unready: 4,
+            resource_unready: 3,
+            suspended: 5,
+            leaving: 6,
+            unregistered: 7,
+            long_unregistered: 8,
+        };
+        let backoff = Some(BackoffStatus { code: "timeout".into(), message: "late".into(), until: at });
+        let group = GroupStatus { min: 1, target: 2, max: 3, nodes, healthy: true, backoff, ..GroupStatus::default() };
+        let groups =
+            [("no", 0), ("007", 1)].map(|(id, arriving)| GroupStatus { id: id.into(), arriving, ..group.clone() });
+        let status = Status { scanned_at: Some(at), groups: groups.into(), ..Status::default() };
+        let page: Value = serde_saphyr::from_str(&StatusYaml::default().render(&status, at).yaml).unwrap();
+
+        let timed = |mut condition: Value| {
+            for key in ["lastProbeTime", "lastTransitionTime"] {
+                condition[key] = "1970-01-01T00:00:00Z".into();
+            }
+            condition
+        };
+        let registered = json!({
+            "total": 18, "ready": 1, "notStarted": 2, "suspended": 5, "beingDeleted": 6,
+            "unready": {"total": 4, "resourceUnready": 3},
+        });
+        let counts = json!({"registered": registered, "unregistered": 7, "longUnregistered": 8});
+        let health =
+            json!({"status": "Healthy", "nodeCounts": counts, "minSize": 1, "cloudProviderTarget": 2, "maxSize": 3});
+        let growth = json!({"status": "Backoff", "backoffInfo": {"errorCode": "timeout", "errorMessage": "late"}});
+        let [health, growth, shrinking] = [health, growth, json!({"status": "NoCandidates"})].map(timed);
+        let groups = &page["nodeGroups"];
+        assert_eq!(groups[0], json!({"name": "no", "health": health, "scaleUp": growth, "scaleDown": shrinking}));
+        assert_eq!(groups[1]["name"], "007");
+        assert_eq!(groups[1]["scaleUp"], timed(json!({"status": "InProgress", "backoffInfo": {}})));
+    }
 
     fn scan(yaml: &mut StatusYaml, seconds: i64, unneeded: u32) -> Value {
         let at = Timestamp::from_unix_seconds(seconds);

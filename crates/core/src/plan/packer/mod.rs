@@ -16,6 +16,7 @@ use super::offer::Market;
 use super::{Hints, Order, Promises, Situation};
 use crate::fit::Search;
 use crate::model::{GroupId, Pod, Slot, Timestamp, WhatIf};
+use crate::notice::Notice;
 use crate::reason::{GrowCause, Skip};
 
 /// Each reason with the number of groups that it rules out.
@@ -244,6 +245,11 @@ impl<'a> Packer<'a> {
         let mut peers = self.peers.entry(chosen).or_insert_with(|| (0..offers.len()).filter(is_peer).collect()).clone();
         peers.sort_by_key(|at| (offers[*at].failed_since(class.waiting_since), offers[*at].size(), *at != chosen));
         peers.into_iter().find(|at| self.takes(search, *at).is_ok()).unwrap_or(chosen)
+    }
+
+    /// What the choices so far have shown to be wrong with the priorities.
+    pub fn complaints(&self) -> Vec<Notice> {
+        self.chooser.complaints(&self.market)
     }
 
     /// Only spread and affinity make a pod wait for one node before it can take another.
