@@ -18,7 +18,7 @@ pub static TOPICS: [Topic; 10] = [
             Custom(ValueType::String, |o, text| set(&mut o.cloud.cloud_config, Ok((!text.is_empty()).then(|| text.into())))),
             "The provider's settings file"),
         honour("nodes", "", Words(|o| &mut o.cloud.nodes),
-            "A group and its bounds, as MIN:MAX:NAME. With externalgrpc, the server selects the groups"),
+            "A group and its bounds, as MIN:MAX:NAME. It has no effect with clusterapi or externalgrpc"),
         honour("node-group-auto-discovery", "", Words(|o| &mut o.cloud.discovery),
             "A rule that selects groups, in the provider's own form"),
         honour("user-agent", "cluster-autoscaler", Word(|o| &mut o.cloud.user_agent),

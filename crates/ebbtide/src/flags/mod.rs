@@ -7,6 +7,7 @@ mod help;
 mod honoured;
 mod options;
 mod pass;
+mod providers;
 mod reaping;
 mod syntax;
 #[cfg(test)]
@@ -95,6 +96,10 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
         for text in &given[superseded..] {
             apply(flag, text, &mut options).map_err(|problem| flag.error(&problem))?;
         }
+    }
+    for flag in command.flags().filter(|flag| line.values_of(flag).any(|text| !text.is_empty())) {
+        let reason = providers::why_unused(flag.name, &options.cloud_provider);
+        options.without_effect.extend(reason.map(|reason| (flag.name, reason)));
     }
     options.stray_words = line.stray_words;
     match command {

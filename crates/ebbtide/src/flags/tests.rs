@@ -39,6 +39,41 @@ fn every_flag_has_its_own_name_and_accepts_its_default() {
 }
 
 #[test]
+fn each_of_upstreams_flags_has_its_default_and_none_is_swallowed() {
+    let (essential, others) = include_str!("upstream.txt").split_once("\n\n").unwrap();
+    for argument in essential.lines().chain(others.lines()).filter(|line| !line.starts_with('#')) {
+        let (name, default) = argument[2..].split_once('=').unwrap();
+        let flag = all().find(|flag| flag.name == name).unwrap_or_else(|| panic!("--{name} is not declared"));
+        assert_eq!(flag.default, default, "--{name}");
+        let is_noted = options(argument).without_effect.contains_key(name);
+        let is_shown = help(Command::Run).contains(&format!("  --{name}="));
+        match flag.treatment {
+            Treatment::Honoured(_) => assert!(is_shown, "--{name}"),
+            _ if essential.lines().any(|line| line == argument) => panic!("--{name} must be honoured"),
+            Treatment::NoEffect(_) => assert!(is_noted && !is_shown, "--{name}"),
+            Treatment::Refused(value_type) => {
+                let values = ["7", "7s", "true", "false"].into_iter();
+                let mut others = values.filter(|text| *text != default && value_type.read(text).is_ok());
+                let error = try_line(&format!("--{name}={}", others.next().unwrap())).unwrap_err();
+                assert!(error.starts_with(&format!("--{name}: ")) && error.contains("is not supported"), "{error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_flag_that_the_chosen_provider_does_not_read_is_noted() {
+    let noted = |provider| {
+        let line = format!("--nodes=0:1:a --regional --cloud-config= --cloud-provider={provider}");
+        options(&line).without_effect.into_keys().collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        ["gce", "mcm", "clusterapi", "externalgrpc"].map(noted),
+        ["", "regional", "nodes regional", "nodes regional"]
+    );
+}
+
+#[test]
 fn every_honoured_flag_changes_something_that_no_other_does() {
     let other_value = |flag: &Flag| match (flag.name, flag.value_type()) {
         ("expander", _) => "random",

@@ -20,10 +20,6 @@ pub struct Config {
 
 impl Config {
     pub fn read(setup: &Setup) -> Result<Self, SetupError> {
-        if !setup.nodes.is_empty() {
-            let advice = "annotate the groups with their bounds, and select them with --node-group-auto-discovery";
-            return Err(SetupError(format!("--nodes has no meaning for Cluster API: {advice}")));
-        }
         let name = |variable: &str, example: &str| match setup.env.get(variable) {
             Some(text) if !is_name(text) => Err(SetupError(format!("{variable}={text:?}: write it like {example}"))),
             text => Ok(text.map(String::from)),

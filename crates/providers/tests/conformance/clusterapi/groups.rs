@@ -124,7 +124,6 @@ async fn bad_settings_are_named() {
         (rule("clusterapi:namespace=../secrets"), "namespace is \"../secrets\""),
         (rule("clusterapi:clusterName=a),b in (c"), "is not KEY=VALUE"),
         (rule("clusterapi:team=a,team=b"), "team is given twice"),
-        (Setup { nodes: vec!["0:1:a".into()], ..setup(&cloud) }, "--nodes has no meaning"),
         (Setup { cloud_config: Some("/no/such/file".into()), ..setup(&cloud) }, "--cloud-config /no/such/file"),
         (with_variable(&cloud, "CAPI_GROUP", "a/b"), "CAPI_GROUP=\"a/b\""),
         (with_variable(&cloud, "CAPI_VERSION", "v1?x"), "CAPI_VERSION=\"v1?x\""),
