@@ -8,6 +8,7 @@ use bytes::Bytes;
 use ebbtide_core::model::Span;
 use ebbtide_core::protocol::ApiError;
 use http::{Method, StatusCode, header};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
 use serde::Deserialize;
 use serde_json::Value;
@@ -24,6 +25,8 @@ pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(10);
 const JSON: &str = "application/json";
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const KUBECONFIG_FLAG: &str = "--kubeconfig";
+/// A page of a list is usually a hundredth of this.
+const LARGEST_REPLY_MIB: usize = 256;
 const LONGEST_QUEUEING: Duration = Duration::from_secs(60);
 
 /// A client of the API server. It never repeats a call.
@@ -104,7 +107,8 @@ impl Api {
         if method != Method::GET && self.leadership.as_ref().is_some_and(|leadership| !leadership.is_held()) {
             return Err(Failure::Other("not sent: this instance no longer leads".into()));
         }
-        self.within(deadline, async { Ok(self.send(method, path, body, JSON).await?.collect_bytes().await?) }).await
+        self.within(deadline, async { collect(self.send(method, path, body, JSON).await?, LARGEST_REPLY_MIB).await })
+            .await
     }
 
     async fn send(&self, method: Method, path: &str, body: Vec<u8>, accept: &str) -> Result<Body, Failure> {
@@ -120,7 +124,7 @@ impl Api {
         if head.status.is_success() {
             return Ok(body);
         }
-        let status: Status = serde_json::from_slice(&body.collect_bytes().await?).unwrap_or_default();
+        let status: Status = serde_json::from_slice(&collect(body, LARGEST_REPLY_MIB).await?).unwrap_or_default();
         Err(Failure::Status(Box::new(Status { code: head.status.as_u16(), ..status })))
     }
 
@@ -138,6 +142,16 @@ impl Api {
         let text = format!("no answer within {}", Span(waited));
         *lock(&self.outage) = Some(text.clone());
         Failure::Other(text)
+    }
+}
+
+async fn collect(body: Body, most_mib: usize) -> Result<Bytes, Failure> {
+    match Limited::new(body, most_mib << 20).collect().await {
+        Ok(whole) => Ok(whole.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => {
+            Err(Failure::Other(format!("the answer is larger than {most_mib} MiB")))
+        }
+        Err(error) => Err(Failure::Other(chain(&*error))),
     }
 }
 
@@ -268,6 +282,13 @@ mod tests {
         let overload = failure(json!({"code": 429, "details": {"retryAfterSeconds": 1}}));
         assert!(matches!(budget.into(), ApiError::BudgetSpent(_)));
         assert!(matches!(overload.into(), ApiError::Failed(_)));
+    }
+
+    #[tokio::test]
+    async fn an_answer_past_the_limit_is_refused_by_its_size() {
+        assert_eq!(collect(vec![0; 1 << 20].into(), 1).await.unwrap().len(), 1 << 20);
+        let error = collect(vec![0; (1 << 20) + 1].into(), 1).await.unwrap_err();
+        assert_eq!(error.to_string(), "the answer is larger than 1 MiB");
     }
 
     #[test]

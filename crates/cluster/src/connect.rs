@@ -10,6 +10,8 @@ use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use crate::api::chain;
 use crate::proxy::{ProxyRules, client_through};
 
+const LARGEST_FILE_MIB: u64 = 16;
+
 /// Where the API server is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Connection {
@@ -27,6 +29,10 @@ pub struct ConnectError(pub(crate) String);
 impl Connection {
     pub(crate) async fn config(&self, setting: &str) -> Result<Config, ConnectError> {
         let mut config = match &self.kubeconfig {
+            Some(path) if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE_MIB << 20) => {
+                let path = path.display();
+                return Err(ConnectError(format!("{setting} {path}: the file is larger than {LARGEST_FILE_MIB} MiB")));
+            }
             Some(path) => from_file(path).await.map_err(|error| ConnectError(explain(setting, path, &error)))?,
             None => Config::incluster().map_err(|error| {
                 ConnectError(format!("no in-cluster credentials ({error}): outside a pod, pass {setting}=FILE"))

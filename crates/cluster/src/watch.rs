@@ -31,6 +31,7 @@ const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 /// A resumed watch first replays what was missed. It has caught up at its first pause, or after the longest replay.
 const REPLAY_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_REPLAY: Duration = Duration::from_secs(3);
+const LONGEST_EVENT_MIB: usize = 64;
 
 /// What to watch.
 #[derive(Clone)]
@@ -318,6 +319,10 @@ impl<T: From<(Kind, Change)>> Watch<T> {
     /// Applies each line that `data` completes, and keeps the rest in `unread`.
     async fn take(&mut self, unread: &mut Vec<u8>, data: &[u8]) -> Result<(), Failure> {
         for piece in data.split_inclusive(|byte| *byte == b'\n') {
+            if unread.len() + piece.len() > LONGEST_EVENT_MIB << 20 {
+                self.version = None;
+                return Err(Failure::Other(format!("an event of the watch is larger than {LONGEST_EVENT_MIB} MiB")));
+            }
             unread.extend_from_slice(piece);
             if piece.ends_with(b"\n") {
                 self.apply(&std::mem::take(unread)).await?;

@@ -1,6 +1,7 @@
 //! The file that `--config` names. The simulator's scenarios are read the same way, and have the same `budgets`.
 
 mod budgets;
+pub mod text;
 pub mod yaml;
 
 use std::path::Path;

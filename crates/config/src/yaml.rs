@@ -1,13 +1,11 @@
 //! Reads a YAML file that a person wrote. Each error has the file, the line and the fix.
 
-use std::fs;
-use std::io::Read;
+use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::{Error, Spanned};
 
-const MAX_BYTES: u64 = 1 << 20;
 /// How alike, from 0 to 1, a known word must be to be suggested.
 const LIKENESS: f64 = 0.8;
 
@@ -64,7 +62,7 @@ impl From<Error> for Flaw {
 }
 
 /// Names a word that is none of those known, and the nearest of them.
-pub(crate) fn unknown(what: &str, word: &str, known: &[&str]) -> String {
+pub fn unknown(what: &str, word: &str, known: &[&str]) -> String {
     let likeness = known.iter().map(|known| (strsim::jaro_winkler(&word.to_lowercase(), known), known));
     match likeness.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|(likeness, _)| *likeness >= LIKENESS) {
         Some((_, nearest)) => format!("unknown {what} {word:?}: did you mean `{nearest}`?"),
@@ -74,13 +72,14 @@ pub(crate) fn unknown(what: &str, word: &str, known: &[&str]) -> String {
 
 /// The file's text.
 pub fn load(path: &Path) -> Result<String, FileError> {
-    let refuse = |problem| Flaw(None, problem).in_file(&path.display().to_string());
-    let mut bytes = Vec::new();
-    let read = fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| refuse(format!("{error}: name a YAML file that can be read")))? as u64 > MAX_BYTES {
-        return Err(refuse("the file is larger than 1 MiB: shorten it".into()));
-    }
-    String::from_utf8(bytes).map_err(|_| refuse("the file is not in UTF-8: save it in that encoding".into()))
+    crate::text::read(path).map_err(|error| {
+        let fix = match error.kind() {
+            ErrorKind::FileTooLarge => "shorten it",
+            ErrorKind::InvalidData => "save it in that encoding",
+            _ => "name a YAML file that can be read",
+        };
+        Flaw(None, format!("{error}: {fix}")).in_file(&path.display().to_string())
+    })
 }
 
 /// Whether the text has a version, which must then be `known`. It is read first and alone, so that a later version's

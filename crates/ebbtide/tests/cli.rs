@@ -64,7 +64,12 @@ fn help_is_grouped_and_leaves_out_flags_with_no_effect() -> Result<()> {
 fn a_wrong_start_names_its_cause_and_fix() -> Result<()> {
     let setup = Setup::new()?;
     std::fs::write(setup.folder.path().join("typo.yaml"), "address: localhost:1\ntimeout: 5s\n")?;
+    std::fs::File::create(setup.folder.path().join("huge"))?.set_len(17 << 20)?;
+    std::fs::write(setup.folder.path().join("deep.yaml"), format!("x: {}{}", "[".repeat(64), "]".repeat(64)))?;
     for (flag, code, words) in [
+        ("--kubeconfig=huge", 1, "--kubeconfig huge: the file is larger than 16 MiB"),
+        ("--cloud-config=huge", 1, "--cloud-config huge: the file is larger than 1 MiB"),
+        ("--config=deep.yaml", 2, "deep.yaml:1: YAML document too large or too complex"),
         ("--scale-down-enable=false", 2, "did you mean --scale-down-enabled?"),
         ("--enable-provisioning-requests", 2, "--enable-provisioning-requests: \"true\" is not supported"),
         ("--cloud-provider=kwok", 1, "\"kwok\" is not supported: pass one of "),

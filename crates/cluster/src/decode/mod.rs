@@ -8,6 +8,7 @@ mod migration;
 mod needs;
 mod node;
 mod pod;
+mod priorities;
 mod protobuf;
 mod requests;
 mod selector;
@@ -70,7 +71,7 @@ pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
         Kind::StatefulSet | Kind::Job => workload::controller(json),
         Kind::PodDisruptionBudget => workload::budget(json),
         Kind::Namespace => workload::namespace(json),
-        Kind::PriorityConfig => workload::priority_config(json),
+        Kind::PriorityConfig => priorities::config(json),
         Kind::PersistentVolumeClaim => storage::claim(json),
         Kind::PersistentVolume => storage::volume(json),
         Kind::StorageClass => storage::class(json),

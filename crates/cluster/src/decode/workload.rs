@@ -1,14 +1,12 @@
-//! Controllers, disruption budgets, namespaces and the priority expander's ConfigMap.
-
-use std::collections::BTreeMap;
+//! Controllers, disruption budgets and namespaces.
 
 use ebbtide_core::model::{Budget, DaemonSet, Object, PodIdentity, TaintEffect, Toleration};
 
-use super::meta::{Meta, Wire};
+use super::meta::Wire;
 use super::needs::{PodSpec, Stage};
 use super::pod::PodStatus;
 use super::selector::{self, LabelSelector};
-use super::{Decoded, Malformed, mirror, requests};
+use super::{Decoded, mirror, requests};
 
 /// What the DaemonSet controller lets every one of its pods tolerate.
 const DAEMON_TOLERATIONS: [(&str, TaintEffect); 6] = [
@@ -38,15 +36,6 @@ mirror! {
     struct BudgetStatus {
         observed_generation: i64,
         disruptions_allowed: i32,
-    }
-
-    struct PriorityMap {
-        metadata: Meta,
-        data: PriorityData,
-    }
-
-    struct PriorityData {
-        priorities: String,
     }
 }
 
@@ -88,16 +77,4 @@ pub(super) fn budget(json: &[u8]) -> Decoded {
 pub(super) fn namespace(json: &[u8]) -> Decoded {
     let wire: Wire = serde_json::from_slice(json)?;
     Ok((wire.metadata.key(), Object::Namespace(wire.metadata.labels)))
-}
-
-pub(super) fn priority_config(json: &[u8]) -> Decoded {
-    const SHAPE: &str = "the key `priorities` must hold a YAML map from whole numbers to lists of patterns";
-    let map: PriorityMap = serde_json::from_slice(json)?;
-    let rules: BTreeMap<i64, Vec<String>> = serde_saphyr::from_str(&map.data.priorities).map_err(|error| {
-        Malformed(error.location().map_or_else(|| SHAPE.into(), |at| format!("{SHAPE}; see its line {}", at.line())))
-    })?;
-    if rules.is_empty() {
-        return Err(Malformed(SHAPE.into()));
-    }
-    Ok((map.metadata.key(), Object::PriorityConfig(rules.into_iter().collect())))
 }

@@ -57,6 +57,8 @@ fn other_ways_to_write_it_read_the_same() {
     ] {
         assert_eq!(load(&text), load(CLEAN), "{text}");
     }
+    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(load(utf16), load(CLEAN));
 }
 
 #[test]
@@ -91,7 +93,7 @@ fn a_mistake_is_named_with_its_line_and_its_fix() {
 #[test]
 fn a_file_that_is_too_large_or_not_utf8_is_refused() {
     assert!(load("#".repeat((1 << 20) + 1)).unwrap_err().contains("larger than 1 MiB"));
-    assert!(load(b"\xff\xfeb\0").unwrap_err().contains("not in UTF-8"));
+    assert!(load(b"# caf\xe9").unwrap_err().contains("not in UTF-8"));
     assert!(load(format!("budgets:\n{}", "- nodes: 1\n".repeat(201))).unwrap_err().contains(":202: there are more"));
     let window = "[Sun 02:00-06:00 Europe/Berlin";
     assert!(load(CLEAN.replace(window, &format!("{window}{}", ", Sat UTC".repeat(50)))).unwrap_err().contains("50"));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use http::Uri;
 
 use super::call::Service;
-use crate::shared::read_ini;
+use crate::shared::{last_value, read_ini};
 use crate::{Setup, SetupError};
 
 /// The prefixes of regions outside the commercial and GovCloud partitions, with their domains.
@@ -99,12 +99,13 @@ fn overrides(setup: &Setup) -> Result<BTreeMap<(String, String), Endpoint>, Setu
     for (title, section) in &read_ini(setup)? {
         let Some(title) = title.filter(|title| title.to_lowercase().starts_with("serviceoverride")) else { continue };
         let bad = |problem: String| SetupError(format!("--cloud-config: [{title}]: {problem}"));
-        let optional = |key: &str| {
-            let value = section.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)).map(|(_, value)| value.trim());
-            value.filter(|value| !value.is_empty()).map(str::to_owned)
-        };
+        let optional = |key: &str| last_value([section], key).map(str::to_owned);
         let required = |key: &str| optional(key).ok_or_else(|| bad(format!("{key} is missing")));
-        let (service, region) = (required("Service")?, required("Region")?);
+        let (service, region) = (required("Service")?.to_lowercase(), required("Region")?.to_lowercase());
+        // Other programs share the file, but a slip here would send calls to the public endpoint.
+        if Service::ALL.iter().all(|known| known.name() != service) || !is_region(&region) {
+            tracing::warn!("--cloud-config: [{title}] is unused: no call goes to {service:?} in {region:?}");
+        }
         let endpoint = Endpoint {
             url: base_url(&required("URL")?).map_err(|problem| bad(format!("URL {problem}")))?,
             signing_name: optional("SigningName").unwrap_or_else(|| service.clone()),

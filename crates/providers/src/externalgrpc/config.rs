@@ -1,20 +1,19 @@
 //! The cloud-config file.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use ebbtide_config::text;
+use ebbtide_config::yaml::Flaw;
 use ebbtide_core::model::parse_duration;
 use http::uri::Authority;
 use serde::Deserialize;
-use serde_saphyr::{Spanned, UserMessageFormatter};
+use serde_saphyr::Spanned;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(3600);
-const LARGEST_FILE_BYTES: u64 = 1 << 20;
 const SHAPE: &str = "write `address: \"HOST:PORT\"`, and optionally cert, key, cacert and grpc_timeout, one to a line";
 
 /// A cloud-config file that cannot be used.
@@ -35,7 +34,7 @@ type Value = Spanned<String>;
 /// A problem, and the line that it is on.
 type Fault = (Option<u64>, String);
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Keys {
     address: Option<Value>,
@@ -46,18 +45,8 @@ struct Keys {
 }
 
 pub(super) fn read(path: &Path) -> Result<Config, ConfigError> {
-    let bytes = read_file(path).map_err(|error| (None, format!("{error}: give the path of a readable YAML file")));
-    bytes.and_then(|bytes| parse(&bytes)).map_err(|(line, problem)| ConfigError { path: path.into(), line, problem })
-}
-
-fn read_file(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let length = File::open(path)?.take(LARGEST_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    if length as u64 > LARGEST_FILE_BYTES {
-        Err(std::io::Error::other("the file is larger than 1 MiB"))
-    } else {
-        Ok(bytes)
-    }
+    let text = text::read(path).map_err(|error| (None, format!("{error}: give the path of a readable YAML file")));
+    text.and_then(|text| parse(&text)).map_err(|(line, problem)| ConfigError { path: path.into(), line, problem })
 }
 
 fn fault(value: &Value, problem: impl Display) -> Fault {
@@ -69,11 +58,9 @@ fn given(value: &Option<Value>) -> Option<&Value> {
     value.as_ref().filter(|value| !value.value.trim().is_empty())
 }
 
-fn parse(bytes: &[u8]) -> Result<Config, Fault> {
-    let keys: Keys = serde_saphyr::from_reader(bytes).map_err(|error| {
-        let problem = error.without_snippet().render_with_formatter(&UserMessageFormatter);
-        (error.location().map(|at| at.line()), format!("{problem}: {SHAPE}"))
-    })?;
+fn parse(text: &str) -> Result<Config, Fault> {
+    let keys: Option<Keys> = serde_saphyr::from_str(text).map_err(Flaw::from).map_err(|Flaw(line, why)| (line, why))?;
+    let keys = keys.unwrap_or_default();
     let address = given(&keys.address).ok_or_else(|| (None, format!("there is no address: {SHAPE}")))?;
     let authority = authority(address)?;
     let deadline = given(&keys.grpc_timeout).map_or(Ok(DEFAULT_DEADLINE), deadline)?;
@@ -123,16 +110,16 @@ fn tls(cert: &Value, keys: &Keys, authority: &Authority) -> Result<ClientTlsConf
 }
 
 /// A file with no certificate would otherwise pass for an empty list of them, and fail only at the first call.
-fn pem(path: &Value, label: &str) -> Result<Vec<u8>, Fault> {
+fn pem(path: &Value, label: &str) -> Result<String, Fault> {
     if path.value.contains("-----BEGIN") {
         return Err(fault(path, "this is the content of a PEM file: save it, and give the file's path"));
     }
     let problem = |cause: &dyn Display| fault(path, format!("{:?}: {cause}: give the path of a PEM file", path.value));
-    let bytes = read_file(path.value.trim().as_ref()).map_err(|error| problem(&error))?;
-    if !String::from_utf8_lossy(&bytes).contains(&format!("{label}-----")) {
+    let text = text::read(path.value.trim()).map_err(|error| problem(&error))?;
+    if !text.contains(&format!("{label}-----")) {
         return Err(problem(&format!("it holds no {label}")));
     }
-    Ok(bytes)
+    Ok(text)
 }
 
 #[cfg(test)]
@@ -145,7 +132,7 @@ mod tests {
         for text in
             [clean.to_owned(), format!("\u{feff}{}", clean.replace('\n', "\r\n")), format!("{clean}cert: ''\nkey:\n")]
         {
-            let config = parse(text.as_bytes()).unwrap();
+            let config = parse(&text).unwrap();
             assert_eq!(
                 (config.endpoint.uri().to_string(), config.deadline.as_secs()),
                 ("http://cloud:8086/".into(), 7)
@@ -156,7 +143,7 @@ mod tests {
     #[test]
     fn each_mistake_is_named_with_its_line_and_fix() {
         for (text, line, words) in [
-            ("address: a:1\nadress: b:2\n", Some(2), "adress"),
+            ("address: a:1\nadress: b:2\n", Some(2), "did you mean `address`?"),
             ("\naddress: http://a:1\n", Some(2), "write HOST:PORT"),
             ("address: a\n", Some(1), "write HOST:PORT"),
             ("address: a:1\ngrpc_timeout: 5\n", Some(2), "is not a duration"),
@@ -165,7 +152,7 @@ mod tests {
             ("address: a:1\nkey: k\ncacert: ca\ncert: missing.pem\n", Some(4), "missing.pem"),
             ("grpc_timeout: 5s\n", None, "there is no address"),
         ] {
-            let (found_line, problem) = parse(text.as_bytes()).err().unwrap();
+            let (found_line, problem) = parse(text).err().unwrap();
             assert!(found_line == line && problem.contains(words), "{text:?}: line {found_line:?}: {problem}");
         }
     }

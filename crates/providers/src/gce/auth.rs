@@ -13,7 +13,7 @@ use serde::Deserialize;
 use tokio::sync::Mutex;
 
 use super::config::Config;
-use crate::shared::{Web, signing_context};
+use crate::shared::{Web, read_secret, signing_context};
 use crate::{Answer, Setup, SetupError};
 
 const SCOPE: &str = "https://www.googleapis.com/auth/compute";
@@ -90,7 +90,7 @@ impl Tokens {
         let source = match (&config.token_url, setup.env.get(KEY_VARIABLE)) {
             (Some(url), _) => Source::Broker { url: url.clone(), body: config.token_body.clone().into() },
             (None, Some(path)) => {
-                let text = std::fs::read(path).map_err(|error| error.to_string());
+                let text = ebbtide_config::text::read(path).map_err(|error| error.to_string());
                 text.and_then(|text| KeyFile::parse(&text))
                     .map_err(|why| SetupError(format!("{KEY_VARIABLE}={path}: {why}")))?;
                 Source::File(path.into())
@@ -140,7 +140,7 @@ impl Tokens {
     }
 
     async fn redeem(&self, path: &str) -> Result<Token, String> {
-        let text = tokio::fs::read(path).await.map_err(|error| format!("{path}: {error}"))?;
+        let text = read_secret(path).await.map_err(|error| format!("{path}: {error}"))?;
         let credential = match KeyFile::parse(&text)? {
             KeyFile::ServiceAccount { account, token_uri } => {
                 let signer = ServiceAccountTokenCredentialProvider::new(account).with_scope(SCOPE);
@@ -172,8 +172,8 @@ enum KeyFile {
 
 impl KeyFile {
     /// The parser's own message may quote the key.
-    fn parse(text: &[u8]) -> Result<Self, String> {
-        serde_json::from_slice(text).map_err(|_| {
+    fn parse(text: &str) -> Result<Self, String> {
+        serde_json::from_str(text).map_err(|_| {
             "it is not a whole JSON key of a service account, external account, impersonated account or user".into()
         })
     }

@@ -4,7 +4,7 @@ use ebbtide_core::model::GroupSpec;
 use regex_lite::Regex;
 
 use super::names::{Mig, is_name, is_project};
-use crate::shared::{read_escaped_ini, static_groups};
+use crate::shared::{ini_value, read_escaped_ini, static_groups};
 use crate::{Setup, SetupError};
 
 const DEFAULT_ENDPOINT: &str = "https://compute.googleapis.com/compute/v1";
@@ -32,14 +32,10 @@ pub struct Search {
 impl Config {
     pub fn read(setup: &Setup) -> Result<Self, SetupError> {
         let ini = read_escaped_ini(setup)?;
-        // Other programs share the file, so unknown keys are no error. Its format ignores the case of names.
-        let value = |key: &str, is_valid: fn(&str) -> bool, expected: &str| {
-            let global = ini.iter().filter(|(name, _)| name.is_some_and(|name| name.eq_ignore_ascii_case("global")));
-            let given = global.flat_map(|(_, pairs)| pairs.iter()).filter(|(name, _)| name.eq_ignore_ascii_case(key));
-            match given.map(|(_, value)| value).next_back().filter(|value| !value.is_empty()) {
-                Some(value) if !is_valid(value) => Err(SetupError(format!("--cloud-config: {key} is not {expected}"))),
-                value => Ok(value.map(String::from)),
-            }
+        // Other programs share the file, so unknown keys are no error.
+        let value = |key: &str, is_valid: fn(&str) -> bool, expected: &str| match ini_value(&ini, "global", key) {
+            Some(value) if !is_valid(value) => Err(SetupError(format!("--cloud-config: {key} is not {expected}"))),
+            value => Ok(value.map(String::from)),
         };
         let groups = static_groups(setup, |url| Ok(Mig::parse(url)?.id().to_string()))?;
         let named: Vec<_> =

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use ebbtide_config::yaml::unknown;
 use ebbtide_core::model::{GroupSpec, parse_duration};
 
 use super::discovery::Search;
@@ -12,6 +13,8 @@ use crate::shared::{read_ini, static_groups};
 use crate::{Env, Setup, SetupError};
 
 const REFRESH_INTERVAL: Duration = Duration::from_secs(60);
+const KEYS: [&str; 5] =
+    ["compartment-id", "region", "refresh-interval", "use-instance-principals", "use-non-member-annotation"];
 
 pub(super) struct Config {
     pub kind: PoolKind,
@@ -78,7 +81,9 @@ impl CloudConfig {
         let mut config = Self::default();
         for (section, keys) in &read_ini(setup)? {
             let is_global = section.is_some_and(|name| name.eq_ignore_ascii_case("global"));
-            for (key, value) in keys.iter().filter(|(_, value)| !value.is_empty()) {
+            for (key, value) in
+                keys.iter().map(|(key, value)| (key, value.trim())).filter(|(_, value)| !value.is_empty())
+            {
                 let taken = if is_global { config.set(key, value) } else { Err("it belongs under [Global]".into()) };
                 taken.map_err(|why| SetupError(format!("--cloud-config: {key}: {why}")))?;
             }
@@ -91,10 +96,10 @@ impl CloudConfig {
             "compartment-id" => self.compartment = Some(Ocid::compartment(value)?),
             "region" => self.region = Some(value.into()),
             "refresh-interval" => self.refresh_interval = Some(duration(value)?),
-            "use-instance-principals" => self.use_instance_principals = boolean(value)?,
+            "use-instance-principals" => self.use_instance_principals = switch(value)?,
             // Upstream marks outsiders to spare itself a search. Here only a pool's listing makes a member.
-            "use-non-member-annotation" => _ = boolean(value)?,
-            _ => return Err("no such key".into()),
+            "use-non-member-annotation" => _ = switch(value)?,
+            _ => return Err(unknown("key", key, &KEYS)),
         }
         Ok(())
     }
@@ -111,6 +116,15 @@ pub(super) fn variable<T>(
 
 pub(super) fn boolean(text: &str) -> Result<bool, String> {
     text.to_ascii_lowercase().parse().map_err(|_| format!("{text:?} is neither true nor false"))
+}
+
+/// The file has more ways to say it than a variable.
+fn switch(text: &str) -> Result<bool, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "yes" | "on" | "1" => Ok(true),
+        "no" | "off" | "0" => Ok(false),
+        _ => boolean(text),
+    }
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

@@ -2,6 +2,8 @@
 
 mod blueprint;
 #[cfg(feature = "web")]
+mod files;
+#[cfg(feature = "web")]
 mod ini_file;
 mod pace;
 #[cfg(feature = "rsa")]
@@ -18,7 +20,9 @@ mod web;
 
 pub use blueprint::{Blueprint, GPU, parse_taint, with_options};
 #[cfg(feature = "web")]
-pub use ini_file::{read_escaped_ini, read_ini};
+pub use files::read_secret;
+#[cfg(feature = "web")]
+pub use ini_file::{ini_value, last_value, load_ini, read_escaped_ini, read_ini};
 pub use pace::Pace;
 #[cfg(feature = "rsa")]
 pub use rsa::RsaKey;

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use reqsign_core::crypto::CryptoProvider;
 use reqsign_core::{Context, Error, FileRead, HttpSend, Result, StaticEnv};
 
-use super::Web;
+use super::{Web, read_secret};
 use crate::Setup;
 
 /// A context that sees only the given environment, and runs no commands.
@@ -27,7 +27,7 @@ struct Host;
 
 impl FileRead for Host {
     async fn file_read(&self, path: &str) -> Result<Vec<u8>> {
-        tokio::fs::read(path).await.map_err(|error| Error::config_invalid(format!("{path}: {error}")))
+        read_secret(path).await.map(Vec::from).map_err(|error| Error::config_invalid(format!("{path}: {error}")))
     }
 }
 

@@ -102,6 +102,35 @@ fn a_backslash_escapes_only_where_the_format_says_so() {
     assert!(read_ini(&Setup::default()).unwrap().section(Some("s")).is_none());
 }
 
+#[test]
+fn an_ini_file_reads_the_same_however_it_was_saved() {
+    const CLEAN: &str = "[global]\nproject-id = shop\nzone = b\n";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let read = |bytes: &[u8]| {
+        std::fs::write(&file, bytes).unwrap();
+        let value = |ini: &_, key| ini_value(ini, "global", key).unwrap_or_default().to_owned();
+        load_ini(file.path()).map(|ini| format!("{} {}", value(&ini, "project-id"), value(&ini, "zone")))
+    };
+    for text in [
+        format!("\u{feff}{}", CLEAN.replace('\n', " \t\r\n  ")),
+        format!("# a note\n{CLEAN}").replace('\n', "\r"),
+        CLEAN.replace("global", " Global ").replace("project-id", "PROJECT-ID"),
+        CLEAN.replace("shop", "\"shop\"").replace("b\n", "\" b \""),
+        CLEAN.replace('\n', " ; it's a note\n"),
+        CLEAN.replace("shop", "\"shop\"\t# a note"),
+        CLEAN.replace('\n', "\n  # an indented note\n"),
+        CLEAN.replace('\n', "\nmultizone ; a bare switch\n"),
+        CLEAN.replace("shop", "sh\\\r\nop"),
+        format!("[global]\nzone = overridden\n{CLEAN}[other]\nzone = c\n"),
+    ] {
+        assert_eq!(read(text.as_bytes()).as_deref(), Ok("shop b"), "{text:?}");
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_eq!(read(&utf16).as_deref(), Ok("shop b"));
+    assert!(read(CLEAN.replace("id = ", "id ").as_bytes()).unwrap_err().starts_with("line 2 is not a setting"));
+    assert!(read(&vec![b'#'; (1 << 20) + 1]).unwrap_err().contains("larger than 1 MiB"));
+}
+
 #[derive(Clone, Default)]
 struct Log(Arc<Mutex<Vec<u8>>>);
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use ebbtide_core::protocol::CloudError;
-use http_body_util::{BodyExt, Limited};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy};
 
 use crate::{Answer, Setup, SetupError};
@@ -56,7 +56,10 @@ impl Web {
         let response = self.0.execute(request.try_into().map_err(failed)?).await.map_err(failed)?;
         let (head, body) = http::Response::from(response).into_parts();
         let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
-        let body = body.map_err(|error| CloudError::Unknown(format!("{host}: the reply was cut off: {error}")))?;
+        let body = body.map_err(|error| match error.is::<LengthLimitError>() {
+            true => CloudError::Unknown(format!("{host}: the reply is larger than {} MiB", MAX_REPLY_BYTES >> 20)),
+            false => CloudError::Unknown(format!("{host}: the reply was cut off: {error}")),
+        })?;
         Ok(http::Response::from_parts(head, body.to_bytes()))
     }
 }

@@ -17,7 +17,7 @@ impl TryFrom<String> for Time {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let duration = parse_duration(&text).map_err(|error| error.to_string())?;
+        let duration = parse_duration(text.trim()).map_err(|error| error.to_string())?;
         if duration > LONGEST { Err(format!("{text:?} is too long: write 168h or less")) } else { Ok(Self(duration)) }
     }
 }
@@ -31,7 +31,7 @@ impl TryFrom<String> for Moment {
 
     fn try_from(text: String) -> Result<Self, String> {
         let in_range = |at: &jiff::Timestamp| (2000..2100).contains(&jiff::tz::Offset::UTC.to_datetime(*at).year());
-        let moment = text.parse().ok().filter(in_range).map(|at| Self(Timestamp(at.as_millisecond())));
+        let moment = text.trim().parse().ok().filter(in_range).map(|at| Self(Timestamp(at.as_millisecond())));
         moment.ok_or_else(|| format!("{text:?} is not a time of this century: write one such as 2027-03-28T00:30:00Z"))
     }
 }
@@ -45,7 +45,7 @@ impl TryFrom<String> for Cpu {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        parse_millis(&text).map(Self).map_err(|error| error.to_string())
+        parse_millis(text.trim()).map(Self).map_err(|error| error.to_string())
     }
 }
 
@@ -58,7 +58,7 @@ impl TryFrom<String> for Memory {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        parse_units(&text).map(Self).map_err(|error| error.to_string())
+        parse_units(text.trim()).map(Self).map_err(|error| error.to_string())
     }
 }
 

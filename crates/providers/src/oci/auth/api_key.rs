@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use ini::Ini;
+use ebbtide_config::text;
 
 use super::Pass;
 use super::signer::{Key, Signer};
 use crate::oci::config::CloudConfig;
 use crate::oci::ocid::Ocid;
 use crate::oci::region::Region;
+use crate::shared::{ini_value, load_ini};
 use crate::{Env, SetupError};
 
 /// Each setting's name in the file, and as one of Terraform's variables.
@@ -49,11 +50,8 @@ impl ApiKey {
             return self.pass(settings);
         };
         let in_file = |why: String| format!("{}: {why}", path.display());
-        let ini = Ini::load_from_file_noescape(path).map_err(|error| in_file(error.to_string()))?;
-        let setting = |name| {
-            let value = ini.get_from(Some("DEFAULT"), name).filter(|value| !value.is_empty());
-            value.ok_or(format!("the profile DEFAULT has no {name}"))
-        };
+        let ini = load_ini(path).map_err(in_file)?;
+        let setting = |name| ini_value(&ini, "DEFAULT", name).ok_or(format!("the profile DEFAULT has no {name}"));
         self.pass(SETTINGS.map(|(name, _)| setting(name))).map_err(in_file)
     }
 
@@ -70,7 +68,7 @@ impl ApiKey {
             (Some(rest), Some(home)) => Path::new(home).join(rest),
             _ => key_file.into(),
         };
-        let key = std::fs::read(&path).map_err(|error| error.to_string()).and_then(|text| Key::from_pem(&text));
+        let key = text::read(&path).map_err(|error| error.to_string()).and_then(|text| Key::from_pem(text.as_bytes()));
         let key = key.map_err(|why| format!("the key {}: {why}", path.display()))?;
         Ok(Pass { signer: Signer::new(key, format!("{tenancy}/{user}/{fingerprint}")), region, expires: None })
     }

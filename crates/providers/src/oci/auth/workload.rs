@@ -12,7 +12,7 @@ use super::signer::Key;
 use super::{Pass, exchange};
 use crate::oci::config::variable;
 use crate::oci::region::Region;
-use crate::shared::Web;
+use crate::shared::{Web, read_secret};
 use crate::{Setup, SetupError};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -51,14 +51,15 @@ impl WorkloadIdentity {
 
     fn web(&self) -> Result<Web, String> {
         let unusable = |why: String| format!("the cluster's certificate {}: {why}", self.authority_file.display());
-        let certificates = std::fs::read(&self.authority_file).map_err(|error| unusable(error.to_string()))?;
-        Web::in_cluster(&self.setup, &certificates).map_err(|error| unusable(error.0))
+        let certificates =
+            ebbtide_config::text::read(&self.authority_file).map_err(|error| unusable(error.to_string()))?;
+        Web::in_cluster(&self.setup, certificates.as_bytes()).map_err(|error| unusable(error.0))
     }
 
     /// The kubelet rotates the service account's token and the cluster's certificate, so each session reads them afresh.
     pub async fn fetch(&self) -> Result<Pass, String> {
         let unusable = |why: String| format!("{}: {why}", self.token_file.display());
-        let token = tokio::fs::read_to_string(&self.token_file).await.map_err(|error| unusable(error.to_string()))?;
+        let token = read_secret(&self.token_file).await.map_err(|error| unusable(error.to_string()))?;
         let bearer = HeaderValue::try_from(format!("Bearer {}", token.trim()));
         let mut bearer = bearer.map_err(|_| unusable("it holds no token".into()))?;
         bearer.set_sensitive(true);

@@ -91,7 +91,7 @@ async fn a_service_override_outranks_the_environment_in_its_own_region() {
     let (cloud, decoy) = (cloud_with(&["a"]).await, cloud_with(&[]).await);
     let section = |number, region, url| {
         format!(
-            "[ServiceOverride \"{number}\"]\nService=autoscaling\nRegion={region}\nurl={url}/\nSigningRegion=us-east-1\n"
+            "[ServiceOverride \"{number}\"]\nService=AutoScaling\nRegion={region}\nurl={url}/\nSigningRegion=us-east-1\n"
         )
     };
     let file = NamedTempFile::new().unwrap();

@@ -80,14 +80,14 @@ async fn the_cloud_config_names_the_compartment_of_members_unless_the_variable_d
     let (cloud, pool) = running::<false>(1).await;
     let file = cloud.config_file().with_file_name("cloud.ini");
     let with_file = |setup| Setup { cloud_config: Some(file.clone()), ..setup };
-    let text = "[Global]\ncompartment-id = ocid1.compartment.oc1..other\nuse-non-member-annotation = true\n";
+    let text = "[Global]\ncompartment-id = ocid1.compartment.oc1..other\nuse-non-member-annotation = Yes\n";
     std::fs::write(&file, text).unwrap();
     assert!(open(&with_file(setup(&cloud))).read_group(&pool).await.is_err());
     assert!(cloud.gate().journal().pop().unwrap().request.uri().to_string().contains("oc1..other"));
     let chosen = with_file(setup_with(&cloud, [("OCI_COMPARTMENT_ID", COMPARTMENT)]));
     assert_eq!(open(&chosen).read_group(&pool).await.unwrap().members.len(), 1);
 
-    for (text, words) in [("[Global]\nregoin = x", "regoin: no such key"), ("region = x", "under [Global]")] {
+    for (text, words) in [("[Global]\nregoin = x", "did you mean `region`?"), ("region = x", "under [Global]")] {
         std::fs::write(&file, text).unwrap();
         assert_refused(&chosen, words);
     }
