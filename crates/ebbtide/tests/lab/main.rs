@@ -6,6 +6,8 @@ mod chart;
 mod claudie;
 #[cfg(feature = "clusterapi")]
 mod clusterapi;
+#[cfg(all(feature = "aws", feature = "clusterapi", feature = "gce", feature = "mcm", feature = "oci"))]
+mod command_lines;
 mod crashes;
 mod daemon;
 #[cfg(feature = "mcm")]

@@ -1,6 +1,6 @@
 //! On Gardener. Each group is one case, so that all of them share a control plane.
 
-mod shoot;
+pub mod shoot;
 
 use anyhow::Result;
 use ebbtide_lab::cloud::Group;

@@ -18,7 +18,7 @@ const MANAGER: &str = "machine-controller-manager";
 const LAG: Duration = Duration::from_millis(700);
 
 /// All but the addresses and the groups.
-const GARDENERS_FLAGS: &str = "--stderrthreshold=info --skip-nodes-with-system-pods=false \
+pub const GARDENERS_FLAGS: &str = "--stderrthreshold=info --skip-nodes-with-system-pods=false \
     --skip-nodes-with-local-storage=false --expendable-pods-priority-cutoff=-10 --balance-similar-node-groups=true \
     --ignore-taint=node.gardener.cloud/critical-components-not-ready --expander=priority,least-waste \
     --max-graceful-termination-sec=600 --max-node-provision-time=20m0s --scale-down-utilization-threshold=0.500000 \
