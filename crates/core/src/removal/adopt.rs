@@ -1,6 +1,6 @@
 //! Removals that this process did not decide: a predecessor's, the cloud's own, and marks of unknown origin.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::drain::Drain;
@@ -63,11 +63,15 @@ impl Removals {
         let is_free = |node: &&Node| !followed.contains(&node.uid) && !self.done_with.contains(&node.uid);
         let marked: Vec<Node> = cx.cluster.marked_nodes().filter(is_free).cloned().collect();
         // A leaving taint that was there before we led is a predecessor's. One that comes later is a live rival's.
-        let leftovers = self.leftovers.get_or_insert_with(|| marked.iter().map(|node| node.uid.clone()).collect());
-        leftovers.retain(|uid| marked.iter().any(|node| node.uid == *uid));
+        // Followed nodes count too: upstream may have tainted one since a removal of ours was left on it.
+        let tainted =
+            cx.cluster.marked_nodes().filter_map(|it| Some((it.uid.clone(), marks::leaving_taint(it)?.clone())));
+        let tainted: BTreeMap<_, _> = tainted.collect();
+        let leftovers = self.leftovers.get_or_insert_with(|| tainted.clone());
+        leftovers.retain(|uid, value| tainted.get(uid) == Some(value));
         let leftovers = leftovers.clone();
         for node in &marked {
-            if let Some(case) = self.case_for_marks(node, leftovers.contains(&node.uid), cx) {
+            if let Some(case) = self.case_for_marks(node, leftovers.contains_key(&node.uid), cx) {
                 self.resume(case, cx);
             }
         }

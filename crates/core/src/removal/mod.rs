@@ -33,7 +33,7 @@ mod underway;
 mod verdict;
 mod vigil;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::{HashMap, HashSet};
 
@@ -43,7 +43,8 @@ pub(crate) use self::storage::mark as storage_mark;
 use crate::Identity;
 use crate::ledger::Ledger;
 use crate::model::{
-    Aftermath, Cluster, Fleet, GroupId, MachineId, MachineState, Manners, NodeUid, RemovalId, StorageNode, Timestamp,
+    Aftermath, Cluster, Fleet, GroupId, MachineId, MachineState, Manners, NodeUid, RemovalId, StorageNode, Text,
+    Timestamp,
 };
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
@@ -194,8 +195,8 @@ impl Removal {
 pub(crate) struct Removals {
     all: Vec<Removal>,
     begun: u64,
-    /// The Nodes that had marks when this process first looked.
-    leftovers: Option<BTreeSet<NodeUid>>,
+    /// The value of each leaving taint that has been there since this process first looked.
+    leftovers: Option<BTreeMap<NodeUid, Text>>,
     /// The groups that have been searched for a predecessor's marks with the provider.
     searched: BTreeSet<GroupId>,
     /// The Nodes that a single pass is done with, whatever marks they keep.

@@ -40,4 +40,5 @@ mod storage_plans;
 mod storage_records;
 mod successors;
 mod templates;
+mod upstream;
 mod vigil;
