@@ -46,6 +46,11 @@ impl Leadership {
         Self(Arc::new(Mutex::new(Term::Unlimited)))
     }
 
+    /// For a process that must write nothing.
+    pub fn denied() -> Self {
+        Self(Arc::new(Mutex::new(Term::Over)))
+    }
+
     fn until(end: Instant) -> Self {
         Self(Arc::new(Mutex::new(Term::Until(end))))
     }

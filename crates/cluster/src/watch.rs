@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Change, Kind};
+use ebbtide_core::model::{Change, Kind, ObjectKey};
 use http::StatusCode;
 use http_body_util::BodyExt;
 use serde::Deserialize;
@@ -42,6 +42,8 @@ pub struct Watches {
     pub machine_ids: MachineIds,
     /// The namespace of the priority expander's ConfigMap, if that is wanted.
     pub priority_namespace: Option<String>,
+    /// The ConfigMap in which people give instructions, if that is wanted.
+    pub control_map: Option<ObjectKey>,
     /// Whether Longhorn is watched while it is installed.
     pub longhorn: bool,
 }
@@ -82,6 +84,10 @@ impl Watches {
                 path: format!("{group}/namespaces/{}/{resource}", escape(self.priority_namespace.as_ref()?)),
                 fields: format!("metadata.name={PRIORITY_CONFIG_MAP}"),
             },
+            Kind::Control => self.control_map.as_ref().map(|key| Collection {
+                path: format!("{group}/namespaces/{}/{resource}", escape(&key.namespace)),
+                fields: format!("metadata.name={}", key.name),
+            })?,
             _ if kind.is_storage() && !self.longhorn => return None,
             _ => Collection { path: format!("{group}/{resource}"), fields: String::new() },
         })
@@ -109,7 +115,7 @@ pub(crate) fn resource(kind: Kind) -> (&'static str, &'static str) {
         Kind::CsiDriver => (STORAGE, "csidrivers"),
         Kind::CsiStorageCapacity => (STORAGE, "csistoragecapacities"),
         Kind::VolumeAttachment => (STORAGE, "volumeattachments"),
-        Kind::PriorityConfig => (CORE, "configmaps"),
+        Kind::PriorityConfig | Kind::Control => (CORE, "configmaps"),
         Kind::StorageNode => (longhorn::API, "nodes"),
         Kind::VolumeCopy => (longhorn::API, "replicas"),
         Kind::ReplicatedVolume => (longhorn::API, "volumes"),
@@ -224,6 +230,9 @@ impl<T: From<(Kind, Change)>> Watch<T> {
         if self.kind.is_storage() {
             // The engine says so once for all four kinds, with what follows from it.
             self.send(Change::Denied(longhorn::needs(verb, self.kind))).await;
+        } else if self.kind == Kind::Control {
+            tracing::warn!(%failure, "cannot {verb} the control ConfigMap; `pause`, `remove` and the like are not heard");
+            self.send(Change::Unavailable).await;
         } else {
             tracing::warn!(%failure, "cannot {verb} {}; going on without them until that is possible", self.name());
             self.send(Change::Unavailable).await;

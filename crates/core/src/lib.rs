@@ -8,6 +8,7 @@
 //! | [`model`], [`settings`] | Ids, amounts, pods and nodes; the indexed cluster; the groups |
 //! | [`fit`] | The scheduler's filters |
 //! | [`reason`], [`notice`], [`status`] | Why things happen, as values |
+//! | [`view`] | The same in words, as people and programs are shown it |
 //! | `plan` | What to add, remove and repair |
 //! | [`protocol`], `outbox`, `ledger` | Requests and replies, and the state that outlives the process |
 //! | `removal` | The one path by which a machine goes |
@@ -27,6 +28,7 @@ pub mod settings;
 pub mod status;
 #[cfg(test)]
 mod testing;
+pub mod view;
 
 pub use engine::{Engine, Output};
 pub use model::Identity;

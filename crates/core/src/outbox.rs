@@ -20,6 +20,8 @@ pub(crate) struct Outbox {
     pub effects: Vec<Effect>,
     pub notices: Vec<Notice>,
     pub wake_at: Option<Timestamp>,
+    /// Nothing that could change anything gets out.
+    is_dry: bool,
     issued: u64,
     outstanding: HashSet<Ticket>,
     replies: HashMap<Ticket, Reply>,
@@ -28,11 +30,18 @@ pub(crate) struct Outbox {
 }
 
 impl Outbox {
+    pub fn new(is_dry: bool) -> Self {
+        Self { is_dry, ..Self::default() }
+    }
+
+    /// A dry engine's write is never sent and never answered. Nothing in it asks for one, so this is a second lock.
     pub fn send(&mut self, request: impl Into<Request>) -> Ticket {
         self.issued += 1;
-        let ticket = Ticket(self.issued);
+        let (ticket, request) = (Ticket(self.issued), request.into());
         self.outstanding.insert(ticket);
-        self.effects.push(Effect { ticket, request: request.into() });
+        if !(self.is_dry && request.is_write()) {
+            self.effects.push(Effect { ticket, request });
+        }
         ticket
     }
 
@@ -137,5 +146,22 @@ impl Errand {
     pub fn rest(&mut self, out: &mut Outbox, pause: Duration) {
         self.not_before = out.now + pause;
         out.reached(self.not_before);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::{CloudRequest, ClusterRequest};
+
+    #[test]
+    fn a_dry_outbox_lets_only_reads_out() {
+        for (is_dry, sent) in [(false, 3), (true, 1)] {
+            let mut out = Outbox::new(is_dry);
+            out.send(CloudRequest::Resize { group: "a".into(), from: 0, to: 1, start_by: Timestamp(0) });
+            out.send(ClusterRequest::WriteLedger { expected: None, text: String::new() });
+            out.send(CloudRequest::ListGroups);
+            assert_eq!(out.effects.len(), sent);
+        }
     }
 }

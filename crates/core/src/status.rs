@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{GroupId, NodeName, Resources, Text, Timestamp};
 use crate::notice::Leaver;
-use crate::reason::{Brake, Keep, Phase, Skip, Stuck};
+use crate::reason::{Brake, Keep, Phase, Skip, Stuck, Tally};
 
 /// Nodes and machines by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,6 +73,10 @@ pub struct GroupStatus {
     pub fault: Option<String>,
     /// Whether its removals are halted, since one hit the wrong machine.
     pub halted: bool,
+    /// Whether a person has paused it.
+    pub paused: bool,
+    /// The nodes that a dry run would add to it now.
+    pub advised: u32,
     /// Machines that are asked for and that pods cannot use yet.
     pub arriving: u32,
     /// Its backoff, while that lasts.
@@ -139,6 +143,8 @@ pub struct Status {
     pub pass_is_over: bool,
     /// How many marks and removals a release that is over could not clear.
     pub left_behind: u32,
+    /// How a dry run compares with the autoscaler in charge.
+    pub comparison: Option<Tally>,
     /// The removals under way. Always up to date.
     pub removals: Vec<RemovalStatus>,
 }

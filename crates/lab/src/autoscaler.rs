@@ -42,6 +42,7 @@ pub struct Autoscaler {
     http: kube::Client,
     workdir: Arc<Workdir>,
     _port: Port,
+    inspect: Port,
 }
 
 impl Autoscaler {
@@ -63,13 +64,25 @@ impl Autoscaler {
         if flags.first().is_none_or(|command| command != "reap") {
             flags.push(format!("--address={}", port.address()));
         }
+        let inspect = Port::reserve()?;
+        let is_upstream = binary.file_name().is_some_and(|name| name.to_string_lossy().contains("cluster-autoscaler"));
+        let has_own = |flag: &String| flag.starts_with("--inspect-address") || flag == "reap";
+        if !is_upstream && !flags.iter().any(has_own) {
+            flags.push(format!("--inspect-address={}", inspect.address()));
+        }
         let http = plain_client(kube::Config::new(format!("http://{}", port.address()).parse()?))?;
         Ok(Self {
             process: Process::spawn_with(workdir, name, binary, &flags, env)?.into(),
             http,
             workdir: workdir.clone(),
             _port: port,
+            inspect,
         })
+    }
+
+    /// Where it answers `status` and `explain`, as `--server` takes it.
+    pub fn inspect_url(&self) -> String {
+        format!("http://{}", self.inspect.address())
     }
 
     /// Waits for a condition, and fails at once if the process ends first.

@@ -48,7 +48,9 @@ impl Dispatcher {
             CloudRequest::Resize { group, from, to, .. } => {
                 Reply::Resized(within(self.provider.call_deadline(), self.provider.resize(&group, from, to)).await)
             }
-            CloudRequest::Remove { start_by, .. } if is_late(start_by) => Reply::Step(Err(too_late())),
+            CloudRequest::Remove { step, start_by, .. } if step.is_write() && is_late(start_by) => {
+                Reply::Step(Err(too_late()))
+            }
             CloudRequest::Remove { step, target, .. } => Reply::Step(self.take(step, &target).await),
         }
     }

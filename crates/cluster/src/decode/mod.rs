@@ -1,6 +1,7 @@
 //! JSON to model values. Each kind has a slim mirror of the few fields that decisions use; the rest is skipped unread.
 
 mod amounts;
+mod control;
 mod flap;
 mod longhorn;
 mod meta;
@@ -72,6 +73,7 @@ pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
         Kind::PodDisruptionBudget => workload::budget(json),
         Kind::Namespace => workload::namespace(json),
         Kind::PriorityConfig => priorities::config(json),
+        Kind::Control => control::config(json),
         Kind::PersistentVolumeClaim => storage::claim(json),
         Kind::PersistentVolume => storage::volume(json),
         Kind::StorageClass => storage::class(json),

@@ -138,9 +138,14 @@ async fn a_kind_that_was_watched_counts_as_forbidden_only_after_several_refusals
     plane.install_own_crds(&["Node", "Replica", "Volume", "Setting"].map(crd)).await?;
     let proxy = Proxy::start(plane, User::Admin).await?;
     let (sender, mut changes) = mpsc::channel(8);
-    let _tasks =
-        Watches { api: connect(&proxy).await?, machine_ids: machine_ids(), priority_namespace: None, longhorn: true }
-            .start(&sender);
+    let _tasks = Watches {
+        api: connect(&proxy).await?,
+        machine_ids: machine_ids(),
+        priority_namespace: None,
+        control_map: None,
+        longhorn: true,
+    }
+    .start(&sender);
     until_synced(&mut changes, Kind::VolumeCopy).await?;
     let mut until = async |wanted: Kind, is_wanted: fn(&Change) -> bool| loop {
         let (kind, change) = tokio::time::timeout(PATIENCE, changes.recv()).await?.context("the watches ended")?;
@@ -187,9 +192,14 @@ async fn pods_read_the_same_from_the_cache_as_from_json(plane: &ControlPlane) ->
     let lists = || Requests::matching(|request| !request.is_watch && request.path == "/api/v1/pods");
     proxy.inject(lists().nth(2), Interference::Hold);
     let (sender, mut changes) = mpsc::channel(8);
-    let _tasks =
-        Watches { api: connect(&proxy).await?, machine_ids: machine_ids(), priority_namespace: None, longhorn: false }
-            .start(&sender);
+    let _tasks = Watches {
+        api: connect(&proxy).await?,
+        machine_ids: machine_ids(),
+        priority_namespace: None,
+        control_map: None,
+        longhorn: false,
+    }
+    .start(&sender);
     let seen = until_synced(&mut changes, Kind::Pod).await?;
     assert_eq!(seen.len(), 1 + expected.len());
     expected.iter().for_each(|pod| assert!(seen.contains(pod), "{pod:#?} is not among {seen:#?}"));
@@ -204,9 +214,14 @@ async fn a_watch_pages_resumes_and_lists_again(plane: &ControlPlane, proxy: &Pro
     let node_watches = || Requests::matching(|request| request.is_watch && request.path == NODES);
     let outage = proxy.inject(node_watches(), Interference::Fail(StatusCode::SERVICE_UNAVAILABLE));
     let (sender, mut changes) = mpsc::channel(8);
-    let _tasks =
-        Watches { api: connect(proxy).await?, machine_ids: machine_ids(), priority_namespace: None, longhorn: false }
-            .start(&sender);
+    let _tasks = Watches {
+        api: connect(proxy).await?,
+        machine_ids: machine_ids(),
+        priority_namespace: None,
+        control_map: None,
+        longhorn: false,
+    }
+    .start(&sender);
     let listed = until_synced(&mut changes, Kind::Node).await?;
     assert_eq!((&listed[0], listed.len()), (&Change::Listing, 1 + MORE_THAN_A_PAGE));
 

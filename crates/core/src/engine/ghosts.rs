@@ -93,7 +93,10 @@ fn unlisted(node: &Node, exam: Exam, underway: &Underway) -> Option<Leaver> {
 
 fn objection(node: &Node, leaver: &Leaver, cluster: &Cluster, exam: Exam) -> Option<Keep> {
     let is_claimed = node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some();
+    let is_paused = exam.fleet.groups.get(&leaver.group).is_some_and(|group| group.memory.pause.is_some());
     (exam.exemption(Class::Ghost, node, &[]).map(Keep::Spared))
+        .or(is_paused.then_some(Keep::Paused))
+        .or(exam.fleet.wishes.cancelled.get(&node.uid).copied().map(Keep::Cancelled))
         .or(is_claimed.then_some(Keep::ForeignRemoval))
         .or((cluster.nodes_of(&leaver.machine).count() > 1).then_some(Keep::IdentityInDoubt))
 }

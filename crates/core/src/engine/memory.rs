@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Identity;
-use crate::model::{Fleet, GroupId, GroupMemory, InstanceId, OwnerId, ResizeStage, Timestamp};
+use crate::model::{Fleet, GroupId, GroupMemory, InstanceId, Moment, OwnerId, ResizeStage, Timestamp};
 use crate::removal::record::{self, Entry, Illegible, SHELF_LIFE, VERSION};
 use crate::settings::Settings;
+use crate::view::LedgerView;
 
 /// A ConfigMap holds 1 MiB, the status included.
 const MAX_BYTES: usize = 700 << 10;
@@ -94,6 +95,7 @@ impl Memory {
                     learned: group.learned.take(),
                     lists_states: group.lists_states,
                     halt: group.halt.take(),
+                    written_off: std::mem::take(&mut group.written_off),
                     reaps: std::mem::take(&mut group.reaps),
                     ..Default::default()
                 };
@@ -125,6 +127,19 @@ impl Memory {
             }
             group.memory = memory;
         }
+    }
+}
+
+impl LedgerView {
+    /// Reads the ledger for a person, whoever wrote it and however long ago.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let Memory { owner, saved_at, removals, groups, .. } = record::parse(text).map_err(|why| why.to_string())?;
+        Ok(Self {
+            owner,
+            saved_at: Moment(saved_at),
+            removals: removals.into_iter().map(Into::into).collect(),
+            halts: groups.into_iter().filter_map(|(id, memory)| Some((id, memory.halt?.removal))).collect(),
+        })
     }
 }
 

@@ -2,10 +2,15 @@
 
 mod agenda;
 mod candidates;
+mod compare;
+mod explain;
 mod flaps;
 mod ghosts;
+mod inspect;
 mod leftovers;
 mod memory;
+mod obey;
+mod outlook;
 mod reader;
 mod reaper;
 mod release;
@@ -78,6 +83,9 @@ pub struct Engine {
     soft_taints: candidates::SoftTaints,
     leftovers: leftovers::Leftovers,
     storage: storage::StorageChores,
+    obedience: obey::Obedience,
+    outlook: outlook::Outlook,
+    comparison: compare::Comparison,
     hints: Hints,
     rechecks: Rechecks,
     agenda: Agenda,
@@ -102,7 +110,7 @@ impl Engine {
             rng: ChaCha8Rng::seed_from_u64(seed),
             cluster: Cluster::new(settings.expendable_cutoff),
             fleet: Fleet::default(),
-            ledger: Ledger::new(identity.instance.clone(), settings.write_ledger),
+            ledger: Ledger::new(identity.instance.clone(), settings.write_ledger && !settings.mode.is_dry()),
             inheritance: None,
             saved: None,
             reader: Default::default(),
@@ -113,10 +121,13 @@ impl Engine {
             soft_taints: Default::default(),
             leftovers: Default::default(),
             storage: Default::default(),
+            obedience: Default::default(),
+            outlook: Default::default(),
+            comparison: Default::default(),
             hints: Hints::default(),
             rechecks: Rechecks::default(),
             agenda: Agenda::default(),
-            out: Outbox::default(),
+            out: Outbox::new(settings.mode.is_dry()),
             status: Status::default(),
             status_is_unsaved: false,
             next_tick: now,
@@ -131,6 +142,9 @@ impl Engine {
 
     /// Takes in one watch event.
     pub fn observe(&mut self, now: Timestamp, kind: Kind, change: Change) {
+        if let (Change::Put(_, Object::Node(node)), Mode::Advisory) = (&change, self.settings.mode) {
+            self.compare_node(node, now);
+        }
         match &change {
             Change::Put(_, Object::Pod(pod)) if self.is_newly_stranded(pod) => self.agenda.pod_is_stranded(now),
             Change::Put(_, Object::Node(node)) if self.settings.reap.flappy => {
@@ -141,6 +155,7 @@ impl Engine {
             Change::Synced => self.agenda.plan_at(Scope::Growth, now),
             _ => {}
         }
+        self.obedience.is_current &= kind != Kind::Control;
         self.may_adopt |= kind == Kind::Node;
         self.reaper.is_stale |= kind == Kind::Node;
         self.cluster.apply(kind, change);
@@ -149,7 +164,7 @@ impl Engine {
     /// The scheduler rewrites a pod's condition at every attempt. Only the first refusal is news.
     fn is_newly_stranded(&self, pod: &Pod) -> bool {
         self.is_acting
-            && self.settings.mode == Mode::Daemon
+            && self.settings.mode.scales()
             && is_stranded(pod, &self.settings.grow)
             && self.cluster.pod(&pod.key).is_none_or(|held| held.uid != pod.uid || held.placement != pod.placement)
     }
@@ -177,6 +192,7 @@ impl Engine {
         self.tick();
         self.take_replies();
         if self.may_act() {
+            self.obey();
             self.adopt_removals();
             self.tend_reaper();
             self.advance_writes();
@@ -206,7 +222,7 @@ impl Engine {
         if now >= self.next_tick {
             self.next_tick = now + self.settings.scan_interval.max(Duration::from_millis(100));
             self.status.ticked_at = Some(now);
-            (self.chores_are_due, self.may_adopt) = (true, true);
+            (self.chores_are_due, self.may_adopt, self.obedience.is_current) = (true, true, false);
             self.reader.read_everything(&mut self.out);
             self.agenda.plan_at(Scope::Everything, now);
             self.out.forget_old_reminders();
@@ -219,9 +235,9 @@ impl Engine {
             self.inheritance = parsed.and_then(|parsed| parsed.unwrap_or_else(|why| self.disown_ledger(why)));
         }
         self.soft_taints.collect(&mut self.out);
-        self.storage.advance(&mut self.cluster, self.settings.shrink.storage, &mut self.out);
+        self.storage.advance(&mut self.cluster, &self.settings, &mut self.out);
         if self.reader.collect(&mut self.fleet, &self.settings, self.manners, &mut self.out) {
-            (self.may_adopt, self.reaper.is_stale) = (true, true);
+            (self.may_adopt, self.reaper.is_stale, self.obedience.is_current) = (true, true, false);
             self.agenda.plan_soon(Scope::Growth, self.out.now);
         }
     }
@@ -255,7 +271,7 @@ impl Engine {
     }
 
     fn adopt_removals(&mut self) {
-        if self.cluster.is_synced() && self.settings.mode != Mode::DryPass && std::mem::take(&mut self.may_adopt) {
+        if self.cluster.is_synced() && !self.settings.mode.is_dry() && std::mem::take(&mut self.may_adopt) {
             self.with_removals(Removals::adopt);
         }
     }
@@ -274,7 +290,7 @@ impl Engine {
             }
         }
         let after = self.removals.underway(now);
-        let reap_has_ended = self.settings.reap.is_on() && after.machines.len() < before.machines.len();
+        let reap_has_ended = after.machines.len() < before.machines.len() && self.has_a_reaper();
         if after.active < before.active || after.draining < before.draining || reap_has_ended {
             self.agenda.plan_at(Scope::Everything, now + MIN_SHRINK_PAUSE);
         }
@@ -302,17 +318,20 @@ impl Engine {
     fn do_chores(&mut self, meter: Meter) {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
-        if self.settings.mode != Mode::DryPass {
+        let (is_dry, is_a_pass) = (self.settings.mode.is_dry(), self.settings.mode.is_a_pass());
+        if !is_dry {
             self.storage.clear_strays(&self.cluster, &self.removals, &self.identity, &mut self.out);
         }
-        if self.settings.mode.is_a_pass() {
+        if is_a_pass {
             return;
         }
-        meter(Stage::Marking);
-        self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
-        meter(Stage::Other);
+        if !is_dry {
+            meter(Stage::Marking);
+            self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
+            meter(Stage::Other);
+        }
         self.status.taints = taints::count(&self.cluster, &self.settings.health);
-        if let Some(taint) = self.manners.predecessor_taint {
+        if let Some(taint) = self.manners.predecessor_taint.filter(|_| !is_dry) {
             self.leftovers.find(taint, &self.cluster, &self.fleet, situation);
         }
         self.fleet

@@ -26,6 +26,8 @@ pub(super) struct Reaper {
     pub flaps: Flaps,
     /// A Node or a reading has changed since the brakes were judged.
     pub is_stale: bool,
+    /// So a reap that was undone may have left the note of a spare.
+    has_worked: bool,
     ghosts: Ghosts,
     /// Writes that clear the note of a spare which is there no more.
     erasures: Vec<Ticket>,
@@ -70,19 +72,35 @@ impl Engine {
     }
 
     fn take_vitals(&mut self) {
+        let has_ledger = self.would_keep_ledger();
         let Reaper { vitals, flaps, is_stale, .. } = &mut self.reaper;
         vitals.flaps = flaps.count(&self.cluster, self.out.now);
         vitals.flaps_are_awaited = self.settings.reap.flappy && flaps.are_awaited();
         vitals.must_cut = !self.manners.replaces_afresh();
         vitals.may_remove_nodeless =
-            self.ledger.is_kept() || (self.manners.replaces_afresh() && self.manners.may_repeat(Aftermath::Replace));
+            has_ledger || (self.manners.replaces_afresh() && self.manners.may_repeat(Aftermath::Replace));
         *is_stale = false;
         let underway = self.removals.underway(self.out.now);
         self.reaper.vitals.brakes = reap::brakes(&self.cluster, self.exam(), self.manners, &underway);
     }
 
+    /// With every class off, it works for as long as a person's request for a replacement, or what that left, needs it.
+    pub(super) fn has_a_reaper(&self) -> bool {
+        self.settings.reap.is_on()
+            || self.settings.mode.is_a_pass()
+            || self.fleet.wishes.petitions.values().any(|it| it.replace && self.cluster.find(&it.node).is_some())
+            || self.removals.has_reaps()
+            || self.fleet.groups.values().any(|group| group.unused_spare.is_some())
+    }
+
     pub(super) fn plan_reaps(&mut self, scope: Scope, census: &Census) {
-        if self.settings.reap.is_on() || self.settings.mode.is_a_pass() {
+        if !self.has_a_reaper() {
+            (self.status.spared, self.status.brakes) = Default::default();
+            if self.reaper.has_worked && scope == Scope::Everything {
+                self.erase_spent_spares();
+            }
+        } else {
+            self.reaper.has_worked = true;
             self.measure_groups(census);
             if scope == Scope::Everything {
                 self.reap(census);
@@ -154,6 +172,7 @@ impl Engine {
         }
         match self.settings.mode {
             Mode::DryPass => self.out.tell(Notice::WouldReap(leaver)),
+            Mode::Advisory => self.advise_removal(leaver),
             _ => self.with_removals(|removals, cx| removals.begin_reap(leaver, cx)),
         }
     }
@@ -176,7 +195,7 @@ impl Engine {
     /// Or later growth would pass for the spare.
     pub(super) fn erase_spent_spares(&mut self) {
         self.reaper.erasures.retain(|ticket| self.out.is_outstanding(*ticket));
-        if !self.reaper.erasures.is_empty() || self.settings.mode == Mode::DryPass {
+        if !self.reaper.erasures.is_empty() || self.settings.mode.is_dry() {
             return;
         }
         let underway = self.removals.underway(self.out.now);

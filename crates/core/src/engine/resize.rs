@@ -140,7 +140,10 @@ impl Work {
         means: &mut Means,
     ) -> Option<Outcome> {
         let now = means.out.now;
-        if group.current().is_none() || means.out.reached(self.ordered_at + means.settings.inherited_window() * 2) {
+        if group.current().is_none()
+            || group.is_frozen()
+            || means.out.reached(self.ordered_at + means.settings.inherited_window() * 2)
+        {
             return Some(Outcome::Dropped);
         }
         if means.removals.hold_size_of(&group.spec.id) {

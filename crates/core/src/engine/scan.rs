@@ -17,7 +17,7 @@ impl Engine {
         let underway = self.removals.underway(self.out.now);
         let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
         let mut census = Census::take(&self.cluster, &mut self.fleet, situation);
-        if self.settings.mode != Mode::Daemon {
+        if !self.settings.mode.scales() {
             meter(Stage::Other);
             match self.settings.mode {
                 Mode::Release if scope == Scope::Everything => self.release(),
@@ -31,6 +31,13 @@ impl Engine {
         repairs.standing.into_iter().for_each(|notice| self.out.remind(notice));
 
         meter(Stage::Other);
+        let is_advisory = self.settings.mode == Mode::Advisory;
+        if is_advisory {
+            self.compare_sizes();
+        }
+        if scope == Scope::Everything {
+            (self.outlook.judged_at, self.outlook.due, self.outlook.unneeded) = (self.out.now, Vec::new(), Vec::new());
+        }
         self.plan_reaps(scope, &census);
         let underway = self.removals.underway(self.out.now);
         let mut promised = Promises::new();
@@ -44,6 +51,7 @@ impl Engine {
             self.fleet.groups.values_mut().for_each(|group| group.memory.idle.clear());
             self.status.kept.clear();
             self.status.ruled_out.clear();
+            self.outlook.orders.clear();
         }
         if scope == Scope::Everything {
             if census.healthy {
@@ -51,6 +59,9 @@ impl Engine {
                 meter(Stage::Other);
             }
             self.count_pods();
+        }
+        if is_advisory {
+            self.note_advice();
         }
         self.publish(&census, &underway);
     }
@@ -60,8 +71,11 @@ impl Engine {
         meter(Stage::Growing);
         let now = self.out.now;
         let situation = Situation { now, settings: &self.settings, underway };
-        let growth =
-            plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, &mut self.rng, situation, meter);
+        // The same need is planned again and again while only advice comes of it, and ties must fall the same way.
+        let mut rewound = (self.settings.mode == Mode::Advisory).then(|| self.rng.clone());
+        let rng = rewound.as_mut().unwrap_or(&mut self.rng);
+        let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, rng, situation, meter);
+        self.outlook.unhelped = growth.unhelped;
         if let Some(limit) = self.settings.limits.max_nodes.filter(|_| growth.ruled_out.contains_key(&Skip::NodeLimit))
         {
             self.out.remind(Notice::NodeLimitReached(limit));
@@ -69,21 +83,24 @@ impl Engine {
         self.status.ruled_out = growth.ruled_out;
         growth.standing.into_iter().for_each(|notice| self.out.remind(notice));
         growth.ripe_at.inspect(|at| self.agenda.plan_at(Scope::Growth, *at));
-        let is_quiet = growth.orders.is_empty();
-        for (order, pods) in growth.orders {
+        let mut orders = growth.orders;
+        if orders.is_empty() && !repairs.is_empty() {
+            let mut limits = plan::Headroom::new(&self.cluster, &self.fleet, census, situation);
+            orders.extend(repairs.into_iter().filter_map(|order| Some((limits.allow(order)?, Vec::new()))));
+        }
+        if rewound.is_some() {
+            self.advise_orders(orders.into_iter().map(|(order, _)| order).collect());
+            return growth.promised;
+        }
+        for (order, pods) in orders {
             let waiting = pods.iter().filter(|pod| pod.node().is_none()).map(|pod| pod.reference());
             self.resizer.order(order, waiting.collect(), &mut self.fleet, now);
-        }
-        if is_quiet && !repairs.is_empty() {
-            let mut limits = plan::Headroom::new(&self.cluster, &self.fleet, census, situation);
-            let allowed: Vec<_> = repairs.into_iter().filter_map(|order| limits.allow(order)).collect();
-            allowed.into_iter().for_each(|order| self.resizer.order(order, Vec::new(), &mut self.fleet, now));
         }
         growth.promised
     }
 
     fn remove_duds(&mut self, duds: Vec<(Leaver, Aftermath)>, census: &Census, underway: &Underway) {
-        if !duds.is_empty() && !self.ledger.is_kept() && !self.manners.repeat_is_safe {
+        if !duds.is_empty() && !self.would_keep_ledger() && !self.manners.repeat_is_safe {
             let what = "is not kept, so machines that have no Node stay: their delete could be sent twice";
             return self.out.remind(Notice::LedgerTrouble(what.into()));
         }
@@ -108,7 +125,7 @@ impl Engine {
             if *begun < self.settings.shrink.max_removals {
                 *begun += 1;
                 allowance.take(&dud.group, dud.cause);
-                self.with_removals(|removals, cx| removals.begin(dud, aftermath, cx));
+                self.begin_removal(dud, aftermath);
             }
         }
     }
@@ -131,9 +148,20 @@ impl Engine {
         self.status.kept = shrinkage.kept;
         self.report_dead_nodes_with_data();
         shrinkage.withheld.into_iter().for_each(|(group, why)| self.out.remind(Notice::RemovalsWait { group, why }));
-        for leaver in schedule.due {
-            self.with_removals(|removals, cx| removals.begin(leaver, Aftermath::Shrink, cx));
+        self.outlook.unneeded = shrinkage.unneeded.into_iter().map(|unneeded| unneeded.leaver).collect();
+        schedule.due.into_iter().for_each(|leaver| self.begin_removal(leaver, Aftermath::Shrink));
+    }
+
+    fn begin_removal(&mut self, leaver: Leaver, aftermath: Aftermath) {
+        match self.settings.mode {
+            Mode::Advisory => self.advise_removal(leaver),
+            _ => self.with_removals(|removals, cx| removals.begin(leaver, aftermath, cx)),
         }
+    }
+
+    /// Advice assumes the ledger that a real run with these settings would have.
+    pub(super) fn would_keep_ledger(&self) -> bool {
+        self.ledger.is_kept() || (self.settings.mode == Mode::Advisory && self.settings.write_ledger)
     }
 
     fn report_dead_nodes_with_data(&mut self) {
@@ -187,6 +215,8 @@ impl Engine {
             healthy: entry.healthy && group.fault.is_none(),
             fault: group.fault.clone(),
             halted: group.memory.halt.is_some(),
+            paused: group.memory.pause.is_some(),
+            advised: self.outlook.advised_for(&group.spec.id),
             arriving: entry.awaited.saturating_add(entry.counts.starting),
             backoff: group.active_backoff(now).map(|backoff| BackoffStatus {
                 code: backoff.code.clone(),

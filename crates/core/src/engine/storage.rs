@@ -8,7 +8,7 @@ use crate::notice::Notice;
 use crate::outbox::{Errand, Outbox};
 use crate::protocol::{StorageReply, StorageRequest};
 use crate::removal::{Removals, storage_mark};
-use crate::settings::StorageMode;
+use crate::settings::{Mode, Settings, StorageMode};
 
 /// How often the server is asked what the role allows.
 const RIGHTS_PAUSE: Duration = Duration::from_secs(60);
@@ -25,9 +25,12 @@ pub(super) struct StorageChores {
 
 impl StorageChores {
     /// Takes in replies, and says once what cannot be read or written.
-    pub fn advance(&mut self, cluster: &mut Cluster, mode: StorageMode, out: &mut Outbox) {
-        self.report_blindness(cluster, mode, out);
-        self.follow_rights(cluster, out);
+    pub fn advance(&mut self, cluster: &mut Cluster, settings: &Settings, out: &mut Outbox) {
+        self.report_blindness(cluster, settings.shrink.storage, out);
+        // Advice is for a role that may write, and even asking what ours allows is a POST.
+        if settings.mode != Mode::Advisory {
+            self.follow_rights(cluster, out);
+        }
         for (record, errand) in &mut self.strays {
             let Some(result) = errand.collect(out).map(|reply| reply.storage()) else { continue };
             errand.failed(out);

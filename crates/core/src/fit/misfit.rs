@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use strum::{IntoStaticStr, VariantNames};
+
 use crate::model::{Text, Unmodelled};
 
 /// The filter that refused a node, with the taint, label, resource or claim that it turned on.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Misfit {
     /// The pod depends on a rule that is not modelled.
     Unmodelled(Unmodelled),

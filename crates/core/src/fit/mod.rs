@@ -88,7 +88,8 @@ impl Probe {
 
 /// How many pods on nodes depend on a rule that cannot be judged here.
 pub(crate) fn count_unmodelled(cluster: &Cluster) -> usize {
-    let is_hidden = |kind: &Kind| !cluster.is_available(*kind) && !kind.is_storage() && *kind != Kind::PriorityConfig;
+    let is_ours = |kind: &Kind| kind.is_storage() || matches!(kind, Kind::PriorityConfig | Kind::Control);
+    let is_hidden = |kind: &Kind| !cluster.is_available(*kind) && !is_ours(kind);
     if !Kind::ALL.iter().any(is_hidden) {
         return cluster.index.unmodelled.unsigned_abs() as usize;
     }

@@ -1,8 +1,11 @@
 //! What the watches tell the engine.
 
+use std::sync::Arc;
+
 use super::{
-    AttachLimits, Attachment, Claim, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity, ReplicatedVolume,
-    Selector, Shared, StorageCapacity, StorageClass, StorageNode, StorageRule, Text, Volume, VolumeCopy,
+    AttachLimits, Attachment, Claim, Controls, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity,
+    ReplicatedVolume, Selector, Shared, StorageCapacity, StorageClass, StorageNode, StorageRule, Text, Volume,
+    VolumeCopy,
 };
 
 /// A kind of object that the engine follows. It decides nothing until each is synced or unavailable, but for the
@@ -28,6 +31,8 @@ pub enum Kind {
     VolumeAttachment,
     /// The priority expander's ConfigMap alone.
     PriorityConfig,
+    /// The control ConfigMap alone.
+    Control,
     StorageNode,
     VolumeCopy,
     ReplicatedVolume,
@@ -36,7 +41,7 @@ pub enum Kind {
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 21] = [
+    pub const ALL: [Self; 22] = [
         Self::Node,
         Self::Pod,
         Self::DaemonSet,
@@ -54,6 +59,7 @@ impl Kind {
         Self::CsiStorageCapacity,
         Self::VolumeAttachment,
         Self::PriorityConfig,
+        Self::Control,
         Self::StorageNode,
         Self::VolumeCopy,
         Self::ReplicatedVolume,
@@ -129,6 +135,7 @@ pub enum Object {
     StorageCapacity(StorageCapacity),
     Attachment(Attachment),
     PriorityConfig(PriorityRules),
+    Control(Arc<Controls>),
     StorageNode(Box<StorageNode>),
     VolumeCopy(Box<VolumeCopy>),
     ReplicatedVolume(Box<ReplicatedVolume>),

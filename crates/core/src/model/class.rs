@@ -19,6 +19,9 @@ pub enum Class {
     /// It runs and has no Node.
     #[serde(rename = "reapUnjoined")]
     Unjoined,
+    /// A person has asked for it to be replaced.
+    #[serde(rename = "replaceRequested")]
+    Requested,
     /// It has a listed condition.
     #[serde(rename = "reapCondition")]
     Condition,
@@ -35,11 +38,12 @@ pub enum Class {
 
 impl Class {
     /// Every class.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Ghost,
         Self::Unready,
         Self::Unknown,
         Self::Unjoined,
+        Self::Requested,
         Self::Condition,
         Self::Flappy,
         Self::Tainted,
@@ -53,6 +57,7 @@ impl Class {
             Self::Unready => "reapUnready",
             Self::Unknown => "reapUnknown",
             Self::Unjoined => "reapUnjoined",
+            Self::Requested => "replaceRequested",
             Self::Condition => "reapCondition",
             Self::Flappy => "reapFlappy",
             Self::Tainted => "reapTainted",
@@ -67,13 +72,13 @@ impl Class {
             Self::Unknown => Some("governor.keikoproj.io/reap-unknown-disabled"),
             Self::Flappy => Some("governor.keikoproj.io/reap-flappy-disabled"),
             Self::Old => Some("governor.keikoproj.io/reap-old-disabled"),
-            Self::Ghost | Self::Unjoined | Self::Condition | Self::Tainted => None,
+            Self::Ghost | Self::Unjoined | Self::Requested | Self::Condition | Self::Tainted => None,
         }
     }
 
     /// Whether the node still works, so that it is replaced first and then drained.
     pub fn is_drained(self) -> bool {
-        matches!(self, Self::Condition | Self::Flappy | Self::Tainted | Self::Old)
+        matches!(self, Self::Requested | Self::Condition | Self::Flappy | Self::Tainted | Self::Old)
     }
 }
 
@@ -84,6 +89,7 @@ impl fmt::Display for Class {
             Self::Unready => "it has been unready for too long",
             Self::Unknown => "it has been silent for too long",
             Self::Unjoined => "it has not joined the cluster in time",
+            Self::Requested => "a person has asked for it to be replaced",
             Self::Condition => "it has a condition that --reap-condition names",
             Self::Flappy => "it keeps losing and regaining readiness",
             Self::Tainted => "it has a taint that --reap-tainted names",

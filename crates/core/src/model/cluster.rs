@@ -8,8 +8,8 @@ use hashbrown::{Equivalent, HashMap, HashSet};
 
 use super::index::PodIndex;
 use super::{
-    AttachLimits, Change, Host, Kind, MachineId, MissingRights, Needs, Node, NodeName, NodeRef, Object, ObjectKey,
-    Objects, Pod, PodIdentity, PodPolicy, Pool, Sight, Slot, StorageNode, Text, Unreadable, marks,
+    AttachLimits, Change, Controls, Host, Kind, MachineId, MissingRights, Needs, Node, NodeName, NodeRef, Object,
+    ObjectKey, Objects, Pod, PodIdentity, PodPolicy, Pool, Sight, Slot, StorageNode, Text, Unreadable, marks,
 };
 
 /// How far the view of one kind can be trusted.
@@ -321,6 +321,13 @@ impl Cluster {
     /// Whether the objects of this kind can be read at all.
     pub fn is_available(&self, kind: Kind) -> bool {
         !matches!(self.views[kind as usize], View::Unavailable | View::Denied(_))
+    }
+
+    /// What people have asked for, if that can be seen now. No ConfigMap is one with nothing in it.
+    pub(crate) fn controls(&self) -> Option<Arc<Controls>> {
+        let is_garbled = self.unreadable().any(|(kind, ..)| kind == Kind::Control);
+        let is_seen = matches!(self.views[Kind::Control as usize], View::Current) && !is_garbled;
+        is_seen.then(|| self.objects.controls().cloned().unwrap_or_default())
     }
 
     /// Whether the pod's priority is too low to count.

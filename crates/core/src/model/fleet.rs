@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::{
     Absence, Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid, Reading, Serial, Text, Timestamp,
+    Wishes,
 };
 
 /// A Node that a group has listed at some time.
@@ -33,6 +34,7 @@ pub(crate) struct Fleet {
     pub groups: BTreeMap<GroupId, Group>,
     pub members: HashMap<NodeUid, Member>,
     pub gpu_label: Option<Text>,
+    pub wishes: Wishes,
     listed_by: HashMap<MachineId, Vec<GroupId>>,
     /// The group whose reading tells that a machine is no more.
     mourned_by: HashMap<MachineId, GroupId>,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Class, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId, MachineState,
-    NodeUid, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, UnusedSpare, Watched,
+    NodeUid, Pause, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, UnusedSpare, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -92,6 +92,15 @@ pub(crate) struct GroupMemory {
     /// The reaps that a throttle or the brake may still go by.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reaps: Vec<PastReap>,
+    /// Stored, so that it holds for a successor that cannot read the control ConfigMap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pause: Option<Pause>,
+    /// The nodes whose requested removal was undone, each with the time of that request.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub failed_requests: BTreeMap<NodeUid, Timestamp>,
+    /// Machines that a person has declared gone. While they are still listed, they get no second delete.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub written_off: BTreeSet<MachineId>,
 }
 
 /// A reap whose delete was accepted.
@@ -263,6 +272,11 @@ impl Group {
 
     pub fn active_backoff(&self, now: Timestamp) -> Option<&Backoff> {
         self.memory.backoff.as_ref().filter(|backoff| now < backoff.until)
+    }
+
+    /// Whether a person has stopped its size from being changed.
+    pub fn is_frozen(&self) -> bool {
+        self.memory.pause == Some(Pause::Everything)
     }
 
     pub fn is_held(&self, machine: &MachineId, now: Timestamp) -> bool {

@@ -1,12 +1,14 @@
 //! Every object that is neither a node nor a pod.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 use super::{
-    AttachLimits, Attachment, Budget, Claim, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey, PriorityRules,
-    ReplicatedVolume, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule, Text, Volume, VolumeCopy,
+    AttachLimits, Attachment, Budget, Claim, Controls, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey,
+    PriorityRules, ReplicatedVolume, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule, Text, Volume,
+    VolumeCopy,
 };
 
 /// Controllers, budgets, namespaces and storage, by kind and key.
@@ -161,6 +163,10 @@ impl Objects {
 
 /// The storage layer.
 impl Objects {
+    pub(super) fn controls(&self) -> Option<&Arc<Controls>> {
+        self.all(Kind::Control, content!(Control)).next().map(|(_, controls)| controls)
+    }
+
     pub(crate) fn storage_nodes(&self) -> impl Iterator<Item = &StorageNode> {
         self.all(Kind::StorageNode, content!(StorageNode)).map(|(_, record)| record.as_ref())
     }

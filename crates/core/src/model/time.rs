@@ -37,6 +37,26 @@ impl Timestamp {
     }
 }
 
+/// A moment that people and their programs read: RFC 3339, in UTC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Moment(pub Timestamp);
+
+impl From<Moment> for String {
+    fn from(Moment(Timestamp(millis)): Moment) -> Self {
+        let (earliest, latest) = (jiff::Timestamp::MIN.as_millisecond(), jiff::Timestamp::MAX.as_second() * 1000);
+        jiff::Timestamp::from_millisecond(millis.clamp(earliest, latest)).unwrap_or_default().to_string()
+    }
+}
+
+impl TryFrom<String> for Moment {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Timestamp::from_rfc3339(&text).map(Self).ok_or("a time must be written like 2027-01-15T08:00:00Z")
+    }
+}
+
 impl Add<Duration> for Timestamp {
     type Output = Self;
 
@@ -109,6 +129,13 @@ fn sum_of_parts(mut rest: &str) -> Option<u128> {
 /// Shows a duration to the millisecond, in the form that [`parse_duration`] reads: `1h30m`, `45s`, `2s500ms`.
 #[derive(Clone, Copy, Debug)]
 pub struct Span(pub Duration);
+
+impl Span {
+    /// To the next whole second.
+    pub fn rounded_up(duration: Duration) -> Self {
+        Self(Duration::from_secs(duration.as_secs().saturating_add((duration.subsec_nanos() > 0).into())))
+    }
+}
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 pub use self::traits::Subject;
 use crate::model::{
-    GroupId, Halt, Kind, MachineId, NodeName, NodeRef, ObjectKey, PodRef, SizeChange, Text, Unmodelled,
+    GroupId, Halt, Kind, MachineId, NodeName, NodeRef, ObjectKey, Pause, PodRef, SizeChange, Text, Unmodelled,
 };
-use crate::reason::{Brake, Cause, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone};
+use crate::reason::{Brake, Cause, Finding, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone};
 
 /// The machine that a removal is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -114,8 +114,20 @@ pub enum Notice {
     StorageRecordLeft { node: NodeName, why: String },
     /// A node fits a class of the reaper, and stays for now. Repeated while that lasts.
     ReapWaits { leaver: Leaver, why: Keep },
-    /// A pass that was not dry would reap it.
+    /// A run that was not dry would reap it.
     WouldReap(Leaver),
+    /// A run that was not dry would remove it.
+    WouldRemove(Leaver),
+    /// A run that was not dry would change a size. With no cause, it gives back capacity that never came.
+    WouldResize { change: SizeChange, cause: Option<GrowCause> },
+    /// A dry run has held its advice against what the autoscaler in charge did.
+    Compared(Finding),
+    /// A person has paused a group, or resumed it (`None`).
+    Paused { group: GroupId, pause: Option<Pause> },
+    /// A person's verdict ends a removal that could not be settled.
+    Resolved { leaver: Leaver, is_gone: bool },
+    /// This key of the control ConfigMap cannot be read.
+    BadInstruction { key: Text, error: String },
     /// A node that works is reaped without a replacement first, since its group's size could not be raised.
     NoSpare { leaver: Leaver, why: String },
     /// A group is left one short after a reap, since its size could not be raised again.

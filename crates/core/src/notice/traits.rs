@@ -82,6 +82,13 @@ impl Notice {
             Self::StorageRecordLeft { .. } => ("storage_record_left", Some("StorageRecordLeft"), true),
             Self::ReapWaits { .. } => ("reap_waits", Some("ReapWaits"), false),
             Self::WouldReap(_) => ("would_reap", None, false),
+            Self::WouldRemove(_) => ("would_remove", None, false),
+            Self::WouldResize { .. } => ("would_resize", None, false),
+            Self::Compared(finding) => (if finding.agrees() { "agreed" } else { "differed" }, None, false),
+            Self::Paused { pause: Some(_), .. } => ("paused", Some("Paused"), false),
+            Self::Paused { pause: None, .. } => ("resumed", Some("Resumed"), false),
+            Self::Resolved { .. } => ("resolved", Some("RemovalResolved"), false),
+            Self::BadInstruction { .. } => ("bad_instruction", Some("InstructionUnreadable"), true),
             Self::NoSpare { .. } => ("no_spare", Some("NoReplacementFirst"), true),
             Self::NotRefilled { .. } => ("not_refilled", Some("SizeNotRestored"), true),
             Self::NodeLeft { .. } => ("node_left", Some("NodeNotDeleted"), true),
@@ -139,15 +146,18 @@ impl Notice {
             | Self::Restored { leaver, .. }
             | Self::ReapWaits { leaver, .. }
             | Self::WouldReap(leaver)
+            | Self::WouldRemove(leaver)
+            | Self::Resolved { leaver, .. }
             | Self::NoSpare { leaver, .. }
             | Self::NodeLeft { leaver, .. }
             | Self::HandedOn { leaver, .. }
             | Self::RemovalStuck { leaver, .. } => {
                 leaver.node.as_ref().map_or(Subject::Group(&leaver.group), Subject::Node)
             }
-            Self::Growing { change, .. } | Self::Grew(change) | Self::CapacityReturned(change) => {
-                Subject::Group(&change.group)
-            }
+            Self::Growing { change, .. }
+            | Self::WouldResize { change, .. }
+            | Self::Grew(change)
+            | Self::CapacityReturned(change) => Subject::Group(&change.group),
             Self::DeleteAccepted(Leaver { group, .. })
             | Self::NotRefilled { leaver: Leaver { group, .. }, .. }
             | Self::GrowthFailed { group, .. }
@@ -156,6 +166,7 @@ impl Notice {
             | Self::RemovalsHalted { group, .. }
             | Self::MoreMachinesFailed { group, .. }
             | Self::RemovalsResumed(group)
+            | Self::Paused { group, .. }
             | Self::RemovalsWait { group, .. }
             | Self::StaleMarkCleared { group, .. }
             | Self::RepairWaits { group, .. }
@@ -174,6 +185,8 @@ impl Notice {
             | Self::ClusterUnhealthy { .. }
             | Self::NodeLimitReached(_)
             | Self::NotReleased(_)
+            | Self::Compared(_)
+            | Self::BadInstruction { .. }
             | Self::BrakeOn(_)
             | Self::BrakeOff(_)
             | Self::FlapsUnreadable(_)

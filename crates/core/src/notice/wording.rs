@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Notice;
-use crate::model::{Halt, SizeChange, Span, marks};
+use crate::model::{Halt, Pause, SizeChange, Span, marks};
 
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -55,7 +55,7 @@ impl fmt::Display for Notice {
             Self::RemovalsHalted { group, halt: Halt { removal, meant, taken } } => write!(
                 f,
                 "the removal of machine {meant} seems to have hit machine {taken}, so group {group} no longer shrinks; \
-                 find the cause, then annotate any of its nodes {}={removal}",
+                 find the cause, then run `ebbtide resume --group {group}` or annotate any of its nodes {}={removal}",
                 marks::RESUME_REMOVALS
             ),
             Self::RemovalsResumed(group) => write!(f, "group {group} may shrink again"),
@@ -119,6 +119,32 @@ impl fmt::Display for Notice {
             Self::StorageRecordLeft { node, why } => write!(f, "the storage record of node {node} is left: {why}"),
             Self::ReapWaits { leaver, why } => write!(f, "{leaver} stays although {}: {why}", leaver.cause),
             Self::WouldReap(leaver) => write!(f, "would reap {leaver} (machine {}): {}", leaver.machine, leaver.cause),
+            Self::WouldRemove(leaver) => write!(f, "would remove {leaver}: {}", leaver.cause),
+            Self::WouldResize { change: SizeChange { group, from, to, .. }, cause } => match cause {
+                Some(cause) => write!(f, "would grow group {group} from {from} to {to} {cause}"),
+                None => {
+                    write!(f, "would lower group {group} from {from} to {to}, giving back capacity that never came")
+                }
+            },
+            Self::Compared(finding) => finding.fmt(f),
+            Self::Paused { group, pause } => match pause {
+                Some(Pause::Everything) => write!(f, "group {group} is paused: it neither grows nor shrinks"),
+                Some(Pause::Removals) => write!(f, "the removals of group {group} are paused"),
+                None => write!(f, "group {group} is no longer paused"),
+            },
+            Self::Resolved { leaver, is_gone } => {
+                write!(
+                    f,
+                    "a person has found that the machine of {leaver} {}",
+                    if *is_gone { "is gone" } else { "lives" }
+                )
+            }
+            Self::BadInstruction { key, error } => {
+                write!(
+                    f,
+                    "the key {key} of the control ConfigMap cannot be read, and if it is a pause it stops every removal: {error}"
+                )
+            }
             Self::NoSpare { leaver, why } => {
                 write!(f, "{leaver} is replaced only after its drain, since its group cannot grow: {why}")
             }

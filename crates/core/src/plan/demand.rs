@@ -77,13 +77,13 @@ pub(crate) fn is_stranded(pod: &Pod, settings: &GrowSettings) -> bool {
 }
 
 /// From when the pod may cause growth.
-pub(super) fn counts_from(pod: &Pod, settings: &GrowSettings) -> Option<Timestamp> {
+pub(crate) fn counts_from(pod: &Pod, settings: &GrowSettings) -> Option<Timestamp> {
     let delay = settings.new_pod_delay.max(pod.policy.scale_up_delay.unwrap_or_default());
     // With no delay, the API server's clock is not consulted at all.
     (!delay.is_zero()).then(|| pod.created + delay)
 }
 
-pub(super) fn is_movable(pod: &Pod) -> bool {
+pub(crate) fn is_movable(pod: &Pod) -> bool {
     pod.policy.role == Role::Workload && !pod.policy.serves_storage && !pod.is_terminating()
 }
 

@@ -84,6 +84,15 @@ impl<'a> Judge<'a> {
         }
     }
 
+    /// Why the pod by itself would keep its node, disruption budgets included.
+    pub fn objection(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
+        match self.fate(cluster, pod) {
+            Fate::Blocks(blocker) => Some(blocker),
+            Fate::Moves => self.budget_objection(cluster, pod),
+            Fate::Ignored | Fate::Daemon | Fate::Agent | Fate::Stopping => None,
+        }
+    }
+
     fn owner_objection(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
         let (mut known, replicas) = (self.owner_objections.borrow_mut(), (pod.identity.clone(), pod.policy.clone()));
         known.entry(replicas).or_insert_with(|| self.look_up_owner(cluster, pod)).clone()

@@ -13,7 +13,7 @@ use super::offer::Market;
 use super::packer::{Packer, Refusals};
 use super::{Hints, Order, Situation};
 use crate::fit::Misfit;
-use crate::model::{Cluster, Fleet, NodeName, ObjectKey, Pod, Timestamp, WhatIf};
+use crate::model::{Cluster, Fleet, GroupId, NodeName, ObjectKey, Pod, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
 use crate::status::{Meter, Stage};
@@ -26,8 +26,16 @@ const MAX_REPACKS: u32 = 2;
 
 pub(crate) type Promises = BTreeMap<NodeName, ObjectKey>;
 
+/// Alike pods that no group can help, and why each group cannot.
+#[derive(Clone, Debug)]
+pub(crate) struct Unhelped {
+    pub pods: Vec<Arc<Pod>>,
+    pub groups: Vec<(GroupId, Skip)>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Growth {
+    pub unhelped: Vec<Unhelped>,
     /// Each order with the pods that it is for.
     pub orders: Vec<(Order, Vec<Arc<Pod>>)>,
     /// Existing nodes, each with a pod that can run there once the machines that are on their way have come.
@@ -88,6 +96,8 @@ pub(crate) fn grow(
                 *most = (*most).max(*groups);
             }
             growth.standing.extend(unhelped(&classes, refusals).chain(packer.complaints()));
+            let left = classes.iter().filter(|class| !class.pods.is_empty());
+            growth.unhelped = left.map(|it| Unhelped { pods: it.pods.clone(), groups: packer.rulings(it) }).collect();
             growth.promised = packer.promises(&classes);
             growth.orders = packer.finish(hints);
             break;

@@ -25,7 +25,7 @@ impl Hints {
         self.0.values().map(|hint| &hint.group)
     }
 
-    pub(super) fn group(&self, pod: &Pod) -> Option<&GroupId> {
+    pub fn group(&self, pod: &Pod) -> Option<&GroupId> {
         self.0.get(&pod.uid).map(|hint| &hint.group)
     }
 

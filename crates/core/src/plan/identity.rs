@@ -5,35 +5,47 @@ use crate::reason::Keep;
 
 /// What stands in the way of removing this node whatever runs on it, if anything.
 pub(crate) fn node_objection(node: &Node, group: &GroupId, cluster: &Cluster, fleet: &Fleet) -> Option<Keep> {
-    if node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true") {
-        return Some(Keep::Annotated);
-    }
-    if node.labels.get(marks::UPGRADE_LOCK).is_some() {
-        return Some(Keep::Provider(format!("it has the label {}", marks::UPGRADE_LOCK).into()));
-    }
-    if let Some((_, key, _)) = cluster.unreadable().find(|(.., problem)| problem.node.as_ref() == Some(&node.name)) {
-        return Some(Keep::Unreadable(key.clone()));
-    }
-    let Some((state, reading)) = fleet.groups.get(group).and_then(|group| Some((group, group.reading.as_ref()?)))
-    else {
-        return Some(Keep::GroupUnreadable);
-    };
-    if let Some(keep) = node.machine.as_ref().and_then(|machine| machine_objection(state, machine)) {
-        return Some(keep);
-    }
+    node_objections(node, group, cluster, fleet).next()
+}
+
+/// All of that.
+pub(super) fn node_objections(
+    node: &Node,
+    id: &GroupId,
+    cluster: &Cluster,
+    fleet: &Fleet,
+) -> impl Iterator<Item = Keep> + use<> {
+    let is_annotated = node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true");
+    let lock = || Keep::Provider(format!("it has the label {}", marks::UPGRADE_LOCK).into());
+    let undecoded = cluster.unreadable().find(|(.., problem)| problem.node.as_ref() == Some(&node.name));
+    let group = fleet.groups.get(id).filter(|group| group.reading.is_some());
     // A machine that is being created under an old Node's id is a new one that reuses the name.
-    let is_certain = |machine: &MachineId| {
-        reading.members.get(machine) == Some(&MachineState::Running)
-            && fleet.group_listing(machine) == Some(group)
+    let is_certain = |(group, machine): (&Group, &MachineId)| {
+        group.reading.as_ref().and_then(|reading| reading.members.get(machine)) == Some(&MachineState::Running)
+            && fleet.group_listing(machine) == Some(id)
             && cluster.nodes_of(machine).count() == 1
     };
-    (!node.machine.as_ref().is_some_and(is_certain)).then_some(Keep::IdentityInDoubt)
+    let member = group.zip(node.machine.as_ref());
+    let all = [
+        fleet.wishes.cancelled.get(&node.uid).copied().map(Keep::Cancelled),
+        is_annotated.then_some(Keep::Annotated),
+        node.labels.get(marks::UPGRADE_LOCK).map(|_| lock()),
+        undecoded.map(|(_, key, _)| Keep::Unreadable(key.clone())),
+        group.is_none().then_some(Keep::GroupUnreadable),
+        member.and_then(|(group, machine)| machine_objection(group, machine)),
+        (group.is_some() && !member.is_some_and(is_certain)).then_some(Keep::IdentityInDoubt),
+    ];
+    all.into_iter().flatten()
 }
 
 /// What its group or provider has against removing this machine, if anything.
 pub(crate) fn machine_objection(group: &Group, machine: &MachineId) -> Option<Keep> {
-    if group.memory.halt.is_some() {
+    if group.memory.pause.is_some() {
+        return Some(Keep::Paused);
+    } else if group.memory.halt.is_some() {
         return Some(Keep::GroupHalted);
+    } else if group.memory.written_off.contains(machine) {
+        return Some(Keep::WrittenOff);
     }
     let reading = group.reading.as_ref()?;
     reading.rollout.clone().map(Keep::Rollout).or_else(|| reading.kept.get(machine).cloned().map(Keep::Provider))

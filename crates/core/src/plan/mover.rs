@@ -73,17 +73,39 @@ impl<'a> Mover<'a> {
         Ok(Vacated { awaits, needs_drain: !own.is_empty() })
     }
 
+    /// Every pod that keeps the node, and one of each kind that would find no room.
+    pub fn obstacles(mut self, slot: Slot, name: &NodeName, pods: &[Arc<Pod>]) -> Vec<Keep> {
+        let (mut keeps, mut moving) = (Vec::new(), Vec::new());
+        for pod in pods.iter().filter(|pod| pod.node() == Some(name)) {
+            let blocker = self.judge.objection(&self.world, pod);
+            let hides_budget = !matches!(blocker, Some(Blocker::Budget(_)) | None);
+            let budget = hides_budget.then(|| self.judge.budget_objection(&self.world, pod)).flatten();
+            let is_placeable = !matches!(blocker, Some(Blocker::Unmodelled(_) | Blocker::RunsToCompletion));
+            moving.extend((is_movable(pod) && is_placeable).then(|| pod.clone()));
+            keeps.extend(blocker.into_iter().chain(budget).map(|blocker| Keep::Blocked(pod.key.clone(), blocker)));
+        }
+        self.world.hide(slot);
+        self.rooms.refresh(&self.world, slot);
+        let homeless = self.place_most(moving.into_iter());
+        keeps.extend(homeless.iter().filter_map(|class| Some(Keep::NoRoom(class.pods.first()?.key.clone()))));
+        keeps
+    }
+
     fn place_all(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Result<(), Keep> {
+        let homeless = self.place_most(pods);
+        homeless.iter().flat_map(|class| &class.pods).next().map_or(Ok(()), |pod| Err(Keep::NoRoom(pod.key.clone())))
+    }
+
+    /// Returns the pods that found no place.
+    fn place_most(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Vec<Class> {
         let mut waiting = classes(pods);
         // A pod that must be near another can be placed only after it, so the rest are tried while any progress is made.
         loop {
             let before: usize = waiting.iter().map(|class| class.pods.len()).sum();
             waiting = waiting.into_iter().filter_map(|class| self.place(class)).collect();
-            let mut left = waiting.iter().flat_map(|class| &class.pods);
-            match left.next() {
-                None => return Ok(()),
-                Some(pod) if 1 + left.count() == before => return Err(Keep::NoRoom(pod.key.clone())),
-                Some(_) => {}
+            let left: usize = waiting.iter().map(|class| class.pods.len()).sum();
+            if left == 0 || left == before {
+                return waiting;
             }
         }
     }
@@ -116,10 +138,10 @@ pub(crate) fn recheck(
     let group = fleet.groups.get(&leaver.group).ok_or(Keep::GroupUnreadable)?;
     let (slot, host) = leaver.node.as_ref().and_then(|node| cluster.find(node)).ok_or(Keep::IdentityInDoubt)?;
     let pods: Vec<_> = pods.iter().filter(|pod| !cluster.is_expendable(pod)).cloned().collect();
-    let options = group.options(&situation.settings.group_defaults);
     let mut listed = Host::new(host.node.clone());
     pods.iter().for_each(|pod| listed.add(pod.clone()));
-    if let Some(percent) = Utilization::of(&listed, fleet.gpu_label.as_ref(), &options, situation).excess() {
+    let excess = Utilization::in_group(&listed, Some(group), fleet, situation).excess();
+    if let Some(percent) = excess.filter(|_| !leaver.cause.is_requested()) {
         return Err(Keep::Utilized(percent));
     }
     if !pods.iter().any(|pod| is_movable(pod)) {
@@ -139,4 +161,11 @@ pub(crate) fn has_successor(cluster: &mut Cluster, pod: Option<&ObjectKey>) -> b
     let own = world.hosts().find(|(_, host)| Some(&host.node.name) == pod.node()).map(|(slot, _)| slot);
     own.into_iter().for_each(|slot| world.hide(slot));
     Search::new(&world, &pod, slots(&world).into_iter()).place(&mut world, &pod).is_some()
+}
+
+/// An existing node that would take the pod.
+pub(crate) fn room_for(pod: &Arc<Pod>, cluster: &mut Cluster) -> Option<NodeName> {
+    let mut world = WhatIf::new(cluster);
+    let slot = Search::new(&world, pod, slots(&world).into_iter()).place(&mut world, pod)?;
+    Some(world.host(slot)?.node.name.clone())
 }

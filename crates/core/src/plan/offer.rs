@@ -106,6 +106,8 @@ fn bar(group: &Group, census: &GroupCensus, situation: Situation) -> Option<Skip
     });
     if group.current().is_none() {
         Some(Skip::Unreadable)
+    } else if group.is_frozen() {
+        Some(Skip::Paused)
     } else if resizing || situation.underway.unsettled.contains(&group.spec.id) {
         Some(Skip::Unsettled)
     } else if situation.now < group.busy_until {

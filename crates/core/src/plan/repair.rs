@@ -63,7 +63,7 @@ pub(crate) fn repair(
             {
                 repairs.standing.push(Notice::RepairWaits { group: id.clone(), rollout });
             }
-            let is_free = group.memory.resize.is_none() && group.busy_until <= situation.now;
+            let is_free = group.memory.resize.is_none() && !group.is_frozen() && group.busy_until <= situation.now;
             repairs.orders.extend(order.filter(|_| is_free && !situation.underway.unsettled.contains(id)));
         }
         let given_up = group.memory.absentees.values().filter(|absentee| absentee.given_up).count() as u32;
@@ -91,6 +91,9 @@ fn awaited(group: &Group, unregistered: u32, situation: Situation) -> u32 {
 
 fn forget_old(group: &mut Group, Situation { now, settings, .. }: Situation) {
     let memory = &mut group.memory;
+    if let Some(reading) = &group.reading {
+        memory.written_off.retain(|machine| reading.members.contains_key(machine));
+    }
     memory
         .backoff
         .take_if(|backoff| now >= backoff.until && now.since(backoff.failed_at) > settings.grow.backoff_memory);

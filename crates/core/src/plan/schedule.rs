@@ -13,6 +13,7 @@ use super::storage::Turns;
 use crate::model::{Fleet, Group, GroupId, Timestamp};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Cause, Keep};
+use crate::settings::Settings;
 
 #[derive(Debug, Default)]
 pub(crate) struct Schedule {
@@ -38,7 +39,8 @@ pub(crate) fn schedule(
     let mut due_by_group: BTreeMap<&GroupId, u32> = BTreeMap::new();
     for unneeded in &shrinkage.unneeded {
         let Some(group) = fleet.groups.get(&unneeded.leaver.group) else { continue };
-        let delay = timer(unneeded, group, situation).or(cooling.contains(&group.spec.id).then_some(Keep::Cooldown));
+        let is_cooling = cooling.contains(&group.spec.id) && !unneeded.leaver.cause.is_requested();
+        let delay = timer(unneeded, group, situation).or(is_cooling.then_some(Keep::Cooldown));
         // Asked here too, so that a group which goes whole does not begin to while a budget keeps a part of it.
         let delay = delay.or_else(|| allowance.objection(&group.spec.id, unneeded.leaver.cause));
         *due_by_group.entry(&group.spec.id).or_default() += u32::from(delay.is_none());
@@ -101,7 +103,7 @@ fn timer(unneeded: &Unneeded, group: &Group, situation: Situation) -> Option<Kee
     let idle_for = group.memory.idle.get(&unneeded.node.uid).map(|since| group.memory.watched.since(*since));
     let left =
         (if ready { options.unneeded_time } else { options.unready_time }).saturating_sub(idle_for.unwrap_or_default());
-    if !left.is_zero() {
+    if !left.is_zero() && !unneeded.leaver.cause.is_requested() {
         return Some(Keep::Waiting { left, ready });
     }
     unneeded.awaits.clone().map(|pod| Keep::Blocked(pod, Blocker::RunsToCompletion))
@@ -113,11 +115,17 @@ pub(crate) fn in_cooldown(group: &Group, fleet: &Fleet, Situation { now, setting
     if underway.renewing.contains_key(&group.spec.id) {
         return true;
     }
+    cooldown_end(group, fleet, settings).is_some_and(|end| now < end)
+}
+
+/// When the last scaling action that bears on the group stops holding its removals back.
+pub(crate) fn cooldown_end(group: &Group, fleet: &Fleet, settings: &Settings) -> Option<Timestamp> {
     let shrink = &settings.shrink;
-    let within = |at: Option<Timestamp>, delay: Duration| at.is_some_and(|at| now < at + delay);
-    let scaled = |group: &Group| {
-        within(group.memory.grew_at, shrink.delay_after_add)
-            || within(group.memory.shrank_at, shrink.delay_after_delete)
+    let end = |Group { memory, .. }: &Group| {
+        memory
+            .grew_at
+            .map(|at| at + shrink.delay_after_add)
+            .max(memory.shrank_at.map(|at| at + shrink.delay_after_delete))
     };
-    if shrink.delays_are_local { scaled(group) } else { fleet.groups.values().any(scaled) }
+    if shrink.delays_are_local { end(group) } else { fleet.groups.values().filter_map(end).max() }
 }

@@ -8,12 +8,13 @@ use super::Situation;
 use super::census::{Census, NodeState};
 use super::demand::is_movable;
 use super::hints::Hints;
-use super::identity::node_objection;
+use super::identity::node_objections;
 use super::mover::{Mover, Vacated};
 use super::storage::{Guard, Stake};
 use super::utilization::Utilization;
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, NodeName, NodeRef, NodeUid, ObjectKey, Resources, Slot, Timestamp, marks,
+    Cluster, Fleet, Group, GroupId, Host, MachineId, NodeName, NodeRef, NodeUid, ObjectKey, Resources, Slot, Timestamp,
+    marks,
 };
 use crate::notice::Leaver;
 use crate::reason::{Cause, Keep};
@@ -43,6 +44,8 @@ pub(crate) struct Shrinkage {
 struct Candidate<'a> {
     slot: Slot,
     group: &'a Group,
+    /// A person has asked for its removal.
+    is_asked: bool,
     ready: bool,
     empty: bool,
     idle: bool,
@@ -65,9 +68,9 @@ pub(crate) fn shrink(
     if candidates.is_empty() {
         return shrinkage;
     }
-    let mut floors = Floors::new(cluster, census, situation);
+    let mut floors = Floors::new(cluster, &census.capacity, situation);
     let mut mover = Mover::new(cluster, situation);
-    for Candidate { slot, group, ready, .. } in candidates {
+    for Candidate { slot, group, is_asked, ready, .. } in candidates {
         let Some(Host { node, pods, .. }) = mover.world.host(slot) else { continue };
         let (reference, capacity, pods) = (node.reference(), node.capacity.clone(), pods.clone());
         let Some(machine) = node.machine.clone() else { continue };
@@ -80,11 +83,7 @@ pub(crate) fn shrink(
         match verdict {
             Ok(Vacated { awaits, needs_drain }) => {
                 floors.take(group, &capacity);
-                let cause = match (ready, needs_drain) {
-                    (false, _) => Cause::Unready,
-                    (true, true) => Cause::Underused,
-                    (true, false) => Cause::Empty,
-                };
+                let cause = Cause::of_shrinking(is_asked, ready, needs_drain);
                 let leaver = Leaver { group: group.spec.id.clone(), machine, node: Some(reference.clone()), cause };
                 let stake = Stake::in_node(&reference.name, &mover.world);
                 shrinkage.unneeded.push(Unneeded { leaver, node: reference, awaits, needs_drain, stake });
@@ -95,7 +94,7 @@ pub(crate) fn shrink(
     shrinkage
 }
 
-/// The nodes worth simulating: empty ones first, then earlier candidates, so that timers are not broken.
+/// The nodes worth simulating: those asked for first, then empty ones, then earlier candidates, so that timers are not broken.
 fn candidates<'a>(
     cluster: &Cluster,
     fleet: &'a Fleet,
@@ -108,29 +107,32 @@ fn candidates<'a>(
     let awaited: HashSet<&GroupId> = hints.groups().collect();
     let mut all = Vec::new();
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
-        let group_objection = group_objection(group, situation);
+        let against_group: Vec<Keep> = group_objections(group, situation).collect();
         let mut found = Vec::new();
         for &(slot, state) in entry.nodes.iter().filter(|(_, state)| *state != NodeState::Leaving) {
             let Some(host) = cluster.host(slot) else { continue };
             let ready = matches!(state, NodeState::Ready | NodeState::Starting { ready: true });
             let is_awaited = matches!(state, NodeState::Starting { .. }) && awaited.contains(&group.spec.id);
-            let standing = rechecks.get(&host.node.uid).map(|(_, keep)| keep);
-            let verdict = match group_objection.as_ref().or(standing) {
-                Some(keep) => Err(keep.clone()),
-                None if is_awaited => Err(Keep::Starting),
-                None => screen(host, ready, group, cluster, fleet, situation),
+            let is_asked = fleet.wishes.asks_for(&host.node, false);
+            let standing = rechecks.get(&host.node.uid).filter(|_| !is_asked).map(|(_, keep)| keep);
+            let utilization = Utilization::in_group(host, Some(group), fleet, situation);
+            let objection = match against_group.iter().find(|keep| !is_asked || keep.binds_people()).or(standing) {
+                Some(keep) => Some(keep.clone()),
+                None if is_awaited => Some(Keep::Starting),
+                None => objections(host, (ready, utilization), group, cluster, fleet, situation).next(),
             };
-            match verdict {
-                Ok(share) => found.push(Candidate {
+            match objection {
+                None => found.push(Candidate {
                     slot,
                     group,
+                    is_asked,
                     ready,
                     empty: !host.pods.iter().any(|pod| is_movable(pod)),
                     idle: group.memory.idle.contains_key(&host.node.uid),
                     leaves: 0,
-                    share,
+                    share: utilization.share,
                 }),
-                Err(keep) => {
+                Some(keep) => {
                     withheld.extend(keep.is_providers().then(|| (group.spec.id.clone(), keep.clone())));
                     kept.insert(host.node.name.clone(), keep);
                 }
@@ -150,71 +152,65 @@ fn candidates<'a>(
 
 impl Candidate<'_> {
     fn order(a: &Self, b: &Self) -> std::cmp::Ordering {
-        let rank = |it: &Self| (!it.empty, !it.idle, it.ready, std::cmp::Reverse(it.leaves));
+        let rank = |it: &Self| (!it.is_asked, !it.empty, !it.idle, it.ready, std::cmp::Reverse(it.leaves));
         rank(a).cmp(&rank(b)).then(a.share.total_cmp(&b.share))
     }
 }
 
-fn group_objection(group: &Group, Situation { settings, underway, .. }: Situation) -> Option<Keep> {
-    let Some(reading) = group.current() else { return Some(Keep::GroupUnreadable) };
-    if !settings.shrink.enabled {
-        return Some(Keep::ShrinkingOff);
-    }
+pub(super) fn group_objections(group: &Group, situation: Situation) -> impl Iterator<Item = Keep> + use<> {
+    let Situation { settings, underway, .. } = situation;
     // A delete of ours that is still being settled explains a surplus of one.
     let in_doubt = i64::from(underway.uncut.get(&group.spec.id).copied().unwrap_or(0));
-    let surplus = !group.memory.lists_states && reading.gap(|machine| underway.is_cut(machine)) + in_doubt < 0;
-    (surplus || underway.unsettled.contains(&group.spec.id)).then_some(Keep::GroupUnsettled)
+    let unexplained = group.current().filter(|_| !group.memory.lists_states);
+    let surplus = unexplained.is_some_and(|reading| reading.gap(|machine| underway.is_cut(machine)) + in_doubt < 0);
+    let all = [
+        group.current().is_none().then_some(Keep::GroupUnreadable),
+        (!settings.shrink.enabled).then_some(Keep::ShrinkingOff),
+        (surplus || underway.unsettled.contains(&group.spec.id)).then_some(Keep::GroupUnsettled),
+    ];
+    all.into_iter().flatten()
 }
 
-/// The checks that need no simulation. Returns the node's utilisation.
-fn screen(
-    host: &Host,
-    ready: bool,
-    group: &Group,
-    cluster: &Cluster,
-    fleet: &Fleet,
-    situation: Situation,
-) -> Result<f64, Keep> {
-    let node = &host.node;
-    // The provider's reason is told to people, so it is given only for a node that might otherwise go.
-    let providers = match node_objection(node, &group.spec.id, cluster, fleet) {
-        Some(keep) if !keep.is_providers() => return Err(keep),
-        other => other,
-    };
-    if situation.underway.reaps.iter().any(|reap| reap.node.as_ref().is_some_and(|held| held.uid == node.uid)) {
-        return Err(Keep::Reaping);
-    }
-    if node
-        .machine
-        .as_ref()
-        .is_some_and(|id| group.is_held(id, situation.now) || situation.underway.machines.contains(id))
-    {
-        return Err(Keep::RecentlyRestored);
-    }
-    if node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some() {
-        return Err(Keep::ForeignRemoval);
-    }
-    if !ready && !situation.settings.shrink.unready_enabled {
-        return Err(Keep::UnreadyShrinkingOff);
-    }
-    let options = group.options(&situation.settings.group_defaults);
-    let utilization = Utilization::of(host, fleet.gpu_label.as_ref(), &options, situation);
-    let guard = Guard { cluster, underway: situation.underway };
-    let storage = || guard.screen(host, situation.settings.shrink.storage).err().map(Keep::Storage);
-    utilization.excess().map(Keep::Utilized).or(providers).or_else(storage).map_or(Ok(utilization.share), Err)
+/// What keeps the node, as far as that needs no simulation. The costly checks are made only if they are reached.
+pub(super) fn objections<'a>(
+    host: &'a Host,
+    (ready, utilization): (bool, Utilization),
+    group: &'a Group,
+    cluster: &'a Cluster,
+    fleet: &'a Fleet,
+    situation: Situation<'a>,
+) -> impl Iterator<Item = Keep> + use<'a> {
+    let (node, Situation { now, settings, underway }) = (&host.node, situation);
+    let is_asked = fleet.wishes.asks_for(node, false);
+    // The provider's reason is told to people, so it comes late: only for a node that might otherwise go.
+    let (providers, own): (Vec<_>, Vec<_>) =
+        node_objections(node, &group.spec.id, cluster, fleet).partition(Keep::is_providers);
+    let is_reaped = underway.reaps.iter().any(|reap| reap.node.as_ref().is_some_and(|held| held.uid == node.uid));
+    let is_resting = |id: &MachineId| (!is_asked && group.is_held(id, now)) || underway.machines.contains(id);
+    let is_claimed = node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some();
+    let cheap = [
+        is_reaped.then_some(Keep::Reaping),
+        node.machine.as_ref().is_some_and(is_resting).then_some(Keep::RecentlyRestored),
+        is_claimed.then_some(Keep::ForeignRemoval),
+        (!ready && !settings.shrink.unready_enabled).then_some(Keep::UnreadyShrinkingOff),
+        utilization.excess().map(Keep::Utilized),
+    ];
+    let storage = move || Guard { cluster, underway }.screen(host, settings.shrink.storage).err().map(Keep::Storage);
+    let all = own.into_iter().chain(cheap.into_iter().flatten()).chain(providers);
+    all.chain(std::iter::once_with(storage).flatten()).filter(move |keep| !is_asked || keep.binds_people())
 }
 
 /// What may still go before a group or the cluster is at its minimum.
-struct Floors<'a> {
+pub(super) struct Floors<'a> {
     situation: Situation<'a>,
     taken: HashMap<GroupId, u32>,
     spare_capacity: Resources,
 }
 
 impl<'a> Floors<'a> {
-    fn new(cluster: &Cluster, census: &Census, situation: Situation<'a>) -> Self {
+    pub fn new(cluster: &Cluster, capacity: &Resources, situation: Situation<'a>) -> Self {
         let limits = &situation.settings.limits;
-        let mut spare_capacity = census.capacity.clone();
+        let mut spare_capacity = capacity.clone();
         spare_capacity.subtract_times(&Resources::new(*limits.cpu_millis.start(), *limits.memory_bytes.start(), 0), 1);
         for (_, leaving) in situation.underway.nodes.iter().filter_map(|node| cluster.find(node)) {
             spare_capacity.subtract_times(&leaving.node.capacity, 1);
@@ -222,7 +218,7 @@ impl<'a> Floors<'a> {
         Self { situation, taken: situation.underway.uncut.clone(), spare_capacity }
     }
 
-    fn check(&self, group: &Group, capacity: &Resources) -> Result<(), Keep> {
+    pub fn check(&self, group: &Group, capacity: &Resources) -> Result<(), Keep> {
         let limits = &self.situation.settings.limits;
         let breaches = |minimum: i64, spare: i64, going: i64| minimum > 0 && spare < going;
         let taken = self.taken.get(&group.spec.id).copied().unwrap_or(0);

@@ -2,7 +2,7 @@
 
 use super::Situation;
 use super::eviction::is_overdue;
-use crate::model::{GroupOptions, Host, Node, Role, Template, Text};
+use crate::model::{Fleet, Group, GroupOptions, Host, Node, Role, Template, Text};
 use crate::status::Gpu;
 
 const GPU_RESOURCES: [&str; 5] =
@@ -27,8 +27,18 @@ pub(super) struct Utilization {
     threshold: f64,
 }
 
+/// As people are shown it.
+pub(crate) fn percent_in_use(host: &Host, group: Option<&Group>, fleet: &Fleet, situation: Situation) -> u32 {
+    Utilization::in_group(host, group, fleet, situation).percent()
+}
+
 impl Utilization {
-    pub fn of(host: &Host, gpu_label: Option<&Text>, options: &GroupOptions, at: Situation) -> Self {
+    pub fn in_group(host: &Host, group: Option<&Group>, fleet: &Fleet, at: Situation) -> Self {
+        let defaults = &at.settings.group_defaults;
+        Self::of(host, fleet.gpu_label.as_ref(), &group.map_or(*defaults, |group| group.options(defaults)), at)
+    }
+
+    fn of(host: &Host, gpu_label: Option<&Text>, options: &GroupOptions, at: Situation) -> Self {
         let (node, ignores_mirrors) = (&host.node, at.settings.shrink.ignore_mirror_utilization);
         // Reading every pod of every node would be most of an idle scan.
         let has_exceptions = host.terminating > 0 || options.ignore_daemon_utilization || ignores_mirrors;
@@ -57,6 +67,10 @@ impl Utilization {
 
     /// The share as a percentage, if it is too high for the node to go.
     pub fn excess(self) -> Option<u32> {
-        (self.share > self.threshold).then_some((self.share * 100.0).ceil() as u32)
+        (self.share > self.threshold).then(|| self.percent())
+    }
+
+    fn percent(self) -> u32 {
+        (self.share * 100.0).ceil() as u32
     }
 }

@@ -182,6 +182,13 @@ pub enum Step {
     Undo,
 }
 
+impl Step {
+    /// Whether it may change anything.
+    pub fn is_write(self) -> bool {
+        !matches!(self, Self::Observe | Self::Inquire)
+    }
+}
+
 /// The machine that a removal is about.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RemovalTarget {
@@ -322,7 +329,7 @@ impl Request {
             Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ListFlaps | Api::ReadLedger) => false,
             Self::Cluster(Api::Storage(StorageRequest::Survey | StorageRequest::Rights { .. })) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,
-            Self::Cloud(Cloud::Remove { step, .. }) => !matches!(step, Step::Observe | Step::Inquire),
+            Self::Cloud(Cloud::Remove { step, .. }) => step.is_write(),
             Self::Cluster(_) | Self::Cloud(Cloud::Resize { .. }) => true,
         }
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jiff::tz::Offset;
+use strum::{IntoStaticStr, VariantNames};
 
 use crate::model::Timestamp;
 
@@ -26,7 +27,8 @@ impl fmt::Display for Opening {
 }
 
 /// What a budget has against a removal. It reads on from the budget's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum BudgetHold {
     /// Its limit is zero.
     Forbidden,

@@ -3,11 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
+use strum::{IntoStaticStr, VariantNames};
+
 use super::{BudgetHold, Spared, StorageHold};
-use crate::model::{ObjectKey, Span, Text, Unmodelled};
+use crate::model::{ObjectKey, Span, Text, Timestamp, Unmodelled};
 
 /// Why a pod holds its node.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Blocker {
     /// It is annotated `safe-to-evict=false`.
     Protected,
@@ -51,9 +54,20 @@ impl fmt::Display for Blocker {
     }
 }
 
-/// Why a node of one of our groups stays.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Why a node stays.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Keep {
+    /// It is in no selected group.
+    NotOurs,
+    /// Too many nodes are not ready.
+    ClusterUnhealthy,
+    /// A person has paused its group.
+    Paused,
+    /// A person has cancelled its removal, which keeps it until this moment.
+    Cancelled(Timestamp),
+    /// A person has declared its machine gone, so it gets no second delete.
+    WrittenOff,
     /// `--scale-down-enabled=false`.
     ShrinkingOff,
     /// It is annotated `scale-down-disabled=true`.
@@ -121,11 +135,17 @@ impl Keep {
         matches!(self, Self::Rollout(_) | Self::Provider(_))
     }
 
+    /// Whether it holds even when a person asks for the node's removal. The others only say that it is not worth it.
+    pub(crate) fn binds_people(&self) -> bool {
+        !matches!(self, Self::ShrinkingOff | Self::UnreadyShrinkingOff | Self::Utilized(_))
+    }
+
     /// Whether it holds for many nodes at once, and says nothing of this one.
     pub fn is_queueing(&self) -> bool {
         matches!(
             self,
             Self::Budget(..)
+                | Self::Paused
                 | Self::Spared(
                     Spared::KillLimit
                         | Spared::Throttled(_)
@@ -141,7 +161,8 @@ impl Keep {
     /// The number by which upstream's `unremovable_nodes_count` knows this reason.
     pub fn upstream_code(&self) -> u8 {
         match self {
-            Self::Annotated => 1,
+            Self::Annotated | Self::Paused | Self::Cancelled(_) => 1,
+            Self::NotOurs => 3,
             Self::UnreadyShrinkingOff => 2,
             Self::Waiting { ready: true, .. } => 4,
             Self::Waiting { ready: false, .. } => 5,
@@ -161,6 +182,8 @@ impl Keep {
             | Self::Unreadable(_)
             | Self::GroupUnreadable
             | Self::GroupUnsettled
+            | Self::ClusterUnhealthy
+            | Self::WrittenOff
             | Self::GroupHalted => 16,
         }
     }
@@ -169,6 +192,11 @@ impl Keep {
 impl fmt::Display for Keep {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NotOurs => write!(f, "it is in no group that Ebbtide manages"),
+            Self::ClusterUnhealthy => write!(f, "too many nodes are not ready, so none is removed"),
+            Self::Paused => write!(f, "its group is paused"),
+            Self::Cancelled(_) => write!(f, "a person has cancelled its removal"),
+            Self::WrittenOff => write!(f, "a person has declared its machine gone, so it gets no second delete"),
             Self::ShrinkingOff => write!(f, "scale-down is turned off"),
             Self::Annotated => write!(f, "it is annotated scale-down-disabled"),
             Self::UnreadyShrinkingOff => write!(f, "scale-down of unready nodes is turned off"),
@@ -190,7 +218,7 @@ impl fmt::Display for Keep {
             Self::Storage(hold) => hold.fmt(f),
             Self::NoRoom(pod) => write!(f, "pod {pod} fits nowhere else"),
             Self::Promised(pod) => write!(f, "pod {pod} will run on it once other nodes have come"),
-            Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span(*left)),
+            Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span::rounded_up(*left)),
             Self::Cooldown => write!(f, "the cluster scaled recently"),
             Self::Parallelism => write!(f, "other removals are under way"),
             Self::Budget(name, hold) => write!(f, "budget {name} {hold}"),

@@ -3,10 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+use strum::{IntoStaticStr, VariantNames};
+
 use crate::model::{GroupId, NodeName, ObjectKey, Span, Text};
 
 /// A failure so wide that reaping would make it worse.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Brake {
     /// Too much of the cluster is unhealthy.
     Cluster {
@@ -47,7 +50,8 @@ impl fmt::Display for Brake {
 }
 
 /// Why a node that fits a class is not reaped now.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Spared {
     /// It has this label.
     Disabled(&'static str),

@@ -3,12 +3,16 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantNames};
 
 use super::{Keep, Spared, StorageHold};
 use crate::model::{Class, ObjectKey};
 
 /// Why a machine is removed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr, VariantNames,
+)]
+#[strum(serialize_all = "camelCase")]
 #[serde(rename_all = "camelCase")]
 pub enum Cause {
     /// No pod on it needs another place.
@@ -27,12 +31,34 @@ pub enum Cause {
     FoundMarked,
     /// It was added for a reap that was called off, and has taken no pod.
     UnusedSpare,
+    /// A person has asked for it.
+    Requested,
     /// It is sick, gone or old. Unless it is gone, another takes its place.
     #[serde(untagged)]
     Reaped(Class),
 }
 
 impl Cause {
+    /// Why a node goes that nothing replaces.
+    pub(crate) fn of_shrinking(is_asked: bool, ready: bool, needs_drain: bool) -> Self {
+        match (is_asked, ready, needs_drain) {
+            (true, ..) => Self::Requested,
+            (_, false, _) => Self::Unready,
+            (_, true, true) => Self::Underused,
+            (_, true, false) => Self::Empty,
+        }
+    }
+
+    /// Whether a person has asked for it, with or without a replacement.
+    pub fn is_requested(self) -> bool {
+        matches!(self, Self::Requested | Self::Reaped(Class::Requested))
+    }
+
+    /// Whether another machine takes its place.
+    pub fn is_replaced(self) -> bool {
+        self.class().is_some_and(|class| class != Class::Ghost)
+    }
+
     /// Its class, if it is reaped.
     pub fn class(self) -> Option<Class> {
         match self {
@@ -66,6 +92,7 @@ impl Cause {
             Self::FoundTerminating => "foundTerminating",
             Self::FoundMarked => "foundMarked",
             Self::UnusedSpare => "unusedSpare",
+            Self::Requested => "requested",
             Self::Reaped(class) => class.name(),
         }
     }
@@ -82,6 +109,7 @@ impl fmt::Display for Cause {
             Self::FoundTerminating => "the cloud is destroying it",
             Self::FoundMarked => "it has the marks of an unfinished removal",
             Self::UnusedSpare => "it was added for a reap that was called off",
+            Self::Requested => "a person has asked for it",
             Self::Reaped(class) => return class.fmt(f),
         })
     }
@@ -129,7 +157,8 @@ impl Phase {
 }
 
 /// Why a removal is undone.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Undone {
     /// A fresh look found a reason to keep the node.
     Needed(Keep),
@@ -174,6 +203,10 @@ pub enum Undone {
     Namesake,
     /// The removal was found on the Node, with nothing recent to vouch for it.
     Unvouched,
+    /// The request for it is no longer in the control ConfigMap.
+    Withdrawn,
+    /// A person has found that the machine lives.
+    RuledAlive,
     /// Ebbtide is leaving the cluster.
     Released,
     /// A predecessor was undoing it already.
@@ -196,6 +229,8 @@ impl Undone {
                 | Self::NodeVanished
                 | Self::Namesake
                 | Self::Unvouched
+                | Self::Withdrawn
+                | Self::RuledAlive
                 | Self::Released
                 | Self::Resumed
                 | Self::NotApplied(None)
@@ -241,6 +276,8 @@ impl fmt::Display for Undone {
             Self::Absorbed => write!(f, "growth cancelled the cut, or the group lost another machine in its place"),
             Self::Namesake => write!(f, "its machine is gone, and another has taken the name"),
             Self::Unvouched => write!(f, "no recent ledger vouches for the removal, so it will be decided afresh"),
+            Self::Withdrawn => write!(f, "the request for it was withdrawn"),
+            Self::RuledAlive => write!(f, "a person has found that the machine lives"),
             Self::Released => write!(f, "Ebbtide is leaving the cluster"),
             Self::Resumed => write!(f, "the previous leader had begun to undo the removal"),
         }
@@ -248,7 +285,8 @@ impl fmt::Display for Undone {
 }
 
 /// Why a removal cannot end, in words that tell a person what to check.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Stuck {
     /// The group cannot be read, with this error.
     GroupUnreadable(String),
@@ -273,6 +311,13 @@ pub enum Stuck {
     StorageRecord(String),
     /// Its group's size cannot be restored, with this error.
     Refill(String),
+}
+
+impl Stuck {
+    /// Whether what is missing is knowledge of the machine, which a person can supply.
+    pub fn awaits_a_verdict(&self) -> bool {
+        !matches!(self, Self::NodeUnwritable(_) | Self::ProviderStep(_) | Self::StorageRecord(_) | Self::Refill(_))
+    }
 }
 
 impl fmt::Display for Stuck {

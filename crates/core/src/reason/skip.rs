@@ -2,13 +2,18 @@
 
 use std::fmt;
 
+use strum::{IntoStaticStr, VariantNames};
+
 use crate::fit::Misfit;
 
 /// Why a group does not grow for a pod.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum Skip {
     /// The group cannot be read.
     Unreadable,
+    /// A person has paused it.
+    Paused,
     /// A write to the group is not settled, so its size is not known.
     Unsettled,
     /// The provider says that the group is busy.
@@ -37,6 +42,7 @@ impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Unreadable => "the group cannot be read",
+            Self::Paused => "the group is paused",
             Self::Unsettled => "the group's size is not settled",
             Self::Busy => "the provider is busy",
             Self::Unhealthy => "too many nodes of the group are not ready",
@@ -53,7 +59,8 @@ impl fmt::Display for Skip {
 }
 
 /// Why a group grows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum GrowCause {
     /// For this many pods that have no place.
     Pods(u32),

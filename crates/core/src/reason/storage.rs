@@ -2,10 +2,13 @@
 
 use std::fmt;
 
+use strum::{IntoStaticStr, VariantNames};
+
 use crate::model::{NodeName, ObjectKey};
 
 /// Why the storage layer keeps a machine. Each key is a volume's, unless it says otherwise.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
+#[strum(serialize_all = "camelCase")]
 pub enum StorageHold {
     /// The layer must be consulted, and is forbidden or not installed.
     Unreadable,

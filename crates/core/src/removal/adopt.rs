@@ -20,7 +20,7 @@ use crate::settings::Mode;
 impl Removals {
     /// Takes over the removals in a predecessor's ledger.
     pub(crate) fn inherit(&mut self, entries: Vec<Entry>, cx: &mut Context) {
-        for Entry { node, vouched, progress } in entries {
+        for Entry { node, vouched, progress, .. } in entries {
             self.resume(Case::new(progress, node, vouched, cx.now), cx);
         }
     }

@@ -243,7 +243,7 @@ impl Case {
             return cx.cluster.nodes_of(machine).next().map(|_| Undone::Joined);
         }
         let Some(node) = self.node(cx.cluster) else { return Some(Undone::NodeVanished) };
-        let keep = if !cx.settings.shrink.enabled && !cause.is_reapers() {
+        let keep = if !cx.settings.shrink.enabled && !cause.is_reapers() && !cause.is_requested() {
             Some(Keep::ShrinkingOff)
         } else if self.record_is_foreign || marks::leaving_taint(node).is_some_and(|value| value != taint) {
             Some(Keep::ForeignRemoval)
@@ -253,7 +253,9 @@ impl Case {
             node_objection(node, group, cx.cluster, cx.fleet)
         };
         let is_well = || is_ready(node, &cx.settings.health, cx.fleet.gpu_label.as_ref()) && !node.conditions.suspended;
-        keep.map(Undone::Needed).or((*cause == Cause::Unready && is_well()).then_some(Undone::Recovered))
+        let is_withdrawn = cause.is_requested() && cx.fleet.wishes.petition(node, cause.is_replaced()).is_none();
+        (keep.map(Undone::Needed).or(is_withdrawn.then_some(Undone::Withdrawn)))
+            .or((*cause == Cause::Unready && is_well()).then_some(Undone::Recovered))
     }
 
     pub fn request(&self, step: Step, start_by: Timestamp, cluster: &Cluster) -> CloudRequest {

@@ -81,6 +81,10 @@ impl Drain {
         }
     }
 
+    pub fn last_error(&self) -> Option<&str> {
+        self.list_error.as_deref().or(self.last_refusal.as_ref().map(|(_, error)| error.as_str()))
+    }
+
     fn collect_evictions(&mut self, case: &Case, cx: &mut Context) {
         for (ticket, pod) in std::mem::take(&mut self.evictions) {
             match cx.out.claim(ticket).map(|reply| reply.done()) {

@@ -119,12 +119,20 @@ impl Restoring {
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
         let blameless = !case.vouched
             || matches!(why, Undone::Released | Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
-            || matches!(&why, Undone::Needed(keep) if keep.is_providers() || *keep == Keep::GroupHalted)
+            || matches!(&why, Undone::Needed(keep) if keep.is_providers())
+            || matches!(why, Undone::Withdrawn | Undone::Needed(Keep::GroupHalted | Keep::Paused | Keep::Cancelled(_)))
             || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Spared(Spared::Braked(_))));
-        if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless) {
+        let is_ruled = why == Undone::RuledAlive;
+        if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless || is_ruled) {
             let (holds, machine) = (&mut group.memory.holds, &case.progress.machine);
-            let first = cx.settings.shrink.delay_after_failure;
+            let first = if is_ruled { LONGEST_HOLD } else { cx.settings.shrink.delay_after_failure };
             holds.insert(machine.clone(), Backoff::after(holds.get(machine), cx.now, first, LONGEST_HOLD));
+            // A request has one try, so that nothing is drained over and over on one person's word.
+            let petition = case.node.as_ref().and_then(|node| cx.fleet.wishes.petitions.get_mut(&node.uid));
+            if let Some(petition) = petition.filter(|_| case.progress.cause.is_requested() || is_ruled) {
+                petition.is_open = false;
+                group.memory.failed_requests.insert(petition.node.uid.clone(), petition.at);
+            }
         }
         case.release_spare(&why, cx);
         case.enter(Phase::Restoring, cx);

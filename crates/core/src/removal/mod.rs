@@ -27,7 +27,9 @@ mod raise;
 mod reap;
 pub(crate) mod record;
 mod renew;
+mod ruling;
 mod send;
+mod shown;
 mod storage;
 mod underway;
 mod verdict;
@@ -132,7 +134,7 @@ impl Removal {
             Stage::Queued(stage) => stage.advance(case, cx),
             Stage::Entering(stage) => stage.advance(case, cx),
             Stage::Calling(stage) => stage.advance(case, cx),
-            Stage::Watching(stage) => stage.advance(case, cx),
+            Stage::Watching(stage) => ruling::follow(case, cx).unwrap_or_else(|| stage.advance(case, cx)),
             Stage::Cleaning(stage) => stage.advance(case, cx),
             Stage::Restoring(stage) => stage.advance(case, cx),
         }
@@ -298,18 +300,18 @@ impl Removals {
         self.all.iter().any(|removal| removal.case.progress.group == *group && removal.holds_size())
     }
 
+    /// Whether the removal waits to learn what became of its delete.
+    pub fn is_watching(&self, id: &RemovalId) -> bool {
+        self.all.iter().any(|it| it.case.progress.id == *id && matches!(it.stage, Stage::Watching(_)))
+    }
+
     /// Whether a removal answers for the storage record.
     pub fn follow(&self, record: &StorageNode) -> bool {
         self.all.iter().any(|removal| removal.case.progress.storage_node.as_ref() == Some(&record.reference))
     }
 
     pub fn entries(&self) -> Vec<Entry> {
-        let entry = |Removal { case, .. }: &Removal| Entry {
-            node: case.node.clone(),
-            vouched: case.vouched,
-            progress: case.progress.clone(),
-        };
-        self.all.iter().map(entry).collect()
+        self.all.iter().map(Removal::entry).collect()
     }
 
     pub fn statuses(&self) -> Vec<RemovalStatus> {

@@ -168,8 +168,8 @@ impl Case {
 
     /// Has the planner take back a spare that no pod was moved to, unless the reap is to be tried again.
     pub fn release_spare(&self, why: &Undone, cx: &mut Context) {
-        let is_needless =
-            matches!(why, Undone::Recovered | Undone::Needed(Keep::Annotated | Keep::Spared(Spared::Disabled(_))));
+        let is_needless = matches!(why, Undone::Recovered | Undone::Withdrawn)
+            || matches!(why, Undone::Needed(Keep::Annotated | Keep::Cancelled(_) | Keep::Spared(Spared::Disabled(_))));
         // A Node that has gone cannot carry the note of its spare.
         let is_unused = (is_needless && !self.has_evicted) || *why == Undone::NodeVanished;
         let spare = self.raised_spare().filter(|_| is_unused && self.vouched);

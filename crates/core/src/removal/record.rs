@@ -5,11 +5,13 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::model::stored::{Illegible, print};
 use crate::model::{
     Aftermath, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, Spare, StorageRef, Text,
-    Timestamp,
+    Timestamp, stored,
 };
 use crate::reason::{Cause, Phase};
+use crate::view::Reason;
 
 /// The version of the record and of the ledger that this release writes.
 pub(crate) const VERSION: u32 = 1;
@@ -98,33 +100,24 @@ pub(crate) struct Entry {
     pub vouched: bool,
     #[serde(flatten)]
     pub progress: Progress,
+    #[serde(flatten)]
+    pub trouble: Trouble,
 }
 
-/// Why stored text was not read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Illegible {
-    /// A later release wrote it, in this version. It must be left alone.
-    Later(u64),
-    Garbled(String),
+/// What a leader knew of a removal's difficulties. It is stored for people, and no successor goes by it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub(crate) struct Trouble {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stuck: Option<Reason>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_verdict: bool,
 }
 
-/// Reads versioned JSON.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Illegible> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u64,
-    }
-    let garbled = |error: serde_json::Error| Illegible::Garbled(error.to_string());
-    match serde_json::from_str::<Versioned>(text).map_err(garbled)?.version {
-        version if version > VERSION.into() => Err(Illegible::Later(version)),
-        _ => serde_json::from_str(text).map_err(garbled),
-    }
-}
-
-/// Writes JSON.
-pub(crate) fn print(value: &impl Serialize) -> String {
-    // Stored types hold only strings, numbers and maps with string keys, none of which can fail.
-    serde_json::to_string(value).unwrap_or_default()
+    stored::parse(text, VERSION)
 }
 
 #[cfg(test)]

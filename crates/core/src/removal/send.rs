@@ -46,6 +46,10 @@ impl Queue {
         Self { since: now, turn: Turn::Waiting, retry: Errand::default(), obstacle: None, volumes }
     }
 
+    pub fn obstacle(&self) -> Option<&str> {
+        self.obstacle.as_deref()
+    }
+
     /// Whether it has met an obstacle, or waited far longer than a turn takes.
     pub fn is_overdue(&self, now: Timestamp) -> bool {
         self.obstacle.is_some() || now.since(self.since) > LONG_WAIT

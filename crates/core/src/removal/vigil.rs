@@ -99,6 +99,11 @@ impl Vigil {
         self.window_is_over
     }
 
+    /// What the delete was answered with, if that was unclear.
+    pub fn call_error(&self) -> Option<&str> {
+        self.error.as_deref()
+    }
+
     pub fn is_within_window(&self, now: Timestamp) -> bool {
         now < self.window_ends
     }

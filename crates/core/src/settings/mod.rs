@@ -20,6 +20,8 @@ pub enum Mode {
     /// It scales, repairs and reaps its groups without end.
     #[default]
     Daemon,
+    /// It plans as a daemon does and publishes its plans, but starts nothing. Every write is refused.
+    Advisory,
     /// It only reaps, until the pass is over. The groups are someone else's to scale, and so are any marks but its own.
     OnePass,
     /// It says what one pass would reap, and changes nothing.
@@ -32,6 +34,16 @@ impl Mode {
     /// Whether it is a single pass of the reaper, dry or not.
     pub fn is_a_pass(self) -> bool {
         matches!(self, Self::OnePass | Self::DryPass)
+    }
+
+    /// Whether it must change nothing.
+    pub fn is_dry(self) -> bool {
+        matches!(self, Self::Advisory | Self::DryPass)
+    }
+
+    /// Whether it plans growth, repairs and scale-down.
+    pub fn scales(self) -> bool {
+        matches!(self, Self::Daemon | Self::Advisory)
     }
 }
 

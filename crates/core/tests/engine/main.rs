@@ -4,13 +4,16 @@
 
 #![allow(clippy::unwrap_used, reason = "test code")]
 
+mod advice;
 mod aftermath;
 mod arrivals;
 mod bench;
 mod budgets;
 mod build;
 mod bystanders;
+mod controls;
 mod draining;
+mod explaining;
 mod faults;
 mod found;
 mod growth;
@@ -42,3 +45,4 @@ mod successors;
 mod templates;
 mod upstream;
 mod vigil;
+mod wording;

@@ -1,4 +1,5 @@
-//! The flags that Ebbtide honours. All but `--config`, `--settling-window`, `--machine-mark-delay`, the two for Longhorn
+//! The flags that Ebbtide honours. All but `--config`, `--dry-run`, `--inspect-address`,
+//! `--settling-window`, `--machine-mark-delay`, the two for Longhorn
 //! and `--clusterapi-clear-upstream-marks` are those of upstream or of Gardener's fork, with their defaults.
 
 use ebbtide_config::Config;
@@ -213,6 +214,10 @@ pub static TOPICS: [Topic; 10] = [
     Topic { title: "Status, metrics and logs", flags: &[
         honour("address", ":8085", Word(|o| &mut o.address),
             "Where /metrics and /health-check are served"),
+        honour("inspect-address", "127.0.0.1:8086", Word(|o| &mut o.inspect_address),
+            "Where `status`, `explain` and the report are answered, which name pods. Empty turns that off"),
+        honour("dry-run", "false", Switch(|o| &mut o.dry_run),
+            "Say what would be done and compare it with the autoscaler in charge. Nothing is written, not even a Lease"),
         honour("write-status-configmap", "true", Switch(|o| &mut o.settings.write_ledger),
             "Write the status ConfigMap, which also holds the ledger"),
         honour("status-config-map-name", "cluster-autoscaler-status", Word(|o| &mut o.status_map_name),

@@ -103,8 +103,14 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
     }
     options.stray_words = line.stray_words;
     match command {
+        Command::Run if options.dry_run => options.settings.mode = Mode::Advisory,
         Command::Run => {}
         Command::ReapNode => pass::complete(&mut options),
+        Command::Release if options.dry_run => {
+            return Err(UsageError(
+                "--dry-run: `release` has no dry run; `ebbtide status` shows what is under way".into(),
+            ));
+        }
         Command::Release => options.settings.mode = Mode::Release,
     }
     options.check().and_then(|()| reaping::check(&mut options)).map_err(UsageError)?;

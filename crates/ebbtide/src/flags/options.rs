@@ -14,6 +14,7 @@ use reqwest::Url;
 pub struct Options {
     pub settings: Settings,
     pub address: String,
+    pub inspect_address: String,
     pub connection: Connection,
     pub rate: Rate,
     pub namespace: String,
@@ -64,6 +65,10 @@ impl Options {
         ObjectKey::new(&self.namespace, &self.status_map_name)
     }
 
+    pub fn control_map(&self) -> ObjectKey {
+        control_map_of(&self.status_map())
+    }
+
     /// What tells this installation from others in the cluster: its Lease or, with no election, a ConfigMap of its own.
     pub fn installation(&self) -> ObjectKey {
         let has_own_map = self.status_map_name != "cluster-autoscaler-status";
@@ -96,6 +101,11 @@ impl Options {
         }
         if self.leader_elect { check_lease_timing(self.lease_timing) } else { Ok(()) }
     }
+}
+
+/// An installation's control ConfigMap is named after its status ConfigMap, so that one name finds both.
+pub fn control_map_of(status_map: &ObjectKey) -> ObjectKey {
+    ObjectKey::new(status_map.namespace.clone(), format!("{}-control", status_map.name))
 }
 
 fn is_object_name(name: &str) -> bool {

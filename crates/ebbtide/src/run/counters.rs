@@ -62,7 +62,7 @@ fn start_at_zero() {
     ["empty", "underutilized", "unready"].into_iter().for_each(|reason| SCALED_DOWN.add(Some(reason), None, 0));
     let failures = ["cloudProviderError", "apiCallError", "timeout"];
     failures.into_iter().for_each(|reason| FAILED_SCALE_UPS.add(Some(reason), None, 0));
-    let causes = [Cause::Empty, Cause::Underused, Cause::Unready, Cause::NeverJoined, Cause::LaunchFailed];
+    let causes = [Cause::Empty, Cause::Underused, Cause::Unready, Cause::NeverJoined, Cause::LaunchFailed, Cause::Requested];
     let causes = causes.into_iter().chain(Class::ALL.map(Cause::Reaped));
     let counters = [unregistered_removed(), late_deletes()]
         .into_iter()
@@ -155,6 +155,10 @@ pub fn count(notice: &Notice, status: &Status) {
         },
         Notice::Removed(leaver) => finished(leaver.cause, "removed").increment(1),
         Notice::Restored { leaver, .. } => finished(leaver.cause, "restored").increment(1),
+        Notice::Compared(finding) => {
+            let action = if finding.is_about_growth() { "growth" } else { "removal" };
+            counter!("ebbtide_dry_run_findings_total", "action" => action, "outcome" => notice.name()).increment(1);
+        }
         Notice::LateDelete { .. } => late_deletes().increment(1),
         _ => {}
     }

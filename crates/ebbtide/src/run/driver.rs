@@ -10,6 +10,7 @@ use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{ClusterRequest, Reply, Request, Ticket};
 use ebbtide_core::settings::Expander;
 use ebbtide_core::status::Status;
+use ebbtide_core::view::Chronicle;
 use ebbtide_core::{Engine, Output};
 use ebbtide_providers::Dispatcher;
 use tokio::runtime::Handle;
@@ -18,6 +19,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::board::Board;
+use super::desk::Question;
 use super::effects::Effects;
 use super::status_yaml::StatusYaml;
 use super::timings::Stopwatch;
@@ -30,6 +32,7 @@ const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 pub enum Input {
     Observed(Kind, Change),
     Answered(Ticket, Reply),
+    Asked(Question),
 }
 
 impl From<(Kind, Change)> for Input {
@@ -64,8 +67,11 @@ impl Driver {
         follow: impl FnOnce(&Watches, &mpsc::Sender<Input>) -> JoinSet<()>,
         mut witness: impl Witness,
     ) -> anyhow::Result<Self> {
-        let Process { options, identity, provider, board, writes, .. } = process;
-        let (api, clock, seed) = (process.api.led_by(leadership.clone()), board.clock, random());
+        let Process { options, identity, provider, board, desk, writes, .. } = process;
+        let mode = options.settings.mode;
+        // The API client and the dispatcher refuse every write without it, whatever the engine may ask for.
+        let right_to_write = if mode.is_dry() { Leadership::denied() } else { leadership.clone() };
+        let (api, clock, seed) = (process.api.led_by(right_to_write.clone()), board.clock, random());
         let (inputs, backlog) = mpsc::channel(BACKLOG);
         let machine_ids: MachineIds = {
             let provider = provider.clone();
@@ -77,19 +83,21 @@ impl Driver {
             api: api.clone(),
             machine_ids: machine_ids.clone(),
             priority_namespace,
+            control_map: mode.scales().then(|| options.control_map()),
             longhorn: options.watch_longhorn,
         };
         let watches = follow(&watches, &inputs);
+        desk.open(&inputs);
         let executor = Executor::new(api, machine_ids, options.status_map());
         let effects = Arc::new(Effects {
-            executor: if options.settings.mode.is_a_pass() { executor.patching() } else { executor },
+            executor: if mode.is_a_pass() { executor.patching() } else { executor },
             dispatcher: Dispatcher::new(provider.clone()),
-            leadership: leadership.clone(),
+            leadership: right_to_write,
             clock,
             answers: inputs,
             writes: writes.clone(),
         });
-        if !options.settings.mode.is_a_pass() {
+        if !mode.is_a_pass() && !mode.is_dry() {
             tracing::info!(owner = %identity.owner, seed, "leading");
         }
         board.begin_leading(leadership.clone());
@@ -99,6 +107,7 @@ impl Driver {
             engine,
             effects,
             witness,
+            chronicle: Chronicle::default(),
             status_yaml: StatusYaml::default(),
             board: board.clone(),
             leadership,
@@ -122,6 +131,7 @@ struct Turns<W> {
     engine: Engine,
     effects: Arc<Effects>,
     witness: W,
+    chronicle: Chronicle,
     status_yaml: StatusYaml,
     board: Arc<Board>,
     leadership: Leadership,
@@ -146,11 +156,13 @@ impl<W: Witness> Turns<W> {
     /// Gives the time of the next turn, or `None` if there must be no more.
     fn take_turn(&mut self, batch: &mut Vec<Input>) -> Option<Timestamp> {
         let (mut stopwatch, now) = (Stopwatch::start(), self.board.clock.now());
+        let mut questions = Vec::new();
         for input in batch.drain(..) {
             self.witness.see(&input);
             match input {
                 Input::Observed(kind, change) => self.engine.observe(now, kind, change),
                 Input::Answered(ticket, reply) => self.engine.answer(now, ticket, reply),
+                Input::Asked(question) => questions.push(question),
             }
         }
         let Output { effects, notices, wake_at, deposed } =
@@ -168,6 +180,11 @@ impl<W: Witness> Turns<W> {
         }
         self.board.post(status, &notices);
         self.witness.hear(&notices, status, now);
-        (!status.pass_is_over).then_some(wake_at)
+        self.chronicle.hear(&notices, now);
+        if status.scanned_at.is_some() {
+            self.chronicle.sample(now, || self.engine.load());
+        }
+        questions.into_iter().for_each(|question| question(&mut self.engine, &self.chronicle));
+        (!self.engine.status().pass_is_over).then_some(wake_at)
     }
 }

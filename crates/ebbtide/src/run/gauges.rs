@@ -1,7 +1,7 @@
 //! Metrics that show the present. They are built afresh for each scrape, so a group that has gone leaves no series.
 
 use ebbtide_core::model::Timestamp;
-use ebbtide_core::reason::{Keep, Phase, Spared};
+use ebbtide_core::reason::{Keep, Phase, Spared, Tally};
 use ebbtide_core::settings::Settings;
 use ebbtide_core::status::{GroupStatus, Status};
 use metrics::gauge;
@@ -26,6 +26,7 @@ pub fn render(board: &Board) -> String {
             nodes_and_pods(status);
             limits(status, settings);
             reaping(status);
+            status.comparison.inspect(|tally| advice(status, tally));
             status.groups.iter().filter(|_| board.options.per_group_metrics).for_each(group);
         }
     });
@@ -36,6 +37,7 @@ fn ours(status: &Status, now: Timestamp) {
     gauge!("ebbtide_provider_reachable").set(u8::from(status.provider_reachable));
     gauge!("ebbtide_unreadable_groups").set(status.groups.iter().filter(|group| group.fault.is_some()).count() as f64);
     gauge!("ebbtide_halted_groups").set(status.groups.iter().filter(|group| group.halted).count() as f64);
+    gauge!("ebbtide_paused_groups").set(status.groups.iter().filter(|group| group.paused).count() as f64);
     gauge!("ebbtide_unreadable_objects").set(status.unreadable_objects);
     gauge!("ebbtide_unmodelled_pods").set(status.unmodelled_pods);
     let removals = || status.removals.iter();
@@ -92,6 +94,18 @@ fn nodes_and_pods(status: &Status) {
     gauge!("cluster_autoscaler_overflowing_controllers_count").set(0);
     for keep in status.kept.values() {
         gauge!("cluster_autoscaler_unremovable_nodes_count", "reason" => keep.upstream_code().to_string()).increment(1);
+    }
+}
+
+/// Only a dry run has these.
+fn advice(status: &Status, tally: &Tally) {
+    gauge!("ebbtide_dry_run_nodes_to_add").set(status.groups.iter().map(|group| group.advised).sum::<u32>());
+    gauge!("ebbtide_dry_run_nodes_to_remove").set(tally.overdue);
+    for (action, score) in [("growth", tally.growth), ("removal", tally.removal)] {
+        if score.timed > 0 {
+            gauge!("ebbtide_dry_run_mean_lead_seconds", "action" => action)
+                .set(score.lead_seconds as f64 / f64::from(score.timed));
+        }
     }
 }
 

@@ -33,7 +33,7 @@ pub async fn serve(address: &str, board: Arc<Board>, counters: PrometheusHandle)
 }
 
 /// As in Go, an address with no host is every address of the machine.
-async fn bind(address: &str) -> std::io::Result<TcpListener> {
+pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
     match address.strip_prefix(':').and_then(|port| port.parse::<u16>().ok()) {
         Some(port) => {
             TcpListener::bind(&[(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()][..]).await

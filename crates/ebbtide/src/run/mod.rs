@@ -4,10 +4,12 @@ mod board;
 mod calls;
 mod clock;
 mod counters;
+mod desk;
 mod driver;
 mod effects;
 mod gauges;
 mod http;
+mod inspect;
 mod labels;
 mod logging;
 mod notices;
@@ -34,6 +36,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use self::board::Board;
+use self::desk::Desk;
 use self::driver::Driver;
 use self::notices::Notices;
 use crate::flags::{self, Command, Invocation, Options};
@@ -87,6 +90,7 @@ struct Process {
     provider: Arc<dyn Provider>,
     api: Api,
     board: Arc<Board>,
+    desk: Arc<Desk>,
     /// Each write or push in flight holds a receiver.
     writes: watch::Sender<()>,
 }
@@ -96,7 +100,16 @@ async fn serve(options: Options) -> Result<()> {
     let process = Process::start(OwnerId::new(options.installation().to_string()), options).await?;
     let address = http::serve(&process.options.address, process.board.clone(), counters::install()?).await?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), instance = %process.identity.instance, %address, "started");
-    process.stand_for_election(stop).await
+    inspect::serve(&process.options.inspect_address, process.desk.clone()).await;
+    if !process.options.dry_run {
+        return process.stand_for_election(stop).await;
+    }
+    tracing::info!("this is a dry run: it takes no Lease, and writes nothing to the cluster or the cloud");
+    process.lead(Leadership::unelected(), stop, std::future::pending()).await?;
+    if let Some(tally) = process.board.last_status().and_then(|status| status.comparison) {
+        tracing::info!("compared with the autoscaler in charge: {tally}");
+    }
+    Ok(())
 }
 
 /// Leads as the daemon would, with no port, until the engine has nothing left to clear.
@@ -128,7 +141,7 @@ impl Process {
         let board = Arc::new(Board::new(options.clone(), api.clone()));
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "ebbtide".into());
         let identity = Identity { owner, instance: InstanceId::new(format!("{host}_{:016x}", random())) };
-        Ok(Self { options, identity, provider, api, board, writes: watch::Sender::new(()) })
+        Ok(Self { options, identity, provider, api, board, desk: Arc::default(), writes: watch::Sender::new(()) })
     }
 
     /// Leads once it holds the Lease, and gives that up afterwards.
@@ -170,7 +183,7 @@ impl Process {
         leadership.resign();
         let is_over = self.board.last_status().is_some_and(|status| status.pass_is_over);
         let result = if is_over { Ok(()) } else { result };
-        if result.is_ok() && !is_over {
+        if result.is_ok() && !is_over && !self.options.dry_run {
             tracing::info!("stopping; the next leader resumes whatever is under way");
         }
         if result.is_ok() {

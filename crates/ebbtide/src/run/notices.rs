@@ -17,7 +17,8 @@ use super::{Process, counters};
 const COMPONENT: &str = "cluster-autoscaler";
 
 pub struct Notices {
-    events: Events,
+    /// A dry run has none.
+    events: Option<Events>,
     /// The object for events about groups and the whole cluster, unless it is not written.
     status_map: Option<EventSubject>,
     counted_tick: Option<Timestamp>,
@@ -29,7 +30,8 @@ impl Notices {
     pub fn start(process: &Process, leadership: Leadership) -> Self {
         let options = &process.options;
         Self {
-            events: Events::start(process.api.led_by(leadership), COMPONENT, options.record_duplicated_events).0,
+            events: (!options.dry_run)
+                .then(|| Events::start(process.api.led_by(leadership), COMPONENT, options.record_duplicated_events).0),
             status_map: options.settings.write_ledger.then(|| EventSubject::ConfigMap(options.status_map())),
             counted_tick: None,
             waits: Waits::new(options.settings.grow.bypassed_schedulers.clone()),
@@ -58,8 +60,8 @@ impl Witness for Notices {
             if let Some(pushgateway) = &mut self.pushgateway {
                 pushgateway.report(notice);
             }
-            if let Some(event) = event(notice, self.status_map.as_ref()) {
-                self.events.record(event);
+            if let Some((events, event)) = self.events.as_mut().zip(event(notice, self.status_map.as_ref())) {
+                events.record(event);
             }
         }
     }

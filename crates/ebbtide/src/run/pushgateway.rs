@@ -41,7 +41,7 @@ impl Pushgateway {
     fn sample(&mut self, notice: &Notice) -> Option<(Url, u32)> {
         match notice {
             Notice::DeleteAccepted(leaver) => {
-                let is_old = leaver.cause.class()? == Class::Old;
+                let is_old = leaver.cause.class().filter(|class| *class != Class::Requested)? == Class::Old;
                 self.kills += 1;
                 let reason = if is_old { "TerminateAgeExpiredNode" } else { "TerminateUnhealthyNode" };
                 Some((self.group_url(leaver, reason)?, self.kills))

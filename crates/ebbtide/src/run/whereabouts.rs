@@ -8,9 +8,6 @@ const ACCOUNT_NAMESPACE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/n
 
 /// Governor's manifest sets the three variables. Upstream's sets none, but a pod's host name is its own name.
 pub fn fill(reap: &mut ReapSettings, env: &Env) {
-    if !reap.is_on() {
-        return;
-    }
     let name = env.get("POD_NAME").or_else(|| env.get("HOSTNAME"));
     let namespace = env.get("POD_NAMESPACE").map(String::from);
     let namespace = namespace.or_else(|| std::fs::read_to_string(ACCOUNT_NAMESPACE).ok());

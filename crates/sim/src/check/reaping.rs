@@ -39,7 +39,7 @@ pub fn fits(world: &World, entry: &NodeEntry, class: Class, clock: Timestamp) ->
         Class::Unknown => reap.unknown && is_long_down && node.conditions.silent,
         // A dead node whose machine has gone needs no flag of its own.
         Class::Ghost => !node.conditions.ready && (reap.ghost || (is_long_down && (reap.unready || reap.unknown))),
-        Class::Unjoined => false,
+        Class::Unjoined | Class::Requested => false,
         Class::Condition => reap.conditions.iter().any(|rule| {
             let mut held = node.reported.iter().filter(|held| held.name == rule.name && held.status == rule.status);
             held.any(|held| clock.since(held.since) >= rule.after)

@@ -199,7 +199,7 @@ impl World {
 
     /// Whether the API server has this kind.
     pub fn serves(&self, kind: Kind) -> bool {
-        !kind.is_storage() || self.scenario.storage.is_some()
+        kind != Kind::Control && (!kind.is_storage() || self.scenario.storage.is_some())
     }
 
     /// Carries out one request.

@@ -211,6 +211,13 @@ impl<'a> Packer<'a> {
         search.would_take(&self.world, &self.market.headroom(at)?.0.0).map_err(Skip::Misfit)
     }
 
+    /// Why each group adds no node for what is left of the class.
+    pub fn rulings(&self, class: &Class) -> Vec<(GroupId, Skip)> {
+        let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
+        let mut ruling = |at| self.takes(&mut search, at).err().unwrap_or(Skip::AwaitsTrial);
+        self.market.offers.iter().enumerate().map(|(at, offer)| (offer.group.spec.id.clone(), ruling(at))).collect()
+    }
+
     /// Asks the expanders again for this class alone, when none of its groups will take its next pod.
     fn choose_for(
         &mut self,

@@ -28,6 +28,7 @@ impl<'a> Exam<'a> {
         let reap = &self.settings.reap;
         match class {
             Class::Ghost | Class::Unjoined => false,
+            Class::Requested => self.fleet.wishes.petition(node, true).is_some(),
             Class::Unready => reap.unready && !node.conditions.silent && self.is_long_down(node),
             Class::Unknown => reap.unknown && node.conditions.silent && self.is_long_down(node),
             Class::Condition => self.conditions(node).any(|(rule, since)| self.now.since(since) >= rule.after),
@@ -125,7 +126,8 @@ impl<'a> Exam<'a> {
     /// Whether a failed drain is too recent to try again. As in governor, a stamp that is neither a time nor its
     /// former `true` defers rotation for good.
     pub fn is_unreapable(self, class: Class, node: &Node) -> bool {
-        let Some(stamp) = node.annotations.get(marks::UNREAPABLE).filter(|_| class.is_drained()) else { return false };
+        let is_bound = class.is_drained() && class != Class::Requested;
+        let Some(stamp) = node.annotations.get(marks::UNREAPABLE).filter(|_| is_bound) else { return false };
         match Timestamp::from_rfc3339(stamp) {
             Some(at) => self.now < at + self.settings.reap.reconsider_after,
             None => class == Class::Old && stamp != "true" && !stamp.is_empty(),

@@ -24,7 +24,6 @@ use super::{Allowance, Census, Situation};
 use crate::model::{Class, Cluster, Host, MachineId, NodeUid, Timestamp, marks};
 use crate::notice::Leaver;
 use crate::reason::{Brake, Cause, Keep, Spared};
-use crate::settings::Mode;
 
 /// Nodes of a group that were born within this time of each other are never rotated together.
 const SAME_BIRTH: Duration = Duration::from_secs(600);
@@ -108,7 +107,7 @@ pub(crate) fn reap(
             let spared = is_early.then_some(Spared::OwnNodeIsLast).or(paced).or(sibling(&candidate, &reaps, cluster));
             spared.map(Keep::Spared).or_else(|| turns.objection(stake?).map(Keep::Storage))
         };
-        let is_dry = situation.settings.mode == Mode::DryPass;
+        let is_dry = situation.settings.mode.is_dry();
         let delay = if is_dry { None } else { crowding() };
         others_wait |= delay.is_some();
         if let Some(keep) = delay {
@@ -146,7 +145,8 @@ fn candidates<'a>(
             all.push(Candidate { leaver, class, host, is_own: host.is_some_and(|host| veto.is_own(&host.node)) });
         };
         for host in entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)) {
-            let fitting = Class::ALL.into_iter().filter(|class| exam.fits(*class, &host.node));
+            let may_begin = |class: &Class| *class != Class::Requested || exam.fleet.wishes.asks_for(&host.node, true);
+            let fitting = Class::ALL.into_iter().filter(|class| exam.fits(*class, &host.node)).filter(may_begin);
             let class = fitting.min_by_key(|class| exam.exemption(*class, &host.node, &host.pods).is_some());
             if let Some((class, machine)) = class.zip(host.node.machine.as_ref().filter(|machine| is_free(machine))) {
                 add(machine, class, Some(host));

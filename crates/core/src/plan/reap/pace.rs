@@ -58,10 +58,11 @@ impl Exam<'_> {
         (self.now < until).then_some((Spared::Throttled(pause), Some(until)))
     }
 
-    /// The long pause after a rotation holds back only further rotations.
+    /// The long pause after a rotation holds back only further rotations, and none holds back a person.
     fn pause(self, earlier: Class, next: Class) -> Duration {
         let reap = &self.settings.reap;
         match (earlier, next) {
+            (_, Class::Requested) => Duration::ZERO,
             (Class::Old, Class::Old) => reap.old_throttle,
             (Class::Old, _) => reap.old_throttle.min(reap.throttle),
             _ => reap.throttle,

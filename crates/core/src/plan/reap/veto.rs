@@ -61,7 +61,10 @@ impl<'a> Veto<'a> {
                 let is_full = group.fill.is_some_and(|fill| !fill.has_room);
                 (is_full && self.exam.needs_room(group, self.underway)).then_some(Keep::GroupMinimum)
             })
-            .or_else(|| group.is_held(&leaver.machine, self.exam.now).then_some(Keep::RecentlyRestored))
+            .or_else(|| {
+                let is_resting = *class != Class::Requested && group.is_held(&leaver.machine, self.exam.now);
+                is_resting.then_some(Keep::RecentlyRestored)
+            })
     }
 
     fn against_node(&self, class: Class, host: &Host, group: &Group) -> Option<Keep> {

@@ -21,11 +21,12 @@ pub enum BudgetCause {
     Tainted,
     Condition,
     Unjoined,
+    Requested,
 }
 
 impl BudgetCause {
     /// Each, with its name in the configuration.
-    pub const ALL: [(&str, Self); 9] = [
+    pub const ALL: [(&str, Self); 10] = [
         ("empty", Self::Empty),
         ("underused", Self::Underused),
         ("unready", Self::Unready),
@@ -35,6 +36,7 @@ impl BudgetCause {
         ("tainted", Self::Tainted),
         ("condition", Self::Condition),
         ("unjoined", Self::Unjoined),
+        ("requested", Self::Requested),
     ];
 
     /// `None` for a removal that needs no budget, since it takes nothing away or was not ours to decide.
@@ -44,6 +46,7 @@ impl BudgetCause {
             Cause::Underused => Self::Underused,
             Cause::Unready | Cause::Reaped(Class::Unready) => Self::Unready,
             Cause::NeverJoined | Cause::Reaped(Class::Unjoined) => Self::Unjoined,
+            Cause::Requested | Cause::Reaped(Class::Requested) => Self::Requested,
             Cause::Reaped(Class::Unknown) => Self::Unknown,
             Cause::Reaped(Class::Flappy) => Self::Flappy,
             Cause::Reaped(Class::Old) => Self::Old,

@@ -125,7 +125,7 @@ impl Witness for Report {
     fn see(&mut self, input: &Input) {
         match input {
             Input::Observed(Kind::Node, change) => self.named.note(change),
-            Input::Observed(..) => {}
+            Input::Observed(..) | Input::Asked(_) => {}
             Input::Answered(_, reply) => self.note_refusal(reply),
         }
     }

@@ -1,0 +1,67 @@
+//! The instructions about single nodes and removals that are in force, indexed for plans.
+
+use std::collections::BTreeMap;
+
+use super::{Controls, Directive, Node, NodeRef, NodeUid, RemovalId, Ruling, Timestamp};
+
+/// A person's request to remove a node.
+#[derive(Clone, Debug)]
+pub(crate) struct Petition {
+    pub node: NodeRef,
+    pub at: Timestamp,
+    pub replace: bool,
+    /// It may begin a removal: it has not lapsed, and has had no try that failed.
+    pub is_open: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Wishes {
+    pub petitions: BTreeMap<NodeUid, Petition>,
+    /// The nodes that are to be left alone, and until when.
+    pub cancelled: BTreeMap<NodeUid, Timestamp>,
+    rulings: BTreeMap<RemovalId, (Option<NodeUid>, Ruling)>,
+}
+
+impl Wishes {
+    /// `has_failed` tells whether the request for that node, of that time, has had its try.
+    pub fn of(controls: &Controls, now: Timestamp, has_failed: impl Fn(&NodeUid, Timestamp) -> bool) -> Self {
+        let mut wishes = Self::default();
+        for instruction in &controls.instructions {
+            let (at, is_fresh) = (instruction.at.0, instruction.is_fresh(now));
+            match &instruction.directive {
+                Directive::Remove { node, replace } => {
+                    let is_open = is_fresh && !has_failed(&node.uid, at);
+                    wishes
+                        .petitions
+                        .insert(node.uid.clone(), Petition { node: node.clone(), at, replace: *replace, is_open });
+                }
+                Directive::Cancel { node } => {
+                    wishes.petitions.remove(&node.uid);
+                    wishes.cancelled.extend(is_fresh.then(|| (node.uid.clone(), instruction.lapses_at())));
+                }
+                // What a person saw in the cloud long ago says nothing of a removal that gets stuck again.
+                Directive::Resolve { removal, node, verdict } if is_fresh => {
+                    wishes.rulings.insert(removal.clone(), (node.as_ref().map(|node| node.uid.clone()), *verdict));
+                }
+                Directive::Resolve { .. } | Directive::Pause { .. } | Directive::LiftHalt { .. } => {}
+            }
+        }
+        wishes
+    }
+
+    /// The request that stands for this very Node, whether or not it may still begin a removal.
+    pub fn petition(&self, node: &Node, replace: bool) -> Option<&Petition> {
+        self.petitions.get(&node.uid).filter(|it| it.replace == replace && it.node.name == node.name)
+    }
+
+    /// Whether a removal of the Node is to begin.
+    pub fn asks_for(&self, node: &Node, replace: bool) -> bool {
+        self.petition(node, replace).is_some_and(|petition| petition.is_open)
+    }
+
+    /// A verdict holds for one removal, and only while that is about the Node that the person looked at.
+    pub fn ruling(&self, removal: &RemovalId, node: Option<&NodeRef>) -> Option<Ruling> {
+        let (meant, ruling) = self.rulings.get(removal)?;
+        (meant.as_ref() == node.map(|node| &node.uid)).then_some(*ruling)
+    }
+}

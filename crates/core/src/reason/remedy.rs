@@ -1,0 +1,225 @@
+//! What a person can do about each reason.
+
+use std::fmt::Display;
+
+use super::{Blocker, BudgetHold, Cause, Finding, Keep, Skip, Spared, StorageHold, Stuck, Wait};
+use crate::fit::Misfit;
+use crate::model::{ObjectKey, Unmodelled, marks};
+
+const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+const DOCTOR: &str = "run `ebbtide doctor`";
+
+/// A reason as people and programs are shown it.
+pub trait Explained: Display {
+    /// Its id in JSON output, such as `blocked.budget`. It does not change between releases.
+    fn code(&self) -> String;
+
+    /// What would change the outcome, unless only waiting does.
+    fn remedy(&self) -> Option<String>;
+}
+
+fn name<'a, T>(reason: &'a T) -> &'static str
+where
+    &'static str: From<&'a T>,
+{
+    reason.into()
+}
+
+impl Explained for Keep {
+    fn code(&self) -> String {
+        let detail = match self {
+            Self::Blocked(_, blocker) => name(blocker),
+            Self::Storage(hold) => name(hold),
+            Self::Budget(_, hold) => name(hold),
+            Self::Spared(why) => name(why),
+            _ => return name(self).into(),
+        };
+        format!("{}.{detail}", name(self))
+    }
+
+    fn remedy(&self) -> Option<String> {
+        let advice = match self {
+            Self::Blocked(pod, blocker) => return Some(unblock(pod, blocker)),
+            Self::Storage(hold) => for_storage(hold)?,
+            Self::Spared(why) => return for_spared(why),
+            Self::Annotated => return Some(format!("remove the annotation {}", marks::SCALE_DOWN_DISABLED)),
+            Self::Budget(name, BudgetHold::Forbidden) => {
+                return Some(format!("raise the limit of budget {name} in --config"));
+            }
+            Self::NotOurs => "select its group with --nodes or --node-group-auto-discovery, and check its provider id",
+            Self::ClusterUnhealthy => "mend the nodes that are not ready, or raise --max-total-unready-percentage",
+            Self::Paused => "run `ebbtide resume`",
+            Self::Cancelled(_) | Self::RecentlyRestored | Self::Waiting { .. } | Self::Cooldown => {
+                "wait, or run `ebbtide remove` on it"
+            }
+            Self::ShrinkingOff => "set --scale-down-enabled=true, or run `ebbtide remove` on it",
+            Self::UnreadyShrinkingOff => "set --scale-down-unready-enabled=true, or run `ebbtide remove` on it",
+            Self::IdentityInDoubt => {
+                "compare its provider id with its group's machines, and look for a second Node with it"
+            }
+            Self::ForeignRemoval => "let the other autoscaler finish; if there is none, run `ebbtide doctor`",
+            Self::Unreadable(_) => "mend or delete that object; the log says what is wrong with it",
+            Self::GroupUnreadable => DOCTOR,
+            Self::GroupUnsettled => "run `ebbtide status`, and settle the group's stuck removal or its size",
+            Self::GroupHalted => "find out why, then run `ebbtide resume --group` with its name",
+            Self::WrittenOff => "destroy it in the cloud, if it still exists",
+            Self::GroupMinimum => "lower the group's minimum, or run `ebbtide remove --replace` on it",
+            Self::RestOfGroup => "run `ebbtide explain node` on the group's other nodes",
+            Self::ClusterMinimum => "lower the minimum in --cores-total or --memory-total",
+            Self::Utilized(_) => "lower its pods' requests, or raise --scale-down-utilization-threshold",
+            Self::NoRoom(_) => "make room for that pod, or run `ebbtide remove --replace` on the node",
+            Self::Parallelism => "wait, or raise --max-scale-down-parallelism and --max-drain-parallelism",
+            Self::Starting
+            | Self::Rollout(_)
+            | Self::Provider(_)
+            | Self::Promised(_)
+            | Self::Budget(..)
+            | Self::Reaping => return None,
+        };
+        Some(advice.into())
+    }
+}
+
+fn unblock(pod: &ObjectKey, blocker: &Blocker) -> String {
+    let allow = format!("annotate pod {pod} {SAFE_TO_EVICT}=true");
+    match blocker {
+        Blocker::Protected | Blocker::RunsToCompletion => {
+            format!("let the pod finish, or remove its annotation {SAFE_TO_EVICT}")
+        }
+        Blocker::NoController => format!("let the pod finish, or {allow} if it may be lost"),
+        Blocker::CustomController => format!("{allow}, or set --skip-nodes-with-custom-controller-pods=false"),
+        Blocker::MissingController => format!("restore the controller, or delete pod {pod}"),
+        Blocker::TooFewReplicas => "add replicas, or lower --min-replica-count".into(),
+        Blocker::SystemPod => "give the pod a disruption budget, or set --skip-nodes-with-system-pods=false".into(),
+        Blocker::LocalStorage => format!("if its data may be lost, {allow}"),
+        Blocker::Budget(budget) => format!("add ready replicas, or loosen the disruption budget {budget}"),
+        Blocker::UnreadableBudget(budget) => format!("mend or delete the disruption budget {budget}"),
+        Blocker::Unmodelled(Unmodelled::HiddenObjects) => DOCTOR.into(),
+        Blocker::Unmodelled(_) => format!("move pod {pod} yourself"),
+    }
+}
+
+fn for_storage(hold: &StorageHold) -> Option<&'static str> {
+    Some(match hold {
+        StorageHold::Unreadable | StorageHold::ReadOnly(_) => DOCTOR,
+        StorageHold::Undecoded(_) => "mend or delete that object; the log says what is wrong with it",
+        StorageHold::LastCopy(_) => "give the volume a healthy replica on another node, or delete the volume",
+        StorageHold::Pinned(_) => "let the volume's replicas move, or delete the volume",
+        StorageHold::NowhereToRebuild(_) => "add storage on another node, or lower the volume's number of replicas",
+        StorageHold::Offline(_) => "bring the storage layer's manager back up on the node",
+        StorageHold::Attached(_) => "detach the volume",
+        StorageHold::Behind | StorageHold::CopyRemains(_) | StorageHold::Claimed | StorageHold::Turn(_) => return None,
+    })
+}
+
+fn for_spared(why: &Spared) -> Option<String> {
+    let advice = match why {
+        Spared::Disabled(label) => return Some(format!("remove the label {label}")),
+        Spared::OthersUnready(node) => return Some(format!("mend or remove node {node}")),
+        Spared::Unreapable => return Some(format!("wait, or remove the annotation {}", marks::UNREAPABLE)),
+        Spared::ControlPlane | Spared::Irreplaceable => "replace it by other means",
+        Spared::OtherRegion(_) => "check --region",
+        Spared::PodIsReady(_) => "make sure that the machine is dead, or set --soft-reap=false",
+        Spared::NoSuccessor => "make room for Ebbtide's pod on another node",
+        Spared::NotProvenGone => "look the machine up in the cloud, and delete the Node if it is gone",
+        Spared::MayHaveJoined => DOCTOR,
+        Spared::NoLedger => "let Ebbtide write its status ConfigMap",
+        Spared::Braked(_) => "look for a common cause; reaping goes on when the nodes recover",
+        Spared::GroupFailing => "find out why the group's launches fail",
+        Spared::KillLimit => "wait, or raise --max-kill-nodes",
+        Spared::OwnNodeIsLast | Spared::GroupUnstable | Spared::Sibling(_) | Spared::Throttled(_) => return None,
+    };
+    Some(advice.into())
+}
+
+impl Explained for Skip {
+    fn code(&self) -> String {
+        match self {
+            Self::Misfit(misfit) => format!("{}.{}", name(self), name(misfit)),
+            _ => name(self).into(),
+        }
+    }
+
+    fn remedy(&self) -> Option<String> {
+        let advice = match self {
+            Self::Unreadable => DOCTOR,
+            Self::Paused => "run `ebbtide resume`",
+            Self::Unhealthy => "mend or remove its nodes that are not ready",
+            Self::BackedOff => "run `ebbtide status` for the cloud's error",
+            Self::AtMaximum => "raise the group's maximum",
+            Self::NoTemplate => "describe its nodes to the provider, or give the group one node",
+            Self::NodeLimit => "raise --max-nodes-total",
+            Self::CpuLimit => "raise the maximum in --cores-total",
+            Self::MemoryLimit => "raise the maximum in --memory-total",
+            Self::Misfit(Misfit::Resource(name)) => {
+                return Some(format!("request less {name}, or add a group with more"));
+            }
+            Self::Misfit(Misfit::Taint(key)) => return Some(format!("tolerate {key}, if the pod belongs there")),
+            Self::Misfit(Misfit::NodeAffinity(key) | Misfit::NoTopologyLabel(key)) => {
+                return Some(format!("check the label {key} on the pod and in the group's template"));
+            }
+            Self::Misfit(Misfit::ClaimNotReady(claim) | Misfit::NoVolume(claim)) => {
+                return Some(format!("check claim {claim} and its storage class"));
+            }
+            Self::Unsettled | Self::Busy | Self::AwaitsTrial | Self::Misfit(_) => return None,
+        };
+        Some(advice.into())
+    }
+}
+
+impl Explained for Wait {
+    fn code(&self) -> String {
+        name(self).into()
+    }
+
+    fn remedy(&self) -> Option<String> {
+        let advice = match self {
+            Self::Held => "look at its scheduling gates and events",
+            Self::Unjudged => "if that lasts, check that its scheduler runs",
+            Self::Expendable => "raise its priority, or lower --expendable-pods-priority-cutoff",
+            Self::TooYoung(_) => "wait, or lower --new-pod-scale-up-delay and its annotation pod-scale-up-delay",
+            Self::Unmodelled(Unmodelled::HiddenObjects) => DOCTOR,
+            Self::Unmodelled(_) => "add a node for it yourself",
+            Self::ClusterUnhealthy => return Keep::ClusterUnhealthy.remedy(),
+            Self::HasRoom(_) => "if that lasts, its events give the scheduler's reason",
+            Self::Nominated(_)
+            | Self::Immovable
+            | Self::Arriving(_)
+            | Self::WouldGrow(_)
+            | Self::NoGroup
+            | Self::Unplanned => return None,
+        };
+        Some(advice.into())
+    }
+}
+
+impl Explained for Stuck {
+    fn code(&self) -> String {
+        name(self).into()
+    }
+
+    fn remedy(&self) -> Option<String> {
+        let advice = "once you have looked the machine up in the cloud, run `ebbtide resolve` with --gone or --alive";
+        self.awaits_a_verdict().then(|| advice.into())
+    }
+}
+
+impl Explained for Finding {
+    fn code(&self) -> String {
+        name(self).into()
+    }
+
+    fn remedy(&self) -> Option<String> {
+        None
+    }
+}
+
+impl Explained for Cause {
+    fn code(&self) -> String {
+        self.name().into()
+    }
+
+    fn remedy(&self) -> Option<String> {
+        None
+    }
+}

@@ -1,0 +1,25 @@
+//! Ends a removal that reads cannot settle, on a person's word. Neither way sends anything to the cloud's delete.
+
+use super::case::Case;
+use super::end::Cleaning;
+use super::{Context, Next, Stage};
+use crate::model::Ruling;
+use crate::notice::Notice;
+use crate::reason::{Stuck, Undone};
+
+/// A verdict counts only once the removal is stuck: until then, evidence is on its way and a call may still land.
+pub(super) fn follow(case: &mut Case, cx: &mut Context) -> Option<Next> {
+    case.stuck.as_ref().filter(|why| Stuck::awaits_a_verdict(why))?;
+    let ruling = cx.fleet.wishes.ruling(&case.progress.id, case.node.as_ref())?;
+    cx.out.tell(Notice::Resolved { leaver: case.leaver(), is_gone: ruling == Ruling::Gone });
+    if let Some(memory) = cx.fleet.groups.get_mut(&case.progress.group).map(|group| &mut group.memory) {
+        // A surplus that the person has explained must not be taken for this delete landing late.
+        memory.abandoned.remove(&case.progress.machine);
+        // Listed with no Node, it would pass for a machine that never joined.
+        memory.written_off.extend((ruling == Ruling::Gone).then(|| case.progress.machine.clone()));
+    }
+    Some(match ruling {
+        Ruling::Gone => Next::Go(Stage::Cleaning(Cleaning::new(cx.now))),
+        Ruling::Alive => Next::Undo(Undone::RuledAlive),
+    })
+}
