@@ -42,6 +42,12 @@ rbac:
   create: true
   # Clears the Node of a machine that is gone. Turn it off where a cloud controller does that.
   deleteNodes: true
+  # Who may run `status` and `explain`, as RBAC subjects such as {kind: Group, name: developers}.
+  viewers: []
+  # Who may also remove nodes, pause and resolve.
+  operators: []
+  # Lets both ask the leader. It reaches every pod of the namespace, so give Ebbtide one of its own or turn this off.
+  portForward: true
   machines:
     # For clusterapi and mcm: the namespaces of the machine objects, if those are in this cluster.
     namespaces: []

@@ -61,6 +61,10 @@ impl Api {
         Ok(Self { link: self.link.twin()?, ..self.clone() })
     }
 
+    pub(crate) fn kube_client(&self) -> kube::Client {
+        self.link.client()
+    }
+
     /// Why the latest call did not reach a working server, if it did not.
     pub fn outage(&self) -> Option<String> {
         lock(&self.outage).clone()

@@ -17,6 +17,10 @@ const LARGEST_FILE_MIB: u64 = 16;
 pub struct Connection {
     /// A kubeconfig file. Without one, the pod's service account is used.
     pub kubeconfig: Option<PathBuf>,
+    /// A context of it, in place of its current one.
+    pub context: Option<String>,
+    /// With no file given, `KUBECONFIG` and then `~/.kube/config` come before the pod's service account, as for kubectl.
+    pub is_a_persons: bool,
     /// A URL that replaces the configured server's.
     pub server: Option<String>,
 }
@@ -28,15 +32,26 @@ pub struct ConnectError(pub(crate) String);
 
 impl Connection {
     pub(crate) async fn config(&self, setting: &str) -> Result<Config, ConnectError> {
-        let mut config = match &self.kubeconfig {
+        let in_cluster = || {
+            let missing = if self.is_a_persons { "no kubeconfig, and no" } else { "no" };
+            Config::incluster().map_err(|error| {
+                ConnectError(format!("{missing} in-cluster credentials ({error}): outside a pod, pass {setting}=FILE"))
+            })
+        };
+        let (path, file) = match &self.kubeconfig {
             Some(path) if path.metadata().is_ok_and(|file| file.len() > LARGEST_FILE_MIB << 20) => {
                 let path = path.display();
                 return Err(ConnectError(format!("{setting} {path}: the file is larger than {LARGEST_FILE_MIB} MiB")));
             }
-            Some(path) => from_file(path).await.map_err(|error| ConnectError(explain(setting, path, &error)))?,
-            None => Config::incluster().map_err(|error| {
-                ConnectError(format!("no in-cluster credentials ({error}): outside a pod, pass {setting}=FILE"))
-            })?,
+            Some(path) => (path.as_path(), Some(Kubeconfig::read_from(path))),
+            None => {
+                (Path::new("(the default)"), self.is_a_persons.then(Kubeconfig::read).filter(|file| !is_absent(file)))
+            }
+        };
+        let mut config = match (file, &self.context) {
+            (Some(file), _) => self.read(file).await.map_err(|error| ConnectError(explain(setting, path, &error)))?,
+            (None, Some(_)) => return Err(ConnectError(format!("--context needs a kubeconfig: pass {setting}=FILE"))),
+            (None, None) => in_cluster()?,
         };
         if let Some(server) = &self.server {
             let url = server.parse::<http::Uri>().ok().filter(|url| url.scheme().is_some());
@@ -57,6 +72,11 @@ impl Connection {
         let agent = http::HeaderValue::from_static(concat!("ebbtide/", env!("CARGO_PKG_VERSION")));
         config.headers.push((http::header::USER_AGENT, agent));
         Ok(config)
+    }
+
+    async fn read(&self, file: Result<Kubeconfig, KubeconfigError>) -> Result<Config, KubeconfigError> {
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        Config::from_custom_kubeconfig(file?, &options).await
     }
 }
 
@@ -88,8 +108,11 @@ pub(crate) fn without_secrets(error: &kube::Error) -> String {
     }
 }
 
-async fn from_file(path: &Path) -> Result<Config, KubeconfigError> {
-    Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &KubeConfigOptions::default()).await
+fn is_absent(file: &Result<Kubeconfig, KubeconfigError>) -> bool {
+    match file {
+        Err(KubeconfigError::ReadConfig(error, _)) => error.kind() == std::io::ErrorKind::NotFound,
+        other => matches!(other, Err(KubeconfigError::FindPath)),
+    }
 }
 
 fn explain(setting: &str, path: &Path, error: &KubeconfigError) -> String {

@@ -5,6 +5,7 @@ mod connect;
 mod decode;
 mod events;
 mod execute;
+mod forward;
 mod lease;
 mod limit;
 mod link;

@@ -48,10 +48,13 @@ impl Link {
         Ok(Arc::new(Self { connection: connection.clone(), setting: setting.into(), config, state: state.into() }))
     }
 
+    pub fn client(&self) -> kube::Client {
+        lock(&self.state).client.clone()
+    }
+
     /// Sends a request once. A reload serves only the requests that follow.
     pub async fn send(self: &Arc<Self>, request: Request<Body>) -> kube::Result<Response<Body>> {
-        let client = lock(&self.state).client.clone();
-        let result = client.send(request).await;
+        let result = self.client().send(request).await;
         if result.as_ref().is_ok_and(|response| response.status() != StatusCode::UNAUTHORIZED) {
             lock(&self.state).pause = FIRST_PAUSE;
         } else if self.takes_turn_to_reload() {

@@ -70,6 +70,11 @@ impl Objects {
         Ok(collection.collect(&self.api, self.lane, |item| Ok(Some(shrink(serde_json::from_slice(item)?)))).await?)
     }
 
+    /// Creates an object, unless its name is taken.
+    pub async fn create(&self, collection: &str, object: &Value) -> Result<Value, ObjectError> {
+        parse(&self.api.write(self.lane, Method::POST, collection, object).await?)
+    }
+
     /// Replaces an object, unless it has changed since the `resourceVersion` that it carries.
     pub async fn replace(&self, collection: &str, name: &str, object: &Value) -> Result<Value, ObjectError> {
         parse(&self.api.write(self.lane, Method::PUT, &member(collection, name), object).await?)

@@ -2,10 +2,13 @@
 
 mod completions;
 mod flags;
+mod operate;
 mod run;
+mod show;
 mod simulate;
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -38,6 +41,8 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<String>,
     },
+    #[command(flatten)]
+    Operate(operate::Command),
     /// Play a scenario on a simulated cluster and cloud, and check the guarantees
     Simulate(simulate::Args),
     /// Print the completion script for a shell
@@ -60,6 +65,7 @@ pub fn main() -> ExitCode {
         Command::Run { flags } => run::main(flags::Command::Run, &flags),
         Command::Reap(Reap::Node { flags }) => run::main(flags::Command::ReapNode, &flags),
         Command::Release { flags } => run::main(flags::Command::Release, &flags),
+        Command::Operate(command) => operate::main(command),
         Command::Completions { shell } => {
             completions::print(shell, Cli::command());
             ExitCode::SUCCESS
@@ -78,6 +84,14 @@ fn with_command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
     if arguments.get(1).is_some_and(is_governor) {
         arguments.remove(0);
     }
+    if let Some(command) = command_after_kubectls_flags(&arguments) {
+        arguments[1..command.end].rotate_right(command.len());
+    }
+    // Through kubectl, a slip of the hand must not start an autoscaler.
+    if arguments.first().is_some_and(|program| Path::new(program).file_stem().is_some_and(|it| it == "kubectl-ebbtide"))
+    {
+        return arguments;
+    }
     let first = arguments.get(1).map(|first| first.to_string_lossy());
     if first.is_some_and(|first| first.starts_with('-') && !["-h", "--help", "-V", "--version"].contains(&&*first)) {
         match arguments[1..].windows(2).position(|words| words == ["reap", "node"]) {
@@ -87,4 +101,21 @@ fn with_command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
         }
     }
     arguments
+}
+
+/// Where the command is, if only flags that people give kubectl first come before it.
+fn command_after_kubectls_flags(arguments: &[OsString]) -> Option<Range<usize>> {
+    const FLAGS: [&str; 6] = ["--kubeconfig", "--context", "--namespace", "-n", "--output", "-o"];
+    let mut at = 1;
+    loop {
+        let word = arguments.get(at)?.to_str()?;
+        match word.split_once('=') {
+            Some((flag, _)) if FLAGS.contains(&flag) => at += 1,
+            None if FLAGS.contains(&word) => at += 2,
+            _ => {
+                let words = if Cli::command().find_subcommand(word)?.has_subcommands() { 2 } else { 1 };
+                return Some(at..arguments.len().min(at + words));
+            }
+        }
+    }
 }

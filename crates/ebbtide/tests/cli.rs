@@ -37,7 +37,7 @@ impl Setup {
     fn command(&self, flags: &[&str]) -> Command {
         let mut command = self.bare();
         command.args(["--cloud-provider=externalgrpc", "--cloud-config=cloud.yaml", "--kubeconfig=kubeconfig"]);
-        command.arg("--address=127.0.0.1:0").args(flags);
+        command.args(["--address=127.0.0.1:0", "--inspect-address=127.0.0.1:0"]).args(flags);
         command
     }
 

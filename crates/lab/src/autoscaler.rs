@@ -80,9 +80,9 @@ impl Autoscaler {
         })
     }
 
-    /// Where it answers `status` and `explain`, as `--server` takes it.
-    pub fn inspect_url(&self) -> String {
-        format!("http://{}", self.inspect.address())
+    /// Where it answers `status` and `explain`.
+    pub fn inspect_address(&self) -> std::net::SocketAddr {
+        self.inspect.address()
     }
 
     /// Waits for a condition, and fails at once if the process ends first.

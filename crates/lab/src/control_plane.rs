@@ -1,5 +1,6 @@
 //! etcd and the Kubernetes servers, on loopback.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -142,6 +143,14 @@ impl ControlPlane {
         self.start_api_server().await
     }
 
+    /// Every verb that the server's own audit log shows [`User::Restricted`] to have tried, allowed or not.
+    pub fn audited_verbs(&self) -> Result<BTreeSet<String>> {
+        let log = std::fs::read_to_string(self.workdir.path().join("audit.log"))?;
+        let whole_lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let verb = |line| Ok(serde_json::from_value(serde_json::from_str::<Value>(line)?["verb"].take())?);
+        whole_lines.map(verb).collect()
+    }
+
     /// The path of a kubectl that matches the servers.
     pub fn kubectl(&self) -> PathBuf {
         self.programs.join("kubectl")
@@ -193,7 +202,11 @@ impl ControlPlane {
 
     fn spawn_api_server(&self) -> Result<Process> {
         let folder = self.workdir.path().display();
+        let rule = json!({"level": "Metadata", "users": [User::Restricted.name()]});
+        let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": [rule]});
         let arguments = [
+            format!("--audit-policy-file={}", self.workdir.write("audit-policy.json", policy.to_string())?.display()),
+            format!("--audit-log-path={folder}/audit.log"),
             format!("--etcd-servers=http://{}", self.etcd_ports[0].address()),
             format!("--secure-port={}", self.api_port.address().port()),
             format!("--tls-cert-file={folder}/api.crt"),

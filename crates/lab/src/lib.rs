@@ -12,6 +12,7 @@ pub mod cloud;
 mod control_plane;
 mod crds;
 mod faults;
+mod forwarder;
 pub mod install;
 mod kubelets;
 mod lab;
@@ -44,6 +45,7 @@ pub use crate::autoscaler::{Autoscaler, LEASE_SECONDS, QUICK_ELECTION, QUICK_FLA
 pub use crate::control_plane::{Components, ControlPlane, User, kubeconfig_text};
 pub use crate::crds::Crd;
 pub use crate::faults::Injected;
+pub use crate::forwarder::Forwarder;
 pub use crate::kubelets::Kubelets;
 pub use crate::lab::Lab;
 pub use crate::objects::{DELETION_CANDIDATE, NodeFacts, PodFacts, REMOVAL_RECORD, TERMINATING, TO_BE_DELETED};

@@ -1,7 +1,13 @@
 //! Throwaway certificates for loopback servers and their clients.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::ServerConfig;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio_rustls::TlsAcceptor;
 
 pub(crate) struct Authority(CertifiedIssuer<'static, KeyPair>);
 
@@ -23,6 +29,17 @@ impl Authority {
 
     pub fn certificate(&self) -> String {
         self.0.pem()
+    }
+
+    /// For a loopback server that asks its clients for no certificate.
+    pub fn acceptor(&self, name: &str) -> Result<TlsAcceptor> {
+        let own = self.issue(name)?;
+        let chain = vec![CertificateDer::from_pem_slice(own.certificate.as_bytes())?];
+        let config = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .with_safe_default_protocol_versions()?
+            .with_no_client_auth()
+            .with_single_cert(chain, PrivateKeyDer::from_pem_slice(own.key.as_bytes())?)?;
+        Ok(Arc::new(config).into())
     }
 
     pub fn issue(&self, name: &str) -> Result<Credentials> {

@@ -11,6 +11,10 @@
 {{- .Values.serviceAccount.name | default (include "ebbtide.name" .) -}}
 {{- end -}}
 
+{{- define "ebbtide.controlMap" -}}
+{{ .Values.statusConfigMap }}-control
+{{- end -}}
+
 {{- define "ebbtide.selector" -}}
 app.kubernetes.io/name: ebbtide
 app.kubernetes.io/instance: {{ .Release.Name | quote }}

@@ -1,4 +1,5 @@
-{{/* A role and its binding to our account, from `root`, `rules`, `suffix` and, unless it is cluster-wide, `namespace`. */}}
+{{/* A role and its binding, from `root`, `rules`, `suffix` and, unless it is cluster-wide, `namespace`.
+It is bound to `subjects`, or without that key to our account. */}}
 {{- define "ebbtide.grant" -}}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
 {{- $name := printf "%s%s" (include "ebbtide.clusterName" .root) .suffix }}
@@ -15,10 +16,14 @@ metadata:
     {{- include "ebbtide.labels" $.root | nindent 4 }}
 {{- if $isBinding }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name | quote }}}
+{{- if hasKey $ "subjects" }}
+subjects: {{ toJson (default list $.subjects) }}
+{{- else }}
 subjects:
   - kind: ServiceAccount
     name: {{ include "ebbtide.account" $.root | quote }}
     namespace: {{ $.root.Release.Namespace | quote }}
+{{- end }}
 {{- else }}
 rules:
   {{- include $.rules $.root | nindent 2 }}
@@ -53,9 +58,31 @@ rules:
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Values.lease | quote }}], verbs: [get, update]}
 - {apiGroups: [""], resources: [configmaps], verbs: [create]}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .Values.statusConfigMap | quote }}], verbs: [get, update]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [{{ include "ebbtide.controlMap" . | quote }}], verbs: [list, watch]}
 {{- if contains "priority" (toString (get .Values.flags "expander")) }}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-priority-expander], verbs: [list, watch]}
 {{- end }}
+{{- end -}}
+
+{{- define "ebbtide.nodeReaderRules" -}}
+- {apiGroups: [""], resources: [nodes], verbs: [get, list]}
+{{- end -}}
+
+{{/* A port-forward cannot be limited to pods whose names change, so it reaches every pod of the namespace. */}}
+{{- define "ebbtide.viewerRules" -}}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .Values.lease | quote }}], verbs: [get]}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ .Values.statusConfigMap | quote }}, {{ include "ebbtide.controlMap" . | quote }}]
+  verbs: [get]
+{{- if .Values.rbac.portForward }}
+- {apiGroups: [""], resources: [pods/portforward], verbs: [get, create]}
+{{- end }}
+{{- end -}}
+
+{{- define "ebbtide.operatorRules" -}}
+{{ include "ebbtide.viewerRules" . }}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [{{ include "ebbtide.controlMap" . | quote }}], verbs: [update]}
 {{- end -}}
 
 {{- define "ebbtide.longhornRules" -}}

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 const KINDS: [&str; 6] = ["token-file", "inline", "plugin", "expiring-plugin", "certificate", "certifying-plugin"];
 
 async fn connect(kubeconfig: PathBuf) -> Result<Objects> {
-    Ok(Objects::new(Api::new(&Connection { kubeconfig: Some(kubeconfig), server: None }, Rate::default()).await?))
+    Ok(Objects::new(
+        Api::new(&Connection { kubeconfig: Some(kubeconfig), ..Connection::default() }, Rate::default()).await?,
+    ))
 }
 
 /// Anonymous clients may not read this.

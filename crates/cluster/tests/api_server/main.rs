@@ -23,7 +23,8 @@ fn machine_ids() -> MachineIds {
 }
 
 async fn connect(proxy: &Proxy) -> Result<Api> {
-    Ok(Api::new(&Connection { kubeconfig: Some(proxy.kubeconfig().into()), server: None }, Rate::default()).await?)
+    Ok(Api::new(&Connection { kubeconfig: Some(proxy.kubeconfig().into()), ..Connection::default() }, Rate::default())
+        .await?)
 }
 
 fn uid(object: &Value) -> &str {

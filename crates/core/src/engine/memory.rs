@@ -133,12 +133,14 @@ impl Memory {
 impl LedgerView {
     /// Reads the ledger for a person, whoever wrote it and however long ago.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let Memory { owner, saved_at, removals, groups, .. } = record::parse(text).map_err(|why| why.to_string())?;
+        let Memory { owner, holder, saved_at, removals, groups, .. } =
+            record::parse(text).map_err(|why| why.to_string())?;
         Ok(Self {
             owner,
+            holder,
             saved_at: Moment(saved_at),
             removals: removals.into_iter().map(Into::into).collect(),
-            halts: groups.into_iter().filter_map(|(id, memory)| Some((id, memory.halt?.removal))).collect(),
+            groups: groups.into_iter().map(|(id, memory)| (id, memory.halt.map(|halt| halt.removal))).collect(),
         })
     }
 }

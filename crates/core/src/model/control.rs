@@ -9,8 +9,9 @@ use super::{GroupId, Moment, NodeRef, RemovalId, Text, Timestamp, stored};
 /// For how long a requested removal may begin, and a cancellation keeps its node.
 pub const INSTRUCTION_LIFE: Duration = Duration::from_secs(3600);
 
+/// What the key of every pause begins with.
+pub const PAUSE_KEYS: &str = "pause.";
 const VERSION: u32 = 1;
-const PAUSE_KEYS: &str = "pause.";
 /// A ConfigMap's key may have 253 characters.
 const LONGEST_STEM: usize = 60;
 const LONGEST_ENTRY: usize = 4096;
@@ -57,6 +58,11 @@ pub enum Directive {
 }
 
 impl Directive {
+    /// A pause is the one that never lapses.
+    pub fn is_a_pause(&self) -> bool {
+        matches!(self, Self::Pause { .. })
+    }
+
     /// Its key in the ConfigMap. Directives that supersede each other share one.
     pub fn key(&self) -> String {
         match self {

@@ -46,6 +46,7 @@ impl From<Entry> for RemovalView {
             machine,
             node,
             cause: Reason::of(&cause),
+            replaced: cause.is_replaced(),
             phase,
             started_at: Moment(started_at),
             called_at: call.filter(|call| call.size_before.is_some()).map(|call| Moment(call.at)),

@@ -1,10 +1,13 @@
 //! The whole cluster at one moment.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Amount, Happening, Load, Reason};
 use crate::model::{
-    GroupId, Instruction, MachineId, Moment, NodeName, NodeRef, NodeUid, ObjectKey, OwnerId, Pause, RemovalId,
+    GroupId, InstanceId, Instruction, MachineId, Moment, NodeName, NodeRef, NodeUid, ObjectKey, OwnerId, Pause,
+    RemovalId,
 };
 use crate::reason::{Phase, Tally};
 
@@ -133,6 +136,8 @@ pub struct RemovalView {
     pub node: Option<NodeRef>,
     /// Why it is removed.
     pub cause: Reason,
+    /// Whether another takes its place.
+    pub replaced: bool,
     /// Where it stands.
     pub phase: Phase,
     /// When it began.
@@ -249,6 +254,8 @@ pub struct LedgerView {
     pub saved_at: Moment,
     /// The removals that were under way.
     pub removals: Vec<RemovalView>,
-    /// The groups that were halted, each with the removal that did it.
-    pub halts: Vec<(GroupId, RemovalId)>,
+    /// The process that wrote it.
+    pub holder: InstanceId,
+    /// The groups, each with the removal that has halted it, if one has.
+    pub groups: BTreeMap<GroupId, Option<RemovalId>>,
 }

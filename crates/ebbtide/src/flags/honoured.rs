@@ -1,4 +1,4 @@
-//! The flags that Ebbtide honours. All but `--config`, `--dry-run`, `--inspect-address`,
+//! The flags that Ebbtide honours. All but `--config`, `--context`, `--dry-run`, `--inspect-address`,
 //! `--settling-window`, `--machine-mark-delay`, the two for Longhorn
 //! and `--clusterapi-clear-upstream-marks` are those of upstream or of Gardener's fork, with their defaults.
 
@@ -48,6 +48,8 @@ pub static TOPICS: [Topic; 10] = [
         honour("kubeconfig", "",
             Custom(ValueType::String, |o, text| set(&mut o.connection.kubeconfig, Ok(given(text)))),
             "Kubeconfig file. Without one, the pod's service account is used"),
+        honour("context", "", Custom(ValueType::String, |o, text| set(&mut o.connection.context, Ok(given(text)))),
+            "A context of the kubeconfig, in place of its current one"),
         honour("kubernetes", "", Custom(ValueType::String, |o, text| set(&mut o.connection.server, Ok(given(text)))),
             "URL that replaces the configured API server's"),
         honour("namespace", "kube-system", Word(|o| &mut o.namespace),

@@ -19,7 +19,7 @@ use ebbtide_core::settings::Mode;
 
 use self::declare::{Flag, Topic, Treatment};
 pub use self::help::help;
-pub use self::options::{HealthLimits, LogFormat, Options};
+pub use self::options::{HealthLimits, LogFormat, Options, control_map_of};
 
 /// A command line that cannot be run. Its text names the flag and the fix.
 #[derive(Debug, thiserror::Error)]
@@ -103,7 +103,9 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
     }
     options.stray_words = line.stray_words;
     match command {
-        Command::Run if options.dry_run => options.settings.mode = Mode::Advisory,
+        Command::Run if options.dry_run => {
+            (options.settings.mode, options.connection.is_a_persons) = (Mode::Advisory, true)
+        }
         Command::Run => {}
         Command::ReapNode => pass::complete(&mut options),
         Command::Release if options.dry_run => {

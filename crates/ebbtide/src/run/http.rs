@@ -12,7 +12,7 @@ use tokio::net::TcpListener;
 
 use super::board::{Board, Health};
 use super::gauges;
-use super::logging::Escaped;
+use crate::show::Escaped;
 
 const EXPOSITION_FORMAT: &str = "text/plain; version=0.0.4; charset=utf-8";
 

@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use super::desk::Desk;
 use super::http::bind;
+use crate::show::versioned;
 
 /// Serves in the background. The autoscaler's work does not depend on it, so a port that is taken is only a warning.
 pub async fn serve(address: &str, desk: Arc<Desk>) {
@@ -69,7 +70,7 @@ async fn pod(State(desk): State<Arc<Desk>>, Path((namespace, name)): Path<(Strin
 
 fn answer(found: Option<Option<impl Serialize>>, missing: &str) -> Response {
     match found {
-        Some(Some(value)) => json(StatusCode::OK, &value),
+        Some(Some(value)) => json(StatusCode::OK, &versioned(&value)),
         Some(None) => failure(StatusCode::NOT_FOUND, missing),
         None => failure(StatusCode::SERVICE_UNAVAILABLE, "this instance does not lead"),
     }

@@ -1,7 +1,5 @@
 //! Logs: one line for each record, on standard error.
 
-use std::fmt::{self, Write};
-
 use tracing::Level;
 use tracing_subscriber::field::MakeExt;
 use tracing_subscriber::filter::Targets;
@@ -10,6 +8,7 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
 use crate::flags::{LogFormat, Options};
+use crate::show::Escaped;
 
 /// Starts the log, and notes what on the command line will not do what its author may think.
 pub fn start(options: &Options) {
@@ -40,26 +39,5 @@ pub fn start(options: &Options) {
     }
     for word in &options.stray_words {
         tracing::warn!("the argument {word:?} is ignored. A switch takes its value as --name=false, with no space");
-    }
-}
-
-/// Text from outside, unable to forge a line or steer a terminal.
-pub struct Escaped<'a>(pub &'a str);
-
-impl fmt::Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .chars()
-            .try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { f.write_char(c) })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_control_characters_are_escaped() {
-        assert_eq!(Escaped("é \"a\"\n\u{1b}[2J\u{9b}").to_string(), "é \"a\"\\n\\u{1b}[2J\\u{9b}");
     }
 }

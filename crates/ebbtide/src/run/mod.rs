@@ -139,7 +139,9 @@ impl Process {
         let provider = provider::choose(&options)?;
         let api = provider::served_cluster(&options).await?;
         let board = Arc::new(Board::new(options.clone(), api.clone()));
-        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "ebbtide".into());
+        // The commands find the leader's pod by it. On the host's network, the host name is the node's.
+        let host =
+            std::env::var("POD_NAME").or_else(|_| std::env::var("HOSTNAME")).unwrap_or_else(|_| "ebbtide".into());
         let identity = Identity { owner, instance: InstanceId::new(format!("{host}_{:016x}", random())) };
         Ok(Self { options, identity, provider, api, board, desk: Arc::default(), writes: watch::Sender::new(()) })
     }

@@ -7,10 +7,12 @@ use ebbtide_lab::cloud::{CloudOptions, Group};
 use ebbtide_lab::{Autoscaler, Lab, QUICK_FLAGS, User, install};
 use serde_json::{Value, json};
 
+use crate::person::Person;
 use crate::{EBBTIDE, growable_lab_with, web};
 
 const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/chart");
 const NAMESPACE: &str = "scaling";
+const ACCOUNT: &str = "system:serviceaccount:scaling:ebbtide";
 
 #[tokio::test]
 async fn the_chart_installs_and_its_role_is_enough_and_no_more() -> Result<()> {
@@ -41,6 +43,20 @@ async fn the_chart_installs_and_its_role_is_enough_and_no_more() -> Result<()> {
         assert!(!may(&lab, verb, resource).await?, "the account may {verb} {resource}");
     }
     assert!(may(&lab, "delete", "nodes").await?);
+
+    let mut operator = Person::new(&lab, User::Restricted).asking(&ebbtide);
+    operator.flags.extend([format!("-n={NAMESPACE}"), "--status-config-map-name=tide-status".into()]);
+    operator.runs(&["pause"]).await?.exits(0);
+    operator.runs(&["cancel", "system-1"]).await?.exits(0);
+    for (user, verb, name, is_allowed) in [
+        ("viewer", "get", "tide-status-control", true),
+        ("viewer", "update", "tide-status-control", false),
+        (User::Restricted.name(), "update", "tide-status", false),
+        (ACCOUNT, "update", "tide-status-control", false),
+    ] {
+        let attributes = json!({"verb": verb, "resource": "configmaps", "name": name, "namespace": NAMESPACE});
+        assert_eq!(is_granted(&lab, user, attributes).await?, is_allowed, "{user} {verb} {name}");
+    }
     lab.audit().await
 }
 
@@ -52,6 +68,7 @@ async fn helm_install(lab: &Lab) -> Result<()> {
         "flags": {"expander": "priority,least-waste", "reap-flappy": true, "max-nodes-total": 10_000_000},
         "priorities": {"10": [".*"]},
         "budgets": [{"nodes": "50%"}, {"causes": ["old"], "windows": ["Sun 02:00-06:00 Europe/Berlin"]}],
+        "rbac": {"viewers": [{"kind": "User", "name": "viewer"}], "operators": [{"kind": "User", "name": User::Restricted.name()}]},
         "lease": "tide",
         "statusConfigMap": "tide-status",
         // The lab's kubelets run nothing, so the pods need only be admitted.
@@ -96,10 +113,11 @@ async fn kubeconfig_of_the_account(lab: &Lab) -> Result<PathBuf> {
 }
 
 async fn may(lab: &Lab, verb: &str, resource: &str) -> Result<bool> {
-    let review = json!({"spec": {
-        "user": format!("system:serviceaccount:{NAMESPACE}:ebbtide"),
-        "resourceAttributes": {"verb": verb, "resource": resource, "namespace": NAMESPACE},
-    }});
+    is_granted(lab, ACCOUNT, json!({"verb": verb, "resource": resource, "namespace": NAMESPACE})).await
+}
+
+async fn is_granted(lab: &Lab, user: &str, attributes: Value) -> Result<bool> {
+    let review = json!({"spec": {"user": user, "resourceAttributes": attributes}});
     Ok(lab.api().post("/apis/authorization.k8s.io/v1/subjectaccessreviews", review).await?["status"]["allowed"] == true)
 }
 

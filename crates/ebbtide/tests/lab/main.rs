@@ -10,6 +10,7 @@ mod clusterapi;
 mod command_lines;
 mod crashes;
 mod daemon;
+mod dry_run;
 #[cfg(feature = "mcm")]
 mod gardener;
 #[cfg(feature = "gce")]
@@ -22,7 +23,9 @@ mod leadership;
 mod longhorn;
 #[cfg(feature = "oci")]
 mod oci;
+mod operating;
 mod outages;
+mod person;
 mod protocol;
 #[cfg(feature = "aws")]
 mod reaping;

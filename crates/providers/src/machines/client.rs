@@ -15,7 +15,7 @@ pub struct Client(Objects);
 impl Client {
     /// With no file, the pod's service account is used. `setting` is the flag or variable that would give one.
     pub fn connect(kubeconfig: Option<PathBuf>, setting: &str, setup: &Setup) -> Result<Self, SetupError> {
-        let connection = Connection { kubeconfig, server: None };
+        let connection = Connection { kubeconfig, ..Connection::default() };
         let rate = Rate { per_second: setup.control_qps, burst: setup.control_burst };
         // Loading credentials reads files, and waits for nothing.
         let api = Api::set_by(setting, &connection, rate).now_or_never();
