@@ -42,7 +42,7 @@ enum Command {
         flags: Vec<String>,
     },
     #[command(flatten)]
-    Operate(operate::Command),
+    Operate(Box<operate::Command>),
     /// Play a scenario on a simulated cluster and cloud, and check the guarantees
     Simulate(simulate::Args),
     /// Print the completion script for a shell
@@ -65,7 +65,7 @@ pub fn main() -> ExitCode {
         Command::Run { flags } => run::main(flags::Command::Run, &flags),
         Command::Reap(Reap::Node { flags }) => run::main(flags::Command::ReapNode, &flags),
         Command::Release { flags } => run::main(flags::Command::Release, &flags),
-        Command::Operate(command) => operate::main(command),
+        Command::Operate(command) => operate::main(*command),
         Command::Completions { shell } => {
             completions::print(shell, Cli::command());
             ExitCode::SUCCESS

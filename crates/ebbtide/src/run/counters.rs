@@ -62,7 +62,8 @@ fn start_at_zero() {
     ["empty", "underutilized", "unready"].into_iter().for_each(|reason| SCALED_DOWN.add(Some(reason), None, 0));
     let failures = ["cloudProviderError", "apiCallError", "timeout"];
     failures.into_iter().for_each(|reason| FAILED_SCALE_UPS.add(Some(reason), None, 0));
-    let causes = [Cause::Empty, Cause::Underused, Cause::Unready, Cause::NeverJoined, Cause::LaunchFailed, Cause::Requested];
+    let causes =
+        [Cause::Empty, Cause::Underused, Cause::Unready, Cause::NeverJoined, Cause::LaunchFailed, Cause::Requested];
     let causes = causes.into_iter().chain(Class::ALL.map(Cause::Reaped));
     let counters = [unregistered_removed(), late_deletes()]
         .into_iter()

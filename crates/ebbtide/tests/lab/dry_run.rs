@@ -30,7 +30,7 @@ async fn a_dry_run_writes_nothing_through_a_burst_and_an_idle_spell_and_sums_up_
     lab.for_scans(3, "eight pods wait", async || lab.view.running("web") <= 4).await?;
     person.runs(&["status"]).await?.exits(0).says("A dry run").says("a from 1 to 3, for 8 waiting pods");
     person.runs(&["remove", &idle]).await?.exits(2).says("has no Lease of Ebbtide's");
-    let wrote = |entry: &Entry| matches!(entry, Entry::Call(call) if call.rpc.is_write());
+    let wrote = |entry: &Entry| matches!(entry, Entry::Called(call) if call.rpc.is_write());
     assert!(!lab.cloud.journal().0.iter().any(wrote));
 
     // Its port is taken, which must not stop it.
