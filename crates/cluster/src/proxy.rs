@@ -42,7 +42,18 @@ impl ProxyRules {
 
     /// Asked of a proxy that is never dialled, so that an excepted server works whatever `HTTPS_PROXY` holds.
     fn spares(&self, server: &Uri) -> bool {
-        Matcher::builder().https("http://proxy").no(&self.exceptions).build().intercept(server).is_none()
+        // Go's forms that the matcher lacks: a star for addresses too, a star before a domain, and a port.
+        let port = format!(":{}", server.port_u16().unwrap_or(443));
+        let entries = self.exceptions.split(',').map(str::trim).map(|entry| match entry {
+            "*" => "*,0.0.0.0/0,::/0",
+            _ => entry.strip_suffix(&port).unwrap_or(entry).trim_start_matches('*').trim_matches(['[', ']']),
+        });
+        Matcher::builder()
+            .https("http://proxy")
+            .no(entries.collect::<Vec<_>>().join(","))
+            .build()
+            .intercept(server)
+            .is_none()
     }
 }
 
@@ -82,6 +93,10 @@ mod tests {
             ("https://api.corp.example", ".corp.example", true),
             ("https://api.corp.example", "orp.example", false),
             ("https://api.corp.example", "*", true),
+            ("https://10.96.0.1", "*", true),
+            ("https://api.corp.example", "*.corp.example", true),
+            ("https://10.96.0.1", "10.96.0.1:443", true),
+            ("https://10.96.0.1:6443", "10.96.0.1:443", false),
             ("http://api.corp.example", "", true),
         ] {
             let expected = (!is_spared).then(|| "http://gate:3128/".to_owned());

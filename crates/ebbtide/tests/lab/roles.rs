@@ -7,11 +7,12 @@ use serde_json::json;
 
 use crate::{EBBTIDE, KEPT, THIN, shrinkable_lab};
 
-/// Each `VERB RESOURCE` that a warning says cannot be done, sorted.
+/// Each `VERB RESOURCE` that a warning says is done without, sorted.
 fn complaints(ebbtide: &Autoscaler) -> Vec<String> {
     let log = ebbtide.log();
     let warnings = log.lines().filter_map(|line| line.split_once("WARN")?.1.trim().strip_prefix("cannot "));
-    let mut complaints: Vec<_> = warnings.filter_map(|text| Some(text.split_once(';')?.0.to_owned())).collect();
+    let mut complaints: Vec<_> =
+        warnings.filter_map(|text| Some(text.split_once("; going on without")?.0.to_owned())).collect();
     complaints.sort();
     complaints
 }

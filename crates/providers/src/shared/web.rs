@@ -30,7 +30,9 @@ impl Web {
         if let Some(url) = variable("HTTPS_PROXY") {
             // The address may hold a password, so the error does not quote it.
             let proxy = Proxy::https(url).map_err(|_| SetupError("HTTPS_PROXY is not a URL".into()))?;
-            builder = builder.proxy(proxy.no_proxy(variable("NO_PROXY").and_then(NoProxy::from_string)));
+            // Go takes a star before a domain.
+            let exceptions = variable("NO_PROXY").and_then(|list| NoProxy::from_string(&list.replace("*.", ".")));
+            builder = builder.proxy(proxy.no_proxy(exceptions));
         }
         builder.build().map(Self).map_err(unusable)
     }
