@@ -41,6 +41,7 @@ impl Scenario {
         storm.brew();
         scenario.timeline = storm.steps;
         scenario.maybe_add_reaping(seed);
+        scenario.maybe_add_people(seed);
         scenario.about = describe(&scenario) + &scenario.about;
         scenario.maybe_add_storage(seed);
         scenario

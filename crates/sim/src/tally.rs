@@ -170,7 +170,12 @@ impl Tally {
         let struck = |action: Action| (action.word(), world.troubles.struck.get(&action).copied().unwrap_or(0));
         let never_heals = ("one that never heals", u64::from(world.troubles.any_never_heals()));
         Coverage {
-            faults: Action::faults().chain(Action::of_reaping()).map(struck).chain([never_heals]).collect(),
+            faults: Action::faults()
+                .chain(Action::of_reaping())
+                .chain(Action::OF_PEOPLE)
+                .map(struck)
+                .chain([never_heals])
+                .collect(),
             transitions: self.transitions.clone(),
             reaping: self.reaping.clone(),
             waivers: checker.waivers.clone(),

@@ -41,7 +41,7 @@ fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
 #[test]
 fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
     for seed in [8978, 23628, 30751, 36591] {
-        let report = play(Scenario::random(seed), seed, Detail::Silent);
+        let report = play(Scenario::random(seed).without_people(), seed, Detail::Silent);
         assert!(!report.about.contains("it reaps"), "seed {seed} has lost its meaning");
         assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
     }
@@ -50,8 +50,8 @@ fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
 /// In these, reaps of one group overlap, lose their Node, get a spare that never joins, or fail in pass after pass.
 #[test]
 fn overlapping_and_failing_reaps_keep_their_groups_size() {
-    for seed in [1079, 2781, 3751, 4768, 5130, 5338, 5357, 5714] {
-        let report = play(Scenario::random(seed), seed, Detail::Silent);
+    for seed in [1079, 2781, 3751, 4768, 5130, 5338, 5357, 5714, 7878, 10093, 11266, 14748, 19161, 22924, 28392] {
+        let report = play(Scenario::random(seed).without_people(), seed, Detail::Silent);
         assert!(report.about.contains("it reaps"), "seed {seed} has lost its meaning");
         assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
     }

@@ -14,6 +14,9 @@ pub(crate) struct Spare {
     pub size: u32,
     /// The places in the group that were given up already, and so are not the spare's failure.
     pub lost: u32,
+    /// A reap that was undone had added it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_left_over: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +37,7 @@ pub(crate) enum Raise {
 
 impl Spare {
     pub fn owed(timing: Timing) -> Self {
-        Self { timing, raise: Raise::Owed, size: 0, lost: 0 }
+        Self { timing, raise: Raise::Owed, size: 0, lost: 0, is_left_over: false }
     }
 
     pub fn granted_at(&self) -> Option<Timestamp> {
@@ -59,6 +62,8 @@ pub(crate) struct UnusedSpare {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Fill {
     pub at: Timestamp,
+    /// The size that it was measured against. It says nothing of machines that were asked for since.
+    pub size: u32,
     /// Machines that are asked for and not Ready yet.
     pub arriving: u32,
     /// Places whose machine failed, or was given up.
@@ -67,6 +72,8 @@ pub(crate) struct Fill {
     pub youngest_unfit: Option<Timestamp>,
     /// The youngest node that is not leaving is sick. It may be a spare that came before the present reap began.
     pub newest_is_sick: bool,
+    /// When the youngest sick node that is not leaving was born.
+    pub youngest_sick: Option<Timestamp>,
     /// A Node's note says that the size holds the spare of a reap that was undone.
     pub has_left_spare: bool,
     /// Its own maximum and the cluster's limits allow one more.

@@ -19,6 +19,8 @@ pub(super) struct Class {
     pub hosts: Vec<Slot>,
     /// When the oldest of them was created.
     pub waiting_since: Timestamp,
+    /// The groups, by their place in the market, whose arriving nodes these pods no longer count on.
+    pub despaired_of: Vec<usize>,
 }
 
 /// Gathers pods into classes, in the order to place them: by priority, and then the largest first.
@@ -36,6 +38,7 @@ pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<Class> {
                 pods: Vec::new(),
                 hosts: Vec::new(),
                 waiting_since: pod.created,
+                despaired_of: Vec::new(),
             });
         }
         classes[at].waiting_since = classes[at].waiting_since.min(pod.created);

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Situation;
 use super::census::{Census, NodeState};
 use super::demand::is_movable;
 use super::hints::Hints;
@@ -12,6 +11,7 @@ use super::identity::node_objections;
 use super::mover::{Mover, Vacated};
 use super::storage::{Guard, Stake};
 use super::utilization::Utilization;
+use super::{Situation, closed_window};
 use crate::model::{
     Cluster, Fleet, Group, GroupId, Host, MachineId, NodeName, NodeRef, NodeUid, ObjectKey, Resources, Slot, Timestamp,
     marks,
@@ -46,6 +46,8 @@ struct Candidate<'a> {
     group: &'a Group,
     /// A person has asked for its removal.
     is_asked: bool,
+    /// A budget allows no such removal now, so it must not use up the room of a node that could go.
+    is_barred: bool,
     ready: bool,
     empty: bool,
     idle: bool,
@@ -122,16 +124,23 @@ fn candidates<'a>(
                 None => objections(host, (ready, utilization), group, cluster, fleet, situation).next(),
             };
             match objection {
-                None => found.push(Candidate {
-                    slot,
-                    group,
-                    is_asked,
-                    ready,
-                    empty: !host.pods.iter().any(|pod| is_movable(pod)),
-                    idle: group.memory.idle.contains_key(&host.node.uid),
-                    leaves: 0,
-                    share: utilization.share,
-                }),
+                None => {
+                    let (empty, idle) =
+                        (!host.pods.iter().any(|pod| is_movable(pod)), group.memory.idle.contains_key(&host.node.uid));
+                    let cause = Cause::of_shrinking(is_asked, ready, !empty);
+                    let is_barred = closed_window(situation.settings, &group.spec.id, cause, situation.now).is_some();
+                    found.push(Candidate {
+                        slot,
+                        group,
+                        is_asked,
+                        is_barred,
+                        ready,
+                        empty,
+                        idle,
+                        leaves: 0,
+                        share: utilization.share,
+                    });
+                }
                 Some(keep) => {
                     withheld.extend(keep.is_providers().then(|| (group.spec.id.clone(), keep.clone())));
                     kept.insert(host.node.name.clone(), keep);
@@ -152,7 +161,8 @@ fn candidates<'a>(
 
 impl Candidate<'_> {
     fn order(a: &Self, b: &Self) -> std::cmp::Ordering {
-        let rank = |it: &Self| (!it.is_asked, !it.empty, !it.idle, it.ready, std::cmp::Reverse(it.leaves));
+        let rank =
+            |it: &Self| (it.is_barred, !it.is_asked, !it.empty, !it.idle, it.ready, std::cmp::Reverse(it.leaves));
         rank(a).cmp(&rank(b)).then(a.share.total_cmp(&b.share))
     }
 }

@@ -74,7 +74,7 @@ fn renewal(class: Class, id: &GroupId, cx: &Context) -> (Aftermath, Option<Spare
         return without_spare(cx);
     }
     let owed = Spare::owed(Timing::BeforeTheCut);
-    let spare = left.map_or(owed, |size| Spare { raise: Raise::GrantedAt(cx.now), size, ..owed });
+    let spare = left.map_or(owed, |size| Spare { raise: Raise::GrantedAt(cx.now), size, is_left_over: true, ..owed });
     (Aftermath::Shrink, Some(spare))
 }
 

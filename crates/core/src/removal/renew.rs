@@ -9,7 +9,7 @@ use super::muster::Muster;
 use super::raise::Asked;
 use super::reap::PASS_PATIENCE;
 use super::{Context, Next, Stage, prepare};
-use crate::model::{Aftermath, Class, Group, Raise, Spare, Timestamp, Timing};
+use crate::model::{Aftermath, Class, Fill, Group, Raise, Spare, Timestamp, Timing};
 use crate::notice::Notice;
 use crate::plan::closed_window;
 use crate::plan::reap::{Standing, lasting_size};
@@ -107,8 +107,20 @@ impl Renewal {
         if let Some(granted_at) = spare.granted_at() {
             return if self.class.is_drained() { self.has_come(spare, granted_at, group, case, cx) } else { Ok(true) };
         }
-        let has_room = group.fill.filter(|fill| Some(fill.at) >= group.memory.grew_at).map(|fill| fill.has_room);
+        // Growth that is not settled takes up room that it may yet give back.
+        let is_known = |fill: &Fill| {
+            Some(fill.at) >= group.memory.grew_at
+                && (fill.has_room || group.memory.resize.is_none() && fill.size == group.size())
+        };
+        let has_room = group.fill.filter(is_known).map(|fill| fill.has_room);
+        // What a full group awaits is the nearest thing to a spare that it can have. A pass has no time for that.
+        let awaits_others = self.class.is_drained()
+            && !cx.settings.mode.is_a_pass()
+            && group.current().is_some()
+            && group.fill.is_some_and(|fill| fill.arriving > 0);
         match (spare.raise, case.raising.failure.clone(), has_room) {
+            (Raise::Owed, None, Some(false)) if awaits_others => return Ok(false),
+            (Raise::Owed, None, Some(false)) => {}
             (Raise::Owed, Some(CloudError::Refused(why)), _) => {
                 cx.out.tell(Notice::NoSpare { leaver: case.leaver(), why });
             }
@@ -136,11 +148,16 @@ impl Renewal {
         let startup = options.max_startup_time.unwrap_or(cx.settings.health.max_startup_time);
         let deadline =
             (at + options.max_provision_time + startup.min(options.max_provision_time)).max(self.since + API_PATIENCE);
-        let fill = group.fill.filter(|fill| fill.at > at.max(self.since) && fill.arriving == 0);
+        let fill =
+            group.fill.filter(|fill| fill.at > at.max(self.since) && fill.size >= group.size() && fill.arriving == 0);
+        // One that was left over came before this reap began, and need not be the newest node.
+        let may_be_the_spare =
+            |born: Timestamp| spare.is_left_over && born + options.max_provision_time >= case.progress.started_at;
         let has_failed = group.memory.backoff.as_ref().is_some_and(|backoff| backoff.failed_at >= at);
         let is_usable = fill.is_some_and(|fill| {
             fill.lost <= spare.lost
                 && !fill.newest_is_sick
+                && !fill.youngest_sick.is_some_and(may_be_the_spare)
                 && fill.youngest_unfit <= Some(case.progress.started_at)
                 && lasting_size(group, cx.underway) + 1 >= spare.size
         });

@@ -27,7 +27,8 @@ impl Removals {
             let lingers = case.stuck.is_some() || is_slow;
             underway.reaps.extend(removal.reaping(lingers));
             // One with no Node could not pass the note on if it were undone, so the note must stay where it is.
-            let spare = case.raised_spare().filter(|_| *phase != Phase::Restoring && case.node.is_some());
+            let spare =
+                case.raised_spare().filter(|it| it.is_left_over && *phase != Phase::Restoring && case.node.is_some());
             underway.spares.extend(spare.map(|spare| (group.clone(), spare.size)));
             if case.owes_refill() && *phase >= Phase::Terminating && *phase != Phase::Restoring {
                 *underway.refills.entry(group.clone()).or_default() += 1;

@@ -246,7 +246,12 @@ impl Vigil {
             has_rival: group.memory.abandoned.keys().any(|other| other != machine),
             evidence,
             window: cx.settings.settling_window,
-            provision_time: group.options(&cx.settings.group_defaults).max_provision_time,
+            // No single pass lasts that long, and where a delete would show there is nothing else to wait for.
+            provision_time: match cx.settings.mode.is_a_pass() && cx.manners.lists_states && cx.manners.leaves_no_marks
+            {
+                true => Duration::ZERO,
+                false => group.options(&cx.settings.group_defaults).max_provision_time,
+            },
         };
         let has_room = matches!(facts.listed, Listed::Living { .. }) && facts.has_room();
         self.room_since = has_room.then(|| self.room_since.unwrap_or(as_of));

@@ -68,7 +68,11 @@ impl Checker {
             Some(entry) if world.machines[key].life == Life::Gone && !entry.node.conditions.ready => {
                 (world.now.since(entry.changed_at) <= blind_spot(world)).then_some(false)
             }
-            Some(entry) => Some(is_plainly_down(world, entry)),
+            Some(entry) => Some(
+                is_plainly_down(world, entry)
+                    && !self.stories.get(&key).is_some_and(|it| it.doomed_by_us)
+                    && !world.is_committed(key),
+            ),
             None => {
                 self.stories.get(&key).filter(|it| world.now.since(it.last_seen) <= blind_spot(world)).map(|_| false)
             }
@@ -83,7 +87,10 @@ impl Checker {
                 is_successor && entry.node.machine.is_some() && is_plainly_down(world, entry)
             };
             let is_futile = world.now.since(kill.at) < PROBATION && world.store.nodes.values().any(is_sick_successor);
-            let holds = !is_futile || self.may_not_know(world, process, kill);
+            // To a clock that is ahead, the replacement seems to have registered before the reap.
+            let holds = !is_futile
+                || self.may_not_know(world, process, kill)
+                || self.waive(self.skew(process) > 0, "replicas disagreed on the time");
             self.require(world, Reaping, holds, || format!("{name} was reaped though a replacement has come up sick"));
         }
     }

@@ -105,6 +105,9 @@ impl Checker {
         if let Some(class) = class.filter(|_| !resumed) {
             self.judge_choice(world, process, machine, class);
         }
+        if cause == Cause::Requested && !resumed {
+            self.judge_request_stands(world, machine);
+        }
         let claim = Claim { machine, cause, is_open: phase != Phase::Cleaning };
         self.leaders.entry(process).or_default().claims.insert(leaver.machine.clone(), claim);
     }

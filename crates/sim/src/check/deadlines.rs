@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::requests::VOLUME_WAIT;
 use crate::agenda::seconds;
-use crate::scenario::Storage;
+use crate::scenario::{Action, Storage};
 use crate::world::World;
 
 /// How long a provider that is busy is retried.
@@ -41,7 +41,10 @@ impl Deadlines {
         let timers = options.unneeded_time + options.unready_time + shrink.recheck_timeout + cooldowns;
         let rest = (removal + recovery + timers + cloud.boot_time.0) * 2;
         let reap = &settings.reap;
-        if !reap.is_on() && settings.budgets.is_empty() {
+        if !reap.is_on()
+            && settings.budgets.is_empty()
+            && !world.scenario.timeline.iter().any(|step| step.action == Action::Replace)
+        {
             return Self { reaction, recovery, removal, rest };
         }
         // A reap may wait for its pods, its turn, its raise and its spare, and every machine may have to go in turn.

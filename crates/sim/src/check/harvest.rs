@@ -53,7 +53,8 @@ impl Checker {
         let is_ripe = match world.node_of(key) {
             _ if !is_free => false,
             None => {
-                let may_send = !is_forgetful(world) || !world.scenario.cloud.repeats_cut_again;
+                let cloud = &world.scenario.cloud;
+                let may_send = !is_forgetful(world) || (cloud.can_replace && !cloud.repeats_cut_again);
                 settings.reap.unjoined && machine.dud && may_send && is_allowed(Class::Unjoined)
             }
             // A node is reaped as the most urgent class that it fits, and waits for whatever that class waits for.

@@ -7,6 +7,7 @@ mod deadlines;
 mod debts;
 mod effects;
 mod harvest;
+mod people;
 mod reaping;
 mod requests;
 mod sizes;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ebbtide_core::model::{Class, Timestamp};
+use ebbtide_core::reason::Cause;
 use ebbtide_core::settings::Mode;
 
 use super::Checker;
@@ -39,7 +40,8 @@ pub fn fits(world: &World, entry: &NodeEntry, class: Class, clock: Timestamp) ->
         Class::Unknown => reap.unknown && is_long_down && node.conditions.silent,
         // A dead node whose machine has gone needs no flag of its own.
         Class::Ghost => !node.conditions.ready && (reap.ghost || (is_long_down && (reap.unready || reap.unknown))),
-        Class::Unjoined | Class::Requested => false,
+        Class::Unjoined => false,
+        Class::Requested => world.is_requested(&node.reference(), true),
         Class::Condition => reap.conditions.iter().any(|rule| {
             let mut held = node.reported.iter().filter(|held| held.name == rule.name && held.status == rule.status);
             held.any(|held| clock.since(held.since) >= rule.after)
@@ -81,7 +83,11 @@ impl Checker {
 
     /// Judges what every removal's eviction or delete must meet, and what a reap's must besides.
     pub(super) fn judge_harm(&mut self, world: &World, process: usize, machine: MachineKey) {
+        self.judge_obedience(world, process, machine);
         let Some(cause) = self.cause(world, process, machine) else { return };
+        if cause == Cause::Requested {
+            self.judge_request_stands(world, machine);
+        }
         let attempt = self.story(machine).attempt.as_mut();
         let is_first = attempt.is_some_and(|attempt| !std::mem::replace(&mut attempt.has_harmed, true));
         if is_first {
@@ -144,6 +150,7 @@ impl Checker {
         self.judge_brake(world, process, machine);
         for kill in self.kills.clone().into_iter().filter(|kill| kill.machine != machine) {
             let pause = match (kill.class, class) {
+                (_, Class::Requested) => Duration::ZERO,
                 (Class::Old, Class::Old) => reap.old_throttle,
                 (Class::Old, _) => reap.old_throttle.min(reap.throttle),
                 _ => reap.throttle,

@@ -28,6 +28,10 @@ pub struct Size {
     /// When the group last had no room for a spare, or was refused one.
     full_at: Timestamp,
     raised_at: Timestamp,
+    /// That raise may have been another reap's than the one that drains next.
+    raise_is_shared: bool,
+    /// The size at which each reap that has not cut began.
+    began_with: BTreeMap<MachineKey, u32>,
     /// When the first reap began, and when one was last seen under way.
     pub first_reap: Option<Timestamp>,
     pub last_reap: Timestamp,
@@ -57,6 +61,7 @@ impl Checker {
         }
         let since = *size.holders.entry(machine).or_insert(world.now);
         size.repeats += i64::from(since < size.lowered_at.max(world.groups[group].meddled_at.unwrap_or_default()));
+        size.began_with.insert(machine, world.groups[group].target);
         size.first_reap.get_or_insert(world.now);
         self.note_sizes(world);
     }
@@ -64,7 +69,9 @@ impl Checker {
     pub(super) fn note_sizes(&mut self, world: &World) {
         for (group, size) in &mut self.sizes {
             let (spec, target) = (&world.scenario.groups[*group], world.groups[*group].target);
-            if !(spec.min..spec.max).contains(&target) || world.scenario.settings.limits.max_nodes.is_some() {
+            // The places that cuts have freed are owed to the reaps that made them.
+            let taken = target + u32::try_from(-size.balance).unwrap_or(0);
+            if target < spec.min || taken >= spec.max || world.scenario.settings.limits.max_nodes.is_some() {
                 size.full_at = world.now;
             }
             let is_moot = world.was_meddled_with_lately(*group);
@@ -103,10 +110,13 @@ impl Checker {
     }
 
     pub(super) fn note_resize(&mut self, world: &World, group: usize, read: u32, found: u32, origin: Origin) {
+        let is_reaped = |key: &MachineKey| self.attempt(*key).is_some_and(|attempt| attempt.class.is_some());
+        let reaps = world.groups[group].members.iter().filter(|key| is_reaped(key)).count();
         let (size, target) = (self.size(group), world.groups[group].target);
         if target < found {
             size.lowered_at = world.now;
         } else if target > found && !origin.past_window && size.announced.get(&origin.process) == Some(&(read, true)) {
+            size.raise_is_shared = reaps > 1 || size.balance < 0;
             (size.balance, size.raised_at) = (size.balance + 1, world.now);
             size.short_of.take_if(|_| size.balance >= 0);
             self.judge_balance(world, group);
@@ -126,7 +136,9 @@ impl Checker {
         let was_robbed = since < size.lowered_at.max(world.groups[group].meddled_at.unwrap_or_default());
         size.repeats += i64::from(was_robbed && size_before.is_none());
         size.balance -= i64::from(size_before.is_some());
-        size.short_of = size.short_of.max(size_before.filter(|_| size.balance < 0));
+        // Growth for pods since the reap began serves as its spare, and no raise may pass the maximum.
+        let former = size.began_with.remove(&machine).unwrap_or(u32::MAX).min(world.scenario.groups[group].max);
+        size.short_of = size.short_of.max(size_before.filter(|_| size.balance < 0).map(|before| before.min(former)));
         self.judge_balance(world, group);
     }
 
@@ -148,11 +160,17 @@ impl Checker {
             world.machines[key].launched >= since && world.node_of(key).is_some_and(|entry| entry.readied > 0)
         };
         let has_come = world.groups[group].members.iter().copied().any(is_newcomer);
+        let patience = world.scenario.settings.group_defaults.max_provision_time;
+        let mut launches = world.groups[group].members.iter().map(|key| world.machines[*key].launched);
+        let has_old_spare = launches.any(|at| at >= since && at + patience < began_at);
         let lately = |at: Timestamp| at + world.scenario.settings.settling_window * 2 >= began_at;
-        let (had_no_room, is_disturbed) =
-            (size.raised_at < began_at && lately(size.full_at), world.groups[group].meddled_at);
+        let (had_no_room, is_disturbed) = (
+            (size.raised_at < began_at || size.raise_is_shared) && lately(size.full_at),
+            world.groups[group].meddled_at,
+        );
         let holds = has_come
             || had_no_room
+            || self.waive(has_old_spare, "an undone reap's spare was too old to be told from other nodes")
             || self.waive(is_disturbed.is_some_and(lately), "someone else changed a group while its spare was coming");
         self.require(world, Reaping, holds, || format!("{name} was drained before a replacement was usable"));
     }

@@ -71,7 +71,7 @@ impl Simulation {
             self.strike_replica(step, caller);
         } else if Action::ON_NODES.contains(&step.action)
             || Action::AILMENTS.contains(&step.action)
-            || step.action == Action::Bind
+            || matches!(step.action, Action::Bind | Action::Remove | Action::Replace | Action::Cancel)
         {
             victim = self.world.choose_victim(step, called).filter(|machine| self.world.meddle(step, *machine));
             if victim.is_none() {

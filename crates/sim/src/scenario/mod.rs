@@ -3,6 +3,7 @@
 mod expectation;
 mod file;
 mod flags;
+mod people;
 mod reaping;
 mod step;
 mod storage;

@@ -137,7 +137,9 @@ impl Scenario {
                     self.groups.iter().take(dice.number(1..=2) as usize).map(|it| it.name.as_str().into()).collect();
             }
             if dice.percent(40) {
-                budget.causes = BudgetCause::ALL.iter().filter(|_| dice.percent(50)).map(|(_, cause)| *cause).collect();
+                let causes =
+                    BudgetCause::ALL.iter().map(|(_, cause)| *cause).filter(|it| *it != BudgetCause::Requested);
+                budget.causes = causes.filter(|_| dice.percent(50)).collect();
             }
             budget.windows = (0..dice.number(0..=2)).filter_map(|_| window(dice, zone, before, after)).collect();
             self.settings.budgets.push(budget);

@@ -71,6 +71,11 @@ words! {
         Partition = "partition",
         Reclaim = "reclaim",
         LaunchSick = "launch-sick",
+
+        Pause = "pause",
+        Remove = "remove",
+        Replace = "replace",
+        Cancel = "cancel",
     }
 }
 
@@ -117,6 +122,9 @@ impl Action {
         [Silence, Degrade, Flap, Deadlock, DeclareFaulty, Label]
     };
 
+    /// What a person can ask for.
+    pub const OF_PEOPLE: [Self; 4] = [Self::Pause, Self::Remove, Self::Replace, Self::Cancel];
+
     /// The faults that only runs which reap draw from.
     pub fn of_reaping() -> impl Iterator<Item = Self> {
         Self::AILMENTS.into_iter().chain([Self::Partition, Self::Reclaim, Self::LaunchSick])
@@ -141,6 +149,8 @@ impl Action {
             Self::ClockAhead | Self::ClockBehind => (&["by"], &[]),
             Self::LagWatch => (&["by", "for"], &["watch"]),
             Self::BreakWatch => (&["for"], &["watch"]),
+            Self::Pause => (&["for"], &["group"]),
+            Self::Remove | Self::Replace | Self::Cancel => (&["for"], &["node"]),
             Self::Flap => (&[], &["node", "times"]),
             Self::Label => (&["label"], &["node"]),
             Self::Partition => (&[], &["group", "zone", "nodes", "for"]),

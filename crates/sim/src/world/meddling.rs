@@ -34,6 +34,7 @@ impl World {
         match (step.action, workload, group, step.to) {
             (Action::Scale, Some(workload), _, Some(to)) => self.controllers[workload].replicas = to,
             (Action::SickenPod, Some(workload), ..) => self.sicken_pod(workload, step),
+            (Action::Pause, ..) => self.instruct(step, None),
             (Action::Partition | Action::Reclaim, ..) => self.strike_many(step),
             (Action::Resize, _, Some(group), Some(to)) => {
                 let state = &mut self.groups[group];
@@ -59,6 +60,10 @@ impl World {
     /// Carries out a step that is about one node, and says whether it changed anything.
     pub fn meddle(&mut self, step: &Step, key: MachineKey) -> bool {
         let Some(node) = self.node_of(key).map(|entry| entry.node.reference()) else { return false };
+        if Action::OF_PEOPLE.contains(&step.action) {
+            self.instruct(step, Some(node));
+            return true;
+        }
         let until = step.lasting.map_or(NEVER, |lasting| self.now + lasting.0);
         let changed = match step.action {
             Action::Terminate | Action::Preempt => self.terminate(key, step.action == Action::Terminate),

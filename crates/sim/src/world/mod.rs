@@ -8,6 +8,7 @@ mod kubelet;
 mod marking;
 mod meddling;
 mod objects;
+mod people;
 mod provider;
 mod scheduler;
 mod storage;
@@ -18,7 +19,7 @@ mod workloads;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ebbtide_core::model::{Kind, Node, NodeName, ObjectKey, RemovalId, Timestamp};
+use ebbtide_core::model::{Instruction, Kind, Node, NodeName, ObjectKey, RemovalId, Timestamp};
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, Reply, Request, StorageRequest};
 
 pub use self::cloud::{Group, Life, Machine, MachineKey};
@@ -114,6 +115,7 @@ enum Event {
     PodStopped(PodKey),
     PodReadable(PodKey),
     Detach(ObjectKey),
+    Withdraw(Box<Instruction>),
 }
 
 #[derive(Clone)]
@@ -126,6 +128,8 @@ pub struct World {
     /// Every machine that ever was.
     pub machines: Vec<Machine>,
     pub troubles: Troubles,
+    /// What stands in the control ConfigMap.
+    pub instructions: Vec<Instruction>,
     /// What has happened since the driver last took them.
     pub facts: Vec<Fact>,
     controllers: Vec<Controller>,
@@ -146,6 +150,7 @@ impl World {
             groups: scenario.groups.iter().map(|group| Group::new(group.nodes)).collect(),
             machines: Vec::new(),
             troubles: Troubles::new(scenario.start),
+            instructions: Vec::new(),
             facts: Vec::new(),
             controllers: scenario.workloads.iter().map(Controller::new).collect(),
             agenda: Agenda::default(),
@@ -193,13 +198,14 @@ impl World {
             Some(Event::PodStopped(pod)) => self.pod_stopped(pod),
             Some(Event::PodReadable(pod)) => self.store.edit_pod(pod, |entry| entry.garbled = false),
             Some(Event::Detach(attachment)) => self.store.detach(&attachment),
+            Some(Event::Withdraw(instruction)) => self.withdraw(&instruction),
             None => {}
         }
     }
 
     /// Whether the API server has this kind.
     pub fn serves(&self, kind: Kind) -> bool {
-        kind != Kind::Control && (!kind.is_storage() || self.scenario.storage.is_some())
+        (kind != Kind::Control || self.scenario.has_people()) && (!kind.is_storage() || self.scenario.storage.is_some())
     }
 
     /// Carries out one request.

@@ -69,11 +69,15 @@ impl<'a> Packer<'a> {
 
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
     pub fn use_what_there_is(&mut self, class: &mut Class, hints: &Hints) -> Vec<usize> {
+        class.despaired_of = self.despaired_of(class);
         let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.group(pod)).collect();
         let hinted: Vec<bool> = self.market.offers.iter().map(|offer| hinted.contains(&offer.group.spec.id)).collect();
+        let despaired_of = class.despaired_of.clone();
         let planned = |wanted: bool| {
             let hinted = &hinted;
-            self.planned.iter().filter(move |(_, planned)| hinted[planned.offer] == wanted).map(|(slot, _)| *slot)
+            counted_on(&self.planned, &despaired_of)
+                .filter(move |(_, it)| hinted[it.offer] == wanted)
+                .map(|(slot, _)| *slot)
         };
         let hosts = self.existing.iter().copied().chain(planned(true)).chain(planned(false));
         let mut search = Search::new(&self.world, &class.sample, hosts);
@@ -88,6 +92,22 @@ impl<'a> Packer<'a> {
         };
         let fits = (0..self.market.offers.len()).filter(might_take).collect();
         untried_first(&self.market, fits, class.waiting_since)
+    }
+
+    /// The groups that have long failed the class, while one that has not could take it.
+    ///
+    /// Other pods may keep such a group buying, so that it always has a machine on its way that never comes.
+    fn despaired_of(&self, class: &Class) -> Vec<usize> {
+        let (offers, Situation { now, settings, .. }) = (&self.market.offers, self.situation);
+        let has_failed = |at: &usize| offers[*at].failed_since(class.waiting_since).is_some();
+        let patience = |at: &usize| offers[*at].group.options(&settings.group_defaults).max_provision_time * 3;
+        let is_overdue = |at: &usize| now.since(class.waiting_since) > patience(at);
+        let failing: Vec<usize> = (0..offers.len()).filter(has_failed).filter(is_overdue).collect();
+        let has_another = || {
+            let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
+            (0..offers.len()).any(|at| !has_failed(&at) && self.takes(&mut search, at).is_ok())
+        };
+        if !failing.is_empty() && has_another() { failing } else { Vec::new() }
     }
 
     /// Sets aside the pods that were bought for already, while the scheduler is still filling the nodes that came.
@@ -161,7 +181,11 @@ impl<'a> Packer<'a> {
         // Existing nodes have refused already, and only spread and affinity can change their minds.
         let needs = &class.sample.needs;
         let existing = if needs.spread.is_empty() && needs.affinity.is_empty() { &[][..] } else { &self.existing };
-        let hosts: Vec<Slot> = existing.iter().chain(self.planned.keys()).copied().collect();
+        let hosts: Vec<Slot> = existing
+            .iter()
+            .chain(counted_on(&self.planned, &class.despaired_of).map(|(slot, _)| slot))
+            .copied()
+            .collect();
         let mut search = Search::new(&self.world, &class.sample, hosts.into_iter());
         let mut awaits_trial = self.counts_on_trial(class);
         loop {
@@ -293,6 +317,13 @@ impl<'a> Packer<'a> {
             })
             .collect()
     }
+}
+
+fn counted_on<'p>(
+    planned: &'p BTreeMap<Slot, Planned>,
+    despaired_of: &'p [usize],
+) -> impl Iterator<Item = (&'p Slot, &'p Planned)> {
+    planned.iter().filter(|(_, it)| it.is_new || !despaired_of.contains(&it.offer))
 }
 
 /// Keeps the groups that have not failed these pods, or else the one that failed them longest ago.

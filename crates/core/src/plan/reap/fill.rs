@@ -35,7 +35,7 @@ fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, under
     let gap = u32::try_from(gap).unwrap_or(0);
     let lost =
         group.memory.unfilled.iter().filter(|batch| batch.given_up).map(|batch| batch.count).sum::<u32>().min(gap);
-    let mut fill = Fill { at: exam.now, arriving: gap - lost, lost, ..Fill::default() };
+    let mut fill = Fill { at: exam.now, size: group.size(), arriving: gap - lost, lost, ..Fill::default() };
     for (machine, state) in &reading.members {
         if state.fills_a_place() && !underway.doomed.contains(machine) && cluster.nodes_of(machine).next().is_none() {
             *(if is_lost(machine, state) { &mut fill.lost } else { &mut fill.arriving }) += 1;
@@ -46,9 +46,10 @@ fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, under
         fill.arriving += u32::from(exam.is_booting(node));
         fill.has_left_spare |= matches!(noted_spare(node, exam.fleet, underway), Some(NotedSpare::Free(_)));
         let is_sick = exam.is_unhealthy(node) || exam.fits(Class::Tainted, node);
-        newest = newest.max(
-            (*state != NodeState::Leaving && !node.has_taint(marks::LEAVING_TAINT)).then_some((node.created, !is_sick)),
-        );
+        if *state != NodeState::Leaving && !node.has_taint(marks::LEAVING_TAINT) {
+            newest = newest.max(Some((node.created, !is_sick)));
+            fill.youngest_sick = fill.youngest_sick.max(is_sick.then_some(node.created));
+        }
         if is_sick || node.cordoned || *state != NodeState::Ready {
             fill.youngest_unfit = fill.youngest_unfit.max(Some(node.created));
         }

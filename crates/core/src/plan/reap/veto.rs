@@ -94,7 +94,8 @@ impl<'a> Veto<'a> {
         let patience = settings.reap.after + group.options(&settings.group_defaults).max_provision_time;
         let may_wait = class.is_drained() || now.since(node.conditions.since) <= patience;
         let validates = settings.reap.wants_stable_group;
-        let is_unstable = validates && may_wait && group.fill.is_none_or(|fill| fill.arriving > 0);
+        let is_short = class.is_drained() && self.underway.refills.contains_key(&group.spec.id);
+        let is_unstable = validates && may_wait && (is_short || group.fill.is_none_or(|fill| fill.arriving > 0));
         let is_late =
             || self.underway.reaps.iter().any(|it| it.standing == Standing::Parked && it.group == group.spec.id);
         // A spare that never joined would be waited for again and again, with the node fenced each time.
