@@ -19,7 +19,7 @@ impl Api {
     ) -> Result<(StatusCode, Bytes), String> {
         let pods: kube::Api<Pod> = kube::Api::namespaced(self.kube_client(), namespace);
         let mut forward = pods.portforward(pod, &[port]).await.map_err(|error| match error {
-            kube::Error::Api(status) => status.message,
+            kube::Error::Api(status) => format!("{} (HTTP {})", status.message, status.code).trim_start().to_owned(),
             other => crate::connect::without_secrets(&other),
         })?;
         let (stream, refusal) =

@@ -119,3 +119,13 @@ fn command_after_kubectls_flags(arguments: &[OsString]) -> Option<Range<usize>> 
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_two_arguments_of_a_command_share_a_name() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -23,7 +23,7 @@ pub enum Subject {
     /// Why each group was ruled out for a pod, or what is on its way
     Pod {
         #[arg(value_name = "NAMESPACE/NAME", value_parser = parse_pod)]
-        pod: ObjectKey,
+        key: ObjectKey,
         #[command(flatten)]
         target: Target,
     },
@@ -55,7 +55,7 @@ pub async fn show(subject: Subject) -> Result<Exit> {
                 )
             }
         },
-        Subject::Pod { pod, .. } => match leader.pod(pod).await.context(UNANSWERED)? {
+        Subject::Pod { key: pod, .. } => match leader.pod(pod).await.context(UNANSWERED)? {
             Some(found) => {
                 return Ok(target.output.print(&found, |page| draw_pod(page, &found)).map(|()| Exit::Fine)?);
             }

@@ -76,7 +76,7 @@ pub fn name_of(removal: &RemovalView) -> &str {
 pub fn removal(page: &mut Page, removal: &RemovalView, now: Moment) {
     let (name, phase, age) = (name_of(removal), removal.phase.name(), units::age(removal.started_at, now));
     let (tone, stuck) = if removal.stuck.is_some() { (Tone::Bad, ", stuck") } else { (Tone::Plain, "") };
-    page.at(1, tone.on(format_args!("{name}: {phase}{stuck}; begun {age} ago since {}", removal.cause.text)));
+    page.at(1, tone.on(format_args!("{name}: {phase}{stuck}; begun {age} ago, because {}", removal.cause.text)));
     let called = removal.called_at.map(|at| format!("{} ({} ago)", units::clock(at, now), units::age(at, now)));
     let facts = [
         ("machine", Some(format!("{} of group {}", removal.machine, removal.group))),

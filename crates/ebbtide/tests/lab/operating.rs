@@ -53,7 +53,7 @@ async fn a_person_asks_why_and_pauses_removes_and_replaces_through_the_leaders_p
     person.runs(&["status", "-n", "default"]).await?.exits(2).says("check -n");
     person.runs(&["remove", POD]).await?.exits(1).says("not Ebbtide's to remove");
 
-    person.runs(&["pause", "--group", "aa"]).await?.exits(2).says("did you mean a?");
+    person.runs(&["pause", "--group", "aa"]).await?.exits(2).says("there is no group aa");
     person.runs(&["pause", "--note", "failover \u{1b}[2J"]).await?.exits(0);
     person.runs(&["status"]).await?.says("by oncall: failover \\u{1b}[2J");
     person.runs(&["remove", &second]).await?.exits(1).says("its group is paused").says("pod default/job");
