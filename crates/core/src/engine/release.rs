@@ -36,9 +36,9 @@ impl Engine {
     }
 
     fn left_behind(&self) -> Vec<String> {
-        let removals = self.removals.statuses().into_iter();
+        let removals = self.removals.statuses();
         let mut left: Vec<_> =
-            removals.map(|it| format!("the removal of {} is {}", it.leaver, it.phase.name())).collect();
+            removals.iter().map(|it| format!("the removal of {} is {}", it.leaver, it.phase.name())).collect();
         for (id, group) in self.fleet.groups.iter().filter(|(_, group)| group.selected) {
             left.extend(group.current().is_none().then(|| format!("group {id} cannot be read, and may have marks")));
             left.extend(group.memory.resize.as_ref().map(|_| format!("a resize of group {id} is not settled")));
@@ -46,7 +46,11 @@ impl Engine {
         for node in self.cluster.hosts().map(|(_, host)| &host.node).filter(|it| self.fleet.group_of(it).is_some()) {
             let taint = node.has_taint(marks::CANDIDATE_TAINT).then_some(marks::CANDIDATE_TAINT);
             let note = node.annotations.get(marks::SPARE).map(|_| marks::SPARE);
-            left.extend(taint.or(note).map(|mark| format!("node {} keeps {mark}", node.name)));
+            // A record that no removal follows is of a later version, or names another Lease than we were given.
+            let is_followed = || removals.iter().any(|it| it.leaver.node.as_ref().is_some_and(|it| it.uid == node.uid));
+            let record = node.annotations.get(marks::REMOVAL_RECORD).filter(|_| !is_followed());
+            let record = record.map(|_| marks::REMOVAL_RECORD);
+            left.extend(record.or(taint).or(note).map(|mark| format!("node {} keeps {mark}", node.name)));
         }
         left.extend(self.storage.strays().map(|record| format!("the storage record {} keeps our mark", record.key)));
         left

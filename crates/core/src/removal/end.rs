@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::case::Case;
+use super::marks::{self, Found};
 use super::storage::Clearance;
 use super::{Context, Next};
 use crate::model::{Backoff, Class, Timestamp};
@@ -136,7 +137,10 @@ impl Restoring {
         }
         case.release_spare(&why, cx);
         case.enter(Phase::Restoring, cx);
-        Self { since: cx.now, notes: case.parting_notes(&why, cx.now), why, was_shut: false }
+        // Upstream may have stripped the taint and left the cordon. The record's word is enough to report that.
+        let record = case.node(cx.cluster).map(|node| marks::read(node, cx.identity));
+        let was_shut = matches!(record, Some(Found::Ours(record)) if record.progress.cordoned);
+        Self { since: cx.now, notes: case.parting_notes(&why, cx.now), why, was_shut }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {

@@ -42,6 +42,7 @@ mod storage_guard;
 mod storage_plans;
 mod storage_records;
 mod successors;
+mod switches;
 mod templates;
 mod upstream;
 mod vigil;

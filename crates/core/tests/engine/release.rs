@@ -88,3 +88,33 @@ fn a_group_that_cannot_be_read_is_no_clean_exit() {
     bench.run_to(200);
     assert_eq!(bench.told("not_released"), ["left behind: group a cannot be read, and may have marks"]);
 }
+
+#[test]
+fn a_record_of_another_lease_or_a_later_version_is_no_clean_exit() {
+    for (ours, other) in [("kube-system/lease", "scaling/lease"), (r#""version":1"#, r#""version":99"#)] {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(62);
+        hand_over(&mut bench);
+        bench.ledger = StoredLedger::default();
+        let record = bench.nodes["a-2"].annotations.get(marks::REMOVAL_RECORD).unwrap().replace(ours, other);
+        bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record.as_str()));
+        bench.run_to(200);
+        assert_eq!((bench.marks("a-2"), bench.status().left_behind), (DRAINING.into(), 1), "{other}");
+        assert_eq!(bench.told("not_released"), ["left behind: node a-2 keeps ebbtide.dev/removal"]);
+    }
+}
+
+#[test]
+fn a_cordon_that_outlived_its_taint_is_lifted_on_the_ledgers_word_and_otherwise_reported() {
+    for (has_ledger, left, reports) in [(true, "", 0), (false, "cordon", 1)] {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(62);
+        hand_over(&mut bench);
+        bench.edit_node("a-2", |node| node.taints.clear());
+        if !has_ledger {
+            bench.ledger = StoredLedger::default();
+        }
+        bench.run_to(120);
+        assert_eq!((bench.marks("a-2"), bench.told("cordon_left").len()), (left.into(), reports), "{has_ledger}");
+    }
+}
