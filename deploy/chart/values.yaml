@@ -28,8 +28,8 @@ budgets: []
 # The priority expander's ranking, such as {"50": [spot], "10": [".*"]}. Add `priority` to flags.expander.
 priorities: {}
 
-# Installations that share a namespace each need their own. The defaults are Cluster Autoscaler's, so that the two
-# never lead at once.
+# Installations that share a namespace each need their own. The defaults are Cluster Autoscaler's, so that in one
+# namespace the two never lead at once. If it runs in another namespace, stop it first.
 lease: cluster-autoscaler
 statusConfigMap: cluster-autoscaler-status
 

@@ -48,7 +48,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: A removal seems to have cost another machine than it named, so its group no longer shrinks.
-          action: Find the cause, then set the annotation that the WrongMachineTaken event gives.
+          action: Find the cause, then run `ebbtide resume --group` for the group that the WrongMachineTaken event names.
       - alert: EbbtideDeleteLandedLate
         expr: sum by (namespace, job) (increase(ebbtide_late_deletes_total[1h])) > 0
         labels: {severity: warning}

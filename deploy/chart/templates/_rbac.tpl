@@ -60,7 +60,7 @@ rules:
 - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .Values.statusConfigMap | quote }}], verbs: [get, update]}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ include "ebbtide.controlMap" . | quote }}], verbs: [list, watch]}
 {{- if contains "priority" (toString (get .Values.flags "expander")) }}
-- {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-priority-expander], verbs: [list, watch]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-priority-expander], verbs: [get, list, watch]}
 {{- end }}
 {{- end -}}
 

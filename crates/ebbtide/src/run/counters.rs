@@ -11,9 +11,9 @@ use metrics::{Counter, counter};
 use metrics_exporter_prometheus::{Matcher, PrometheusBuilder, PrometheusHandle};
 
 use super::calls::PROVIDER_DURATION;
-use super::labels;
 use super::timings::FUNCTION_DURATION;
 use super::waits::PENDING_TO_REQUEST;
+use super::{descriptions, labels};
 
 /// Histograms keep every sample until they are tidied, whether or not anyone scrapes them.
 const TIDYING_PERIOD: Duration = Duration::from_secs(30);
@@ -45,6 +45,7 @@ pub fn install() -> Result<PrometheusHandle> {
         builder = builder.set_buckets_for_metric(Matcher::Full(name.into()), buckets)?;
     }
     let handle = builder.install_recorder()?;
+    descriptions::of_totals();
     start_at_zero();
     let tidied = handle.clone();
     tokio::spawn(async move {

@@ -8,11 +8,12 @@ use metrics::gauge;
 use metrics_exporter_prometheus::PrometheusBuilder;
 
 use super::board::Board;
-use super::labels;
+use super::{descriptions, labels};
 
 pub fn render(board: &Board) -> String {
     let recorder = PrometheusBuilder::new().build_recorder();
     metrics::with_local_recorder(&recorder, || {
+        descriptions::of_gauges();
         let term = board.term();
         gauge!("ebbtide_build_info", "version" => env!("CARGO_PKG_VERSION")).set(1);
         gauge!("ebbtide_leader").set(u8::from(term.is_some()));

@@ -4,6 +4,7 @@ mod board;
 mod calls;
 mod clock;
 mod counters;
+mod descriptions;
 mod desk;
 mod driver;
 mod effects;

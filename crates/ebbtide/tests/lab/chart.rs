@@ -39,6 +39,9 @@ async fn the_chart_installs_and_its_role_is_enough_and_no_more() -> Result<()> {
     for name in ["alerts.yaml", "dashboard.json"].into_iter().flat_map(metrics_named_in) {
         assert!(ebbtide.metric(&name).await.is_some(), "the chart names {name}, which is not served");
     }
+    let (_, page) = ebbtide.get("/metrics").await?;
+    let named = |start| page.lines().filter_map(|it| it.strip_prefix(start)?.split(' ').next()).collect::<Vec<_>>();
+    assert_eq!(named("# HELP "), named("# TYPE "));
     for (verb, resource) in [("get", "secrets"), ("list", "configmaps"), ("delete", "pods"), ("patch", "nodes")] {
         assert!(!may(&lab, verb, resource).await?, "the account may {verb} {resource}");
     }
@@ -53,6 +56,8 @@ async fn the_chart_installs_and_its_role_is_enough_and_no_more() -> Result<()> {
         ("viewer", "update", "tide-status-control", false),
         (User::Restricted.name(), "update", "tide-status", false),
         (ACCOUNT, "update", "tide-status-control", false),
+        // An event about it needs its UID, or `kubectl describe` does not show the event.
+        (ACCOUNT, "get", "cluster-autoscaler-priority-expander", true),
     ] {
         let attributes = json!({"verb": verb, "resource": "configmaps", "name": name, "namespace": NAMESPACE});
         assert_eq!(is_granted(&lab, user, attributes).await?, is_allowed, "{user} {verb} {name}");
