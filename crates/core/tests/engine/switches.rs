@@ -45,12 +45,11 @@ fn a_pod_stops_holding_its_node() {
     assert_eq!(both(system, |it| it.shrink.system_pods_block = false, objection), [held.clone(), None]);
     assert_eq!(both(system, |it| it.shrink.system_pod_age = secs(0), objection), [held, None]);
 
-    let large = |edit| hosting(replica("web", 3000).with(edit));
-    let (mirror, lowly): (fn(&mut Replica), fn(&mut Replica)) =
-        (|it| it.policy.role = Role::Mirror, |it| it.policy.priority = Some(0));
+    let mirror = hosting(replica("web", 3000).with(|it| it.policy.role = Role::Mirror));
+    let lowly = hosting(replica("web", 3000).with(|it| it.policy.priority = Some(0)));
     let held = [Some(Keep::Utilized(75)), None];
-    assert_eq!(both(large(mirror), |it| it.shrink.ignore_mirror_utilization = true, objection), held);
-    assert_eq!(both(large(lowly), |it| it.expendable_cutoff = 1, objection), held);
+    assert_eq!(both(mirror, |it| it.shrink.ignore_mirror_utilization = true, objection), held);
+    assert_eq!(both(lowly, |it| it.expendable_cutoff = 1, objection), held);
 }
 
 #[test]
