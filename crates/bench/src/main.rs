@@ -6,6 +6,7 @@ mod daemon;
 mod engine;
 mod figures;
 mod objects;
+mod offline;
 mod stencil;
 mod usage;
 
@@ -62,6 +63,8 @@ enum Part {
     Judge,
     /// Engine: one event and a full plan, at a tenth of the size and at the whole
     Growth,
+    /// Files: `plan --from` on kubectl's JSON, on a snapshot and on kubectl's YAML [default: 1000 nodes]
+    Offline,
     /// Stand-in server: memory through the first sync, a relist and a backlog
     Memory,
     /// Stand-in server: memory after 200 pods for each node have come and gone
@@ -105,11 +108,16 @@ impl Part {
         self as u8 >= Self::Table as u8
     }
 
+    fn usual_nodes(self) -> u32 {
+        if self.needs_control_plane() || matches!(self, Self::Offline) { 1000 } else { 5000 }
+    }
+
     async fn run(self, setup: &Setup, figures: &mut Figures) -> Result<()> {
         match self {
             Self::Plan => engine::plan(setup.nodes, figures),
             Self::Judge => engine::judge(setup.nodes, figures),
             Self::Growth => engine::growth(setup.nodes, figures),
+            Self::Offline => offline::plan(setup, figures),
             Self::Memory => daemon::memory(setup, figures).await,
             Self::Turnover => daemon::turnover(setup, figures).await,
             Self::Stream => daemon::stream(setup, figures).await,
@@ -141,7 +149,7 @@ async fn main() -> Result<()> {
     let mut figures = options.samples.as_deref().map(Figures::load).transpose()?.unwrap_or_default();
     for part in &options.parts {
         let name = part.to_possible_value().context("a part has no name")?.get_name().to_owned();
-        let nodes = options.nodes.unwrap_or(if part.needs_control_plane() { 1000 } else { 5000 }) as usize;
+        let nodes = options.nodes.unwrap_or(part.usual_nodes()) as usize;
         let setup = Setup {
             nodes,
             contenders: [&ours].into_iter().chain(&options.peer).cloned().collect(),

@@ -1,9 +1,10 @@
 //! What a process has used, as the kernel counts it, and how long a wait took.
 
 use std::fs;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ebbtide_lab::Autoscaler;
 
 use crate::figures::Sample;
@@ -54,7 +55,24 @@ pub fn peak_mib(process: &Autoscaler) -> Result<f64> {
 
 fn mib(process: &Autoscaler, field: &str) -> Result<f64> {
     process.ensure_running()?;
-    let status = fs::read_to_string(format!("/proc/{}/status", process.id()))?;
+    mib_of(process.id(), field)
+}
+
+/// Runs a command to its end. Gives its seconds, and the last reading of its peak memory in MiB.
+pub fn time_and_peak(command: &mut Command) -> Result<(f64, f64)> {
+    let (began, mut child, mut peak) = (Instant::now(), command.spawn()?, 0.0);
+    loop {
+        peak = mib_of(child.id(), "VmHWM:").unwrap_or(peak);
+        if let Some(status) = child.try_wait()? {
+            ensure!(status.success(), "{command:?} ended with {status}");
+            return Ok((began.elapsed().as_secs_f64(), peak));
+        }
+        std::thread::sleep(POLL);
+    }
+}
+
+fn mib_of(process: u32, field: &str) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status"))?;
     let kib = status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().next()?.parse::<f64>().ok());
     Ok(kib.with_context(|| format!("the kernel gives no {field}"))? / 1024.0)
 }

@@ -6,6 +6,7 @@ mod decode;
 mod events;
 mod execute;
 mod forward;
+mod kinds;
 mod lease;
 mod limit;
 mod link;
@@ -16,20 +17,23 @@ mod poll;
 mod proxy;
 mod reaps;
 mod status_map;
+mod survey;
 mod watch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use api::Api;
 pub use connect::{ConnectError, Connection};
-pub use decode::{MachineIds, decode};
+pub use decode::{MachineIds, Saved, decode, sift};
 pub use events::{Event, EventSubject, Events};
 pub use execute::Executor;
+pub use kinds::{kind_name, kind_of};
 pub use lease::{Elector, Leadership, LeaseTiming};
 pub use limit::Rate;
 pub use objects::{ObjectError, Objects, collection_path};
 pub use reaps::{Reap, past_reaps};
 pub use status_map::StatusText;
+pub use survey::Listed;
 pub use watch::{PRIORITY_CONFIG_MAP, Watches};
 
 /// Every lock here guards a value that is replaced whole, so a panic elsewhere cannot leave it half written.

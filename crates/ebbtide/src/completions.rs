@@ -17,6 +17,8 @@ pub fn print(shell: Shell, cli: clap::Command) {
     let mut cli = cli
         .mut_subcommand("run", with_flags(Command::Run))
         .mut_subcommand("release", with_flags(Command::Release))
+        .mut_subcommand("plan", with_flags(Command::Plan))
+        .mut_subcommand("snapshot", with_flags(Command::Snapshot))
         .mut_subcommand("reap", |reap| reap.mut_subcommand("node", with_flags(Command::ReapNode)));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut cli, "ebbtide", &mut script);

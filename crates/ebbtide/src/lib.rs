@@ -3,9 +3,12 @@
 mod completions;
 mod flags;
 mod operate;
+mod plan;
+mod report;
 mod run;
 mod show;
 mod simulate;
+mod snapshot;
 
 use std::ffi::OsString;
 use std::ops::Range;
@@ -41,10 +44,22 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<String>,
     },
+    /// Say what would be added and removed, in a cluster or a saved file. Takes the flags of `run`
+    #[command(disable_help_flag = true, override_help = flags::help(flags::Command::Plan))]
+    Plan {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<String>,
+    },
+    /// Save a cluster and its groups to a file with no secrets in it. Takes the flags of `run`
+    #[command(disable_help_flag = true, override_help = flags::help(flags::Command::Snapshot))]
+    Snapshot {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<String>,
+    },
     #[command(flatten)]
     Operate(Box<operate::Command>),
     /// Play a scenario on a simulated cluster and cloud, and check the guarantees
-    Simulate(simulate::Args),
+    Simulate(Box<simulate::Args>),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -65,15 +80,14 @@ pub fn main() -> ExitCode {
         Command::Run { flags } => run::main(flags::Command::Run, &flags),
         Command::Reap(Reap::Node { flags }) => run::main(flags::Command::ReapNode, &flags),
         Command::Release { flags } => run::main(flags::Command::Release, &flags),
+        Command::Plan { flags } => run::main(flags::Command::Plan, &flags),
+        Command::Snapshot { flags } => run::main(flags::Command::Snapshot, &flags),
         Command::Operate(command) => operate::main(*command),
         Command::Completions { shell } => {
             completions::print(shell, Cli::command());
             ExitCode::SUCCESS
         }
-        Command::Simulate(args) => simulate::run(&args).unwrap_or_else(|error| {
-            eprintln!("error: {error:#}");
-            ExitCode::from(2)
-        }),
+        Command::Simulate(args) => simulate::run(&args).unwrap_or_else(|error| show::fail(&error)),
     }
 }
 

@@ -12,6 +12,7 @@ mod agenda;
 mod check;
 mod driver;
 mod explore;
+mod onlooker;
 mod random;
 mod report;
 mod scenario;
@@ -20,8 +21,9 @@ mod world;
 
 pub use check::{Guarantee, Violation};
 pub use explore::{Bounds, Exploration, explore};
+pub use onlooker::watch;
 pub use report::{Coverage, Detail, Entry, Outcome, Report, Source, Summary};
-pub use scenario::Scenario;
+pub use scenario::{Original, Scenario};
 
 /// Plays a scenario to its end, or to the first violation.
 pub fn play(scenario: Scenario, seed: u64, detail: Detail) -> Report {

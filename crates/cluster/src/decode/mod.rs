@@ -13,6 +13,7 @@ mod priorities;
 mod protobuf;
 mod requests;
 mod selector;
+mod sieve;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,7 @@ pub(crate) use meta::Head;
 pub(crate) use node::node;
 pub(crate) use pod::pod;
 pub(crate) use protobuf::PodList;
+pub use sieve::{Saved, sift};
 
 /// The provider's reading of a Node's `spec.providerID`.
 pub type MachineIds = Arc<dyn Fn(&str) -> Option<MachineId> + Send + Sync>;
@@ -127,7 +129,8 @@ fn present(text: Text) -> Option<Text> {
     (!text.is_empty()).then_some(text)
 }
 
-/// Declares mirrors of API types, whose fields are in camel case and may all be absent.
+/// Declares mirrors of API types, whose fields are in camel case and may all be absent. Each field needs its place
+/// in `sieve/fields.rs` too.
 macro_rules! mirror {
     ($($item:item)*) => {$(
         #[derive(Default, serde::Deserialize)]

@@ -5,9 +5,18 @@ use serde_json::{Value, json};
 
 use super::*;
 
+/// Every case also shows that a snapshot keeps what it needs.
 fn change(kind: Kind, json: &Value) -> Change {
     let machine_ids: MachineIds = Arc::new(|id| id.strip_prefix("cloud://").map(MachineId::from));
-    decode(kind, json.to_string().as_bytes(), &machine_ids)
+    let whole = json.to_string().into_bytes();
+    let change = decode(kind, &whole, &machine_ids);
+    // Their errors give a column, and a Node holds annotations that only its removal reads.
+    if !matches!(change, Change::Put(_, Object::Unreadable(_) | Object::Node(_)))
+        && let Some(sifted) = sift(kind, &whole)
+    {
+        assert_eq!(decode(kind, &sifted, &machine_ids), change);
+    }
+    change
 }
 
 /// Decodes an object, and gives what the pattern binds.

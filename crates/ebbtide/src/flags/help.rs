@@ -38,17 +38,43 @@ Ebbtide's marks. Stop the daemon first: this takes its Lease. Give the flags tha
 The exit status is 0 if nothing is left behind, and 1 otherwise. See docs/operations.md.
 ";
 
+const PLAN: &str = "\
+Usage: ebbtide plan [FLAGS]
+       ebbtide plan --from=FILE [FLAGS]
+
+Takes one look, and says what would be added and removed, and why the rest stays. It changes nothing.
+With no --cloud-provider it asks no cloud: a node label gives the groups, and --nodes=MIN:MAX:NAME their bounds.
+";
+
+const SNAPSHOT: &str = "\
+Usage: ebbtide snapshot FILE [FLAGS]
+
+Saves what decisions use of the cluster, for `plan --from` and `simulate --from`. With --cloud-provider it saves the
+groups too. No environment value, command, image or Secret is kept. A FILE of - is standard output.
+";
+
+const LOOK_CLOSING: &str = "
+It also takes every flag of `ebbtide run`, with -n for --namespace. The kubeconfig is found as kubectl finds it, and
+--context chooses among its clusters.
+
+The exit status is 0 if all is well, 1 if something needs attention, and 2 if the cluster, the cloud or a file
+cannot be read. See docs/plan.md.
+";
+
 pub fn help(command: Command) -> String {
     let topic = |(title, flags): (&str, Vec<&Flag>)| {
         let honoured = flags.into_iter().filter(|flag| matches!(flag.treatment, Treatment::Honoured(_)));
         let entries: String = honoured.map(|flag| entry(flag, command.default_of(flag))).collect();
         (!entries.is_empty()).then(|| format!("\n{title}:\n{entries}"))
     };
-    let topics: String = command.topics().into_iter().filter_map(topic).collect();
+    let shown = if command.is_a_look() { command.look_topics().len() } else { usize::MAX };
+    let topics: String = command.topics().into_iter().take(shown).filter_map(topic).collect();
     match command {
         Command::Run => format!("{INTRODUCTION}{topics}{CLOSING}"),
         Command::ReapNode => format!("{PASS_INTRODUCTION}{topics}{PASS_CLOSING}"),
         Command::Release => RELEASE.into(),
+        Command::Plan => format!("{PLAN}{topics}{LOOK_CLOSING}"),
+        Command::Snapshot => format!("{SNAPSHOT}{topics}{LOOK_CLOSING}"),
     }
 }
 

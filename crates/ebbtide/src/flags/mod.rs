@@ -5,6 +5,7 @@ mod config_tests;
 mod declare;
 mod help;
 mod honoured;
+mod look;
 mod options;
 mod pass;
 mod providers;
@@ -20,6 +21,7 @@ use ebbtide_core::settings::Mode;
 use self::declare::{Flag, Topic, Treatment};
 pub use self::help::help;
 pub use self::options::{HealthLimits, LogFormat, Options, control_map_of};
+pub use self::value::EXPANDERS;
 
 /// A command line that cannot be run. Its text names the flag and the fix.
 #[derive(Debug, thiserror::Error)]
@@ -39,6 +41,8 @@ pub enum Command {
     Run,
     ReapNode,
     Release,
+    Plan,
+    Snapshot,
 }
 
 fn honoured_topics() -> impl Iterator<Item = &'static Topic> {
@@ -57,6 +61,8 @@ impl Command {
             Self::Run => "run",
             Self::ReapNode => "reap node",
             Self::Release => "release",
+            Self::Plan => "plan",
+            Self::Snapshot => "snapshot",
         }
     }
 
@@ -64,11 +70,26 @@ impl Command {
     fn topics(self) -> Vec<(&'static str, Vec<&'static Flag>)> {
         let whole = |topic: &'static Topic| (topic.title, topic.flags.iter().collect());
         match self {
-            Self::Run | Self::Release => honoured_topics().chain(&unsupported::TOPICS).map(whole).collect(),
+            Self::Run | Self::Release | Self::Plan | Self::Snapshot => {
+                self.look_topics().into_iter().chain(honoured_topics()).chain(&unsupported::TOPICS).map(whole).collect()
+            }
             Self::ReapNode => {
                 [&pass::TOPIC].into_iter().chain(&reaping::TOPICS).map(whole).chain([pass::borrowed()]).collect()
             }
         }
+    }
+
+    /// What a command that takes one look has beside the flags of `run`.
+    fn look_topics(self) -> Vec<&'static Topic> {
+        match self {
+            Self::Plan => vec![&look::SOURCE, &look::PLAN],
+            Self::Snapshot => vec![&look::SOURCE],
+            Self::Run | Self::ReapNode | Self::Release => Vec::new(),
+        }
+    }
+
+    fn is_a_look(self) -> bool {
+        matches!(self, Self::Plan | Self::Snapshot)
     }
 
     fn flags(self) -> impl Iterator<Item = &'static Flag> {
@@ -76,6 +97,9 @@ impl Command {
     }
 
     fn default_of(self, flag: &Flag) -> &'static str {
+        if self.is_a_look() && flag.name == "cloud-provider" {
+            return "";
+        }
         let own = pass::DEFAULTS.iter().find(|(name, _)| self == Self::ReapNode && *name == flag.name);
         own.map_or(flag.default, |(_, default)| default)
     }
@@ -114,6 +138,7 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
             ));
         }
         Command::Release => options.settings.mode = Mode::Release,
+        Command::Plan | Command::Snapshot => look::complete(command, &mut options).map_err(UsageError)?,
     }
     options.check().and_then(|()| reaping::check(&mut options)).map_err(UsageError)?;
     Ok(Invocation::Run(Box::new(options)))

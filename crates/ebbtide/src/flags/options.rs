@@ -9,6 +9,8 @@ use ebbtide_core::settings::Settings;
 use ebbtide_providers::Setup;
 use reqwest::Url;
 
+use super::look::Look;
+
 /// The flags' own defaults are filled in from their declarations, not by `Default`.
 #[derive(Debug, Default)]
 pub struct Options {
@@ -33,6 +35,7 @@ pub struct Options {
     pub pushgateway: Option<Url>,
     /// The key and the value.
     pub unjoined_tag: (String, String),
+    pub look: Look,
     pub verbosity: i32,
     pub log_format: LogFormat,
     /// Flags that were given and change nothing here, each with the reason.

@@ -49,6 +49,12 @@ fn name_and_value(command: Command, argument: &str) -> Result<(&str, Option<&str
     if let Some(long) = argument.strip_prefix("--") {
         return Ok(long.split_once('=').map_or((long, None), |(name, text)| (name, Some(text))));
     }
+    // As kubectl has them.
+    for (short, long) in [("-n", "namespace"), ("-o", "output")].into_iter().filter(|_| command.is_a_look()) {
+        if let Some(text) = argument.strip_prefix(short) {
+            return Ok((long, (!text.is_empty()).then(|| text.strip_prefix('=').unwrap_or(text))));
+        }
+    }
     match argument.strip_prefix("-v") {
         Some("") => Ok(("v", None)),
         Some(text) if !text.starts_with(char::is_alphabetic) => Ok(("v", Some(text.strip_prefix('=').unwrap_or(text)))),

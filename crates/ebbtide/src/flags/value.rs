@@ -113,7 +113,7 @@ pub fn bounds(text: &str, unit: i64) -> Result<RangeInclusive<i64>, String> {
         .ok_or_else(|| format!("{text:?} is not a range: write MIN:MAX, such as 0:1000"))
 }
 
-const EXPANDERS: [(&str, Expander); 6] = [
+pub const EXPANDERS: [(&str, Expander); 6] = [
     ("least-waste", Expander::LeastWaste),
     ("most-pods", Expander::MostPods),
     ("least-nodes", Expander::LeastNodes),

@@ -8,13 +8,14 @@ use axum::extract::{Path, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use ebbtide_core::model::{NodeName, ObjectKey};
 use serde::Serialize;
 
 use super::desk::Desk;
 use super::http::bind;
+use crate::report::{POLICY, Report};
 use crate::show::versioned;
 
 /// Serves in the background. The autoscaler's work does not depend on it, so a port that is taken is only a warning.
@@ -35,6 +36,7 @@ pub async fn serve(address: &str, desk: Arc<Desk>) {
 
 fn routes(desk: Arc<Desk>, bound: SocketAddr) -> Router {
     Router::new()
+        .route("/", get(report))
         .route("/v1/overview", get(overview))
         .route("/v1/nodes/{name}", get(node))
         .route("/v1/pods/{namespace}/{name}", get(pod))
@@ -51,6 +53,16 @@ async fn guard(State(bound): State<SocketAddr>, request: Request, next: Next) ->
     }
     let headers = [(header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::CACHE_CONTROL, "no-store")];
     (headers, next.run(request).await).into_response()
+}
+
+async fn report(State(desk): State<Arc<Desk>>) -> Response {
+    let Some(overview) = desk.ask(|engine, chronicle| engine.overview(chronicle)).await else {
+        return (StatusCode::SERVICE_UNAVAILABLE, "This instance does not lead. Forward the leader's port.")
+            .into_response();
+    };
+    // A large cluster's page must not hold up the threads that renew the Lease.
+    let page = tokio::task::spawn_blocking(move || Report::live(&overview).render()).await.unwrap_or_default();
+    ([(header::CONTENT_SECURITY_POLICY, format!("{}; frame-ancestors 'none'", *POLICY))], Html(page)).into_response()
 }
 
 async fn overview(State(desk): State<Arc<Desk>>) -> Response {

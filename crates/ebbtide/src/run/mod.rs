@@ -1,4 +1,4 @@
-//! `run`, `release` and `reap node`: the process's life, from its flags to its exit.
+//! The commands that take the flags of `run`: the process's life, from its flags to its exit.
 
 mod board;
 mod calls;
@@ -15,7 +15,7 @@ mod labels;
 mod logging;
 mod notices;
 mod pass;
-mod provider;
+pub mod provider;
 mod pushgateway;
 mod status_yaml;
 mod timings;
@@ -41,6 +41,7 @@ use self::desk::Desk;
 use self::driver::Driver;
 use self::notices::Notices;
 use crate::flags::{self, Command, Invocation, Options};
+use crate::{plan, show, snapshot};
 
 const USAGE_ERROR: u8 = 2;
 /// The engine has a thread of its own, so these only wait on sockets and decode what arrives.
@@ -78,6 +79,8 @@ fn run_to_end(command: Command, options: Options) -> Result<ExitCode> {
         Command::Run => runtime.block_on(serve(options)).map(|()| ExitCode::SUCCESS),
         Command::Release => runtime.block_on(release(options)),
         Command::ReapNode => runtime.block_on(pass::make(options)),
+        Command::Plan => Ok(show::end(runtime.block_on(plan::show(&options)))),
+        Command::Snapshot => Ok(show::end(runtime.block_on(snapshot::save(&options)))),
     };
     // The engine's thread may be asleep on one of the runtime's timers, and would panic if that were shut down.
     std::mem::forget(runtime);

@@ -71,6 +71,11 @@ impl Output {
     }
 }
 
+/// The exit status of a command that has ended, well or not.
+pub fn end(outcome: anyhow::Result<Exit>) -> ExitCode {
+    outcome.map_or_else(|error| fail(&error), Into::into)
+}
+
 /// Says on standard error why a command could not do its work.
 pub fn fail(error: &anyhow::Error) -> ExitCode {
     format!("error: {error:#}").lines().for_each(|line| eprintln!("{}", Escaped(line)));

@@ -20,9 +20,20 @@ pub fn age(since: Moment, now: Moment) -> String {
     span(now.0.since(since.0))
 }
 
+fn time(moment: Moment) -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(moment.0.0).unwrap_or_default()
+}
+
+pub fn date(moment: Moment) -> String {
+    time(moment).strftime("%F %H:%M:%SZ").to_string()
+}
+
+pub fn time_of_day(moment: Moment) -> String {
+    time(moment).strftime("%H:%M").to_string()
+}
+
 /// In UTC, as the logs are. The date is left out if it is today's.
 pub fn clock(moment: Moment, now: Moment) -> String {
-    let time = |moment: Moment| jiff::Timestamp::from_millisecond(moment.0.0).unwrap_or_default();
     let is_today = time(moment).strftime("%F").to_string() == time(now).strftime("%F").to_string();
     time(moment).strftime(if is_today { "%H:%M:%SZ" } else { "%F %H:%M:%SZ" }).to_string()
 }

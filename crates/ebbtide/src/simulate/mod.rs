@@ -1,15 +1,20 @@
 //! `ebbtide simulate`: the engine on an in-memory cluster and cloud, in virtual time.
 
 mod render;
+mod saved;
 mod sweep;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use ebbtide_sim::{Detail, Outcome, Scenario, play};
+use ebbtide_core::model::{Span, parse_duration};
+use ebbtide_sim::{Detail, Outcome, Scenario, play, watch};
 use serde::Serialize;
+
+use crate::report::Report;
 
 /// The version of the JSON output.
 const JSON_VERSION: u32 = 1;
@@ -21,6 +26,21 @@ pub struct Args {
     /// Makes up the cluster, the cloud and the faults from the seed
     #[arg(long, conflicts_with = "scenario")]
     random: bool,
+    /// Starts from a snapshot, or from what `kubectl get -o json` or `-o yaml` wrote. May be repeated
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "random"])]
+    from: Vec<String>,
+    /// With --from and no cloud in the file, the node label whose values are the groups
+    #[arg(long, value_name = "LABEL", requires = "from")]
+    group_label: Option<String>,
+    /// With --from, the least that the run lasts
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = parse_length, requires = "from")]
+    duration: Duration,
+    /// With --from, flags of `ebbtide run`
+    #[arg(last = true, requires = "from")]
+    flags: Vec<String>,
+    /// Also writes the run to this file, as a self-contained HTML page
+    #[arg(long, value_name = "FILE", conflicts_with = "seeds")]
+    report: Option<PathBuf>,
     /// The same seed gives exactly the same run
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -46,7 +66,18 @@ fn parse_seeds(text: &str) -> Result<Range<u64>, &'static str> {
     seeds.filter(|seeds| !seeds.is_empty()).ok_or("write a range that holds at least one seed, such as 0..1000")
 }
 
+fn parse_length(text: &str) -> Result<Duration, String> {
+    let length = parse_duration(text).map_err(|error| error.to_string())?;
+    if length.as_secs() > 168 * 3600 { Err("write 168h or less".into()) } else { Ok(length) }
+}
+
 impl Args {
+    /// What `plan` would be given to read the same cluster.
+    fn look_flags(&self) -> impl Iterator<Item = String> {
+        let label = self.group_label.iter().map(|label| format!("--group-label={label}"));
+        self.from.iter().map(|file| format!("--from={file}")).chain(label)
+    }
+
     fn detail(&self) -> Detail {
         match self.verbose.saturating_add(self.random.into()) {
             0 => Detail::Story,
@@ -55,10 +86,19 @@ impl Args {
         }
     }
 
-    fn replay_command(&self, seed: u64) -> String {
+    fn replay_command(&self, seed: u64, more: &str) -> String {
+        let flags: String = self.flags.iter().map(|flag| format!(" {flag:?}")).collect();
+        format!("{}{more}{}{flags}", self.command_for(seed), if flags.is_empty() { "" } else { " --" })
+    }
+
+    fn command_for(&self, seed: u64) -> String {
         match &self.scenario {
             Some(path) => format!("ebbtide simulate {path:?} --seed {seed}"),
             None if self.random => format!("ebbtide simulate --random --seed {seed}"),
+            None if !self.from.is_empty() => {
+                let look: String = self.look_flags().map(|flag| format!(" {flag:?}")).collect();
+                format!("ebbtide simulate{look} --duration {} --seed {seed}", Span(self.duration))
+            }
             None => format!("ebbtide simulate --seed {seed}"),
         }
     }
@@ -90,17 +130,38 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let fixed = match &args.scenario {
         Some(path) => Some(Scenario::load(path)?),
         None if args.random => None,
+        None if !args.from.is_empty() => {
+            Some(saved::scenario(&Vec::from_iter(args.look_flags().chain(args.flags.clone())), args.duration)?)
+        }
         None => Some(Scenario::day()?),
     };
-    let play_seed = |seed, detail| play(fixed.clone().unwrap_or_else(|| Scenario::random(seed)), seed, detail);
+    let scenario = |seed| fixed.clone().unwrap_or_else(|| Scenario::random(seed));
+    let play_seed = |seed, detail| play(scenario(seed), seed, detail);
     let passed = if let Some(seeds) = args.seeds.clone() {
-        let sweep = sweep::run(seeds, |seed| play_seed(seed, Detail::Silent), |seed| args.replay_command(seed));
+        let sweep = sweep::run(seeds, |seed| play_seed(seed, Detail::Silent), |seed| args.replay_command(seed, ""));
         args.print(&sweep, |out| render::sweep(out, &sweep))?;
         sweep.failed == 0
     } else {
-        let report = play_seed(args.seed, args.detail());
-        args.print(&report, |out| render::report(out, &report, args.detail(), &args.replay_command(args.seed)))?;
+        let report = match &args.report {
+            Some(path) => play_with_report(scenario(args.seed), args, path)?,
+            None => play_seed(args.seed, args.detail()),
+        };
+        args.print(&report, |out| render::report(out, &report, args.detail(), &args.replay_command(args.seed, " -v")))?;
         report.outcome == Outcome::Passed
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn play_with_report(scenario: Scenario, args: &Args, path: &Path) -> anyhow::Result<ebbtide_sim::Report> {
+    let (report, overview) = watch(scenario, args.seed, args.detail());
+    let assumed = [report.about.clone(), "The figures and the groups are those at the end of the run.".into()];
+    let page = Report {
+        title: format!("Simulation with seed {}", args.seed),
+        lead: render::verdict(&report),
+        warnings: &[],
+        assumed: &assumed[usize::from(report.about.is_empty())..],
+        settings: &[],
+        overview: &overview,
+    };
+    page.save(path).map(|()| report)
 }

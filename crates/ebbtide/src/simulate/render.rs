@@ -22,6 +22,18 @@ fn span(millis: u64) -> Span {
     Span(Duration::from_secs((millis + 500) / 1000))
 }
 
+/// The run in two sentences.
+pub fn verdict(report: &Report) -> String {
+    let Summary { starting_nodes, peak_nodes, final_nodes, node_hours, .. } = report.summary;
+    let outcome = if report.outcome == Outcome::Passed {
+        "Every guarantee held".into()
+    } else {
+        format!("FAILED: {}", report.outcome)
+    };
+    let nodes = format!("{starting_nodes} nodes at the start, {peak_nodes} at the peak and {final_nodes} at the end");
+    format!("{outcome}. In {} it had {nodes}: {node_hours:.1} node-hours.", span(report.summary.duration_millis))
+}
+
 pub fn report(out: &mut dyn Write, report: &Report, detail: Detail, replay: &str) -> io::Result<()> {
     if !report.about.is_empty() {
         writeln!(out, "{}\n", plain(&report.about))?;
@@ -43,7 +55,7 @@ pub fn report(out: &mut dyn Write, report: &Report, detail: Detail, replay: &str
         (Outcome::Passed, _) => writeln!(out, "\nPassed: every guarantee held, and every expectation was met.")?,
         (outcome, _) => writeln!(out, "\nFAILED: {}", plain(&outcome.to_string()))?,
     }
-    writeln!(out, "Replay in more detail: {replay} -v")
+    writeln!(out, "Replay in more detail: {}", plain(replay))
 }
 
 fn line(out: &mut dyn Write, entry: &Entry, detail: Detail) -> io::Result<()> {

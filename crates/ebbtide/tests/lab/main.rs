@@ -26,6 +26,7 @@ mod oci;
 mod operating;
 mod outages;
 mod person;
+mod planning;
 mod protocol;
 #[cfg(feature = "aws")]
 mod reaping;

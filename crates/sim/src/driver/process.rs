@@ -67,6 +67,11 @@ impl Simulation {
         self.processes.iter_mut().find(|process| process.id == id)
     }
 
+    /// The newest process's engine, once it has made a plan.
+    pub fn planning_engine(&mut self) -> Option<&mut Engine> {
+        self.processes.last_mut().map(|process| &mut process.engine).filter(|it| it.status().scanned_at.is_some())
+    }
+
     pub(super) fn deliver(&mut self, process: usize, input: Input) {
         let now = self.world.now;
         if let Some(process) = self.process(process) {

@@ -3,6 +3,7 @@
 mod expectation;
 mod file;
 mod flags;
+mod likeness;
 mod people;
 mod reaping;
 mod step;
@@ -18,6 +19,7 @@ use ebbtide_core::settings::{Mode, Settings};
 use serde::Deserialize;
 
 pub(crate) use self::expectation::{Expectation, Measure};
+pub use self::likeness::Original;
 pub(crate) use self::step::{Action, Call, Step, Watch};
 pub(crate) use self::storage::Storage;
 #[cfg(test)]

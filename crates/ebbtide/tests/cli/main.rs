@@ -1,5 +1,10 @@
 //! The binary's command line, and its life where no cluster answers.
 
+mod browser;
+mod offline;
+mod report;
+mod saved;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};

@@ -1,0 +1,186 @@
+//! The fields of each kind that a snapshot keeps.
+
+use ebbtide_core::model::{Kind, marks};
+
+#[derive(Clone, Copy)]
+pub(super) enum Sieve {
+    Whole,
+    /// Only these fields pass.
+    Fields(&'static [(&'static str, Sieve)]),
+    /// A map with keys of any name.
+    Each(&'static Sieve),
+}
+
+impl Sieve {
+    pub fn for_field(self, key: &str) -> Option<Self> {
+        match self {
+            Self::Whole => Some(Self::Whole),
+            Self::Fields(fields) => fields.iter().find(|(name, _)| *name == key).map(|(_, sieve)| *sieve),
+            Self::Each(sieve) => Some(*sieve),
+        }
+    }
+}
+
+/// A field with no sieve of its own passes whole.
+macro_rules! only {
+    (@) => { Sieve::Whole };
+    (@ $sieve:expr) => { $sieve };
+    ($($name:expr $(=> $sieve:expr)?),* $(,)?) => { Sieve::Fields(&[$(($name, only!(@ $($sieve)?))),*]) };
+}
+
+/// An object's metadata, with these annotations.
+macro_rules! metadata {
+    ($($annotation:expr),* $(,)?) => {
+        only! {
+            "name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+            "labels", "annotations" => only! { $($annotation),* },
+            "ownerReferences" => only! { "apiVersion", "kind", "name", "controller" },
+        }
+    };
+}
+
+/// A pod's volume, or a PersistentVolume's spec: the sources, and these other fields.
+macro_rules! volume {
+    ($($more:tt)*) => {
+        only! {
+            "hostPath" => PRESENCE, "ephemeral" => PRESENCE, "emptyDir" => only! { "medium" },
+            "persistentVolumeClaim" => only! { "claimName" },
+            "csi" => DISK, "awsElasticBlockStore" => DISK, "gcePersistentDisk" => DISK, "azureDisk" => DISK,
+            "cinder" => DISK, "portworxVolume" => DISK, "iscsi" => DISK, "rbd" => DISK,
+            $($more)*
+        }
+    };
+}
+
+/// That it is there is all that counts.
+const PRESENCE: Sieve = only! {};
+const NAME: Sieve = only! { "name", "namespace" };
+const CONDITION: Sieve = only! { "type", "status", "reason" };
+const RESOURCES: Sieve = only! { "requests", "limits" };
+const REQUIRED: Sieve = only! { "requiredDuringSchedulingIgnoredDuringExecution" };
+const DISK: Sieve = only! {
+    "volumeHandle", "volumeID", "pdName", "diskURI", "iqn", "image", "readOnly", "driver", "pool", "monitors",
+};
+
+const NODE: Sieve = only! {
+    "metadata" => metadata! {
+        marks::SCALE_DOWN_DISABLED, marks::REMOVAL_RECORD, marks::RESUME_REMOVALS, marks::SPARE, marks::UNREAPABLE,
+    },
+    "spec" => only! { "providerID", "unschedulable", "taints" },
+    "status" => only! {
+        "capacity", "allocatable", "volumesAttached" => only! { "name" },
+        // The heartbeat dates a file that kubectl wrote.
+        "conditions" => only! { "type", "status", "lastTransitionTime", "lastHeartbeatTime" },
+    },
+};
+
+const CONTAINER: Sieve = only! {
+    "name", "restartPolicy", "resources" => RESOURCES,
+    "ports" => only! { "hostPort", "containerPort", "protocol", "hostIP" },
+};
+const CONTAINER_STATUS: Sieve = only! { "name", "allocatedResources", "resources" => RESOURCES };
+const POD_SPEC: Sieve = only! {
+    "nodeName", "schedulerName", "priority", "terminationGracePeriodSeconds", "overhead", "hostNetwork", "nodeSelector",
+    "topologySpreadConstraints", "containers" => CONTAINER, "initContainers" => CONTAINER, "resources" => RESOURCES,
+    "volumes" => volume! { "name" }, "resourceClaims" => PRESENCE,
+    "tolerations" => only! { "key", "operator", "value", "effect" },
+    "affinity" => only! { "nodeAffinity" => REQUIRED, "podAffinity" => REQUIRED, "podAntiAffinity" => REQUIRED },
+};
+const POD: Sieve = only! {
+    "metadata" => metadata! {
+        "kubernetes.io/config.mirror",
+        "cluster-autoscaler.kubernetes.io/daemonset-pod",
+        "cluster-autoscaler.kubernetes.io/safe-to-evict",
+        "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes",
+        "cluster-autoscaler.kubernetes.io/enable-ds-eviction",
+        "cluster-autoscaler.kubernetes.io/pod-scale-up-delay",
+    },
+    "spec" => POD_SPEC,
+    "status" => only! {
+        "phase", "reason", "nominatedNodeName", "conditions" => CONDITION,
+        "containerStatuses" => CONTAINER_STATUS, "initContainerStatuses" => CONTAINER_STATUS,
+    },
+};
+
+const DAEMON_SET: Sieve = only! {
+    "metadata" => NAME,
+    "spec" => only! { "template" => only! { "metadata" => only! { "labels" }, "spec" => POD_SPEC } },
+};
+const BUDGET: Sieve = only! {
+    "metadata" => only! { "name", "namespace", "generation" },
+    "spec" => only! { "selector" },
+    "status" => only! { "observedGeneration", "disruptionsAllowed" },
+};
+
+const CLAIM_OR_VOLUME: Sieve = only! {
+    "metadata" => metadata! {
+        "volume.beta.kubernetes.io/storage-class",
+        "pv.kubernetes.io/bind-completed",
+        "volume.kubernetes.io/selected-node",
+    },
+    "spec" => volume! {
+        "storageClassName", "accessModes", "volumeMode", "volumeAttributesClassName", "volumeName", "selector",
+        "capacity", "nodeAffinity", "resources" => RESOURCES, "claimRef" => only! { "namespace", "name", "uid" },
+    },
+    "status" => only! { "phase" },
+};
+const CSI_NODE: Sieve = only! {
+    "metadata" => metadata! { "storage.alpha.kubernetes.io/migrated-plugins" },
+    "spec" => only! { "drivers" => only! { "name", "allocatable" } },
+};
+const ATTACHMENT: Sieve = only! {
+    "metadata" => NAME,
+    "spec" => only! { "attacher", "nodeName", "source" => only! { "persistentVolumeName" } },
+};
+
+const LONGHORN_NODE: Sieve = only! {
+    "metadata" => metadata! { marks::REMOVAL_RECORD },
+    "spec" => only! {
+        "allowScheduling", "evictionRequested", "tags",
+        "disks" => Sieve::Each(&only! { "allowScheduling", "evictionRequested", "storageReserved", "tags" }),
+    },
+    "status" => only! {
+        "zone", "conditions" => CONDITION,
+        "diskStatus" => Sieve::Each(&only! { "diskUUID", "storageMaximum", "storageScheduled", "conditions" => CONDITION }),
+    },
+};
+const LONGHORN_REPLICA: Sieve = only! {
+    "metadata" => only! { "name", "namespace", "uid", "deletionTimestamp" },
+    "spec" => only! {
+        "nodeID", "diskID", "volumeName", "active", "healthyAt", "lastHealthyAt", "failedAt", "evictionRequested",
+    },
+};
+const LONGHORN_VOLUME: Sieve = only! {
+    "metadata" => NAME,
+    "spec" => only! {
+        "numberOfReplicas", "size", "dataLocality", "dataLayout", "nodeSelector", "diskSelector",
+        "replicaSoftAntiAffinity", "replicaZoneSoftAntiAffinity",
+    },
+    "status" => only! { "currentNodeID" },
+};
+
+pub(super) fn of(kind: Kind) -> Sieve {
+    match kind {
+        Kind::Node => NODE,
+        Kind::Pod => POD,
+        Kind::DaemonSet => DAEMON_SET,
+        Kind::ReplicaSet | Kind::ReplicationController => only! { "metadata" => NAME, "spec" => only! { "replicas" } },
+        Kind::StatefulSet | Kind::Job => only! { "metadata" => NAME },
+        Kind::PodDisruptionBudget => BUDGET,
+        Kind::Namespace => only! { "metadata" => only! { "name", "labels" } },
+        Kind::PersistentVolumeClaim | Kind::PersistentVolume => CLAIM_OR_VOLUME,
+        Kind::StorageClass => only! { "metadata" => NAME, "provisioner", "volumeBindingMode", "allowedTopologies" },
+        Kind::CsiNode => CSI_NODE,
+        Kind::CsiDriver => only! { "metadata" => NAME, "spec" => only! { "storageCapacity" } },
+        Kind::CsiStorageCapacity => {
+            only! { "metadata" => NAME, "storageClassName", "nodeTopology", "capacity", "maximumVolumeSize" }
+        }
+        Kind::VolumeAttachment => ATTACHMENT,
+        Kind::PriorityConfig => only! { "metadata" => NAME, "data" => only! { "priorities" } },
+        Kind::Control => only! { "metadata" => NAME, "data" },
+        Kind::StorageNode => LONGHORN_NODE,
+        Kind::VolumeCopy => LONGHORN_REPLICA,
+        Kind::ReplicatedVolume => LONGHORN_VOLUME,
+        Kind::StorageRule => only! { "metadata" => NAME, "value" },
+    }
+}

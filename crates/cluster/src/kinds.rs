@@ -1,0 +1,54 @@
+//! What each kind is called in files and by kubectl.
+
+use ebbtide_core::model::Kind;
+
+use crate::longhorn;
+use crate::watch::resource;
+
+/// Its `apiVersion` and `kind` in a file.
+pub(crate) fn type_of(kind: Kind) -> (&'static str, &'static str) {
+    let name = match kind {
+        Kind::Node | Kind::StorageNode => "Node",
+        Kind::Pod => "Pod",
+        Kind::DaemonSet => "DaemonSet",
+        Kind::ReplicaSet => "ReplicaSet",
+        Kind::ReplicationController => "ReplicationController",
+        Kind::StatefulSet => "StatefulSet",
+        Kind::Job => "Job",
+        Kind::PodDisruptionBudget => "PodDisruptionBudget",
+        Kind::Namespace => "Namespace",
+        Kind::PersistentVolumeClaim => "PersistentVolumeClaim",
+        Kind::PersistentVolume => "PersistentVolume",
+        Kind::StorageClass => "StorageClass",
+        Kind::CsiNode => "CSINode",
+        Kind::CsiDriver => "CSIDriver",
+        Kind::CsiStorageCapacity => "CSIStorageCapacity",
+        Kind::VolumeAttachment => "VolumeAttachment",
+        Kind::PriorityConfig => "ConfigMap",
+        // Its name depends on flags, so a file tells it from other ConfigMaps by a type of its own.
+        Kind::Control => return ("ebbtide.dev/v1", "Control"),
+        Kind::VolumeCopy => "Replica",
+        Kind::ReplicatedVolume => "Volume",
+        Kind::StorageRule => "Setting",
+    };
+    (resource(kind).0.trim_start_matches("/apis/").trim_start_matches("/api/"), name)
+}
+
+/// The kind of an object in a file, whatever the version of its API group.
+pub fn kind_of(api_version: &str, name: &str) -> Option<Kind> {
+    fn group(api_version: &str) -> &str {
+        api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+    let is_it = |(known_version, known): (&str, &str)| known == name && group(known_version) == group(api_version);
+    Kind::ALL.into_iter().find(|kind| !api_version.is_empty() && is_it(type_of(*kind)))
+}
+
+/// As `kubectl get` knows it. Each of our two ConfigMaps has a name of its own.
+pub fn kind_name(kind: Kind) -> String {
+    match kind {
+        Kind::PriorityConfig => "priority-configmap".into(),
+        Kind::Control => "control-configmap".into(),
+        _ if kind.is_storage() => format!("{}.{}", resource(kind).1, longhorn::GROUP),
+        _ => resource(kind).1.into(),
+    }
+}
