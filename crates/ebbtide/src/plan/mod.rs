@@ -61,7 +61,7 @@ pub async fn show(options: &Options) -> Result<Exit> {
         let Assumptions { assumed, settings, .. } = &plan.assumptions;
         let report = Report {
             title: format!("Plan for {}", plan.source),
-            lead: plan.summary().join(" "),
+            lead: plan.summary(),
             warnings: &plan.warnings,
             assumed,
             settings: &Vec::from_iter(settings.iter().map(|(flag, value)| format!("--{flag}={value}"))),

@@ -1,4 +1,4 @@
-//! Each group as a row of bars, one for each node, the fullest first.
+//! Each group as a row of bars, one for each node, by what becomes of them and then the fullest first.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -15,6 +15,8 @@ const PLACES_ON_A_CARD: usize = 14;
 const FEWEST_PLACES_ACROSS: usize = 60;
 /// Beyond this many, a gap would be as wide as a bar.
 const MOST_WITH_GAPS: usize = 160;
+/// In percent of the row. Thinner bars overlap, so that a lone node at the end of thousands still shows.
+const THINNEST: f64 = 0.4;
 const BAR_HEIGHT: u32 = 48;
 
 /// Each has a pattern as well as a colour.
@@ -95,13 +97,15 @@ pub fn section(overview: &Overview) -> Markup {
         let group = node.group.as_ref().filter(|id| overview.groups.iter().any(|group| group.id == **id));
         members.entry(group).or_default().push(Member { node, fate: Fate::of(node, cause.is_some()), why });
     }
-    members.values_mut().for_each(|members| members.sort_by_key(|it| (Reverse(it.node.utilization), it.fate)));
+    members.values_mut().for_each(|members| members.sort_by_key(|it| (it.fate, Reverse(it.node.utilization))));
+    let mut groups = Vec::from_iter(&overview.groups);
+    groups.sort_by_key(|group| members.get(&Some(&group.id)).map_or(0, Vec::len) <= PLACES_ON_A_CARD);
     html! {
         section #groups {
             h2 { "Groups" }
             p.faint { "Each bar is a node, filled as far as its pods request it." }
             div.cards {
-                @for group in &overview.groups {
+                @for group in groups {
                     (card(group.id.as_str(), &size(group, overview), members.get(&Some(&group.id)).map_or(&[], Vec::as_slice)))
                 }
                 @if let Some(others) = members.get(&None) { (card("In no group", &units::count(others.len(), "node"), others)) }
@@ -140,8 +144,9 @@ fn card(name: &str, size: &str, members: &[Member]) -> Markup {
 fn bars(members: &[Member]) -> Markup {
     let places =
         if members.len() > PLACES_ON_A_CARD { FEWEST_PLACES_ACROSS.max(members.len()) } else { PLACES_ON_A_CARD };
-    let place = 100.0 / places as f64;
-    let width = format!("{:.3}%", if members.len() > MOST_WITH_GAPS { place } else { place * 0.84 });
+    let share = 100.0 / places as f64;
+    let width = if places > MOST_WITH_GAPS { (share * 1.1).max(THINNEST) } else { share * 0.84 };
+    let (place, width) = ((100.0 - width) / (places - 1) as f64, format!("{width:.3}%"));
     html! {
         svg.bars width="100%" height=(BAR_HEIGHT) role="img" aria-label="The nodes by use. The list below has the figures." {
             @for (at, Member { node, fate, why }) in members.iter().enumerate() {

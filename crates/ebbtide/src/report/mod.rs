@@ -28,7 +28,7 @@ pub static POLICY: LazyLock<String> = LazyLock::new(|| {
 pub struct Report<'a> {
     pub title: String,
     /// What to know if nothing else is read.
-    pub lead: String,
+    pub lead: Vec<String>,
     pub warnings: &'a [String],
     pub assumed: &'a [String],
     /// As flags.
@@ -45,7 +45,7 @@ impl<'a> Report<'a> {
         });
         Self {
             title: overview.owner.to_string(),
-            lead: format!("{role} {planned}"),
+            lead: vec![format!("{role} {planned}")],
             warnings: &[],
             assumed: &[],
             settings: &[],
@@ -83,7 +83,7 @@ impl<'a> Report<'a> {
             header {
                 p.faint { "Ebbtide, as of " (units::date(overview.at)) }
                 h1 { (self.title) }
-                p.lead { (self.lead) }
+                @for line in &self.lead { p.lead { (line) } }
             }
             main {
                 (sections::list("alarm", "Needs attention", &troubles(overview)))

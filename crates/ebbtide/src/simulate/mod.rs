@@ -157,7 +157,7 @@ fn play_with_report(scenario: Scenario, args: &Args, path: &Path) -> anyhow::Res
     let assumed = [report.about.clone(), "The figures and the groups are those at the end of the run.".into()];
     let page = Report {
         title: format!("Simulation with seed {}", args.seed),
-        lead: render::verdict(&report),
+        lead: vec![render::verdict(&report)],
         warnings: &[],
         assumed: &assumed[usize::from(report.about.is_empty())..],
         settings: &[],

@@ -26,7 +26,7 @@ type Document = Map<String, Value>;
 struct Reader<'a> {
     sink: Sink<'a>,
     kinds: BTreeSet<Kind>,
-    /// The kinds that decide nothing, to name if nothing else is found.
+    /// The kinds that decide nothing, or the first few of them.
     others: BTreeSet<Text>,
     documents: usize,
     snapshot: Option<Facts>,
@@ -185,6 +185,12 @@ impl Reader<'_> {
             );
             let only = if found.is_empty() { String::new() } else { format!(", only {}", found.join(", ")) };
             bail!("there are no {} in it{only}. This saves all that a plan uses:\n  {KUBECTL}", kind_name(kind));
+        }
+        if !self.others.is_empty() {
+            tracing::warn!(
+                "objects of these kinds decide nothing, and are passed over: {}",
+                Vec::from_iter(self.others).join(", ")
+            );
         }
         let now = Moment(Timestamp(jiff::Timestamp::now().as_millisecond()));
         let mut facts = Facts::default();

@@ -70,7 +70,8 @@ impl<R: BufRead> AsJson<R> {
                     // An empty document.
                     "" | "~" | "null" if is_typed && self.open.is_empty() => {}
                     "" | "~" | "null" if is_typed => self.json.extend(b"null"),
-                    "true" | "false" if is_typed => self.json.extend(text.as_bytes()),
+                    "true" | "True" | "TRUE" if is_typed => self.json.extend(b"true"),
+                    "false" | "False" | "FALSE" if is_typed => self.json.extend(b"false"),
                     _ if is_typed && text.parse::<i64>().is_ok_and(|number| number.to_string() == text) => {
                         self.json.extend(text.as_bytes())
                     }

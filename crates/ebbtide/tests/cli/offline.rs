@@ -52,8 +52,20 @@ fn flags_and_budgets_change_the_plan() -> Result<()> {
     let held = shell.pipe(&input, "plan --from=- --config=config.yaml")?.exits(0);
     held.says("remove 1 of 4 nodes").says("a-2: budget frozen allows no such removal");
 
+    let with_a_service = format!(r#"{input}{{"apiVersion": "v1", "kind": "Service"}}"#);
+    shell.pipe(with_a_service, "plan --from=-")?.exits(0).says("passed over: Service");
     let in_one_namespace = list(&cluster()[..6]).to_string();
     shell.pipe(in_one_namespace, "plan --from=-")?.says("If kubectl ran without -A");
+    Ok(())
+}
+
+#[test]
+fn a_removal_that_is_under_way_is_shown_in_its_phase_and_is_no_saving() -> Result<()> {
+    let (mut items, record) = (cluster(), include_str!("../../../core/tests/formats/record-v1.json"));
+    items[1]["metadata"]["annotations"] = json!({"ebbtide.dev/removal": record.replace("uid-3", "a-2")});
+    let plan = plan(list(&items).to_string(), "")?;
+    assert_eq!(column(&plan["removals"], "phase"), ["terminating"]);
+    assert_eq!(column(&plan["departures"], "node"), ["a-3"]);
     Ok(())
 }
 
@@ -82,7 +94,7 @@ fn every_form_of_the_same_cluster_gives_the_same_plan() -> Result<()> {
         String::from_iter(items.iter().map(|item| format!("{item}\n"))).into(),
         Value::from(items.clone()).to_string().into(),
         (untyped("Node") + &untyped("Pod")).into(),
-        format!("{yaml}{yaml}").into(),
+        format!("{yaml}{}", yaml.replace(": true", ": True")).into(),
         snapshot.into(),
     ];
     for (index, form) in forms.into_iter().enumerate() {

@@ -1,5 +1,7 @@
 //! `plan` and `snapshot` on a live cluster, and the daemon's report page.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use ebbtide_lab::cloud::{Entry, Group};
 use ebbtide_lab::{App, Lab, Permission, User};
@@ -79,6 +81,7 @@ async fn a_snapshot_has_no_secret_and_plans_as_the_live_cluster_does_and_neither
     with_cloud.runs(&["plan"]).await?.exits(2).says("error: cannot read the cloud's groups");
     lab.cloud.serve()?;
 
+    lab.kubelets.set_stop_time(Duration::MAX);
     let ebbtide = lab.run(EBBTIDE, &[])?;
     let get = async || {
         reqwest::Client::builder()
@@ -88,12 +91,13 @@ async fn a_snapshot_has_no_secret_and_plans_as_the_live_cluster_does_and_neither
             .send()
             .await
     };
-    lab.kubelets.set_stop_time(std::time::Duration::from_secs(600));
     let shows = async |words| anyhow::Ok(get().await?.text().await?.contains(words));
     ebbtide
         .until("the page shows the drain", async || shows(r#"aria-current="step">draining"#).await.unwrap_or(false))
         .await?;
     let policy = get().await?.headers()["content-security-policy"].to_str()?.to_owned();
     assert!(policy.starts_with("default-src 'none'") && policy.contains("frame-ancestors 'none'"), "{policy}");
+    lab.kubelets.set_stop_time(Duration::ZERO);
+    ebbtide.until("the thin node is gone", async || lab.view.is_gone(THIN)).await?;
     lab.audit().await
 }
