@@ -19,6 +19,7 @@ pub fn print(shell: Shell, cli: clap::Command) {
         .mut_subcommand("release", with_flags(Command::Release))
         .mut_subcommand("plan", with_flags(Command::Plan))
         .mut_subcommand("snapshot", with_flags(Command::Snapshot))
+        .mut_subcommand("doctor", with_flags(Command::Doctor))
         .mut_subcommand("reap", |reap| reap.mut_subcommand("node", with_flags(Command::ReapNode)));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut cli, "ebbtide", &mut script);

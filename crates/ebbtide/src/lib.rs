@@ -1,6 +1,7 @@
 //! The command line, and the daemon that drives the engine.
 
 mod completions;
+mod doctor;
 mod flags;
 mod operate;
 mod plan;
@@ -56,6 +57,12 @@ enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         flags: Vec<String>,
     },
+    /// Check permissions, the provider, nodes, marks and rivals, and change nothing. Takes the flags of `run`
+    #[command(disable_help_flag = true, override_help = flags::help(flags::Command::Doctor))]
+    Doctor {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        flags: Vec<String>,
+    },
     #[command(flatten)]
     Operate(Box<operate::Command>),
     /// Play a scenario on a simulated cluster and cloud, and check the guarantees
@@ -82,6 +89,7 @@ pub fn main() -> ExitCode {
         Command::Release { flags } => run::main(flags::Command::Release, &flags),
         Command::Plan { flags } => run::main(flags::Command::Plan, &flags),
         Command::Snapshot { flags } => run::main(flags::Command::Snapshot, &flags),
+        Command::Doctor { flags } => run::main(flags::Command::Doctor, &flags),
         Command::Operate(command) => operate::main(*command),
         Command::Completions { shell } => {
             completions::print(shell, Cli::command());

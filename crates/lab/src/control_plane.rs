@@ -145,10 +145,19 @@ impl ControlPlane {
 
     /// Every verb that the server's own audit log shows [`User::Restricted`] to have tried, allowed or not.
     pub fn audited_verbs(&self) -> Result<BTreeSet<String>> {
+        Ok(self.audited_calls()?.into_iter().map(|(verb, _)| verb).collect())
+    }
+
+    /// The same verbs, each with the resources that it was tried on.
+    pub fn audited_calls(&self) -> Result<BTreeSet<(String, String)>> {
         let log = std::fs::read_to_string(self.workdir.path().join("audit.log"))?;
         let whole_lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        let verb = |line| Ok(serde_json::from_value(serde_json::from_str::<Value>(line)?["verb"].take())?);
-        whole_lines.map(verb).collect()
+        let call = |line| {
+            let mut event: Value = serde_json::from_str(line)?;
+            let resource = event["objectRef"]["resource"].as_str().unwrap_or_default().to_owned();
+            Ok((serde_json::from_value(event["verb"].take())?, resource))
+        };
+        whole_lines.map(call).collect()
     }
 
     /// The path of a kubectl that matches the servers.

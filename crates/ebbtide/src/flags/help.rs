@@ -61,6 +61,22 @@ The exit status is 0 if all is well, 1 if something needs attention, and 2 if th
 cannot be read. See docs/plan.md.
 ";
 
+const DOCTOR: &str = "\
+Usage: ebbtide doctor [FLAGS]
+       ebbtide doctor --deployment NAME [-n NAMESPACE] [FLAGS]
+
+Checks permissions, the provider, how Nodes match machines, templates, stranded marks, rival autoscalers, and pods whose
+rules are not modelled. Each finding has its fix. It changes nothing.
+";
+
+const DOCTOR_CLOSING: &str = "
+It also takes every flag of `ebbtide run`, with -n for --namespace. They replace those of the Deployment. The kubeconfig
+is found as kubectl finds it, and --context chooses among its clusters.
+
+The exit status is 0 if no problem is found, 1 if one is, 2 if the input is bad or the cluster cannot be reached, and 3
+if none is found but a check could not be made. See docs/doctor.md.
+";
+
 pub fn help(command: Command) -> String {
     let topic = |(title, flags): (&str, Vec<&Flag>)| {
         let honoured = flags.into_iter().filter(|flag| matches!(flag.treatment, Treatment::Honoured(_)));
@@ -72,6 +88,7 @@ pub fn help(command: Command) -> String {
     match command {
         Command::Run => format!("{INTRODUCTION}{topics}{CLOSING}"),
         Command::ReapNode => format!("{PASS_INTRODUCTION}{topics}{PASS_CLOSING}"),
+        Command::Doctor => format!("{DOCTOR}{topics}{DOCTOR_CLOSING}"),
         Command::Release => RELEASE.into(),
         Command::Plan => format!("{PLAN}{topics}{LOOK_CLOSING}"),
         Command::Snapshot => format!("{SNAPSHOT}{topics}{LOOK_CLOSING}"),

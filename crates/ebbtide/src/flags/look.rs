@@ -1,4 +1,4 @@
-//! The flags that `plan` and `snapshot` have beside those of `run`.
+//! The flags that `plan`, `snapshot` and `doctor` have beside those of `run`.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use ebbtide_core::model::{GroupSpec, Text};
 use ebbtide_core::settings::Mode;
 
 use super::declare::Slot::{CommaWords, Custom};
-use super::declare::{Topic, honour, set};
+use super::declare::{Flag, Topic, honour, set};
 use super::honoured::given;
 use super::value::ValueType;
 use super::{Command, Options};
@@ -25,14 +25,26 @@ pub struct Look {
     pub report: Option<PathBuf>,
     /// Where a snapshot is saved.
     pub target: PathBuf,
+    /// The release whose flags and role `doctor` examines.
+    pub deployment: Option<String>,
 }
+
+#[rustfmt::skip]
+const OUTPUT: Flag = honour("output", "text", Custom(ValueType::String, |o, text| set(&mut o.look.output, output(text))),
+    "The form of the answer: text or json. Also -o");
 
 #[rustfmt::skip]
 pub static SOURCE: Topic = Topic { title: "The look", flags: &[
     honour("from", "", Custom(ValueType::Repeated, read_from),
         "A snapshot, or what `kubectl get -o json` or `-o yaml` wrote, to read in place of a cluster. - is standard input"),
-    honour("output", "text", Custom(ValueType::String, |o, text| set(&mut o.look.output, output(text))),
-        "The form of the answer: text or json. Also -o"),
+    OUTPUT,
+] };
+
+#[rustfmt::skip]
+pub static DOCTOR: Topic = Topic { title: "The examination", flags: &[
+    honour("deployment", "", Custom(ValueType::String, |o, text| set(&mut o.look.deployment, Ok(given(text)))),
+        "A Deployment of Cluster Autoscaler or Ebbtide, in -n, whose flags and service account are examined"),
+    OUTPUT,
 ] };
 
 #[rustfmt::skip]
@@ -64,6 +76,11 @@ pub fn complete(command: Command, options: &mut Options) -> Result<(), String> {
     let (mut words, look) = (std::mem::take(&mut options.stray_words), &mut options.look);
     if let Some(word) = words.iter().find(|word| ["true", "false"].contains(&word.as_str())) {
         return Err(format!("a switch takes its value as --name={word}, with no space"));
+    }
+    if command == Command::Doctor {
+        let unexpected =
+            |word| format!("unexpected argument {word:?}: to examine a release, write --deployment={word:?}");
+        return words.first().map(unexpected).map_or(Ok(()), Err);
     }
     if command == Command::Snapshot {
         look.target = words.pop().ok_or("name the file to write, or - for standard output")?.into();

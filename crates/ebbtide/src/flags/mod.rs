@@ -5,6 +5,7 @@ mod config_tests;
 mod declare;
 mod help;
 mod honoured;
+mod inherit;
 mod look;
 mod options;
 mod pass;
@@ -20,6 +21,7 @@ use ebbtide_core::settings::Mode;
 
 use self::declare::{Flag, Topic, Treatment};
 pub use self::help::help;
+pub use self::inherit::{Inheritance, homes, inherit};
 pub use self::options::{HealthLimits, LogFormat, Options, control_map_of};
 pub use self::value::EXPANDERS;
 
@@ -43,6 +45,7 @@ pub enum Command {
     Release,
     Plan,
     Snapshot,
+    Doctor,
 }
 
 fn honoured_topics() -> impl Iterator<Item = &'static Topic> {
@@ -63,6 +66,7 @@ impl Command {
             Self::Release => "release",
             Self::Plan => "plan",
             Self::Snapshot => "snapshot",
+            Self::Doctor => "doctor",
         }
     }
 
@@ -70,7 +74,7 @@ impl Command {
     fn topics(self) -> Vec<(&'static str, Vec<&'static Flag>)> {
         let whole = |topic: &'static Topic| (topic.title, topic.flags.iter().collect());
         match self {
-            Self::Run | Self::Release | Self::Plan | Self::Snapshot => {
+            Self::Run | Self::Release | Self::Plan | Self::Snapshot | Self::Doctor => {
                 self.look_topics().into_iter().chain(honoured_topics()).chain(&unsupported::TOPICS).map(whole).collect()
             }
             Self::ReapNode => {
@@ -84,12 +88,13 @@ impl Command {
         match self {
             Self::Plan => vec![&look::SOURCE, &look::PLAN],
             Self::Snapshot => vec![&look::SOURCE],
+            Self::Doctor => vec![&look::DOCTOR],
             Self::Run | Self::ReapNode | Self::Release => Vec::new(),
         }
     }
 
     fn is_a_look(self) -> bool {
-        matches!(self, Self::Plan | Self::Snapshot)
+        matches!(self, Self::Plan | Self::Snapshot | Self::Doctor)
     }
 
     fn flags(self) -> impl Iterator<Item = &'static Flag> {
@@ -138,7 +143,9 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
             ));
         }
         Command::Release => options.settings.mode = Mode::Release,
-        Command::Plan | Command::Snapshot => look::complete(command, &mut options).map_err(UsageError)?,
+        Command::Plan | Command::Snapshot | Command::Doctor => {
+            look::complete(command, &mut options).map_err(UsageError)?
+        }
     }
     options.check().and_then(|()| reaping::check(&mut options)).map_err(UsageError)?;
     Ok(Invocation::Run(Box::new(options)))

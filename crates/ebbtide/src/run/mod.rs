@@ -41,7 +41,7 @@ use self::desk::Desk;
 use self::driver::Driver;
 use self::notices::Notices;
 use crate::flags::{self, Command, Invocation, Options};
-use crate::{plan, show, snapshot};
+use crate::{doctor, plan, show, snapshot};
 
 const USAGE_ERROR: u8 = 2;
 /// The engine has a thread of its own, so these only wait on sockets and decode what arrives.
@@ -53,8 +53,13 @@ pub fn main(command: Command, arguments: &[String]) -> ExitCode {
     match flags::parse(command, arguments) {
         Ok(Invocation::Run(mut options)) => {
             whereabouts::fill(&mut options.settings.reap, &Env::of_process());
-            logging::start(&options);
-            run_to_end(command, *options).inspect_err(|error| tracing::error!("{error:#}")).unwrap_or(ExitCode::FAILURE)
+            // What it would log are its findings.
+            if command != Command::Doctor {
+                logging::start(&options);
+            }
+            run_to_end(command, *options, arguments)
+                .inspect_err(|error| tracing::error!("{error:#}"))
+                .unwrap_or(ExitCode::FAILURE)
         }
         Ok(Invocation::Help) => {
             // A reader that has seen enough may close the pipe.
@@ -68,7 +73,7 @@ pub fn main(command: Command, arguments: &[String]) -> ExitCode {
     }
 }
 
-fn run_to_end(command: Command, options: Options) -> Result<ExitCode> {
+fn run_to_end(command: Command, options: Options, arguments: &[String]) -> Result<ExitCode> {
     // A task that died alone would leave an effect unanswered or a view frozen, while the Lease stayed held.
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("stopping on a bug: {panic}");
@@ -81,6 +86,7 @@ fn run_to_end(command: Command, options: Options) -> Result<ExitCode> {
         Command::ReapNode => runtime.block_on(pass::make(options)),
         Command::Plan => Ok(show::end(runtime.block_on(plan::show(&options)))),
         Command::Snapshot => Ok(show::end(runtime.block_on(snapshot::save(&options)))),
+        Command::Doctor => Ok(show::end(runtime.block_on(doctor::examine(options, arguments)))),
     };
     // The engine's thread may be asleep on one of the runtime's timers, and would panic if that were shut down.
     std::mem::forget(runtime);

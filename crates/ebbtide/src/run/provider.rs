@@ -10,8 +10,11 @@ use ebbtide_providers::{Env, Provider, Setup};
 use crate::flags::Options;
 
 pub fn choose(options: &Options) -> Result<Arc<dyn Provider>> {
-    let setup =
-        Setup { env: Env::of_process(), kubeconfig: options.connection.kubeconfig.clone(), ..options.cloud.clone() };
+    choose_in(options, Env::of_process())
+}
+
+pub fn choose_in(options: &Options, env: Env) -> Result<Arc<dyn Provider>> {
+    let setup = Setup { env, kubeconfig: options.connection.kubeconfig.clone(), ..options.cloud.clone() };
     let provider = ebbtide_providers::connect(&options.cloud_provider, &setup)?;
     let (window, deadline) = (options.settings.settling_window, provider.call_deadline());
     ensure!(

@@ -47,6 +47,11 @@ async fn the_chart_installs_and_its_role_is_enough_and_no_more() -> Result<()> {
     }
     assert!(may(&lab, "delete", "nodes").await?);
 
+    let cloud_config = format!("--cloud-config={}", lab.cloud.config().display());
+    let doctor = ["doctor", "-n", NAMESPACE, "--deployment=ebbtide", &cloud_config, "--config=", "--output=json"];
+    let report = Person::new(&lab, User::Admin).runs(&doctor).await?.exits(0).json()?;
+    assert_eq!(report["findings"], json!([]), "doctor and the chart agree on the role");
+
     let mut operator = Person::new(&lab, User::Restricted).asking(&ebbtide);
     operator.flags.extend([format!("-n={NAMESPACE}"), "--status-config-map-name=tide-status".into()]);
     operator.runs(&["pause"]).await?.exits(0);

@@ -10,6 +10,7 @@ mod clusterapi;
 mod command_lines;
 mod crashes;
 mod daemon;
+mod doctor;
 mod dry_run;
 #[cfg(feature = "mcm")]
 mod gardener;

@@ -1,0 +1,50 @@
+//! One list of each kind that the checks look at.
+
+use ebbtide_cluster::{MachineIds, Objects, decode};
+use ebbtide_core::model::{Cluster, Kind};
+use serde_json::Value;
+
+use super::gap;
+use crate::doctor::facts::{Gap, Known};
+use crate::doctor::scaler::{Form, Scaler};
+use crate::flags::Options;
+
+pub struct Seen {
+    pub cluster: Cluster,
+    /// The pods that are autoscalers.
+    pub scalers: Vec<Scaler>,
+    pub pod_gap: Option<Gap>,
+}
+
+pub async fn read(objects: &Objects, options: &Options, machine_ids: MachineIds) -> Known<Seen> {
+    let list = async |kind: Kind, path: &str| {
+        let shrink = |object: Value| {
+            let scaler = if kind == Kind::Pod { Scaler::of(Form::Pod, &object) } else { None };
+            (decode(kind, object.to_string().as_bytes(), &machine_ids), scaler)
+        };
+        objects.list(path, "", shrink).await
+    };
+    let mut seen =
+        Seen { cluster: Cluster::new(options.settings.expendable_cutoff), scalers: Vec::new(), pod_gap: None };
+    for (kind, path) in [
+        (Kind::Node, "/api/v1/nodes"),
+        (Kind::Pod, "/api/v1/pods"),
+        (Kind::PersistentVolumeClaim, "/api/v1/persistentvolumeclaims"),
+        (Kind::PersistentVolume, "/api/v1/persistentvolumes"),
+        (Kind::StorageClass, "/apis/storage.k8s.io/v1/storageclasses"),
+    ] {
+        match (kind, list(kind, path).await) {
+            (_, Ok(listed)) => {
+                for (change, scaler) in listed {
+                    seen.cluster.apply(kind, change);
+                    seen.scalers.extend(scaler);
+                }
+            }
+            (Kind::Node, Err(error)) => return Err(gap("list nodes", &error)),
+            (Kind::Pod, Err(error)) => seen.pod_gap = Some(gap("list pods", &error)),
+            // These only tell which pods a gap in the role affects, and that gap is reported anyway.
+            (_, Err(_)) => {}
+        }
+    }
+    Ok(seen)
+}

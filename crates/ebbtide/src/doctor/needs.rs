@@ -1,0 +1,193 @@
+//! What the role must allow, by the features that the flags turn on, and what it costs if it does not.
+
+use std::collections::BTreeSet;
+
+use ebbtide_cluster::PRIORITY_CONFIG_MAP;
+use ebbtide_core::model::{Kind, ObjectKey};
+use ebbtide_core::settings::{Expander, StorageMode};
+use ebbtide_providers::Env;
+
+use crate::flags::Options;
+
+const FOLLOW: &[&str] = &["list", "watch"];
+const READS: [&str; 3] = ["get", "list", "watch"];
+const STORAGE: &str = "storage.k8s.io";
+const LONGHORN: &str = "longhorn.io";
+const COORDINATION: &str = "coordination.k8s.io";
+
+const NO_CONTROLLER: &str = "A pod's controller is taken to exist, with enough replicas";
+const NO_CLAIMS: &str = "A pod with a claim buys no node, and keeps its own";
+const NO_CLASSES: &str = "A pod with an unbound claim buys no node";
+
+/// The kinds that decisions can do without.
+#[rustfmt::skip]
+const OPTIONAL_KINDS: [(Kind, &str, &str, &str); 14] = [
+    (Kind::PodDisruptionBudget, "policy", "poddisruptionbudgets", "A disruption budget holds only after its node has been shut"),
+    (Kind::DaemonSet, "apps", "daemonsets", "A new node is planned with only the daemons of the node that it is copied from"),
+    (Kind::ReplicaSet, "apps", "replicasets", NO_CONTROLLER),
+    (Kind::StatefulSet, "apps", "statefulsets", NO_CONTROLLER),
+    (Kind::Job, "batch", "jobs", NO_CONTROLLER),
+    (Kind::ReplicationController, "", "replicationcontrollers", NO_CONTROLLER),
+    (Kind::Namespace, "", "namespaces", "A pod whose affinity selects namespaces by label buys no node, and keeps its own"),
+    (Kind::PersistentVolumeClaim, "", "persistentvolumeclaims", NO_CLAIMS),
+    (Kind::PersistentVolume, "", "persistentvolumes", NO_CLAIMS),
+    (Kind::StorageClass, STORAGE, "storageclasses", NO_CLASSES),
+    (Kind::CsiDriver, STORAGE, "csidrivers", NO_CLASSES),
+    (Kind::CsiStorageCapacity, STORAGE, "csistoragecapacities", NO_CLASSES),
+    (Kind::CsiNode, STORAGE, "csinodes", "A pod with a volume to attach buys no node, and keeps its own"),
+    (Kind::VolumeAttachment, STORAGE, "volumeattachments", "A drained node waits only for the volumes in its Node's status"),
+];
+
+/// Verbs on one resource.
+#[derive(Clone, Debug, Default)]
+pub struct Need {
+    pub verbs: Vec<&'static str>,
+    pub group: String,
+    /// With its subresource, as a role writes it.
+    pub resource: &'static str,
+    /// Empty for all of them.
+    pub namespace: String,
+    pub name: String,
+    pub is_essential: bool,
+    /// What follows if it is denied.
+    pub cost: &'static str,
+    /// The kind that is hidden then.
+    pub shows: Option<Kind>,
+}
+
+impl Need {
+    fn optional(verbs: &[&'static str], group: &str, resource: &'static str, cost: &'static str) -> Self {
+        Self { verbs: verbs.into(), group: group.into(), resource, cost, ..Self::default() }
+    }
+
+    fn essential(verbs: &[&'static str], group: &str, resource: &'static str, cost: &'static str) -> Self {
+        Self { is_essential: true, ..Self::optional(verbs, group, resource, cost) }
+    }
+
+    fn within(self, namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..self }
+    }
+
+    fn on(self, key: &ObjectKey) -> Self {
+        Self { name: key.name.to_string(), ..self.within(&key.namespace) }
+    }
+
+    /// The rule that would grant these verbs, and where it belongs.
+    pub fn rule(&self, verbs: &[&str]) -> String {
+        let Self { group, resource, namespace, name, .. } = self;
+        let names = if name.is_empty() { String::new() } else { format!(", resourceNames: [{name}]") };
+        let home = if namespace.is_empty() { "a ClusterRole".into() } else { format!("a Role in {namespace}") };
+        format!("{{apiGroups: [{group:?}], resources: [{resource}]{names}, verbs: [{}]}} in {home}", verbs.join(", "))
+    }
+}
+
+/// `longhorn` is Longhorn's namespace, if it is installed.
+pub fn of(options: &Options, env: &Env, longhorn: Option<&str>) -> Vec<Need> {
+    let mut needs = [scaling(options), own_objects(options), machines(options, env)].concat();
+    needs.extend(longhorn.filter(|_| options.watch_longhorn).into_iter().flat_map(|it| storage(options, it)));
+    if options.dry_run {
+        needs.iter_mut().for_each(|need| need.verbs.retain(|verb| READS.contains(verb)));
+        needs.retain(|need| !need.verbs.is_empty());
+    }
+    needs
+}
+
+fn scaling(options: &Options) -> Vec<Need> {
+    const BLIND: &str = "Nothing is decided, so nothing scales";
+    let settings = &options.settings;
+    let mut needs = vec![Need::essential(FOLLOW, "", "nodes", BLIND), Need::essential(FOLLOW, "", "pods", BLIND)];
+    let shown =
+        |(kind, group, resource, cost)| Need { shows: Some(kind), ..Need::optional(FOLLOW, group, resource, cost) };
+    needs.extend(OPTIONAL_KINDS.map(shown));
+    if settings.reap.flappy {
+        needs.push(Need::essential(&["list"], "", "events", "--reap-flappy finds no node"));
+    }
+    if options.dry_run {
+        return needs;
+    }
+    // With neither, only a person's request removes a node.
+    let is_essential = settings.shrink.enabled || settings.reap.is_on();
+    needs.extend([
+        Need {
+            is_essential,
+            ..Need::optional(&["get", "update"], "", "nodes", "No node can be shut, so none is removed")
+        },
+        Need { is_essential, ..Need::optional(&["create"], "", "pods/eviction", "No node with pods can be drained") },
+        Need::optional(&["get"], "", "pods", "An eviction that fails cannot be told from a pod that has gone"),
+        Need::optional(&["create"], "", "events", "Nothing shows in `kubectl get events`"),
+    ]);
+    // Gardener's controller deletes the Nodes.
+    if options.cloud_provider != "mcm" {
+        let cost = "The Node of a machine that has gone stays until the cloud's controller deletes it";
+        needs.push(Need { is_essential: settings.reap.ghost, ..Need::optional(&["delete"], "", "nodes", cost) });
+    }
+    needs
+}
+
+fn own_objects(options: &Options) -> Vec<Need> {
+    let namespace = &options.namespace;
+    let unheard = "`pause`, `remove`, `cancel` and `resolve` are not heard";
+    let mut needs = vec![Need::optional(FOLLOW, "", "configmaps", unheard).on(&options.control_map())];
+    if options.settings.grow.expanders.contains(&Expander::Priority) {
+        let key = ObjectKey::new(namespace, PRIORITY_CONFIG_MAP);
+        needs.push(Need::optional(FOLLOW, "", "configmaps", "The priority expander prefers no group").on(&key));
+        needs.push(Need::optional(&["get"], "", "configmaps", "`kubectl describe` shows no event about it").on(&key));
+    }
+    if options.leader_elect && !options.dry_run {
+        let cost = "It never leads, so nothing scales";
+        needs.push(Need::essential(&["get", "update"], COORDINATION, "leases", cost).on(&options.lease()));
+        needs.push(Need::essential(&["create"], COORDINATION, "leases", cost).within(namespace));
+    }
+    if options.settings.write_ledger && !options.dry_run {
+        let cost = "There is no status and no ledger, so a restart forgets timers and undoes scale-downs";
+        needs.push(Need::optional(&["get", "update"], "", "configmaps", cost).on(&options.status_map()));
+        needs.push(Need::optional(&["create"], "", "configmaps", cost).within(namespace));
+    }
+    needs
+}
+
+fn storage(options: &Options, namespace: &str) -> Vec<Need> {
+    let read = |resource| match options.settings.shrink.storage {
+        StorageMode::Required => {
+            Need::essential(FOLLOW, LONGHORN, resource, "With --longhorn=true, no node is removed")
+        }
+        _ => Need::optional(FOLLOW, LONGHORN, resource, "Only Longhorn's disruption budgets protect its data"),
+    };
+    let left = "Longhorn keeps its record of a machine that was removed";
+    let writes = [
+        Need::optional(&["get", "update"], LONGHORN, "nodes", "Live nodes with Longhorn replicas are never removed"),
+        Need::optional(&["delete"], LONGHORN, "nodes", left),
+        Need::optional(&["delete"], LONGHORN, "replicas", left),
+    ];
+    let writes = writes.map(|need| need.within(namespace)).into_iter().filter(|_| !options.dry_run);
+    ["nodes", "replicas", "volumes", "settings"].map(read).into_iter().chain(writes).collect()
+}
+
+/// Cluster API's objects, where the cluster manages itself.
+fn machines(options: &Options, env: &Env) -> Vec<Need> {
+    const VERBS: &[&str] = &["get", "list", "update"];
+    let cloud = &options.cloud;
+    let is_elsewhere =
+        cloud.cloud_config.is_some() || (cloud.cloud_config_authoritative && options.connection.kubeconfig.is_some());
+    if options.cloud_provider != "clusterapi" || is_elsewhere {
+        return Vec::new();
+    }
+    let named = cloud.discovery.iter().map(|rule| rule.split([':', ',']).find_map(|it| it.strip_prefix("namespace=")));
+    let namespaces = named.collect::<Option<BTreeSet<_>>>().filter(|all| !all.is_empty());
+    let group = env.get("CAPI_GROUP").unwrap_or("cluster.x-k8s.io");
+    let in_one = |namespace: &str| {
+        let core = |resource| Need::essential(VERBS, group, resource, "No group can be read or resized");
+        let others = [
+            Need::optional(VERBS, group, "machinepools", "MachinePools are left out"),
+            Need::optional(
+                &["get", "list"],
+                group,
+                "clusters",
+                "Before Cluster API v1.9, a paused Cluster is not noticed",
+            ),
+        ];
+        let all = ["machinedeployments", "machinesets", "machines"].map(core).into_iter().chain(others);
+        all.map(|need| need.within(namespace)).collect::<Vec<_>>()
+    };
+    namespaces.unwrap_or_else(|| [""].into()).into_iter().flat_map(in_one).collect()
+}
