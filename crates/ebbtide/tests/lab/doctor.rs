@@ -49,6 +49,11 @@ async fn doctor_finds_what_is_wrong_goes_on_past_what_it_cannot_read_and_writes_
     assert_eq!((&sound["version"], &sound["findings"]), (&json!(1), &json!([])));
     assert_eq!(sound["checks"][2]["text"], "3 groups listed, read and described on externalgrpc");
 
+    let cloudless = Person::new(&lab, User::Admin);
+    cloudless.runs(&["doctor"]).await?.exits(3).says("No provider is named [provider, matching, templates]");
+    #[cfg(feature = "clusterapi")]
+    cloudless.runs(&["doctor", "--cloud-provider=clusterapi"]).await?.says("Name the file with --kubeconfig");
+
     let powerless = person.runs(&["doctor", &cloud[0], &cloud[1]]).await?.exits(1).says("It never leads");
     powerless.says("You may not list nodes [matching, templates, marks, rivals, pods]").says("3 groups listed");
 

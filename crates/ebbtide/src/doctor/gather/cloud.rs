@@ -34,6 +34,7 @@ impl Link {
         let unknown = |why: String, fix: &str| Err(CloudFault::Unknown(Gap::new(why, fix)));
         let lacks = |flag: &str| release.is_some_and(|release| release.flags.unknown.contains_key(flag));
         let reads_a_cluster = ["clusterapi", "mcm"].contains(&options.cloud_provider.as_str());
+        let is_fixed_by_a_kubeconfig = reads_a_cluster && options.connection.kubeconfig.is_none();
         let provider = if options.cloud_provider.is_empty() {
             unknown("No provider is named".into(), "Give the flags that `run` gets, or --deployment NAME")
         } else if let Some(flag) =
@@ -45,6 +46,10 @@ impl Link {
             unknown(format!("The provider {} does not follow --context", options.cloud_provider), fix)
         } else {
             provider::choose_in(options, env).map_err(|error| match error.to_string() {
+                why if is_fixed_by_a_kubeconfig && why.contains("--kubeconfig") => CloudFault::Unknown(Gap::new(
+                    format!("The provider {} does not look for a kubeconfig as kubectl does", options.cloud_provider),
+                    "Name the file with --kubeconfig",
+                )),
                 why if release.is_none() || SELECTORS.iter().any(|it| why.starts_with(it)) => {
                     CloudFault::Misconfigured(why)
                 }
@@ -68,13 +73,7 @@ impl Link {
 
     /// Also gives the provider's warnings, which are how it tells of optional reads that were denied.
     pub async fn survey(&self, options: &Options) -> (Result<Cloud, CloudFault>, Vec<String>) {
-        let (sender, warnings) = mpsc::channel();
-        let lines = tracing_subscriber::fmt::layer().with_writer(move || Records(sender.clone()));
-        let lines = lines.without_time().with_level(false).with_target(false).with_ansi(false);
-        let listener =
-            tracing_subscriber::registry().with(Targets::new().with_target("ebbtide", Level::WARN)).with(lines);
-        let cloud = self.read(options).with_subscriber(listener).await;
-        (cloud, warnings.try_iter().collect())
+        with_warnings(self.read(options)).await
     }
 
     async fn read(&self, options: &Options) -> Result<Cloud, CloudFault> {
@@ -110,6 +109,15 @@ fn not_from_here(why: &str) -> CloudFault {
     ))
 }
 
+async fn with_warnings<T>(work: impl Future<Output = T>) -> (T, Vec<String>) {
+    let (sender, warnings) = mpsc::channel();
+    let lines = tracing_subscriber::fmt::layer().with_writer(move || Records(sender.clone()));
+    let lines = lines.without_time().with_level(false).with_target(false).with_ansi(false);
+    let listener = tracing_subscriber::registry().with(Targets::new().with_target("ebbtide", Level::WARN)).with(lines);
+    let outcome = work.with_subscriber(listener).await;
+    (outcome, warnings.try_iter().collect())
+}
+
 /// Takes one record of the log with each write.
 struct Records(mpsc::Sender<String>);
 
@@ -121,5 +129,22 @@ impl io::Write for Records {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn only_our_own_warnings_are_heard() {
+        let (_, warnings) = with_warnings(async {
+            tracing::info!("all is well");
+            tracing::warn!(target: "hyper", "a library's");
+            tokio::task::yield_now().await;
+            tracing::warn!(group = "a", "denied");
+        })
+        .await;
+        assert_eq!(warnings, [r#"denied group="a""#]);
     }
 }
