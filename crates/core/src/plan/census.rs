@@ -116,17 +116,25 @@ fn enrol(cluster: &Cluster, fleet: &mut Fleet, Situation { now, settings, .. }: 
         let roll = std::mem::take(&mut group.memory.roll).into_iter().filter(|_| members.is_empty());
         rolled.extend(roll.map(|uid| (uid, id.clone())));
     }
+    let mut present = 0;
     for node in cluster.hosts().map(|(_, host)| &host.node) {
         let listed = node.machine.as_ref().and_then(|machine| fleet.group_listing(machine)).cloned();
-        let known = members.remove(&node.uid).or_else(|| {
+        let mut newcomer = || {
             let (group, start) = match (departed.remove(&node.uid), &listed) {
                 (Some(group), _) => (group, Start::Over),
                 (None, group) => (group.clone().or_else(|| rolled.remove(&node.uid))?, Start::Unseen),
             };
             let taints = node.taints.iter().filter(|_| now.since(node.created) < template::SETTLED_AGE);
             Some(Member { group, start, serial: None, first_taints: taints.map(|taint| taint.key.clone()).collect() })
-        });
-        let Some(mut member) = known else { continue };
+        };
+        let member = match members.get_mut(&node.uid) {
+            Some(member) => member,
+            None => {
+                let Some(member) = newcomer() else { continue };
+                members.entry(node.uid.clone()).or_insert(member)
+            }
+        };
+        present += 1;
         if let Some((id, machine)) = listed.as_ref().zip(node.machine.as_ref()) {
             (member.group, member.serial) = (id.clone(), fleet.serial_of(id, machine));
         }
@@ -135,8 +143,12 @@ fn enrol(cluster: &Cluster, fleet: &mut Fleet, Situation { now, settings, .. }: 
             Some(group) if group.selected => drop(group.memory.departed.insert(node.uid.clone())),
             _ => {}
         }
-        fleet.members.insert(node.uid.clone(), member);
     }
+    if present != members.len() {
+        let uids: HashSet<_> = cluster.hosts().map(|(_, host)| &host.node.uid).collect();
+        members.retain(|uid, _| uids.contains(uid));
+    }
+    fleet.members = members;
 }
 
 fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, situation: Situation) -> NodeState {

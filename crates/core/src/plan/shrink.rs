@@ -107,7 +107,8 @@ fn candidates<'a>(
     Shrinkage { kept, withheld, .. }: &mut Shrinkage,
 ) -> Vec<Candidate<'a>> {
     let awaited: HashSet<&GroupId> = hints.groups().collect();
-    let mut all = Vec::new();
+    // Most nodes are kept, and a tree is built faster at once than name by name.
+    let (mut all, mut staying) = (Vec::new(), Vec::with_capacity(census.counts.registered() as usize));
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let against_group: Vec<Keep> = group_objections(group, situation).collect();
         let mut found = Vec::new();
@@ -143,7 +144,7 @@ fn candidates<'a>(
                 }
                 Some(keep) => {
                     withheld.extend(keep.is_providers().then(|| (group.spec.id.clone(), keep.clone())));
-                    kept.insert(host.node.name.clone(), keep);
+                    staying.push((host.node.name.clone(), keep));
                 }
             }
         }
@@ -155,6 +156,7 @@ fn candidates<'a>(
         }
         all.append(&mut found);
     }
+    *kept = staying.into_iter().collect();
     all.sort_by(Candidate::order);
     all
 }
