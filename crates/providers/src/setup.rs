@@ -24,6 +24,10 @@ pub struct Setup {
     pub regional: bool,
     /// `--kubeconfig`.
     pub kubeconfig: Option<PathBuf>,
+    /// `--context`.
+    pub context: Option<String>,
+    /// A person runs this, so a kubeconfig that is not given is found as kubectl finds it.
+    pub is_a_persons: bool,
     /// `--control-apiserver-qps`.
     pub control_qps: f64,
     /// `--control-apiserver-burst`.

@@ -95,6 +95,7 @@ impl Memory {
                     learned: group.learned.take(),
                     lists_states: group.lists_states,
                     halt: group.halt.take(),
+                    pause: group.pause,
                     written_off: std::mem::take(&mut group.written_off),
                     reaps: std::mem::take(&mut group.reaps),
                     ..Default::default()

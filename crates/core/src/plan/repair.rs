@@ -91,7 +91,8 @@ fn awaited(group: &Group, unregistered: u32, situation: Situation) -> u32 {
 
 fn forget_old(group: &mut Group, Situation { now, settings, .. }: Situation) {
     let memory = &mut group.memory;
-    if let Some(reading) = &group.reading {
+    // A listing that is short of the size may only have left the machine out.
+    if let Some(reading) = group.reading.as_ref().filter(|reading| reading.gap(|_| false) <= 0) {
         memory.written_off.retain(|machine| reading.members.contains_key(machine));
     }
     memory

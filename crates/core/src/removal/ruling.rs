@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::end::Cleaning;
 use super::{Context, Next, Stage};
-use crate::model::Ruling;
+use crate::model::{MachineState, Ruling};
 use crate::notice::Notice;
 use crate::reason::{Stuck, Undone};
 
@@ -11,6 +11,17 @@ use crate::reason::{Stuck, Undone};
 pub(super) fn follow(case: &mut Case, cx: &mut Context) -> Option<Next> {
     case.stuck.as_ref().filter(|why| Stuck::awaits_a_verdict(why))?;
     let ruling = cx.fleet.wishes.ruling(&case.progress.id, case.node.as_ref())?;
+    // The last reading counts even if later ones fail: the delete may have landed since the person looked.
+    let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.reading.as_ref());
+    let state = reading.and_then(|reading| reading.members.get(&case.progress.machine));
+    let host = case.node.as_ref().and_then(|node| cx.cluster.find(node));
+    let is_belied = match ruling {
+        Ruling::Alive => state == Some(&MachineState::Deleting),
+        Ruling::Gone => host.is_some_and(|(_, host)| host.node.conditions.ready),
+    };
+    if is_belied {
+        return None;
+    }
     cx.out.tell(Notice::Resolved { leaver: case.leaver(), is_gone: ruling == Ruling::Gone });
     if let Some(memory) = cx.fleet.groups.get_mut(&case.progress.group).map(|group| &mut group.memory) {
         // A surplus that the person has explained must not be taken for this delete landing late.

@@ -158,9 +158,10 @@ fn a_pause_holds_while_the_control_map_cannot_be_read_even_for_a_successor() {
     bench.observe(Kind::Control, Change::Unavailable);
     bench.run_to(200);
     bench.crash();
+    bench.now = START + secs(7200);
     bench.start();
     bench.observe(Kind::Control, Change::Unavailable);
-    bench.run_to(400);
+    bench.run_to(7400);
     assert_eq!((bench.deletes().len(), bench.kept("a-2")), (0, Some(Keep::Paused)));
     assert!(bench.overview().troubles[0].contains("control ConfigMap"));
 }
@@ -338,12 +339,32 @@ fn a_verdict_ends_a_stuck_removal_and_no_delete_follows() {
         bench.run_to(140);
         assert_eq!(bench.marks("a-2"), DOOMED, "evidence may still come");
         bench.run_to(160);
+        if verdict == Ruling::Gone {
+            assert_eq!(bench.marks("a-2"), DOOMED, "its kubelet still reports");
+            bench.kill("a-2");
+            bench.run_to(180);
+            bench.unlist("a-2");
+            bench.run_to(220);
+            bench.set_state("a-2", MachineState::Running);
+        }
         assert_eq!((bench.phases(), bench.nodes.contains_key("a-2")), (vec![], verdict == Ruling::Alive));
         bench.pool("a").reading.target = 2;
         bench.crash();
         bench.run_to(3500);
         assert_eq!((bench.deletes().len(), bench.steps(Step::Destroy).len(), bench.told("resolved").len()), (1, 0, 1));
     }
+}
+
+#[test]
+fn an_early_verdict_of_alive_does_not_reopen_a_node_whose_delete_then_landed() {
+    let mut bench = with_dropped_delete(true);
+    bench.rule("a-2", Ruling::Alive);
+    bench.set_state("a-2", MachineState::Deleting);
+    bench.run_to(80);
+    bench.break_group("a");
+    bench.run_to(3000);
+    assert!(bench.overview().removals[0].awaits_verdict);
+    assert_eq!((bench.marks("a-2"), bench.told("resolved").len()), (DOOMED.into(), 0));
 }
 
 #[test]

@@ -90,8 +90,10 @@ impl Removal {
         let deadline = Instant::now() + if self.wait { self.timeout } else { HEARING_PATIENCE };
         let (mut waiting, mut has_begun) = (self.wait.then(Waiting::new), false);
         loop {
-            let sighting = Sighting::of(node, installation, leader).await?;
-            let receipt = judge_request(node, instruction, sighting, has_begun);
+            let receipt = match Sighting::of(node, installation, leader).await {
+                Ok(sighting) => judge_request(node, instruction, sighting, has_begun),
+                Err(why) => Receipt::unconfirmed("The request", &why),
+            };
             has_begun |= receipt.outcome == Outcome::Begun;
             let is_final = matches!(receipt.outcome, Outcome::Done | Outcome::Refused);
             if is_final || (!self.wait && receipt.outcome != Outcome::Unconfirmed) {
@@ -170,7 +172,10 @@ impl Cancellation {
         installation.instruct(&instruction).await?;
         let (began, mut waiting) = (Instant::now(), None);
         loop {
-            let receipt = judge_cancellation(&node, &instruction, Sighting::of(&node, &installation, &leader).await?);
+            let receipt = match Sighting::of(&node, &installation, &leader).await {
+                Ok(sighting) => judge_cancellation(&node, &instruction, sighting),
+                Err(why) => Receipt::unconfirmed("The cancellation", &why),
+            };
             let patience = if receipt.removals.is_empty() { HEARING_PATIENCE } else { CANCEL_PATIENCE };
             if receipt.outcome != Outcome::Unconfirmed || began.elapsed() >= patience {
                 drop(waiting);
@@ -188,6 +193,10 @@ fn judge_cancellation(node: &NodeRef, instruction: &Instruction, sighting: Sight
     let phase = removals.first().map(|removal| removal.phase).or(is_shut.then_some(Phase::Sending));
     let receipt = match (phase, sighting.progress(instruction)) {
         _ if sighting.node.is_none() => Receipt::new(Outcome::TooLate, format!("Too late: node {name} is gone.")),
+        _ if sighting.told.as_ref().is_ok_and(|told| told.dry_run) => Receipt::new(
+            Outcome::Unconfirmed,
+            "The cancellation is written down, but that Ebbtide is a dry run, and not in charge.",
+        ),
         (Some(Phase::Terminating | Phase::Cleaning), _) => {
             Receipt::new(Outcome::TooLate, format!("Too late: the cloud has accepted the delete of node {name}."))
         }
@@ -197,7 +206,7 @@ fn judge_cancellation(node: &NodeRef, instruction: &Instruction, sighting: Sight
                 "It may be too late: the delete of node {name} may have been sent. If reads show that it did not land, the node is kept."
             ),
         ),
-        (Some(_), Some(_)) => Receipt::new(
+        (Some(_), Some(Progress::InForce)) => Receipt::new(
             Outcome::Unconfirmed,
             format!("No delete of node {name} will be sent, but it is not back in service yet."),
         ),
@@ -208,7 +217,7 @@ fn judge_cancellation(node: &NodeRef, instruction: &Instruction, sighting: Sight
                 units::span(INSTRUCTION_LIFE)
             ),
         ),
-        (None, Some(_)) => {
+        (_, Some(_)) => {
             Receipt::new(Outcome::Refused, "The leader finds the cancellation out of date. Check this machine's clock.")
         }
         (_, None) => Receipt::unconfirmed("The cancellation", &sighting.silence()),

@@ -33,8 +33,8 @@ impl Verdict {
     pub async fn give(self) -> Result<Exit> {
         let installation = Installation::of(&self.target).await?;
         let leader = Leader::new(&self.target, Some(&installation));
-        let (removal, is_live) = self.find_removal(&installation, &leader).await?;
-        if let Some(text) = self.objection(&removal, is_live, &installation).await? {
+        let (removal, is_judged) = self.find_removal(&installation, &leader).await?;
+        if let Some(text) = self.objection(&removal, is_judged, &installation).await? {
             return Receipt { removals: vec![removal], ..Receipt::new(Outcome::Refused, text) }
                 .print(self.target.output);
         }
@@ -61,19 +61,19 @@ impl Verdict {
         receipt.of(instruction).print(self.target.output)
     }
 
-    /// Also tells whether the leader has shown it.
+    /// Also tells whether it is known if it is stuck, which a Node's record does not say.
     async fn find_removal(&self, installation: &Installation, leader: &Leader<'_>) -> Result<(RemovalView, bool)> {
-        let (removals, is_live) = match leader.overview().await {
+        let (removals, is_judged) = match leader.overview().await {
             Ok(overview) => (overview.removals, true),
             Err(_) => {
                 let (ledger, nodes) = (installation.ledger().await?, installation.nodes().await?);
-                (stored_removals(&installation.owner(ledger.as_ref()), ledger.as_ref(), &nodes), false)
+                (stored_removals(&installation.owner(ledger.as_ref()), ledger.as_ref(), &nodes), ledger.is_some())
             }
         };
         let is_meant =
             |it: &&RemovalView| [name_of(it), it.machine.as_str(), it.id.as_str()].contains(&self.node.as_str());
         match Vec::from_iter(removals.iter().filter(is_meant))[..] {
-            [removal] => Ok((removal.clone(), is_live)),
+            [removal] => Ok((removal.clone(), is_judged)),
             [] => bail!(
                 "no removal of {} is under way{}",
                 self.node,
@@ -89,16 +89,16 @@ impl Verdict {
     async fn objection(
         &self,
         removal: &RemovalView,
-        is_live: bool,
+        is_judged: bool,
         installation: &Installation,
     ) -> Result<Option<String>> {
         if !is_unsettled(removal) {
             return Ok(Some("No delete of it is in doubt, so there is nothing to resolve.".into()));
-        } else if is_live && !removal.awaits_verdict && removal.stuck.is_some() {
+        } else if is_judged && !removal.awaits_verdict && removal.stuck.is_some() {
             return Ok(Some(
                 "It is stuck for another reason than doubt about its machine, and a verdict would not end it.".into(),
             ));
-        } else if is_live && !removal.awaits_verdict {
+        } else if is_judged && !removal.awaits_verdict {
             return Ok(Some("It is not stuck: reads may yet settle it, and a call may yet land.".into()));
         }
         let Some(meant) = removal.node.as_ref().filter(|_| self.gone) else { return Ok(None) };

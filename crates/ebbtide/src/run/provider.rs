@@ -14,7 +14,8 @@ pub fn choose(options: &Options) -> Result<Arc<dyn Provider>> {
 }
 
 pub fn choose_in(options: &Options, env: Env) -> Result<Arc<dyn Provider>> {
-    let setup = Setup { env, kubeconfig: options.connection.kubeconfig.clone(), ..options.cloud.clone() };
+    let Connection { kubeconfig, context, is_a_persons, .. } = options.connection.clone();
+    let setup = Setup { env, kubeconfig, context, is_a_persons, ..options.cloud.clone() };
     let provider = ebbtide_providers::connect(&options.cloud_provider, &setup)?;
     let (window, deadline) = (options.settings.settling_window, provider.call_deadline());
     ensure!(

@@ -1,9 +1,10 @@
 //! Upstream's flags and environment for Cluster API.
 
-use std::path::PathBuf;
+use ebbtide_cluster::Connection;
 
 use super::names::{DEFAULT_GROUP, is_name};
 use super::selection::Selection;
+use crate::machines::served_cluster;
 use crate::{Setup, SetupError};
 
 const ARCHITECTURES: [&str; 4] = ["amd64", "arm64", "ppc64le", "s390x"];
@@ -39,17 +40,19 @@ impl Config {
     }
 }
 
-/// The management cluster's kubeconfig, or `None` for the pod's own cluster, and the flag that decides it.
-pub fn management_cluster(setup: &Setup) -> (Option<PathBuf>, &'static str) {
+/// The way to the management cluster, and the flag that decides it.
+pub fn management_cluster(setup: &Setup) -> (Connection, &'static str) {
     if setup.cloud_config.is_some() || setup.cloud_config_authoritative {
-        (setup.cloud_config.clone(), "--cloud-config")
+        (Connection { kubeconfig: setup.cloud_config.clone(), ..Connection::default() }, "--cloud-config")
     } else {
-        (setup.kubeconfig.clone(), "--kubeconfig")
+        (served_cluster(setup), "--kubeconfig")
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
     use super::*;
 
     #[test]
@@ -57,9 +60,18 @@ mod tests {
         let [workload, management] = ["workload", "management"].map(|name| Some(PathBuf::from(name)));
         let choice = |cloud_config: &Option<PathBuf>, cloud_config_authoritative| {
             let (kubeconfig, cloud_config) = (workload.clone(), cloud_config.clone());
-            management_cluster(&Setup { kubeconfig, cloud_config, cloud_config_authoritative, ..Setup::default() }).0
+            management_cluster(&Setup { kubeconfig, cloud_config, cloud_config_authoritative, ..Setup::default() })
+                .0
+                .kubeconfig
         };
         assert_eq!([choice(&None, false), choice(&None, true)], [workload.clone(), None]);
         assert_eq!([choice(&management, false), choice(&management, true)], [management.clone(), management]);
+    }
+
+    #[test]
+    fn the_context_goes_with_the_workload_clusters_kubeconfig_alone() {
+        let setup = Setup { context: Some("staging".into()), ..Setup::default() };
+        assert_eq!(management_cluster(&setup).0.context, setup.context);
+        assert_eq!(management_cluster(&Setup { cloud_config: Some("management".into()), ..setup }).0.context, None);
     }
 }

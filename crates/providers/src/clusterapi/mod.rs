@@ -39,11 +39,11 @@ const IS_BEING_MOVED: &str = "in-place-updates.internal.cluster.x-k8s.io/pending
 
 pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     let config = Config::read(setup)?;
-    let (kubeconfig, flag) = management_cluster(setup);
+    let (connection, flag) = management_cluster(setup);
     let (served, seen, clusters, shelves, warnings) = Default::default();
     let dialect =
         ClusterApi { keys: Keys::under(&config.api_group), config, served, seen, clusters, shelves, warnings };
-    Ok(Machines::provider(Client::connect(kubeconfig, flag, setup)?, dialect, setup))
+    Ok(Machines::provider(Client::connect(&connection, flag, setup)?, dialect, setup))
 }
 
 struct ClusterApi {

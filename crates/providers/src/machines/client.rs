@@ -1,7 +1,5 @@
 //! The cluster that holds the machine objects, and what its answers prove.
 
-use std::path::PathBuf;
-
 use ebbtide_cluster::{Api, Connection, ObjectError, Objects, Rate};
 use ebbtide_core::protocol::CloudError;
 use futures::FutureExt;
@@ -12,13 +10,18 @@ use crate::{Answer, Setup, SetupError};
 
 pub struct Client(Objects);
 
+/// The way to the cluster with the Nodes, which must be the one that the engine watches.
+pub(crate) fn served_cluster(setup: &Setup) -> Connection {
+    let (kubeconfig, context) = (setup.kubeconfig.clone(), setup.context.clone());
+    Connection { kubeconfig, context, is_a_persons: setup.is_a_persons, server: None }
+}
+
 impl Client {
     /// With no file, the pod's service account is used. `setting` is the flag or variable that would give one.
-    pub fn connect(kubeconfig: Option<PathBuf>, setting: &str, setup: &Setup) -> Result<Self, SetupError> {
-        let connection = Connection { kubeconfig, ..Connection::default() };
+    pub fn connect(connection: &Connection, setting: &str, setup: &Setup) -> Result<Self, SetupError> {
         let rate = Rate { per_second: setup.control_qps, burst: setup.control_burst };
         // Loading credentials reads files, and waits for nothing.
-        let api = Api::set_by(setting, &connection, rate).now_or_never();
+        let api = Api::set_by(setting, connection, rate).now_or_never();
         let api = api.ok_or_else(|| SetupError(format!("{setting}: the credentials cannot be loaded at once")))?;
         Ok(Self(Objects::new(api.map_err(|error| SetupError(error.to_string()))?)))
     }

@@ -20,6 +20,7 @@ use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupR
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 
 pub use self::client::Client;
+pub(crate) use self::client::served_cluster;
 pub use self::dialect::{Claim, Dialect, Member, Place};
 pub use self::family::Family;
 use self::family::missing;

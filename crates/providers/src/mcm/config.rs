@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use ebbtide_cluster::Connection;
 use ebbtide_core::model::GroupSpec;
 
-use crate::machines::Client;
+use crate::machines::{Client, served_cluster};
 use crate::shared::static_groups;
 use crate::{Setup, SetupError};
 
@@ -40,14 +41,20 @@ pub fn groups(setup: &Setup, namespace: &str) -> Result<Vec<GroupSpec>, SetupErr
 
 /// The cluster with the machine objects: the seed.
 pub fn control_cluster(setup: &Setup) -> Result<Client, SetupError> {
-    Client::connect(setup.env.get(CONTROL).filter(|file| *file != IN_CLUSTER).map(PathBuf::from), CONTROL, setup)
+    let kubeconfig = setup.env.get(CONTROL).filter(|file| *file != IN_CLUSTER).map(PathBuf::from);
+    Client::connect(&Connection { kubeconfig, ..Connection::default() }, CONTROL, setup)
 }
 
 /// The cluster with the Nodes: the shoot.
 pub fn target_cluster(setup: &Setup) -> Result<Client, SetupError> {
-    match &setup.kubeconfig {
-        Some(file) => Client::connect(Some(file.clone()), "--kubeconfig", setup),
-        None => Client::connect(setup.env.get(TARGET).map(PathBuf::from), TARGET, setup),
+    let served = served_cluster(setup);
+    match served.kubeconfig {
+        Some(_) => Client::connect(&served, "--kubeconfig", setup),
+        None => Client::connect(
+            &Connection { kubeconfig: setup.env.get(TARGET).map(PathBuf::from), ..served },
+            TARGET,
+            setup,
+        ),
     }
 }
 

@@ -33,23 +33,14 @@ impl Link {
     pub fn open(options: &Options, release: Option<&Release>, env: Env) -> Self {
         let unknown = |why: String, fix: &str| Err(CloudFault::Unknown(Gap::new(why, fix)));
         let lacks = |flag: &str| release.is_some_and(|release| release.flags.unknown.contains_key(flag));
-        let reads_a_cluster = ["clusterapi", "mcm"].contains(&options.cloud_provider.as_str());
-        let is_fixed_by_a_kubeconfig = reads_a_cluster && options.connection.kubeconfig.is_none();
         let provider = if options.cloud_provider.is_empty() {
             unknown("No provider is named".into(), "Give the flags that `run` gets, or --deployment NAME")
         } else if let Some(flag) =
             ["cloud-config", "nodes", "node-group-auto-discovery"].into_iter().find(|it| lacks(it))
         {
             unknown(format!("The provider needs the release's --{flag}"), &format!("Give doctor a --{flag} of its own"))
-        } else if reads_a_cluster && options.connection.context.is_some() && options.cloud.cloud_config.is_none() {
-            let fix = "Pass a --kubeconfig whose current context is that one, as `kubectl config view --minify --flatten` writes";
-            unknown(format!("The provider {} does not follow --context", options.cloud_provider), fix)
         } else {
             provider::choose_in(options, env).map_err(|error| match error.to_string() {
-                why if is_fixed_by_a_kubeconfig && why.contains("--kubeconfig") => CloudFault::Unknown(Gap::new(
-                    format!("The provider {} does not look for a kubeconfig as kubectl does", options.cloud_provider),
-                    "Name the file with --kubeconfig",
-                )),
                 why if release.is_none() || SELECTORS.iter().any(|it| why.starts_with(it)) => {
                     CloudFault::Misconfigured(why)
                 }
