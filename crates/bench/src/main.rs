@@ -32,7 +32,8 @@ struct Options {
     /// How often each part is run
     #[arg(long, default_value_t = 3)]
     repeats: u32,
-    /// An autoscaler to compare with, as "NAME=PATH [FLAGS]". May be repeated
+    /// An autoscaler to compare with, as "NAME=PATH [FLAGS]". May be repeated. Unless the file's name contains
+    /// "cluster-autoscaler", it is taken for a build of Ebbtide
     #[arg(long, value_parser = Contender::parse)]
     peer: Vec<Contender>,
     /// For how many seconds a steady state is watched

@@ -30,7 +30,7 @@ where
 {
     let api = kube::Api::all(client);
     loop {
-        // However a watch ends, the cure is a fresh list.
+        // However a watch fails, the cure is a fresh list.
         let _ = list_and_watch(&api, &mut handle).await;
         tokio::time::sleep(RELIST_PAUSE).await;
     }
@@ -38,21 +38,31 @@ where
 
 async fn list_and_watch<K>(api: &kube::Api<K>, handle: &mut impl FnMut(Change<K>)) -> kube::Result<()>
 where
-    K: Clone + Debug + DeserializeOwned,
+    K: Resource + Clone + Debug + DeserializeOwned,
 {
     let list = api.list(&ListParams::default()).await?;
-    let version = list.metadata.resource_version.unwrap_or_default();
+    let mut version = list.metadata.resource_version.unwrap_or_default();
     handle(Change::Listed(list.items));
-    let mut events = pin!(api.watch(&WatchParams::default(), &version).await?);
-    while let Some(event) = events.try_next().await? {
-        match event {
-            WatchEvent::Added(object) | WatchEvent::Modified(object) => handle(Change::Written(object)),
-            WatchEvent::Deleted(object) => handle(Change::Deleted(object)),
-            WatchEvent::Bookmark(_) => {}
-            WatchEvent::Error(_) => break,
+    // The server ends a watch every five minutes. A list of a large cluster would then disturb a benchmark.
+    loop {
+        let (params, from) = (WatchParams::default(), version.clone());
+        let mut events = pin!(api.watch(&params, &from).await?);
+        while let Some(event) = events.try_next().await? {
+            match event {
+                WatchEvent::Added(object) | WatchEvent::Modified(object) => {
+                    version = object.resource_version().unwrap_or_default();
+                    handle(Change::Written(object));
+                }
+                WatchEvent::Deleted(object) => {
+                    version = object.resource_version().unwrap_or_default();
+                    handle(Change::Deleted(object));
+                }
+                WatchEvent::Bookmark(bookmark) => version = bookmark.metadata.resource_version,
+                WatchEvent::Error(_) => return Ok(()),
+            }
         }
+        tokio::time::sleep(RELIST_PAUSE).await;
     }
-    Ok(())
 }
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ mod site;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ebbtide_lab::Autoscaler;
 use tokio::time::{interval, sleep};
 
@@ -54,6 +54,8 @@ async fn cold_start(site: &Site, contender: &Contender, setup: &Setup) -> Result
     site.create(&large_pods()[..1]).await?;
     let process = site.run(contender, &[])?;
     let waited = time_until(&process, setup.patience, || site.size() > setup.nodes).await?;
+    // One that is wrongly set up would otherwise count as merely slow.
+    ensure!(matches!(waited, Sample::Exactly(_)), "{} asked for no node:\n{}", contender.name, process.log());
     sleep(SETTLING).await;
     Ok((process, waited))
 }

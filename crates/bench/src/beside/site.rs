@@ -67,7 +67,8 @@ pub struct Site {
 
 impl Site {
     pub async fn start(groups: Vec<Group>, nodes: usize) -> Result<Self> {
-        let lab = Lab::start_with(groups.clone(), CloudOptions::default(), Components::API_ONLY).await?;
+        let options = CloudOptions { takes_sightings: false, ..CloudOptions::default() };
+        let lab = Lab::start_with(groups.clone(), options, Components::API_ONLY).await?;
         lab.plane.workdir().keep(false);
         let mut names = Vec::new();
         for (index, group) in groups.iter().enumerate() {
@@ -104,7 +105,9 @@ impl Site {
 
     pub fn run(&self, contender: &Contender, more_flags: &[&str]) -> Result<Autoscaler> {
         let mut flags: Vec<String> = FLAGS.iter().chain(more_flags).map(|flag| (*flag).into()).collect();
-        flags.push(format!("--cloud-config={}", self.lab.cloud.config().display()));
+        // The lab's own file shortens the deadline of calls to the cloud.
+        let address = format!("address: \"{}\"\n", self.lab.cloud.address());
+        flags.push(format!("--cloud-config={}", self.lab.plane.workdir().write("cloud.yaml", address)?.display()));
         flags.push(format!("--kubeconfig={}", self.lab.plane.kubeconfig(User::Admin).display()));
         flags.extend(contender.flags.iter().cloned());
         // The lab lets Go programs collect less often, which would add to a peer's memory.

@@ -52,7 +52,7 @@ async fn doctor_finds_what_is_wrong_goes_on_past_what_it_cannot_read_and_writes_
     let cloudless = Person::new(&lab, User::Admin);
     cloudless.runs(&["doctor"]).await?.exits(3).says("No provider is named [provider, matching, templates]");
     #[cfg(feature = "clusterapi")]
-    cloudless.runs(&["doctor", "--cloud-provider=clusterapi"]).await?.says("Name the file with --kubeconfig");
+    cloudless.runs(&["doctor", "--cloud-provider=clusterapi"]).await?.exits(1).says("does not serve cluster.x-k8s.io");
 
     let powerless = person.runs(&["doctor", &cloud[0], &cloud[1]]).await?.exits(1).says("It never leads");
     powerless.says("You may not list nodes [matching, templates, marks, rivals, pods]").says("3 groups listed");

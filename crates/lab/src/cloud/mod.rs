@@ -47,11 +47,13 @@ pub struct CloudOptions {
     pub mutual_tls: bool,
     /// Whether a cloud controller deletes the Node of a machine that is gone; on by default.
     pub deletes_nodes: bool,
+    /// Whether a delete waits to note what its node holds, for the audit; on by default. That reads every pod in etcd.
+    pub takes_sightings: bool,
 }
 
 impl Default for CloudOptions {
     fn default() -> Self {
-        Self { generation: Generation::New, mutual_tls: false, deletes_nodes: true }
+        Self { generation: Generation::New, mutual_tls: false, deletes_nodes: true, takes_sightings: true }
     }
 }
 

@@ -73,6 +73,9 @@ impl Shared {
 
     /// Asks the API server, since a watch may still show a pod that has left. The watch serves while the server is down.
     async fn sight(&self, machine: &str) -> Sighting {
+        if !self.options.takes_sightings {
+            return Sighting::default();
+        }
         let node = match kube::Api::<Node>::all(self.api.client()).get_opt(machine).await {
             Ok(node) => node.map(Arc::new),
             Err(_) => self.view.node(machine),
