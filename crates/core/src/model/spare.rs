@@ -14,6 +14,9 @@ pub(crate) struct Spare {
     pub size: u32,
     /// The places in the group that were given up already, and so are not the spare's failure.
     pub lost: u32,
+    /// When the group's youngest node was born, if it listed more machines than its size. Those hide an empty place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub born_after: Option<Timestamp>,
     /// A reap that was undone had added it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_left_over: bool,
@@ -37,7 +40,7 @@ pub(crate) enum Raise {
 
 impl Spare {
     pub fn owed(timing: Timing) -> Self {
-        Self { timing, raise: Raise::Owed, size: 0, lost: 0, is_left_over: false }
+        Self { timing, raise: Raise::Owed, size: 0, lost: 0, born_after: None, is_left_over: false }
     }
 
     pub fn granted_at(&self) -> Option<Timestamp> {
@@ -68,6 +71,8 @@ pub(crate) struct Fill {
     pub arriving: u32,
     /// Places whose machine failed, or was given up.
     pub lost: u32,
+    /// When the youngest node was born.
+    pub youngest: Timestamp,
     /// When the youngest node that pods cannot or should not use was born.
     pub youngest_unfit: Option<Timestamp>,
     /// The youngest node that is not leaving is sick. It may be a spare that came before the present reap began.

@@ -78,10 +78,11 @@ pub(crate) struct Underway {
     pub reaps: Vec<reap::Reaping>,
     /// For each group, the reaps that have lowered its size and have yet to restore it.
     pub refills: HashMap<GroupId, u32>,
+    /// The same, with those whose delete is still in doubt.
+    pub dips: HashMap<GroupId, u32>,
     /// For each group, the spares in its size that reaps have yet to use.
     pub renewing: HashMap<GroupId, u32>,
-    /// The spares that reaps have taken for their own, each by its group and the size that it gave that.
-    pub spares: Vec<(GroupId, u32)>,
+    pub spares: Vec<reap::TakenSpare>,
 }
 
 impl Underway {

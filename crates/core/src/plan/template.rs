@@ -56,12 +56,15 @@ pub(super) fn of(
             && (comparable || situation.now.since(host.node.created) >= SETTLED_AGE)
     });
     if let Some(host) = most_typical(good.map(|(host, _)| host)) {
-        let template = from_host(host, cluster, health);
+        let mut template = from_host(host, cluster, health);
         // A taint that was set by hand would otherwise keep an empty group from ever growing again.
         let first_taints = members.get(&host.node.uid).map_or(&[][..], |member| &member.first_taints);
         let is_inborn = |taint: &Taint| {
             expected(group).is_none_or(|before| before.taints.contains(taint)) || first_taints.contains(&taint.key)
         };
+        // One that declares this node faulty says nothing of the next.
+        let is_reaped = |taint: &Taint| situation.settings.reap.taints.iter().any(|rule| rule.matches(taint));
+        template.taints.retain(|taint| is_inborn(taint) || !is_reaped(taint));
         let taints = template.taints.iter().filter(|taint| is_inborn(taint)).cloned().collect();
         let known = definition.or_else(|| group.memory.learned.take()?.declared);
         group.memory.learned = Some(Learned { template: Template { taints, ..template.clone() }, declared: known });

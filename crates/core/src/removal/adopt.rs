@@ -95,7 +95,7 @@ impl Removals {
             None
         };
         let taint = marks::leaving_taint(node).filter(|_| is_doomed || is_leftover);
-        let (mut is_resumable, mut recorded_class) = (false, None);
+        let mut is_resumable = false;
         let mut progress = match found {
             Found::Foreign(_) | Found::Nothing | Found::Noise if cx.settings.mode.is_a_pass() => return None,
             Found::Foreign(what) => return leave_alone(what, cx),
@@ -124,7 +124,7 @@ impl Removals {
             }
             Found::Ours(record) => {
                 let is_ours = marks::leaving_taint(node) == Some(&record.progress.taint);
-                recorded_class = record.progress.cause.class().filter(|_| is_ours);
+                let class = record.progress.cause.class().or(record.progress.recorded_class);
                 let cut_seen = is_sealed(node, &record.progress, cx.now);
                 let call = record.progress.call.map(|call| Call {
                     cut_seen,
@@ -133,6 +133,7 @@ impl Removals {
                 });
                 Progress {
                     cause: Cause::FoundMarked,
+                    recorded_class: class.filter(|_| is_ours),
                     cordoned: false,
                     call,
                     storage_node: None,
@@ -167,9 +168,7 @@ impl Removals {
         if is_doomed {
             progress.phase = Phase::Sending;
         }
-        let mut case = Case::new(progress, Some(node.reference()), is_resumable, cx.now);
-        case.recorded_class = recorded_class;
-        Some(case)
+        Some(Case::new(progress, Some(node.reference()), is_resumable, cx.now))
     }
 
     /// The only Node of a machine that no removal follows, if we may write to it.

@@ -8,7 +8,7 @@ use super::raise::Raising;
 use super::record::{Call, Progress};
 use super::storage::Dealings;
 use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
-use crate::model::{Class, Cluster, Node, NodeRef, Revision, Text, Timestamp};
+use crate::model::{Cluster, Node, NodeRef, NodeUid, Revision, Text, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Errand;
 use crate::plan::{is_ready, node_objection};
@@ -47,8 +47,8 @@ pub(super) struct Case {
     pub phase_since: Timestamp,
     /// An eviction has been sent, so the disruption has begun.
     pub has_evicted: bool,
-    /// What an unvouched record says that it is reaped for. That can only make other reaps wait.
-    pub recorded_class: Option<Class>,
+    /// The Nodes that told of its left-over spare when it took that. A successor does not know them.
+    pub spare_noted_on: Option<Vec<NodeUid>>,
     seen: Option<(Revision, Option<Text>)>,
     record_is_foreign: bool,
     /// The Node at this revision needed no edit for this progress.
@@ -78,7 +78,7 @@ impl Case {
             raising: Raising::default(),
             phase_since: now,
             has_evicted: false,
-            recorded_class: None,
+            spare_noted_on: None,
             seen: None,
             record_is_foreign: false,
             in_step: None,
@@ -167,6 +167,11 @@ impl Case {
         let writer = Some(cx.identity).filter(|_| !self.record_is_foreign);
         // A storage layer takes only a cordon for a drain, and lifts its budgets for nothing else.
         let cordon = cx.settings.drain.cordon || self.progress.storage_node.is_some();
+        // Whoever marks a node that is not cordoned yet cannot be relying on our cordon.
+        if !node.cordoned && !marks::others(node).eq(self.progress.other_marks.iter().cloned()) {
+            self.progress.other_marks = marks::others(node).collect();
+            cx.ledger.touch();
+        }
         let (revision, edit) = (node.revision, marks::shut(node, &self.progress, cordon, writer));
         let in_step = self.edit_node(revision, edit, cx);
         self.in_step = in_step.then(|| (revision, self.progress.clone()));

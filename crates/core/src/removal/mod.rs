@@ -70,7 +70,7 @@ pub(crate) struct Context<'a> {
     /// No other removal of the group has a call unsettled, or marks with the provider.
     pub turn_is_free: bool,
     pub vitals: &'a Vitals,
-    /// A reap that waited has been let through in this round.
+    /// A reap that waited has been let through, or given a spare that was left over, in this round.
     pub has_admitted: bool,
 }
 
@@ -226,6 +226,7 @@ impl Removals {
             serial: cx.fleet.serial_of(&leaver.group, &leaver.machine),
             aftermath: Aftermath::Shrink,
             cause: leaver.cause,
+            recorded_class: None,
             phase,
             started_at: cx.now,
             taint: cx.now.unix_seconds().to_string().into(),

@@ -105,6 +105,8 @@ impl Case {
         } else if spare.timing == Timing::BeforeTheCut {
             spare.size = (target + owed + 1).saturating_sub(count(&cx.underway.uncut));
             spare.lost = group.fill.map_or(0, |fill| fill.lost);
+            let has_surplus = group.current().is_some_and(|it| it.gap(|machine| cx.underway.is_cut(machine)) < 0);
+            spare.born_after = group.fill.filter(|_| has_surplus).map(|fill| fill.youngest);
         }
         spare.raise = Raise::SentFrom(target);
         self.raising.stage = Stage::Entering(cx.ledger.enter(), cx.now + START_GRACE);

@@ -8,7 +8,7 @@ use super::raise::Asked;
 use super::record::Progress;
 use super::renew::{Renewal, without_spare};
 use super::{Context, Removal, Removals, Stage};
-use crate::model::{Aftermath, Class, GroupId, Node, Raise, Spare, Timestamp, Timing, UnusedSpare, marks};
+use crate::model::{Aftermath, Class, GroupId, Node, NodeUid, Raise, Spare, Timestamp, Timing, UnusedSpare, marks};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
 use crate::plan::reap::{Exam, NotedSpare, Reaping, Standing, brake_on, has_unused_spare, lasting_size, noted_spare};
@@ -39,7 +39,10 @@ impl Removals {
             ),
         };
         let progress = Progress { aftermath, spare, ..self.progress(&leaver, phase, cx) };
-        let case = Case::new(progress, leaver.node.clone(), true, cx.now);
+        let mut case = Case::new(progress, leaver.node.clone(), true, cx.now);
+        if let Some(left) = LeftSpare::find(&leaver.group, cx).filter(|_| class != Class::Ghost) {
+            case.take_spare(left, cx.now);
+        }
         cx.out.tell(Notice::RemovalBegan { leaver, phase, resumed: false });
         self.add(case, stage, cx);
     }
@@ -63,26 +66,40 @@ impl Removals {
 fn renewal(class: Class, id: &GroupId, cx: &Context) -> (Aftermath, Option<Spare>) {
     let Some(group) = cx.fleet.groups.get(id) else { return without_spare(cx) };
     let is_at_minimum = lasting_size(group, cx.underway) <= group.spec.min;
-    let nodes = cx.cluster.hosts().map(|(_, host)| &host.node).filter(|node| cx.fleet.group_of(node) == Some(id));
-    let left = nodes.filter_map(|node| noted_spare(node, cx.fleet, cx.underway)).find_map(|noted| match noted {
-        NotedSpare::Free(size) => Some(size),
-        NotedSpare::Doubtful | NotedSpare::Spent => None,
-    });
-    let unused = group.unused_spare.filter(|_| has_unused_spare(group, cx.now, cx.underway));
-    let left = left.or(unused.map(|spare| spare.size));
-    if left.is_none() && !class.is_drained() && (cx.manners.replaces_afresh() || !is_at_minimum) {
+    if !class.is_drained() && (cx.manners.replaces_afresh() || !is_at_minimum) {
         return without_spare(cx);
     }
-    let owed = Spare::owed(Timing::BeforeTheCut);
-    let spare = left.map_or(owed, |size| Spare { raise: Raise::GrantedAt(cx.now), size, is_left_over: true, ..owed });
-    (Aftermath::Shrink, Some(spare))
+    (Aftermath::Shrink, Some(Spare::owed(Timing::BeforeTheCut)))
+}
+
+/// The machine that was added for a reap which was undone.
+pub(super) struct LeftSpare {
+    /// The group's size with it.
+    size: u32,
+    noted_on: Vec<NodeUid>,
+}
+
+impl LeftSpare {
+    /// Of several, the last to be added. The size that its cut leaves still shows the others.
+    pub fn find(id: &GroupId, cx: &Context) -> Option<Self> {
+        let group = cx.fleet.groups.get(id)?;
+        let free = |node: &Node| match noted_spare(node, cx.fleet, cx.underway)? {
+            NotedSpare::Free(size) if cx.fleet.group_of(node) == Some(id) => Some((size, node.uid.clone())),
+            _ => None,
+        };
+        let notes: Vec<_> = cx.cluster.hosts().filter_map(|(_, host)| free(&host.node)).collect();
+        let unused = group.unused_spare.filter(|_| has_unused_spare(group, cx.now, cx.underway));
+        let size = notes.iter().map(|(size, _)| *size).max().or(unused.map(|spare| spare.size))?;
+        Some(Self { size, noted_on: notes.into_iter().filter(|note| note.0 == size).map(|(_, uid)| uid).collect() })
+    }
 }
 
 impl Removal {
     /// The reap as the kill limit sees it.
     pub(super) fn reaping(&self, lingers: bool) -> Option<Reaping> {
         let Self { case, stage } = self;
-        let class = case.progress.cause.class().or(case.recorded_class).filter(|class| *class != Class::Ghost)?;
+        let class =
+            case.progress.cause.class().or(case.progress.recorded_class).filter(|class| *class != Class::Ghost)?;
         let standing = match (stage, case.progress.phase, lingers) {
             (Stage::Restoring(_), ..) => return None,
             (Stage::Renewing(renewal), ..) => renewal.standing(),
@@ -97,6 +114,14 @@ impl Removal {
 }
 
 impl Case {
+    /// Uses the machine in place of a raise of its own.
+    pub fn take_spare(&mut self, LeftSpare { size, noted_on }: LeftSpare, now: Timestamp) {
+        let spare =
+            Spare { raise: Raise::GrantedAt(now), size, is_left_over: true, ..Spare::owed(Timing::BeforeTheCut) };
+        (self.progress.aftermath, self.progress.spare) = (Aftermath::Shrink, Some(spare));
+        (self.spare_noted_on, self.raising) = (Some(noted_on), Default::default());
+    }
+
     /// Why the machine is no longer to be reaped.
     pub fn reap_objection(&self, class: Class, cx: &Context) -> Option<Undone> {
         let exam = cx.exam();
@@ -188,7 +213,9 @@ impl Case {
 
     /// The annotations that outlast a reap which is undone: a spare that the next one can use, and a failed drain.
     pub fn parting_notes(&self, why: &Undone, now: Timestamp) -> Vec<(&'static str, String)> {
-        let spare = self.raised_spare().map(|spare| (marks::SPARE, spare.size.to_string()));
+        // A cut that fell on something else has used the spare up all the same.
+        let is_spent = self.progress.call.is_some_and(|call| call.was_accepted);
+        let spare = self.raised_spare().filter(|_| !is_spent).map(|spare| (marks::SPARE, spare.size.to_string()));
         let has_failed = self.progress.cause.class().is_some_and(Class::is_drained) && why.is_failure();
         spare.into_iter().chain(has_failed.then(|| (marks::UNREAPABLE, now.to_rfc3339()))).collect()
     }

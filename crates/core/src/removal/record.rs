@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use crate::model::stored::{Illegible, print};
 use crate::model::{
-    Aftermath, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, Spare, StorageRef, Text,
-    Timestamp, stored,
+    Aftermath, Class, GroupId, InstanceId, MachineId, NodeRef, NodeUid, OwnerId, RemovalId, Serial, Spare, StorageRef,
+    Text, Timestamp, stored,
 };
 use crate::reason::{Cause, Phase};
 use crate::view::Reason;
@@ -31,13 +31,16 @@ pub(crate) struct Progress {
     #[serde(default, skip_serializing_if = "Aftermath::shrinks")]
     pub aftermath: Aftermath,
     pub cause: Cause,
+    /// What it was reaped for, if it has since been found by its record alone. That can only make other reaps wait.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded_class: Option<Class>,
     pub phase: Phase,
     pub started_at: Timestamp,
     /// The value of our leaving taint. Other autoscalers use the same key, so the value tells ours from theirs.
     pub taint: Text,
     /// The cordon is ours.
     pub cordoned: bool,
-    /// The taints and drainers' annotations that others had set before we began.
+    /// The taints and drainers' annotations that others had set before our cordon.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub other_marks: Vec<Text>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -7,7 +7,7 @@ use super::case::Case;
 use super::drain::API_PATIENCE;
 use super::muster::Muster;
 use super::raise::Asked;
-use super::reap::PASS_PATIENCE;
+use super::reap::{LeftSpare, PASS_PATIENCE};
 use super::{Context, Next, Stage, prepare};
 use crate::model::{Aftermath, Class, Fill, Group, Raise, Spare, Timestamp, Timing};
 use crate::notice::Notice;
@@ -68,6 +68,16 @@ impl Renewal {
         }
         let Some(admitted_at) = self.admitted_at else { return Ok(self.seek_admission(case, cx)) };
         let is_first = case.progress.spare.is_some_and(|spare| spare.timing == Timing::BeforeTheCut);
+        // Another reap may have been undone since this one began.
+        if case.progress.spare.is_some_and(|spare| spare.raise == Raise::Owed)
+            && let Some(left) = LeftSpare::find(&case.progress.group, cx)
+        {
+            if !std::mem::replace(&mut cx.has_admitted, true) {
+                case.take_spare(left, cx.now);
+                cx.ledger.touch();
+            }
+            return Ok(Next::Go(Stage::Renewing(self.clone())));
+        }
         if is_first && !(case.has_been_shut(cx) && self.spare_is_usable(admitted_at, case, cx)?) {
             let is_parked = cx.settings.mode.is_a_pass() && cx.out.reached(admitted_at + PASS_PATIENCE);
             return Ok(if is_parked {
@@ -156,6 +166,7 @@ impl Renewal {
         let has_failed = group.memory.backoff.as_ref().is_some_and(|backoff| backoff.failed_at >= at);
         let is_usable = fill.is_some_and(|fill| {
             fill.lost <= spare.lost
+                && spare.born_after.is_none_or(|born| fill.youngest > born)
                 && !fill.newest_is_sick
                 && !fill.youngest_sick.is_some_and(may_be_the_spare)
                 && fill.youngest_unfit <= Some(case.progress.started_at)

@@ -22,6 +22,8 @@ const PATIENCE: Duration = Duration::from_secs(300);
 /// After this many deletes in a row have changed nothing, the nodes that wait for their turn go back into service.
 const MAX_FAILURES: u32 = 2;
 const LONG_WAIT: Duration = Duration::from_secs(15);
+/// The pause between looks for a machine that was just asked for.
+const LAUNCH_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Turn {
@@ -109,6 +111,14 @@ impl Queue {
         }
         let Some(reading) = group.reading_to_write_from(as_of, cx.now, true) else { return Next::Stay };
         let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.is_cut(machine)));
+        let read_at = reading.as_of;
+        // A controller that has yet to act on a raise would see no change, and neither launch nor pick a machine.
+        let has_just_grown = group.memory.grew_at.is_some_and(|at| read_at < at + cx.settings.settling_window);
+        if gap > 0 && has_just_grown && !cx.manners.leaves_no_marks && case.progress.aftermath.shrinks() {
+            *as_of = cx.now + LAUNCH_PAUSE;
+            group.reading_as_of(*as_of);
+            return Next::Stay;
+        }
         // With no states, a surplus may be this very machine's delete, and a repeat may cut again.
         if gap < 0 && !group.memory.lists_states {
             return self.give_way(Keep::GroupUnsettled.to_string(), cx);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::record::Progress;
 use super::{Removal, Removals, Stage, vigil};
 use crate::model::Timestamp;
+use crate::plan::reap::TakenSpare;
 use crate::plan::{Disruption, Underway};
 use crate::reason::Phase;
 
@@ -29,7 +30,11 @@ impl Removals {
             // One with no Node could not pass the note on if it were undone, so the note must stay where it is.
             let spare =
                 case.raised_spare().filter(|it| it.is_left_over && *phase != Phase::Restoring && case.node.is_some());
-            underway.spares.extend(spare.map(|spare| (group.clone(), spare.size)));
+            let taken = |size| TakenSpare { group: group.clone(), size, noted_on: case.spare_noted_on.clone() };
+            underway.spares.extend(spare.map(|spare| taken(spare.size)));
+            if case.owes_refill() {
+                *underway.dips.entry(group.clone()).or_default() += 1;
+            }
             if case.owes_refill() && *phase >= Phase::Terminating && *phase != Phase::Restoring {
                 *underway.refills.entry(group.clone()).or_default() += 1;
             }
@@ -47,6 +52,8 @@ impl Removals {
                 }
                 Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
                 Phase::Preparing | Phase::Draining | Phase::Sending if !case.will_cut() => {}
+                // It is being settled again for want of a ledger, and its cut is in the size already.
+                Phase::Sending if case.progress.call.is_some_and(|call| call.was_accepted) => {}
                 Phase::Preparing | Phase::Draining | Phase::Sending => {
                     *underway.uncut.entry(group.clone()).or_default() += 1;
                     let has_spare = case.progress.spare.is_some_and(|spare| spare.granted_at().is_some());

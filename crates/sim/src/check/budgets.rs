@@ -123,9 +123,10 @@ impl Checker {
             let cause = serde_json::from_value(record_field(&entry.node, "cause")?.into()).ok()?;
             (is_inherited && is_unclaimed && is_out).then_some((entry.machine, cause))
         });
+        let clock = self.clock(world, process);
         let holds_a_place = |(key, _): &(MachineKey, Cause)| {
             let lingers =
-                self.attempt(*key).is_some_and(|it| it.is_stuck || world.now.since(it.waiting_since) > SLOW_DELETE);
+                self.attempt(*key).is_some_and(|it| it.is_stuck || clock.since(it.waiting_since) > SLOW_DELETE);
             let is_local = world.machines[*key].group == world.machines[asking].group;
             *key != asking && world.machines[*key].life != Life::Gone && (is_local || !lingers)
         };

@@ -33,7 +33,7 @@ pub struct Attempt {
     /// An eviction or a delete has been asked for.
     pub has_harmed: bool,
     pub has_moved_pods: bool,
-    /// When it began or, later, when its delete was last sent.
+    /// When it began or, later, when its delete was last sent, by the clock of the process that did so.
     pub waiting_since: Timestamp,
     pub is_stuck: bool,
 }
@@ -94,7 +94,8 @@ impl Checker {
         let by_node = leaver.node.as_ref().and_then(|node| world.store.find_node(node)).map(|entry| entry.machine);
         let Some(machine) = by_node.or_else(|| world.machine_with(&leaver.machine)) else { return };
         let (cause, class) = (leaver.cause, leaver.cause.class());
-        let fresh = Attempt { began_at: world.now, waiting_since: world.now, class, ..Attempt::default() };
+        let fresh =
+            Attempt { began_at: world.now, waiting_since: self.clock(world, process), class, ..Attempt::default() };
         if resumed {
             self.story(machine).attempt.get_or_insert(fresh);
         } else {

@@ -39,7 +39,10 @@ impl Checker {
                 story.was_tied = is_watched && world.node_of(*machine).is_some_and(|entry| is_settled(&entry.node));
                 story.last_seen = world.now;
             }
-            Fact::NodeDeleted(machine) => self.story(*machine).last_seen = world.now,
+            Fact::NodeDeleted(machine) => {
+                self.story(*machine).last_seen = world.now;
+                self.note_lost_node(world, *machine);
+            }
             Fact::Joined(machine) => self.story(*machine).node = NodeStory::default(),
             Fact::PodsListed { node, origin } => {
                 if let Some(entry) = world.store.nodes.get(node) {

@@ -35,9 +35,14 @@ impl Checker {
 
     fn is_provable_ghost(&self, world: &World, entry: &NodeEntry, excused: &[bool]) -> bool {
         let (cloud, machine) = (&world.scenario.cloud, &world.machines[entry.machine]);
+        // A listing that leaves out a Ready node may be short, and so proves nothing.
+        let is_left_out = |other: &NodeEntry| {
+            let its = &world.machines[other.machine];
+            its.group == machine.group && its.life == Life::Gone && other.node.conditions.ready
+        };
         let is_provable = cloud.reads_existence
             || cloud.removal == Removal::MarkThenDecrement
-            || (!cloud.lists_all && world.surplus(machine.group) >= 0);
+            || (!cloud.lists_all && world.surplus(machine.group) >= 0 && !world.store.nodes.values().any(is_left_out));
         world.scenario.settings.reap.ghost
             && !entry.node.conditions.ready
             && !is_spared(world, entry, Class::Ghost)

@@ -67,7 +67,9 @@ impl Checker {
     pub(super) fn judge_choice(&mut self, world: &World, process: usize, machine: MachineKey, class: Class) {
         let (reap, name) = (&world.scenario.settings.reap, &world.machines[machine].name);
         if class == Class::Unjoined {
-            let is_overdue = reap.unjoined && world.now.since(world.machines[machine].launched) >= reap.unjoined_age;
+            // The daemon times the wait itself. A single pass has only its clock and the time of the launch.
+            let now = if world.scenario.pass_interval.is_some() { self.clock(world, process) } else { world.now };
+            let is_overdue = reap.unjoined && now.since(world.machines[machine].launched) >= reap.unjoined_age;
             return self.require(world, Reaping, is_overdue, || format!("{name} was reaped with time left to join"));
         }
         let Some(entry) = world.node_of(machine) else { return };
@@ -99,12 +101,12 @@ impl Checker {
         }
     }
 
-    pub(super) fn judge_reap_eviction(&mut self, world: &World, machine: MachineKey, class: Class) {
+    pub(super) fn judge_reap_eviction(&mut self, world: &World, process: usize, machine: MachineKey, class: Class) {
         let name = &world.machines[machine].name;
         self.require(world, Reaping, class.is_drained(), || format!("a pod was evicted from {name}, which is dead"));
         let attempt = self.story(machine).attempt.as_mut();
         if attempt.is_some_and(|attempt| !std::mem::replace(&mut attempt.has_moved_pods, true)) {
-            self.judge_replacement(world, machine);
+            self.judge_replacement(world, process, machine);
         }
     }
 

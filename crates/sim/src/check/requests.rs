@@ -64,7 +64,7 @@ impl Checker {
         self.require(world, G8, !protected, || format!("{name} is protected, but was evicted"));
         self.judge_harm(world, process, host.machine);
         if let Some(class) = self.class(world, process, host.machine) {
-            self.judge_reap_eviction(world, host.machine, class);
+            self.judge_reap_eviction(world, process, host.machine, class);
         }
 
         let story = self.story(host.machine).node.clone();
@@ -103,7 +103,8 @@ impl Checker {
             return;
         }
         self.judge_harm(world, process, key);
-        self.story(key).attempt.iter_mut().for_each(|attempt| attempt.waiting_since = world.now);
+        let clock = self.clock(world, process);
+        self.story(key).attempt.iter_mut().for_each(|attempt| attempt.waiting_since = clock);
         let class = self.class(world, process, key);
         if let Some(class) = class {
             self.judge_reap_delete(world, process, key, class);

@@ -142,6 +142,13 @@ impl Checker {
         self.judge_balance(world, group);
     }
 
+    /// A spare's note is lost with the Node of a machine that lives on, so its next reap may raise again.
+    pub(super) fn note_lost_node(&mut self, world: &World, machine: MachineKey) {
+        let Some(size) = self.sizes.get_mut(&world.machines[machine].group) else { return };
+        let lives_on = world.machines[machine].life == Life::Running;
+        size.repeats += i64::from(lives_on && size.balance > 0 && size.holders.contains_key(&machine));
+    }
+
     fn judge_balance(&mut self, world: &World, group: usize) {
         let size = self.size(group);
         let holds = size.balance <= size.holders.len() as i64 + size.repeats;
@@ -150,7 +157,7 @@ impl Checker {
     }
 
     /// Judges the first eviction from a node that works.
-    pub(super) fn judge_replacement(&mut self, world: &World, machine: MachineKey) {
+    pub(super) fn judge_replacement(&mut self, world: &World, process: usize, machine: MachineKey) {
         let (group, name) = (world.machines[machine].group, &world.machines[machine].name);
         let Some(began_at) = self.attempt(machine).map(|attempt| attempt.began_at) else { return };
         let size = self.size(group);
@@ -168,9 +175,12 @@ impl Checker {
             (size.raised_at < began_at || size.raise_is_shared) && lately(size.full_at),
             world.groups[group].meddled_at,
         );
+        let is_all_overdue =
+            world.scenario.pass_interval.is_some() && self.clock(world, process) >= world.now + patience;
         let holds = has_come
             || had_no_room
             || self.waive(has_old_spare, "an undone reap's spare was too old to be told from other nodes")
+            || self.waive(is_all_overdue, "by a single pass's clock, every new machine was overdue")
             || self.waive(is_disturbed.is_some_and(lately), "someone else changed a group while its spare was coming");
         self.require(world, Reaping, holds, || format!("{name} was drained before a replacement was usable"));
     }

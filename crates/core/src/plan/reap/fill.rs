@@ -1,7 +1,7 @@
 //! How far each group's size is filled with nodes that serve, and whether it holds a spare that no reap has used.
 
 use super::Exam;
-use crate::model::{Class, Cluster, Fill, Fleet, Group, GroupId, MachineId, MachineState, Node, marks};
+use crate::model::{Class, Cluster, Fill, Fleet, Group, GroupId, MachineId, MachineState, Node, NodeUid, marks};
 use crate::plan::census::{Census, GroupCensus, NodeState};
 use crate::plan::{Headroom, Situation, Underway};
 
@@ -31,7 +31,9 @@ fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, under
             || group.memory.absentees.get(machine).is_some_and(|absentee| absentee.given_up)
             || reading.hindsight.launched.get(machine).is_some_and(|at| exam.now.since(*at) > patience)
     };
-    let gap = reading.gap(|machine| underway.is_cut(machine)) + i64::from(group.size()) - i64::from(reading.target);
+    // Machines that die while they are listed as running do not fill a place that was asked for since.
+    let gap =
+        reading.gap(|machine| underway.is_cut(machine)).max(0) + i64::from(group.size()) - i64::from(reading.target);
     let gap = u32::try_from(gap).unwrap_or(0);
     let lost =
         group.memory.unfilled.iter().filter(|batch| batch.given_up).map(|batch| batch.count).sum::<u32>().min(gap);
@@ -44,6 +46,7 @@ fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, under
     let mut newest = None;
     for (node, state) in entry.nodes.iter().filter_map(|(slot, state)| Some((&cluster.host(*slot)?.node, state))) {
         fill.arriving += u32::from(exam.is_booting(node));
+        fill.youngest = fill.youngest.max(node.created);
         fill.has_left_spare |= matches!(noted_spare(node, exam.fleet, underway), Some(NotedSpare::Free(_)));
         let is_sick = exam.is_unhealthy(node) || exam.fits(Class::Tainted, node);
         if *state != NodeState::Leaving && !node.has_taint(marks::LEAVING_TAINT) {
@@ -75,17 +78,31 @@ impl Exam<'_> {
 pub(crate) enum NotedSpare {
     /// The group still has this size with it.
     Free(u32),
-    /// A removal under way will take it, unless that is undone.
+    /// A removal under way will take it unless that is undone, or has yet to restore the size.
     Doubtful,
     Spent,
+}
+
+/// The spare of an undone reap, which another has taken for its own.
+#[derive(Clone, Debug)]
+pub(crate) struct TakenSpare {
+    pub group: GroupId,
+    /// The group's size with it.
+    pub size: u32,
+    /// The Nodes that told of it, if they are known. A later note of the same size tells of another spare.
+    pub noted_on: Option<Vec<NodeUid>>,
 }
 
 pub(crate) fn noted_spare(node: &Node, fleet: &Fleet, underway: &Underway) -> Option<NotedSpare> {
     let size = node.annotations.get(marks::SPARE)?.parse().unwrap_or(u32::MAX);
     let group = fleet.groups.get(fleet.group_of(node)?).filter(|group| group.current().is_some())?;
     // Once the group has grown, its size no longer shows that a reap has used the spare.
-    let is_taken = underway.spares.iter().any(|(id, taken)| *id == group.spec.id && *taken == size);
-    Some(if is_taken || group.settled_size() < size || size <= group.spec.min {
+    let is_taken = underway.spares.iter().any(|taken| {
+        let is_this_note = taken.noted_on.as_ref().is_none_or(|nodes| nodes.contains(&node.uid));
+        taken.group == group.spec.id && taken.size == size && is_this_note
+    });
+    let owed = underway.dips.get(&group.spec.id).copied().unwrap_or(0);
+    Some(if is_taken || group.settled_size() + owed < size || size <= group.spec.min {
         NotedSpare::Spent
     } else if lasting_size(group, underway) < size {
         NotedSpare::Doubtful
