@@ -5,6 +5,7 @@ mod chart;
 mod daemon;
 mod engine;
 mod figures;
+mod moves;
 mod objects;
 mod offline;
 mod stencil;
@@ -48,6 +49,15 @@ struct Options {
     /// The folder of a cgroup with a CPU limit, into which `throttled` moves the daemon
     #[arg(long)]
     cgroup: Option<PathBuf>,
+    /// For `optimum`, the program `highs`
+    #[arg(long)]
+    solver: Option<PathBuf>,
+    /// For `trace`, the CSV files of its pods and of the nodes that give the groups
+    #[arg(long, num_args = 2, value_names = ["PODS", "NODES"])]
+    trace: Vec<PathBuf>,
+    /// The seed of `trace`, and the first of those of `optimum`
+    #[arg(long, default_value_t = 0)]
+    first_seed: u64,
     /// Adds the samples to those in this JSON file. With --repeats=0, only prints them
     #[arg(long)]
     samples: Option<PathBuf>,
@@ -64,6 +74,12 @@ enum Part {
     Judge,
     /// Engine: one event and a full plan, at a tenth of the size and at the whole
     Growth,
+    /// Engine: one search for moves, in a cluster that is loosely packed and in one that is tight
+    Moves,
+    /// Simulator: where moves leave 50 small clusters, against the optimum by --solver
+    Optimum,
+    /// Simulator: the pods of --trace, with moves and without
+    Trace,
     /// Files: `plan --from` on kubectl's JSON, on a snapshot and on kubectl's YAML [default: 1000 nodes]
     Offline,
     /// Stand-in server: memory through the first sync, a relist and a backlog
@@ -102,6 +118,9 @@ pub struct Setup {
     window: Duration,
     patience: Duration,
     cgroup: Option<PathBuf>,
+    solver: Option<PathBuf>,
+    trace: Vec<PathBuf>,
+    first_seed: u64,
 }
 
 impl Part {
@@ -110,7 +129,11 @@ impl Part {
     }
 
     fn usual_nodes(self) -> u32 {
-        if self.needs_control_plane() || matches!(self, Self::Offline) { 1000 } else { 5000 }
+        match self {
+            Self::Optimum | Self::Trace => 30,
+            _ if self.needs_control_plane() || matches!(self, Self::Offline) => 1000,
+            _ => 5000,
+        }
     }
 
     async fn run(self, setup: &Setup, figures: &mut Figures) -> Result<()> {
@@ -118,6 +141,9 @@ impl Part {
             Self::Plan => engine::plan(setup.nodes, figures),
             Self::Judge => engine::judge(setup.nodes, figures),
             Self::Growth => engine::growth(setup.nodes, figures),
+            Self::Moves => engine::moves(setup.nodes, figures),
+            Self::Optimum => moves::optimum(setup, figures),
+            Self::Trace => moves::trace(setup, figures),
             Self::Offline => offline::plan(setup, figures),
             Self::Memory => daemon::memory(setup, figures).await,
             Self::Turnover => daemon::turnover(setup, figures).await,
@@ -142,7 +168,12 @@ async fn main() -> Result<()> {
     if options.parts.is_empty() {
         let is_wanted = |part: &&Part| part.needs_control_plane() != options.peer.is_empty();
         options.parts = Part::value_variants().iter().filter(is_wanted).copied().collect();
-        options.parts.retain(|part| options.cgroup.is_some() || !matches!(part, Part::Throttled));
+        options.parts.retain(|part| match part {
+            Part::Throttled => options.cgroup.is_some(),
+            Part::Optimum => options.solver.is_some(),
+            Part::Trace => !options.trace.is_empty(),
+            _ => true,
+        });
     }
     let cap = Some(u64::from(options.memory_cap) << 30);
     setrlimit(Resource::Data, Rlimit { current: cap, maximum: cap }).context("cannot set --memory-cap")?;
@@ -157,6 +188,9 @@ async fn main() -> Result<()> {
             window: Duration::from_secs(options.window),
             patience: Duration::from_secs(options.patience),
             cgroup: options.cgroup.clone(),
+            solver: options.solver.clone(),
+            trace: options.trace.clone(),
+            first_seed: options.first_seed,
         };
         for repeat in 1..=options.repeats {
             eprintln!("{name}, {nodes} nodes: run {repeat} of {}", options.repeats);

@@ -1,6 +1,8 @@
 //! The file that `--config` names. The simulator's scenarios are read the same way, and have the same `budgets`.
 
 mod budgets;
+pub mod prices;
+pub mod table;
 pub mod text;
 pub mod yaml;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{GroupId, NodeName, Resources, Text, Timestamp};
+use crate::model::{GroupId, NodeName, Price, Resources, Text, Timestamp};
 use crate::notice::Leaver;
 use crate::reason::{Brake, Keep, Phase, Skip, Stuck, Tally};
 
@@ -83,6 +83,8 @@ pub struct GroupStatus {
     pub backoff: Option<BackoffStatus>,
     /// Its nodes that are not needed.
     pub unneeded: u32,
+    /// What one of its machines costs an hour, if that is known and anything goes by it.
+    pub price: Option<Price>,
     /// What its template says of GPUs.
     pub gpu: Option<Gpu>,
 }
@@ -135,6 +137,10 @@ pub struct Status {
     pub in_cooldown: bool,
     /// Why each node of our groups stays.
     pub kept: BTreeMap<NodeName, Keep>,
+    /// The nodes that some move would replace.
+    pub movable_nodes: u32,
+    /// The nodes that the present round of the search for moves has yet to look at.
+    pub nodes_to_search: u32,
     /// The nodes and machines that fit a class of the reaper and stay, each with the reason.
     pub spared: Vec<(Leaver, Keep)>,
     /// What has stopped reaping, and where.

@@ -32,6 +32,8 @@ impl Scenario {
             settings: settings(&mut dice),
             cloud: cloud(&mut dice),
             workloads: workloads(&mut dice, &groups),
+            scheduler: Default::default(),
+            is_traced: false,
             storage: None,
             groups,
             timeline: Vec::new(),

@@ -65,8 +65,14 @@ pub struct Summary {
     pub pods_pending: usize,
     pub median_wait_millis: u64,
     pub p95_wait_millis: u64,
+    pub p99_wait_millis: u64,
     pub longest_wait_millis: u64,
     pub node_hours: f64,
+    /// From each machine's launch until it is gone, if the groups have prices.
+    pub cost: Option<f64>,
+    pub final_hourly_cost: Option<f64>,
+    pub moves_made: u64,
+    pub moves_called_off: u64,
     pub starting_nodes: usize,
     pub peak_nodes: usize,
     pub final_nodes: usize,
@@ -88,6 +94,8 @@ pub struct Coverage {
     pub transitions: BTreeMap<String, u64>,
     /// Each class that was reaped, and each brake and kind of budget that held a removal back.
     pub reaping: BTreeMap<String, u64>,
+    /// Each shape of move that was made, and each way in which one failed.
+    pub moves: BTreeMap<String, u64>,
     /// Each reason for which the checker waived a rule.
     pub waivers: BTreeMap<&'static str, u64>,
 }
@@ -101,6 +109,7 @@ impl Coverage {
         merge(&mut self.faults, other.faults);
         merge(&mut self.transitions, other.transitions);
         merge(&mut self.reaping, other.reaping);
+        merge(&mut self.moves, other.moves);
         merge(&mut self.waivers, other.waivers);
     }
 }

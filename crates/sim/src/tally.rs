@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ebbtide_core::model::{Span, marks};
+use ebbtide_core::model::{Span, Swap, marks};
 use ebbtide_core::notice::{Notice, Subject};
 use ebbtide_core::protocol::Request;
 use ebbtide_core::reason::{BudgetHold, Keep};
@@ -11,7 +11,7 @@ use ebbtide_core::reason::{BudgetHold, Keep};
 use crate::check::{Checker, has_record};
 use crate::report::{Coverage, Summary};
 use crate::scenario::{Action, Call, Expectation, Measure, Name};
-use crate::world::{Fact, Life, MachineKey, World};
+use crate::world::{Fact, Life, Machine, MachineKey, World};
 
 /// What a counted event was about.
 #[derive(Clone, Copy)]
@@ -28,11 +28,32 @@ pub struct Tally {
     events: Vec<(Measure, About)>,
     notices: Vec<String>,
     waits: Vec<Duration>,
-    /// The running time of machines that are gone.
-    machine_time: Duration,
+    /// For each pod of a trace, all the time that it and its successors have waited.
+    traced_waits: BTreeMap<(usize, u32), Duration>,
+    /// For each group, the running time of its machines that are gone.
+    machine_time: BTreeMap<usize, Duration>,
+    moves: BTreeMap<String, u64>,
     peak_nodes: usize,
     transitions: BTreeMap<String, u64>,
     reaping: BTreeMap<String, u64>,
+}
+
+fn shape_of(swap: &Swap) -> String {
+    let amount = |count: u32| ["none", "one"].get(count as usize).unwrap_or(&"several");
+    let (old, new) = (amount(swap.leavers.len() as u32), amount(swap.purchases.values().sum()));
+    if swap.is_return { "back to a higher priority".into() } else { format!("{old} to {new}") }
+}
+
+fn running_time(world: &World, machine: &Machine) -> Duration {
+    world.now.since(machine.launched.max(world.scenario.start))
+}
+
+/// What so many hours of each group's machines cost, if every group that is ours and was used has a price.
+fn cost(world: &World, hours: impl Iterator<Item = (usize, f64)>) -> Option<f64> {
+    let ours = hours.map(|(group, hours)| (&world.scenario.groups[group], hours)).filter(|(group, _)| group.managed);
+    let sum: Option<f64> = ours.map(|(group, hours)| Some(f64::from(group.price?.0) * hours)).sum();
+    let has_prices = world.scenario.groups.iter().any(|group| group.price.is_some());
+    sum.filter(|_| has_prices).map(|sum| (sum * 1e6).round() / 1e6 + 0.0)
 }
 
 impl Tally {
@@ -41,10 +62,15 @@ impl Tally {
             Fact::Launched(machine) => self.events.push((Measure::Launches, About::Machine(*machine))),
             Fact::Vanished(machine) => {
                 self.events.push((Measure::Destroyed, About::Machine(*machine)));
-                self.machine_time += world.now.since(world.machines[*machine].launched.max(world.scenario.start));
+                let machine = &world.machines[*machine];
+                *self.machine_time.entry(machine.group).or_default() += running_time(world, machine);
             }
             Fact::Evicted { workload } => self.events.push((Measure::Evictions, About::Workload(*workload))),
-            Fact::Bound { waited } => self.waits.push(*waited),
+            // Or each eviction would add a short wait, and make the percentiles look better.
+            Fact::Waited { tenant, time, .. } if world.scenario.is_traced => {
+                *self.traced_waits.entry(*tenant).or_default() += *time
+            }
+            Fact::Waited { time, is_bound: true, .. } => self.waits.push(*time),
             Fact::Joined(_) => self.peak_nodes = self.peak_nodes.max(world.store.nodes.len()),
             Fact::Edited { before, after, machine } if has_record(before) && !has_record(after) => {
                 self.events.push((Measure::Restores, About::Machine(*machine)));
@@ -59,6 +85,10 @@ impl Tally {
 
     fn reaped(&mut self, case: &str) {
         *self.reaping.entry(case.into()).or_default() += 1;
+    }
+
+    fn moved(&mut self, case: String) {
+        *self.moves.entry(case).or_default() += 1;
     }
 
     pub fn landed(&mut self, world: &World, request: &Request) {
@@ -84,6 +114,10 @@ impl Tally {
                 self.reaped(if matches!(hold, BudgetHold::Closed(_)) { "closed window" } else { "spent budget" });
             }
             Notice::Restored { .. } => self.transition("restoring", "restored"),
+            Notice::MoveEnded(swap) => self.moved(format!("made: {}", shape_of(swap))),
+            Notice::MoveCalledOff { why, .. } => self.moved(format!("called off: {}", <&str>::from(why))),
+            Notice::MoveStranded { .. } => self.moved("a moved pod found no room".into()),
+            Notice::MovesRest => self.moved("moves rested".into()),
             _ => {}
         }
         if !world.scenario.expect.is_empty() {
@@ -136,6 +170,7 @@ impl Tally {
     }
 
     pub fn summary(&mut self, world: &World, checker: &Checker) -> Summary {
+        self.waits.extend(std::mem::take(&mut self.traced_waits).into_values());
         self.waits.sort_unstable();
         let wait = |percent: usize| {
             let rank = (self.waits.len() * percent).div_ceil(100).saturating_sub(1);
@@ -143,8 +178,10 @@ impl Tally {
         };
         let count = |wanted| self.events.iter().filter(|(measure, _)| *measure == wanted).count();
         let running = world.machines.iter().filter(|machine| machine.life != Life::Gone);
-        let machine_time = self.machine_time
-            + running.map(|machine| world.now.since(machine.launched.max(world.scenario.start))).sum();
+        let times = running.clone().map(|machine| (machine.group, running_time(world, machine)));
+        let times = times.chain(self.machine_time.iter().map(|(group, time)| (*group, *time)));
+        let machine_time: Duration = times.clone().map(|(_, time)| time).sum();
+        let moves = |start: &str| self.moves.iter().filter(|(case, _)| case.starts_with(start)).map(|it| it.1).sum();
         let starting_nodes = world.scenario.groups.iter().map(|group| group.nodes as usize).sum();
         Summary {
             duration_millis: world.elapsed().as_millis() as u64,
@@ -152,6 +189,11 @@ impl Tally {
             pods_pending: world.store.pods.values().filter(|entry| entry.is_pending()).count(),
             median_wait_millis: wait(50),
             p95_wait_millis: wait(95),
+            p99_wait_millis: wait(99),
+            cost: cost(world, times.map(|(group, time)| (group, time.as_secs_f64() / 3600.0))),
+            final_hourly_cost: cost(world, running.map(|machine| (machine.group, 1.0))),
+            moves_made: moves("made"),
+            moves_called_off: moves("called off"),
             longest_wait_millis: wait(100),
             node_hours: (machine_time.as_secs_f64() / 36.0).round() / 100.0,
             starting_nodes,
@@ -178,6 +220,7 @@ impl Tally {
                 .collect(),
             transitions: self.transitions.clone(),
             reaping: self.reaping.clone(),
+            moves: self.moves.clone(),
             waivers: checker.waivers.clone(),
         }
     }

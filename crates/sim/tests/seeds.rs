@@ -73,3 +73,21 @@ fn watching_a_run_does_not_change_it() {
         assert_eq!(summary(Detail::Silent), summary(Detail::Calls));
     }
 }
+
+#[test]
+fn with_consolidation_seeds_pass_and_reach_every_kind_of_move() {
+    let mut coverage = Coverage::default();
+    for seed in 0..500 {
+        let report = play(Scenario::random_with_moves(seed), seed, Detail::Silent);
+        assert_eq!(
+            report.outcome,
+            Outcome::Passed,
+            "replay with: ebbtide simulate --random --consolidate --seed {seed}"
+        );
+        coverage.add(report.coverage);
+    }
+    let cases =
+        "one to none, one to one, one to several, several to one, higher priority, notDelivered, needed, removalUndone";
+    let missed: Vec<_> = cases.split(", ").filter(|case| !coverage.moves.keys().any(|it| it.ends_with(case))).collect();
+    assert!(missed.is_empty(), "these cases of moves were never reached: {missed:?}");
+}

@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use ebbtide_core::model::{Change, Kind};
 use ebbtide_core::reason::Keep;
+use ebbtide_core::settings::Settings;
 
 use self::world::World;
 use crate::figures::{Figures, Sample, median};
@@ -17,6 +18,7 @@ use crate::usage::time_on_cpu;
 
 /// What each of a node's 30 pods asks of its 16 cores.
 const FULL_MILLIS: u32 = 510;
+const LOOSE_MILLIS: u32 = 300;
 const THIN_MILLIS: u32 = 160;
 /// More than a processor caches.
 const CACHE_BYTES: usize = 512 << 20;
@@ -45,6 +47,26 @@ pub fn judge(nodes: usize, figures: &mut Figures) -> Result<()> {
     ensure!(unneeded + needed == nodes, "the pods of only {} nodes were tried elsewhere", unneeded + needed);
     figures.add("Judging again at the next scan, s of CPU", world.run_for(SCAN)?);
     figures.add("Nodes found unneeded", unneeded);
+    Ok(())
+}
+
+/// Every node is too well used for scale-down. Tight, only some memory can be saved; loose, any node could be emptied.
+pub fn moves(nodes: usize, figures: &mut Figures) -> Result<()> {
+    for (name, cpu_millis) in [("Loose", LOOSE_MILLIS), ("Tight", FULL_MILLIS)] {
+        let mut settings = Settings::default();
+        (settings.moves.enabled, settings.group_defaults.unneeded_time) = (true, Duration::from_secs(86_400));
+        let mut world = World::with(settings, nodes, 40, cpu_millis)?;
+        let (mut scans, mut longest) = (0, 0.0);
+        while scans == 0 || world.engine.status().nodes_to_search > 0 {
+            (scans, longest) = (scans + 1, world.run_for(if scans == 0 { MOMENT } else { SCAN })?.max(longest));
+        }
+        figures
+            .add(&format!("{name}: a whole search with the scans that it is a part of, s of CPU"), world.cpu_seconds);
+        figures.add(&format!("{name}: scans"), scans);
+        figures.add(&format!("{name}: the longest of them, s of CPU"), longest);
+        figures
+            .add(&format!("{name}: nodes that some move would replace"), world.engine.status().movable_nodes as usize);
+    }
     Ok(())
 }
 

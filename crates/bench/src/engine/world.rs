@@ -30,6 +30,8 @@ pub struct World {
     pub now: Timestamp,
     pub bought: usize,
     pub pods_not_helped: usize,
+    /// What all steps together have taken.
+    pub cpu_seconds: f64,
     pools: BTreeMap<GroupId, Pool>,
     stencils: Stencils,
     machine_ids: MachineIds,
@@ -38,13 +40,18 @@ pub struct World {
 impl World {
     /// A synced cluster whose pods each ask for so much CPU. The engine has not taken a step yet.
     pub fn new(nodes: usize, groups: usize, cpu_millis: u32) -> Result<Self> {
+        Self::with(Settings::default(), nodes, groups, cpu_millis)
+    }
+
+    pub fn with(settings: Settings, nodes: usize, groups: usize, cpu_millis: u32) -> Result<Self> {
         let identity = Identity { owner: "kube-system/bench".into(), instance: "bench".into() };
         let manners = Manners { lists_states: true, ..Manners::default() };
         let mut world = Self {
-            engine: Engine::new(Settings::default(), manners, identity, 0, START),
+            engine: Engine::new(settings, manners, identity, 0, START),
             now: START,
             bought: 0,
             pods_not_helped: 0,
+            cpu_seconds: 0.0,
             pools: BTreeMap::new(),
             stencils: Stencils::default(),
             machine_ids: Arc::new(|id| Some(id.into())),
@@ -105,7 +112,7 @@ impl World {
         let (end, mut longest) = (self.now + period, 0.0);
         loop {
             let (seconds, Output { effects, notices, wake_at, .. }) = time_on_cpu(|| self.engine.step(self.now))?;
-            longest = seconds.max(longest);
+            (longest, self.cpu_seconds) = (seconds.max(longest), self.cpu_seconds + seconds);
             self.pods_not_helped += notices.iter().filter(|it| matches!(it, Notice::PodCannotBeHelped { .. })).count();
             if effects.is_empty() && self.now == end {
                 ensure!(self.engine.status().unreadable_objects == 0, "an object cannot be decoded");

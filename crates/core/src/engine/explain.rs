@@ -40,6 +40,10 @@ impl Engine {
             machine: host.and_then(|host| host.node.machine.clone()),
             blockers: keeps.iter().flatten().filter_map(|keep| Some(self.dated(keep, host?))).collect(),
             departure: departure.map(|leaver| self.departure(leaver)),
+            its_move: self
+                .move_views(&underway)
+                .into_iter()
+                .find(|it| it.nodes.contains(name) || it.newcomers.contains(name)),
             removal,
             instruction: instruction.map(|it| self.instruction_view(it, &underway)),
             history,

@@ -9,8 +9,8 @@ use crate::plan::{self, Order, Situation, Underway, is_movable, is_ready};
 use crate::reason::{BudgetHold, Keep, Skip};
 use crate::status::GroupStatus;
 use crate::view::{
-    Amount, Chronicle, Departure, GroupView, InstructionView, Load, NodeStanding, NodeView, Overview, Progress, Reason,
-    Resize,
+    Amount, Chronicle, Departure, GroupView, InstructionView, Load, MoveView, NodeStanding, NodeView, Overview,
+    Progress, Reason, Resize,
 };
 
 const RECENT_HAPPENINGS: usize = 200;
@@ -35,6 +35,7 @@ impl Engine {
             removals: self.removals.views(),
             resizes: self.outlook.orders.iter().map(resize).collect(),
             departures: self.leavers(&underway).map(|leaver| self.departure(leaver)).collect(),
+            moves: self.move_views(&underway),
             waiting,
             instructions: self.instructions().map(|it| self.instruction_view(it, &underway)).collect(),
             comparison: self.status.comparison,
@@ -103,6 +104,7 @@ impl Engine {
             unready: counts.unready + counts.suspended + counts.long_unregistered,
             leaving: counts.leaving,
             unneeded: status.unneeded,
+            hourly_price: status.price,
             pause: group.memory.pause,
             halted_by: group.memory.halt.as_ref().map(|halt| halt.removal.clone()),
             troubles: troubles.into_iter().flatten().collect(),
@@ -159,6 +161,7 @@ impl Engine {
                 self.group_of(host).and_then(|group| plan::cooldown_end(group, &self.fleet, &self.settings))
             }
             Keep::RecentlyRestored => hold(),
+            Keep::MovesRest => self.outlook.moves_rest_until,
             Keep::Cancelled(until) => Some(*until),
             Keep::Budget(_, BudgetHold::Closed(opening)) => opening.map(|opening| opening.at),
             _ => None,
@@ -187,6 +190,24 @@ impl Engine {
             evictions: host.iter().flat_map(|host| &host.pods).filter(|pod| is_movable(pod)).count() as u32,
             delay: waits.and_then(|host| Some(self.dated(self.status.kept.get(&host.node.name)?, host))),
         }
+    }
+
+    pub(super) fn move_views(&self, underway: &Underway) -> Vec<MoveView> {
+        let situation = Situation { now: self.out.now, settings: &self.settings, underway };
+        let begun = self.fleet.moves.underway.iter().map(|it| MoveView {
+            phase: Some(it.phase),
+            newcomers: it.newcomers.iter().map(|newcomer| newcomer.node.name.clone()).collect(),
+            ..MoveView::from(&it.swap)
+        });
+        let planned = self.prospects.shortlist.iter().filter_map(|swap| {
+            let (_, host) = self.cluster.find(&swap.leavers.first()?.node)?;
+            let delay = self.move_delay(swap, situation).map(|keep| match keep {
+                Keep::Waiting { left, .. } => Reason::of(&keep).until(Some(self.out.now + left)),
+                _ => self.dated(&keep, host),
+            });
+            Some(MoveView { delay, ..MoveView::from(swap) })
+        });
+        begun.chain(planned).collect()
     }
 
     pub(super) fn instructions(&self) -> impl DoubleEndedIterator<Item = &Instruction> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Identity;
-use crate::model::{Fleet, GroupId, GroupMemory, InstanceId, Moment, OwnerId, ResizeStage, Timestamp};
+use crate::model::{Backoff, Fleet, GroupId, GroupMemory, InstanceId, Moment, Moves, OwnerId, ResizeStage, Timestamp};
 use crate::removal::record::{self, Entry, Illegible, SHELF_LIFE, VERSION};
 use crate::settings::Settings;
 use crate::view::LedgerView;
@@ -23,6 +23,8 @@ pub(super) struct Memory {
     saved_at: Timestamp,
     pub removals: Vec<Entry>,
     groups: BTreeMap<GroupId, GroupMemory>,
+    #[serde(default, skip_serializing_if = "Moves::are_unused")]
+    moves: Moves,
 }
 
 /// Why a predecessor's ledger is not taken over.
@@ -41,7 +43,7 @@ impl Memory {
             memory.resize.take_if(|resize| matches!(resize.stage, ResizeStage::Queued(_)));
         }
         let Identity { owner, instance: holder } = identity.clone();
-        Self { version: VERSION, owner, holder, saved_at: now, removals, groups }
+        Self { version: VERSION, owner, holder, saved_at: now, removals, groups, moves: fleet.moves.clone() }
     }
 
     /// A predecessor's ledger with only the holder changed. It keeps its age, which is what says how far it is believed.
@@ -53,7 +55,8 @@ impl Memory {
     pub fn without_clocks(mut self) -> Self {
         self.saved_at = Timestamp::default();
         for memory in self.groups.values_mut() {
-            if memory.idle.is_empty() && memory.absentees.is_empty() && memory.unfilled.is_empty() {
+            let has_timers = !memory.idle.is_empty() || !memory.movable.is_empty();
+            if !has_timers && memory.absentees.is_empty() && memory.unfilled.is_empty() {
                 memory.watched = Default::default();
             }
         }
@@ -64,7 +67,7 @@ impl Memory {
     pub fn print(mut self) -> String {
         let sacrifices: [fn(&mut GroupMemory); 4] = [
             |memory| memory.absentees.retain(|_, absentee| absentee.given_up),
-            |memory| memory.idle.clear(),
+            |memory| (memory.idle, memory.movable) = Default::default(),
             |memory| memory.roll.clear(),
             |memory| (memory.learned, memory.departed, memory.absentees) = Default::default(),
         ];
@@ -89,6 +92,7 @@ impl Memory {
             return if is_stale { Ok(None) } else { Err(Unusable::NotOurs(format!("belongs to {}", memory.owner))) };
         }
         if is_stale {
+            memory.moves.underway.clear();
             memory.removals.iter_mut().for_each(|entry| entry.vouched = false);
             for group in memory.groups.values_mut() {
                 *group = GroupMemory {
@@ -110,14 +114,20 @@ impl Memory {
         let lead = self.saved_at.since(now);
         let ours =
             |theirs: Timestamp| Timestamp(theirs.0.saturating_sub(lead.as_millis().try_into().unwrap_or(i64::MAX)));
+        let shift = |pause: &mut Backoff| (pause.failed_at, pause.until) = (ours(pause.failed_at), ours(pause.until));
+        let moves = &mut fleet.moves;
+        moves.clone_from(&self.moves);
+        moves.rests.values_mut().for_each(shift);
+        let times = moves.underway.iter_mut().map(|it| &mut it.since).chain(moves.on_probation.values_mut());
+        times.chain([&mut moves.streak.since]).for_each(|at| *at = ours(*at));
         for (id, stored) in &self.groups {
             let group = fleet.groups.entry(id.clone()).or_default();
             group.spec.id = id.clone();
             let mut memory = stored.clone();
             memory.lists_states |= group.memory.lists_states;
-            for pause in memory.backoff.iter_mut().chain(&mut memory.give_back_pause).chain(memory.holds.values_mut()) {
-                (pause.failed_at, pause.until) = (ours(pause.failed_at), ours(pause.until));
-            }
+            let pauses = [&mut memory.backoff, &mut memory.give_back_pause, &mut memory.move_rest];
+            pauses.into_iter().flatten().chain(memory.holds.values_mut()).for_each(shift);
+            memory.bought_at = memory.bought_at.map(ours);
             (memory.grew_at, memory.shrank_at) = (memory.grew_at.map(ours), memory.shrank_at.map(ours));
             for reap in &mut memory.reaps {
                 (reap.began_at, reap.killed_at) = (ours(reap.began_at), ours(reap.killed_at));

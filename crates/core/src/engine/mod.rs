@@ -3,12 +3,14 @@
 mod agenda;
 mod candidates;
 mod compare;
+mod consolidate;
 mod explain;
 mod flaps;
 mod ghosts;
 mod inspect;
 mod leftovers;
 mod memory;
+mod moves;
 mod obey;
 mod outlook;
 mod reader;
@@ -30,6 +32,7 @@ use crate::ledger::Ledger;
 use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Outbox;
+use crate::plan::moves::Prospects;
 use crate::plan::{Hints, Rechecks, Situation, is_stranded};
 use crate::protocol::{Effect, NodeUpdate, Reply, StorageReply, Ticket};
 use crate::removal::{Context, Removals};
@@ -88,6 +91,7 @@ pub struct Engine {
     comparison: compare::Comparison,
     hints: Hints,
     rechecks: Rechecks,
+    prospects: Prospects,
     agenda: Agenda,
     out: Outbox,
     status: Status,
@@ -126,6 +130,7 @@ impl Engine {
             comparison: Default::default(),
             hints: Hints::default(),
             rechecks: Rechecks::default(),
+            prospects: Prospects::default(),
             agenda: Agenda::default(),
             out: Outbox::new(settings.mode.is_dry()),
             status: Status::default(),

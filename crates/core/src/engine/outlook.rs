@@ -19,6 +19,7 @@ pub(super) struct Outlook {
     pub orders: Vec<Order>,
     /// The reaps that it has not begun, and then the other removals.
     pub due: Vec<Leaver>,
+    pub moves_rest_until: Option<Timestamp>,
 }
 
 impl Outlook {

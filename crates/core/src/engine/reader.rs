@@ -9,7 +9,7 @@ use crate::model::{Fleet, GroupId, GroupList, Manners, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::{Errand, Outbox};
 use crate::protocol::CloudRequest;
-use crate::settings::{Expander, Settings};
+use crate::settings::Settings;
 
 /// Templates, options and prices are read once in this many scans.
 const SCANS_PER_DETAILS: u32 = 6;
@@ -134,7 +134,7 @@ impl Reader {
             }
             // The pause is looked at in passing, so that details never cause a wake-up of their own.
             if (is_new || self.round.only.is_none()) && reads.details.is_due(out) {
-                let with_price = settings.grow.expanders.contains(&Expander::Price);
+                let with_price = settings.wants_prices();
                 let request =
                     CloudRequest::DescribeGroup { group: id.clone(), defaults: settings.group_defaults, with_price };
                 reads.details.send(out, request);

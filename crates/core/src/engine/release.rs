@@ -19,7 +19,9 @@ pub(super) struct Release {
 
 impl Engine {
     pub(super) fn release(&mut self) {
-        self.fleet.groups.values_mut().for_each(|group| group.memory.idle.clear());
+        self.fleet.groups.values_mut().for_each(|group| (group.memory.idle, group.memory.movable) = Default::default());
+        // A node that a move has bought is one like any other to whatever comes after us.
+        self.fleet.moves = Default::default();
         self.erase_spent_spares();
         let is_moving = self.removals.statuses().iter().any(|removal| removal.stuck.is_none());
         let still_since = (!is_moving).then(|| self.release.still_since.unwrap_or(self.out.now));

@@ -67,9 +67,17 @@ impl Resizer {
         }
     }
 
+    pub fn has_just_ordered(&self, now: Timestamp) -> bool {
+        self.work.values().any(|work| work.ordered_at == now)
+    }
+
     /// Takes back the orders that wait behind a delete, so that the plan about to be made decides them afresh.
     pub fn withdraw_blocked(&mut self, fleet: &mut Fleet, removals: &Removals) {
-        self.work.retain(|id, _| {
+        // A move's order is made only once.
+        self.work.retain(|id, work| {
+            if work.cause == Some(GrowCause::Move) {
+                return true;
+            }
             let is_blocked =
                 |resize: &mut Resize| matches!(resize.stage, ResizeStage::Queued(_)) && removals.hold_size_of(id);
             fleet.groups.get_mut(id).is_some_and(|group| group.memory.resize.take_if(is_blocked).is_none())
@@ -85,7 +93,7 @@ impl Resizer {
             let outcome = work.advance(&mut resize, group, means);
             group.memory.resize = outcome.is_none().then(|| resize.clone());
             if let Some(outcome) = outcome {
-                conclude(outcome, &resize, group, means);
+                conclude(outcome, &resize, work.cause, group, means);
                 self.work.remove(id);
                 ended = true;
             }
@@ -194,7 +202,8 @@ impl Work {
     }
 }
 
-fn conclude(outcome: Outcome, resize: &Resize, group: &mut Group, Means { settings, ledger, out, .. }: &mut Means) {
+fn conclude(outcome: Outcome, resize: &Resize, cause: Option<GrowCause>, group: &mut Group, means: &mut Means) {
+    let Means { settings, ledger, out, .. } = means;
     let (now, change, grows) = (out.now, group.change(resize.from, resize.to), resize.to > resize.from);
     ledger.touch();
     match outcome {
@@ -207,7 +216,8 @@ fn conclude(outcome: Outcome, resize: &Resize, group: &mut Group, Means { settin
             };
             group.expect_size(size.unwrap_or(resize.to), now + settings.settling_window);
             if grows {
-                group.memory.grew_at = Some(now);
+                let memory = &mut group.memory;
+                *if cause == Some(GrowCause::Move) { &mut memory.bought_at } else { &mut memory.grew_at } = Some(now);
                 out.tell(Notice::Grew(change));
             } else {
                 group.memory.give_back_pause = None;

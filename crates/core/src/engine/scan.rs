@@ -53,10 +53,12 @@ impl Engine {
             self.status.ruled_out.clear();
             self.outlook.orders.clear();
         }
+        self.follow_moves(&census, &promised);
         if scope == Scope::Everything {
             if census.healthy {
                 self.shrink(&census, &promised, meter);
                 meter(Stage::Other);
+                self.consolidate(&census, &promised);
             }
             self.count_pods();
         }
@@ -75,6 +77,11 @@ impl Engine {
         let mut rewound = (self.settings.mode == Mode::Advisory).then(|| self.rng.clone());
         let rng = rewound.as_mut().unwrap_or(&mut self.rng);
         let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, rng, situation, meter);
+        // A pod that no group can help may have waited since before any move.
+        let moved_since = self.fleet.moves.underway.iter().map(|it| it.since).min().unwrap_or(now);
+        let unhelped = growth.unhelped.iter().flat_map(|it| &it.pods).filter(|pod| pod.created >= moved_since);
+        let stranded = growth.orders.iter().flat_map(|(_, pods)| pods).chain(unhelped);
+        self.out.notices.extend(self.fleet.moves.blame(stranded.filter(|pod| pod.node().is_none()), now));
         self.outlook.unhelped = growth.unhelped;
         if let Some(limit) = self.settings.limits.max_nodes.filter(|_| growth.ruled_out.contains_key(&Skip::NodeLimit))
         {
@@ -224,6 +231,7 @@ impl Engine {
                 until: backoff.until,
             }),
             unneeded: group.memory.idle.len() as u32,
+            price: entry.price.and_then(Result::ok).filter(|_| census.prices_are_money),
             gpu: entry.template.as_ref().and_then(|template| plan::gpu_of(template, self.fleet.gpu_label.as_ref())),
         });
         let statuses: Vec<_> = statuses.collect();
@@ -240,6 +248,8 @@ impl Engine {
             status.capacity.subtract(&host.node.capacity);
         }
         status.in_cooldown = groups().any(|(group, _)| plan::in_cooldown(group, &self.fleet, situation));
+        status.movable_nodes = groups().map(|(group, _)| group.memory.movable.len() as u32).sum();
+        status.nodes_to_search = self.prospects.nodes_left();
         status.scanned_at = Some(now);
     }
 }

@@ -36,6 +36,17 @@ impl<I: Iterator<Item = Slot>> Search<I> {
     /// Puts the pod on the first host that takes it.
     pub fn place(&mut self, world: &mut WhatIf, pod: &Arc<Pod>) -> Option<Slot> {
         let slot = self.find(world)?;
+        self.seat(world, pod, slot);
+        Some(slot)
+    }
+
+    /// Whether this host would take the next pod.
+    pub fn takes(&self, cluster: &Cluster, slot: Slot) -> bool {
+        cluster.host(slot).is_some_and(|host| host.is_open() && self.probe.check_in(cluster, Some(slot), host).is_ok())
+    }
+
+    /// Puts the pod on a host that takes it.
+    pub fn seat(&mut self, world: &mut WhatIf, pod: &Arc<Pod>, slot: Slot) {
         let bindings = self.probe.volumes.as_ref().ok().zip(world.host(slot));
         let bindings = bindings.and_then(|(claims, host)| claims.bind(world, &host.node).ok());
         bindings.into_iter().flatten().for_each(|(volume, claim)| world.promise(volume, claim));
@@ -46,7 +57,6 @@ impl<I: Iterator<Item = Slot>> Search<I> {
         if let Some(misfit) = self.probe.volumes.as_ref().ok().and_then(|claims| claims.after_first_pod()) {
             self.probe.volumes = Err(misfit);
         }
-        Some(slot)
     }
 
     fn find(&mut self, cluster: &Cluster) -> Option<Slot> {

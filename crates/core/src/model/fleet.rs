@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use super::{
-    Absence, Group, GroupId, GroupReading, MachineId, MachineState, Node, NodeUid, Reading, Serial, Text, Timestamp,
-    Wishes,
+    Absence, Group, GroupId, GroupReading, MachineId, MachineState, Moves, Node, NodeUid, Reading, Serial, Text,
+    Timestamp, Wishes,
 };
 
 /// A Node that a group has listed at some time.
@@ -35,6 +35,7 @@ pub(crate) struct Fleet {
     pub members: HashMap<NodeUid, Member>,
     pub gpu_label: Option<Text>,
     pub wishes: Wishes,
+    pub moves: Moves,
     listed_by: HashMap<MachineId, Vec<GroupId>>,
     /// The group whose reading tells that a machine is no more.
     mourned_by: HashMap<MachineId, GroupId>,

@@ -68,6 +68,9 @@ pub(crate) struct GroupMemory {
     /// The provider refused to take back capacity that never came.
     pub give_back_pause: Option<Backoff>,
     pub grew_at: Option<Timestamp>,
+    /// When it last grew for a move, which holds no removal back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bought_at: Option<Timestamp>,
     pub shrank_at: Option<Timestamp>,
     /// We took it below its minimum to be rid of a machine that never joined.
     pub owes_refill: bool,
@@ -78,6 +81,12 @@ pub(crate) struct GroupMemory {
     pub absentees: BTreeMap<MachineId, Absentee>,
     /// Since when each unneeded node has been so.
     pub idle: BTreeMap<NodeUid, Watched>,
+    /// Since when some move would have replaced each node.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub movable: BTreeMap<NodeUid, Watched>,
+    /// It failed to deliver for a move.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub move_rest: Option<Backoff>,
     /// Machines that are left alone after a removal was undone.
     pub holds: BTreeMap<MachineId, Backoff>,
     /// Deletes that reads showed not to have landed, and when. They are watched in case they land late.
@@ -250,6 +259,11 @@ impl Group {
     /// The size that plans count on: growth that is ordered counts from that moment.
     pub fn size(&self) -> u32 {
         self.settled_size().max(self.memory.resize.as_ref().map_or(0, |resize| resize.to))
+    }
+
+    /// When its size was last raised, for whatever cause.
+    pub fn raised_at(&self) -> Option<Timestamp> {
+        self.memory.grew_at.max(self.memory.bought_at)
     }
 
     pub fn change(&self, from: u32, to: u32) -> SizeChange {

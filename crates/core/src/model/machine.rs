@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AttachLimits, GroupId, HostPort, Labels, MachineId, RemovalId, Resources, Serial, Taint, Text, Timestamp};
+use super::{
+    AttachLimits, GroupId, HostPort, Labels, MachineId, Price, RemovalId, Resources, Serial, Taint, Text, Timestamp,
+};
 
 /// A node group and its bounds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -165,6 +167,10 @@ pub struct GroupDetails {
     pub options: Option<GroupOptions>,
     /// The price of one machine for an hour, if it was asked for and is known.
     pub hourly_price: Option<f64>,
+    /// The same, as a tag or annotation on the group states it.
+    pub declared_price: Option<Price>,
+    /// It mixes machine types or buys spot capacity.
+    pub is_mixed: bool,
 }
 
 /// What a provider promises about its own behaviour. The default promises nothing.

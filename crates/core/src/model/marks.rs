@@ -24,6 +24,8 @@ pub const KARPENTER_LABEL: &str = "karpenter.sh/registered";
 pub const REGION_LABEL: &str = "topology.kubernetes.io/region";
 /// Node label that names its zone.
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+/// A node's kind of machine.
+pub const INSTANCE_TYPE_LABEL: &str = "node.kubernetes.io/instance-type";
 /// Node annotation: `true` keeps the node.
 pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 /// Node label under which Claudie puts a delete off for as long as it stands, with the size already lowered.

@@ -46,6 +46,11 @@ impl Rooms {
         self.by_block[block] = self.by_slot[block * BLOCK..][..BLOCK].iter().copied().fold(CLOSED, Room::most);
     }
 
+    /// Passes over the host from now on, unless it is refreshed.
+    pub fn close(&mut self, slot: Slot) {
+        self.by_slot[slot.0] = CLOSED;
+    }
+
     /// The open hosts that have enough of those three, once round from `first`.
     pub fn enough_for(&self, request: &Resources, first: Option<Slot>) -> impl Iterator<Item = Slot> + use<'_> {
         let (request, first, count) = (Room::of(request), first.map_or(0, |slot| slot.0), self.by_slot.len());

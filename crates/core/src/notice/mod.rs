@@ -8,9 +8,11 @@ use std::time::Duration;
 
 pub use self::traits::Subject;
 use crate::model::{
-    GroupId, Halt, Kind, MachineId, NodeName, NodeRef, ObjectKey, Pause, PodRef, SizeChange, Text, Unmodelled,
+    GroupId, Halt, Kind, MachineId, NodeName, NodeRef, ObjectKey, Pause, PodRef, SizeChange, Swap, Text, Unmodelled,
 };
-use crate::reason::{Brake, Cause, Finding, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone};
+use crate::reason::{
+    Brake, CalledOff, Cause, Finding, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone, Unpriced,
+};
 
 /// The machine that a removal is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -120,6 +122,22 @@ pub enum Notice {
     WouldRemove(Leaver),
     /// A run that was not dry would change a size. With no cause, it gives back capacity that never came.
     WouldResize { change: SizeChange, cause: Option<GrowCause> },
+    /// A run that was not dry would make this move.
+    WouldMove(Swap),
+    /// A move has begun.
+    MoveBegan(Swap),
+    /// Its nodes are drained, and their deletes are sent.
+    MoveEnded(Swap),
+    /// It is called off.
+    MoveCalledOff { swap: Swap, why: CalledOff },
+    /// A pod of a workload that was just moved found no room, so that workload is not moved for this long.
+    MoveStranded { pod: PodRef, pause: Duration },
+    /// Moves have had too many setbacks. Repeated while they rest.
+    MovesRest,
+    /// A group takes no part in moves. Repeated while that lasts.
+    GroupUnpriced { group: GroupId, why: Unpriced },
+    /// The least saving is an amount of money, and no group has a price.
+    SavingNeedsPrices,
     /// A dry run has held its advice against what the autoscaler in charge did.
     Compared(Finding),
     /// A person has paused a group, or resumed it (`None`).

@@ -84,6 +84,14 @@ impl Notice {
             Self::WouldReap(_) => ("would_reap", None, false),
             Self::WouldRemove(_) => ("would_remove", None, false),
             Self::WouldResize { .. } => ("would_resize", None, false),
+            Self::WouldMove(_) => ("would_move", None, false),
+            Self::MoveBegan(_) => ("move_began", Some("Consolidating"), false),
+            Self::MoveEnded(_) => ("move_ended", Some("Consolidated"), false),
+            Self::MoveCalledOff { .. } => ("move_called_off", Some("ConsolidationUndone"), true),
+            Self::MoveStranded { .. } => ("move_stranded", Some("ConsolidationLeftNoRoom"), true),
+            Self::MovesRest => ("moves_rest", Some("ConsolidationRests"), true),
+            Self::GroupUnpriced { .. } => ("group_unpriced", Some("GroupHasNoPrice"), true),
+            Self::SavingNeedsPrices => ("saving_needs_prices", Some("GroupHasNoPrice"), true),
             Self::Compared(finding) => (if finding.agrees() { "agreed" } else { "differed" }, None, false),
             Self::Paused { pause: Some(_), .. } => ("paused", Some("Paused"), false),
             Self::Paused { pause: None, .. } => ("resumed", Some("Resumed"), false),
@@ -131,6 +139,7 @@ impl Notice {
             | Self::PodCannotBeHelped { pod, .. }
             | Self::PodUnmodelled { pod, .. }
             | Self::Evicted { pod, .. }
+            | Self::MoveStranded { pod, .. }
             | Self::EvictionFailed { pod, .. } => Subject::Pod(pod),
             Self::VolumeStillAttached { node, .. }
             | Self::CordonLeft(node)
@@ -154,6 +163,12 @@ impl Notice {
             | Self::RemovalStuck { leaver, .. } => {
                 leaver.node.as_ref().map_or(Subject::Group(&leaver.group), Subject::Node)
             }
+            Self::WouldMove(swap)
+            | Self::MoveBegan(swap)
+            | Self::MoveEnded(swap)
+            | Self::MoveCalledOff { swap, .. } => {
+                swap.leavers.first().map_or(Subject::Cluster, |leaver| Subject::Node(&leaver.node))
+            }
             Self::Growing { change, .. }
             | Self::WouldResize { change, .. }
             | Self::Grew(change)
@@ -167,6 +182,7 @@ impl Notice {
             | Self::MoreMachinesFailed { group, .. }
             | Self::RemovalsResumed(group)
             | Self::Paused { group, .. }
+            | Self::GroupUnpriced { group, .. }
             | Self::RemovalsWait { group, .. }
             | Self::StaleMarkCleared { group, .. }
             | Self::RepairWaits { group, .. }
@@ -185,6 +201,8 @@ impl Notice {
             | Self::ClusterUnhealthy { .. }
             | Self::NodeLimitReached(_)
             | Self::NotReleased(_)
+            | Self::MovesRest
+            | Self::SavingNeedsPrices
             | Self::Compared(_)
             | Self::BadInstruction { .. }
             | Self::BrakeOn(_)

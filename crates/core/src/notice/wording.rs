@@ -126,6 +126,29 @@ impl fmt::Display for Notice {
                     write!(f, "would lower group {group} from {from} to {to}, giving back capacity that never came")
                 }
             },
+            Self::WouldMove(swap) => write!(f, "would {swap}, which {}", swap.bill),
+            Self::MoveBegan(swap) => write!(f, "beginning a move to {swap}, which {}", swap.bill),
+            Self::MoveEnded(swap) => write!(f, "made the move to {swap}, which {}", swap.bill),
+            Self::MoveCalledOff { swap, why } => write!(f, "called off the move to {swap}: {why}"),
+            Self::MoveStranded { pod, pause } => write!(
+                f,
+                "pod {} found no room just after a move, so its workload is not moved for {}",
+                pod.key,
+                Span(*pause)
+            ),
+            Self::MovesRest => write!(
+                f,
+                "moves have too often failed to save what they promised, and rest until the demand changes or a day \
+                 has passed"
+            ),
+            Self::GroupUnpriced { group, why } => {
+                write!(f, "group {group} is left out of moves, since {why}; price it in --price-file, or on the group")
+            }
+            Self::SavingNeedsPrices => write!(
+                f,
+                "no move is made, since --consolidate-min-saving is an amount and no group has a price; give \
+                 --price-file, or a percentage"
+            ),
             Self::Compared(finding) => finding.fmt(f),
             Self::Paused { group, pause } => match pause {
                 Some(Pause::Everything) => write!(f, "group {group} is paused: it neither grows nor shrinks"),

@@ -26,7 +26,7 @@ struct Share {
     lingering: u32,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Account {
     budget: NodeBudget,
     bar: Option<BudgetHold>,
@@ -35,7 +35,7 @@ struct Account {
 }
 
 /// The budgets at one moment. A plan asks it before each removal, and tells it of each that it begins.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Allowance(Vec<Account>);
 
 impl Allowance {
@@ -50,6 +50,17 @@ impl Allowance {
         // A bar outlasts the removals under way, so it is the more useful answer.
         let barred = accounts().find_map(|account| Some(keep(account, account.bar?)));
         barred.or_else(|| accounts().find_map(|account| Some(keep(account, account.shortage(group)?))))
+    }
+
+    /// As if every window were open and nothing were under way, for a look at what could be done in time.
+    pub fn in_time(mut self) -> Self {
+        for account in &mut self.0 {
+            account.bar.take_if(|bar| matches!(bar, BudgetHold::Closed(_)));
+            for share in account.groups.values_mut().chain([&mut account.total]) {
+                (share.moving, share.lingering) = (0, 0);
+            }
+        }
+        self
     }
 
     pub fn take(&mut self, group: &GroupId, cause: Cause) {

@@ -8,9 +8,10 @@ use hashbrown::HashSet;
 use super::utilization::gpu_resource;
 use super::{Situation, template};
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, Member, Node, NodeName, Resources, Slot, Start, Taint, TaintEffect, Template,
-    Text, Timestamp, marks,
+    Cluster, Fleet, Group, GroupId, Host, Member, Node, NodeName, Price, Resources, Slot, Start, Taint, TaintEffect,
+    Template, Text, Timestamp, marks,
 };
+use crate::reason::Unpriced;
 use crate::settings::{HealthSettings, Settings};
 use crate::status::NodeCounts;
 
@@ -36,6 +37,8 @@ pub(crate) struct GroupCensus {
     pub healthy: bool,
     /// A node that has just stopped counting as arriving without ever having been usable.
     pub failed_start: Option<NodeName>,
+    /// `None` if nothing goes by prices.
+    pub price: Option<Result<Price, Unpriced>>,
 }
 
 /// The cluster's nodes at one moment. Its slots are good until the next watch event.
@@ -46,6 +49,8 @@ pub(crate) struct Census {
     /// The capacity of every Node but virtual ones.
     pub capacity: Resources,
     pub healthy: bool,
+    /// Otherwise the groups have notional costs.
+    pub prices_are_money: bool,
 }
 
 impl Census {
@@ -100,6 +105,9 @@ impl Census {
             let counts = NodeCounts { unready: entry.counts.unready - ghosts.count() as u32, ..entry.counts };
             entry.healthy = is_healthy(&counts, health);
             entry.template = group.and_then(|group| template::of(group, entry, &fleet.members, cluster, situation));
+        }
+        if situation.settings.wants_prices() {
+            census.price(cluster, fleet, &situation.settings.prices);
         }
         census
     }

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::Situation;
 use crate::fit::Search;
-use crate::model::{Cluster, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf, marks};
+use crate::model::{Cluster, OwnerKind, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf, marks};
 use crate::settings::GrowSettings;
 
 /// Pods with the same labels, needs, claims and priority. It is never empty when it is made.
@@ -88,6 +88,11 @@ pub(crate) fn counts_from(pod: &Pod, settings: &GrowSettings) -> Option<Timestam
 
 pub(crate) fn is_movable(pod: &Pod) -> bool {
     pod.policy.role == Role::Workload && !pod.policy.serves_storage && !pod.is_terminating()
+}
+
+/// A StatefulSet makes the successor only once its pod has gone, so nothing else stands for that pod while it stops.
+pub(crate) fn returns(pod: &Pod) -> bool {
+    pod.policy.owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::StatefulSet)
 }
 
 /// Hides the nodes that are leaving, and returns the pods that were on them.

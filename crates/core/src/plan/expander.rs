@@ -5,13 +5,12 @@ use rand_chacha::ChaCha8Rng;
 
 use super::estimate::Estimate;
 use super::offer::{Market, Offer};
+use super::prices::GIB_PER_CORE;
 use super::ranking::Ranking;
 use crate::model::Cluster;
 use crate::notice::Notice;
 use crate::settings::Expander;
 
-/// The price of a core over that of a GiB of memory on the large clouds, used to weigh the work that a node does.
-const GIB_PER_CORE: f64 = 7.5;
 /// Scores closer than this are a tie.
 const TOLERANCE: f64 = 1e-9;
 
@@ -65,7 +64,7 @@ impl<'a> Chooser<'a> {
             Expander::LeastNodes => Some(nodes),
             Expander::Price => {
                 let cores = estimate.cpu_millis / 1000.0 + estimate.memory_bytes / f64::from(1 << 30) / GIB_PER_CORE;
-                let price = offer.group.details.as_ref()?.hourly_price.filter(|price| price.is_finite())?;
+                let price = f64::from(offer.census.price?.ok()?);
                 Some(price * nodes / cores.max(0.001 * estimate.pods as f64))
             }
             Expander::Priority => self.ranking.as_ref()?.of(*at).map(|priority| -(priority as f64)),

@@ -67,7 +67,8 @@ pub(crate) fn grow(
     let mut opened_first = Vec::new();
     for repacks_left in (0..=MAX_REPACKS).rev() {
         let mut world = WhatIf::new(cluster);
-        let displaced = hide_leaving(&mut world, situation).into_iter().filter(|pod| is_movable(pod));
+        let displaced = hide_leaving(&mut world, situation).into_iter();
+        let displaced = displaced.filter(|pod| is_movable(pod) && !situation.underway.awaits_its_wave(pod));
         let mut classes = classes(displaced.chain(ripe.iter().cloned()));
         if classes.is_empty() {
             break;

@@ -11,9 +11,11 @@ mod grow;
 mod hints;
 mod identity;
 mod mover;
+pub(crate) mod moves;
 mod obstacles;
 mod offer;
 mod packer;
+mod prices;
 mod ranking;
 pub(crate) mod reap;
 mod repair;
@@ -26,13 +28,14 @@ mod utilization;
 use hashbrown::{HashMap, HashSet};
 
 pub(crate) use allowance::{Allowance, Disruption, closed_window, unknown_groups};
-pub(crate) use census::{Census, is_ready};
-pub(crate) use demand::{counts_from, is_movable, is_stranded};
+pub(crate) use census::{Census, NodeState, is_ready};
+pub(crate) use demand::{counts_from, is_movable, is_stranded, returns};
 pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
 pub(crate) use grow::{Promises, Unhelped, grow};
 pub(crate) use hints::Hints;
 pub(crate) use identity::{Strangers, machine_objection, node_objection};
 pub(crate) use mover::{has_successor, recheck, room_for};
+pub(crate) use moves::unused_newcomer;
 pub(crate) use obstacles::obstacles;
 pub(crate) use offer::Headroom;
 pub(crate) use repair::{back_off, repair};
@@ -41,7 +44,7 @@ pub(crate) use shrink::{Rechecks, shrink};
 pub(crate) use storage::Guard;
 pub(crate) use utilization::{gpu_of, percent_in_use};
 
-use crate::model::{Group, GroupId, MachineId, NodeName, NodeRef, SizeChange, Timestamp};
+use crate::model::{Group, GroupId, MachineId, NodeName, NodeRef, Pod, SizeChange, Timestamp};
 use crate::reason::GrowCause;
 use crate::settings::Settings;
 
@@ -50,6 +53,8 @@ use crate::settings::Settings;
 pub(crate) struct Underway {
     /// The nodes that are leaving. Plans are made as if they had gone.
     pub nodes: Vec<NodeRef>,
+    /// Those of them that moves have yet to drain.
+    pub moving: Vec<NodeRef>,
     /// The nodes that are about to be back in service, each with whether its cordon is ours to lift.
     pub returning: Vec<(NodeRef, bool)>,
     /// Every machine that has a removal, even one that is being undone.
@@ -90,6 +95,11 @@ impl Underway {
     pub fn size_without_reaps(&self, group: &GroupId, size: u32) -> u32 {
         let count = |counts: &HashMap<GroupId, u32>| counts.get(group).copied().unwrap_or(0);
         (size + count(&self.refills)).saturating_sub(count(&self.renewing))
+    }
+
+    /// Whether the pod is on a node of a move, which will evict it only if it has room.
+    pub fn awaits_its_wave(&self, pod: &Pod) -> bool {
+        !pod.is_terminating() && self.moving.iter().any(|node| pod.node() == Some(&node.name))
     }
 
     /// Whether the machine's group has given up its place.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::Situation;
-use super::demand::{Class, classes, hide_leaving, is_movable, slots};
+use super::demand::{Class, classes, hide_leaving, is_movable, returns, slots};
 use super::eviction::{Fate, Judge};
 use super::utilization::Utilization;
 use crate::fit::Search;
-use crate::model::{Cluster, Fleet, Host, NodeName, ObjectKey, OwnerKind, Placement, Pod, Rooms, Slot, WhatIf};
+use crate::model::{Cluster, Fleet, Host, NodeName, NodeRef, ObjectKey, Placement, Pod, Rooms, Slot, WhatIf};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Keep};
 
@@ -31,8 +31,6 @@ impl<'a> Mover<'a> {
     /// Starts by reserving room for every pod that is between nodes.
     pub fn new(cluster: &'a mut Cluster, situation: Situation<'a>) -> Self {
         let mut world = WhatIf::new(cluster);
-        // A StatefulSet makes the successor only once its pod has gone, so nothing else stands for that pod yet.
-        let returns = |pod: &Pod| pod.policy.owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::StatefulSet);
         let mut between = hide_leaving(&mut world, situation);
         between.retain(|pod| is_movable(pod) || returns(pod));
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
@@ -40,6 +38,13 @@ impl<'a> Mover<'a> {
         let mut mover = Self { world, judge, rooms, touched: Vec::new(), cursor: None };
         classes(between).into_iter().for_each(|class| drop(mover.place(class)));
         mover
+    }
+
+    /// Keeps further pods off the node.
+    pub fn reserve(&mut self, node: &NodeRef) {
+        if let Some((slot, _)) = self.world.find(node) {
+            self.rooms.close(slot);
+        }
     }
 
     /// Hides the node and finds a place for its pods, or changes nothing and says why not.

@@ -84,6 +84,16 @@ impl<'a> Market<'a> {
             self.capacity_left.subtract_times(&blueprint.0.node.capacity, 1);
         }
     }
+
+    /// Undoes [`Self::buy`].
+    pub fn take_back(&mut self, at: usize) {
+        let offer = &mut self.offers[at];
+        offer.added -= 1;
+        self.nodes_left += 1;
+        if let Some(blueprint) = &offer.blueprint {
+            self.capacity_left.subtract_times(&blueprint.0.node.capacity, -1);
+        }
+    }
 }
 
 impl Offer<'_> {

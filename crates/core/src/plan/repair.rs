@@ -49,7 +49,7 @@ pub(crate) fn repair(
                 host.node.conditions.ready && !followed && group.memory.departed.contains(&host.node.uid)
             });
             let omitted = if manners.lists_all { 0 } else { omitted.count() as i64 };
-            if let Some(node) = entry.failed_start.as_ref().filter(|_| group.memory.grew_at.is_some()) {
+            if let Some(node) = entry.failed_start.as_ref().filter(|_| group.raised_at().is_some()) {
                 let message = format!("node {node} joined and did not become usable");
                 repairs.notices.push(back_off(group, situation.now, &situation.settings.grow, "timeout", &message, 1));
             }
@@ -79,7 +79,7 @@ pub(crate) fn repair(
 fn awaited(group: &Group, unregistered: u32, situation: Situation) -> u32 {
     // The timers of a group that cannot be read stand still, so its promises are bounded here.
     let patience = group.options(&situation.settings.group_defaults).max_provision_time;
-    let last_word = group.reading.as_ref().map(|reading| reading.as_of).or(group.memory.grew_at);
+    let last_word = group.reading.as_ref().map(|reading| reading.as_of).or(group.raised_at());
     let credible = group.current().is_some() || last_word.is_some_and(|at| situation.now.since(at) <= patience);
     let unfilled = group.memory.unfilled.iter().filter(|batch| !batch.given_up).map(|batch| batch.count);
     let ordered = match (&group.reading, &group.memory.resize) {
@@ -166,7 +166,7 @@ fn follow_absentees(group: &mut Group, cluster: &Cluster, situation: Situation, 
 /// Times the capacity that the group aims for and does not list, oldest first.
 fn follow_unfilled(group: &mut Group, omitted: i64, situation: Situation, repairs: &mut Repairs) {
     let Some(reading) = &group.reading else { return };
-    let launch_error = reading.launch_error.clone().filter(|_| Some(reading.as_of) >= group.memory.grew_at);
+    let launch_error = reading.launch_error.clone().filter(|_| Some(reading.as_of) >= group.raised_at());
     let unseen_change = i64::from(group.settled_size()) - i64::from(reading.target);
     let Underway { uncut, .. } = situation.underway;
     let gap = reading.gap(|machine| situation.underway.is_cut(machine)) + unseen_change - omitted;

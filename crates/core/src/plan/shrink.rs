@@ -72,6 +72,7 @@ pub(crate) fn shrink(
     }
     let mut floors = Floors::new(cluster, &census.capacity, situation);
     let mut mover = Mover::new(cluster, situation);
+    fleet.moves.reserved().for_each(|node| mover.reserve(node));
     for Candidate { slot, group, is_asked, ready, .. } in candidates {
         let Some(Host { node, pods, .. }) = mover.world.host(slot) else { continue };
         let (reference, capacity, pods) = (node.reference(), node.capacity.clone(), pods.clone());
@@ -117,7 +118,8 @@ fn candidates<'a>(
             let ready = matches!(state, NodeState::Ready | NodeState::Starting { ready: true });
             let is_awaited = matches!(state, NodeState::Starting { .. }) && awaited.contains(&group.spec.id);
             let is_asked = fleet.wishes.asks_for(&host.node, false);
-            let standing = rechecks.get(&host.node.uid).filter(|_| !is_asked).map(|(_, keep)| keep);
+            let standing = rechecks.get(&host.node.uid).map(|(_, keep)| keep);
+            let standing = standing.filter(|_| !is_asked && fleet.moves.replacing(&host.node.uid).is_none());
             let utilization = Utilization::in_group(host, Some(group), fleet, situation);
             let objection = match against_group.iter().find(|keep| !is_asked || keep.binds_people()).or(standing) {
                 Some(keep) => Some(keep.clone()),
@@ -202,6 +204,8 @@ pub(super) fn objections<'a>(
     let is_claimed = node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some();
     let cheap = [
         is_reaped.then_some(Keep::Reaping),
+        fleet.moves.replacing(&node.uid).map(|_| Keep::Replaced),
+        fleet.moves.counting_on(&node.uid).map(|_| Keep::Newcomer),
         node.machine.as_ref().is_some_and(is_resting).then_some(Keep::RecentlyRestored),
         is_claimed.then_some(Keep::ForeignRemoval),
         (!ready && !settings.shrink.unready_enabled).then_some(Keep::UnreadyShrinkingOff),
@@ -213,6 +217,7 @@ pub(super) fn objections<'a>(
 }
 
 /// What may still go before a group or the cluster is at its minimum.
+#[derive(Clone)]
 pub(super) struct Floors<'a> {
     situation: Situation<'a>,
     taken: HashMap<GroupId, u32>,
@@ -251,7 +256,7 @@ impl<'a> Floors<'a> {
         }
     }
 
-    fn take(&mut self, group: &Group, capacity: &Resources) {
+    pub fn take(&mut self, group: &Group, capacity: &Resources) {
         *self.taken.entry(group.spec.id.clone()).or_default() += 1;
         self.spare_capacity.subtract_times(capacity, 1);
     }

@@ -5,7 +5,7 @@ use super::eviction::is_overdue;
 use crate::model::{Fleet, Group, GroupOptions, Host, Node, Role, Template, Text};
 use crate::status::Gpu;
 
-const GPU_RESOURCES: [&str; 5] =
+pub(super) const GPU_RESOURCES: [&str; 5] =
     ["nvidia.com/gpu", "habana.ai/gaudi", "gpu.intel.com/xe", "amd.com/gpu", "microsoft.com/directx"];
 
 /// The kind of GPU that the node advertises.

@@ -125,6 +125,14 @@ pub enum Keep {
     Budget(Text, BudgetHold),
     /// It is being reaped.
     Reaping,
+    /// A move will remove it, once its replacements are usable.
+    Replaced,
+    /// It was added for a move, whose pods have yet to come.
+    Newcomer,
+    /// The last move of this pod's workload left a pod with no room.
+    MoveFailed(ObjectKey),
+    /// Moves have too often failed to bring what they promised.
+    MovesRest,
     /// It fits a class of the reaper, which spares it.
     Spared(Spared),
 }
@@ -137,7 +145,8 @@ impl Keep {
 
     /// Whether it holds even when a person asks for the node's removal. The others only say that it is not worth it.
     pub(crate) fn binds_people(&self) -> bool {
-        !matches!(self, Self::ShrinkingOff | Self::UnreadyShrinkingOff | Self::Utilized(_))
+        use Keep::*;
+        !matches!(self, ShrinkingOff | UnreadyShrinkingOff | Utilized(_) | Replaced | Newcomer)
     }
 
     /// Whether it holds for many nodes at once, and says nothing of this one.
@@ -170,11 +179,11 @@ impl Keep {
             Self::Parallelism | Self::Budget(..) | Self::Storage(StorageHold::Turn(_)) => 7,
             Self::RestOfGroup => 8,
             Self::ClusterMinimum => 9,
-            Self::ForeignRemoval | Self::Reaping => 10,
+            Self::ForeignRemoval | Self::Reaping | Self::Replaced => 10,
             Self::Utilized(_) => 11,
             Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) | Self::Provider(_) => 12,
-            Self::RecentlyRestored | Self::Spared(_) => 13,
-            Self::NoRoom(_) | Self::Promised(_) => 14,
+            Self::RecentlyRestored | Self::Spared(_) | Self::MoveFailed(_) | Self::MovesRest => 13,
+            Self::NoRoom(_) | Self::Promised(_) | Self::Newcomer => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
             Self::Storage(StorageHold::Unreadable | StorageHold::Behind | StorageHold::Undecoded(_)) => 16,
             Self::Blocked(..) | Self::Storage(_) => 15,
@@ -223,6 +232,10 @@ impl fmt::Display for Keep {
             Self::Parallelism => write!(f, "other removals are under way"),
             Self::Budget(name, hold) => write!(f, "budget {name} {hold}"),
             Self::Reaping => write!(f, "it is being reaped"),
+            Self::Replaced => write!(f, "it waits for the nodes that will replace it"),
+            Self::Newcomer => write!(f, "it was added to take the pods of nodes that it replaces"),
+            Self::MoveFailed(pod) => write!(f, "the last move of pods like {pod} left one with no room"),
+            Self::MovesRest => write!(f, "moves have failed too often under the present demand"),
             Self::Spared(why) => why.fmt(f),
         }
     }

@@ -3,6 +3,7 @@
 mod budget;
 mod finding;
 mod keep;
+mod moves;
 mod reap;
 mod remedy;
 mod removal;
@@ -13,6 +14,7 @@ mod wait;
 pub use budget::*;
 pub use finding::*;
 pub use keep::*;
+pub use moves::*;
 pub use reap::*;
 pub use remedy::*;
 pub use removal::*;

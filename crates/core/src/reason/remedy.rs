@@ -68,12 +68,15 @@ impl Explained for Keep {
             Self::ClusterMinimum => "lower the minimum in --cores-total or --memory-total",
             Self::Utilized(_) => "lower its pods' requests, or raise --scale-down-utilization-threshold",
             Self::NoRoom(_) => "make room for that pod, or run `ebbtide remove --replace` on the node",
+            Self::MoveFailed(_) | Self::MovesRest => "wait, and check that the scheduler prefers the emptiest nodes",
             Self::Parallelism => "wait, or raise --max-scale-down-parallelism and --max-drain-parallelism",
             Self::Starting
             | Self::Rollout(_)
             | Self::Provider(_)
             | Self::Promised(_)
             | Self::Budget(..)
+            | Self::Replaced
+            | Self::Newcomer
             | Self::Reaping => return None,
         };
         Some(advice.into())

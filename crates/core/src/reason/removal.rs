@@ -29,10 +29,12 @@ pub enum Cause {
     FoundTerminating,
     /// Its Node has the marks of a removal that no ledger vouches for.
     FoundMarked,
-    /// It was added for a reap that was called off, and has taken no pod.
+    /// It was added for a reap or a move that was called off, and has taken no pod.
     UnusedSpare,
     /// A person has asked for it.
     Requested,
+    /// A move has found a cheaper place for its pods, or one of higher priority.
+    Consolidated,
     /// It is sick, gone or old. Unless it is gone, another takes its place.
     #[serde(untagged)]
     Reaped(Class),
@@ -93,6 +95,7 @@ impl Cause {
             Self::FoundMarked => "foundMarked",
             Self::UnusedSpare => "unusedSpare",
             Self::Requested => "requested",
+            Self::Consolidated => "consolidated",
             Self::Reaped(class) => class.name(),
         }
     }
@@ -108,7 +111,8 @@ impl fmt::Display for Cause {
             Self::LaunchFailed => "its launch failed",
             Self::FoundTerminating => "the cloud is destroying it",
             Self::FoundMarked => "it has the marks of an unfinished removal",
-            Self::UnusedSpare => "it was added for a reap that was called off",
+            Self::UnusedSpare => "it was added for a replacement that was called off",
+            Self::Consolidated => "a move has a better place for its pods",
             Self::Requested => "a person has asked for it",
             Self::Reaped(class) => return class.fmt(f),
         })
@@ -166,6 +170,8 @@ pub enum Undone {
     Recovered,
     /// The machine that was to take its place did not become usable.
     NoReplacement,
+    /// The move that it is a part of was called off.
+    MoveCalledOff,
     /// This pod arrived after the decision.
     PodArrived(ObjectKey),
     /// The machine has joined, or may have.
@@ -225,6 +231,7 @@ impl Undone {
             self,
             Self::Needed(_)
                 | Self::Recovered
+                | Self::MoveCalledOff
                 | Self::Joined
                 | Self::NodeVanished
                 | Self::Namesake
@@ -257,6 +264,7 @@ impl fmt::Display for Undone {
             Self::Needed(keep) => keep.fmt(f),
             Self::Recovered => write!(f, "it has recovered"),
             Self::NoReplacement => write!(f, "no usable node came to take its place"),
+            Self::MoveCalledOff => write!(f, "the move that it is a part of was called off"),
             Self::PodArrived(pod) => write!(f, "pod {pod} arrived on it"),
             Self::Joined => write!(f, "a Node has appeared that is, or may be, this machine"),
             Self::NodeVanished => write!(f, "something else deleted its Node"),

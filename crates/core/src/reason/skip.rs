@@ -70,6 +70,8 @@ pub enum GrowCause {
     Replacement,
     /// To take the place of a machine that is reaped.
     Spare,
+    /// To take the pods of nodes that a move replaces.
+    Move,
 }
 
 impl fmt::Display for GrowCause {
@@ -80,6 +82,7 @@ impl fmt::Display for GrowCause {
             Self::Minimum => write!(f, "to reach its minimum"),
             Self::Replacement => write!(f, "to replace a machine that never joined"),
             Self::Spare => write!(f, "to replace a machine that is reaped"),
+            Self::Move => write!(f, "to replace nodes of other groups"),
         }
     }
 }

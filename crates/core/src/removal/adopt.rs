@@ -31,6 +31,7 @@ impl Removals {
         if let Some(Spare { raise: Raise::GrantedAt(at), .. }) = &mut case.progress.spare {
             *at = cx.now.min(*at);
         }
+        case.inherited_at = (!cx.settings.mode.is_a_pass()).then_some(cx.now);
         case.suspect_marks(cx);
         case.look_at_storage(cx);
         let phase = case.progress.phase;

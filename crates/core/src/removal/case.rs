@@ -45,6 +45,8 @@ pub(super) struct Case {
     pub raising: Raising,
     /// When it entered its phase, or was taken over.
     pub phase_since: Timestamp,
+    /// When a daemon took it over. Its predecessor's clock may have been behind, and made a fresh call look old.
+    pub inherited_at: Option<Timestamp>,
     /// An eviction has been sent, so the disruption has begun.
     pub has_evicted: bool,
     /// The Nodes that told of its left-over spare when it took that. A successor does not know them.
@@ -77,6 +79,7 @@ impl Case {
             storage: Dealings::default(),
             raising: Raising::default(),
             phase_since: now,
+            inherited_at: None,
             has_evicted: false,
             spare_noted_on: None,
             seen: None,
@@ -235,7 +238,8 @@ impl Case {
             return Some(Undone::Released);
         }
         let as_reap = || self.reap_objection(self.progress.cause.class()?, cx);
-        self.machine_objection(cx).or_else(as_reap).or_else(|| self.storage_objection(cx).err().map(Undone::from))
+        let of_cause = || as_reap().or_else(|| self.move_objection(cx));
+        self.machine_objection(cx).or_else(of_cause).or_else(|| self.storage_objection(cx).err().map(Undone::from))
     }
 
     fn machine_objection(&self, cx: &Context) -> Option<Undone> {

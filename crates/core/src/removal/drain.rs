@@ -37,6 +37,9 @@ pub(super) struct Drain {
     last_refusal: Option<(Arc<Pod>, String)>,
     /// Since when no pod has been left that must be waited for by its own deadline.
     emptied_at: Option<Timestamp>,
+    /// In a move, when that was last getting on, and how many pods were left to evict at this node's last wave.
+    wave_at: Option<Timestamp>,
+    left_at_wave: usize,
 }
 
 impl Drain {
@@ -51,6 +54,8 @@ impl Drain {
             last_eviction: None,
             last_refusal: None,
             emptied_at: None,
+            wave_at: None,
+            left_at_wave: usize::MAX,
         }
     }
 
@@ -71,7 +76,8 @@ impl Drain {
             });
         }
         let (shut, withdrawn) = (case.keep_shut(cx), case.withdraw(cx));
-        if !(shut && withdrawn && can_confirm && case.has_been_shut(cx)) {
+        let may_begin = self.confirmed_at.is_some() || case.fellows_are_shut(cx);
+        if !(shut && withdrawn && can_confirm && case.has_been_shut(cx) && may_begin) {
             return Next::Stay;
         }
         match self.list(case, cx).map(|pods| self.act_on(&pods, case, cx)) {
@@ -147,11 +153,20 @@ impl Drain {
             return if overdue { Err(Undone::PodLingered(slowest.key.clone())) } else { Ok(Next::Stay) };
         }
         let is_reap = case.progress.cause.class().is_some();
-        if cx.now > confirmed_at + if is_reap { cx.settings.reap.drain_timeout } else { settings.max_eviction_time } {
-            return Err(self.refusal(&muster.to_evict, slowest, cx));
+        let patience = if is_reap { cx.settings.reap.drain_timeout } else { settings.max_eviction_time };
+        // Each wave of a move has the whole time.
+        self.wave_at = self.wave_at.max(case.move_is_busy_until(cx).map(|until| until.min(cx.now)));
+        if cx.now > self.wave_at.map_or(confirmed_at, |at| at.max(confirmed_at)) + patience {
+            return Err(self.refusal(&muster.to_evict, slowest, case, cx));
         }
-        case.has_evicted = true;
-        for pod in muster.to_evict {
+        let wave = case.wave(&muster.to_evict, cx)?;
+        // A pod that tolerates the fence may come back again and again, which is no progress.
+        if case.is_for_a_move() && !wave.is_empty() && muster.to_evict.len() < self.left_at_wave {
+            (self.wave_at, self.left_at_wave) = (Some(cx.now), muster.to_evict.len());
+            case.note_wave(cx);
+        }
+        case.has_evicted |= !wave.is_empty();
+        for pod in wave {
             self.evicted.insert(pod.uid.clone());
             self.evictions.push((cx.out.send(eviction(&pod, settings)), pod));
         }
@@ -169,11 +184,11 @@ impl Drain {
     }
 
     /// Names the pod, and its budget, that kept the drain from ending.
-    fn refusal(&mut self, left: &[Arc<Pod>], first: &Arc<Pod>, cx: &mut Context) -> Undone {
+    fn refusal(&mut self, left: &[Arc<Pod>], first: &Arc<Pod>, case: &Case, cx: &mut Context) -> Undone {
         let Some((pod, error)) =
             self.last_refusal.take().filter(|(pod, _)| left.iter().any(|held| held.uid == pod.uid))
         else {
-            return Undone::PodArrived(first.key.clone());
+            return if case.is_for_a_move() { Undone::MoveCalledOff } else { Undone::PodArrived(first.key.clone()) };
         };
         cx.out.tell(Notice::EvictionFailed { pod: pod.reference(), error: error.clone() });
         let budget = Judge::budgets(cx.cluster, &pod).min_by_key(|(_, budget)| budget.disruptions_allowed);
@@ -192,6 +207,10 @@ fn confirm(pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep>
     }
     if cx.fleet.groups.get(&case.progress.group).is_none_or(|group| group.settled_size() <= group.spec.min) {
         return Err(Keep::GroupMinimum);
+    }
+    // How much of its node is used does not matter to a move, and each of its waves looks for room.
+    if case.is_for_a_move() {
+        return Ok(());
     }
     let situation = Situation { now: cx.now, settings: cx.settings, underway: cx.underway };
     recheck(cx.cluster, cx.fleet, &case.leaver(), pods, situation)

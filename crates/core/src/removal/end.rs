@@ -120,6 +120,7 @@ impl Restoring {
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
         let blameless = !case.vouched
             || matches!(why, Undone::Released | Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
+            || why == Undone::MoveCalledOff
             || matches!(&why, Undone::Needed(keep) if keep.is_providers())
             || matches!(why, Undone::Withdrawn | Undone::Needed(Keep::GroupHalted | Keep::Paused | Keep::Cancelled(_)))
             || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Spared(Spared::Braked(_))));
@@ -136,6 +137,7 @@ impl Restoring {
             }
         }
         case.release_spare(&why, cx);
+        case.break_move(cx);
         case.enter(Phase::Restoring, cx);
         // Upstream may have stripped the taint and left the cordon. The record's word is enough to report that.
         let record = case.node(cx.cluster).map(|node| marks::read(node, cx.identity));

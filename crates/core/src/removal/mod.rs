@@ -34,6 +34,7 @@ mod storage;
 mod underway;
 mod verdict;
 mod vigil;
+mod waves;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -119,7 +119,7 @@ impl Renewal {
         }
         // Growth that is not settled takes up room that it may yet give back.
         let is_known = |fill: &Fill| {
-            Some(fill.at) >= group.memory.grew_at
+            Some(fill.at) >= group.raised_at()
                 && (fill.has_room || group.memory.resize.is_none() && fill.size == group.size())
         };
         let has_room = group.fill.filter(is_known).map(|fill| fill.has_room);

@@ -113,7 +113,7 @@ impl Queue {
         let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.is_cut(machine)));
         let read_at = reading.as_of;
         // A controller that has yet to act on a raise would see no change, and neither launch nor pick a machine.
-        let has_just_grown = group.memory.grew_at.is_some_and(|at| read_at < at + cx.settings.settling_window);
+        let has_just_grown = group.raised_at().is_some_and(|at| read_at < at + cx.settings.settling_window);
         if gap > 0 && has_just_grown && !cx.manners.leaves_no_marks && case.progress.aftermath.shrinks() {
             *as_of = cx.now + LAUNCH_PAUSE;
             group.reading_as_of(*as_of);

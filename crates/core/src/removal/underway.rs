@@ -24,7 +24,8 @@ impl Removals {
             underway.machines.insert(machine.clone());
             // A wait that the cloud intends is never called stuck, and may have no end either.
             let called_at = case.progress.call.map_or(*started_at, |call| call.at.max(*started_at));
-            let is_slow = matches!(stage, Stage::Watching(_)) && now.since(called_at) > vigil::TERMINATION_PATIENCE;
+            let waiting_since = case.inherited_at.map_or(called_at, |at| at.max(called_at));
+            let is_slow = matches!(stage, Stage::Watching(_)) && now.since(waiting_since) > vigil::TERMINATION_PATIENCE;
             let lingers = case.stuck.is_some() || is_slow;
             underway.reaps.extend(removal.reaping(lingers));
             // One with no Node could not pass the note on if it were undone, so the note must stay where it is.
@@ -83,6 +84,8 @@ impl Removals {
                 underway.storage_turn = case.node.as_ref().map(|node| node.name.clone());
             }
             underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && cause.takes_a_drain_slot());
+            let is_moving = case.is_for_a_move() && matches!(stage, Stage::Preparing(_) | Stage::Draining(_));
+            underway.moving.extend(case.node.clone().filter(|_| is_moving));
             if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {
                 underway.unsettled.insert(group.clone());
             }

@@ -1,14 +1,16 @@
 //! Everything that an operator can tune. The defaults are upstream Cluster Autoscaler's.
 
 mod budget;
+mod moves;
 mod reap;
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 pub use self::budget::*;
+pub use self::moves::*;
 pub use self::reap::*;
-use crate::model::{GroupOptions, Text, marks};
+use crate::model::{GroupOptions, PriceList, Text, marks};
 
 const fn minutes(count: u64) -> Duration {
     Duration::from_secs(count * 60)
@@ -75,6 +77,10 @@ pub struct Settings {
     pub drain: DrainSettings,
     /// Replacing nodes that are sick or old.
     pub reap: ReapSettings,
+    /// Replacing nodes with cheaper ones.
+    pub moves: MoveSettings,
+    /// `--price-file`.
+    pub prices: PriceList,
     /// How many nodes may be disrupted at once, and when. Each that covers a removal must allow it.
     pub budgets: Vec<NodeBudget>,
 }
@@ -103,6 +109,8 @@ impl Default for Settings {
             shrink: ShrinkSettings::default(),
             drain: DrainSettings::default(),
             reap: ReapSettings::default(),
+            moves: MoveSettings::default(),
+            prices: PriceList::new(),
             budgets: Vec::new(),
         }
     }
@@ -112,6 +120,11 @@ impl Default for Settings {
 pub const START_GRACE: Duration = Duration::from_secs(5);
 
 impl Settings {
+    /// Whether any decision goes by prices.
+    pub fn wants_prices(&self) -> bool {
+        self.moves.enabled || self.grow.expanders.contains(&Expander::Price)
+    }
+
     /// The settling window of a call that a predecessor wrote down, and may still be about to start.
     pub(crate) fn inherited_window(&self) -> Duration {
         self.settling_window.saturating_add(START_GRACE)

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Departure, GroupView, Happening, InstructionView, NodeView, Reason, RemovalView, RuledOut};
+use super::{
+    Amount, Departure, GroupView, Happening, InstructionView, MoveView, NodeView, Reason, RemovalView, RuledOut,
+};
 use crate::model::{MachineId, Moment, NodeName, ObjectKey};
 
 /// Why a node is still here, or what became of it.
@@ -23,6 +25,9 @@ pub struct NodeExplanation {
     pub blockers: Vec<Reason>,
     /// Its going, if nothing but a delay keeps it.
     pub departure: Option<Departure>,
+    /// The move that replaces it or has added it, or that is planned for it.
+    #[serde(rename = "move")]
+    pub its_move: Option<MoveView>,
     /// Its removal, if one is under way.
     pub removal: Option<RemovalView>,
     /// What a person has last asked for it.

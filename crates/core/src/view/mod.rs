@@ -2,12 +2,14 @@
 
 mod chronicle;
 mod explanation;
+mod moves;
 mod overview;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::chronicle::*;
 pub use self::explanation::*;
+pub use self::moves::*;
 pub use self::overview::*;
 use crate::model::{Moment, Resources, Timestamp};
 use crate::reason::Explained;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, Happening, Load, Reason};
+use super::{Amount, Happening, Load, MoveView, Reason};
 use crate::model::{
-    GroupId, InstanceId, Instruction, MachineId, Moment, NodeName, NodeRef, NodeUid, ObjectKey, OwnerId, Pause,
+    GroupId, InstanceId, Instruction, MachineId, Moment, NodeName, NodeRef, NodeUid, ObjectKey, OwnerId, Pause, Price,
     RemovalId,
 };
 use crate::reason::{Phase, Tally};
@@ -37,6 +37,8 @@ pub struct Overview {
     pub resizes: Vec<Resize>,
     /// The machines that will go unless something changes, in that order.
     pub departures: Vec<Departure>,
+    /// The moves under way, and then the best that could follow one another.
+    pub moves: Vec<MoveView>,
     /// The pods that have no node, the alike ones together.
     pub waiting: Vec<WaitingPods>,
     /// What people have asked for.
@@ -71,6 +73,8 @@ pub struct GroupView {
     pub leaving: u32,
     /// Its nodes that are not needed.
     pub unneeded: u32,
+    /// What one of its machines costs an hour, if that is known and anything goes by it.
+    pub hourly_price: Option<Price>,
     /// What is paused in it.
     pub pause: Option<Pause>,
     /// The removal that has halted it by hitting another machine.

@@ -65,7 +65,8 @@ fn why_nodes_stay(page: &mut Page) {
         K::Provider("it is protected from scale-in".into()), K::GroupHalted, K::GroupMinimum, K::RestOfGroup,
         K::ClusterMinimum, K::RecentlyRestored, K::Utilized(73), K::Blocked(pod(), B::Protected),
         K::Storage(H::Behind), K::NoRoom(pod()), K::Promised(pod()), K::Waiting { left: secs(95), ready: true },
-        K::Cooldown, K::Parallelism, K::Budget("calm".into(), BudgetHold::Forbidden), K::Reaping, K::Spared(S::KillLimit),
+        K::Cooldown, K::Parallelism, K::Budget("calm".into(), BudgetHold::Forbidden), K::Reaping, K::Replaced,
+        K::Newcomer, K::MoveFailed(pod()), K::MovesRest, K::Spared(S::KillLimit),
     ];
     page.section("Why a node stays", &keeps, explained);
 
@@ -130,7 +131,8 @@ fn why_pods_wait(page: &mut Page) {
     ];
     page.section("Why a pod does not fit", &misfits, |it| explained(&S::Misfit(it.clone())));
 
-    let causes = [GrowCause::Pods(1), GrowCause::Pods(7), GrowCause::Minimum, GrowCause::Replacement, GrowCause::Spare];
+    use GrowCause as G;
+    let causes = [G::Pods(1), G::Pods(7), G::Minimum, G::Replacement, G::Spare, G::Move];
     page.section("Why a group grows", &causes, plain);
 }
 
@@ -139,7 +141,7 @@ fn removals(page: &mut Page) {
     use {Cause as C, Stuck as S, Undone as U};
     let causes = [
         C::Empty, C::Underused, C::Unready, C::NeverJoined, C::LaunchFailed, C::FoundTerminating, C::FoundMarked,
-        C::UnusedSpare, C::Requested,
+        C::UnusedSpare, C::Requested, C::Consolidated,
     ];
     page.section("Why a machine is removed", &[&causes[..], &Class::ALL.map(C::Reaped)].concat(), explained);
 
@@ -149,7 +151,7 @@ fn removals(page: &mut Page) {
         U::EvictionRefused { pod: pod(), budget: None, error: error() }, U::PodLingered(pod()),
         U::CopyLingered(key("pvc-1")), U::MoveCancelled, U::Refused(error()), U::NotSent(error()), U::GroupFailing,
         U::NotApplied(Some(error())), U::NotApplied(None), U::Absorbed, U::Namesake, U::Unvouched, U::Withdrawn,
-        U::RuledAlive, U::Released, U::Resumed,
+        U::RuledAlive, U::Released, U::Resumed, U::MoveCalledOff,
     ];
     page.section("Why a removal is undone", &undone, plain);
 
@@ -159,6 +161,15 @@ fn removals(page: &mut Page) {
         S::ProviderStep(error()), S::StorageRecord(error()), S::Refill(error()),
     ];
     page.section("Why a removal is stuck", &stuck, explained);
+}
+
+#[rustfmt::skip]
+fn moves(page: &mut Page) {
+    use CalledOff as C;
+    page.section("Why a group has no price", &[Unpriced::Unlisted, Unpriced::Mixed, Unpriced::NoTemplate], plain);
+    let reasons =
+        [C::NotDelivered(group()), C::needed(&node(), Keep::NoRoom(pod())), C::Changed(node()), C::RemovalUndone, C::TurnedOff];
+    page.section("Why a move is called off", &reasons, plain);
 }
 
 #[rustfmt::skip]
@@ -177,7 +188,7 @@ fn findings(page: &mut Page) {
 #[test]
 fn every_reason_is_worded_as_in_the_snapshot() {
     let mut page = Page::default();
-    [why_nodes_stay, why_pods_wait, removals, findings].iter().for_each(|part| part(&mut page));
+    [why_nodes_stay, why_pods_wait, removals, moves, findings].iter().for_each(|part| part(&mut page));
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/wording.txt");
     if std::env::var_os("UPDATE_WORDING").is_some() {
         std::fs::write(path, &page.0).unwrap();

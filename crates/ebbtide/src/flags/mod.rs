@@ -7,8 +7,11 @@ mod help;
 mod honoured;
 mod inherit;
 mod look;
+mod moves;
 mod options;
 mod pass;
+#[cfg(test)]
+mod price_tests;
 mod providers;
 mod reaping;
 mod syntax;
@@ -49,7 +52,7 @@ pub enum Command {
 }
 
 fn honoured_topics() -> impl Iterator<Item = &'static Topic> {
-    honoured::TOPICS.iter().chain(&reaping::TOPICS)
+    honoured::TOPICS.iter().chain([&moves::TOPIC]).chain(&reaping::TOPICS)
 }
 
 /// The name and the description of each flag that the command honours.
@@ -147,6 +150,7 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
             look::complete(command, &mut options).map_err(UsageError)?
         }
     }
+    moves::warn(&mut options);
     options.check().and_then(|()| reaping::check(&mut options)).map_err(UsageError)?;
     Ok(Invocation::Run(Box::new(options)))
 }

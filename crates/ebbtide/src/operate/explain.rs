@@ -1,12 +1,13 @@
 //! `ebbtide explain`: one node, or one pod.
 
 use anyhow::{Context, Result};
-use ebbtide_core::model::ObjectKey;
+use ebbtide_core::model::{MovePhase, ObjectKey};
 use ebbtide_core::view::{NodeExplanation, NodeStanding, NodeView, PodExplanation};
 
 use super::installation::Installation;
 use super::leader::Leader;
 use super::{Target, parts};
+use crate::report;
 use crate::show::{Escaped, Exit, Page, Tone, units};
 
 /// The most groups that are named for one reason.
@@ -69,6 +70,8 @@ pub async fn show(subject: Subject) -> Result<Exit> {
 fn draw_node(page: &mut Page, it: &NodeExplanation) {
     let (name, now) = (&it.name, it.at);
     let will = if it.dry_run { "would" } else { "will" };
+    let is_moved =
+        it.its_move.as_ref().is_some_and(|it| it.nodes.contains(name) && it.phase != Some(MovePhase::Undoing));
     page.line(Tone::Strong.on(match (&it.removal, &it.node, &it.departure) {
         (Some(_), ..) => format!("Node {name} is being removed."),
         (None, None, _) => format!("Node {name} is gone."),
@@ -76,11 +79,22 @@ fn draw_node(page: &mut Page, it: &NodeExplanation) {
             format!("Node {name} {will} go now, since {}.", going.cause.text)
         }
         (None, _, Some(going)) => format!("Node {name} {will} go, since {}, but not yet.", going.cause.text),
+        (None, ..) if is_moved => format!("Node {name} {will} go in a move, unless something changes."),
         (None, ..) if it.blockers.is_empty() => {
             format!("Nothing is known to keep node {name}. The next scan judges it.")
         }
         (None, ..) => format!("Node {name} stays, for {}.", units::count(it.blockers.len(), "reason")),
     }));
+    if let Some(its_move) = &it.its_move {
+        page.at(1, format_args!("The move is to {}, which {}.", its_move.action, its_move.effect));
+        page.at(
+            2,
+            format_args!("{}; {} to evict", report::when(its_move, now), units::count(its_move.evictions, "pod")),
+        );
+        if !it.blockers.is_empty() {
+            page.heading("Why scale-down alone keeps it");
+        }
+    }
     it.blockers.iter().for_each(|blocker| page.reason(1, blocker, now));
     it.removal.iter().for_each(|removal| parts::removal(page, removal, now));
     if let Some(asked) = &it.instruction {

@@ -137,6 +137,7 @@ fn draw(page: &mut Page, overview: &Overview) {
         overview.groups.iter().map(group_row),
     );
     draw_removals(page, overview);
+    crate::report::draw_moves(page, overview, SHOWN);
     draw_advice(page, overview);
     draw_waiting(page, overview);
     draw_kept(page, &overview.nodes);

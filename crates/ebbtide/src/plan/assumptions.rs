@@ -170,6 +170,7 @@ fn key_settings(settings: &Settings) -> BTreeMap<&'static str, String> {
         ("skip-nodes-with-local-storage", shrink.local_storage_blocks.to_string()),
         ("skip-nodes-with-system-pods", shrink.system_pods_block.to_string()),
     ]);
+    all.extend(settings.moves.enabled.then(|| ("consolidate-min-saving", settings.moves.min_saving.to_string())));
     let names = Vec::from_iter(budgets.iter().map(|budget| budget.name.as_str()));
     all.extend((!names.is_empty()).then(|| ("config", format!("(the budgets {})", names.join(", ")))));
     all

@@ -120,6 +120,7 @@ impl Plan {
                 format!("It would remove {} of {}, and save {amount}: {shares}.", saving.nodes, nodes(present))
             }),
             (replaced > 0).then(|| format!("It would replace {}.", units::count(replaced, "machine"))),
+            report::sum_of_moves(overview),
         ];
         let sentences = Vec::from_iter(sentences.into_iter().flatten());
         if sentences.is_empty() { vec!["It would add no node, and remove none.".into()] } else { sentences }

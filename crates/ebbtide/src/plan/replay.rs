@@ -85,8 +85,9 @@ impl Replay<'_> {
         let (Snapshot { facts, cloud, objects, .. }, mut settings) = (self.snapshot, self.options.settings.clone());
         // The cloud would say the same again.
         settings.scan_interval = settings.scan_interval.max(SETTLING * 2);
+        settings.moves.searches_at_once = true;
         if self.timers == Timers::Expired {
-            settings.shrink.delay_after_add = Duration::ZERO;
+            (settings.shrink.delay_after_add, settings.moves.enabled) = (Duration::ZERO, false);
         }
         let identity =
             Identity { owner: OwnerId::new(self.options.installation().to_string()), instance: "plan".into() };

@@ -30,6 +30,7 @@ pub fn draw(page: &mut Page, plan: &Plan) {
         }
     }
     draw_departures(page, overview);
+    report::draw_moves(page, overview, SHOWN);
     draw_removals(page, overview);
     draw_waiting(page, overview);
     draw_staying(page, overview);

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use ebbtide_core::model::{Moment, NodeName};
-use ebbtide_core::view::{Departure, GroupView, NodeView, Overview, Reason};
+use ebbtide_core::model::{Moment, MovePhase, NodeName};
+use ebbtide_core::view::{Departure, GroupView, MoveView, NodeView, Overview, Reason};
 
 use crate::show::units;
 
@@ -19,12 +19,18 @@ pub struct Staying<'a> {
 pub fn is_a_blocker(reason: &Reason) -> bool {
     !matches!(
         reason.code.as_str(),
-        "utilized" | "notOurs" | "groupMinimum" | "clusterMinimum" | "noRoom" | "promised" | "starting"
+        "utilized" | "notOurs" | "groupMinimum" | "clusterMinimum" | "noRoom" | "promised" | "starting" | "newcomer"
     )
 }
 
-fn departing(overview: &Overview) -> HashSet<&NodeName> {
-    overview.departures.iter().filter_map(|departure| departure.node.as_ref()).collect()
+/// The moves whose nodes are still in service, and are to go.
+fn coming_moves(overview: &Overview) -> impl Iterator<Item = &MoveView> {
+    overview.moves.iter().filter(|it| matches!(it.phase, None | Some(MovePhase::Buying)))
+}
+
+pub fn departing(overview: &Overview) -> HashSet<&NodeName> {
+    let moved = coming_moves(overview).flat_map(|it| &it.nodes);
+    overview.departures.iter().filter_map(|departure| departure.node.as_ref()).chain(moved).collect()
 }
 
 /// Blockers first, and then the larger kinds.
@@ -58,6 +64,14 @@ pub fn troubles(overview: &Overview) -> Vec<String> {
 pub fn size_afterwards(group: &GroupView, overview: &Overview) -> Option<u32> {
     let resized = overview.resizes.iter().rfind(|it| it.group == group.id).map_or(group.size, |it| it.to);
     let going = overview.departures.iter().filter(|it| it.group == group.id && !it.replaced).count() as u32;
+    let is_member = |name: &&NodeName| {
+        let found = overview.nodes.binary_search_by(|node| node.name.cmp(name));
+        found.is_ok_and(|at| overview.nodes[at].group.as_ref() == Some(&group.id))
+    };
+    let going = going + coming_moves(overview).flat_map(|it| &it.nodes).filter(is_member).count() as u32;
+    let planned = overview.moves.iter().filter(|it| it.phase.is_none());
+    let resized =
+        planned.filter_map(|it| it.purchases.get(&group.id)).fold(resized, |size, more| size.saturating_add(*more));
     group.troubles.iter().all(|trouble| trouble.code != "unreadable").then_some(resized.saturating_sub(going))
 }
 
@@ -71,7 +85,11 @@ pub fn cause_of(departure: &Departure) -> String {
 
 /// When it can go, and what it waits for unless that is only its timer.
 pub fn earliest(departure: &Departure, now: Moment) -> String {
-    match &departure.delay {
+    after_delay(departure.delay.as_ref(), now)
+}
+
+pub fn after_delay(delay: Option<&Reason>, now: Moment) -> String {
+    match delay {
         None => "now".into(),
         Some(Reason { code, until: Some(until), .. }) if code == "waiting" => format!("in {}", units::age(now, *until)),
         Some(Reason { text, until: Some(until), .. }) => format!("in {}: {text}", units::age(now, *until)),

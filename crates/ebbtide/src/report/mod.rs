@@ -3,6 +3,7 @@
 mod chart;
 mod digest;
 mod groups;
+mod moves;
 mod sections;
 
 use std::path::Path;
@@ -15,6 +16,7 @@ use ebbtide_core::view::Overview;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub use self::digest::{Staying, cause_of, earliest, name_of, size_afterwards, staying, troubles};
+pub use self::moves::{draw_moves, sum_of_moves, when};
 use crate::show::{Escaped, units};
 
 const STYLE: &str = include_str!("style.css");
@@ -94,6 +96,7 @@ impl<'a> Report<'a> {
                 (sections::removals(overview))
                 (sections::resizes(overview))
                 (sections::departures(overview))
+                (moves::section(overview))
                 (sections::waiting(overview))
                 (sections::staying(overview))
                 (sections::recent(overview))

@@ -11,7 +11,7 @@ use crate::show::units;
 /// The rows of a table that are not folded away.
 const SHOWN: usize = 10;
 
-fn section(id: &str, title: &str, titles: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
+pub fn section(id: &str, title: &str, titles: &[&str], rows: impl ExactSizeIterator<Item = Markup>) -> Markup {
     html! { @if rows.len() > 0 { section id=(id) { h2 { (title) } (table(titles, rows, SHOWN)) } } }
 }
 
@@ -41,7 +41,10 @@ pub fn figures(overview: &Overview) -> Markup {
         ("Nodes", load.nodes.to_string()),
         ("CPU requested", percent(load.requested.cpu_millis, load.allocatable.cpu_millis)),
         ("Memory requested", percent(load.requested.memory_bytes, load.allocatable.memory_bytes)),
-        ("Nodes to go", (overview.departures.len() + overview.removals.len()).to_string()),
+        (
+            "Nodes to go",
+            (digest::departing(overview).len().max(overview.departures.len()) + overview.removals.len()).to_string(),
+        ),
         ("Nodes held", held.to_string()),
         ("Pods waiting", load.waiting_pods.to_string()),
     ];

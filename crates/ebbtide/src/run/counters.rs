@@ -65,10 +65,11 @@ fn start_at_zero() {
     failures.into_iter().for_each(|reason| FAILED_SCALE_UPS.add(Some(reason), None, 0));
     let causes =
         [Cause::Empty, Cause::Underused, Cause::Unready, Cause::NeverJoined, Cause::LaunchFailed, Cause::Requested];
-    let causes = causes.into_iter().chain(Class::ALL.map(Cause::Reaped));
+    let causes = causes.into_iter().chain([Cause::Consolidated]).chain(Class::ALL.map(Cause::Reaped));
     let counters = [unregistered_removed(), late_deletes()]
         .into_iter()
         .chain(failures.map(failed_creations))
+        .chain(["made", "undone"].map(moves))
         .chain(ERROR_TYPES.map(errors))
         .chain(["succeeded", "failed"].map(evicted))
         .chain(LIMITS.iter().flat_map(|(_, limit)| ["up", "down"].map(|direction| skipped(direction, limit))))
@@ -123,6 +124,10 @@ fn late_deletes() -> Counter {
     counter!("ebbtide_late_deletes_total")
 }
 
+fn moves(outcome: &'static str) -> Counter {
+    counter!("ebbtide_moves_finished_total", "outcome" => outcome)
+}
+
 pub fn errors(kind: &'static str) -> Counter {
     counter!("cluster_autoscaler_errors_total", "type" => kind)
 }
@@ -150,7 +155,7 @@ pub fn count(notice: &Notice, status: &Status) {
         Notice::EvictionFailed { .. } => evicted("failed").increment(1),
         Notice::DeleteAccepted(leaver) => match leaver.cause {
             Cause::Empty => SCALED_DOWN.add(Some("empty"), gpu(&leaver.group), 1),
-            Cause::Underused => SCALED_DOWN.add(Some("underutilized"), gpu(&leaver.group), 1),
+            Cause::Underused | Cause::Consolidated => SCALED_DOWN.add(Some("underutilized"), gpu(&leaver.group), 1),
             Cause::Unready => SCALED_DOWN.add(Some("unready"), gpu(&leaver.group), 1),
             Cause::NeverJoined => unregistered_removed().increment(1),
             _ => {}
@@ -161,6 +166,8 @@ pub fn count(notice: &Notice, status: &Status) {
             let action = if finding.is_about_growth() { "growth" } else { "removal" };
             counter!("ebbtide_dry_run_findings_total", "action" => action, "outcome" => notice.name()).increment(1);
         }
+        Notice::MoveEnded(_) => moves("made").increment(1),
+        Notice::MoveCalledOff { .. } => moves("undone").increment(1),
         Notice::LateDelete { .. } => late_deletes().increment(1),
         _ => {}
     }

@@ -19,6 +19,7 @@ const COUNTERS: &[(&str, &str)] = &[
     ("ebbtide_api_requests_total", "The engine's requests to the API server."),
     ("ebbtide_dry_run_findings_total", "Comparisons with the autoscaler in charge."),
     ("ebbtide_late_deletes_total", "Deletes that landed after they were given up."),
+    ("ebbtide_moves_finished_total", "Moves to cheaper nodes that were made, or undone."),
     ("ebbtide_provider_calls_total", "The engine's calls to the provider."),
     ("ebbtide_removals_finished_total", "Removals that ended, with the machine removed or its node restored."),
 ];

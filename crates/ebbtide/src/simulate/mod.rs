@@ -26,6 +26,12 @@ pub struct Args {
     /// Makes up the cluster, the cloud and the faults from the seed
     #[arg(long, conflicts_with = "scenario")]
     random: bool,
+    /// Adds the pods of this CSV file to the scenario, each for as long as it lived
+    #[arg(long, value_name = "FILE", requires = "scenario")]
+    trace: Option<PathBuf>,
+    /// Replaces nodes with cheaper ones. With --random, the seed also makes up other groups and prices
+    #[arg(long)]
+    consolidate: bool,
     /// Starts from a snapshot, or from what `kubectl get -o json` or `-o yaml` wrote. May be repeated
     #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "random"])]
     from: Vec<String>,
@@ -79,7 +85,8 @@ impl Args {
     }
 
     fn detail(&self) -> Detail {
-        match self.verbose.saturating_add(self.random.into()) {
+        match i32::from(self.verbose) + i32::from(self.random) - i32::from(self.trace.is_some()) {
+            ..0 => Detail::Silent,
             0 => Detail::Story,
             1 => Detail::Full,
             _ => Detail::Calls,
@@ -88,7 +95,9 @@ impl Args {
 
     fn replay_command(&self, seed: u64, more: &str) -> String {
         let flags: String = self.flags.iter().map(|flag| format!(" {flag:?}")).collect();
-        format!("{}{more}{}{flags}", self.command_for(seed), if flags.is_empty() { "" } else { " --" })
+        let trace = self.trace.as_ref().map(|path| format!(" --trace {path:?}")).unwrap_or_default();
+        let moves = if self.consolidate { " --consolidate" } else { "" };
+        format!("{}{trace}{moves}{more}{}{flags}", self.command_for(seed), if flags.is_empty() { "" } else { " --" })
     }
 
     fn command_for(&self, seed: u64) -> String {
@@ -127,7 +136,7 @@ impl Args {
 
 /// Runs the command. It fails if a guarantee is violated or an expectation is not met.
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let fixed = match &args.scenario {
+    let mut fixed = match &args.scenario {
         Some(path) => Some(Scenario::load(path)?),
         None if args.random => None,
         None if !args.from.is_empty() => {
@@ -135,7 +144,12 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         }
         None => Some(Scenario::day()?),
     };
-    let scenario = |seed| fixed.clone().unwrap_or_else(|| Scenario::random(seed));
+    if let Some(scenario) = &mut fixed {
+        args.trace.iter().try_for_each(|path| scenario.add_trace(path))?;
+        args.consolidate.then(|| scenario.consolidate());
+    }
+    let random = if args.consolidate { Scenario::random_with_moves } else { Scenario::random };
+    let scenario = |seed| fixed.clone().unwrap_or_else(|| random(seed));
     let play_seed = |seed, detail| play(scenario(seed), seed, detail);
     let passed = if let Some(seeds) = args.seeds.clone() {
         let sweep = sweep::run(seeds, |seed| play_seed(seed, Detail::Silent), |seed| args.replay_command(seed, ""));

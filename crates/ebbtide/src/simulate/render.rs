@@ -81,24 +81,37 @@ fn summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
     let Summary { pods_scheduled, pods_pending, pods_evicted, node_hours, .. } = summary;
     let Summary { starting_nodes, peak_nodes, final_nodes, .. } = summary;
     let Summary { machines_launched, machines_removed, removals_undone, .. } = summary;
-    let [median, p95, longest] =
-        [summary.median_wait_millis, summary.p95_wait_millis, summary.longest_wait_millis].map(span);
+    let [median, p95, p99, longest] =
+        [summary.median_wait_millis, summary.p95_wait_millis, summary.p99_wait_millis, summary.longest_wait_millis]
+            .map(span);
     writeln!(out, "\nAfter {}", span(summary.duration_millis))?;
     writeln!(out, "  Pods        {pods_scheduled} scheduled, {pods_evicted} evicted, {pods_pending} still pending")?;
-    writeln!(out, "  Waiting     {median} at the median, {p95} at the 95th percentile, {longest} at most")?;
+    writeln!(
+        out,
+        "  Waiting     {median} at the median, {p95} at the 95th percentile, {p99} at the 99th, {longest} at most"
+    )?;
     writeln!(out, "  Nodes       {starting_nodes} at the start, {peak_nodes} at the peak, {final_nodes} at the end")?;
     writeln!(out, "  Node-hours  {node_hours:.1}")?;
+    if let Some((cost, last)) = summary.cost.zip(summary.final_hourly_cost) {
+        writeln!(out, "  Cost        {cost:.2} in all, and {last:.2} an hour at the end")?;
+    }
+    if summary.checks.contains_key(&Guarantee::Moves) {
+        writeln!(out, "  Moves       {} made, {} called off", summary.moves_made, summary.moves_called_off)?;
+    }
     writeln!(out, "  Machines    {machines_launched} launched, {machines_removed} removed")?;
     writeln!(out, "  Undone      {removals_undone} of the removals that were begun")
 }
 
 fn checks(out: &mut dyn Write, checks: &BTreeMap<Guarantee, u64>) -> io::Result<()> {
     let label = |guarantee| match guarantee {
-        Guarantee::Reaping | Guarantee::Budgets | Guarantee::Progress => format!("   {}", guarantee.name()),
+        Guarantee::Reaping | Guarantee::Budgets | Guarantee::Moves | Guarantee::Progress => {
+            format!("   {}", guarantee.name())
+        }
         _ => format!("{guarantee:?} {}", guarantee.name()),
     };
     let count = |guarantee| checks.get(&guarantee).copied().unwrap_or(0);
-    table(out, "Checks made", Guarantee::ALL.map(|guarantee| (label(guarantee), count(guarantee))))
+    let made = Guarantee::ALL.into_iter().filter(|it| *it != Guarantee::Moves || count(*it) > 0);
+    table(out, "Checks made", made.map(|guarantee| (label(guarantee), count(guarantee))))
 }
 
 fn table(
@@ -120,6 +133,9 @@ pub fn sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
     table(out, "Faults that struck", &coverage.faults)?;
     table(out, "Phase transitions", &coverage.transitions)?;
     table(out, "Reaps, and what held them back", &coverage.reaping)?;
+    if !coverage.moves.is_empty() {
+        table(out, "Moves", &coverage.moves)?;
+    }
     checks(out, &sweep.checks)?;
     table(out, "Rules waived", &coverage.waivers)?;
     for failure in sweep.failures.iter().take(SHOWN_FAILURES) {

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use ebbtide_core::model::{Change, Object};
+use ebbtide_core::model::{Change, Object, Price};
 use ebbtide_sim::{Original, Scenario};
 
 use crate::flags::{self, Command, Invocation};
 use crate::show::Escaped;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Group, Snapshot};
 
 /// The flags are those of `plan`.
 pub fn scenario(flags: &[String], duration: Duration) -> Result<Scenario> {
@@ -31,9 +31,13 @@ pub fn scenario(flags: &[String], duration: Duration) -> Result<Scenario> {
         Change::Put(key, Object::Budget(budget)) => Some((key, budget)),
         _ => None,
     });
+    let price = |group: &Group| {
+        Some((group.id.clone(), group.declared_price.or_else(|| Price::of_machine(group.hourly_price?))?))
+    };
     let original = Original {
         at: snapshot.facts.taken_at.0,
         groups,
+        prices: snapshot.cloud.groups.iter().filter_map(price).collect(),
         others: snapshot.nodes().filter(|node| node.machine.as_ref().is_none_or(|it| nodes.contains_key(it))).collect(),
         pods: snapshot.pods().collect(),
         budgets: budgets.collect(),

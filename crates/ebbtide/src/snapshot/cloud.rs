@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use ebbtide_core::model::{GroupDetails, GroupOptions, GroupSpec, Timestamp};
 use ebbtide_core::protocol::{CloudError, CloudRequest, Reply};
-use ebbtide_core::settings::{Expander, Settings};
+use ebbtide_core::settings::Settings;
 use ebbtide_providers::{Dispatcher, Provider};
 use tokio::task::JoinSet;
 
@@ -20,7 +20,7 @@ pub async fn read(name: &str, provider: Arc<dyn Provider>, settings: &Settings) 
     };
     let list = listed.map_err(|error| anyhow!("cannot read the cloud's groups: {error}"))?;
     ensure!(!list.groups.is_empty(), "no group is selected: check --nodes and --node-group-auto-discovery");
-    let (defaults, with_price) = (settings.group_defaults, settings.grow.expanders.contains(&Expander::Price));
+    let (defaults, with_price) = (settings.group_defaults, settings.wants_prices());
     let reads: JoinSet<_> =
         list.groups.into_iter().map(|spec| read_group(dispatcher.clone(), spec, defaults, with_price)).collect();
     let mut groups = reads.join_all().await;
@@ -56,6 +56,7 @@ async fn read_group(dispatcher: Arc<Dispatcher>, spec: GroupSpec, defaults: Grou
                 group.options = OwnOptions::common_to(options, again.unwrap_or(options));
             }
             (group.template, group.hourly_price) = (details.template, details.hourly_price);
+            (group.declared_price, group.is_mixed) = (details.declared_price, details.is_mixed);
         }
         Err(error) => group.details_error = Some(error.to_string()),
     }

@@ -120,6 +120,10 @@ pub struct Group {
     #[serde(default)]
     pub options: OwnOptions,
     pub hourly_price: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_price: Option<ebbtide_core::model::Price>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_mixed: bool,
     /// Why its template and options could not be read.
     pub details_error: Option<String>,
 }
@@ -191,7 +195,8 @@ impl Group {
 
     pub fn details(&self, defaults: GroupOptions) -> GroupDetails {
         let options = Some(self.options.over(defaults));
-        GroupDetails { template: self.template.clone(), options, hourly_price: self.hourly_price }
+        let Self { hourly_price, declared_price, is_mixed, .. } = *self;
+        GroupDetails { template: self.template.clone(), options, hourly_price, declared_price, is_mixed }
     }
 }
 

@@ -18,7 +18,7 @@ use anyhow::{Result, bail};
 use ebbtide_cluster::{MachineIds, decode};
 use ebbtide_core::model::{Change, Kind, Node, Object, Pod, Text};
 
-pub use self::format::{Cloud, Facts, Presence, State};
+pub use self::format::{Cloud, Facts, Group, Presence, State};
 pub use self::save::save;
 use crate::flags::Options;
 

@@ -22,6 +22,7 @@ mod in_cluster;
 mod instances;
 mod leadership;
 mod longhorn;
+mod moves;
 #[cfg(feature = "oci")]
 mod oci;
 mod operating;

@@ -64,6 +64,13 @@ pub struct TemplateRef {
 #[serde(rename_all = "PascalCase", default)]
 struct MixedPolicy {
     launch_template: MixedTemplate,
+    instances_distribution: Distribution,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "PascalCase", default)]
+struct Distribution {
+    on_demand_percentage_above_base_capacity: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -157,6 +164,14 @@ impl Asg {
     pub fn rebalances_zones(&self) -> bool {
         let is_suspended = self.suspended_processes.items.iter().any(|process| process.process_name == "AZRebalance");
         self.availability_zones.items.len() > 1 && !is_suspended
+    }
+
+    /// Whether it may launch more than one type, or spot instances.
+    pub fn is_mixed(&self) -> bool {
+        let distribution = self.mixed_instances_policy.as_ref().map(|policy| &policy.instances_distribution);
+        distribution.and_then(|it| it.on_demand_percentage_above_base_capacity).is_some_and(|percent| percent < 100)
+            || self.overrides().len() > 1
+            || self.overrides().iter().any(|it| it.instance_requirements.is_some())
     }
 
     pub fn overrides(&self) -> &[Override] {

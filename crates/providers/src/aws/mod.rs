@@ -39,6 +39,7 @@ use self::removal::Reach;
 use self::rollouts::Rollouts;
 use self::selection::Selection;
 use crate::shared::CALL_DEADLINE;
+use crate::shared::{PRICE_KEY, declared_price};
 use crate::{Answer, Provider, Setup, SetupError, lock};
 
 const GPU_LABEL: &str = "k8s.amazonaws.com/accelerator";
@@ -165,7 +166,13 @@ impl Provider for Aws {
     async fn describe_group(&self, group: &GroupId, defaults: GroupOptions, _with_price: bool) -> Answer<GroupDetails> {
         let (client, listing) = (&self.client, self.listing());
         let asg = listing.get(group).ok_or_else(missing)?;
-        let options = template::options(asg, defaults, &client.warnings);
+        let price = asg.tags.pairs().find_map(|(key, value)| (key == PRICE_KEY).then_some(value));
+        let details = GroupDetails {
+            options: template::options(asg, defaults, &client.warnings),
+            declared_price: declared_price(group.as_str(), price, &client.warnings),
+            is_mixed: asg.is_mixed(),
+            ..GroupDetails::default()
+        };
         let hardware = match self.hardware.find(client, asg, &listing.values().collect::<Vec<_>>()).await {
             Ok(Some(hardware)) => hardware,
             Err(failure) if !failure.is_lasting() => return Err(failure.into()),
@@ -173,7 +180,7 @@ impl Provider for Aws {
                 let why = unknown.map_or_else(|error| error.to_string(), |_| "its instance type is not known".into());
                 let topic = format!("group {group} has no template until it has a node");
                 client.warnings.once(&topic, &format!("{topic}: {why}"));
-                return Ok(GroupDetails { options, ..GroupDetails::default() });
+                return Ok(details);
             }
         };
         let nodegroup = match NodegroupRef::of(asg) {
@@ -181,7 +188,7 @@ impl Provider for Aws {
             None => None,
         };
         let template = template::template(asg, &hardware, nodegroup.as_ref(), client.region().await?, &client.warnings);
-        Ok(GroupDetails { template: Some(template), options, hourly_price: None })
+        Ok(GroupDetails { template: Some(template), ..details })
     }
 
     async fn resize(&self, group: &GroupId, from: u32, to: u32) -> Answer<()> {

@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 use super::served::locate_kind;
 use super::{ClusterApi, template};
 use crate::machines::{Client, Object};
-use crate::shared::with_options;
+use crate::shared::{PRICE_KEY, declared_price, with_options};
 use crate::{Answer, lock};
 
 /// One kind of infrastructure template, in one namespace.
@@ -63,7 +63,8 @@ impl ClusterApi {
         let own =
             group.pairs("/metadata/annotations").filter_map(|(key, value)| Some((key.strip_prefix(prefix)?, value)));
         let options = with_options(defaults, own, |name, value| warn(format!("{prefix}{name}={value:?} is ignored")));
-        Ok(GroupDetails { template, options: Some(options), hourly_price: None })
+        let declared_price = declared_price(id.as_str(), group.annotation(PRICE_KEY), &self.warnings);
+        Ok(GroupDetails { template, options: Some(options), declared_price, ..GroupDetails::default() })
     }
 
     async fn infrastructure(&self, client: &Client, group: &Object) -> Option<Object> {

@@ -92,12 +92,12 @@ impl ExternalGrpc {
         reply.and_then(|reply| reply.options).map(|own| convert::options(own, defaults)).transpose()
     }
 
-    /// A missing price costs the group only its rank with the price expander, so it does not fail the description.
-    async fn hourly_price(&self, group: &GroupId, template: &Template) -> Option<f64> {
+    /// A price that cannot be read does not fail the description. The last one stands.
+    async fn hourly_price(&self, group: &GroupId, template: &Template) -> Result<Option<f64>, ()> {
         let request = convert::price_request(group, template, SystemTime::now());
         let reply = self.link.call_optional::<_, wire::Price>("PricingNodePrice", request).await;
-        let reply = reply.inspect_err(|failure| tracing::warn!(%group, %failure, "the group has no price")).ok()??;
-        Some(reply.price).filter(|price| price.is_finite() && *price >= 0.0)
+        let reply = reply.map_err(|failure| tracing::warn!(%group, %failure, "the group's price cannot be read"))?;
+        Ok(reply.map(|reply| reply.price).filter(|price| price.is_finite() && *price >= 0.0))
     }
 
     async fn write(&self, method: &'static str, request: impl prost::Message + 'static) -> Answer<()> {
@@ -158,10 +158,10 @@ impl Provider for ExternalGrpc {
             other => other?,
         };
         let hourly_price = match &template {
-            Some(template) if with_price => self.hourly_price(group, template).await,
+            Some(template) if with_price => self.hourly_price(group, template).await.unwrap_or(last.hourly_price),
             _ => None,
         };
-        let details = GroupDetails { template, options, hourly_price };
+        let details = GroupDetails { template, options, hourly_price, ..GroupDetails::default() };
         lock(&self.last_details).insert(group.clone(), details.clone());
         Ok(details)
     }

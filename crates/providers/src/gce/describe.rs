@@ -10,7 +10,7 @@ use super::kube_env::KubeEnv;
 use super::names::{Mig, Zone, leaf, template_path};
 use super::wire::{MachineType, Manager, Properties};
 use super::{Gce, template};
-use crate::shared::with_options;
+use crate::shared::{PLAIN_PRICE_KEY, declared_price, with_options};
 use crate::{Answer, lock};
 
 const KUBE_ENV: &str = "kube-env";
@@ -55,7 +55,12 @@ impl Gce {
             }
             template => template?,
         };
-        Ok(GroupDetails { template, options, hourly_price: None })
+        let in_template = properties.metadata.items.iter().find(|item| item.key == PLAIN_PRICE_KEY).map(|it| &it.value);
+        let price = manager.all_instances_config.properties.metadata.get(PLAIN_PRICE_KEY).or(in_template);
+        let declared_price = declared_price(mig.name(), price.map(String::as_str), &self.warnings);
+        let is_spot = properties.scheduling.preemptible || properties.scheduling.provisioning_model == "SPOT";
+        let is_mixed = is_spot || !manager.instance_flexibility_policy.instance_selections.is_empty();
+        Ok(GroupDetails { template, options, hourly_price: None, declared_price, is_mixed })
     }
 
     async fn properties(&self, mig: &Mig, manager: &Manager) -> Answer<Arc<Properties>> {
@@ -72,7 +77,7 @@ impl Gce {
             return Ok(properties);
         }
         let mut properties = self.api.template(&path).await?.properties;
-        properties.metadata.items.retain(|item| item.key == KUBE_ENV);
+        properties.metadata.items.retain(|item| item.key == KUBE_ENV || item.key == PLAIN_PRICE_KEY);
         let properties = Arc::new(properties);
         lock(&self.designs.templates).insert(mig.clone(), (path, properties.clone()));
         Ok(properties)

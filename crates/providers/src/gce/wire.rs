@@ -61,7 +61,14 @@ optional! {
     Region { zones: Vec<String> }
 
     InstanceTemplate { properties: Properties }
-    Properties { machine_type: String, metadata: Metadata, guest_accelerators: Vec<Accelerator>, disks: Vec<Disk> }
+    Properties {
+        machine_type: String,
+        metadata: Metadata,
+        guest_accelerators: Vec<Accelerator>,
+        disks: Vec<Disk>,
+        scheduling: Scheduling,
+    }
+    Scheduling { preemptible: bool, provisioning_model: String }
     Metadata { items: Vec<MetadataItem> }
     MetadataItem { key: String, value: String }
     Accelerator {

@@ -18,6 +18,7 @@ use tokio::sync::OnceCell;
 use self::template::{NODE_LABELS, POOL_LABEL};
 use crate::machines::{Claim, Client, Dialect, Family, Kind, Machines, Member, Object, Place};
 use crate::shared::Warnings;
+use crate::shared::{PRICE_KEY, declared_price};
 use crate::{Answer, Provider, Setup, SetupError, lock};
 
 const API_VERSION: &str = "machine.sapcloud.io/v1alpha1";
@@ -154,7 +155,8 @@ impl Dialect for Gardener {
             self.warnings.once(&message, &message);
         });
         let template = self.template(client, &scan, deployment).await?;
-        Ok(GroupDetails { template, options: Some(options), hourly_price: None })
+        let declared_price = declared_price(group.as_str(), deployment.annotation(PRICE_KEY), &self.warnings);
+        Ok(GroupDetails { template, options: Some(options), declared_price, ..GroupDetails::default() })
     }
 
     async fn locate(&self, _client: &Client, group: &GroupId) -> Answer<Place> {

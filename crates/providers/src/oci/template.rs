@@ -11,7 +11,7 @@ use super::api::{ALL, Call};
 use super::ocid::Ocid;
 use super::pool::PoolKind;
 use super::wire::{Hardware, InstanceConfiguration, Launch, Placement, Shape, Tags};
-use crate::shared::{Blueprint, GPU, parse_taint, with_options};
+use crate::shared::{Blueprint, GPU, PLAIN_PRICE_KEY, declared_price, parse_taint, with_options};
 use crate::{Answer, lock};
 
 // A tag's key may hold no dot, so labels and taints go into values.
@@ -53,7 +53,15 @@ impl Oci {
             }
             other => Some(other?),
         };
-        Ok(GroupDetails { template, options: Some(options).filter(|own| *own != defaults), hourly_price: None })
+        let price = recipe.tags.freeform_tags.get(PLAIN_PRICE_KEY).map(String::as_str);
+        let is_preemptible = recipe.launch.as_ref().is_ok_and(|launch| launch.preemptible_instance_config.is_some());
+        Ok(GroupDetails {
+            template,
+            options: Some(options).filter(|own| *own != defaults),
+            hourly_price: None,
+            declared_price: declared_price(&id.to_string(), price, &self.warnings),
+            is_mixed: is_preemptible || recipe.placement.is_some_and(|it| it.preemptible_node_config.is_some()),
+        })
     }
 
     async fn recipe(&self, id: &Ocid) -> Answer<Recipe> {
@@ -71,7 +79,11 @@ impl Oci {
         let mut pool = self.node_pool(id).await?.value;
         let labels = pool.initial_node_labels.into_iter();
         Ok(Recipe {
-            launch: Ok(Launch { shape: pool.node_shape, shape_config: pool.node_shape_config }),
+            launch: Ok(Launch {
+                shape: pool.node_shape,
+                shape_config: pool.node_shape_config,
+                preemptible_instance_config: None,
+            }),
             compartment: pool.compartment_id,
             placement: pool.node_config_details.and_then(|config| config.placement_configs.into_iter().next()),
             labels: labels.filter_map(|label| Some((label.key?, label.value.unwrap_or_default()))).collect(),
@@ -111,7 +123,7 @@ impl Oci {
     }
 
     async fn template(&self, id: &Ocid, recipe: &Recipe) -> Answer<Template> {
-        let Launch { shape, shape_config } = recipe.launch.clone()?;
+        let Launch { shape, shape_config, .. } = recipe.launch.clone()?;
         let shape = shape.ok_or_else(|| lacks("shape"))?;
         let placement = recipe.placement.as_ref().ok_or_else(|| lacks("availability domain"))?;
         let hardware = self.hardware(&shape, shape_config.unwrap_or_default(), &recipe.compartment).await?;

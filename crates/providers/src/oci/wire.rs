@@ -154,6 +154,7 @@ pub(super) struct Placement {
     pub availability_domain: String,
     #[serde(default, deserialize_with = "nullable")]
     pub fault_domains: Vec<String>,
+    pub preemptible_node_config: Option<serde::de::IgnoredAny>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -208,6 +209,7 @@ pub(super) struct InstanceDetails {
 pub(super) struct Launch {
     pub shape: Option<String>,
     pub shape_config: Option<Hardware>,
+    pub preemptible_instance_config: Option<serde::de::IgnoredAny>,
 }
 
 /// What a shape has, or what a pool asks of a flexible one.

@@ -6,6 +6,7 @@ mod files;
 #[cfg(feature = "web")]
 mod ini_file;
 mod pace;
+mod price;
 #[cfg(feature = "rsa")]
 mod rsa;
 mod settings;
@@ -24,6 +25,11 @@ pub use files::read_secret;
 #[cfg(feature = "web")]
 pub use ini_file::{ini_value, last_value, load_ini, read_escaped_ini, read_ini};
 pub use pace::Pace;
+#[cfg(any(feature = "gce", feature = "oci"))]
+pub use price::PLAIN_PRICE_KEY;
+#[cfg(any(feature = "aws", feature = "machines"))]
+pub use price::PRICE_KEY;
+pub use price::declared_price;
 #[cfg(feature = "rsa")]
 pub use rsa::RsaKey;
 pub use settings::static_groups;

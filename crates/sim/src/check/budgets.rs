@@ -41,6 +41,7 @@ fn governs(world: &World, budget: &NodeBudget, machine: MachineKey, cause: Cause
             return false;
         }
         Cause::UnusedSpare => "empty",
+        Cause::Consolidated if budget.causes.contains(&BudgetCause::Underused) => "underused",
         Cause::Reaped(Class::Requested) => "requested",
         Cause::NeverJoined => "unjoined",
         _ => cause.name().trim_start_matches("reap"),

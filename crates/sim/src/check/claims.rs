@@ -106,6 +106,9 @@ impl Checker {
         if let Some(class) = class.filter(|_| !resumed) {
             self.judge_choice(world, process, machine, class);
         }
+        if cause == Cause::Consolidated && !resumed {
+            self.judge_replaced(world, machine);
+        }
         if cause == Cause::Requested && !resumed {
             self.judge_request_stands(world, machine);
         }

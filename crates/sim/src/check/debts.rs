@@ -62,7 +62,7 @@ impl Checker {
         self.debts = owed.iter().map(|debt| (*debt, since(debt))).collect::<BTreeMap<_, _>>();
 
         let calm_at = world.troubles.calm_at;
-        let quiet = world.now.since(calm_at.max(self.changed_at));
+        let quiet = world.now.since(calm_at.max(self.changed_at).max(self.moves.resumes_at));
         let local = if world.troubles.any_never_heals() { Guarantee::G7 } else { Guarantee::Progress };
         // A group whose fault lasts is tried again and again, so only how long each try takes can be judged.
         let is_retry = |debt: &Debt| matches!(debt, Debt::Alarm(_)) && quiet > deadlines.rest * 2;
@@ -95,7 +95,8 @@ impl Checker {
             self.require(world, guarantee, in_time, || format!("{}, after {waited}", describe(world, *debt)));
         }
         let moving = |group: usize| !excused[group] && is_in_motion(world, group);
-        owed.iter().all(is_retry) && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving)
+        let have_stopped = self.moves_have_stopped(world, &deadlines, quiet);
+        have_stopped && owed.iter().all(is_retry) && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving)
     }
 
     fn is_waived(&mut self, world: &World, debt: Debt, excused: &[bool]) -> bool {

@@ -43,7 +43,10 @@ impl Checker {
                 self.story(*machine).last_seen = world.now;
                 self.note_lost_node(world, *machine);
             }
-            Fact::Joined(machine) => self.story(*machine).node = NodeStory::default(),
+            Fact::Joined(machine) => {
+                let story = self.story(*machine);
+                (story.node, story.joined_at) = (NodeStory::default(), world.now);
+            }
             Fact::PodsListed { node, origin } => {
                 if let Some(entry) = world.store.nodes.get(node) {
                     let story = self.story(entry.machine);

@@ -7,6 +7,7 @@ mod deadlines;
 mod debts;
 mod effects;
 mod harvest;
+mod moves;
 mod people;
 mod reaping;
 mod requests;
@@ -39,14 +40,15 @@ pub enum Guarantee {
     G8,
     Reaping,
     Budgets,
+    Moves,
     Progress,
 }
 
 impl Guarantee {
     /// Every one.
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 12] = {
         use Guarantee::*;
-        [G1, G2, G3, G4, G5, G6, G7, G8, Reaping, Budgets, Progress]
+        [G1, G2, G3, G4, G5, G6, G7, G8, Reaping, Budgets, Moves, Progress]
     };
 
     /// What it promises, in a few words.
@@ -62,6 +64,7 @@ impl Guarantee {
             Self::G8 => "workloads come first",
             Self::Reaping => "the right nodes are reaped, with care",
             Self::Budgets => "budgets and windows hold",
+            Self::Moves => "moves save, put new before old, and stop",
             Self::Progress => "pods get room, idle nodes go",
         }
     }
@@ -130,6 +133,8 @@ struct Story {
     /// The autoscaler has said why its storage record stays.
     record_left: bool,
     attempt: Option<claims::Attempt>,
+    /// When it last registered a Node during the run.
+    joined_at: Timestamp,
     /// When the machine or its Node last went.
     last_seen: Timestamp,
     /// Its Node was there, with its id, for long enough to be seen beside a listing of the machine.
@@ -163,6 +168,7 @@ pub struct Checker {
     leaders: BTreeMap<usize, claims::Leader>,
     kills: Vec<reaping::Kill>,
     sizes: BTreeMap<usize, sizes::Size>,
+    moves: moves::Record,
     /// When each debt was first seen.
     debts: BTreeMap<Debt, Timestamp>,
     changed_at: Timestamp,
@@ -207,6 +213,7 @@ impl Checker {
     pub fn hear(&mut self, world: &World, process: usize, notice: &Notice) {
         self.hear_claim(world, process, notice);
         self.hear_of_size(world, process, notice);
+        self.hear_of_move(world, notice);
         if let Notice::StorageRecordLeft { node, .. } = notice
             && let Some(record) = world.layer.records.get(node)
         {

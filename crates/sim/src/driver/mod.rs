@@ -120,7 +120,11 @@ impl Simulation {
         self.take_facts();
         self.feed_watches();
         self.work += 1 + (self.world.store.nodes.len() + self.world.store.pods.len()) as u64;
-        !self.settled && self.checker.violation.is_none() && self.work < MAX_WORK
+        !self.settled && self.checker.violation.is_none() && self.work < self.max_work()
+    }
+
+    fn max_work(&self) -> u64 {
+        if self.world.scenario.is_traced { MAX_WORK * 40 } else { MAX_WORK }
     }
 
     pub fn elapsed(&self) -> Span {
@@ -145,7 +149,9 @@ impl Simulation {
             Event::Audit => {
                 let at_rest = self.checker.audit(&self.world);
                 self.settled = at_rest && self.world.now >= self.scripted_until;
-                self.agenda.add(self.world.now + seconds(10), Event::Audit);
+                // A trace is long, and has no faults whose aftermath a slower audit could miss.
+                let pause = if self.world.scenario.is_traced { seconds(300) } else { seconds(10) };
+                self.agenda.add(self.world.now + pause, Event::Audit);
             }
         }
     }

@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use serde_saphyr::Spanned;
 
 use super::flags::Flags;
-use super::{Action, Call, Cloud, Expectation, Group, Moment, Name, Scenario, Step, Time, Workload};
+use super::{Action, Call, Cloud, Expectation, Group, Moment, Name, Scenario, Scheduler, Step, Time, Workload};
 use crate::agenda::START;
 
 const VERSION: u32 = 1;
@@ -40,6 +40,8 @@ struct File {
     budgets: Budgets,
     #[serde(default, deserialize_with = "or_default")]
     cloud: Cloud,
+    #[serde(default, deserialize_with = "or_default")]
+    scheduler: Scheduler,
     groups: Vec<Spanned<Group>>,
     #[serde(default, deserialize_with = "or_default")]
     workloads: Vec<Spanned<Workload>>,
@@ -75,6 +77,8 @@ fn read(text: &str) -> Result<Scenario, Flaw> {
         pass_interval: None,
         settings: Settings { budgets: file.budgets.check()?, ..file.settings.into() },
         cloud: file.cloud,
+        scheduler: file.scheduler,
+        is_traced: false,
         storage: None,
         groups: values(file.groups),
         workloads: values(file.workloads),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ebbtide_core::model::Text;
-use ebbtide_core::settings::{ConditionRule, Expander, Settings, TaintRule};
+use ebbtide_core::settings::{ConditionRule, Expander, MinSaving, Settings, TaintRule};
 use serde::Deserialize;
 
 use super::values::Time;
@@ -62,6 +62,8 @@ flags! { settings;
     max_pod_eviction_time: Time => drain.max_eviction_time,
     daemonset_eviction_for_empty_nodes: bool => drain.evict_daemons_when_empty,
     daemonset_eviction_for_occupied_nodes: bool => drain.evict_daemons_when_occupied,
+    consolidate: bool => moves.enabled,
+    consolidate_min_saving: Saving => moves.min_saving,
     reap_unready: bool => reap.unready,
     reap_unknown: bool => reap.unknown,
     reap_after: Minutes => reap.after,
@@ -118,6 +120,7 @@ value!(Interval(Duration) from Time as "Time", interval);
 value!(Share(f64) from f64 as "f64", share);
 value!(Cap(Option<u32>) from u32 as "u32", |cap| Ok((cap > 0).then_some(cap)));
 value!(Expanders(Vec<Expander>) from String as "String", expanders);
+value!(Saving(MinSaving) from String as "String", |text: String| text.parse());
 value!(Minutes(Duration) from std::num::NonZeroU32 as "std::num::NonZeroU32", minutes);
 value!(Seconds(Duration) from u32 as "u32", |count: u32| Ok(Duration::from_secs(count.into())));
 value!(TaintKey(Vec<TaintRule>) from Text as "Text", taint_key);
@@ -160,7 +163,11 @@ fn expander(name: &str) -> Result<Expander, String> {
         "least-waste" => Ok(Expander::LeastWaste),
         "most-pods" => Ok(Expander::MostPods),
         "least-nodes" => Ok(Expander::LeastNodes),
+        "price" => Ok(Expander::Price),
+        "priority" => Ok(Expander::Priority),
         "random" => Ok(Expander::Random),
-        _ => Err(format!("{name:?} is not a simulated expander: write least-waste, most-pods, least-nodes or random")),
+        _ => Err(format!(
+            "{name:?} is not an expander: write least-waste, most-pods, least-nodes, price, priority or random"
+        )),
     }
 }

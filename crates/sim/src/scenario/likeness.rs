@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use ebbtide_core::model::{
-    Budget, GroupSpec, Labels, Node, NodeName, ObjectKey, OwnerKind, Pod, Role, SafeToEvict, Template, Text, Timestamp,
-    marks,
+    Budget, GroupId, GroupSpec, Labels, Node, NodeName, ObjectKey, OwnerKind, Pod, Price, Role, SafeToEvict, Template,
+    Text, Timestamp, marks,
 };
 use ebbtide_core::settings::{Mode, Settings, StorageMode};
 
-use super::{Action, Cloud, Cpu, Group, Memory, Name, Scenario, Step, Time, Topology, Workload, WorkloadKind};
+use super::{
+    Action, Cloud, Cost, Cpu, Group, Memory, Name, Scenario, Scheduler, Step, Time, Topology, Workload, WorkloadKind,
+};
 
 const MAX_NODES: usize = 500;
 const MAX_PODS: usize = 5000;
@@ -26,6 +28,8 @@ pub struct Original<'a> {
     pub at: Timestamp,
     /// Each group with its template, if it has one, and its Nodes.
     pub groups: Vec<(GroupSpec, Option<&'a Template>, Vec<&'a Node>)>,
+    /// The prices that the cloud has given.
+    pub prices: BTreeMap<GroupId, Price>,
     /// The Nodes in none of them.
     pub others: Vec<&'a Node>,
     /// Every pod.
@@ -62,8 +66,10 @@ impl Scenario {
             duration,
             replicas: 1,
             pass_interval: None,
-            settings,
             cloud: Cloud::default(),
+            scheduler: if settings.moves.enabled { Scheduler::Default } else { Scheduler::Emptiest },
+            settings,
+            is_traced: false,
             storage: None,
             groups: pools.into_iter().map(|pool| pool.group).collect(),
             workloads,
@@ -97,7 +103,8 @@ fn pools(original: &Original) -> Vec<Pool> {
                 Pool::of(spec.id.as_str(), nodes.iter().copied().cloned().chain(blank).collect(), original.at)?;
             let size = nodes.len() as u32;
             let max = spec.max.min(MAX_NODES as u32).max(size);
-            pool.group = Group { min: spec.min.min(max), max, nodes: size, managed: true, ..pool.group };
+            let price = original.prices.get(&spec.id).copied().map(Cost);
+            pool.group = Group { min: spec.min.min(max), max, nodes: size, price, managed: true, ..pool.group };
             Some(pool)
         });
     let mut alike: BTreeMap<_, Vec<Node>> = BTreeMap::new();

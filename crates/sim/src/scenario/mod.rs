@@ -4,10 +4,12 @@ mod expectation;
 mod file;
 mod flags;
 mod likeness;
+mod moves;
 mod people;
 mod reaping;
 mod step;
 mod storage;
+mod trace;
 mod values;
 
 use std::collections::BTreeMap;
@@ -24,7 +26,7 @@ pub(crate) use self::step::{Action, Call, Step, Watch};
 pub(crate) use self::storage::Storage;
 #[cfg(test)]
 pub(crate) use self::storage::StoredVolume;
-pub(crate) use self::values::{Cpu, Memory, Moment, Name, Time};
+pub(crate) use self::values::{Cost, Cpu, Memory, Moment, Name, Time};
 use crate::agenda::seconds;
 
 /// A cluster, a cloud and a timeline.
@@ -39,6 +41,9 @@ pub struct Scenario {
     pub(crate) pass_interval: Option<Duration>,
     pub(crate) settings: Settings,
     pub(crate) cloud: Cloud,
+    pub(crate) scheduler: Scheduler,
+    /// Its workloads stand for one pod of a trace after another.
+    pub(crate) is_traced: bool,
     pub(crate) storage: Option<Storage>,
     pub(crate) groups: Vec<Group>,
     pub(crate) workloads: Vec<Workload>,
@@ -65,6 +70,19 @@ impl Scenario {
     pub(crate) fn workload_named(&self, name: &Name) -> Option<usize> {
         self.workloads.iter().position(|workload| workload.name == *name)
     }
+}
+
+/// Which of the nodes that fit a pod gets it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Scheduler {
+    /// The one whose CPU is least used.
+    #[default]
+    Emptiest,
+    /// The one with the best sum of kube-scheduler's two default scores for resources.
+    Default,
+    /// The one whose CPU is most used.
+    Fullest,
 }
 
 /// How the cloud destroys a machine.
@@ -167,6 +185,10 @@ pub(crate) struct Group {
     pub labels: BTreeMap<Text, Text>,
     /// Keys of `NoSchedule` taints.
     pub taints: Vec<Text>,
+    /// Of one machine for an hour, as the group declares it.
+    pub price: Option<Cost>,
+    /// Its rank with the priority expander.
+    pub priority: Option<i64>,
     /// The provider can describe a new node.
     pub template: bool,
     /// The provider lists the group. Otherwise it is another autoscaler's.
@@ -188,6 +210,8 @@ impl Default for Group {
             gpu_delay: Time::default(),
             labels: BTreeMap::new(),
             taints: Vec::new(),
+            price: None,
+            priority: None,
             template: true,
             managed: true,
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use ebbtide_core::model::{Text, Timestamp, parse_duration, parse_millis, parse_units};
+use ebbtide_core::model::{Price, Text, Timestamp, parse_duration, parse_millis, parse_units};
 use serde::Deserialize;
 
 /// The longest time that a scenario may name.
@@ -59,6 +59,20 @@ impl TryFrom<String> for Memory {
 
     fn try_from(text: String) -> Result<Self, String> {
         parse_units(text.trim()).map(Self).map_err(|error| error.to_string())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Cost(pub Price);
+
+impl TryFrom<String> for Cost {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Price::parse(&text)
+            .map(Self)
+            .ok_or_else(|| format!("{text:?} is not a price: write one above zero, such as 0.096"))
     }
 }
 

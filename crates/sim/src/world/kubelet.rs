@@ -140,6 +140,7 @@ impl World {
     pub(super) fn terminate_pod(&mut self, pod: PodKey, longest: Duration) {
         let Some(entry) = self.store.pods.get(&pod).filter(|entry| !entry.pod.is_terminating()) else { return };
         if entry.is_pending() {
+            self.facts.push(self.wait_of(entry, false));
             return self.remove_pod(pod);
         }
         let grace = entry.pod.policy.grace.min(longest);

@@ -68,8 +68,12 @@ pub enum Fact {
     Evicted {
         workload: usize,
     },
-    Bound {
-        waited: Duration,
+    /// A pod was bound, or deleted before it was.
+    Waited {
+        /// Its workload, and which of a trace's pods that stood for.
+        tenant: (usize, u32),
+        time: Duration,
+        is_bound: bool,
     },
     /// A commit landed, and lowered the size of its machine's group unless that was to stay.
     Cut {

@@ -23,7 +23,11 @@ impl World {
             CloudRequest::DescribeGroup { group, .. } => Reply::Details(self.find_group(group).map(|group| {
                 let spec = &self.scenario.groups[group];
                 let template = spec.template.then(|| objects::template(spec));
-                Box::new(GroupDetails { template, ..GroupDetails::default() })
+                Box::new(GroupDetails {
+                    template,
+                    declared_price: spec.price.map(|price| price.0),
+                    ..GroupDetails::default()
+                })
             })),
             CloudRequest::Resize { group, from, to, .. } => {
                 Reply::Resized(self.find_group(group).and_then(|group| self.resize(group, *from, *to, origin)))

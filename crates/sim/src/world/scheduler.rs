@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use ebbtide_core::model::{Kind, Node, NodeName, Object, ObjectKey, Placement, TaintEffect, Text, marks};
 
 use super::store::Attached;
-use super::{Event, Fact, PodKey, World, objects};
-use crate::scenario::Workload;
+use super::{Event, Fact, PodEntry, PodKey, World, objects};
+use crate::scenario::{Scheduler, Workload};
 
 /// What is on a node already.
 #[derive(Clone, Copy, Default)]
@@ -28,6 +28,14 @@ impl Load {
         self.memory = self.memory.saturating_add(workload.memory.0);
         self.gpus += i64::from(workload.gpus);
         self.pods += 1;
+    }
+
+    /// `NodeResourcesFit` with `LeastAllocated`, and `NodeResourcesBalancedAllocation`: whole numbers up to 100 each.
+    fn default_score(self, node: &Node) -> i64 {
+        let room = &node.allocatable;
+        let (cpu, memory) = (self.cpu as f64 / room.cpu_millis as f64, self.memory as f64 / room.memory_bytes as f64);
+        let least_allocated = (((1.0 - cpu) * 100.0) as i64 + ((1.0 - memory) * 100.0) as i64) / 2;
+        least_allocated + ((1.0 - (cpu - memory).abs() / 2.0) * 100.0) as i64
     }
 
     fn leaves_room(mut self, workload: &Workload, node: &Node) -> bool {
@@ -101,11 +109,17 @@ impl World {
         feasible(&self.scenario.workloads[workload], &nodes).iter().any(|(node, _)| node.name == fresh.name)
     }
 
-    /// The emptiest node, avoiding soft taints, as the default scheduler scores them.
+    /// The node that the scenario's scheduler likes best, of those with no soft taint if there are any.
     fn choose_node(&self, workload: usize) -> Option<NodeName> {
-        let score = |(node, load): &(&Node, Load)| {
+        let score = |&(node, mut load): &(&Node, Load)| {
             let shunned = node.taints.iter().any(|taint| taint.effect == TaintEffect::PreferNoSchedule);
-            (shunned, load.cpu.saturating_mul(1000) / node.allocatable.cpu_millis)
+            let used = load.cpu.saturating_mul(1000) / node.allocatable.cpu_millis;
+            load.add(&self.scenario.workloads[workload]);
+            match self.scenario.scheduler {
+                Scheduler::Emptiest => (shunned, used),
+                Scheduler::Default => (shunned, -load.default_score(node)),
+                Scheduler::Fullest => (shunned, -used),
+            }
         };
         let nodes = feasible(&self.scenario.workloads[workload], &self.loads(workload));
         nodes.into_iter().min_by_key(score).map(|(node, _)| node.name.clone())
@@ -128,13 +142,19 @@ impl World {
         }
     }
 
+    /// That a pod waits no longer.
+    pub(super) fn wait_of(&self, entry: &PodEntry, is_bound: bool) -> Fact {
+        let tenant = (entry.workload, self.controllers[entry.workload].tenants);
+        Fact::Waited { tenant, time: self.now.since(entry.pod.created), is_bound }
+    }
+
     pub(super) fn bind(&mut self, pod: PodKey, node: &NodeName) {
         let revision = Some(self.store.next_revision());
         self.store
             .edit_pod(pod, |entry| (entry.pod.placement, entry.bound) = (Placement::Bound(node.clone()), revision));
         let entry = &self.store.pods[&pod];
         if !self.scenario.workloads[entry.workload].is_daemon() {
-            self.facts.push(Fact::Bound { waited: self.now.since(entry.pod.created) });
+            self.facts.push(self.wait_of(entry, true));
         }
         if let Some(volume) = entry.pod.claims.first() {
             let (key, attachment) = (ObjectKey::global(entry.pod.uid.as_str()), objects::attachment(node, volume));

@@ -13,18 +13,34 @@ use crate::scenario::{Workload, WorkloadKind};
 #[derive(Clone)]
 pub struct Controller {
     pub replicas: u32,
+    /// How often it has been scaled up from nothing.
+    pub tenants: u32,
     prototype: Pod,
 }
 
 impl Controller {
     pub fn new(workload: &Workload) -> Self {
-        Self { replicas: workload.replicas, prototype: objects::pod(workload) }
+        Self { replicas: workload.replicas, tenants: 0, prototype: objects::pod(workload) }
+    }
+
+    pub fn scale(&mut self, to: u32) {
+        self.tenants += u32::from(self.replicas == 0);
+        self.replicas = to;
     }
 }
 
 impl World {
     pub(super) fn start_workloads(&mut self) {
         self.store.put(Kind::Namespace, ObjectKey::global(NAMESPACE), Object::Namespace(Labels::default()));
+        let ranked = self.scenario.groups.iter().filter_map(|it| Some((it.priority?, vec![format!("^{}$", it.name)])));
+        let rules = Vec::from_iter(ranked);
+        if !rules.is_empty() {
+            self.store.put(
+                Kind::PriorityConfig,
+                ObjectKey::new(NAMESPACE, "priorities"),
+                Object::PriorityConfig(rules),
+            );
+        }
         self.run_controllers();
         for (index, workload) in Arc::clone(&self.scenario).workloads.iter().enumerate() {
             let pods = self.store.pod_keys(|entry| entry.workload == index && entry.is_pending());
@@ -38,7 +54,7 @@ impl World {
     pub(super) fn run_controllers(&mut self) {
         for (index, workload) in Arc::clone(&self.scenario).workloads.iter().enumerate() {
             let key = ObjectKey::new(NAMESPACE, workload.name.as_str());
-            let Controller { replicas, prototype } = &self.controllers[index];
+            let Controller { replicas, prototype, .. } = &self.controllers[index];
             match workload.kind {
                 WorkloadKind::Deployment => {
                     self.store.put(Kind::ReplicaSet, key.clone(), Object::Controller { replicas: Some(*replicas) });

@@ -22,11 +22,12 @@ pub enum BudgetCause {
     Condition,
     Unjoined,
     Requested,
+    Consolidated,
 }
 
 impl BudgetCause {
     /// Each, with its name in the configuration.
-    pub const ALL: [(&str, Self); 10] = [
+    pub const ALL: [(&str, Self); 11] = [
         ("empty", Self::Empty),
         ("underused", Self::Underused),
         ("unready", Self::Unready),
@@ -37,6 +38,7 @@ impl BudgetCause {
         ("condition", Self::Condition),
         ("unjoined", Self::Unjoined),
         ("requested", Self::Requested),
+        ("consolidated", Self::Consolidated),
     ];
 
     /// `None` for a removal that needs no budget, since it takes nothing away or was not ours to decide.
@@ -44,6 +46,7 @@ impl BudgetCause {
         Some(match cause {
             Cause::Empty | Cause::UnusedSpare => Self::Empty,
             Cause::Underused => Self::Underused,
+            Cause::Consolidated => Self::Consolidated,
             Cause::Unready | Cause::Reaped(Class::Unready) => Self::Unready,
             Cause::NeverJoined | Cause::Reaped(Class::Unjoined) => Self::Unjoined,
             Cause::Requested | Cause::Reaped(Class::Requested) => Self::Requested,
@@ -103,8 +106,12 @@ impl NodeBudget {
 
     /// Whether such a removal needs its leave.
     pub(crate) fn governs(&self, group: &GroupId, cause: Cause) -> bool {
-        self.covers(group)
-            && BudgetCause::of(cause).is_some_and(|cause| self.causes.is_empty() || self.causes.contains(&cause))
+        // Whoever limits the drains that save money means those of moves too.
+        let is_named = |cause| {
+            self.causes.contains(&cause)
+                || (cause == BudgetCause::Consolidated && self.causes.contains(&BudgetCause::Underused))
+        };
+        self.covers(group) && BudgetCause::of(cause).is_some_and(|cause| self.causes.is_empty() || is_named(cause))
     }
 
     /// Whether such a removal uses it up. One that was only found needed no leave, and has shut a node all the same.

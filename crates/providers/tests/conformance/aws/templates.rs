@@ -177,3 +177,12 @@ async fn with_no_sight_of_the_launch_template_the_type_is_an_instances_and_the_o
     assert_eq!((empty.template, empty.options.unwrap().ignore_daemon_utilization), (None, true));
     assert_eq!(shape(&used.template.unwrap()), ("m5.xlarge", "amd64", 4, 16, 0));
 }
+
+#[tokio::test]
+async fn a_tag_declares_a_price_and_a_choice_of_types_has_no_other() {
+    let cloud = cloud_with(&["a"]).await;
+    cloud.tag("a", &[("ebbtide.dev/hourly-price", "0.192")]).await.unwrap();
+    mixed(&cloud, "mixed", "node", json!([{"InstanceType": "m5.xlarge"}, {"InstanceType": "m5.large"}])).await;
+    let found = describe_all(setup(&cloud), ["a", "mixed"]).await.map(|it| (it.declared_price, it.is_mixed));
+    assert_eq!(found, [(Some(0.192.into()), false), (None, true)]);
+}

@@ -170,3 +170,10 @@ async fn a_node_that_outlasts_its_groups_startup_time_rests_the_group() {
         assert_eq!(bench.was_told(|it| matches!(it, Notice::GrowthFailed { .. })), has_failed);
     }
 }
+
+#[tokio::test]
+async fn an_annotation_declares_a_price() {
+    let cloud = one_group().await;
+    cloud.annotate("machinedeployments", "a", "ebbtide.dev/hourly-price", Some("0.25")).await.unwrap();
+    assert_eq!(describe(&connect(&cloud)).await.declared_price, Some(0.25.into()));
+}

@@ -161,3 +161,11 @@ async fn the_last_of_a_repeated_key_in_kube_env_wins() {
     let metadata = kube_env("NODE_LABELS: team=web\nKUBELET_KEY: other\nNODE_LABELS: team=ml");
     assert_eq!(label(&template(&one_group().await, json!({"metadata": metadata})).await, "team"), "ml");
 }
+
+#[tokio::test]
+async fn metadata_declares_a_price_and_spot_has_no_other() {
+    let metadata = json!({"items": [{"key": "ebbtide-hourly-price", "value": "0.25"}]});
+    let properties = json!({"metadata": metadata, "scheduling": {"provisioningModel": "SPOT"}});
+    let details = describe(&one_group().await, properties).await.unwrap();
+    assert_eq!((details.declared_price, details.is_mixed), (Some(0.25.into()), true));
+}

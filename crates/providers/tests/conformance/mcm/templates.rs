@@ -90,3 +90,12 @@ async fn annotations_override_the_options_unless_they_cannot_be_read() {
     };
     assert_eq!(describe(&bench).await.options, Some(expected));
 }
+
+#[tokio::test]
+async fn an_annotation_declares_a_price() {
+    let bench = Bench::start(&[Group::new("a")]).await;
+    bench
+        .edit("machinedeployments", "a", json!({"metadata": {"annotations": {"ebbtide.dev/hourly-price": "0.25"}}}))
+        .await;
+    assert_eq!(describe(&bench).await.declared_price, Some(0.25.into()));
+}

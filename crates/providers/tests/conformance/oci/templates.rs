@@ -105,3 +105,12 @@ async fn options_come_from_tags_even_when_the_template_is_denied() {
     let expected = GroupDetails { options: Some(options), ..GroupDetails::default() };
     assert_eq!(details(&cloud, json!({"freeformTags": tags})).await, expected);
 }
+
+#[tokio::test]
+async fn a_tag_declares_a_price() {
+    for (value, expected) in [("0.25", Some(0.25.into())), ("0,25", None), ("0", None)] {
+        let (cloud, _) = running::<false>(0).await;
+        let tags = json!({"freeformTags": {"ebbtide-hourly-price": value}});
+        assert_eq!(details(&cloud, tags).await.declared_price, expected, "{value}");
+    }
+}

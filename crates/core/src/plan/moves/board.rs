@@ -1,0 +1,168 @@
+//! Rehearses evictions: each pod goes where the default scheduler would put it, under all of its rules.
+
+use std::iter::empty;
+use std::sync::Arc;
+
+use super::room::{Bin, Room, Yardstick};
+use crate::fit::Search;
+use crate::model::{Cluster, Host, NodeRef, ObjectKey, Placement, Pod, Slot, WhatIf};
+use crate::plan::Underway;
+use crate::plan::demand::{is_movable, returns};
+use crate::reason::Keep;
+
+/// How many of the roomiest nodes are compared for a pod. The scheduler, too, scores only some of a large cluster's.
+pub(super) const BREADTH: usize = 32;
+/// What a look at one host's rules costs, in comparisons of sizes.
+pub(super) const RULES_EFFORT: u64 = 20;
+
+pub(super) struct Board<'a> {
+    pub world: WhatIf<'a>,
+    /// The open hosts, the emptiest first, and what each had free then.
+    pub hosts: Vec<Slot>,
+    pub bins: Vec<Bin>,
+    /// Planned nodes.
+    pub opened: Vec<Slot>,
+    /// The work done so far, in comparisons of sizes.
+    pub effort: u64,
+}
+
+impl<'a> Board<'a> {
+    /// The cluster without these nodes, once the pods on them that `need_room` and all that wait have found a place.
+    pub fn without<'n>(
+        cluster: &'a mut Cluster,
+        nodes: impl Iterator<Item = &'n NodeRef>,
+        need_room: impl Fn(&Pod) -> bool,
+    ) -> Self {
+        let mut world = WhatIf::new(cluster);
+        let mut between = Vec::new();
+        for node in nodes {
+            let Some((slot, host)) = world.find(node) else { continue };
+            between.extend(host.pods.iter().filter(|pod| (is_movable(pod) || returns(pod)) && need_room(pod)).cloned());
+            world.hide(slot);
+        }
+        between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
+        let mut board = Self { world, hosts: Vec::new(), bins: Vec::new(), opened: Vec::new(), effort: 0 };
+        board.sort_hosts();
+        if !between.is_empty() {
+            let between = largest_first(between, Yardstick::USUAL);
+            between.chunk_by(are_alike).for_each(|alike| drop(board.seat_alike(alike)));
+            board.sort_hosts();
+        }
+        board
+    }
+
+    fn sort_hosts(&mut self) {
+        let open = self.world.hosts().filter(|(_, host)| host.is_open());
+        let mut hosts = Vec::from_iter(open.map(|(slot, host)| (slot, Bin::of(host))));
+        hosts.sort_by(|(_, a), (_, b)| b.appeal(Room::default()).total_cmp(&a.appeal(Room::default())));
+        (self.hosts, self.bins) = hosts.into_iter().unzip();
+    }
+
+    pub fn open(&mut self, host: Host) {
+        self.opened.push(self.world.open(host));
+    }
+
+    /// Places the pods in the first order that works, or changes nothing and names a pod that fits nowhere.
+    pub fn seat_somehow(&mut self, pods: &[Arc<Pod>]) -> Result<Yardstick, ObjectKey> {
+        let (checkpoint, mut failed, mut homeless) = (self.world.checkpoint(), Vec::new(), ObjectKey::default());
+        for yardstick in Yardstick::ALL {
+            let order = largest_first(pods.to_vec(), yardstick);
+            if !failed.contains(&order) {
+                let Err(pod) = self.seat(&order) else { return Ok(yardstick) };
+                self.world.roll_back(checkpoint);
+                homeless = pod;
+                failed.push(order);
+            }
+        }
+        Err(homeless)
+    }
+
+    fn seat(&mut self, pods: &[Arc<Pod>]) -> Result<(), ObjectKey> {
+        pods.chunk_by(are_alike).try_for_each(|alike| self.seat_alike(alike))
+    }
+
+    fn seat_alike(&mut self, pods: &[Arc<Pod>]) -> Result<(), ObjectKey> {
+        let Some(sample) = pods.first() else { return Ok(()) };
+        let (size, mut search) = (Room::of(&sample.needs.requests), Search::new(&self.world, sample, empty()));
+        let (mut pool, mut unseen) = (self.opened.clone(), 0);
+        self.widen(&mut pool, &mut unseen, size, BREADTH + pods.len());
+        for pod in pods {
+            let slot = loop {
+                let bins = pool.iter().filter_map(|slot| Some((*slot, Bin::of(self.world.host(*slot)?))));
+                let roomy = bins.filter(|(_, bin)| bin.free.holds(size));
+                let mut ranked = Vec::from_iter(roomy.map(|(slot, bin)| (slot, bin.appeal(size))));
+                ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let found = ranked.iter().position(|(slot, _)| search.takes(&self.world, *slot));
+                self.effort += pool.len() as u64 * 4 + (found.unwrap_or(ranked.len()) as u64 + 1) * RULES_EFFORT;
+                match found {
+                    Some(at) => break ranked[at].0,
+                    None if unseen == self.hosts.len() => return Err(pod.key.clone()),
+                    None => {
+                        let more = pool.len().max(BREADTH);
+                        self.widen(&mut pool, &mut unseen, size, more);
+                    }
+                }
+            };
+            search.seat(&mut self.world, pod, slot);
+        }
+        Ok(())
+    }
+
+    /// Adds so many of the hosts from `unseen` on that had room for the size.
+    fn widen(&mut self, pool: &mut Vec<Slot>, unseen: &mut usize, size: Room, count: usize) {
+        let (first, wanted) = (*unseen, pool.len() + count);
+        while *unseen < self.hosts.len() && pool.len() < wanted {
+            pool.extend(self.bins[*unseen].free.holds(size).then_some(self.hosts[*unseen]));
+            *unseen += 1;
+        }
+        self.effort += (*unseen - first) as u64 / 2;
+    }
+}
+
+/// Whether the scheduler cannot tell the pods apart.
+pub(super) fn are_alike(a: &Arc<Pod>, b: &Arc<Pod>) -> bool {
+    a.needs == b.needs && a.identity == b.identity && a.claims == b.claims
+}
+
+/// The order of evictions, so that small pods do not split up the room that large ones need.
+pub(super) fn largest_first(mut pods: Vec<Arc<Pod>>, yardstick: Yardstick) -> Vec<Arc<Pod>> {
+    pods.sort_by_cached_key(|pod| (yardstick.rank(Room::of(&pod.needs.requests)), pod.key.clone()));
+    pods
+}
+
+/// Which of the pods that are left on a move's nodes to evict now: all of the first node's if their order does not
+/// matter, and else the largest that one node has. If not all have room any more, the first node is emptied alone.
+pub(crate) fn next_wave(
+    cluster: &mut Cluster,
+    nodes: &[Vec<Arc<Pod>>],
+    underway: &Underway,
+) -> Result<Vec<Arc<Pod>>, Keep> {
+    let mut board = Board::without(cluster, underway.nodes.iter(), |pod| !underway.awaits_its_wave(pod));
+    let Some((first, mut others)) = nodes.split_first() else { return Ok(Vec::new()) };
+    let checkpoint = board.world.checkpoint();
+    let found = board.seat_somehow(&nodes.concat()).or_else(|_| {
+        others = &[];
+        board.seat_somehow(first)
+    });
+    board.world.roll_back(checkpoint);
+    let yardstick = found.map_err(Keep::NoRoom)?;
+    let (first, others) = (largest_first(first.clone(), yardstick), largest_first(others.concat(), yardstick));
+    let backwards = Vec::from_iter(first.iter().rev().cloned());
+    // Pods that are evicted together reach the scheduler in any order, so each must fit even if it comes last.
+    let leaves_room = board.seat(&[&backwards[..], &others].concat()).is_ok() && {
+        let filled = board.world.checkpoint();
+        first.chunk_by(are_alike).all(|alike| {
+            let fits = board.seat(&alike[..1]).is_ok();
+            board.world.roll_back(filled);
+            fits
+        })
+    };
+    if leaves_room {
+        return Ok(first);
+    }
+    let mut all = largest_first([first, others].concat(), yardstick);
+    if let Some(largest) = all.first().cloned() {
+        all.retain(|pod| pod.node() == largest.node() && pod.needs == largest.needs);
+    }
+    Ok(all)
+}

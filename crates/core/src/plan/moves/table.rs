@@ -1,0 +1,173 @@
+//! Everything that moves are tried against: the cluster as it will be, the groups with their prices, and the limits.
+
+mod offers;
+
+use hashbrown::HashSet;
+
+pub(super) use self::offers::Profile;
+use super::basket::Ware;
+use super::board::Board;
+use super::terms::{Scene, Tenants, Terms};
+use super::zones::Zones;
+use crate::model::{Cluster, GroupId, NodeRef, Placed, Price, Swap};
+use crate::plan::census::NodeState;
+use crate::plan::offer::Market;
+use crate::plan::ranking::Ranking;
+use crate::plan::{Situation, closed_window};
+use crate::reason::{BudgetHold, CalledOff, Cause, Keep};
+use crate::settings::Expander;
+
+pub(crate) struct Table<'a> {
+    pub(super) board: Board<'a>,
+    scene: Scene<'a>,
+    market: Market<'a>,
+    terms: Terms<'a>,
+    zones: Zones,
+    /// For each group, its priority if growth goes by that first.
+    ranks: Vec<Option<i64>>,
+    wares: Vec<Ware>,
+    /// How many planned nodes have been opened.
+    built: usize,
+}
+
+impl<'a> Table<'a> {
+    /// Nodes that are leaving, and those that scale-down is about to take, count as gone.
+    pub fn new(cluster: &'a mut Cluster, scene: Scene<'a>) -> Self {
+        let Scene { fleet, census, situation, .. } = scene;
+        let market = Market::new(cluster, fleet, census, situation);
+        let goes_by_priority = situation.settings.grow.expanders.first() == Some(&Expander::Priority);
+        let rules = cluster.objects().priority_rules().filter(|_| goes_by_priority);
+        let ranking = rules.map(|(key, rules)| Ranking::new(key, rules, &market));
+        let ranks = (0..market.offers.len()).map(|at| ranking.as_ref()?.of(at)).collect();
+
+        let unneeded: HashSet<_> = fleet.groups.values().flat_map(|group| group.memory.idle.keys()).collect();
+        let is_idle = |node: &NodeRef| unneeded.contains(&node.uid) && fleet.moves.replacing(&node.uid).is_none();
+        let hosts = cluster.hosts().filter(|_| !unneeded.is_empty());
+        let idle = Vec::from_iter(hosts.map(|(_, host)| host.node.reference()).filter(is_idle));
+        let terms = Terms::new(cluster, &idle, scene);
+        let board = Board::without(cluster, situation.underway.nodes.iter().chain(&idle), |_| true);
+        let staying = |nodes: &[_]| nodes.iter().filter(|(slot, _)| board.world.host(*slot).is_some()).count() as i64;
+        let sizes = market.offers.iter().map(|offer| staying(&offer.census.nodes) + i64::from(offer.census.awaited));
+        let zones = Zones::new(&market, sizes.collect(), &situation.settings.grow);
+        let mut table = Self { board, scene, market, terms, zones, ranks, wares: Vec::new(), built: 0 };
+        table.wares = table.list_wares();
+        table
+    }
+
+    /// From now on, a window that is closed or a slot that is taken rules no move out.
+    pub(super) fn look_ahead(&mut self) {
+        self.terms.look_ahead();
+    }
+
+    /// What the priced nodes that stay, and those on their way, cost.
+    pub fn cost(&self) -> Price {
+        let cost = |at: usize| {
+            let census = self.market.offers[at].census;
+            let staying = census.nodes.iter().filter(|(slot, _)| self.board.world.host(*slot).is_some());
+            Some(self.price(at)? * (staying.count() as u32 + census.awaited))
+        };
+        (0..self.market.offers.len()).filter_map(cost).sum()
+    }
+
+    /// The nodes that have a price and are ready, those that waste the most first.
+    pub(super) fn by_waste(&self) -> Vec<Placed> {
+        let mut nodes = Vec::new();
+        for (at, offer) in self.market.offers.iter().enumerate() {
+            let Some(price) = self.price(at) else { continue };
+            let ready = offer.census.nodes.iter().filter(|(_, state)| *state == NodeState::Ready);
+            for host in ready.filter_map(|(slot, _)| self.board.world.host(*slot)) {
+                let waste = f64::from(price) * super::room::Bin::of(host).appeal(Default::default());
+                nodes.push((waste, Placed { group: offer.group.spec.id.clone(), node: host.node.reference() }));
+            }
+        }
+        nodes.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.node.name.cmp(&b.1.node.name)));
+        nodes.into_iter().map(|(_, node)| node).collect()
+    }
+
+    fn price(&self, group: usize) -> Option<Price> {
+        self.market.offers[group].census.price?.ok()
+    }
+
+    fn position(&self, group: &GroupId) -> Option<usize> {
+        self.market.offers.binary_search_by(|offer| offer.group.spec.id.cmp(group)).ok()
+    }
+
+    /// How many nodes a move may buy from the group. With none on its way, those that come are known to be the move's.
+    fn stock(&self, group: usize) -> u32 {
+        let offer = &self.market.offers[group];
+        let memory = &offer.group.memory;
+        let is_still = memory.resize.is_none() && offer.census.awaited == 0 && offer.census.counts.starting == 0;
+        // What was bought for a move that is called off must be free to go again.
+        let Situation { now, settings, .. } = self.scene.situation;
+        let bar = closed_window(settings, &offer.group.spec.id, Cause::UnusedSpare, now);
+        let is_kept = matches!(bar, Some(Keep::Budget(_, BudgetHold::Forbidden)));
+        let can_undo = memory.pause.is_none() && memory.halt.is_none() && !offer.all_or_nothing && !is_kept;
+        let is_rolling = offer.group.current().is_none_or(|reading| reading.rollout.is_some());
+        let is_resting = memory.move_rest.as_ref().is_some_and(|rest| now < rest.until);
+        let is_open = is_still && can_undo && !is_rolling && !is_resting && self.price(group).is_some();
+        self.market.headroom(group).ok().filter(|_| is_open).map_or(0, |(_, room)| room)
+    }
+
+    /// Holds a move against the cluster as it is now, and counts it against those that follow.
+    pub fn take(&mut self, swap: &Swap) -> Option<Swap> {
+        let groups =
+            |ids: &mut dyn Iterator<Item = &GroupId>| ids.map(|id| self.position(id)).collect::<Option<Vec<_>>>();
+        let leaving = groups(&mut swap.leavers.iter().map(|leaver| &leaver.group))?;
+        let basket =
+            groups(&mut swap.purchases.iter().flat_map(|(id, count)| std::iter::repeat_n(id, *count as usize)))?;
+        let evictions = self.zones.allow(&leaving, &basket).then(|| self.vacate(&swap.leavers, &basket).ok())??;
+        self.zones.apply(&leaving, &basket);
+        Some(Swap { evictions, ..swap.clone() })
+    }
+
+    /// Judges a move whose new nodes have come.
+    pub fn confirm(&mut self, swap: &Swap) -> Result<(), CalledOff> {
+        self.vacate(&swap.leavers, &[]).map(drop)
+    }
+
+    /// Returns the number of evictions, or changes nothing.
+    fn vacate(&mut self, leavers: &[Placed], basket: &[usize]) -> Result<u32, CalledOff> {
+        let tenants = leavers.iter().map(|leaver| self.terms.tenants(&self.board.world, leaver));
+        let tenants: Vec<_> = tenants.collect::<Result<_, _>>()?;
+        let stakes = leavers.iter().zip(tenants.iter().map(|it| it.stake));
+        let left = self.terms.without(&self.board.world, stakes);
+        let left = left.map_err(|(node, keep)| CalledOff::needed(&node.name, keep))?;
+        self.rehearse(&Vec::from_iter(leavers.iter().zip(&tenants)), basket, true)?;
+        self.terms.settle_for(left);
+        Ok(tenants.iter().map(|it| it.evictions).sum())
+    }
+
+    /// Buys the basket and drains the nodes, on trial. That is undone unless it works and is to be `kept`.
+    fn rehearse(&mut self, leavers: &[(&Placed, &Tenants)], basket: &[usize], kept: bool) -> Result<(), CalledOff> {
+        let (checkpoint, opened, mut bought) = (self.board.world.checkpoint(), self.board.opened.len(), 0);
+        let mut play = || {
+            for group in basket {
+                let blueprint = self.market.headroom(*group).ok().filter(|_| self.stock(*group) > 0);
+                let sold_out = || CalledOff::NotDelivered(self.market.offers[*group].group.spec.id.clone());
+                let host = blueprint.ok_or_else(sold_out)?.0.build(self.built);
+                self.board.open(host);
+                self.market.buy(*group);
+                (self.built, bought) = (self.built + 1, bought + 1);
+            }
+            for (leaver, _) in leavers {
+                let slot = self.board.world.find(&leaver.node).map(|(slot, _)| slot);
+                slot.into_iter().for_each(|slot| self.board.world.hide(slot));
+            }
+            let pods = Vec::from_iter(leavers.iter().flat_map(|(_, tenants)| &tenants.pods).cloned());
+            self.board.seat_somehow(&pods).map(drop).map_err(|homeless| {
+                let found = leavers.iter().find(|(_, tenants)| tenants.pods.iter().any(|pod| pod.key == homeless));
+                CalledOff::needed(
+                    &found.map(|(it, _)| it.node.name.clone()).unwrap_or_default(),
+                    Keep::NoRoom(homeless),
+                )
+            })
+        };
+        let verdict = play();
+        if verdict.is_err() || !kept {
+            self.board.world.roll_back(checkpoint);
+            self.board.opened.truncate(opened);
+            basket[..bought].iter().for_each(|group| self.market.take_back(*group));
+        }
+        verdict
+    }
+}

@@ -1,0 +1,151 @@
+//! The best that can be done for one set of nodes.
+
+use std::collections::BTreeMap;
+use std::iter::empty;
+use std::sync::Arc;
+
+use super::Table;
+use crate::fit::Search;
+use crate::model::{Bill, Placed, Pod, Price, Swap, marks};
+use crate::plan::moves::basket::{Errand, Lot, Ware};
+use crate::plan::moves::board::{BREADTH, RULES_EFFORT, are_alike};
+use crate::plan::moves::room::{Bin, Room};
+use crate::plan::moves::terms::Tenants;
+use crate::plan::storage::Stake;
+
+/// A node that may go, and where each kind of pod on it could run if it did.
+pub(in crate::plan::moves) struct Profile {
+    leaver: Placed,
+    group: usize,
+    price: Price,
+    /// Its place on the board.
+    bin: usize,
+    tenants: Tenants,
+    lots: Vec<Lot>,
+}
+
+/// Which baskets are looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    Cheapest,
+    /// The cheapest that buys something in the leavers' zones, for when spread or balance rule out the very cheapest.
+    SameZones,
+    /// The cheapest from the groups of this priority, at any price.
+    Rank(i64),
+}
+
+impl Table<'_> {
+    pub(in crate::plan::moves) fn profile(&mut self, leaver: &Placed) -> Option<Profile> {
+        let (group, (slot, host)) = (self.position(&leaver.group)?, self.board.world.find(&leaver.node)?);
+        self.board.effort += host.pods.len() as u64 * RULES_EFFORT + self.board.hosts.len() as u64 / 8;
+        let (price, tenants) = (self.price(group)?, self.terms.tenants(&self.board.world, leaver).ok()?);
+        let bin = self.board.hosts.iter().position(|held| *held == slot)?;
+        let checkpoint = self.board.world.checkpoint();
+        self.board.world.hide(slot);
+        let wanted = BREADTH.max(tenants.pods.len());
+        let lots = tenants.pods.chunk_by(are_alike).map(|alike| self.lot(&alike[0], alike.len(), wanted)).collect();
+        self.board.world.roll_back(checkpoint);
+        Some(Profile { leaver: leaver.clone(), group, price, bin, tenants, lots })
+    }
+
+    fn lot(&mut self, pod: &Arc<Pod>, count: usize, wanted: usize) -> Lot {
+        let (board, size) = (&self.board, Room::of(&pod.needs.requests));
+        let (mut search, mut tried) = (Search::new(&board.world, pod, empty()), 0);
+        let roomy = (0..board.hosts.len()).filter(|at| board.bins[*at].free.holds(size)).inspect(|_| tried += 1);
+        let takers = Vec::from_iter(roomy.filter(|at| search.takes(&board.world, board.hosts[*at])).take(wanted));
+        let passed = takers.get(wanted - 1).copied().unwrap_or(board.hosts.len());
+        let takes = |at: usize| {
+            let blueprint =
+                self.market.headroom(at).ok().filter(|(it, _)| it.0.free.shortage(&pod.needs.requests).is_none());
+            blueprint.is_some_and(|(it, _)| search.would_take(&board.world, &it.0).is_ok())
+        };
+        let groups = Vec::from_iter((0..self.market.offers.len()).map(takes));
+        self.board.effort += (tried + groups.len() as u64 + 4) * RULES_EFFORT + passed as u64 / 2;
+        let mut terms = pod.needs.anti_affinity.iter().filter(|term| term.topology_key == marks::HOSTNAME_LABEL);
+        let is_solitary = !pod.needs.host_ports.is_empty() || terms.any(|it| it.selector.matches(&pod.identity.labels));
+        Lot { size, count, solitary: is_solitary.then(|| pod.identity.clone()), takers, groups }
+    }
+
+    /// The cheapest move of these nodes that saves enough, if it has more merit than `to_beat`.
+    pub(in crate::plan::moves) fn cheaper(&mut self, set: &[&Profile], to_beat: f64, effort: u64) -> Option<Swap> {
+        // Copies can take an hour to leave a node, for which the others would stay shut.
+        if set.len() > 1 && set.iter().any(|it| it.tenants.stake != Stake::Nothing) {
+            return None;
+        }
+        let (before, settings) = (set.iter().map(|it| it.price).sum(), &self.scene.situation.settings.moves);
+        let evictions: u32 = set.iter().map(|it| it.tenants.evictions).sum();
+        let rival = Price::from(to_beat * f64::from(evictions.max(1))) + Price::LEAST;
+        let limit = settings.min_saving.allows(before).min(before - rival);
+        let basket = (limit >= Price::ZERO).then(|| self.shop(set, Aim::Cheapest, limit, effort))??;
+        self.terms.without(&self.board.world, set.iter().map(|it| (&it.leaver, it.tenants.stake))).ok()?;
+        self.prove(set, &basket).or_else(|| {
+            let basket = self.shop(set, Aim::SameZones, limit, effort)?;
+            self.prove(set, &basket)
+        })
+    }
+
+    /// A move of the node to the highest priority above its own that can take its pods.
+    pub(in crate::plan::moves) fn preferred(&mut self, node: &Profile, effort: u64) -> Option<Swap> {
+        let mut ranks =
+            Vec::from_iter(self.ranks.iter().flatten().copied().filter(|it| Some(*it) > self.ranks[node.group]));
+        ranks.sort_by_key(|rank| std::cmp::Reverse(*rank));
+        ranks.dedup();
+        ranks.first()?;
+        self.terms.without(&self.board.world, [(&node.leaver, node.tenants.stake)].into_iter()).ok()?;
+        ranks.into_iter().find_map(|rank| {
+            let basket = self.shop(&[node], Aim::Rank(rank), Price::ANY, effort)?;
+            Some(Swap { is_return: true, ..self.prove(&[node], &basket)? })
+        })
+    }
+
+    fn shop(&mut self, set: &[&Profile], aim: Aim, limit: Price, max_effort: u64) -> Option<Vec<usize>> {
+        let leaving = Vec::from_iter(set.iter().map(|it| it.group));
+        let highest = leaving.iter().map(|at| self.ranks[*at]).max().flatten();
+        // Pods can be repacked only onto a new node, so several nodes may be replaced in part from their own groups.
+        let is_wanted = |at: &usize| match aim {
+            _ if leaving == [*at] || self.ranks[*at] < highest => false,
+            Aim::Cheapest => true,
+            Aim::SameZones => self.zones.is_among(*at, &leaving),
+            Aim::Rank(rank) => self.ranks[*at] == Some(rank),
+        };
+        let mut wares = Vec::from_iter(self.wares.iter().filter(|ware| is_wanted(&ware.group)).copied());
+        wares.sort_by_key(|ware| !self.zones.is_among(ware.group, &leaving));
+        let lots = Vec::from_iter(set.iter().flat_map(|it| &it.lots));
+        let (bins, must_buy) = (&mut self.board.bins, aim != Aim::Cheapest);
+        let rooms = Vec::from_iter(set.iter().map(|it| std::mem::replace(&mut bins[it.bin].free, Room([-1; 4]))));
+        let errand = Errand { lots: &lots, bins, limit, must_buy, max_effort };
+        let basket = errand.run(wares.iter().copied(), &mut self.board.effort);
+        set.iter().zip(rooms).for_each(|(it, room)| self.board.bins[it.bin].free = room);
+        let mut basket = basket?;
+        let serves = |at: usize, like: usize| {
+            let is_on_sale = wares.iter().any(|ware| ware.group == at && Some(ware.price) <= self.price(like));
+            is_on_sale && lots.iter().all(|lot| lot.groups[at] || !lot.groups[like])
+        };
+        self.zones.level(&leaving, &mut basket, serves);
+        Some(basket)
+    }
+
+    /// The move, if it holds under the rules that sizes do not show.
+    fn prove(&mut self, set: &[&Profile], basket: &[usize]) -> Option<Swap> {
+        self.zones.allow(&Vec::from_iter(set.iter().map(|it| it.group)), basket).then_some(())?;
+        self.rehearse(&Vec::from_iter(set.iter().map(|it| (&it.leaver, &it.tenants))), basket, false).ok()?;
+        let mut purchases = BTreeMap::new();
+        basket.iter().for_each(|at| *purchases.entry(self.market.offers[*at].group.spec.id.clone()).or_default() += 1);
+        let bill = Bill {
+            before: set.iter().map(|it| it.price).sum(),
+            after: basket.iter().filter_map(|at| self.price(*at)).sum(),
+            is_money: self.scene.census.prices_are_money,
+        };
+        let (leavers, evictions) = (set.iter().map(|it| it.leaver.clone()), set.iter().map(|it| it.tenants.evictions));
+        Some(Swap { leavers: leavers.collect(), purchases, bill, evictions: evictions.sum(), is_return: false })
+    }
+
+    /// What is on sale.
+    pub(super) fn list_wares(&self) -> Vec<Ware> {
+        let ware = |group: usize| {
+            let (bin, stock) = (Bin::of(&self.market.headroom(group).ok()?.0.0), self.stock(group));
+            (stock > 0).then_some(Ware { group, bin, price: self.price(group)?, stock })
+        };
+        (0..self.market.offers.len()).filter_map(ware).collect()
+    }
+}

@@ -1,0 +1,70 @@
+//! Keeps moves from undoing the balance that `--balance-similar-node-groups` asks for.
+
+use crate::model::{Text, marks};
+use crate::plan::balance::are_similar;
+use crate::plan::offer::Market;
+use crate::settings::GrowSettings;
+
+/// The groups of a market, by their zones and by which of them are alike.
+pub(super) struct Zones {
+    zones: Vec<Option<Text>>,
+    /// For each group, those that are kept level with it, itself included. Empty without balancing.
+    peers: Vec<Vec<usize>>,
+    sizes: Vec<i64>,
+}
+
+impl Zones {
+    pub fn new(market: &Market, sizes: Vec<i64>, settings: &GrowSettings) -> Self {
+        let hosts = Vec::from_iter(market.offers.iter().map(|offer| offer.blueprint.as_ref().map(|it| &it.0)));
+        let are_peers = |a: usize, b: usize| {
+            a == b || hosts[a].zip(hosts[b]).is_some_and(|(a, b)| are_similar(a, b, &settings.similarity))
+        };
+        let peers = (0..hosts.len()).filter(|_| settings.balance);
+        Self {
+            zones: hosts
+                .iter()
+                .map(|host| host.and_then(|it| it.node.labels.get(marks::ZONE_LABEL)).cloned())
+                .collect(),
+            peers: peers.map(|at| (0..hosts.len()).filter(|other| are_peers(at, *other)).collect()).collect(),
+            sizes,
+        }
+    }
+
+    /// Whether the group is in the zone of one of these.
+    pub fn is_among(&self, group: usize, others: &[usize]) -> bool {
+        others.iter().any(|other| self.zones[*other] == self.zones[group])
+    }
+
+    /// Passes each purchase to the smallest group like its own that `serves` as well.
+    pub fn level(&self, leaving: &[usize], basket: &mut [usize], serves: impl Fn(usize, usize) -> bool) {
+        for next in 0..basket.len() {
+            let (chosen, peers) = (basket[next], self.peers.get(basket[next]).into_iter().flatten().copied());
+            let rank = |at: &usize| (self.size_after(*at, leaving, &basket[..next]), !self.is_among(*at, leaving));
+            basket[next] = peers.filter(|at| serves(*at, chosen)).min_by_key(rank).unwrap_or(chosen);
+        }
+    }
+
+    /// Whether no zone loses its last node, and no alike groups come further apart than by one or than they were.
+    pub fn allow(&self, leaving: &[usize], basket: &[usize]) -> bool {
+        let gap = |peers: &[usize], size: &dyn Fn(usize) -> i64| {
+            let sizes = peers.iter().map(|at| size(*at));
+            sizes.clone().max().unwrap_or(0) - sizes.min().unwrap_or(0)
+        };
+        let after = |at: usize| self.size_after(at, leaving, basket);
+        let is_level = |at: &usize| gap(&self.peers[*at], &after) <= gap(&self.peers[*at], &|at| self.sizes[at]).max(1);
+        let is_kept = |at: &usize| {
+            let mut neighbours = (0..self.zones.len()).filter(|other| self.zones[*other] == self.zones[*at]);
+            self.zones[*at].is_none() || neighbours.any(|other| after(other) > 0)
+        };
+        self.peers.is_empty() || (leaving.iter().chain(basket).all(is_level) && leaving.iter().all(is_kept))
+    }
+
+    pub fn apply(&mut self, leaving: &[usize], basket: &[usize]) {
+        self.sizes = (0..self.sizes.len()).map(|at| self.size_after(at, leaving, basket)).collect();
+    }
+
+    fn size_after(&self, group: usize, leaving: &[usize], basket: &[usize]) -> i64 {
+        let count = |groups: &[usize]| groups.iter().filter(|at| **at == group).count() as i64;
+        self.sizes[group] - count(leaving) + count(basket)
+    }
+}

@@ -1,0 +1,71 @@
+//! Gives each group one price, from the most particular source that has one.
+
+use super::census::{Census, GroupCensus};
+use super::utilization::GPU_RESOURCES;
+use crate::model::{Cluster, Fleet, Group, Labels, Price, PriceList, Template, marks};
+use crate::reason::Unpriced;
+
+/// The price of a core over that of a GiB of memory on the large clouds.
+pub(super) const GIB_PER_CORE: f64 = 7.5;
+/// The price of a middling GPU over that of a core.
+const CORES_PER_GPU: f64 = 30.0;
+
+/// The labels, with their values, by which clouds and installers mark spot capacity.
+const SPOT_LABELS: [(&str, &str); 9] = [
+    ("eks.amazonaws.com/capacityType", "spot"),
+    ("karpenter.sh/capacity-type", "spot"),
+    ("node.kubernetes.io/lifecycle", "spot"),
+    ("node-role.kubernetes.io/spot-worker", "true"),
+    ("cloud.google.com/gke-spot", "true"),
+    ("cloud.google.com/gke-preemptible", "true"),
+    ("kubernetes.azure.com/scalesetpriority", "spot"),
+    ("oci.oraclecloud.com/oke-is-preemptible", "true"),
+    ("cluster.x-k8s.io/interruptible", ""),
+];
+
+impl Census {
+    /// Prices the groups. Notional costs are used only where no group has a price, so the two never meet.
+    pub(super) fn price(&mut self, cluster: &Cluster, fleet: &Fleet, list: &PriceList) {
+        for (id, entry) in &mut self.groups {
+            entry.price = fleet.groups.get(id).map(|group| in_money(group, entry, cluster, list));
+        }
+        self.prices_are_money = self.groups.values().any(|entry| matches!(entry.price, Some(Ok(_))));
+        for entry in self.groups.values_mut().filter(|_| !self.prices_are_money) {
+            if entry.price == Some(Err(Unpriced::Unlisted)) {
+                entry.price = Some(entry.template.as_ref().and_then(notional).ok_or(Unpriced::NoTemplate));
+            }
+        }
+    }
+}
+
+fn in_money(group: &Group, entry: &GroupCensus, cluster: &Cluster, list: &PriceList) -> Result<Price, Unpriced> {
+    let details = group.details.as_ref();
+    let declared = list.get(group.spec.id.as_str()).copied().or(details.and_then(|it| it.declared_price));
+    if let Some(price) = declared {
+        return Ok(price);
+    }
+    let nodes = entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)).map(|host| &host.node.labels);
+    let all = nodes.chain(group.declared_template().into_iter().chain(&entry.template).map(|it| &it.labels));
+    let mut types = all.clone().filter_map(|labels| labels.get(marks::INSTANCE_TYPE_LABEL));
+    let first = types.next();
+    if types.any(|other| Some(other) != first) || details.is_some_and(|it| it.is_mixed) {
+        return Err(Unpriced::Mixed);
+    }
+    // The provider is asked about this group's own node, and so knows of its spot label. A type's price does not.
+    let quoted = details.and_then(|it| Price::of_machine(it.hourly_price?));
+    if all.into_iter().any(is_spot) {
+        return quoted.ok_or(Unpriced::Mixed);
+    }
+    first.and_then(|name| list.get(name)).copied().or(quoted).ok_or(Unpriced::Unlisted)
+}
+
+fn is_spot(labels: &Labels) -> bool {
+    SPOT_LABELS.iter().any(|(key, value)| labels.get(key).is_some_and(|held| held.eq_ignore_ascii_case(value)))
+}
+
+/// In cores.
+fn notional(Template { capacity, allocatable, .. }: &Template) -> Option<Price> {
+    let gpus: f64 = GPU_RESOURCES.iter().map(|name| allocatable.get(name) as f64).sum();
+    let (cores, gib) = (capacity.cpu_millis as f64 / 1000.0, capacity.memory_bytes as f64 / f64::from(1 << 30));
+    Price::of_machine(cores + gib / GIB_PER_CORE + gpus * CORES_PER_GPU)
+}
