@@ -11,7 +11,8 @@ use crate::yaml::Flaw;
 
 const PRICE_WORDS: [&str; 9] = ["price", "cost", "hour", "rate", "preis", "prix", "precio", "usd", "eur"];
 const NAME_WORDS: [&str; 7] = ["type", "group", "name", "instance", "machine", "pool", "shape"];
-const OTHER_PERIODS: [&str; 5] = ["month", "year", "annual", "daily", "minute"];
+const OTHER_PERIODS: [&str; 12] =
+    ["second", "minute", "day", "daily", "week", "month", "monat", "mois", "mensu", "year", "annu", "jahr"];
 const CURRENCIES: [&str; 10] = ["US$", "$", "€", "£", "¥", "₹", "USD", "EUR", "GBP", "CHF"];
 
 /// Reads the prices.
@@ -25,16 +26,19 @@ struct Columns {
     price: usize,
     /// A row with more cells has had its price split at a comma.
     width: usize,
+    /// Commas separate the cells.
+    may_be_split: bool,
 }
 
 fn read(Table { rows, separator }: Table) -> Result<PriceList, Flaw> {
-    let (columns, rows) = match rows.iter().position(is_header) {
-        Some(at) => (Columns::under(&rows[at])?, &rows[at + 1..]),
+    let may_be_split = separator == ',';
+    let (columns, rows) = match rows.iter().take_while(|row| !has_a_number(row)).position(is_header) {
+        Some(at) => (Columns::under(&rows[at], may_be_split)?, &rows[at + 1..]),
         None => {
             let titles = rows.iter().take_while(|row| row.cells.len() == 1 && row.cell(0).contains([' ', '='])).count();
             let first = rows[titles..].iter().map(|row| row.cells.iter().take_while(|it| it.is_empty()).count()).min();
             let name = first.unwrap_or(0);
-            (Columns { name, price: name + 1, width: name + 2 }, &rows[titles..])
+            (Columns { name, price: name + 1, width: name + 2, may_be_split }, &rows[titles..])
         }
     };
     let cells = || rows.iter().map(|row| split_currency(row.cell(columns.price)));
@@ -58,15 +62,20 @@ fn columns_with<'a>(row: &'a Row, words: &'a [&str]) -> impl Iterator<Item = usi
     (0..row.cells.len()).filter(|at| words.iter().any(|word| row.cell(*at).to_lowercase().contains(word)))
 }
 
+fn has_a_number(row: &Row) -> bool {
+    let begins_with_digit = |cell: &String| split_currency(cell).0.starts_with(|it: char| it.is_ascii_digit());
+    let is_date = |cell: &&String| cell.matches(['-', '/', '.']).count() > 1;
+    row.cells.iter().skip_while(|cell| cell.is_empty()).skip(1).filter(|cell| !is_date(cell)).any(begins_with_digit)
+}
+
 fn is_header(row: &Row) -> bool {
-    let is_number = |cell: &String| split_currency(cell).0.replace(',', ".").parse::<f64>().is_ok();
     let has_name = |price: usize| columns_with(row, &NAME_WORDS).any(|name| name != price);
     let is_second = |price: usize| price > 0 && price + 1 == row.cells.len() && !row.cell(price - 1).is_empty();
-    !row.cells.iter().any(is_number) && columns_with(row, &PRICE_WORDS).any(|price| has_name(price) || is_second(price))
+    columns_with(row, &PRICE_WORDS).any(|price| has_name(price) || is_second(price))
 }
 
 impl Columns {
-    fn under(header: &Row) -> Result<Self, Flaw> {
+    fn under(header: &Row, may_be_split: bool) -> Result<Self, Flaw> {
         let is_hourly = |at: &usize| columns_with(header, &OTHER_PERIODS).all(|other| other != *at);
         let prices = Vec::from_iter(columns_with(header, &PRICE_WORDS).filter(is_hourly));
         let [price] = prices[..] else {
@@ -74,17 +83,26 @@ impl Columns {
             return Err(header.flaw(format!("{problem} the price of one hour: keep one, and call it price")));
         };
         let is_other = |at: &usize| *at != price && !header.cell(*at).is_empty();
-        let name = columns_with(header, &NAME_WORDS).chain(0..header.cells.len()).find(is_other).unwrap_or(0);
-        Ok(Self { name, price, width: header.cells.len() })
+        let names = Vec::from_iter(columns_with(header, &NAME_WORDS).filter(is_other));
+        if names.len() > 1 {
+            return Err(header.flaw("several columns may have the instance type or group: keep one".into()));
+        }
+        let name = names.into_iter().chain(0..header.cells.len()).find(is_other).unwrap_or(0);
+        Ok(Self { name, price, width: header.cells.len(), may_be_split })
     }
 
     fn entry<'r>(&self, row: &'r Row, mark: DecimalMark, currency: Option<&str>) -> Result<(&'r str, Price), String> {
         let (name, text) = (row.cell(self.name), row.cell(self.price));
         let (number, own_currency) = split_currency(text);
+        let is_whole = |cell: &str| !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit());
         if row.cells.len() > self.width {
             return Err("the row has too many cells, so its price is ambiguous: write a decimal point, or name the \
                         columns in a header"
                 .into());
+        } else if self.may_be_split && is_whole(number) && is_whole(row.cell(self.price + 1)) {
+            return Err(format!(
+                "{text:?} is ambiguous, since the next cell may be its decimals: write a decimal point"
+            ));
         } else if name.is_empty() || text.is_empty() {
             return Err("the row lacks a name or a price: write both, or delete it".into());
         } else if own_currency.is_some() && own_currency != currency {

@@ -44,16 +44,18 @@ pub fn optimum(setup: &Setup, figures: &mut Figures) -> Result<()> {
     let (mut gaps, mut proven, mut evictions, mut pods) = (Vec::new(), 0, 0, 0);
     for seed in setup.first_seed..setup.first_seed + CLUSTERS {
         let cluster = Cluster::random(seed);
-        let [plain, moving] = play_both(Scenario::parse("a cluster", &cluster.scenario()?)?, seed)?;
+        let [plain, moving] = play_both(Scenario::parse("a cluster", &cluster.scenario("default")?)?, seed)?;
+        let [_, misled] = play_both(Scenario::parse("a cluster", &cluster.scenario("emptiest")?)?, seed)?;
         ensure!(moving.pods_pending == 0, "seed {seed}: pods are left without a node");
-        let [plain_cost, cost] = [&plain, &moving].map(|run| run.final_hourly_cost.unwrap_or_default());
+        let [plain_cost, cost, misled_cost] =
+            [&plain, &moving, &misled].map(|run| run.final_hourly_cost.unwrap_or_default());
         let (best, bound) = solve(solver, &cluster.program(cost)?)?;
         ensure!(bound <= cost * 1.0001, "seed {seed}: the solver's bound of {bound} is above a real cluster's {cost}");
         let (nodes, moves) = (moving.final_nodes, moving.moves_made);
         eprintln!(
             "  seed {seed}: {plain_cost:.3}; {cost:.3} on {nodes} nodes after {moves} moves; optimum {bound:.3} to {best:.3}"
         );
-        gaps.push([plain_cost, cost].map(|cost| 100.0 * (cost / bound - 1.0)));
+        gaps.push([plain_cost, cost, misled_cost].map(|cost| 100.0 * (cost / bound - 1.0)));
         proven += usize::from(best <= bound * 1.001);
         (evictions, pods) =
             (evictions + moving.pods_evicted, pods + cluster.apps.iter().map(|app| app.replicas).sum::<u32>());
@@ -61,6 +63,7 @@ pub fn optimum(setup: &Setup, figures: &mut Figures) -> Result<()> {
     let mean = |at: usize| gaps.iter().map(|gap| gap[at]).sum::<f64>() / gaps.len() as f64;
     figures.add("Above the solver's lower bound on average, %", mean(1));
     figures.add("The same at worst, %", gaps.iter().map(|gap| gap[1]).fold(0.0, f64::max));
+    figures.add("The same on average with a scheduler that goes by CPU alone, %", mean(2));
     figures.add("The same on average with scale-down alone, %", mean(0));
     figures.add("Clusters whose bound is proven to be the optimum, of 50", proven);
     figures.add("Evictions for each pod", evictions as f64 / f64::from(pods));
@@ -100,11 +103,11 @@ impl Cluster {
         Self { groups, apps }
     }
 
-    fn scenario(&self) -> Result<String> {
+    fn scenario(&self, scheduler: &str) -> Result<String> {
         let timers =
             "scale-down-unneeded-time: 1m, scale-down-delay-after-add: 1m, unremovable-node-recheck-timeout: 1m";
         let mut text = format!(
-            "version: 1\nscheduler: default\nduration: 1h\nsettings: {{consolidate-min-saving: 0, {timers}}}\ngroups:\n"
+            "version: 1\nscheduler: {scheduler}\nduration: 1h\nsettings: {{consolidate-min-saving: 0, {timers}}}\ngroups:\n"
         );
         for (at, Group { room: [cpu, mib], price, nodes }) in self.groups.iter().enumerate() {
             writeln!(

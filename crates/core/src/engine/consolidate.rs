@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Engine;
-use crate::model::{GroupId, Move, Swap, Timestamp};
+use crate::model::{Aim, GroupId, Move, Swap, Timestamp};
 use crate::notice::Notice;
 use crate::plan::moves::{self, Scene, Table};
 use crate::plan::{Census, Order, Promises, Situation};
@@ -40,7 +40,7 @@ impl Engine {
             return shown.for_each(|swap| self.out.remind(Notice::WouldMove(swap.clone())));
         }
         let slots = self.settings.shrink.max_drains.saturating_sub(underway.draining) as usize;
-        if !ripe.is_empty() && slots > 0 && !self.moves_rest() {
+        if !ripe.is_empty() && slots > 0 {
             let chosen = self.choose(&ripe, slots, census, promised);
             self.begin_moves(chosen, census, promised);
         }
@@ -72,30 +72,25 @@ impl Engine {
             && hosts.map(|(_, host)| host.pods.len()).sum::<usize>() > MAX_UNNEEDED_PODS
     }
 
-    fn moves_rest(&mut self) -> bool {
-        let until = self.fleet.moves.rest_until(moves::demand(&self.cluster), self.out.now);
-        self.outlook.moves_rest_until = until;
-        until.inspect(|_| self.out.remind(Notice::MovesRest)).is_some()
-    }
-
     /// The best of the moves that still hold, and hold together.
     fn choose(&mut self, ripe: &[Swap], slots: usize, census: &Census, promised: &Promises) -> Vec<Swap> {
-        let underway = self.removals.underway(self.out.now);
-        let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
+        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        let situation = Situation { now, settings: &self.settings, underway: &underway };
+        let (demand, mut record) = (moves::demand(&self.cluster), self.fleet.moves.clone());
         let mut table = Table::new(&mut self.cluster, Scene { fleet: &self.fleet, census, promised, situation });
         let (cost, mut chosen) = (table.cost(), Vec::new());
+        let rest_until = record.review(&demand, cost, census.counts.registered(), now);
         for swap in ripe {
-            if chosen.len() < slots {
+            if chosen.len() < slots && rest_until.is_none() {
                 chosen.extend(table.take(swap));
                 self.prospects.forget(swap);
             }
         }
         drop(table);
-        if !self.fleet.moves.review(cost) {
-            chosen.clear();
-        } else if !chosen.is_empty() {
-            self.fleet.moves.streak.aim = Some(cost - chosen.iter().map(|swap| swap.bill.saving()).sum());
-        }
+        let saving = chosen.iter().map(|swap| swap.bill.saving()).sum();
+        record.streak.aim = (!chosen.is_empty()).then(|| Aim { cost: cost - saving, demand });
+        (self.fleet.moves, self.outlook.moves_rest_until) = (record, rest_until);
+        rest_until.inspect(|_| self.out.remind(Notice::MovesRest));
         chosen
     }
 

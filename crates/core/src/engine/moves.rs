@@ -146,7 +146,7 @@ impl Engine {
     fn watch_leavers(&mut self, leavers: &[Placed]) {
         let hosts = leavers.iter().filter_map(|leaver| self.cluster.find(&leaver.node));
         let pods = hosts.flat_map(|(_, host)| &host.pods).filter(|pod| is_movable(pod) || pod.is_terminating());
-        self.fleet.moves.watch(pods, self.out.now);
+        self.fleet.moves.watch(pods, self.settings.grow.new_pod_delay, self.out.now);
     }
 
     fn remove_for_move(&mut self, Placed { group, node }: Placed, cause: Cause) {

@@ -184,6 +184,7 @@ impl Reads {
             Ok(details) => {
                 self.details.succeeded();
                 self.details.rest(out, settings.scan_interval.saturating_mul(SCANS_PER_DETAILS));
+                group.is_described = true;
                 changed |= group.details.replace(*details).is_none();
             }
             Err(error) => {

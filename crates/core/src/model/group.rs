@@ -40,6 +40,8 @@ pub(crate) struct Group {
     pub fault: Option<String>,
     /// `None` until the provider has been asked, successfully or not.
     pub details: Option<GroupDetails>,
+    /// The provider has answered that at least once.
+    pub is_described: bool,
     /// Someone waits for a reading that is no older than this.
     pub wanted_as_of: Option<Timestamp>,
     /// The provider said that it was busy, so the group is passed over until then.

@@ -47,7 +47,7 @@ pub(crate) use index::Whereabouts;
 pub use labels::*;
 pub use layer::*;
 pub use machine::*;
-pub(crate) use moves::{Move, Moves, Streak};
+pub(crate) use moves::{Aim, Move, Moves, Streak};
 pub use moves::{MovePhase, Placed, Swap};
 pub use needs::*;
 pub use node::*;

@@ -113,8 +113,14 @@ pub(crate) struct Streak {
     pub since: Timestamp,
     /// How often moves have not brought what they promised.
     pub setbacks: u32,
-    /// What the cluster was to cost after the last moves.
-    pub aim: Option<Price>,
+    pub aim: Option<Aim>,
+}
+
+/// What the cluster was to cost after the last moves, and for which pods.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Aim {
+    pub cost: Price,
+    pub demand: Resources,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -145,6 +151,11 @@ impl Moves {
 
     fn going_on(&self) -> impl Iterator<Item = &Move> {
         self.underway.iter().filter(|it| it.phase != MovePhase::Undoing && !it.is_broken)
+    }
+
+    /// How many nodes of the group moves wait for.
+    pub fn lack(&self, group: &GroupId) -> u32 {
+        self.going_on().map(|it| it.lacks(group)).fold(0, u32::saturating_add)
     }
 
     /// The newcomers whose room is not yet taken by the pods that it is for.

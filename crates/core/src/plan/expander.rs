@@ -64,7 +64,9 @@ impl<'a> Chooser<'a> {
             Expander::LeastNodes => Some(nodes),
             Expander::Price => {
                 let cores = estimate.cpu_millis / 1000.0 + estimate.memory_bytes / f64::from(1 << 30) / GIB_PER_CORE;
-                let price = f64::from(offer.census.price?.ok()?);
+                // A quote of nothing, or for one of several types, is good enough to choose by.
+                let quoted = offer.group.details.as_ref().and_then(|it| it.hourly_price).filter(|it| it.is_finite());
+                let price = offer.census.price?.ok().map(f64::from).or(quoted)?;
                 Some(price * nodes / cores.max(0.001 * estimate.pods as f64))
             }
             Expander::Priority => self.ranking.as_ref()?.of(*at).map(|priority| -(priority as f64)),

@@ -14,6 +14,8 @@ pub(super) struct Offer<'a> {
     /// Why it cannot grow at all.
     barred: Option<Skip>,
     pub all_or_nothing: bool,
+    /// The machines on their way that pods may count on. Those for a move are spoken for.
+    pub arriving: u32,
     /// The nodes that this plan has added to it.
     pub added: u32,
 }
@@ -43,6 +45,7 @@ impl<'a> Market<'a> {
                 blueprint: census.template.as_ref().map(|template| Blueprint::new(&group.spec.id, template, cluster)),
                 barred: bar(group, census, situation),
                 all_or_nothing: group.options(&situation.settings.group_defaults).all_or_nothing,
+                arriving: census.awaited.saturating_sub(fleet.moves.lack(&group.spec.id)),
                 added: 0,
             });
         }

@@ -24,12 +24,16 @@ const SPOT_LABELS: [(&str, &str); 9] = [
 ];
 
 impl Census {
-    /// Prices the groups. Notional costs are used only where no group has a price, so the two never meet.
+    /// Prices the groups. Notional costs are used only where nothing has a price, so the two never meet.
     pub(super) fn price(&mut self, cluster: &Cluster, fleet: &Fleet, list: &PriceList) {
         for (id, entry) in &mut self.groups {
             entry.price = fleet.groups.get(id).map(|group| in_money(group, entry, cluster, list));
         }
-        self.prices_are_money = self.groups.values().any(|entry| matches!(entry.price, Some(Ok(_))));
+        let is_quoted =
+            |group: &Group| group.selected && group.details.as_ref().is_some_and(|it| it.hourly_price.is_some());
+        self.prices_are_money = !list.is_empty()
+            || fleet.groups.values().any(is_quoted)
+            || self.groups.values().any(|entry| matches!(entry.price, Some(Ok(_))));
         for entry in self.groups.values_mut().filter(|_| !self.prices_are_money) {
             if entry.price == Some(Err(Unpriced::Unlisted)) {
                 entry.price = Some(entry.template.as_ref().and_then(notional).ok_or(Unpriced::NoTemplate));
@@ -43,6 +47,8 @@ fn in_money(group: &Group, entry: &GroupCensus, cluster: &Cluster, list: &PriceL
     let declared = list.get(group.spec.id.as_str()).copied().or(details.and_then(|it| it.declared_price));
     if let Some(price) = declared {
         return Ok(price);
+    } else if !group.is_described {
+        return Err(Unpriced::Undescribed);
     }
     let nodes = entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)).map(|host| &host.node.labels);
     let all = nodes.chain(group.declared_template().into_iter().chain(&entry.template).map(|it| &it.labels));
@@ -63,9 +69,12 @@ fn is_spot(labels: &Labels) -> bool {
     SPOT_LABELS.iter().any(|(key, value)| labels.get(key).is_some_and(|held| held.eq_ignore_ascii_case(value)))
 }
 
-/// In cores.
 fn notional(Template { capacity, allocatable, .. }: &Template) -> Option<Price> {
-    let gpus: f64 = GPU_RESOURCES.iter().map(|name| allocatable.get(name) as f64).sum();
-    let (cores, gib) = (capacity.cpu_millis as f64 / 1000.0, capacity.memory_bytes as f64 / f64::from(1 << 30));
-    Price::of_machine(cores + gib / GIB_PER_CORE + gpus * CORES_PER_GPU)
+    let gpus = GPU_RESOURCES.iter().map(|name| allocatable.get(name)).fold(0, i64::saturating_add);
+    Price::of_machine(notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpus))
+}
+
+/// In cores.
+pub(super) fn notional_cost(cpu_millis: i64, memory_bytes: i64, gpus: i64) -> f64 {
+    cpu_millis as f64 / 1000.0 + memory_bytes as f64 / f64::from(1 << 30) / GIB_PER_CORE + gpus as f64 * CORES_PER_GPU
 }

@@ -11,8 +11,10 @@ use crate::model::{GroupId, NodeName};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "camelCase")]
 pub enum Unpriced {
-    /// Other groups have one, and nothing gives it one.
+    /// There are prices, and none is its.
     Unlisted,
+    /// The provider has yet to say what it declares.
+    Undescribed,
     /// It mixes machine types or buys spot capacity, and declares none.
     Mixed,
     /// No group has one, and nothing tells the size of its nodes.
@@ -22,7 +24,8 @@ pub enum Unpriced {
 impl fmt::Display for Unpriced {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Unlisted => "other groups have a price, and it has none",
+            Self::Unlisted => "nothing gives a price for its name or its instance type",
+            Self::Undescribed => "its definition cannot be read",
             Self::Mixed => "it mixes machine types or buys spot capacity, and so has no single price",
             Self::NoTemplate => "nothing tells the size of its nodes",
         })

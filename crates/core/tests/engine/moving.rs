@@ -64,7 +64,8 @@ fn capacity_that_never_comes_is_given_back_and_its_group_rests() {
 
 #[test]
 fn a_move_that_no_longer_holds_gives_its_node_back_at_once() {
-    let changes: [(fn(&mut Bench), &str); 3] = [
+    type Change = fn(&mut Bench);
+    let changes: [(Change, &str); 3] = [
         (|it| it.add_pod("late", &replica("late", 1500).on("large-1")), "fits nowhere else"),
         (|it| it.add_pod("late", &replica("late", 100).bare().on("large-1")), "has no controller to recreate it"),
         (|it| (it.settings.moves.enabled, it.engine) = (false, None), "--consolidate is turned off"),

@@ -166,7 +166,7 @@ fn removals(page: &mut Page) {
 #[rustfmt::skip]
 fn moves(page: &mut Page) {
     use CalledOff as C;
-    page.section("Why a group has no price", &[Unpriced::Unlisted, Unpriced::Mixed, Unpriced::NoTemplate], plain);
+    page.section("Why a group has no price", &[Unpriced::Unlisted, Unpriced::Undescribed, Unpriced::Mixed, Unpriced::NoTemplate], plain);
     let reasons =
         [C::NotDelivered(group()), C::needed(&node(), Keep::NoRoom(pod())), C::Changed(node()), C::RemovalUndone, C::TurnedOff];
     page.section("Why a move is called off", &reasons, plain);

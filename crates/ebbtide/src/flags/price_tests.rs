@@ -60,6 +60,10 @@ fn a_price_that_is_ambiguous_or_not_above_zero_is_refused_with_its_line() {
         ("a,\nb,1\n", "prices.csv:1: the row lacks a name or a price"),
         ("type,spot price,list price\na,1,2\n", "prices.csv:1: several columns may have the price"),
         ("type,monthly cost\na,70\n", "prices.csv:1: no column has the price of one hour"),
+        ("type,price per day\na,7\n", "prices.csv:1: no column has the price of one hour"),
+        ("name,API name,price\nLarge,m5.large,1\n", "prices.csv:1: several columns may have the instance type"),
+        ("type,price,note\na,1,536\n", r#"prices.csv:2: "1" is ambiguous"#),
+        ("a,0.1\ngpu,price on request\nb,0.2\n", r#"prices.csv:2: "price on request" is not a price"#),
         ("type,price\n", "prices.csv: the file has no prices"),
     ];
     for (text, expected) in cases {

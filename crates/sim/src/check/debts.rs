@@ -128,11 +128,11 @@ impl Checker {
     fn is_excused(&self, world: &World, group: usize) -> bool {
         let unknowable = world.scenario.cloud.states != States::Promised && world.groups[group].meddled_at.is_some();
         let stuck = |(key, story): (&MachineKey, &Story)| {
-            let open =
-                world.node_of(*key).map_or(world.machines[*key].life != Life::Gone, |entry| has_record(&entry.node));
-            world.machines[*key].group == group
-                && story.reported_stuck
-                && open
+            let is_open =
+                || world.node_of(*key).map_or(world.machines[*key].life != Life::Gone, |entry| has_record(&entry.node));
+            story.reported_stuck
+                && world.machines[*key].group == group
+                && is_open()
                 && (unknowable || world.machines[*key].swallowed)
         };
         // A pass repairs nothing but by reaping, and may send the delete of a machine with no Node only to replace it.

@@ -29,12 +29,8 @@ fn group<'w>(world: &'w World, id: &GroupId) -> Option<&'w Group> {
     Some(&world.scenario.groups[world.scenario.group_named(id.as_str())?])
 }
 
-/// In money if any group has a price, and else by the documented weights.
-fn cost(world: &World, group: &Group) -> Option<f64> {
-    if world.scenario.groups.iter().any(|it| it.managed && it.price.is_some()) {
-        return group.price.map(|price| price.0.into());
-    }
-    Some(group.cpu.0 as f64 / 1000.0 + (group.memory.0 >> 20) as f64 / 1024.0 / 7.5 + f64::from(group.gpus) * 30.0)
+fn notional_cost(group: &Group) -> f64 {
+    group.cpu.0 as f64 / 1000.0 + (group.memory.0 >> 20) as f64 / 1024.0 / 7.5 + f64::from(group.gpus) * 30.0
 }
 
 impl Checker {
@@ -45,6 +41,15 @@ impl Checker {
             // Prices that the scenario does not know come from the flags of a saved cluster.
             if world.scenario.settings.prices.is_empty() {
                 self.judge_saving(world, swap);
+            }
+            for group in swap.purchases.keys().filter_map(|id| world.scenario.group_named(id.as_str())) {
+                let (holds, name) = (
+                    world.surplus(group) >= 0 || world.was_meddled_with_lately(group),
+                    &world.scenario.groups[group].name,
+                );
+                self.require(world, Moves, holds, || {
+                    format!("a move asks {name} for more, though it has yet to fill its size")
+                });
             }
         }
         if let Notice::MoveStranded { pause, .. } = notice {
@@ -59,7 +64,10 @@ impl Checker {
         let old = Vec::from_iter(swap.leavers.iter().filter_map(|leaver| group(world, &leaver.group)));
         let new = swap.purchases.iter().flat_map(|(id, count)| (0..*count).filter_map(|_| group(world, id)));
         let new = Vec::from_iter(new);
-        let sum = |groups: &[&Group]| groups.iter().map(|group| cost(world, group)).sum::<Option<f64>>();
+        let is_money = swap.bill.is_money || old.iter().chain(&new).any(|group| group.price.is_some());
+        let cost =
+            |group: &&Group| if is_money { group.price.map(|it| it.0.into()) } else { Some(notional_cost(group)) };
+        let sum = |groups: &[&Group]| groups.iter().map(cost).sum::<Option<f64>>();
         let highest = old.iter().map(|group| group.priority).max().flatten();
         let is_worth_it = sum(&old).zip(sum(&new)).is_some_and(|(before, after)| {
             let least = match world.scenario.settings.moves.min_saving {
@@ -70,10 +78,6 @@ impl Checker {
             is_a_return || (before > after && before - after >= least - 1e-5)
         });
         let holds = is_worth_it && new.iter().all(|group| group.priority >= highest);
-        // Until every group has been described once, the engine cannot know that some have a price.
-        let is_blind = !swap.bill.is_money && world.scenario.groups.iter().any(|it| it.managed && it.price.is_some());
-        let holds =
-            holds || self.waive(is_blind && !world.troubles.struck.is_empty(), "no group's price could be read");
         self.require(world, Moves, holds, || format!("the move to {swap} is not worth making"));
     }
 

@@ -48,6 +48,8 @@ struct Shopper<'a> {
     /// For each kind of room, its lowest price and the most of it on one node.
     rates: [f64; 4],
     largest: Room,
+    /// The lowest price for a unit of notional cost. Prices roughly follow that, so it is most often the tightest bound.
+    overall_rate: f64,
     /// The orders in which the lots may be evicted, once a basket has needed them.
     orders: Vec<Vec<usize>>,
     basket: Vec<usize>,
@@ -68,6 +70,7 @@ impl Errand<'_> {
         let rate = |at: usize| wares.iter().map(move |it| f64::from(it.price) / it.bin.free.0[at] as f64);
         let mut shopper = Shopper {
             rates: std::array::from_fn(|at| rate(at).fold(f64::INFINITY, f64::min)),
+            overall_rate: wares.iter().map(|it| f64::from(it.price) / it.bin.free.worth()).fold(f64::MAX, f64::min),
             largest: wares.iter().fold(Room::default(), |most, ware| most.most(ware.bin.free)),
             effort: (self.lots.iter().map(|lot| lot.takers.len() + wares.len()).sum::<usize>() + self.bins.len() / 8)
                 as u64,
@@ -125,7 +128,8 @@ impl Shopper<'_> {
     /// Whether a basket that costs this much and leaves this need could still be the best.
     fn may_pay(&self, cost: Price, need: Room) -> bool {
         let lacking = (0..4).filter(|at| need.0[*at] > 0);
-        let rest = lacking.map(|at| need.0[at] as f64 * self.rates[at]).fold(0.0, f64::max);
+        let rest =
+            lacking.map(|at| need.0[at] as f64 * self.rates[at]).fold(need.worth() * self.overall_rate, f64::max);
         cost <= self.errand.limit
             && f64::from(cost) + rest <= f64::from(self.errand.limit + Price::LEAST)
             && (self.largest * (MAX_PURCHASES - self.basket.len())).holds(need)
@@ -148,7 +152,7 @@ impl Shopper<'_> {
         for at in first..self.wares.len() {
             let Ware { group, bin, price, stock } = self.wares[at];
             let is_in_stock = self.basket.iter().filter(|held| **held == at).count() < stock as usize;
-            self.effort += 4;
+            self.effort += 8;
             if self.effort > self.errand.max_effort {
                 return;
             }

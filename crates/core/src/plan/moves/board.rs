@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::room::{Bin, Room, Yardstick};
 use crate::fit::Search;
-use crate::model::{Cluster, Host, NodeRef, ObjectKey, Placement, Pod, Slot, WhatIf};
+use crate::model::{Cluster, Host, Node, NodeRef, ObjectKey, Placement, Pod, Slot, Taint, TaintEffect, WhatIf, marks};
 use crate::plan::Underway;
 use crate::plan::demand::{is_movable, returns};
 use crate::reason::Keep;
@@ -27,18 +27,20 @@ pub(super) struct Board<'a> {
 }
 
 impl<'a> Board<'a> {
-    /// The cluster without these nodes, once the pods on them that `need_room` and all that wait have found a place.
-    pub fn without<'n>(
+    /// The cluster without the nodes that are leaving or `idle`, once all pods that wait have found a place, and those
+    /// on these nodes that `need_room`.
+    pub fn new(
         cluster: &'a mut Cluster,
-        nodes: impl Iterator<Item = &'n NodeRef>,
+        underway: &Underway,
+        idle: &[NodeRef],
         need_room: impl Fn(&Pod) -> bool,
     ) -> Self {
         let mut world = WhatIf::new(cluster);
         let mut between = Vec::new();
-        for node in nodes {
+        for node in underway.nodes.iter().chain(idle) {
             let Some((slot, host)) = world.find(node) else { continue };
             between.extend(host.pods.iter().filter(|pod| (is_movable(pod) || returns(pod)) && need_room(pod)).cloned());
-            world.hide(slot);
+            if underway.moving.contains(node) { shut(&mut world, node) } else { world.hide(slot) }
         }
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
         let mut board = Self { world, hosts: Vec::new(), bins: Vec::new(), opened: Vec::new(), effort: 0 };
@@ -119,6 +121,15 @@ impl<'a> Board<'a> {
     }
 }
 
+/// Empties the node. It stays a domain of spread rules, as it does for the scheduler until its Node has gone.
+pub(super) fn shut(world: &mut WhatIf, node: &NodeRef) {
+    let Some((slot, host)) = world.find(node) else { return };
+    let mut shell = Host::new(Node { cordoned: true, ..host.node.clone() });
+    shell.node.taints.push(Taint::new(marks::LEAVING_TAINT, "", TaintEffect::NoSchedule));
+    world.hide(slot);
+    world.open(shell);
+}
+
 /// Whether the scheduler cannot tell the pods apart.
 pub(super) fn are_alike(a: &Arc<Pod>, b: &Arc<Pod>) -> bool {
     a.needs == b.needs && a.identity == b.identity && a.claims == b.claims
@@ -137,7 +148,7 @@ pub(crate) fn next_wave(
     nodes: &[Vec<Arc<Pod>>],
     underway: &Underway,
 ) -> Result<Vec<Arc<Pod>>, Keep> {
-    let mut board = Board::without(cluster, underway.nodes.iter(), |pod| !underway.awaits_its_wave(pod));
+    let mut board = Board::new(cluster, underway, &[], |pod| !underway.awaits_its_wave(pod));
     let Some((first, mut others)) = nodes.split_first() else { return Ok(Vec::new()) };
     let checkpoint = board.world.checkpoint();
     let found = board.seat_somehow(&nodes.concat()).or_else(|_| {

@@ -7,7 +7,9 @@ use crate::model::{Backoff, Cluster, Moves, Pod, Price, Resources, Streak, Times
 use crate::notice::Notice;
 use crate::plan::is_movable;
 
-const MAX_SETBACKS: u32 = 3;
+/// So many setbacks are allowed, and one more for every so many nodes, since a large cluster needs many moves.
+const SETBACKS: u32 = 3;
+const NODES_PER_SETBACK: u32 = 10;
 /// Demand is steady while it stays within a twentieth of what it was, so that a cron job does not start moves over.
 const STEADY: i64 = 20;
 /// How long setbacks count, and the longest rest of a workload.
@@ -25,33 +27,29 @@ pub(crate) fn demand(cluster: &Cluster) -> Resources {
 }
 
 impl Moves {
-    /// Starts a new streak if the demand has changed. Returns until when moves rest, if they do.
-    pub fn rest_until(&mut self, demand: Resources, now: Timestamp) -> Option<Timestamp> {
+    /// Holds the cluster against what the last moves promised. Returns until when moves rest, if they do.
+    pub fn review(&mut self, demand: &Resources, cost: Price, nodes: u32, now: Timestamp) -> Option<Timestamp> {
         let was = &self.streak.demand;
-        let is_steady = |before: i64, after: i64| before.abs_diff(after) <= (before / STEADY).unsigned_abs();
-        let is_steady =
-            is_steady(was.cpu_millis, demand.cpu_millis) && is_steady(was.memory_bytes, demand.memory_bytes);
+        let is_near = |before: i64, after: i64| before.abs_diff(after) <= (before / STEADY).unsigned_abs();
+        let is_steady = is_near(was.cpu_millis, demand.cpu_millis) && is_near(was.memory_bytes, demand.memory_bytes);
         if !is_steady || now >= self.streak.since + DAY {
-            self.streak = Streak { demand, since: now, ..Streak::default() };
+            self.streak = Streak { demand: demand.clone(), since: now, ..Streak::default() };
         }
-        (self.streak.setbacks >= MAX_SETBACKS).then(|| self.streak.since + DAY)
-    }
-
-    /// Holds what the cluster costs against what the last moves promised. Returns whether moves may go on.
-    pub fn review(&mut self, cost: Price) -> bool {
-        if self.streak.aim.take().is_some_and(|aim| cost > aim) {
+        // Any change of demand may explain a higher cost.
+        if self.streak.aim.take().is_some_and(|aim| aim.demand == *demand && cost > aim.cost) {
             self.note_setback();
         }
-        self.streak.setbacks < MAX_SETBACKS
+        (self.streak.setbacks >= SETBACKS + nodes / NODES_PER_SETBACK).then(|| self.streak.since + DAY)
     }
 
     pub fn note_setback(&mut self) {
         (self.streak.setbacks, self.streak.aim) = (self.streak.setbacks.saturating_add(1), None);
     }
 
-    /// Notes that these pods are about to be evicted.
-    pub fn watch<'a>(&mut self, pods: impl Iterator<Item = &'a Arc<Pod>>, now: Timestamp) {
-        self.on_probation.extend(pods.map(|pod| (pod.workload(), now + PROBATION)));
+    /// Notes that these pods are about to be evicted. Their successors cause no growth for at least `delay`.
+    pub fn watch<'a>(&mut self, pods: impl Iterator<Item = &'a Arc<Pod>>, delay: Duration, now: Timestamp) {
+        let until = |pod: &Pod| now + PROBATION + delay.max(pod.policy.scale_up_delay.unwrap_or_default());
+        self.on_probation.extend(pods.map(|pod| (pod.workload(), until(pod))));
     }
 
     /// Rests the workloads that were just moved, and have pods among these, for which there is no room.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::ops::{Add, Mul, Sub};
 
 use crate::model::{Host, Resources};
+use crate::plan::prices::notional_cost;
 
 /// CPU, memory, pod slots, and devices of all kinds together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +32,12 @@ impl Room {
 
     pub fn most(self, other: Self) -> Self {
         Self(from_fn(|at| self.0[at].max(other.0[at])))
+    }
+
+    /// Its notional cost, leaving out whatever it is short of.
+    pub fn worth(self) -> f64 {
+        let [cpu_millis, memory_bytes, _, devices] = self.most(Self::default()).0;
+        notional_cost(cpu_millis, memory_bytes, devices)
     }
 
     /// Its share of each kind of the whole.

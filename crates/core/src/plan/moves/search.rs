@@ -104,7 +104,8 @@ fn looks(cluster: &Cluster, Scene { fleet, census, situation, .. }: Scene) -> u6
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let memory = &group.memory;
         let rests = [&memory.backoff, &memory.move_rest].map(|rest| rest.as_ref().map(|it| situation.now < it.until));
-        (entry.price, entry.awaited, entry.counts.ready, memory.idle.len(), memory.pause, rests).hash(&mut hasher);
+        (entry.price, entry.awaited, entry.counts.ready, memory.idle.len(), memory.unfilled.len(), memory.pause, rests)
+            .hash(&mut hasher);
     }
     (situation.underway.machines.len(), fleet.moves.underway.len()).hash(&mut hasher);
     hasher.finish()

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 pub(super) use self::offers::Profile;
 use super::basket::Ware;
-use super::board::Board;
+use super::board::{Board, shut};
 use super::terms::{Scene, Tenants, Terms};
 use super::zones::Zones;
 use crate::model::{Cluster, GroupId, NodeRef, Placed, Price, Swap};
@@ -45,7 +45,7 @@ impl<'a> Table<'a> {
         let hosts = cluster.hosts().filter(|_| !unneeded.is_empty());
         let idle = Vec::from_iter(hosts.map(|(_, host)| host.node.reference()).filter(is_idle));
         let terms = Terms::new(cluster, &idle, scene);
-        let board = Board::without(cluster, situation.underway.nodes.iter().chain(&idle), |_| true);
+        let board = Board::new(cluster, situation.underway, &idle, |_| true);
         let staying = |nodes: &[_]| nodes.iter().filter(|(slot, _)| board.world.host(*slot).is_some()).count() as i64;
         let sizes = market.offers.iter().map(|offer| staying(&offer.census.nodes) + i64::from(offer.census.awaited));
         let zones = Zones::new(&market, sizes.collect(), &situation.settings.grow);
@@ -96,7 +96,9 @@ impl<'a> Table<'a> {
     fn stock(&self, group: usize) -> u32 {
         let offer = &self.market.offers[group];
         let memory = &offer.group.memory;
-        let is_still = memory.resize.is_none() && offer.census.awaited == 0 && offer.census.counts.starting == 0;
+        // Capacity that was given up is still asked for, and would all come at once when the group has stock again.
+        let is_owed = offer.census.awaited > 0 || !memory.unfilled.is_empty() || !memory.absentees.is_empty();
+        let is_still = memory.resize.is_none() && !is_owed && offer.census.counts.starting == 0;
         // What was bought for a move that is called off must be free to go again.
         let Situation { now, settings, .. } = self.scene.situation;
         let bar = closed_window(settings, &offer.group.spec.id, Cause::UnusedSpare, now);
@@ -149,10 +151,7 @@ impl<'a> Table<'a> {
                 self.market.buy(*group);
                 (self.built, bought) = (self.built + 1, bought + 1);
             }
-            for (leaver, _) in leavers {
-                let slot = self.board.world.find(&leaver.node).map(|(slot, _)| slot);
-                slot.into_iter().for_each(|slot| self.board.world.hide(slot));
-            }
+            leavers.iter().for_each(|(leaver, _)| shut(&mut self.board.world, &leaver.node));
             let pods = Vec::from_iter(leavers.iter().flat_map(|(_, tenants)| &tenants.pods).cloned());
             self.board.seat_somehow(&pods).map(drop).map_err(|homeless| {
                 let found = leavers.iter().find(|(_, tenants)| tenants.pods.iter().any(|pod| pod.key == homeless));

@@ -59,7 +59,7 @@ impl<'a> Packer<'a> {
                 world.hide(*slot);
                 planned.insert(world.open(started), arriving);
             }
-            for _ in 0..offer.census.awaited.min(MAX_ARRIVING) {
+            for _ in 0..offer.arriving.min(MAX_ARRIVING) {
                 planned.insert(world.open(blueprint.build(planned.len())), arriving);
             }
         }

@@ -8,7 +8,7 @@ use super::Table;
 use crate::fit::Search;
 use crate::model::{Bill, Placed, Pod, Price, Swap, marks};
 use crate::plan::moves::basket::{Errand, Lot, Ware};
-use crate::plan::moves::board::{BREADTH, RULES_EFFORT, are_alike};
+use crate::plan::moves::board::{BREADTH, RULES_EFFORT, are_alike, shut};
 use crate::plan::moves::room::{Bin, Room};
 use crate::plan::moves::terms::Tenants;
 use crate::plan::storage::Stake;
@@ -41,7 +41,7 @@ impl Table<'_> {
         let (price, tenants) = (self.price(group)?, self.terms.tenants(&self.board.world, leaver).ok()?);
         let bin = self.board.hosts.iter().position(|held| *held == slot)?;
         let checkpoint = self.board.world.checkpoint();
-        self.board.world.hide(slot);
+        shut(&mut self.board.world, &leaver.node);
         let wanted = BREADTH.max(tenants.pods.len());
         let lots = tenants.pods.chunk_by(are_alike).map(|alike| self.lot(&alike[0], alike.len(), wanted)).collect();
         self.board.world.roll_back(checkpoint);
