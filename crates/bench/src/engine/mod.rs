@@ -50,12 +50,14 @@ pub fn judge(nodes: usize, figures: &mut Figures) -> Result<()> {
     Ok(())
 }
 
-/// Every node is too well used for scale-down. Tight, only some memory can be saved; loose, any node could be emptied.
+/// Every node is too well used for scale-down. Loose, any could be emptied; tight, any could give way to one with less
+/// memory; settled, there is no such group.
 pub fn moves(nodes: usize, figures: &mut Figures) -> Result<()> {
-    for (name, cpu_millis) in [("Loose", LOOSE_MILLIS), ("Tight", FULL_MILLIS)] {
+    let cases = [("Loose", LOOSE_MILLIS, 40), ("Tight", FULL_MILLIS, 40), ("Settled", FULL_MILLIS, GROUPS)];
+    for (name, cpu_millis, groups) in cases {
         let mut settings = Settings::default();
         (settings.moves.enabled, settings.group_defaults.unneeded_time) = (true, Duration::from_secs(86_400));
-        let mut world = World::with(settings, nodes, 40, cpu_millis)?;
+        let mut world = World::with(settings, nodes, groups, cpu_millis)?;
         let (mut scans, mut longest) = (0, 0.0);
         while scans == 0 || world.engine.status().nodes_to_search > 0 {
             (scans, longest) = (scans + 1, world.run_for(if scans == 0 { MOMENT } else { SCAN })?.max(longest));

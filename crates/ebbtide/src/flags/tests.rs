@@ -75,10 +75,14 @@ fn a_flag_that_the_chosen_provider_does_not_read_is_noted() {
 
 #[test]
 fn every_honoured_flag_changes_something_that_no_other_does() {
+    let prices = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&prices, "a,1").unwrap();
+    let price_file = prices.path().to_str().unwrap();
     let other_value = |flag: &Flag| match (flag.name, flag.value_type()) {
         ("expander", _) => "random",
         ("reap-condition", _) => "KernelDeadlock=True:1m",
         ("config", _) => "/dev/null",
+        ("price-file", _) => price_file,
         ("longhorn", _) => "true",
         ("logging-format", _) => "json",
         ("cores-total" | "memory-total", _) => "1:2",

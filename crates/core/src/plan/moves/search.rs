@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
@@ -11,11 +12,11 @@ use super::terms::Scene;
 use crate::model::{Cluster, NodeUid, Placed, Swap, Timestamp};
 use crate::plan::Situation;
 
-/// Efforts are counted in comparisons of sizes, of which a core makes about 200 million a second.
-const SLICE_EFFORT: u64 = 10_000_000;
+/// Efforts are counted in comparisons of sizes, of which a core makes 60 to 200 million a second.
+const SLICE_EFFORT: u64 = 5_000_000;
 /// What the sets of several nodes may take in one round. So a small cluster is searched more deeply than a large one.
 const ROUND_EFFORT: u64 = 60_000_000;
-const BASKET_EFFORT: u64 = 100_000;
+const BASKET_EFFORT: RangeInclusive<u64> = 10_000..=100_000;
 /// How many of the nodes after it a node is tried together with.
 const PARTNERS: usize = 24;
 /// The most nodes in one move.
@@ -125,11 +126,16 @@ impl Slice<'_> {
     /// The move with most merit of this node, alone or with some of those that come after it.
     fn best_move(&mut self, node: &Placed, later: &VecDeque<Placed>, effort: u64) -> Option<Swap> {
         let first = self.profile(node)?;
-        let mut best = self.table.preferred(&first, BASKET_EFFORT);
+        let (ends_at, for_one_set) =
+            (self.table.board.effort + effort, effort.clamp(*BASKET_EFFORT.start(), *BASKET_EFFORT.end()));
+        let mut best = self.table.preferred(&first, for_one_set);
         if best.is_some() {
             return best;
         }
-        best = self.table.cheaper(&[&first], 0.0, BASKET_EFFORT);
+        best = self.table.cheaper(&[&first], 0.0, for_one_set);
+        if best.is_some() && self.table.board.effort >= ends_at {
+            return best;
+        }
         let partners = later.iter().take(PARTNERS * 2).filter_map(|node| self.profile(node)).take(PARTNERS);
         let partners = Vec::from_iter(partners);
         let ends_at = self.table.board.effort + effort;
@@ -139,7 +145,7 @@ impl Slice<'_> {
                 break;
             }
             let set = Vec::from_iter([&*first].into_iter().chain(others.iter().map(|at| &*partners[*at])));
-            best = self.table.cheaper(&set, best.as_ref().map_or(0.0, Swap::merit), BASKET_EFFORT).or(best);
+            best = self.table.cheaper(&set, best.as_ref().map_or(0.0, Swap::merit), for_one_set).or(best);
         }
         best
     }

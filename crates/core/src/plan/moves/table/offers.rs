@@ -5,13 +5,14 @@ use std::iter::empty;
 use std::sync::Arc;
 
 use super::Table;
-use crate::fit::Search;
+use crate::fit::{Search, suits};
 use crate::model::{Bill, Placed, Pod, Price, Swap, marks};
 use crate::plan::moves::basket::{Errand, Lot, Ware};
-use crate::plan::moves::board::{BREADTH, RULES_EFFORT, are_alike, shut};
+use crate::plan::moves::board::{BREADTH, Board, RULES_EFFORT, are_alike, shut};
 use crate::plan::moves::room::{Bin, Room};
 use crate::plan::moves::terms::Tenants;
 use crate::plan::storage::Stake;
+use crate::plan::template::Blueprint;
 
 /// A node that may go, and where each kind of pod on it could run if it did.
 pub(in crate::plan::moves) struct Profile {
@@ -49,18 +50,32 @@ impl Table<'_> {
     }
 
     fn lot(&mut self, pod: &Arc<Pod>, count: usize, wanted: usize) -> Lot {
-        let (board, size) = (&self.board, Room::of(&pod.needs.requests));
-        let (mut search, mut tried) = (Search::new(&board.world, pod, empty()), 0);
-        let roomy = (0..board.hosts.len()).filter(|at| board.bins[*at].free.holds(size)).inspect(|_| tried += 1);
-        let takers = Vec::from_iter(roomy.filter(|at| search.takes(&board.world, board.hosts[*at])).take(wanted));
-        let passed = takers.get(wanted - 1).copied().unwrap_or(board.hosts.len());
-        let takes = |at: usize| {
-            let blueprint =
-                self.market.headroom(at).ok().filter(|(it, _)| it.0.free.shortage(&pod.needs.requests).is_none());
-            blueprint.is_some_and(|(it, _)| search.would_take(&board.world, &it.0).is_ok())
+        let (Board { world, hosts, bins, .. }, needs) = (&self.board, &pod.needs);
+        // Most pods need no more than a node of their kind. Others' rules against them come out in the rehearsal.
+        let is_plain = pod.claims.is_empty()
+            && needs.host_ports.is_empty()
+            && needs.spread.is_empty()
+            && needs.affinity.is_empty()
+            && needs.anti_affinity.is_empty();
+        let mut search = (!is_plain).then(|| Search::new(world, pod, empty()));
+        let (size, mut tried) = (Room::of(&needs.requests), 0);
+        let takes = |at: &usize| match &search {
+            Some(search) => search.takes(world, hosts[*at]),
+            None => world.host(hosts[*at]).is_some_and(|host| suits(needs, &host.node).is_ok()),
         };
-        let groups = Vec::from_iter((0..self.market.offers.len()).map(takes));
-        self.board.effort += (tried + groups.len() as u64 + 4) * RULES_EFFORT + passed as u64 / 2;
+        let roomy = (0..hosts.len()).filter(|at| bins[*at].free.holds(size)).inspect(|_| tried += 1);
+        let takers = Vec::from_iter(roomy.filter(takes).take(wanted));
+        let mut groups = vec![false; self.market.offers.len()];
+        for Ware { group, .. } in self.wares.iter().filter(|ware| ware.bin.free.holds(size)) {
+            let Some(Blueprint(host)) = &self.market.offers[*group].blueprint else { continue };
+            groups[*group] = match &mut search {
+                Some(search) => search.would_take(world, host).is_ok(),
+                None => suits(needs, &host.node).is_ok() && host.free.shortage(&needs.requests).is_none(),
+            };
+        }
+        let passed = takers.get(wanted - 1).copied().unwrap_or(hosts.len());
+        let each = if is_plain { 2 } else { RULES_EFFORT };
+        self.board.effort += (tried + self.wares.len() as u64 + 4) * each + passed as u64 / 4;
         let mut terms = pod.needs.anti_affinity.iter().filter(|term| term.topology_key == marks::HOSTNAME_LABEL);
         let is_solitary = !pod.needs.host_ports.is_empty() || terms.any(|it| it.selector.matches(&pod.identity.labels));
         Lot { size, count, solitary: is_solitary.then(|| pod.identity.clone()), takers, groups }
