@@ -175,11 +175,14 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
     let target_agrees = facts.gap <= if facts.vouched { facts.call.gap_before.max(0) } else { 0 };
     // So does capacity that was asked for since. Then time, and a listing with every Ready node, must make up for it.
     let stays_unlisted = unlisted_for >= facts.window && !facts.omits_ready_nodes;
+    // The gap before the call may itself have come from a partial listing, so alone it is no evidence.
+    let is_borne_out = facts.gap <= 0 || (target_agrees && (facts.call.cut_seen || stays_unlisted));
     let proven = match (facts.accepted, facts.node) {
         // A Ready Node and a size that never fell say that the listing is wrong, whatever the call answered.
         (true, NodeIs::Ready) => facts.gap <= 0 || (facts.call.cut_seen && (target_agrees || stays_unlisted)),
-        (true, _) | (false, NodeIs::Missing) => target_agrees || stays_unlisted,
-        (false, NodeIs::NotReady) => target_agrees,
+        (_, NodeIs::Missing) => target_agrees || stays_unlisted,
+        (true, NodeIs::NotReady) => is_borne_out || stays_unlisted,
+        (false, NodeIs::NotReady) => is_borne_out,
         // A surplus that a mere record took for its cut may have been another machine's, so time must bear it out.
         (false, NodeIs::Ready) => target_agrees && facts.call.cut_seen && (facts.vouched || stays_unlisted),
     };

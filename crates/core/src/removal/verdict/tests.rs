@@ -234,3 +234,14 @@ fn with_no_states_a_record_of_an_accepted_delete_is_believed_until_there_has_lon
     check(&[FOUND, NO_STATES, WAS_ACCEPTED], Open(Stuck::Unknowable { size_before: None }));
     check(&[FOUND, NO_STATES, WAS_ACCEPTED, ROOM_FOR_GOOD], NotApplied);
 }
+
+#[test]
+fn a_gap_that_was_there_before_does_not_alone_prove_a_dead_node_gone() {
+    // The listing before the call left out one machine, and the last two leave out only ours.
+    const PARTIAL_BEFORE: Edit = |facts| facts.call.gap_before = 1;
+    for answer in [ACCEPTED, |_| {}] {
+        check(&[answer, NOT_READY, PARTIAL_BEFORE, UNLISTED_TWICE], UNLISTED);
+        check(&[answer, NOT_READY, PARTIAL_BEFORE, LONG_UNLISTED], Gone);
+        check(&[answer, NOT_READY, SHORT_BEFORE, CUT, CUT_SEEN, UNLISTED_TWICE], Gone);
+    }
+}
