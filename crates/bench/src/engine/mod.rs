@@ -57,6 +57,13 @@ pub fn moves(nodes: usize, figures: &mut Figures) -> Result<()> {
     for (name, cpu_millis, groups) in cases {
         let mut settings = Settings::default();
         (settings.moves.enabled, settings.group_defaults.unneeded_time) = (true, Duration::from_secs(86_400));
+        let mut at_once = settings.clone();
+        at_once.moves.searches_at_once = true;
+        let mut whole = World::with(at_once, nodes, groups, cpu_millis)?;
+        whole.run_for(MOMENT)?;
+        ensure!(whole.engine.status().nodes_to_search == 0, "one scan did not search every node");
+        figures.add(&format!("{name}: a whole search in one scan, as `plan` makes it, s of CPU"), whole.cpu_seconds);
+        drop(whole);
         let mut world = World::with(settings, nodes, groups, cpu_millis)?;
         let (mut scans, mut longest) = (0, 0.0);
         while scans == 0 || world.engine.status().nodes_to_search > 0 {

@@ -14,6 +14,9 @@ use crate::plan::moves::terms::Tenants;
 use crate::plan::storage::Stake;
 use crate::plan::template::Blueprint;
 
+/// Hard spread can rule out every node that exists. Without a limit, each such pod would ask the whole cluster.
+const ASKED_PER_TAKER: usize = 6;
+
 /// A node that may go, and where each kind of pod on it could run if it did.
 pub(in crate::plan::moves) struct Profile {
     leaver: Placed,
@@ -58,13 +61,12 @@ impl Table<'_> {
             && needs.affinity.is_empty()
             && needs.anti_affinity.is_empty();
         let mut search = (!is_plain).then(|| Search::new(world, pod, empty()));
-        let (size, mut tried) = (Room::of(&needs.requests), 0);
-        let takes = |at: &usize| match &search {
-            Some(search) => search.takes(world, hosts[*at]),
-            None => world.host(hosts[*at]).is_some_and(|host| suits(needs, &host.node).is_ok()),
-        };
+        let (size, mut tried, mut asked) = (Room::of(&needs.requests), 0, 0);
+        let is_suitable = |at: &usize| world.host(hosts[*at]).is_some_and(|host| suits(needs, &host.node).is_ok());
+        let takes = |at: &usize| search.as_ref().is_none_or(|search| search.takes(world, hosts[*at]));
         let roomy = (0..hosts.len()).filter(|at| bins[*at].free.holds(size)).inspect(|_| tried += 1);
-        let takers = Vec::from_iter(roomy.filter(takes).take(wanted));
+        let candidates = roomy.filter(is_suitable).take(wanted * ASKED_PER_TAKER).inspect(|_| asked += 1);
+        let takers = Vec::from_iter(candidates.filter(takes).take(wanted));
         let mut groups = vec![false; self.market.offers.len()];
         for Ware { group, .. } in self.wares.iter().filter(|ware| ware.bin.free.holds(size)) {
             let Some(Blueprint(host)) = &self.market.offers[*group].blueprint else { continue };
@@ -74,8 +76,8 @@ impl Table<'_> {
             };
         }
         let passed = takers.get(wanted - 1).copied().unwrap_or(hosts.len());
-        let each = if is_plain { 2 } else { RULES_EFFORT };
-        self.board.effort += (tried + self.wares.len() as u64 + 4) * each + passed as u64 / 4;
+        let each = if is_plain { 1 } else { RULES_EFFORT };
+        self.board.effort += tried + (asked + self.wares.len() as u64 + 4) * each + passed as u64 / 4;
         let mut terms = pod.needs.anti_affinity.iter().filter(|term| term.topology_key == marks::HOSTNAME_LABEL);
         let is_solitary = !pod.needs.host_ports.is_empty() || terms.any(|it| it.selector.matches(&pod.identity.labels));
         Lot { size, count, solitary: is_solitary.then(|| pod.identity.clone()), takers, groups }
