@@ -80,7 +80,8 @@ fn unlisted(node: &Node, exam: Exam, underway: &Underway) -> Option<Leaver> {
     let (group, machine) = (exam.fleet.group_of(node)?, node.machine.as_ref()?);
     let is_due = |class| exam.fits(class, node) && exam.exemption(class, node, &[]).is_none();
     let is_dead = is_due(Class::Unready) || is_due(Class::Unknown);
-    let is_seen_to = exam.vitals.tried.contains(machine) || node.has_taint(marks::TERMINATING_TAINT);
+    let is_seen_to = exam.vitals.tried.get(machine) == Some(&Cause::Reaped(Class::Ghost))
+        || node.has_taint(marks::TERMINATING_TAINT);
     let is_wanted = (exam.settings.reap.ghost || is_dead) && !is_seen_to;
     let is_read = exam.fleet.groups.get(group)?.current().is_some();
     (is_wanted && is_read && !exam.fleet.is_listed(machine) && !underway.machines.contains(machine)).then(|| Leaver {

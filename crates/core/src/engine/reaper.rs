@@ -167,7 +167,7 @@ impl Engine {
 
     fn begin_reap(&mut self, leaver: Leaver) {
         if self.settings.mode.is_a_pass() {
-            self.reaper.vitals.tried.insert(leaver.machine.clone());
+            self.reaper.vitals.tried.insert(leaver.machine.clone(), leaver.cause);
             self.agenda.plan_soon(Scope::Everything, self.out.now);
         }
         match self.settings.mode {

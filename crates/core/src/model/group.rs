@@ -53,6 +53,8 @@ pub(crate) struct Group {
     /// Measured only while there is a reaper.
     pub fill: Option<Fill>,
     pub unused_spare: Option<UnusedSpare>,
+    /// When a reap was last undone because no replacement came.
+    pub spare_failed_at: Option<Timestamp>,
     pub memory: GroupMemory,
 }
 

@@ -20,6 +20,9 @@ pub(crate) struct Spare {
     /// A reap that was undone had added it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_left_over: bool,
+    /// The size that it needs, if that is less: other spares were left too, and other reaps may cut those first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub least_size: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,7 +43,7 @@ pub(crate) enum Raise {
 
 impl Spare {
     pub fn owed(timing: Timing) -> Self {
-        Self { timing, raise: Raise::Owed, size: 0, lost: 0, born_after: None, is_left_over: false }
+        Self { timing, raise: Raise::Owed, size: 0, lost: 0, born_after: None, is_left_over: false, least_size: None }
     }
 
     pub fn granted_at(&self) -> Option<Timestamp> {

@@ -21,7 +21,9 @@ impl Removals {
     /// Takes over the removals in a predecessor's ledger.
     pub(crate) fn inherit(&mut self, entries: Vec<Entry>, cx: &mut Context) {
         for Entry { node, vouched, progress, .. } in entries {
-            self.resume(Case::new(progress, node, vouched, cx.now), cx);
+            let mut case = Case::new(progress, node, vouched, cx.now);
+            case.catch_up_with_raise(cx);
+            self.resume(case, cx);
         }
     }
 

@@ -136,6 +136,9 @@ impl Restoring {
                 group.memory.failed_requests.insert(petition.node.uid.clone(), petition.at);
             }
         }
+        if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| why == Undone::NoReplacement) {
+            group.spare_failed_at = Some(cx.now);
+        }
         case.release_spare(&why, cx);
         case.break_move(cx);
         case.enter(Phase::Restoring, cx);

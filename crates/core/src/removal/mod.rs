@@ -252,7 +252,7 @@ impl Removals {
         for removal in self.all.iter().filter(|removal| removal.holds_turn()) {
             *holders.entry(removal.case.progress.group.clone()).or_default() += 1;
         }
-        let mut moved = false;
+        let (mut moved, mut uncut) = (false, cx.underway.uncut.clone());
         self.all.retain_mut(|removal| {
             let held = removal.holds_turn();
             let holders = holders.entry_ref(&removal.case.progress.group).or_default();
@@ -263,7 +263,12 @@ impl Removals {
             match next {
                 Next::Stay => {}
                 Next::Go(stage) => removal.stage = stage,
-                Next::Undo(why) => removal.stage = Stage::Restoring(end::Restoring::begin(why, &mut removal.case, cx)),
+                Next::Undo(why) => {
+                    let uncut = uncut.entry_ref(&removal.case.progress.group).or_default();
+                    *uncut = uncut.saturating_sub(removal.case.has_yet_to_cut().into());
+                    removal.case.restate_spare(*uncut, cx);
+                    removal.stage = Stage::Restoring(end::Restoring::begin(why, &mut removal.case, cx));
+                }
                 Next::End => {
                     let node = removal.case.node.take().filter(|_| cx.settings.mode.is_a_pass());
                     self.done_with.extend(node.map(|node| node.uid));

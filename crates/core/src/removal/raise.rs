@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::Context;
 use super::case::Case;
+use super::marks::{self, Found};
 use crate::model::{GroupId, Raise, Timestamp, Timing};
 use crate::notice::Notice;
 use crate::outbox::{Errand, Outbox};
@@ -52,6 +53,18 @@ impl Case {
     /// Whether a raise is written down and not settled.
     pub fn is_raising(&self) -> bool {
         self.progress.spare.is_some_and(|spare| matches!(spare.raise, Raise::SentFrom(_)))
+    }
+
+    /// While the ledger could not be written, a predecessor's raise went into the Node's record alone.
+    pub fn catch_up_with_raise(&mut self, cx: &Context) {
+        let Some(Found::Ours(record)) = self.node(cx.cluster).map(|node| marks::read(node, cx.identity)) else {
+            return;
+        };
+        let owed =
+            self.progress.spare.filter(|spare| spare.raise == Raise::Owed && record.progress.id == self.progress.id);
+        if let Some((_, recorded)) = owed.zip(record.progress.spare).filter(|(owed, it)| owed.timing == it.timing) {
+            self.progress.spare = Some(recorded);
+        }
     }
 
     /// Takes the next step towards the call. [`Self::follow_raise`] sees to what comes of it.

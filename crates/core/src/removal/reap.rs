@@ -76,6 +76,7 @@ fn renewal(class: Class, id: &GroupId, cx: &Context) -> (Aftermath, Option<Spare
 pub(super) struct LeftSpare {
     /// The group's size with it.
     size: u32,
+    least_size: Option<u32>,
     noted_on: Vec<NodeUid>,
 }
 
@@ -90,7 +91,12 @@ impl LeftSpare {
         let notes: Vec<_> = cx.cluster.hosts().filter_map(|(_, host)| free(&host.node)).collect();
         let unused = group.unused_spare.filter(|_| has_unused_spare(group, cx.now, cx.underway));
         let size = notes.iter().map(|(size, _)| *size).max().or(unused.map(|spare| spare.size))?;
-        Some(Self { size, noted_on: notes.into_iter().filter(|note| note.0 == size).map(|(_, uid)| uid).collect() })
+        let least_size = notes.iter().map(|(size, _)| *size).min().filter(|least| *least < size);
+        Some(Self {
+            size,
+            least_size,
+            noted_on: notes.into_iter().filter(|note| note.0 == size).map(|(_, uid)| uid).collect(),
+        })
     }
 }
 
@@ -115,9 +121,14 @@ impl Removal {
 
 impl Case {
     /// Uses the machine in place of a raise of its own.
-    pub fn take_spare(&mut self, LeftSpare { size, noted_on }: LeftSpare, now: Timestamp) {
-        let spare =
-            Spare { raise: Raise::GrantedAt(now), size, is_left_over: true, ..Spare::owed(Timing::BeforeTheCut) };
+    pub fn take_spare(&mut self, LeftSpare { size, least_size, noted_on }: LeftSpare, now: Timestamp) {
+        let spare = Spare {
+            raise: Raise::GrantedAt(now),
+            size,
+            least_size,
+            is_left_over: true,
+            ..Spare::owed(Timing::BeforeTheCut)
+        };
         (self.progress.aftermath, self.progress.spare) = (Aftermath::Shrink, Some(spare));
         (self.spare_noted_on, self.raising) = (Some(noted_on), Default::default());
     }
@@ -161,10 +172,16 @@ impl Case {
     }
 
     /// Whether it will lower its group's size by a place that the size now has.
-    pub fn will_cut(&self) -> bool {
-        let Progress { cause, phase, spare, aftermath, .. } = &self.progress;
+    pub fn has_yet_to_cut(&self) -> bool {
+        let Progress { cause, phase, spare, aftermath, call, .. } = &self.progress;
         let has_spare = spare.is_some_and(|spare| spare.granted_at().is_some());
-        cause.class().is_none() || (aftermath.shrinks() && (has_spare || *phase != Phase::Preparing))
+        let is_ahead = match phase {
+            Phase::Preparing | Phase::Draining => true,
+            // One that is settled again for want of a ledger has its cut in the size already.
+            Phase::Sending => !call.is_some_and(|call| call.was_accepted),
+            Phase::Terminating | Phase::Cleaning | Phase::Restoring => false,
+        };
+        is_ahead && (cause.class().is_none() || (aftermath.shrinks() && (has_spare || *phase != Phase::Preparing)))
     }
 
     /// Whether its own call has lowered, or may have lowered, a size that it has yet to restore.
@@ -189,6 +206,14 @@ impl Case {
             cx.ledger.touch();
         }
         self.progress.spare.is_none()
+    }
+
+    /// The spare's size was reckoned on cuts that may have been called off since. `uncut` are those still to come.
+    pub fn restate_spare(&mut self, uncut: u32, cx: &Context) {
+        let Some((spare, group)) = self.raised_spare().zip(cx.fleet.groups.get(&self.progress.group)) else { return };
+        let asked = if let Raise::SentFrom(from) = spare.raise { from.saturating_add(1) } else { 0 };
+        let size = group.settled_size().max(asked).saturating_sub(uncut).max(spare.size);
+        self.progress.spare = Some(Spare { size, ..spare });
     }
 
     /// Has the planner take back a spare that no pod was moved to, unless the reap is to be tried again.

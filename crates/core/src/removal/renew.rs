@@ -170,7 +170,7 @@ impl Renewal {
                 && !fill.newest_is_sick
                 && !fill.youngest_sick.is_some_and(may_be_the_spare)
                 && fill.youngest_unfit <= Some(case.progress.started_at)
-                && lasting_size(group, cx.underway) + 1 >= spare.size
+                && lasting_size(group, cx.underway) + 1 >= spare.least_size.unwrap_or(spare.size)
         });
         if !is_usable && (cx.now >= deadline || (has_failed && fill.is_some())) {
             return Err(Undone::NoReplacement);

@@ -31,7 +31,9 @@ impl Removals {
             // One with no Node could not pass the note on if it were undone, so the note must stay where it is.
             let spare =
                 case.raised_spare().filter(|it| it.is_left_over && *phase != Phase::Restoring && case.node.is_some());
-            let taken = |size| TakenSpare { group: group.clone(), size, noted_on: case.spare_noted_on.clone() };
+            let is_recorded = case.shut_since.is_some();
+            let taken =
+                |size| TakenSpare { group: group.clone(), size, noted_on: case.spare_noted_on.clone(), is_recorded };
             underway.spares.extend(spare.map(|spare| taken(spare.size)));
             if case.owes_refill() {
                 *underway.dips.entry(group.clone()).or_default() += 1;
@@ -52,9 +54,7 @@ impl Removals {
                     continue;
                 }
                 Phase::Terminating | Phase::Cleaning => drop(underway.doomed.insert(machine.clone())),
-                Phase::Preparing | Phase::Draining | Phase::Sending if !case.will_cut() => {}
-                // It is being settled again for want of a ledger, and its cut is in the size already.
-                Phase::Sending if case.progress.call.is_some_and(|call| call.was_accepted) => {}
+                Phase::Preparing | Phase::Draining | Phase::Sending if !case.has_yet_to_cut() => {}
                 Phase::Preparing | Phase::Draining | Phase::Sending => {
                     *underway.uncut.entry(group.clone()).or_default() += 1;
                     let has_spare = case.progress.spare.is_some_and(|spare| spare.granted_at().is_some());

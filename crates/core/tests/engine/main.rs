@@ -30,6 +30,7 @@ mod reap_ghosts;
 mod reap_overlaps;
 mod reap_pace;
 mod reap_pass;
+mod reap_spares;
 mod reap_working;
 mod reapable;
 mod recovery;

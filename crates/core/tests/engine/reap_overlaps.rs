@@ -8,48 +8,6 @@ use crate::bench::*;
 use crate::build::*;
 use crate::reapable::*;
 
-/// Group `a` has ten nodes, and an eleventh that came for an undone reap of `a-1`.
-fn with_left_spare() -> Bench {
-    let mut bench = Bench::reaping(11).unpaced(1);
-    bench.edit_node("a-1", |node| node.annotations.insert(marks::SPARE, "11"));
-    bench
-}
-
-#[test]
-fn a_left_spare_serves_one_reap_though_the_group_has_grown() {
-    let mut bench = with_left_spare();
-    bench.add_nodes("a", 1);
-    ["a-2", "a-3"].into_iter().for_each(|node| bench.wear(node));
-    bench.run_with_cloud_to(300);
-    assert_eq!((bench.reaped().len(), bench.resizes(), bench.size()), (2, vec!["a 11->12".into()], 11));
-}
-
-#[test]
-fn it_serves_a_dead_node_too() {
-    let mut bench = with_left_spare();
-    bench.kill("a-1");
-    bench.run_with_cloud_to(100);
-    assert_eq!((bench.reaped(), bench.size()), (vec!["a-1".into()], 10));
-}
-
-#[test]
-fn it_is_no_replacement_if_it_has_come_up_sick() {
-    let mut bench = with_left_spare();
-    bench.edit_node("a-11", |node| node.created = Timestamp(START.0 - 60_000));
-    bench.silence("a-11", 10);
-    bench.wear("a-1");
-    bench.run_to(200);
-    assert_eq!((bench.marks("a-1"), bench.deletes().len()), (DRAINING.into(), 0));
-}
-
-#[test]
-fn its_note_outlasts_a_removal_that_is_undone() {
-    let mut bench = with_left_spare();
-    bench.edit_node("a-2", |node| node.taints.push(taint(marks::LEAVING_TAINT)));
-    bench.run_to(100);
-    assert_eq!((bench.undone().len(), bench.note("a-1", marks::SPARE)), (1, Some("11".into())));
-}
-
 #[test]
 fn no_pod_is_evicted_for_a_cut_that_the_minimum_will_forbid() {
     for minimum in [3, 4] {

@@ -129,6 +129,22 @@ fn not_found_proves_a_machine_gone_only_once_its_node_has_long_been_down() {
 }
 
 #[test]
+fn a_machine_that_goes_after_its_reap_was_undone_is_cleared_in_the_same_pass() {
+    let mut bench = Bench::reaping(10).in_one_pass().unpaced(2);
+    bench.settings.reap.wants_stable_group = false;
+    ["a-1", "a-2"].into_iter().for_each(|node| bench.wear(node));
+    bench.run_to(2);
+    bench.edit_node("a-1", |node| node.taints.retain(|taint| taint.key != WORN));
+    bench.run_to(30);
+    assert_eq!(bench.undone().len(), 1);
+    bench.unlist("a-1");
+    bench.silence("a-1", 1);
+    bench.pool("a").reading.hindsight.gone.insert("a-1".into(), Absence::Destroyed);
+    bench.run_to(60);
+    assert!(!bench.nodes.contains_key("a-1"));
+}
+
+#[test]
 fn a_node_that_may_not_be_deleted_is_left_shut_with_a_warning() {
     let mut bench = Bench::reaping(5).in_one_pass();
     bench.kill("a-1");

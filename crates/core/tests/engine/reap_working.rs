@@ -66,6 +66,18 @@ fn the_size_is_raised_once_whenever_the_process_dies() {
 }
 
 #[test]
+fn a_raise_that_the_ledger_missed_is_not_repeated_by_a_successor() {
+    let mut bench = with_worn_node();
+    bench.run_to(1);
+    let before_the_raise = bench.ledger.clone();
+    bench.run_to(30);
+    bench.crash();
+    bench.ledger = before_the_raise;
+    bench.run_with_cloud_to(400);
+    assert_eq!((bench.resizes().len(), bench.reaped().len(), bench.size()), (1, 1, 3));
+}
+
+#[test]
 fn a_raise_that_did_not_land_is_sent_again_only_after_its_window() {
     let mut bench = with_worn_node();
     spoil_resizes(&mut bench, Meddle::Answer, unknown());

@@ -91,20 +91,22 @@ pub(crate) struct TakenSpare {
     pub size: u32,
     /// The Nodes that told of it, if they are known. A later note of the same size tells of another spare.
     pub noted_on: Option<Vec<NodeUid>>,
+    /// The taker's Node is fenced, so its record would tell a successor of the spare.
+    pub is_recorded: bool,
 }
 
 pub(crate) fn noted_spare(node: &Node, fleet: &Fleet, underway: &Underway) -> Option<NotedSpare> {
     let size = node.annotations.get(marks::SPARE)?.parse().unwrap_or(u32::MAX);
     let group = fleet.groups.get(fleet.group_of(node)?).filter(|group| group.current().is_some())?;
     // Once the group has grown, its size no longer shows that a reap has used the spare.
-    let is_taken = underway.spares.iter().any(|taken| {
+    let taker = underway.spares.iter().find(|taken| {
         let is_this_note = taken.noted_on.as_ref().is_none_or(|nodes| nodes.contains(&node.uid));
         taken.group == group.spec.id && taken.size == size && is_this_note
     });
     let owed = underway.dips.get(&group.spec.id).copied().unwrap_or(0);
-    Some(if is_taken || group.settled_size() + owed < size || size <= group.spec.min {
+    Some(if taker.is_some_and(|it| it.is_recorded) || group.settled_size() + owed < size || size <= group.spec.min {
         NotedSpare::Spent
-    } else if lasting_size(group, underway) < size {
+    } else if taker.is_some() || lasting_size(group, underway) < size {
         NotedSpare::Doubtful
     } else {
         NotedSpare::Free(size)

@@ -10,7 +10,7 @@ mod veto;
 
 use std::time::Duration;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 pub(crate) use self::brake::{PROBATION, brake_on, brakes, short_listings};
 pub(crate) use self::exam::Exam;
@@ -38,8 +38,8 @@ pub(crate) struct Vitals {
     /// Events have been asked for, and the first answer is not in.
     pub flaps_are_awaited: bool,
     pub brakes: Vec<Brake>,
-    /// The machines that a single pass has tried. It tries none twice.
-    pub tried: HashSet<MachineId>,
+    /// The machines that a single pass has tried, and why. It tries none twice, but to clear its ghost.
+    pub tried: HashMap<MachineId, Cause>,
     /// A delete of a machine with no Node can be written down, or is safe to repeat.
     pub may_remove_nodeless: bool,
     /// The provider can destroy a machine only by lowering its group's size.
@@ -134,7 +134,7 @@ fn candidates<'a>(
     let mut all = Vec::new();
     let is_free = |machine: &MachineId| {
         !situation.underway.machines.contains(machine)
-            && !exam.vitals.tried.contains(machine)
+            && !exam.vitals.tried.contains_key(machine)
             && exam.fleet.absence(machine).is_none()
     };
     for (id, entry) in &census.groups {

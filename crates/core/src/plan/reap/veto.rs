@@ -100,7 +100,10 @@ impl<'a> Veto<'a> {
             || self.underway.reaps.iter().any(|it| it.standing == Standing::Parked && it.group == group.spec.id);
         // A spare that never joined would be waited for again and again, with the node fenced each time.
         let spare_is_lost = group.fill.is_some_and(|fill| fill.has_left_spare && fill.lost > 0);
-        if class.is_drained() && (spare_is_lost || group.active_backoff(now).is_some()) {
+        // With no pause, one vain try after another would keep a budget from every other group.
+        let has_just_failed = class != Class::Requested
+            && group.spare_failed_at.is_some_and(|at| now < at + settings.shrink.delay_after_failure);
+        if class.is_drained() && (spare_is_lost || has_just_failed || group.active_backoff(now).is_some()) {
             return Some(Spared::GroupFailing);
         } else if is_unstable || (class.is_drained() && is_late()) {
             return Some(Spared::GroupUnstable);

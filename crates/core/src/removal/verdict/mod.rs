@@ -186,7 +186,9 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
         // A surplus that a mere record took for its cut may have been another machine's, so time must bear it out.
         (false, NodeIs::Ready) => target_agrees && facts.call.cut_seen && (facts.vouched || stays_unlisted),
     };
-    proven && facts.window_is_over && facts.evidence.exists != Some(true)
+    // Machines that have been given up for gone can make up the numbers of a listing that is plainly short.
+    let is_hasty = facts.node == NodeIs::Ready && facts.omits_ready_nodes && unlisted_for < facts.window;
+    proven && !is_hasty && facts.window_is_over && facts.evidence.exists != Some(true)
 }
 
 /// For a machine that is listed as living after its delete was accepted.

@@ -136,6 +136,13 @@ fn where_the_size_disagrees_only_time_and_a_whole_listing_prove_it_over() {
 }
 
 #[test]
+fn a_listing_that_is_plainly_short_takes_a_window_to_outweigh_a_ready_node() {
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, PARTIAL], UNLISTED);
+    check(&[ACCEPTED, CUT, LONG_UNLISTED, PARTIAL], Gone);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, PARTIAL, NOT_READY], Gone);
+}
+
+#[test]
 fn a_delete_that_was_never_seen_accepted_needs_more() {
     check(&[CUT, UNLISTED_TWICE, NOT_READY], Gone);
     check(&[LONG_UNLISTED, NOT_READY], UNLISTED);
