@@ -51,9 +51,9 @@ pub fn judge(nodes: usize, figures: &mut Figures) -> Result<()> {
 }
 
 /// Every node is too well used for scale-down. Loose, any could be emptied; tight, any could give way to one with less
-/// memory; settled, there is no such group.
+/// memory; uniform, there is no such group, and only several nodes together can be packed into fewer.
 pub fn moves(nodes: usize, figures: &mut Figures) -> Result<()> {
-    let cases = [("Loose", LOOSE_MILLIS, 40), ("Tight", FULL_MILLIS, 40), ("Settled", FULL_MILLIS, GROUPS)];
+    let cases = [("Loose", LOOSE_MILLIS, 40), ("Tight", FULL_MILLIS, 40), ("Uniform", FULL_MILLIS, GROUPS)];
     for (name, cpu_millis, groups) in cases {
         let mut settings = Settings::default();
         (settings.moves.enabled, settings.group_defaults.unneeded_time) = (true, Duration::from_secs(86_400));

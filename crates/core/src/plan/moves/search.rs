@@ -14,6 +14,8 @@ use crate::plan::Situation;
 
 /// Efforts are counted in comparisons of sizes, of which a core makes 60 to 200 million a second.
 const SLICE_EFFORT: u64 = 5_000_000;
+/// Each slice first lays out the whole cluster, which would be most of the work if slices did not grow with it.
+const SLICE_EFFORT_PER_HOST: u64 = 3000;
 /// What the sets of several nodes may take in one round. So a small cluster is searched more deeply than a large one.
 const ROUND_EFFORT: u64 = 60_000_000;
 const BASKET_EFFORT: RangeInclusive<u64> = 10_000..=100_000;
@@ -66,7 +68,8 @@ impl Prospects {
             self.offers.retain(|uid, _| present.contains(uid));
         }
         let is_whole = scene.situation.settings.moves.searches_at_once;
-        let ends_at = if is_whole { u64::MAX } else { slice.table.board.effort + SLICE_EFFORT };
+        let effort = SLICE_EFFORT.max(SLICE_EFFORT_PER_HOST * slice.table.board.hosts.len() as u64);
+        let ends_at = if is_whole { u64::MAX } else { slice.table.board.effort + effort };
         while slice.table.board.effort < ends_at
             && let Some(node) = self.queue.pop_front()
         {
