@@ -22,6 +22,8 @@ const LONGEST_HOLD: Duration = Duration::from_secs(3600);
 #[derive(Clone, Debug)]
 pub(super) struct Cleaning {
     since: Timestamp,
+    /// The write of the ledger that tells of the proof.
+    entry: Option<u64>,
     deletion: Errand,
     error: Option<String>,
     storage: Clearance,
@@ -29,7 +31,7 @@ pub(super) struct Cleaning {
 
 impl Cleaning {
     pub fn new(now: Timestamp) -> Self {
-        Self { since: now, deletion: Errand::default(), error: None, storage: Clearance::default() }
+        Self { since: now, entry: None, deletion: Errand::default(), error: None, storage: Clearance::default() }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
@@ -37,6 +39,10 @@ impl Cleaning {
         let is_ghost = case.progress.cause == Cause::Reaped(Class::Ghost);
         if let Some(next) = is_ghost.then(|| self.hold_ghost(case, cx)).flatten() {
             return next;
+        }
+        // Once the Node is deleted, a successor could take a namesake for a sign that the machine lives.
+        if !cx.manners.ids_are_unique && !self.is_entered(cx) {
+            return Next::Stay;
         }
         let is_refilled = case.refill(self.since, cx);
         // With no ledger, only the Node's record tells what is owed.
@@ -84,6 +90,11 @@ impl Cleaning {
             case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::ProviderStep(error), cx);
         }
         Next::Stay
+    }
+
+    fn is_entered(&mut self, cx: &mut Context) -> bool {
+        let entry = *self.entry.get_or_insert_with(|| cx.ledger.enter());
+        cx.ledger.has(entry)
     }
 
     fn await_refill(&self, case: &mut Case, cx: &mut Context) -> Next {

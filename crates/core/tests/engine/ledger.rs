@@ -2,6 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
+use ebbtide_core::reason::Phase;
 
 use crate::bench::*;
 use crate::build::*;
@@ -98,4 +99,21 @@ fn version_1_of_the_ledger_and_the_record_is_read_whole() {
     assert_eq!(bench.told("removal_began"), ["taking over the removal of node a-2, which was terminating"]);
     assert_eq!(bench.marks("a-2"), DOOMED);
     assert_eq!(bench.status().groups[1].backoff.as_ref().map(|backoff| backoff.code.as_str()), Some("STOCKOUT"));
+}
+
+#[test]
+fn where_a_namesake_could_hide_the_proof_it_is_stored_before_the_node_is_deleted() {
+    let mut bench = Bench::reaping(10);
+    bench.manners.ids_are_unique = false;
+    bench.kill("a-2");
+    bench.run_to(40);
+    bench.meddle(|request| matches!(request, Request::Cluster(it) if is_ledger_write(it)).then_some(Meddle::Hold));
+    bench.unlist("a-2");
+    bench.launch("a", MachineState::Running);
+    bench.run_to(55);
+    assert_eq!((bench.phases(), bench.nodes.contains_key("a-2")), (vec![Phase::Cleaning], true));
+    bench.stop_meddling();
+    bench.release();
+    bench.run_to(60);
+    assert!(!bench.nodes.contains_key("a-2"));
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ebbtide_core::model::{GroupId, Swap, Timestamp};
 use ebbtide_core::notice::Notice;
+use ebbtide_core::reason::GrowCause;
 use ebbtide_core::settings::MinSaving;
 
 use super::Checker;
@@ -42,15 +43,15 @@ impl Checker {
             if world.scenario.settings.prices.is_empty() {
                 self.judge_saving(world, swap);
             }
-            for group in swap.purchases.keys().filter_map(|id| world.scenario.group_named(id.as_str())) {
-                let (holds, name) = (
-                    world.surplus(group) >= 0 || world.was_meddled_with_lately(group),
-                    &world.scenario.groups[group].name,
-                );
-                self.require(world, Moves, holds, || {
-                    format!("a move asks {name} for more, though it has yet to fill its size")
-                });
-            }
+        }
+        // Judged at the call, since a deposed leader may still begin a move, and then never makes one.
+        if let Notice::Growing { change, cause: GrowCause::Move } = notice
+            && let Some(group) = world.scenario.group_named(change.group.as_str())
+        {
+            let holds = world.surplus(group) >= 0 || world.was_meddled_with_lately(group);
+            self.require(world, Moves, holds, || {
+                format!("a move asks {} for more, though it has yet to fill its size", change.group)
+            });
         }
         if let Notice::MoveStranded { pause, .. } = notice {
             self.moves.resumes_at = self.moves.resumes_at.max(world.now + *pause);

@@ -1,7 +1,7 @@
 //! Moves that save too little, drain too soon, or never stop.
 
-use ebbtide_core::model::{Bill, Placed, Swap};
-use ebbtide_core::reason::Cause;
+use ebbtide_core::model::{Bill, Placed, SizeChange, Swap};
+use ebbtide_core::reason::{Cause, GrowCause};
 
 use super::*;
 
@@ -37,6 +37,21 @@ fn the_old_node_must_wait_for_the_new() {
     after(30).breaks(Moves, "before group half has delivered");
     after(90).passes();
     Rogue::new("").begin("a-1", Cause::Consolidated).breaks(Moves, "a move that never began");
+}
+
+#[test]
+fn a_move_must_not_buy_from_a_group_that_has_yet_to_fill_its_size() {
+    let buy = |rogue: &mut Rogue, from| {
+        let change = SizeChange { group: "half".into(), from, to: from + 1, max: 10 };
+        rogue.checker.hear(&rogue.world, 0, &Notice::Growing { change, cause: GrowCause::Move });
+        let start_by = rogue.world.now + seconds(5);
+        rogue.call(Request::Cloud(CloudRequest::Resize { group: "half".into(), from, to: from + 1, start_by }));
+    };
+    let mut rogue = moving("half", 1);
+    buy(&mut rogue, 0);
+    rogue.passes();
+    buy(&mut rogue, 1);
+    rogue.breaks(Moves, "has yet to fill its size");
 }
 
 #[test]
