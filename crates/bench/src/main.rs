@@ -74,7 +74,7 @@ enum Part {
     Judge,
     /// Engine: one event and a full plan, at a tenth of the size and at the whole
     Growth,
-    /// Engine: one search for moves, in clusters that are loose, tight, and past improving
+    /// Engine: one search for moves, in clusters that are loose, tight, and of one machine type
     Moves,
     /// Simulator: where moves leave 50 small clusters, against the optimum by --solver
     Optimum,

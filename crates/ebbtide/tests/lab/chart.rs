@@ -34,6 +34,12 @@ async fn the_chart_installs_and_its_role_is_enough_and_no_more() -> Result<()> {
     lab.scale("web", 0).await?;
     let removed = async || ebbtide.metric("ebbtide_removals_finished_total").await == Some(1.0);
     ebbtide.until("the new node is removed", removed).await?;
+    // Until then, `doctor` would tell of it.
+    let is_forgotten = async || {
+        let map = lab.api().get(&format!("/api/v1/namespaces/{NAMESPACE}/configmaps/tide-status")).await;
+        map.is_ok_and(|map| map["data"]["ledger"].as_str().is_some_and(|text| text.contains(r#""removals":[]"#)))
+    };
+    ebbtide.until("the ledger has let go of the removal", is_forgotten).await?;
 
     assert!(!ebbtide.log().contains("WARN"), "{}", ebbtide.log());
     for name in ["alerts.yaml", "dashboard.json"].into_iter().flat_map(metrics_named_in) {
