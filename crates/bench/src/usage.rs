@@ -29,7 +29,11 @@ pub fn time_on_cpu<T>(work: impl FnOnce() -> T) -> Result<(f64, T)> {
 /// Seconds of CPU so far, over the threads that it has now.
 pub fn cpu(process: &Autoscaler) -> Result<f64> {
     process.ensure_running()?;
-    let threads = fs::read_dir(format!("/proc/{}/task", process.id()))?.flatten();
+    cpu_of(process.id())
+}
+
+pub fn cpu_of(process: u32) -> Result<f64> {
+    let threads = fs::read_dir(format!("/proc/{process}/task"))?.flatten();
     Ok(threads.filter_map(|thread| seconds_on_cpu(&fs::read_to_string(thread.path().join("schedstat")).ok()?)).sum())
 }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use rcgen::KeyPair;
+use rustix::process::{Resource, getrlimit};
 use serde_json::{Map, Value, json};
 
 use crate::pki::{self, Authority, Credentials};
@@ -180,18 +181,25 @@ impl ControlPlane {
     /// Starts the API server, killing a running one first, and waits until it is ready.
     pub async fn start_api_server(&self) -> Result<()> {
         self.stop_api_server();
-        let process = Arc::new(self.spawn_api_server()?);
-        *lock(&self.api_server) = Some(process.clone());
+        *lock(&self.api_server) = Some(Arc::new(self.spawn_api_server()?));
         try_until("the API server is ready", async || {
-            process.ensure_running()?;
-            self.others.iter().try_for_each(Process::ensure_running)?;
+            self.process_ids()?;
             Ok(self.admin.is_ready().await)
         })
         .await
     }
 
+    /// The processes that should be running. One that has ended by itself is an error, with the end of its log.
+    pub fn process_ids(&self) -> Result<Vec<u32>> {
+        let api_server = lock(&self.api_server).clone();
+        let all = api_server.as_deref().into_iter().chain(&self.others);
+        all.map(|process| process.ensure_running().map(|()| process.id())).collect()
+    }
+
     fn spawn(&self, program: &str, arguments: &[String]) -> Result<Process> {
-        Process::spawn(&self.workdir, program, &self.programs.join(program), arguments)
+        // Go knows nothing of a cap on its memory, and would run into it with what is mostly garbage.
+        let soft_limit = getrlimit(Resource::Data).current.map(|cap| ("GOMEMLIMIT".into(), (cap / 8 * 5).to_string()));
+        Process::spawn_with(&self.workdir, program, &self.programs.join(program), arguments, soft_limit.as_slice())
     }
 
     fn spawn_etcd(&self) -> Result<Process> {

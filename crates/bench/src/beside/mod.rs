@@ -15,7 +15,7 @@ use self::site::{Order, Site};
 use crate::Setup;
 use crate::figures::{Figures, Sample, median};
 use crate::objects::{self, GROUPS, PODS_PER_NODE, REPLICAS, Rule, Shape};
-use crate::usage::{cpu_a_minute, peak_mib, rest, time_until};
+use crate::usage::{cpu_a_minute, peak_mib, rest};
 
 const PEAK: &str = "Peak memory, MiB";
 const REACTION: &str = "Pending pod to cloud request, median, s";
@@ -53,7 +53,7 @@ fn large_pods() -> Vec<Order> {
 async fn cold_start(site: &Site, contender: &Contender, setup: &Setup) -> Result<(Autoscaler, Sample)> {
     site.create(&large_pods()[..1]).await?;
     let process = site.run(contender, &[])?;
-    let waited = time_until(&process, setup.patience, || site.size() > setup.nodes).await?;
+    let waited = site.time_until(&process, setup.patience, |size| size > setup.nodes).await?;
     // One that is wrongly set up would otherwise count as merely slow.
     ensure!(matches!(waited, Sample::Exactly(_)), "{} asked for no node:\n{}", contender.name, process.log());
     sleep(SETTLING).await;
@@ -65,7 +65,7 @@ async fn reaction(site: &Site, process: &Autoscaler, setup: &Setup) -> Result<Sa
     for pod in large_pods()[1..].chunks(1) {
         let before = site.size();
         site.create(pod).await?;
-        delays.push(time_until(process, setup.patience, || site.size() > before).await?);
+        delays.push(site.time_until(process, setup.patience, |size| size > before).await?);
         // Uneven pauses keep the pods from falling into step with a scan interval.
         sleep(Duration::from_millis(1300) * delays.len() as u32).await;
     }
@@ -86,8 +86,8 @@ pub async fn table(setup: &Setup, figures: &mut Figures) -> Result<()> {
         site.reset(process, &large_pods()).await?;
 
         site.create(&burst).await?;
-        let (process, is_served) = (site.run(contender, &[])?, || site.size() >= setup.nodes + serving);
-        figures.add_for(name, BURST, time_until(&process, setup.patience, is_served).await?);
+        let (process, is_served) = (site.run(contender, &[])?, |size| size >= setup.nodes + serving);
+        figures.add_for(name, BURST, site.time_until(&process, setup.patience, is_served).await?);
         sleep(SETTLING).await;
         figures.add_for(name, &format!("Nodes bought for it, where {serving} serve"), site.size() - setup.nodes);
         site.reset(process, &burst).await?;

@@ -9,7 +9,7 @@ use super::{PEAK, SETTLING, residents};
 use crate::Setup;
 use crate::figures::Figures;
 use crate::objects::{self, PODS_PER_NODE, REPLICAS, Rule, Shape};
-use crate::usage::{cpu, peak_mib, time_until};
+use crate::usage::{cpu, peak_mib};
 
 /// Thirty of these fill a node.
 const THIRTIETH: Shape = Shape::plain(530);
@@ -62,10 +62,11 @@ impl Scenario {
         // The last node is due with its first pod, so the wait is timed from there.
         let (most, last) = late.split_at(late.len() - PODS_PER_NODE + 1);
         site.create(most).await?;
-        let waiting = time_until(&process, setup.patience, || site.size() >= setup.nodes);
+        let waiting = site.time_until(&process, setup.patience, |size| size >= setup.nodes);
         let (waited, ()) = tokio::try_join!(waiting, site.create(last))?;
         figures.add_for(name, "Last node needed to last node asked for, s", waited);
         sleep(SETTLING).await;
+        site.lab.plane.process_ids()?;
         figures.add_for(name, &format!("Nodes at the end, where {} serve", setup.nodes), site.size());
         figures.add_for(name, "CPU, s", cpu(&process)?);
         figures.add_for(name, PEAK, peak_mib(&process)?);
@@ -89,14 +90,15 @@ impl Scenario {
             _ => [residents("busy", busy, 1, |_| pinned(90)), residents("thin", thin, 1, |_| pinned(30))],
         };
         site.settle(&pods.concat()).await?;
-        let process = site.run(contender, &SOON)?;
+        let (before, process) = (site.servers_cpu()?, site.run(contender, &SOON)?);
         if surplus > 0 {
-            let waited = time_until(&process, setup.patience, || site.size() <= setup.nodes - surplus).await?;
+            let waited = site.time_until(&process, setup.patience, |size| size <= setup.nodes - surplus).await?;
             figures.add_for(name, "Start to last delete, s", waited);
         }
         sleep(if surplus > 0 { SETTLING } else { setup.window }).await;
         let removed = site.lab.cloud.journal().deleted().len();
         figures.add_for(name, &format!("Nodes removed, where {surplus} should go"), removed);
+        figures.add_for(name, "CPU of etcd and the API server, s", site.servers_cpu()? - before);
         figures.add_for(name, "CPU, s", cpu(&process)?);
         figures.add_for(name, PEAK, peak_mib(&process)?);
         Ok(())

@@ -1,6 +1,7 @@
 //! A real API server with the lab's kubelets and cloud. The benchmark plays the scheduler, which would take the CPU.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use ebbtide_lab::cloud::{CloudOptions, Group, MachineState};
@@ -8,7 +9,9 @@ use ebbtide_lab::{Autoscaler, Components, Lab, PODS, PodFacts, User, until};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
+use crate::figures::Sample;
 use crate::objects::{self, Shape};
+use crate::usage::{cpu_of, time_until};
 
 const CONCURRENT_WRITES: usize = 8;
 const FLAGS: [&str; 5] = [
@@ -113,6 +116,24 @@ impl Site {
         // The lab lets Go programs collect less often, which would add to a peer's memory.
         let go_default = [("GOGC".into(), "100".into())];
         Autoscaler::start_with(self.lab.plane.workdir(), "autoscaler", &contender.path, flags, &go_default)
+    }
+
+    /// Seconds from now until the sum of the groups' sizes is as wanted.
+    pub async fn time_until(
+        &self,
+        process: &Autoscaler,
+        patience: Duration,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Result<Sample> {
+        // A dead server would otherwise look like a slow contender.
+        let plane = &self.lab.plane;
+        let waited = time_until(process, patience, || wanted(self.size()) || plane.process_ids().is_err()).await?;
+        plane.process_ids().map(|_| waited)
+    }
+
+    /// Seconds of CPU that etcd and the API server have used so far.
+    pub fn servers_cpu(&self) -> Result<f64> {
+        self.lab.plane.process_ids()?.into_iter().map(cpu_of).sum()
     }
 
     /// The sum of the groups' sizes.

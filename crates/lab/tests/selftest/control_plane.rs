@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{ListParams, PostParams, WatchEvent, WatchParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 #[tokio::test]
@@ -37,6 +38,18 @@ async fn pods_are_scheduled_and_evicted_across_an_api_server_restart() -> Result
     lab.kubelets.set_stop_time(Duration::ZERO);
     until("the old pod is gone", async || lab.view.pods(|pod| pod.node() == Some(&first)).is_empty()).await?;
     lab.audit().await
+}
+
+#[tokio::test]
+async fn a_server_that_dies_is_named_and_one_that_was_stopped_is_not() -> Result<()> {
+    let plane = ControlPlane::start(Components::API_ONLY).await?;
+    let [api_server, etcd] = plane.process_ids()?[..] else { panic!("two servers should run") };
+    kill_process(Pid::from_raw(api_server.try_into()?).unwrap(), Signal::KILL)?;
+    until("the death is noticed", async || plane.process_ids().is_err()).await?;
+    assert!(plane.process_ids().unwrap_err().to_string().starts_with("kube-apiserver ended"));
+    plane.stop_api_server();
+    assert_eq!(plane.process_ids()?, [etcd]);
+    Ok(())
 }
 
 #[tokio::test]
