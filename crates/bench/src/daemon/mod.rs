@@ -35,7 +35,7 @@ struct Stage {
 impl Stage {
     async fn start(setup: &Setup, nodes: usize, groups: usize) -> Result<Self> {
         let stage = Self::launch(setup, nodes, groups).await?;
-        stage.wait("the first sync", || stage.server.pod_syncs() == 1).await?;
+        stage.wait("the first sync", || stage.server.syncs() == 1).await?;
         sleep(SETTLING).await;
         Ok(stage)
     }
@@ -121,7 +121,7 @@ pub async fn memory(setup: &Setup, figures: &mut Figures) -> Result<()> {
     figures.add("Peak after a backlog of 4 pods a node, MiB", peak_mib(&stage.daemon)?);
 
     stage.server.expire().await?;
-    stage.wait("the relist", || stage.server.pod_syncs() == 2).await?;
+    stage.wait("the relist", || stage.server.syncs() == 2).await?;
     sleep(SETTLING).await;
     figures.add("Peak after a relist on top of that, MiB", peak_mib(&stage.daemon)?);
     let waiting = stage.daemon.metric("cluster_autoscaler_unschedulable_pods_count").await;

@@ -13,12 +13,13 @@ use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 
 use crate::stencil::{Format, Replica, Stencils, entry, entry_header};
 
 const PODS: &str = "/api/v1/pods";
+const NODES: &str = "/api/v1/nodes";
 const PAGE: usize = 500;
 /// Pods or events in one write to the socket.
 pub const BATCH: usize = 16;
@@ -44,6 +45,7 @@ pub struct Contents {
 struct Shared {
     contents: Mutex<Contents>,
     pod_events: tokio::sync::Mutex<mpsc::Receiver<Vec<u8>>>,
+    expiry: Notify,
 }
 
 impl Shared {
@@ -63,7 +65,7 @@ impl Server {
     pub async fn start() -> Result<Self> {
         let (listener, (pod_events, queue)) = (TcpListener::bind("127.0.0.1:0").await?, mpsc::channel(4));
         let url = format!("http://{}", listener.local_addr()?);
-        let shared = Arc::new(Shared { contents: Mutex::default(), pod_events: queue.into() });
+        let shared = Arc::new(Shared { contents: Mutex::default(), pod_events: queue.into(), expiry: Notify::new() });
         let routes = axum::Router::new().fallback(answer).with_state(shared.clone());
         let serving = [axum::serve(listener, routes).into_future()].into_iter().collect();
         Ok(Self { url, shared, pod_events, _serving: serving })
@@ -87,16 +89,20 @@ impl Server {
         Ok(())
     }
 
-    /// Ends the watch on pods in the way that calls for a new list.
+    /// Ends every watch in the way that calls for a new list.
     pub async fn expire(&self) -> Result<()> {
-        let event = json!({"type": "ERROR", "object": {"code": 410, "message": "too old resource version"}});
-        Ok(self.pod_events.send(format!("{event}\n").into_bytes()).await?)
+        self.shared.expiry.notify_waiters();
+        Ok(self.pod_events.send(expired()).await?)
     }
 
-    /// How many lists of pods have been followed by a watch.
-    pub fn pod_syncs(&self) -> usize {
-        let watches: Vec<_> = self.contents().calls.iter().filter(|it| it.path == PODS).map(|it| it.is_watch).collect();
-        watches.windows(2).filter(|pair| *pair == [false, true]).count()
+    /// How many times both pods and nodes have been listed and then watched.
+    pub fn syncs(&self) -> usize {
+        let syncs_of = |path| {
+            let watches: Vec<_> =
+                self.contents().calls.iter().filter(|it| it.path == path).map(|it| it.is_watch).collect();
+            watches.windows(2).filter(|pair| *pair == [false, true]).count()
+        };
+        syncs_of(PODS).min(syncs_of(NODES))
     }
 }
 
@@ -123,13 +129,20 @@ async fn answer(State(shared): State<Arc<Shared>>, method: Method, uri: Uri, bod
 
 fn watch(shared: Arc<Shared>, is_of_pods: bool, length: Duration) -> Response {
     let events = stream::unfold(shared, move |shared| async move {
-        if !is_of_pods {
-            std::future::pending::<()>().await;
-        }
-        let lines = shared.pod_events.lock().await.recv().await?;
+        let lines = if is_of_pods {
+            shared.pod_events.lock().await.recv().await?
+        } else {
+            shared.expiry.notified().await;
+            expired()
+        };
         Some((Ok::<_, Infallible>(lines), shared))
     });
     Body::from_stream(events.take_until(tokio::time::sleep(length))).into_response()
+}
+
+fn expired() -> Vec<u8> {
+    let event = json!({"type": "ERROR", "object": {"code": 410, "message": "too old resource version"}});
+    format!("{event}\n").into_bytes()
 }
 
 fn store(contents: &mut Contents, method: &Method, path: &str, body: &[u8]) -> Response {

@@ -22,12 +22,12 @@ pub async fn throttled(setup: &Setup, figures: &mut Figures) -> Result<()> {
     daemon.until("the daemon serves", async || daemon.is_healthy().await).await?;
 
     let work = async {
-        stage.wait("the first sync", || stage.server.pod_syncs() == 1).await?;
+        stage.wait("the first sync", || stage.server.syncs() == 1).await?;
         figures.add("Start to the end of the first sync, s", began.elapsed().as_secs_f64());
         figures.add("Cores used until then", cpu(daemon)? / began.elapsed().as_secs_f64());
         stage.add_backlog().await?;
         stage.server.expire().await?;
-        stage.wait("the relist", || stage.server.pod_syncs() == 2).await?;
+        stage.wait("the relist", || stage.server.syncs() == 2).await?;
         sleep(SETTLING).await;
         anyhow::Ok(())
     };
