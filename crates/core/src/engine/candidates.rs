@@ -50,7 +50,9 @@ impl SoftTaints {
     pub fn update(&mut self, cluster: &Cluster, fleet: &Fleet, situation: Situation, out: &mut Outbox) {
         let (mut wrong, mut added) = (Vec::new(), std::mem::take(&mut self.added));
         let mut inherited = HashSet::new();
-        for node in cluster.hosts().map(|(_, host)| &host.node) {
+        let idle: HashSet<_> = fleet.groups.values().flat_map(|group| group.memory.idle.keys()).collect();
+        let nodes = cluster.hosts().map(|(_, host)| &host.node);
+        for node in nodes.filter(|node| node.has_taint(marks::CANDIDATE_TAINT) || idle.contains(&node.uid)) {
             let Some(group) = fleet.group_of(node).and_then(|id| fleet.groups.get(id)) else { continue };
             let wanted = group.memory.idle.contains_key(&node.uid);
             let is_leaving = node.machine.as_ref().is_some_and(|machine| situation.underway.machines.contains(machine));

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use hashbrown::{Equivalent, HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::index::PodIndex;
 use super::{
@@ -54,7 +55,7 @@ pub struct Cluster {
     pub(super) hosts: Vec<Option<Host>>,
     vacant: Vec<Slot>,
     by_name: HashMap<NodeName, Slot>,
-    by_machine: HashMap<MachineId, Vec<Slot>>,
+    by_machine: HashMap<MachineId, SmallVec<[Slot; 1]>>,
     /// Nodes that carry a removal record or a hard taint of a removal.
     marked: BTreeSet<NodeName>,
     pods: HashSet<Keyed>,
@@ -364,6 +365,11 @@ impl Cluster {
     /// The Nodes that claim to be this machine. More than one is doubt.
     pub fn nodes_of(&self, machine: &MachineId) -> impl Iterator<Item = &Node> + use<'_> {
         self.by_machine.get(machine).into_iter().flatten().filter_map(|slot| Some(&self.host(*slot)?.node))
+    }
+
+    /// Whether any Node claims to be this machine, even one that a what-if has hidden.
+    pub fn has_node_of(&self, machine: &MachineId) -> bool {
+        self.by_machine.contains_key(machine)
     }
 
     /// The Nodes that carry a removal record or a hard taint of a removal, whoever wrote it.

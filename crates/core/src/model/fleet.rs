@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{
     Absence, Group, GroupId, GroupReading, MachineId, MachineState, Moves, Node, NodeUid, Reading, Serial, Text,
@@ -29,6 +30,15 @@ pub(crate) enum Start {
     Over,
 }
 
+/// One group's word on a machine.
+#[derive(Clone, Debug)]
+struct Listing {
+    group: GroupId,
+    is_running: bool,
+}
+
+type Listings = HashMap<MachineId, SmallVec<[Listing; 1]>>;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fleet {
     pub groups: BTreeMap<GroupId, Group>,
@@ -36,7 +46,7 @@ pub(crate) struct Fleet {
     pub gpu_label: Option<Text>,
     pub wishes: Wishes,
     pub moves: Moves,
-    listed_by: HashMap<MachineId, Vec<GroupId>>,
+    listed_by: Listings,
     /// The group whose reading tells that a machine is no more.
     mourned_by: HashMap<MachineId, GroupId>,
 }
@@ -55,8 +65,9 @@ impl Fleet {
             for machine in last.iter().flat_map(|last| last.members.keys()) {
                 unlist(&mut self.listed_by, machine, id);
             }
-            for machine in members.keys() {
-                self.listed_by.entry(machine.clone()).or_default().push(id.clone());
+            for (machine, state) in &members {
+                let listing = Listing { group: id.clone(), is_running: *state == MachineState::Running };
+                self.listed_by.entry(machine.clone()).or_default().push(listing);
             }
         }
         self.mourned_by.retain(|_, group| group != id);
@@ -79,6 +90,15 @@ impl Fleet {
 
     /// The group that lists the machine. A machine that two groups list belongs to neither.
     pub fn group_listing(&self, machine: &MachineId) -> Option<&GroupId> {
+        self.only_listing(machine).map(|listing| &listing.group)
+    }
+
+    /// The same, if it lists the machine as running.
+    pub fn group_running(&self, machine: &MachineId) -> Option<&GroupId> {
+        self.only_listing(machine).filter(|listing| listing.is_running).map(|listing| &listing.group)
+    }
+
+    fn only_listing(&self, machine: &MachineId) -> Option<&Listing> {
         match self.listed_by.get(machine)?.as_slice() {
             [only] => Some(only),
             _ => None,
@@ -113,10 +133,10 @@ impl Fleet {
     }
 }
 
-fn unlist(listed_by: &mut HashMap<MachineId, Vec<GroupId>>, machine: &MachineId, id: &GroupId) {
-    if let Some(groups) = listed_by.get_mut(machine) {
-        groups.retain(|held| held != id);
-        if groups.is_empty() {
+fn unlist(listed_by: &mut Listings, machine: &MachineId, id: &GroupId) {
+    if let Some(listings) = listed_by.get_mut(machine) {
+        listings.retain(|listing| listing.group != *id);
+        if listings.is_empty() {
             listed_by.remove(machine);
         }
     }

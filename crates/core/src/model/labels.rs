@@ -7,35 +7,52 @@ use super::Text;
 /// Keys with values, sorted by key: labels or annotations.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "std::collections::BTreeMap<Text, Text>", into = "std::collections::BTreeMap<Text, Text>")]
-pub struct Labels(Vec<(Text, Text)>);
+pub struct Labels {
+    pairs: Vec<(Text, Text)>,
+    /// A bit for the length of each key. Every scan asks every node for keys that few have, and this says no at once.
+    lengths: u64,
+}
+
+fn length_bit(key: &str) -> u64 {
+    1 << (key.len() % u64::BITS as usize)
+}
 
 impl Labels {
+    fn of_sorted(pairs: Vec<(Text, Text)>) -> Self {
+        Self { lengths: pairs.iter().fold(0, |lengths, (key, _)| lengths | length_bit(key)), pairs }
+    }
+
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(held, _)| held.as_str().cmp(key))
+        self.pairs.binary_search_by(|(held, _)| held.as_str().cmp(key))
     }
 
     /// The value under `key`.
     pub fn get(&self, key: &str) -> Option<&Text> {
+        if self.lengths & length_bit(key) == 0 {
+            return None;
+        }
         // Most keys differ in length, which is told without following a pointer. A binary search would follow several.
-        self.0.iter().find(|(held, _)| held == key).map(|(_, value)| value)
+        self.pairs.iter().find(|(held, _)| held == key).map(|(_, value)| value)
     }
 
     /// Sets or replaces one value.
     pub fn insert(&mut self, key: &str, value: impl Into<Text>) {
+        self.lengths |= length_bit(key);
         match self.position(key) {
-            Ok(at) => self.0[at].1 = value.into(),
-            Err(at) => self.0.insert(at, (key.into(), value.into())),
+            Ok(at) => self.pairs[at].1 = value.into(),
+            Err(at) => self.pairs.insert(at, (key.into(), value.into())),
         }
     }
 
     /// Keeps only the keys that pass the test.
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
-        self.0.retain(|(key, _)| keep(key));
+        self.pairs.retain(|(key, _)| keep(key));
+        *self = Self::of_sorted(std::mem::take(&mut self.pairs));
     }
 
     /// Every pair, in key order.
     pub fn iter(&self) -> impl Iterator<Item = (&Text, &Text)> {
-        self.0.iter().map(|(key, value)| (key, value))
+        self.pairs.iter().map(|(key, value)| (key, value))
     }
 }
 
@@ -45,7 +62,7 @@ impl<K: Into<Text>, V: Into<Text>> FromIterator<(K, V)> for Labels {
         pairs.sort();
         pairs.dedup_by(|a, b| a.0 == b.0);
         pairs.shrink_to_fit();
-        Self(pairs)
+        Self::of_sorted(pairs)
     }
 }
 
@@ -57,7 +74,7 @@ impl From<std::collections::BTreeMap<Text, Text>> for Labels {
 
 impl From<Labels> for std::collections::BTreeMap<Text, Text> {
     fn from(labels: Labels) -> Self {
-        labels.0.into_iter().collect()
+        labels.pairs.into_iter().collect()
     }
 }
 
@@ -206,6 +223,21 @@ mod tests {
         #[test]
         fn a_bound_that_is_no_integer_is_refused(bound in "\\PC{0,24}") {
             prop_assert_eq!(Test::parse("Gt", vec![bound.as_str().into()]).is_some(), bound.parse::<i64>().is_ok());
+        }
+
+        #[test]
+        fn edited_labels_answer_as_a_map_does(
+            mut map in prop::collection::btree_map("a{0,70}", "[a-c]", 0..6), added in "a{0,70}", longest in 0..70_usize
+        ) {
+            let mut labels: Labels = map.clone().into_iter().collect();
+            labels.retain(|key| key.len() <= longest);
+            map.retain(|key, _| key.len() <= longest);
+            labels.insert(&added, "new");
+            map.insert(added, "new".into());
+            for key in (0..=70).map(|length| "a".repeat(length)) {
+                prop_assert_eq!(labels.get(&key).map(Text::as_str), map.get(&key).map(String::as_str));
+            }
+            prop_assert_eq!(labels, map.into_iter().collect::<Labels>());
         }
 
         #[test]

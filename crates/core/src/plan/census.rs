@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use hashbrown::HashSet;
 
+use super::roll_call::RollCall;
 use super::utilization::gpu_resource;
 use super::{Situation, template};
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, Member, Node, NodeName, Price, Resources, Slot, Start, Taint, TaintEffect,
-    Template, Text, Timestamp, marks,
+    Cluster, Fleet, Group, GroupId, Host, Node, NodeName, Price, Resources, Slot, Start, Taint, TaintEffect, Template,
+    Text, Timestamp, marks,
 };
 use crate::reason::Unpriced;
 use crate::settings::{HealthSettings, Settings};
@@ -46,6 +47,8 @@ pub(crate) struct GroupCensus {
 pub(crate) struct Census {
     pub groups: BTreeMap<GroupId, GroupCensus>,
     pub counts: NodeCounts,
+    /// The Nodes whose machine no group lists, or more than one.
+    pub unlisted: Vec<Slot>,
     /// The capacity of every Node but virtual ones.
     pub capacity: Resources,
     pub healthy: bool,
@@ -56,13 +59,17 @@ pub(crate) struct Census {
 impl Census {
     /// Takes the census, and brings what the fleet remembers of members and templates up to date.
     pub fn take(cluster: &Cluster, fleet: &mut Fleet, situation: Situation) -> Self {
-        enrol(cluster, fleet, situation);
+        let mut roll_call = RollCall::begin(fleet, situation);
         let selected = fleet.groups.iter().filter(|(_, group)| group.selected);
         let groups = selected.map(|(id, _)| (id.clone(), GroupCensus::default())).collect();
         let mut census = Self { groups, ..Self::default() };
         let leaving: HashSet<_> = situation.underway.nodes.iter().map(|node| &node.uid).collect();
+        let health = &situation.settings.health;
         for (slot, host) in cluster.hosts() {
             let node = &host.node;
+            if !roll_call.call(node, fleet) {
+                census.unlisted.push(slot);
+            }
             let group = fleet.group_of(node).and_then(|id| fleet.groups.get(id));
             let state = if leaving.contains(&node.uid) {
                 NodeState::Leaving
@@ -70,7 +77,7 @@ impl Census {
                 state(host, group, cluster, fleet, situation)
             };
             // Without the label, nothing asks for a GPU.
-            let lacks_only_gpu = state == NodeState::Unready && is_ready(node, &situation.settings.health, None);
+            let lacks_only_gpu = state == NodeState::Unready && is_ready(node, health, None);
             count(&mut census.counts, state, lacks_only_gpu);
             if node.labels.get("type").is_none_or(|kind| kind != "virtual-kubelet") {
                 census.capacity.add(&node.capacity);
@@ -79,10 +86,8 @@ impl Census {
                 entry.nodes.push((slot, state));
                 count(&mut entry.counts, state, lacks_only_gpu);
                 let was_starting = fleet.members.get(&node.uid).is_some_and(|member| member.start == Start::Underway);
-                let health = &situation.settings.health;
-                let has_failed = state == NodeState::Unready
-                    || (state == NodeState::Ready && looks_unstarted(host, true, group, health));
-                if was_starting && has_failed {
+                let falls_short = || state == NodeState::Ready && looks_unstarted(host, true, group, health);
+                if was_starting && (state == NodeState::Unready || falls_short()) {
                     entry.failed_start = Some(node.name.clone());
                 }
             }
@@ -90,7 +95,7 @@ impl Census {
                 member.start = if matches!(state, NodeState::Starting { .. }) { Start::Underway } else { Start::Over };
             }
         }
-        let health = &situation.settings.health;
+        roll_call.end(cluster, fleet);
         census.healthy = is_healthy(&census.counts, health);
         for (id, entry) in &mut census.groups {
             let group = fleet.groups.get_mut(id);
@@ -111,52 +116,6 @@ impl Census {
         }
         census
     }
-}
-
-/// Notes which group lists each Node, and which Nodes were members once.
-fn enrol(cluster: &Cluster, fleet: &mut Fleet, Situation { now, settings, .. }: Situation) {
-    let keeps_roll = settings.reap.ghost || settings.reap.unready || settings.reap.unknown;
-    let mut members = std::mem::take(&mut fleet.members);
-    let (mut departed, mut rolled) = (BTreeMap::new(), BTreeMap::new());
-    for (id, group) in &mut fleet.groups {
-        departed.extend(std::mem::take(&mut group.memory.departed).into_iter().map(|uid| (uid, id.clone())));
-        // Once members are known, they say all that the stored roll does.
-        let roll = std::mem::take(&mut group.memory.roll).into_iter().filter(|_| members.is_empty());
-        rolled.extend(roll.map(|uid| (uid, id.clone())));
-    }
-    let mut present = 0;
-    for node in cluster.hosts().map(|(_, host)| &host.node) {
-        let listed = node.machine.as_ref().and_then(|machine| fleet.group_listing(machine)).cloned();
-        let mut newcomer = || {
-            let (group, start) = match (departed.remove(&node.uid), &listed) {
-                (Some(group), _) => (group, Start::Over),
-                (None, group) => (group.clone().or_else(|| rolled.remove(&node.uid))?, Start::Unseen),
-            };
-            let taints = node.taints.iter().filter(|_| now.since(node.created) < template::SETTLED_AGE);
-            Some(Member { group, start, serial: None, first_taints: taints.map(|taint| taint.key.clone()).collect() })
-        };
-        let member = match members.get_mut(&node.uid) {
-            Some(member) => member,
-            None => {
-                let Some(member) = newcomer() else { continue };
-                members.entry(node.uid.clone()).or_insert(member)
-            }
-        };
-        present += 1;
-        if let Some((id, machine)) = listed.as_ref().zip(node.machine.as_ref()) {
-            (member.group, member.serial) = (id.clone(), fleet.serial_of(id, machine));
-        }
-        match fleet.groups.get_mut(&member.group) {
-            Some(group) if listed.is_some() => group.memory.roll.extend(keeps_roll.then(|| node.uid.clone())),
-            Some(group) if group.selected => drop(group.memory.departed.insert(node.uid.clone())),
-            _ => {}
-        }
-    }
-    if present != members.len() {
-        let uids: HashSet<_> = cluster.hosts().map(|(_, host)| &host.node.uid).collect();
-        members.retain(|uid, _| uids.contains(uid));
-    }
-    fleet.members = members;
 }
 
 fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, situation: Situation) -> NodeState {

@@ -1,6 +1,6 @@
 //! Doubts about which machine a Node is. A doubt may veto a removal, and never selects one.
 
-use crate::model::{Cluster, Fleet, Group, GroupId, Kind, MachineId, MachineState, Node, Text, marks};
+use crate::model::{Cluster, Fleet, Group, GroupId, Kind, MachineId, Node, Slot, Text, marks};
 use crate::reason::Keep;
 
 /// What stands in the way of removing this node whatever runs on it, if anything.
@@ -20,11 +20,8 @@ pub(super) fn node_objections(
     let undecoded = cluster.unreadable().find(|(.., problem)| problem.node.as_ref() == Some(&node.name));
     let group = fleet.groups.get(id).filter(|group| group.reading.is_some());
     // A machine that is being created under an old Node's id is a new one that reuses the name.
-    let is_certain = |(group, machine): (&Group, &MachineId)| {
-        group.reading.as_ref().and_then(|reading| reading.members.get(machine)) == Some(&MachineState::Running)
-            && fleet.group_listing(machine) == Some(id)
-            && cluster.nodes_of(machine).count() == 1
-    };
+    let is_certain =
+        |machine: &MachineId| fleet.group_running(machine) == Some(id) && cluster.nodes_of(machine).count() == 1;
     let member = group.zip(node.machine.as_ref());
     let all = [
         fleet.wishes.cancelled.get(&node.uid).copied().map(Keep::Cancelled),
@@ -33,7 +30,7 @@ pub(super) fn node_objections(
         undecoded.map(|(_, key, _)| Keep::Unreadable(key.clone())),
         group.is_none().then_some(Keep::GroupUnreadable),
         member.and_then(|(group, machine)| machine_objection(group, machine)),
-        (group.is_some() && !member.is_some_and(is_certain)).then_some(Keep::IdentityInDoubt),
+        (group.is_some() && !node.machine.as_ref().is_some_and(is_certain)).then_some(Keep::IdentityInDoubt),
     ];
     all.into_iter().flatten()
 }
@@ -60,8 +57,9 @@ pub(crate) struct Strangers {
 }
 
 impl Strangers {
-    pub fn among(cluster: &Cluster, fleet: &Fleet) -> Self {
-        let mut strangers = Self::of(cluster.hosts().map(|(_, host)| &host.node), fleet);
+    /// `slots` must hold every Node that no group lists.
+    pub fn among(cluster: &Cluster, slots: impl Iterator<Item = Slot>, fleet: &Fleet) -> Self {
+        let mut strangers = Self::of(slots.filter_map(|slot| Some(&cluster.host(slot)?.node)), fleet);
         strangers.anonymous |= cluster.unreadable().any(|(kind, ..)| kind == Kind::Node);
         strangers
     }

@@ -19,6 +19,7 @@ mod prices;
 mod ranking;
 pub(crate) mod reap;
 mod repair;
+mod roll_call;
 mod schedule;
 mod shrink;
 mod storage;

@@ -37,7 +37,7 @@ pub(crate) fn repair(
     situation: Situation,
 ) -> Repairs {
     let mut repairs = Repairs::default();
-    let strangers = Strangers::among(cluster, fleet);
+    let strangers = Strangers::among(cluster, census.unlisted.iter().copied(), fleet);
     for (id, entry) in &mut census.groups {
         let Some(group) = fleet.groups.get_mut(id) else { continue };
         forget_old(group, situation);
@@ -143,7 +143,7 @@ fn follow_absentees(group: &mut Group, cluster: &Cluster, situation: Situation, 
     let mut failures = Vec::new();
     for (machine, state) in group.reading.iter().flat_map(|reading| &reading.members) {
         let fills_a_place = state.fills_a_place() && !situation.underway.doomed.contains(machine);
-        if !fills_a_place || cluster.nodes_of(machine).next().is_some() {
+        if !fills_a_place || cluster.has_node_of(machine) {
             continue;
         }
         let before = known.get(machine).copied().unwrap_or(Absentee { since: watched, given_up: false });

@@ -33,7 +33,7 @@ pub(super) fn watch_lookalikes(case: &mut Case, cx: &mut Context) {
         reading.members.get(machine) == Some(&MachineState::Running) && !cx.underway.doomed.contains(machine)
     });
     let mut uncalled = case.progress.lookalikes.iter().filter(|machine| !cx.underway.called.contains(*machine));
-    let taken = uncalled.find(|machine| cx.cluster.nodes_of(machine).next().is_none());
+    let taken = uncalled.find(|machine| !cx.cluster.has_node_of(machine));
     if let Some(taken) = taken.cloned() {
         halt(taken, case, cx);
     }

@@ -249,7 +249,7 @@ impl Case {
             return Some(Undone::Namesake);
         }
         if self.node.is_none() {
-            return cx.cluster.nodes_of(machine).next().map(|_| Undone::Joined);
+            return cx.cluster.has_node_of(machine).then_some(Undone::Joined);
         }
         let Some(node) = self.node(cx.cluster) else { return Some(Undone::NodeVanished) };
         let keep = if !cx.settings.shrink.enabled && !cause.is_reapers() && !cause.is_requested() {

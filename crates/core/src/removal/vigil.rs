@@ -117,7 +117,7 @@ impl Vigil {
         bystander::watch_lookalikes(case, cx);
         self.pick_due.take_if(|due| cx.out.reached(*due));
         let node_is_gone = case.node(cx.cluster).is_none();
-        match (self.successor, node_is_gone && cx.cluster.nodes_of(&case.progress.machine).next().is_some()) {
+        match (self.successor, node_is_gone && cx.cluster.has_node_of(&case.progress.machine)) {
             (Successor::Open(_), false) => self.successor = Successor::None,
             (_, false) => {}
             _ if cx.manners.ids_are_unique => return self.follow(Successor::None, case, cx),

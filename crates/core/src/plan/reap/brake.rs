@@ -60,7 +60,7 @@ pub(crate) fn brakes(cluster: &Cluster, exam: Exam, manners: Manners, underway: 
     for (id, group) in &exam.fleet.groups {
         let probation = on_probation_since(group, exam.now);
         let members = group.current().into_iter().flat_map(|reading| reading.members.keys());
-        let absent = members.filter(|it| cluster.nodes_of(it).next().is_none() && !underway.doomed.contains(*it));
+        let absent = members.filter(|it| !cluster.has_node_of(it) && !underway.doomed.contains(*it));
         for span in absent.filter_map(|machine| exam.unjoined_for(group, machine)) {
             whole.count(true);
             groups.entry(id).or_default().count(true);

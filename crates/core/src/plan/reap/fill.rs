@@ -39,7 +39,7 @@ fn fill(group: &Group, entry: &GroupCensus, cluster: &Cluster, exam: Exam, under
         group.memory.unfilled.iter().filter(|batch| batch.given_up).map(|batch| batch.count).sum::<u32>().min(gap);
     let mut fill = Fill { at: exam.now, size: group.size(), arriving: gap - lost, lost, ..Fill::default() };
     for (machine, state) in &reading.members {
-        if state.fills_a_place() && !underway.doomed.contains(machine) && cluster.nodes_of(machine).next().is_none() {
+        if state.fills_a_place() && !underway.doomed.contains(machine) && !cluster.has_node_of(machine) {
             *(if is_lost(machine, state) { &mut fill.lost } else { &mut fill.arriving }) += 1;
         }
     }

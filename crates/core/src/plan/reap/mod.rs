@@ -153,7 +153,7 @@ fn candidates<'a>(
             }
         }
         let members = group.current().filter(|_| situation.settings.reap.unjoined).map(|it| it.members.keys());
-        for machine in members.into_iter().flatten().filter(|it| is_free(it) && cluster.nodes_of(it).next().is_none()) {
+        for machine in members.into_iter().flatten().filter(|it| is_free(it) && !cluster.has_node_of(it)) {
             exam.unjoined_for(group, machine).inspect(|_| add(machine, Class::Unjoined, None));
         }
     }

@@ -37,7 +37,9 @@ impl<'a> Veto<'a> {
             own_node: own_pod.and_then(|pod| pod.node()).or(reap.own_node.as_ref()),
             has_successor,
             down: cluster.hosts().map(|(_, host)| &host.node).find(is_down).map(|node| &node.name),
-            strangers: reap.unjoined.then(|| Strangers::among(cluster, exam.fleet)),
+            strangers: reap
+                .unjoined
+                .then(|| Strangers::among(cluster, cluster.hosts().map(|(slot, _)| slot), exam.fleet)),
         }
     }
 
