@@ -72,7 +72,7 @@ enum Part {
     Plan,
     /// Engine: every node judged for removal
     Judge,
-    /// Engine: one event and a full plan, at a tenth of the size and at the whole
+    /// Engine: events and full plans, at a tenth of the size and at the whole
     Growth,
     /// Engine: one search for moves, in clusters that are loose, tight, and of one machine type
     Moves,
@@ -88,6 +88,8 @@ enum Part {
     Turnover,
     /// Stand-in server: decisions and the Lease under 200 pod changes a second
     Stream,
+    /// Stand-in server: in how many requests a Deployment's nodes are bought
+    Deployment,
     /// Stand-in server: calls while nothing happens
     Idle,
     /// Stand-in server: the probe and the Lease under the CPU limit of --cgroup
@@ -148,6 +150,7 @@ impl Part {
             Self::Memory => daemon::memory(setup, figures).await,
             Self::Turnover => daemon::turnover(setup, figures).await,
             Self::Stream => daemon::stream(setup, figures).await,
+            Self::Deployment => daemon::deployment(setup, figures).await,
             Self::Idle => daemon::idle(setup, figures).await,
             Self::Throttled => daemon::throttled(setup, figures).await,
             Self::Table => beside::table(setup, figures).await,

@@ -10,6 +10,8 @@ use ebbtide_lab::Autoscaler;
 use crate::figures::Sample;
 
 const POLL: Duration = Duration::from_millis(5);
+/// The unit of the times in `/proc/PID/stat`.
+const TICKS_A_SECOND: f64 = 100.0;
 
 fn seconds_on_cpu(schedstat: &str) -> Option<f64> {
     Some(schedstat.split(' ').next()?.parse::<f64>().ok()? / 1e9)
@@ -26,15 +28,17 @@ pub fn time_on_cpu<T>(work: impl FnOnce() -> T) -> Result<(f64, T)> {
     Ok((so_far()? - before, result))
 }
 
-/// Seconds of CPU so far, over the threads that it has now.
+/// Seconds of CPU so far, threads that have ended included.
 pub fn cpu(process: &Autoscaler) -> Result<f64> {
     process.ensure_running()?;
     cpu_of(process.id())
 }
 
 pub fn cpu_of(process: u32) -> Result<f64> {
-    let threads = fs::read_dir(format!("/proc/{process}/task"))?.flatten();
-    Ok(threads.filter_map(|thread| seconds_on_cpu(&fs::read_to_string(thread.path().join("schedstat")).ok()?)).sum())
+    let stat = fs::read_to_string(format!("/proc/{process}/stat"))?;
+    let (_, after_name) = stat.rsplit_once(") ").context("the kernel counts no CPU time")?;
+    let user_and_system = after_name.split(' ').skip(11).take(2);
+    Ok(user_and_system.map(str::parse::<f64>).sum::<Result<f64, _>>()? / TICKS_A_SECOND)
 }
 
 /// Seconds of CPU a minute, while something else is awaited.

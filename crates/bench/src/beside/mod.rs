@@ -13,7 +13,7 @@ pub use self::scenarios::Scenario;
 pub use self::site::Contender;
 use self::site::{Order, Site};
 use crate::Setup;
-use crate::figures::{Figures, Sample, median};
+use crate::figures::{Figures, OURS, Sample, median};
 use crate::objects::{self, GROUPS, PODS_PER_NODE, REPLICAS, Rule, Shape};
 use crate::usage::{cpu_a_minute, peak_mib, rest};
 
@@ -89,8 +89,12 @@ pub async fn table(setup: &Setup, figures: &mut Figures) -> Result<()> {
         let (process, is_served) = (site.run(contender, &[])?, |size| size >= setup.nodes + serving);
         figures.add_for(name, BURST, site.time_until(&process, setup.patience, is_served).await?);
         sleep(SETTLING).await;
-        figures.add_for(name, &format!("Nodes bought for it, where {serving} serve"), site.size() - setup.nodes);
+        let bought = site.size() - setup.nodes;
+        figures.add_for(name, &format!("Nodes bought for it, where {serving} serve"), bought);
+        ensure!(name != OURS || bought == serving, "{bought} nodes were bought where {serving} serve");
         site.reset(process, &burst).await?;
+        // The next contender's start is timed, and the server is still busy with those deletes.
+        sleep(SETTLING).await;
     }
     Ok(())
 }

@@ -1,13 +1,13 @@
 //! The six scenarios of Cluster Autoscaler's scalability report, in proportion to the number of nodes.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ebbtide_lab::cloud::Group;
 use tokio::time::sleep;
 
 use super::site::{Contender, Order, Site};
 use super::{PEAK, SETTLING, residents};
 use crate::Setup;
-use crate::figures::Figures;
+use crate::figures::{Figures, Sample};
 use crate::objects::{self, PODS_PER_NODE, REPLICAS, Rule, Shape};
 use crate::usage::{cpu, peak_mib};
 
@@ -58,6 +58,8 @@ impl Scenario {
         if !early.is_empty() {
             site.create(early).await?;
             sleep(SETTLING).await;
+            let serving = 1 + early.len().div_ceil(PODS_PER_NODE);
+            figures.add_for(name, &format!("Nodes after the first wave, where {serving} serve"), site.size());
         }
         // The last node is due with its first pod, so the wait is timed from there.
         let (most, last) = late.split_at(late.len() - PODS_PER_NODE + 1);
@@ -101,6 +103,12 @@ impl Scenario {
         figures.add_for(name, "CPU of etcd and the API server, s", site.servers_cpu()? - before);
         figures.add_for(name, "CPU, s", cpu(&process)?);
         figures.add_for(name, PEAK, peak_mib(&process)?);
+        if surplus == 0 {
+            // One that judges nothing would remove none either.
+            site.lab.cloud.add_many(&objects::group(0).name, 1).await?;
+            let waited = site.time_until(&process, setup.patience, |size| size <= setup.nodes - removed).await?;
+            ensure!(matches!(waited, Sample::Exactly(_)), "{name} kept an empty node too:\n{}", process.log());
+        }
         Ok(())
     }
 }

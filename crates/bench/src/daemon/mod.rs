@@ -120,7 +120,7 @@ pub async fn memory(setup: &Setup, figures: &mut Figures) -> Result<()> {
     sleep(SETTLING).await;
     figures.add("Peak after a backlog of 4 pods a node, MiB", peak_mib(&stage.daemon)?);
 
-    stage.server.expire().await?;
+    stage.server.expire();
     stage.wait("the relist", || stage.server.syncs() == 2).await?;
     sleep(SETTLING).await;
     figures.add("Peak after a relist on top of that, MiB", peak_mib(&stage.daemon)?);
@@ -134,8 +134,13 @@ pub async fn turnover(setup: &Setup, figures: &mut Figures) -> Result<()> {
     stage.reaction(0).await?;
     let (count, alive) = (setup.nodes * 200, setup.nodes / 5);
     let (resident, used) = (resident_mib(&stage.daemon)?, cpu(&stage.daemon)?);
-    let come = (0..count + alive).map(|index| (index < count).then(|| ("ADDED", stage.passer_by(index))));
-    let go = (0..count + alive).map(|index| Some(("DELETED", stage.passer_by(index.checked_sub(alive)?))));
+    // Pods that no group can help leave more behind than bound ones: plans, notices and events.
+    let pod = |index: usize| match index / REPLICAS % 10 {
+        0 => Replica { node: None, shape: Shape::plain(1_000_000), ..stage.passer_by(index) },
+        _ => stage.passer_by(index),
+    };
+    let come = (0..count + alive).map(|index| (index < count).then(|| ("ADDED", pod(index))));
+    let go = (0..count + alive).map(|index| Some(("DELETED", pod(index.checked_sub(alive)?))));
     stage.server.tell(&come.zip(go).flat_map(<[_; 2]>::from).flatten().collect::<Vec<_>>()).await?;
     // Events are taken in order, so this one shows that all have been.
     stage.reaction(1).await?;
@@ -183,6 +188,26 @@ pub async fn stream(setup: &Setup, figures: &mut Figures) -> Result<()> {
     figures.add("In the stream, longest, s", longest);
     figures.add("CPU in the stream, s a minute", (cpu(&stage.daemon)? - used) * 60.0 / began.elapsed().as_secs_f64());
     figures.add("Longest time between renewals of the Lease, due every 2 s", stage.longest_time_between_renewals()?);
+    Ok(())
+}
+
+/// Each pod needs a node of its own, and they come as quickly as the controller manager's default rate limit allows.
+pub async fn deployment(setup: &Setup, figures: &mut Figures) -> Result<()> {
+    const AT_ONCE: usize = 30;
+    const THEN_EVERY: Duration = Duration::from_millis(50);
+    let stage = Stage::start(setup, setup.nodes, GROUPS).await?;
+    for replicas in [30, 60, 200] {
+        let (before, mut ticks) = (stage.resizes(), interval(THEN_EVERY));
+        for index in 0..replicas {
+            if index + 1 >= AT_ONCE {
+                ticks.tick().await;
+            }
+            let pod = Replica::newcomer(replicas * replicas + index, stage.nodes, replicas, Shape::NEEDS_A_NODE);
+            stage.server.tell(&[("ADDED", pod)]).await?;
+        }
+        sleep(SETTLING).await;
+        figures.add(&format!("Requests to all groups together for {replicas} replicas"), stage.resizes() - before);
+    }
     Ok(())
 }
 

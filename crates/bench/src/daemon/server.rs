@@ -1,6 +1,6 @@
 //! A stand-in API server: it lists a fixed cluster, relays pod events, and stores what it is sent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -40,6 +40,8 @@ pub struct Contents {
     pub calls: Vec<Call>,
     pub stencils: Stencils,
     stored: HashMap<String, String>,
+    /// The paths that have been listed since the last expiry, and so may be watched.
+    listed: HashSet<String>,
 }
 
 struct Shared {
@@ -90,9 +92,9 @@ impl Server {
     }
 
     /// Ends every watch in the way that calls for a new list.
-    pub async fn expire(&self) -> Result<()> {
+    pub fn expire(&self) {
+        self.contents().listed.clear();
         self.shared.expiry.notify_waiters();
-        Ok(self.pod_events.send(expired()).await?)
     }
 
     /// How many times both pods and nodes have been listed and then watched.
@@ -112,8 +114,11 @@ async fn answer(State(shared): State<Arc<Shared>>, method: Method, uri: Uri, bod
     let (path, is_watch) = (uri.path(), query.contains_key("watch"));
     shared.contents().calls.push(Call { at: Instant::now(), method: method.clone(), path: path.into(), is_watch });
     let last_part = path.rsplit('/').next().unwrap_or_default();
+    if query.contains_key("fieldSelector") && !is_watch {
+        shared.contents().listed.insert(path.into());
+    }
     if is_watch {
-        watch(shared, path == PODS, Duration::from_secs(number("timeoutSeconds") as u64))
+        watch(shared, path.into(), Duration::from_secs(number("timeoutSeconds") as u64))
     } else if method != Method::GET {
         store(&mut shared.contents(), &method, path, &body)
     } else if path == PODS {
@@ -127,20 +132,24 @@ async fn answer(State(shared): State<Arc<Shared>>, method: Method, uri: Uri, bod
     }
 }
 
-fn watch(shared: Arc<Shared>, is_of_pods: bool, length: Duration) -> Response {
-    let events = stream::unfold(shared, move |shared| async move {
-        let lines = if is_of_pods {
-            shared.pod_events.lock().await.recv().await?
-        } else {
-            shared.expiry.notified().await;
-            expired()
+fn watch(shared: Arc<Shared>, path: String, length: Duration) -> Response {
+    let events = stream::unfold((shared, path), async |(shared, path)| {
+        let lines = tokio::select! {
+            biased;
+            event = expiry(&shared, &path) => event,
+            lines = async { shared.pod_events.lock().await.recv().await }, if path == PODS => lines?,
         };
-        Some((Ok::<_, Infallible>(lines), shared))
+        Some((Ok::<_, Infallible>(lines), (shared, path)))
     });
     Body::from_stream(events.take_until(tokio::time::sleep(length))).into_response()
 }
 
-fn expired() -> Vec<u8> {
+/// The event that ends a watch, once its list has expired.
+async fn expiry(shared: &Shared, path: &str) -> Vec<u8> {
+    let next = shared.expiry.notified();
+    if shared.contents().listed.contains(path) {
+        next.await;
+    }
     let event = json!({"type": "ERROR", "object": {"code": 410, "message": "too old resource version"}});
     format!("{event}\n").into_bytes()
 }

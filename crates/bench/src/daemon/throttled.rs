@@ -26,7 +26,7 @@ pub async fn throttled(setup: &Setup, figures: &mut Figures) -> Result<()> {
         figures.add("Start to the end of the first sync, s", began.elapsed().as_secs_f64());
         figures.add("Cores used until then", cpu(daemon)? / began.elapsed().as_secs_f64());
         stage.add_backlog().await?;
-        stage.server.expire().await?;
+        stage.server.expire();
         stage.wait("the relist", || stage.server.syncs() == 2).await?;
         sleep(SETTLING).await;
         anyhow::Ok(())

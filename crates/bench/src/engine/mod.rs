@@ -67,7 +67,7 @@ pub fn moves(nodes: usize, figures: &mut Figures) -> Result<()> {
         let mut world = World::with(settings, nodes, groups, cpu_millis)?;
         let (mut scans, mut longest) = (0, 0.0);
         while scans == 0 || world.engine.status().nodes_to_search > 0 {
-            (scans, longest) = (scans + 1, world.run_for(if scans == 0 { MOMENT } else { SCAN })?.max(longest));
+            (scans, longest) = (scans + 1, world.longest_step_in(if scans == 0 { MOMENT } else { SCAN })?.max(longest));
         }
         figures
             .add(&format!("{name}: a whole search with the scans that it is a part of, s of CPU"), world.cpu_seconds);
@@ -80,36 +80,51 @@ pub fn moves(nodes: usize, figures: &mut Figures) -> Result<()> {
 }
 
 pub fn growth(nodes: usize, figures: &mut Figures) -> Result<()> {
-    let [tenth, whole] = [costs(nodes / 10)?, costs(nodes)?];
-    figures.add_growth("One pod event, µs of CPU", [tenth.0, whole.0].map(|seconds| seconds * 1e6));
-    figures.add_growth("A full plan, ms of CPU", [tenth.1, whole.1].map(|seconds| seconds * 1e3));
-    figures.add_growth("A full plan with cold caches, ms of CPU", [tenth.2, whole.2].map(|seconds| seconds * 1e3));
+    for ((measure, tenth), (_, whole)) in costs(nodes / 10)?.into_iter().zip(costs(nodes)?) {
+        figures.add_growth(measure, [tenth, whole]);
+    }
     Ok(())
 }
 
-/// Seconds for one event with the step that follows it, and for a full plan with one node on its way: warm, then cold.
-fn costs(nodes: usize) -> Result<(f64, f64, f64)> {
-    const PASSERS_BY: usize = 20_000;
+/// In a busy cluster with one node on its way, and then in one whose every node is thin.
+fn costs(nodes: usize) -> Result<[(&'static str, f64); 5]> {
+    const EVENTS: usize = 20_000;
     let mut world = World::new(nodes, GROUPS, FULL_MILLIS)?;
     world.add_pod(Replica::newcomer(0, nodes, 1, Shape::NEEDS_A_NODE));
     world.run_for(MOMENT)?;
     ensure!(world.bought == 1, "{} nodes were bought for one pod", world.bought);
-    let mut events = Vec::new();
-    for index in REPLICAS..REPLICAS + PASSERS_BY {
+    let mut passers_by = Vec::new();
+    for index in REPLICAS..REPLICAS + EVENTS {
         let replica = Replica::newcomer(index, nodes, REPLICAS, Shape::resident(index / REPLICAS, 20));
         let added = world.decode_pod(Replica { node: Some(index * 7 % nodes), ..replica });
         let Change::Put(key, _) = &added else { continue };
         let removed = Change::Removed(key.clone());
-        events.extend([added, removed]);
+        passers_by.extend([added, removed]);
     }
+    let pod_event = one_event(&mut world, Kind::Pod, passers_by)?;
+    let (warm, cold) = (usual_plan(&mut world, 0)?, usual_plan(&mut world, CACHE_BYTES)?);
+    let heartbeats = (0..EVENTS / 4).map(|index| world.decode_node(index * 7 % nodes)).collect();
+    let node_event = one_event(&mut world, Kind::Node, heartbeats)?;
+    world = World::new(nodes, GROUPS, THIN_MILLIS)?;
+    Ok([
+        ("One pod event, µs of CPU", pod_event * 1e6),
+        ("One Node event, µs of CPU", node_event * 1e6),
+        ("A full plan, ms of CPU", warm * 1e3),
+        ("A full plan with cold caches, ms of CPU", cold * 1e3),
+        ("A first plan that tries every node's pods elsewhere, ms of CPU", world.run_for(MOMENT)? * 1e3),
+    ])
+}
+
+/// Seconds for one of these events, with the step that follows it.
+fn one_event(world: &mut World, kind: Kind, events: Vec<Change>) -> Result<f64> {
     let count = events.len() as f64;
-    let (all_events, ()) = time_on_cpu(|| {
+    let (seconds, ()) = time_on_cpu(|| {
         for change in events {
-            world.observe(Kind::Pod, change);
+            world.observe(kind, change);
             world.engine.step(world.now);
         }
     })?;
-    Ok((all_events / count, usual_plan(&mut world, 0)?, usual_plan(&mut world, CACHE_BYTES)?))
+    Ok(seconds / count)
 }
 
 /// Back to back, the plans of a small cluster run from the processor's caches. A daemon's are a scan interval apart.

@@ -19,6 +19,10 @@ use crate::usage::time_on_cpu;
 
 const START: Timestamp = Timestamp::from_unix_seconds(1_800_000_000);
 
+fn machine(node: usize) -> MachineId {
+    MachineId::new(format!("cloud:///zone/i-{node:017}"))
+}
+
 struct Pool {
     spec: GroupSpec,
     template: Template,
@@ -73,9 +77,8 @@ impl World {
     fn add_group(&mut self, index: usize, nodes: impl Iterator<Item = usize>) -> Result<()> {
         let (group, mut reading) = (objects::group(index), GroupReading::default());
         for node in nodes {
-            let machine = format!("cloud:///zone/i-{node:017}");
-            self.observe(Kind::Node, self.decode(Kind::Node, &objects::node(node, &machine)));
-            reading.members.insert(MachineId::new(machine), MachineState::Running);
+            self.observe(Kind::Node, self.decode_node(node));
+            reading.members.insert(machine(node), MachineState::Running);
             reading.target += 1;
         }
         let Change::Put(_, Object::Node(node)) =
@@ -98,6 +101,10 @@ impl World {
         self.engine.observe(self.now, kind, change);
     }
 
+    pub fn decode_node(&self, index: usize) -> Change {
+        self.decode(Kind::Node, &objects::node(index, machine(index).as_str()))
+    }
+
     pub fn decode_pod(&mut self, replica: Replica) -> Change {
         decode(Kind::Pod, &self.stencils.print(replica, Format::Json), &self.machine_ids)
     }
@@ -107,8 +114,15 @@ impl World {
         self.observe(Kind::Pod, change);
     }
 
-    /// Lets time pass. Returns the seconds of CPU that the longest step took.
+    /// Lets time pass. Returns the seconds of CPU that all steps took together.
     pub fn run_for(&mut self, period: Duration) -> Result<f64> {
+        let before = self.cpu_seconds;
+        self.longest_step_in(period)?;
+        Ok(self.cpu_seconds - before)
+    }
+
+    /// Lets time pass. Returns the seconds of CPU that the longest step took.
+    pub fn longest_step_in(&mut self, period: Duration) -> Result<f64> {
         let (end, mut longest) = (self.now + period, 0.0);
         loop {
             let (seconds, Output { effects, notices, wake_at, .. }) = time_on_cpu(|| self.engine.step(self.now))?;
