@@ -74,8 +74,10 @@ impl Fleet {
         self.mourned_by.extend(hindsight.gone.keys().map(|machine| (machine.clone(), id.clone())));
         let same_signals =
             last.is_some_and(|last| last.launch_error == launch_error && last.rollout == rollout && last.kept == kept);
+        let deleting = members.iter().filter(|(_, state)| **state == MachineState::Deleting);
+        let deleting = deleting.map(|(machine, _)| machine.clone()).collect();
         group.reading =
-            Some(Reading { as_of, target, members, serials, launch_error, rollout, kept, marked, hindsight });
+            Some(Reading { as_of, target, members, deleting, serials, launch_error, rollout, kept, marked, hindsight });
         recovered || !same || !same_signals
     }
 

@@ -20,6 +20,8 @@ pub(crate) struct Reading {
     pub as_of: Timestamp,
     pub target: u32,
     pub members: BTreeMap<MachineId, MachineState>,
+    /// The members that are being deleted. They are looked for at every change of a Node.
+    pub deleting: Vec<MachineId>,
     pub serials: BTreeMap<MachineId, Serial>,
     pub launch_error: Option<LaunchError>,
     pub rollout: Option<Text>,

@@ -12,7 +12,7 @@ use super::renew::{Renewal, without_spare};
 use super::vigil::Vigil;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
-use crate::model::{Aftermath, GroupId, MachineId, MachineState, Node, NodeUid, Raise, Spare, Timestamp, Timing};
+use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, Raise, Spare, Timestamp, Timing};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
 use crate::settings::Mode;
@@ -199,9 +199,11 @@ impl Removals {
 
     fn adopt_terminating(&mut self, id: &GroupId, cx: &mut Context) {
         let Some(reading) = cx.fleet.groups.get(id).and_then(|group| group.current()) else { return };
-        let deleting = reading.members.iter().filter(|(_, state)| **state == MachineState::Deleting);
-        let nodes: Vec<_> =
-            deleting.filter_map(|(machine, _)| Some((machine.clone(), self.free_node(machine, cx)?))).collect();
+        let nodes: Vec<_> = reading
+            .deleting
+            .iter()
+            .filter_map(|machine| Some((machine.clone(), self.free_node(machine, cx)?)))
+            .collect();
         for (machine, node) in nodes {
             let leaver = leaver(id.clone(), machine, &node, Cause::FoundTerminating);
             let mut case = Case::new(self.progress(&leaver, Phase::Terminating, cx), leaver.node.clone(), true, cx.now);
