@@ -146,7 +146,9 @@ impl Reader {
     pub fn ask(&mut self, fleet: &mut Fleet, out: &mut Outbox) {
         let mut wanted = BTreeSet::new();
         for (id, reads) in &self.groups {
-            let as_of = fleet.groups.get_mut(id).and_then(|group| group.wanted_as_of.take());
+            let Some(group) = fleet.groups.get_mut(id) else { continue };
+            // Pods may be counting on machines that someone has cancelled since we bought them.
+            let as_of = group.wanted_as_of.take().into_iter().chain(group.doubt_ends()).min();
             if as_of
                 .is_some_and(|as_of| reads.missing_since.is_none() && out.reached(as_of) && reads.reading.is_ready(out))
             {

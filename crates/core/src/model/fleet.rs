@@ -56,6 +56,7 @@ impl Fleet {
     pub fn record(&mut self, id: &GroupId, as_of: Timestamp, reading: GroupReading) -> bool {
         let Some(group) = self.groups.get_mut(id) else { return false };
         let GroupReading { target, members, serials, launch_error, rollout, kept, marked, hindsight } = reading;
+        let believed_size = group.settled_size();
         group.memory.lists_states |= members.values().any(|state| *state != MachineState::Running);
         group.memory.expected.take_if(|expected| as_of >= expected.deletes_wait_until.max(expected.until));
         let recovered = group.fault.take().is_some();
@@ -78,7 +79,7 @@ impl Fleet {
         let deleting = deleting.map(|(machine, _)| machine.clone()).collect();
         group.reading =
             Some(Reading { as_of, target, members, deleting, serials, launch_error, rollout, kept, marked, hindsight });
-        recovered || !same || !same_signals
+        recovered || !same || !same_signals || group.settled_size() != believed_size
     }
 
     /// Takes a group out of the selection. What is remembered of it stays, in case it comes back.

@@ -254,6 +254,11 @@ impl Group {
         reading.target != expected.size && reading.as_of < until
     }
 
+    /// From when a reading that still contradicts our last write will be believed.
+    pub fn doubt_ends(&self) -> Option<Timestamp> {
+        self.current().filter(|_| self.reading_is_suspect(false)).and(self.memory.expected).map(|it| it.until)
+    }
+
     /// The group's size as best known, without any resize that is not settled.
     pub fn settled_size(&self) -> u32 {
         match (&self.reading, self.memory.expected) {

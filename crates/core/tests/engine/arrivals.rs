@@ -98,6 +98,24 @@ fn a_stale_size_is_never_written_from() {
 }
 
 #[test]
+fn a_purchase_that_someone_cancels_is_made_again_as_the_window_ends_and_not_a_scan_later() {
+    for restarts in [false, true] {
+        let mut bench = Bench::new([pool("a", 4), pool("b", 8)]);
+        bench.run_to(3);
+        bench.add_pod("web", &replica("web", 4000));
+        bench.run_to(5);
+        bench.pool("a").reading.target = 0;
+        if restarts {
+            bench.crash();
+        }
+        bench.run_to(23);
+        assert_eq!(bench.resizes(), ["a 0->1"], "until then the size may be stale");
+        bench.run_to(24);
+        assert_eq!(bench.resizes().len(), 2);
+    }
+}
+
+#[test]
 fn a_failed_launch_is_removed_and_the_next_group_is_tried() {
     let mut bench = one_pod_waits();
     bench.run_to(1);
