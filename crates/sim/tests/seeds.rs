@@ -57,6 +57,12 @@ fn overlapping_and_failing_reaps_keep_their_groups_size() {
     }
 }
 
+/// The Node is cut off, its delete is swallowed, and then listings leave its machine out.
+#[test]
+fn a_living_machine_that_is_silent_and_unlisted_keeps_its_node() {
+    assert_eq!(play(Scenario::random(74255), 74255, Detail::Silent).outcome, Outcome::Passed);
+}
+
 #[test]
 fn a_seed_replays_call_for_call() {
     let run = |scenario, seed| play(Scenario::random(scenario), seed, Detail::Calls);

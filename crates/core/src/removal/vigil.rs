@@ -220,6 +220,7 @@ impl Vigil {
         let mut facts = Facts {
             call: case.progress.call.unwrap_or_default(),
             accepted: case.progress.phase == Phase::Terminating,
+            shrinks: case.progress.aftermath.shrinks(),
             vouched: case.vouched,
             window_is_over: self.window_is_over,
             listed: match self.unlisted {

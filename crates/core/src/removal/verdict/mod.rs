@@ -42,6 +42,8 @@ pub(super) enum NodeIs {
 pub(super) struct Facts {
     pub call: Call,
     pub accepted: bool,
+    /// The delete lowers the size, rather than leaving the place to be filled.
+    pub shrinks: bool,
     pub vouched: bool,
     /// The reads began after the settling window, so they show the call if it ever lands.
     pub window_is_over: bool,
@@ -177,10 +179,13 @@ fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
     let stays_unlisted = unlisted_for >= facts.window && !facts.omits_ready_nodes;
     // The gap before the call may itself have come from a partial listing, so alone it is no evidence.
     let is_borne_out = facts.gap <= 0 || (target_agrees && (facts.call.cut_seen || stays_unlisted));
+    // If the size never fell, the delete may have been swallowed. Someone's growth may hide the cut, though not for ever.
+    let awaits_cut = facts.shrinks && facts.vouched && !facts.call.cut_seen && unlisted_for < facts.provision_time;
     let proven = match (facts.accepted, facts.node) {
         // A Ready Node and a size that never fell say that the listing is wrong, whatever the call answered.
         (true, NodeIs::Ready) => facts.gap <= 0 || (facts.call.cut_seen && (target_agrees || stays_unlisted)),
         (_, NodeIs::Missing) => target_agrees || stays_unlisted,
+        (_, NodeIs::NotReady) if awaits_cut => facts.gap <= 0,
         (true, NodeIs::NotReady) => is_borne_out || stays_unlisted,
         (false, NodeIs::NotReady) => is_borne_out,
         // A surplus that a mere record took for its cut may have been another machine's, so time must bear it out.

@@ -28,6 +28,7 @@ const NAMESAKE: Edit = |facts| facts.listed = Listed::Namesake;
 const UNLISTED_ONCE: Edit = |facts| unlist(facts, 1, Duration::ZERO);
 const UNLISTED_TWICE: Edit = |facts| unlist(facts, 2, Duration::from_secs(1));
 const LONG_UNLISTED: Edit = |facts| unlist(facts, 3, WINDOW);
+const UNLISTED_FOR_GOOD: Edit = |facts| unlist(facts, 90, PROVISION_TIME);
 const PARTIAL: Edit = |facts| facts.omits_ready_nodes = true;
 const RECEIPT: Edit = |facts| facts.evidence.committed = Some(true);
 const NO_RECEIPT: Edit = |facts| facts.evidence.committed = Some(false);
@@ -46,6 +47,7 @@ fn facts(edits: &[Edit]) -> Facts {
     let mut facts = Facts {
         call: Call { size_before: Some(3), ..Call::default() },
         accepted: false,
+        shrinks: true,
         vouched: true,
         window_is_over: true,
         listed: Listed::Living { with_room_for: None },
@@ -130,9 +132,17 @@ fn where_the_size_disagrees_only_time_and_a_whole_listing_prove_it_over() {
     check(&[ACCEPTED, LONG_UNLISTED, CUT_SEEN], Gone);
     check(&[ACCEPTED, LONG_UNLISTED, CUT_SEEN, PARTIAL], UNLISTED);
     check(&[ACCEPTED, LONG_UNLISTED], UNLISTED);
-    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY], Gone);
     check(&[LONG_UNLISTED, NO_NODE], Gone);
     check(&[UNLISTED_TWICE, NO_NODE], UNLISTED);
+}
+
+#[test]
+fn a_silent_node_does_not_make_up_for_a_cut_that_never_showed() {
+    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY], UNLISTED);
+    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY, CUT_SEEN], Gone);
+    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY, JOINED_BY_ANOTHER], Gone);
+    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY, |facts| facts.shrinks = false], Gone);
+    check(&[ACCEPTED, NOT_READY, UNLISTED_FOR_GOOD], Gone);
 }
 
 #[test]
@@ -248,7 +258,8 @@ fn a_gap_that_was_there_before_does_not_alone_prove_a_dead_node_gone() {
     const PARTIAL_BEFORE: Edit = |facts| facts.call.gap_before = 1;
     for answer in [ACCEPTED, |_| {}] {
         check(&[answer, NOT_READY, PARTIAL_BEFORE, UNLISTED_TWICE], UNLISTED);
-        check(&[answer, NOT_READY, PARTIAL_BEFORE, LONG_UNLISTED], Gone);
+        check(&[answer, NOT_READY, PARTIAL_BEFORE, LONG_UNLISTED], UNLISTED);
+        check(&[answer, NOT_READY, PARTIAL_BEFORE, UNLISTED_FOR_GOOD], Gone);
         check(&[answer, NOT_READY, SHORT_BEFORE, CUT, CUT_SEEN, UNLISTED_TWICE], Gone);
     }
 }
