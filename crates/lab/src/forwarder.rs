@@ -66,7 +66,9 @@ async fn forward(stream: TcpStream, tls: TlsAcceptor, route: String, target: Soc
     }
     let Ok(mut pod) = TcpStream::connect(target).await else {
         socket.send(frame(ERRORS, b"connection refused")).await?;
-        return Ok(socket.close(None).await?);
+        // Closing first would race with the client's request, whose failure can hide that message.
+        while let Some(Ok(_)) = socket.next().await {}
+        return Ok(());
     };
     let mut buffer = vec![0; 32 << 10];
     loop {
