@@ -227,6 +227,7 @@ fn is_passing(keep: &Keep) -> bool {
         Keep::Parallelism
             | Keep::GroupUnreadable
             | Keep::GroupUnsettled
+            | Keep::GroupBusy(_)
             | Keep::ClusterUnhealthy
             | Keep::Blocked(_, Blocker::Budget(_))
             | Keep::Budget(_, BudgetHold::Spent(_) | BudgetHold::SpentInGroup(_))

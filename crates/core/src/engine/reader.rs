@@ -93,7 +93,7 @@ impl Reader {
         }
         self.listing.succeeded();
         self.listed_since.get_or_insert(out.now);
-        fleet.gpu_label = list.gpu_label;
+        (fleet.gpu_label, fleet.ids_are_unique) = (list.gpu_label, manners.ids_are_unique);
         let listed: BTreeSet<GroupId> = list.groups.iter().map(|spec| spec.id.clone()).collect();
         let mut changed = false;
         self.groups.retain(|id, reads| {
@@ -132,8 +132,10 @@ impl Reader {
                 reads.as_of = self.round.as_of;
                 reads.reading.send(out, CloudRequest::ReadGroup(id.clone()));
             }
+            let is_described_and_failing =
+                reads.reading.failures() > 0 && fleet.groups.get(id).is_some_and(|group| group.is_described);
             // The pause is looked at in passing, so that details never cause a wake-up of their own.
-            if (is_new || self.round.only.is_none()) && reads.details.is_due(out) {
+            if (is_new || (self.round.only.is_none() && !is_described_and_failing)) && reads.details.is_due(out) {
                 let with_price = settings.wants_prices();
                 let request =
                     CloudRequest::DescribeGroup { group: id.clone(), defaults: settings.group_defaults, with_price };

@@ -13,8 +13,9 @@ use crate::reason::GrowCause;
 use crate::removal::Removals;
 use crate::settings::{START_GRACE, Settings};
 
-/// How long a busy group is passed over.
-const BUSY_PAUSE: Duration = Duration::from_secs(5);
+/// How long a busy group is passed over. It doubles while the group stays busy.
+const FIRST_BUSY_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_BUSY_PAUSE: Duration = Duration::from_secs(30);
 
 /// The parts of a resize that need not outlive the process.
 #[derive(Clone, Debug, Default)]
@@ -208,6 +209,7 @@ fn conclude(outcome: Outcome, resize: &Resize, cause: Option<GrowCause>, group: 
     ledger.touch();
     match outcome {
         Outcome::Applied => {
+            group.busy_pause = None;
             // When a reading showed it, that reading is the size to expect.
             let size = if resize.stage == ResizeStage::Calling {
                 Some(resize.to)
@@ -225,7 +227,11 @@ fn conclude(outcome: Outcome, resize: &Resize, cause: Option<GrowCause>, group: 
             }
         }
         Outcome::Dropped => {}
-        Outcome::Busy => group.busy_until = now + BUSY_PAUSE,
+        Outcome::Busy => {
+            let last = group.busy_pause.take().filter(|last| now < last.until + LONGEST_BUSY_PAUSE);
+            let pause = Backoff::after(last.as_ref(), now, FIRST_BUSY_PAUSE, LONGEST_BUSY_PAUSE);
+            (group.busy_until, group.busy_pause) = (pause.until, Some(pause));
+        }
         Outcome::Failed(error) if grows => {
             out.tell(back_off(group, now, &settings.grow, "cloudProviderError", &error, resize.to - resize.from));
         }

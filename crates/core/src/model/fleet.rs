@@ -44,6 +44,8 @@ pub(crate) struct Fleet {
     pub groups: BTreeMap<GroupId, Group>,
     pub members: HashMap<NodeUid, Member>,
     pub gpu_label: Option<Text>,
+    /// As [`super::Manners::ids_are_unique`].
+    pub ids_are_unique: bool,
     pub wishes: Wishes,
     pub moves: Moves,
     listed_by: Listings,
@@ -55,7 +57,18 @@ impl Fleet {
     /// Takes in a reading. Returns whether it differs from the last.
     pub fn record(&mut self, id: &GroupId, as_of: Timestamp, reading: GroupReading) -> bool {
         let Some(group) = self.groups.get_mut(id) else { return false };
-        let GroupReading { target, members, serials, launch_error, rollout, kept, marked, hindsight } = reading;
+        let GroupReading {
+            target,
+            members,
+            serials,
+            launch_error,
+            rollout,
+            deletes_wait,
+            kept,
+            nodes,
+            marked,
+            hindsight,
+        } = reading;
         let believed_size = group.settled_size();
         group.memory.lists_states |= members.values().any(|state| *state != MachineState::Running);
         group.memory.expected.take_if(|expected| as_of >= expected.deletes_wait_until.max(expected.until));
@@ -67,18 +80,37 @@ impl Fleet {
                 unlist(&mut self.listed_by, machine, id);
             }
             for (machine, state) in &members {
-                let listing = Listing { group: id.clone(), is_running: *state == MachineState::Running };
+                // A machine may join although its launch reports an error, and then its Node can be no other's.
+                let may_have_joined = self.ids_are_unique && matches!(state, MachineState::Failed(_));
+                let listing =
+                    Listing { group: id.clone(), is_running: *state == MachineState::Running || may_have_joined };
                 self.listed_by.entry(machine.clone()).or_default().push(listing);
             }
         }
         self.mourned_by.retain(|_, group| group != id);
         self.mourned_by.extend(hindsight.gone.keys().map(|machine| (machine.clone(), id.clone())));
-        let same_signals =
-            last.is_some_and(|last| last.launch_error == launch_error && last.rollout == rollout && last.kept == kept);
+        let same_signals = last.is_some_and(|last| {
+            last.launch_error == launch_error
+                && last.rollout == rollout
+                && last.deletes_wait == deletes_wait
+                && last.kept == kept
+        });
         let deleting = members.iter().filter(|(_, state)| **state == MachineState::Deleting);
         let deleting = deleting.map(|(machine, _)| machine.clone()).collect();
-        group.reading =
-            Some(Reading { as_of, target, members, deleting, serials, launch_error, rollout, kept, marked, hindsight });
+        group.reading = Some(Reading {
+            as_of,
+            target,
+            members,
+            deleting,
+            serials,
+            launch_error,
+            rollout,
+            deletes_wait,
+            kept,
+            nodes,
+            marked,
+            hindsight,
+        });
         recovered || !same || !same_signals || group.settled_size() != believed_size
     }
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId, MachineState,
-    NodeUid, Pause, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp, UnusedSpare, Watched,
+    Class, ExpectedNode, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId,
+    MachineState, NodeUid, Pause, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp,
+    UnusedSpare, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -25,7 +26,9 @@ pub(crate) struct Reading {
     pub serials: BTreeMap<MachineId, Serial>,
     pub launch_error: Option<LaunchError>,
     pub rollout: Option<Text>,
+    pub deletes_wait: Option<Text>,
     pub kept: BTreeMap<MachineId, Text>,
+    pub nodes: BTreeMap<MachineId, ExpectedNode>,
     pub marked: BTreeMap<MachineId, RemovalId>,
     pub hindsight: Box<Hindsight>,
 }
@@ -48,6 +51,8 @@ pub(crate) struct Group {
     pub wanted_as_of: Option<Timestamp>,
     /// The provider said that it was busy, so the group is passed over until then.
     pub busy_until: Timestamp,
+    /// The last such pause, from which the next doubles.
+    pub busy_pause: Option<Backoff>,
     /// Its size at the last plan, or after our last write. A fall below it is the cloud's or a person's doing.
     pub last_size: Option<u32>,
     /// How many deletes in a row have changed nothing, and when the last of them was settled.

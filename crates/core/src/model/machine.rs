@@ -86,12 +86,38 @@ pub struct GroupReading {
     pub launch_error: Option<LaunchError>,
     /// What is replacing the group's machines, such as "instance refresh 1f2e". Removals and repairs wait for it.
     pub rollout: Option<Text>,
+    /// Why a delete would have to wait, such as "its pool is scaling". No removal begins, and those under way go on.
+    pub deletes_wait: Option<Text>,
     /// The members that the provider will not remove, each with the reason, such as "its MachineDeployment is paused".
     pub kept: BTreeMap<MachineId, Text>,
+    /// What the provider requires of a member's Node before it removes the machine.
+    pub nodes: BTreeMap<MachineId, ExpectedNode>,
     /// The living members that carry the provider's mark for a removal.
     pub marked: BTreeMap<MachineId, RemovalId>,
     /// What a single pass, which remembers nothing, must be told.
     pub hindsight: Box<Hindsight>,
+}
+
+/// What a machine says of its Node. A Node that says otherwise may be another machine's.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ExpectedNode {
+    /// Its name.
+    pub name: Option<Text>,
+    /// Labels or annotations, each with the value that it must have if it is there at all.
+    pub marks: Vec<(Text, Text)>,
+}
+
+impl ExpectedNode {
+    /// How the Node with this name, labels and annotations differs, if it does.
+    pub fn mismatch(&self, name: &str, labels: &Labels, annotations: &Labels) -> Option<String> {
+        let by_name = self.name.as_ref().filter(|expected| **expected != name);
+        by_name.map(|other| format!("its machine names another Node: {other}")).or_else(|| {
+            self.marks.iter().find_map(|(key, expected)| {
+                let found = labels.get(key).into_iter().chain(annotations.get(key)).find(|found| *found != expected)?;
+                Some(format!("its Node has {key}={found}, where its machine has {expected}"))
+            })
+        })
+    }
 }
 
 /// What the cloud recalls of a group's machines. Only a single pass reads it.

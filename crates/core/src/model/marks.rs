@@ -30,6 +30,8 @@ pub const INSTANCE_TYPE_LABEL: &str = "node.kubernetes.io/instance-type";
 pub const SCALE_DOWN_DISABLED: &str = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 /// Node label under which Claudie puts a delete off for as long as it stands, with the size already lowered.
 pub const UPGRADE_LOCK: &str = "claudie.io/upgrade-lock";
+/// Annotation of a Node or a Machine. With the value `now`, Gardener keeps the machine for a person to examine.
+pub const PRESERVE: &str = "node.machine.sapcloud.io/preserve";
 /// Prefix of node annotations that ask for time between the drain and the delete.
 pub const DELAY_DELETION_PREFIX: &str = "delay-deletion.cluster-autoscaler.kubernetes.io/";
 /// Prefixes of taints that mean the node is still starting.

@@ -1,10 +1,10 @@
-//! What the budgets leave for new removals.
+//! What the budgets, and providers that are busy, leave for new removals.
 
 use std::collections::BTreeMap;
 
 use super::Situation;
 use super::census::Census;
-use crate::model::{Class, GroupId, Timestamp};
+use crate::model::{Class, GroupId, Text, Timestamp};
 use crate::notice::Notice;
 use crate::reason::{BudgetHold, Cause, Keep};
 use crate::settings::{NodeBudget, Quota, Settings};
@@ -36,25 +36,33 @@ struct Account {
 
 /// The budgets at one moment. A plan asks it before each removal, and tells it of each that it begins.
 #[derive(Clone, Debug)]
-pub(crate) struct Allowance(Vec<Account>);
+pub(crate) struct Allowance {
+    accounts: Vec<Account>,
+    /// The groups whose deletes would have to wait, each with the provider's reason.
+    busy: BTreeMap<GroupId, Text>,
+}
 
 impl Allowance {
     pub fn new(census: &Census, situation: Situation) -> Self {
-        Self(situation.settings.budgets.iter().map(|budget| Account::new(budget, census, situation)).collect())
+        let accounts = situation.settings.budgets.iter().map(|budget| Account::new(budget, census, situation));
+        let busy = census.groups.iter().filter_map(|(id, entry)| Some((id.clone(), entry.deletes_wait.clone()?)));
+        Self { accounts: accounts.collect(), busy: busy.collect() }
     }
 
     /// Why one more such removal may not begin.
     pub fn objection(&self, group: &GroupId, cause: Cause) -> Option<Keep> {
-        let accounts = || self.0.iter().filter(|account| account.budget.governs(group, cause));
+        let accounts = || self.accounts.iter().filter(|account| account.budget.governs(group, cause));
         let keep = |account: &Account, hold| Keep::Budget(account.budget.name.clone(), hold);
         // A bar outlasts the removals under way, so it is the more useful answer.
         let barred = accounts().find_map(|account| Some(keep(account, account.bar?)));
-        barred.or_else(|| accounts().find_map(|account| Some(keep(account, account.shortage(group)?))))
+        let busy = || self.busy.get(group).filter(|_| fences_a_working_node(cause)).cloned().map(Keep::GroupBusy);
+        barred.or_else(busy).or_else(|| accounts().find_map(|account| Some(keep(account, account.shortage(group)?))))
     }
 
     /// As if every window were open and nothing were under way, for a look at what could be done in time.
     pub fn in_time(mut self) -> Self {
-        for account in &mut self.0 {
+        self.busy.clear();
+        for account in &mut self.accounts {
             account.bar.take_if(|bar| matches!(bar, BudgetHold::Closed(_)));
             for share in account.groups.values_mut().chain([&mut account.total]) {
                 (share.moving, share.lingering) = (0, 0);
@@ -64,7 +72,7 @@ impl Allowance {
     }
 
     pub fn take(&mut self, group: &GroupId, cause: Cause) {
-        self.0.iter_mut().for_each(|account| account.count(group, cause, false));
+        self.accounts.iter_mut().for_each(|account| account.count(group, cause, false));
     }
 }
 
@@ -100,6 +108,14 @@ impl Account {
         };
         let in_group = reached(self.budget.nodes_per_group, own).map(BudgetHold::SpentInGroup);
         in_group.or(reached(self.budget.nodes, self.total).map(BudgetHold::Spent))
+    }
+}
+
+/// A dead machine loses nothing by waiting for its delete, and may be the very thing that keeps its group busy.
+fn fences_a_working_node(cause: Cause) -> bool {
+    match cause {
+        Cause::NeverJoined | Cause::LaunchFailed => false,
+        cause => cause.class().is_none_or(Class::is_drained),
     }
 }
 

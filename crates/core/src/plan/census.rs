@@ -38,6 +38,8 @@ pub(crate) struct GroupCensus {
     pub healthy: bool,
     /// A node that has just stopped counting as arriving without ever having been usable.
     pub failed_start: Option<NodeName>,
+    /// Why its provider would keep a delete waiting.
+    pub deletes_wait: Option<Text>,
     /// `None` if nothing goes by prices.
     pub price: Option<Result<Price, Unpriced>>,
 }
@@ -61,7 +63,9 @@ impl Census {
     pub fn take(cluster: &Cluster, fleet: &mut Fleet, situation: Situation) -> Self {
         let mut roll_call = RollCall::begin(fleet, situation);
         let selected = fleet.groups.iter().filter(|(_, group)| group.selected);
-        let groups = selected.map(|(id, _)| (id.clone(), GroupCensus::default())).collect();
+        let deletes_wait = |group: &Group| group.current()?.deletes_wait.clone();
+        let entry = |group| GroupCensus { deletes_wait: deletes_wait(group), ..GroupCensus::default() };
+        let groups = selected.map(|(id, group)| (id.clone(), entry(group))).collect();
         let mut census = Self { groups, ..Self::default() };
         let leaving: HashSet<_> = situation.underway.nodes.iter().map(|node| &node.uid).collect();
         let health = &situation.settings.health;

@@ -16,7 +16,6 @@ pub(super) fn node_objections(
     fleet: &Fleet,
 ) -> impl Iterator<Item = Keep> + use<> {
     let is_annotated = node.annotations.get(marks::SCALE_DOWN_DISABLED).is_some_and(|value| value == "true");
-    let lock = || Keep::Provider(format!("it has the label {}", marks::UPGRADE_LOCK).into());
     let undecoded = cluster.unreadable().find(|(.., problem)| problem.node.as_ref() == Some(&node.name));
     let group = fleet.groups.get(id).filter(|group| group.reading.is_some());
     // A machine that is being created under an old Node's id is a new one that reuses the name.
@@ -26,13 +25,25 @@ pub(super) fn node_objections(
     let all = [
         fleet.wishes.cancelled.get(&node.uid).copied().map(Keep::Cancelled),
         is_annotated.then_some(Keep::Annotated),
-        node.labels.get(marks::UPGRADE_LOCK).map(|_| lock()),
+        platform_lock(node).map(|why| Keep::Provider(why.into())),
         undecoded.map(|(_, key, _)| Keep::Unreadable(key.clone())),
         group.is_none().then_some(Keep::GroupUnreadable),
         member.and_then(|(group, machine)| machine_objection(group, machine)),
+        member.and_then(|(group, machine)| mismatch(node, group, machine)).map(|why| Keep::Provider(why.into())),
         (group.is_some() && !node.machine.as_ref().is_some_and(is_certain)).then_some(Keep::IdentityInDoubt),
     ];
     all.into_iter().flatten()
+}
+
+/// A mark on the Node under which its platform puts a delete off.
+fn platform_lock(node: &Node) -> Option<String> {
+    let is_preserved = node.annotations.get(marks::PRESERVE).is_some_and(|value| value == "now");
+    let lock = node.labels.get(marks::UPGRADE_LOCK).map(|_| format!("it has the label {}", marks::UPGRADE_LOCK));
+    lock.or_else(|| is_preserved.then(|| format!("it has the annotation {}=now", marks::PRESERVE)))
+}
+
+fn mismatch(node: &Node, group: &Group, machine: &MachineId) -> Option<String> {
+    group.reading.as_ref()?.nodes.get(machine)?.mismatch(node.name.as_str(), &node.labels, &node.annotations)
 }
 
 /// What its group or provider has against removing this machine, if anything.

@@ -69,7 +69,9 @@ pub(crate) fn schedule(
                 if let Keep::Waiting { left, .. } = keep {
                     schedule.next_in = Some(schedule.next_in.map_or(left, |next| next.min(left)));
                 }
-                shrinkage.withheld.extend(matches!(keep, Keep::Budget(..)).then(|| (id.clone(), keep.clone())));
+                shrinkage
+                    .withheld
+                    .extend(matches!(keep, Keep::Budget(..) | Keep::GroupBusy(_)).then(|| (id.clone(), keep.clone())));
                 shrinkage.kept.insert(unneeded.node.name.clone(), keep);
             }
             None => {

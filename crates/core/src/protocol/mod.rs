@@ -8,8 +8,8 @@ use std::time::Duration;
 
 pub use self::storage::*;
 use crate::model::{
-    Aftermath, Flap, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId, Node, NodeRef,
-    Pod, PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp, marks,
+    Aftermath, ExpectedNode, Flap, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId,
+    Node, NodeRef, Pod, PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp, marks,
 };
 
 /// Ties a [`Reply`] to the [`Effect`] that asked for it.
@@ -208,6 +208,14 @@ pub struct RemovalTarget {
     pub launch_failed: bool,
     /// What the provider last asked the engine to keep.
     pub state: Option<String>,
+}
+
+impl RemovalTarget {
+    /// How its Node differs from the one that its machine expects, if it has one that does.
+    pub fn mismatch(&self, expected: &ExpectedNode) -> Option<String> {
+        let node = self.node.as_ref()?;
+        expected.mismatch(node.reference.name.as_str(), &node.labels, &node.annotations)
+    }
 }
 
 /// The Node of a machine that is being removed.

@@ -86,6 +86,8 @@ pub enum Keep {
     GroupUnreadable,
     /// Its group lists more machines than its size explains, or has a delete that cannot be settled.
     GroupUnsettled,
+    /// Its provider would keep a delete in its group waiting, for this reason.
+    GroupBusy(Text),
     /// This is replacing its group's machines.
     Rollout(Text),
     /// The provider will not remove its machine, for this reason.
@@ -191,6 +193,7 @@ impl Keep {
             | Self::Unreadable(_)
             | Self::GroupUnreadable
             | Self::GroupUnsettled
+            | Self::GroupBusy(_)
             | Self::ClusterUnhealthy
             | Self::WrittenOff
             | Self::GroupHalted => 16,
@@ -215,6 +218,7 @@ impl fmt::Display for Keep {
             Self::Unreadable(key) => write!(f, "{key} cannot be decoded"),
             Self::GroupUnreadable => write!(f, "its group cannot be read"),
             Self::GroupUnsettled => write!(f, "its group's size and members do not agree"),
+            Self::GroupBusy(why) => write!(f, "its delete would have to wait: {why}"),
             Self::Rollout(what) => write!(f, "its group is being rolled by {what}"),
             Self::Provider(why) => f.write_str(why),
             Self::GroupHalted => write!(f, "its group's removals are halted, since one hit the wrong machine"),

@@ -61,7 +61,8 @@ fn why_nodes_stay(page: &mut Page) {
     let keeps = [
         K::NotOurs, K::ClusterUnhealthy, K::Paused, K::Cancelled(START), K::WrittenOff, K::ShrinkingOff, K::Annotated,
         K::UnreadyShrinkingOff, K::Starting, K::IdentityInDoubt, K::ForeignRemoval, K::Unreadable(pod()),
-        K::GroupUnreadable, K::GroupUnsettled, K::Rollout("an instance refresh".into()),
+        K::GroupUnreadable, K::GroupUnsettled, K::GroupBusy("its pool is scaling".into()),
+        K::Rollout("an instance refresh".into()),
         K::Provider("it is protected from scale-in".into()), K::GroupHalted, K::GroupMinimum, K::RestOfGroup,
         K::ClusterMinimum, K::RecentlyRestored, K::Utilized(73), K::Blocked(pod(), B::Protected),
         K::Storage(H::Behind), K::NoRoom(pod()), K::Promised(pod()), K::Waiting { left: secs(95), ready: true },

@@ -129,6 +129,7 @@ fn spared_for(why: &Keep) -> &'static str {
         Keep::Spared(Spared::Braked(_)) => "brake",
         Keep::Spared(Spared::GroupUnstable | Spared::GroupFailing | Spared::OthersUnready(_))
         | Keep::GroupUnsettled
+        | Keep::GroupBusy(_)
         | Keep::Rollout(_) => "unstable",
         Keep::Spared(Spared::Unreapable) | Keep::RecentlyRestored => "failedBefore",
         Keep::Spared(Spared::KillLimit | Spared::Throttled(_) | Spared::Sibling(_)) => "turn",

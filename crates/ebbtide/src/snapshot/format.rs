@@ -113,6 +113,8 @@ pub struct Group {
     pub error: Option<String>,
     pub launch_error: Option<Failure>,
     pub rollout: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deletes_wait: Option<Text>,
     /// The members that the provider will not remove, with why.
     #[serde(default)]
     pub kept: BTreeMap<MachineId, Text>,
@@ -171,6 +173,7 @@ impl Group {
         };
         self.members = reading.members.into_iter().map(|(machine, it)| (machine, state(it))).collect();
         (self.size, self.rollout, self.kept) = (reading.target, reading.rollout, reading.kept);
+        self.deletes_wait = reading.deletes_wait;
         self.launch_error = reading.launch_error.map(Into::into);
     }
 
@@ -187,6 +190,7 @@ impl Group {
             members: self.members.iter().map(|(machine, it)| (machine.clone(), state(it))).collect(),
             launch_error: self.launch_error.clone().map(Into::into),
             rollout: self.rollout.clone(),
+            deletes_wait: self.deletes_wait.clone(),
             kept: self.kept.clone(),
             ..GroupReading::default()
         };
