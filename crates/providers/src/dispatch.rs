@@ -1,33 +1,36 @@
 //! The rules that hold for every provider's calls: when one may start, how long it may take, and how many run at once.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Duration;
 
-use ebbtide_core::model::{GroupId, Span, Timestamp};
+use ebbtide_core::model::{GroupId, GroupList, Span, Timestamp};
 use ebbtide_core::protocol::{CloudError, CloudRequest, RemovalTarget, Reply, Step, StepReport};
-use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use crate::{Answer, Provider, lock};
+use crate::lanes::Lanes;
+use crate::{Answer, Provider};
 
-const READS_AT_ONCE: usize = 32;
-/// A group that hangs holds no more than this many of the places.
-const READS_AT_ONCE_PER_GROUP: usize = 3;
-/// A read may wait for its place, and may take several calls.
+const READINGS_AT_ONCE: usize = 32;
+const OTHER_READS_AT_ONCE: usize = 16;
+/// A read may take several calls.
 const CALLS_PER_READ: u32 = 4;
 
 /// Hands the engine's requests to a provider.
 pub struct Dispatcher {
     provider: Arc<dyn Provider>,
-    reads: Semaphore,
-    reads_by_group: Mutex<HashMap<GroupId, Arc<Semaphore>>>,
+    // The kinds of read go to different services, which fail apart.
+    readings: Lanes,
+    descriptions: Lanes,
+    evidence: Lanes,
 }
 
 impl Dispatcher {
     /// A dispatcher for one provider.
     pub fn new(provider: Arc<dyn Provider>) -> Self {
-        Self { provider, reads: Semaphore::new(READS_AT_ONCE), reads_by_group: Mutex::default() }
+        let [readings, descriptions, evidence] =
+            [READINGS_AT_ONCE, OTHER_READS_AT_ONCE, OTHER_READS_AT_ONCE].map(Lanes::new);
+        Self { provider, readings, descriptions, evidence }
     }
 
     /// Answers a request within a bounded time. `now` is the engine's clock. A write never queues: it starts at once,
@@ -35,14 +38,13 @@ impl Dispatcher {
     pub async fn dispatch(&self, request: CloudRequest, now: Timestamp, is_leader: bool) -> Reply {
         let is_late = |start_by| now > start_by || !is_leader;
         match request {
-            CloudRequest::ListGroups => {
-                lock(&self.reads_by_group).retain(|_, places| Arc::strong_count(places) > 1);
-                Reply::Groups(within(self.read_deadline(), self.provider.list_groups()).await)
+            CloudRequest::ListGroups => Reply::Groups(self.list().await),
+            CloudRequest::ReadGroup(group) => {
+                Reply::Group(self.read(&self.readings, &group, self.provider.read_group(&group)).await)
             }
-            CloudRequest::ReadGroup(group) => Reply::Group(self.read(&group, self.provider.read_group(&group)).await),
             CloudRequest::DescribeGroup { group, defaults, with_price } => {
-                let details = self.read(&group, self.provider.describe_group(&group, defaults, with_price)).await;
-                Reply::Details(details.map(Box::new))
+                let call = self.provider.describe_group(&group, defaults, with_price);
+                Reply::Details(self.read(&self.descriptions, &group, call).await.map(Box::new))
             }
             CloudRequest::Resize { start_by, .. } if is_late(start_by) => Reply::Resized(Err(too_late())),
             CloudRequest::Resize { group, from, to, .. } => {
@@ -57,8 +59,8 @@ impl Dispatcher {
 
     async fn take(&self, step: Step, target: &RemovalTarget) -> Answer<StepReport> {
         let write = match step {
-            Step::Observe => return self.read(&target.group, self.provider.observe(target)).await,
-            Step::Inquire => return self.read(&target.group, self.provider.inquire(target)).await,
+            Step::Observe => return self.read(&self.evidence, &target.group, self.provider.observe(target)).await,
+            Step::Inquire => return self.read(&self.evidence, &target.group, self.provider.inquire(target)).await,
             Step::Destroy => self.provider.destroy(target),
             Step::Prepare => self.provider.prepare(target),
             Step::Commit => self.provider.commit(target),
@@ -72,15 +74,18 @@ impl Dispatcher {
         self.provider.call_deadline().saturating_mul(CALLS_PER_READ)
     }
 
-    async fn read<T>(&self, group: &GroupId, call: impl Future<Output = Answer<T>>) -> Answer<T> {
-        let new_places = || Arc::new(Semaphore::new(READS_AT_ONCE_PER_GROUP));
-        let places = lock(&self.reads_by_group).entry(group.clone()).or_insert_with(new_places).clone();
-        within(self.read_deadline(), async {
-            // The group's place comes first, so that its queue holds none of the shared ones.
-            let _held = (places.acquire().await, self.reads.acquire().await);
-            call.await
-        })
-        .await
+    async fn list(&self) -> Answer<GroupList> {
+        let list = within(self.read_deadline(), self.provider.list_groups()).await?;
+        let selected: HashSet<_> = list.groups.iter().map(|spec| &spec.id).collect();
+        for lanes in [&self.readings, &self.descriptions, &self.evidence] {
+            lanes.keep_only(|group| selected.contains(group));
+        }
+        Ok(list)
+    }
+
+    /// The deadline runs from the read's turn, so that no group is called unreadable for having waited.
+    async fn read<T>(&self, lanes: &Lanes, group: &GroupId, call: impl Future<Output = Answer<T>>) -> Answer<T> {
+        lanes.read(group, within(self.read_deadline(), call)).await
     }
 }
 

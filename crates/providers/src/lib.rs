@@ -9,6 +9,7 @@ mod dispatch;
 pub mod externalgrpc;
 #[cfg(feature = "gce")]
 mod gce;
+mod lanes;
 #[cfg(feature = "machines")]
 mod machines;
 #[cfg(feature = "mcm")]
@@ -63,6 +64,15 @@ pub fn connect(name: &str, setup: &Setup) -> Result<Arc<dyn Provider>, SetupErro
 /// The answer to one call.
 pub type Answer<T> = Result<T, CloudError>;
 
+/// The port of a server that may share Ebbtide's pod, and may start later than it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ServerPort {
+    /// Its number.
+    pub number: u16,
+    /// The address plainly names this machine. Any other name may lead here too.
+    pub is_local: bool,
+}
+
 /// One cloud. A provider never sends a write twice, and calls an error [`CloudError::Unknown`] unless the cloud's
 /// contract says that nothing changed.
 ///
@@ -75,6 +85,11 @@ pub trait Provider: Send + Sync {
 
     /// The longest that a write may take. The settling window must be longer.
     fn call_deadline(&self) -> Duration;
+
+    /// The port that its own server's address names, where it has one.
+    fn server_port(&self) -> Option<ServerPort> {
+        None
+    }
 
     /// The machine that a Node's `spec.providerID` names, unless that is in another provider's form.
     fn machine_id(&self, provider_id: &str) -> Option<MachineId>;
