@@ -13,6 +13,8 @@ use tokio::time::{Instant, sleep, timeout};
 use super::installation::Installation;
 use super::{HEARING_PATIENCE, LOOK_INTERVAL, Target};
 
+/// The default of `--inspect-address`, and the port that it moves to where the provider's server has that one.
+const USUAL_PORTS: [u16; 2] = [8086, 8087];
 const DEADLINE: Duration = Duration::from_secs(15);
 /// Ten times an overview of 5,000 nodes.
 const LONGEST_ANSWER: usize = 64 << 20;
@@ -88,10 +90,13 @@ impl<'a> Leader<'a> {
             Some(pod) => pod.clone(),
             None => installation.leading_pod().await?.ok_or_else(|| installation.absence())?,
         };
-        let answer = installation
-            .api
-            .get_from_pod((&self.target.namespace, &pod), self.target.port, url.path(), LONGEST_ANSWER)
-            .await;
+        let get =
+            |port| installation.api.get_from_pod((&self.target.namespace, &pod), port, url.path(), LONGEST_ANSWER);
+        let [usual, next] = USUAL_PORTS;
+        let answer = match get(self.target.port.unwrap_or(usual)).await {
+            Err(why) if self.target.port.is_none() => get(next).await.map_err(|_| why),
+            answer => answer,
+        };
         let (status, body) =
             answer.map_err(|why| anyhow!("cannot reach pod {}/{pod}: {why}", self.target.namespace))?;
         Ok((status, body.into()))

@@ -67,9 +67,9 @@ pub struct Target {
     /// Ask this pod and not the leader, as for a dry run
     #[arg(long, value_name = "NAME", conflicts_with = "server")]
     pod: Option<String>,
-    /// The port of the pod's --inspect-address
-    #[arg(long, default_value_t = 8086, conflicts_with = "server")]
-    port: u16,
+    /// The port of the pod's --inspect-address. By default 8086, or 8087 where the provider's server has that
+    #[arg(long, conflicts_with = "server")]
+    port: Option<u16>,
     /// Ask this --inspect-address directly, such as http://127.0.0.1:8086
     #[arg(long, value_name = "URL", value_parser = parse_server)]
     server: Option<Url>,

@@ -15,6 +15,7 @@ mod labels;
 mod logging;
 mod notices;
 mod pass;
+mod ports;
 pub mod provider;
 mod pushgateway;
 mod status_yaml;
@@ -108,9 +109,11 @@ struct Process {
 async fn serve(options: Options) -> Result<()> {
     let stop = stop_signal()?;
     let process = Process::start(OwnerId::new(options.installation().to_string()), options).await?;
+    let server = process.provider.server_port();
+    ports::check_metrics(&process.options.address, server)?;
     let address = http::serve(&process.options.address, process.board.clone(), counters::install()?).await?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), instance = %process.identity.instance, %address, "started");
-    inspect::serve(&process.options.inspect_address, process.desk.clone()).await;
+    inspect::serve(&ports::inspect_address(&process.options.inspect_address, server), process.desk.clone()).await;
     if !process.options.dry_run {
         return process.stand_for_election(stop).await;
     }

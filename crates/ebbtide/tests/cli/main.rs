@@ -219,3 +219,18 @@ fn completions_know_the_flags_of_each_command() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_port_of_the_providers_server_is_left_to_it() -> Result<()> {
+    let setup = Setup::new()?;
+    let server = setup.port.address();
+    let mut command = setup.command(&[&format!("--inspect-address={server}")]);
+    let mut daemon = Running(command.stderr(Stdio::piped()).spawn()?);
+    let mut log = BufReader::new(daemon.0.stderr.as_mut().context("no pipe")?).lines().map_while(Result::ok);
+    log.find(|line| line.contains("answering `status`") || line.contains("cannot listen")).context("it ended")?;
+    drop(std::net::TcpListener::bind(server)?);
+
+    let (code, message) = setup.refusal(&[&format!("--address={server}")])?;
+    assert!(code == Some(1) && message.contains("the provider's server"), "{message}");
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! The cloud-config file.
 
 use std::fmt::Display;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,6 +12,8 @@ use http::uri::Authority;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
+
+use crate::ServerPort;
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(5);
 const LONGEST_DEADLINE: Duration = Duration::from_secs(3600);
@@ -26,6 +29,10 @@ pub struct ConfigError {
 }
 
 pub(super) struct Config {
+    /// As it is written.
+    pub address: String,
+    /// `None` for a socket.
+    pub port: Option<ServerPort>,
     pub endpoint: Endpoint,
     pub deadline: Duration,
 }
@@ -62,12 +69,38 @@ fn parse(text: &str) -> Result<Config, Fault> {
     let keys: Option<Keys> = serde_saphyr::from_str(text).map_err(Flaw::from).map_err(|Flaw(line, why)| (line, why))?;
     let keys = keys.unwrap_or_default();
     let address = given(&keys.address).ok_or_else(|| (None, format!("there is no address: {SHAPE}")))?;
-    let authority = authority(address)?;
     let deadline = given(&keys.grpc_timeout).map_or(Ok(DEFAULT_DEADLINE), deadline)?;
+    let text = address.value.trim();
+    let (endpoint, port) = match text.strip_prefix("unix:") {
+        Some(path) => (socket(address, path, &keys)?, None),
+        None => {
+            let authority = authority(address)?;
+            (host(address, &authority, &keys)?, port(&authority))
+        }
+    };
+    Ok(Config { address: text.into(), port, endpoint: endpoint.connect_timeout(deadline), deadline })
+}
+
+fn socket(address: &Value, path: &str, keys: &Keys) -> Result<Endpoint, Fault> {
+    if path.trim_matches('/').is_empty() {
+        return Err(fault(address, "the socket has no path: write unix:///PATH"));
+    } else if let Some(cert) = given(&keys.cert) {
+        return Err(fault(cert, "a socket takes no TLS: remove cert, or give the address as HOST:PORT"));
+    }
+    Endpoint::from_shared(format!("unix:{path}")).map_err(|error| fault(address, error))
+}
+
+fn port(authority: &Authority) -> Option<ServerPort> {
+    let address = authority.host().trim_matches(['[', ']']).parse::<IpAddr>();
+    let is_local = authority.host() == "localhost" || address.is_ok_and(|it| it.is_loopback() || it.is_unspecified());
+    Some(ServerPort { number: authority.port_u16()?, is_local })
+}
+
+fn host(address: &Value, authority: &Authority, keys: &Keys) -> Result<Endpoint, Fault> {
     let endpoint =
         |scheme| Endpoint::from_shared(format!("{scheme}://{authority}")).map_err(|error| fault(address, error));
-    let endpoint = match given(&keys.cert) {
-        Some(cert) => endpoint("https")?.tls_config(tls(cert, &keys, &authority)?).map_err(|error| {
+    Ok(match given(&keys.cert) {
+        Some(cert) => endpoint("https")?.tls_config(tls(cert, keys, authority)?).map_err(|error| {
             let cause = std::error::Error::source(&error).unwrap_or(&error);
             fault(cert, format!("{cause}: cert, key and cacert must be PEM files, and key must belong to cert"))
         })?,
@@ -77,8 +110,7 @@ fn parse(text: &str) -> Result<Config, Fault> {
             }
             endpoint("http")?
         }
-    };
-    Ok(Config { endpoint: endpoint.connect_timeout(deadline), deadline })
+    })
 }
 
 fn authority(address: &Value) -> Result<Authority, Fault> {
@@ -87,7 +119,10 @@ fn authority(address: &Value) -> Result<Authority, Fault> {
     let whole = if text.starts_with(':') { format!("localhost{text}") } else { text.to_owned() };
     let parsed = whole.parse::<Authority>().ok().filter(|parsed| parsed.port_u16().is_some() && !text.contains('@'));
     parsed.ok_or_else(|| {
-        fault(address, format!("{text:?} is not an address: write HOST:PORT, such as \"localhost:8086\""))
+        fault(
+            address,
+            format!("{text:?} is not an address: write HOST:PORT, such as \"localhost:8086\", or unix:///PATH"),
+        )
     })
 }
 
@@ -150,6 +185,8 @@ mod tests {
             ("address: a:1\ngrpc_timeout: 0s\n", Some(2), "above 0s"),
             ("address: a:1\ncert: c.pem\n", Some(2), "needs key and cacert"),
             ("address: a:1\nkey: k\ncacert: ca\ncert: missing.pem\n", Some(4), "missing.pem"),
+            ("address: unix://\n", Some(1), "has no path"),
+            ("address: unix:///a\ncert: c.pem\n", Some(2), "takes no TLS"),
             ("grpc_timeout: 5s\n", None, "there is no address"),
         ] {
             let (found_line, problem) = parse(text).err().unwrap();

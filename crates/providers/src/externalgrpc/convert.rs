@@ -54,8 +54,10 @@ fn state(status: wire::InstanceStatus) -> MachineState {
 pub fn template(node: wire::Node) -> Answer<Template> {
     let status = node.status.unwrap_or_default();
     let capacity = resources(&status.capacity)?;
+    let labels = node.metadata.unwrap_or_default().labels.into_iter();
     Ok(Template {
-        labels: node.metadata.unwrap_or_default().labels.into_iter().collect(),
+        // Claudie sends its keys as escaped for a JSON patch. No valid key has a tilde.
+        labels: labels.map(|(key, value)| (key.replace("~1", "/"), value)).collect(),
         taints: node.spec.unwrap_or_default().taints.into_iter().map(taint).collect::<Answer<_>>()?,
         // The API server does the same for a Node that states none.
         allocatable: if status.allocatable.is_empty() { capacity.clone() } else { resources(&status.allocatable)? },

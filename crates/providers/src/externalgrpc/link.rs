@@ -16,7 +16,7 @@ use tonic::{Code, Request, Status};
 use tonic_prost::ProstCodec;
 
 use super::config::{self, Config};
-use crate::lock;
+use crate::{ServerPort, lock};
 
 const SERVICE: &str = "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider";
 /// Room for a group of a few hundred thousand machines.
@@ -41,6 +41,10 @@ impl Link {
 
     pub fn deadline(&self) -> Duration {
         self.config.deadline
+    }
+
+    pub fn port(&self) -> Option<ServerPort> {
+        self.config.port
     }
 
     /// Sends later calls over a new connection. A dead one can stay open for many minutes, and pings cannot test it:

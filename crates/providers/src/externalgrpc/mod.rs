@@ -20,7 +20,7 @@ use tonic::Code;
 
 pub use self::config::ConfigError;
 use self::link::{Failure, Link};
-use crate::{Answer, Provider, Setup, SetupError, lock};
+use crate::{Answer, Provider, ServerPort, Setup, SetupError, lock};
 
 /// How Claudie words a write that it turned down before changing anything. It has no status code for that.
 const CLAUDIE_REFUSALS: [&str; 4] =
@@ -46,7 +46,7 @@ impl ExternalGrpc {
     /// Reads a cloud-config file. It connects at the first call, and needs a Tokio runtime.
     pub fn from_config(path: &Path) -> Result<Self, ConfigError> {
         let config = config::read(path)?;
-        tracing::info!(server = %config.endpoint.uri(), deadline = ?config.deadline, "using externalgrpc");
+        tracing::info!(server = %config.address, deadline = ?config.deadline, "using externalgrpc");
         Ok(Self {
             link: Link::new(path, config),
             gpu_label: OnceCell::new(),
@@ -119,6 +119,10 @@ impl Provider for ExternalGrpc {
 
     fn call_deadline(&self) -> Duration {
         self.link.deadline()
+    }
+
+    fn server_port(&self) -> Option<ServerPort> {
+        self.link.port()
     }
 
     fn machine_id(&self, provider_id: &str) -> Option<MachineId> {

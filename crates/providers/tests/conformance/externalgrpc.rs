@@ -252,3 +252,41 @@ async fn a_group_that_hangs_leaves_room_for_the_others() {
     }
     assert_eq!(reads.join_next().await.unwrap().unwrap(), Reply::Group(Ok(GroupReading::default())));
 }
+
+#[tokio::test]
+async fn many_groups_that_hang_leave_room_for_the_others() {
+    let (server, cloud) = start("1m");
+    server.answer("NodeGroupTargetSize", int(1, 0));
+    server.answer("NodeGroupNodes", vec![]);
+    let dispatcher = Arc::new(Dispatcher::new(Arc::new(cloud)));
+    let mut reads = tokio::task::JoinSet::new();
+    for group in (0..100).map(|number| format!("hanging-{number}")).chain(["well".into()]) {
+        let (dispatcher, read) = (dispatcher.clone(), CloudRequest::ReadGroup(GroupId::new(group)));
+        reads.spawn(async move { dispatcher.dispatch(read, Timestamp(0), true).await });
+    }
+    assert_eq!(reads.join_next().await.unwrap().unwrap(), Reply::Group(Ok(GroupReading::default())));
+}
+
+#[tokio::test]
+async fn a_server_is_reached_by_its_socket() {
+    let (server, folder) = (Arc::<Server>::default(), tempfile::tempdir().unwrap());
+    let (socket, config) = (folder.path().join("cloud.sock"), folder.path().join("cloud.yaml"));
+    let accept = async |listener: tokio::net::UnixListener| Some((listener.accept().await.map(|it| it.0), listener));
+    let incoming = futures::stream::unfold(tokio::net::UnixListener::bind(&socket).unwrap(), accept);
+    let routes = axum::Router::new().fallback(handle).with_state(server.clone());
+    tokio::spawn(tonic::transport::Server::builder().add_routes(routes.into()).serve_with_incoming(incoming));
+    server.answer("NodeGroupIncreaseSize", vec![]);
+    for scheme in ["unix:", "unix://"] {
+        std::fs::write(&config, format!("address: {scheme}{}\ngrpc_timeout: 1m\n", socket.display())).unwrap();
+        ExternalGrpc::from_config(&config).unwrap().resize(&"a".into(), 0, 1).await.unwrap();
+    }
+    assert_eq!(server.received("NodeGroupIncreaseSize").len(), 2);
+}
+
+#[tokio::test]
+async fn claudies_escaped_label_keys_are_those_that_its_nodes_get() {
+    let (server, cloud) = start("1m");
+    server.answer("NodeGroupTemplateNodeInfo", nested(1, nested(1, pair(11, "claudie.io~1nodepool", "a"))));
+    let template = cloud.describe_group(&"a".into(), defaults(), false).await.unwrap().template.unwrap();
+    assert_eq!(template.labels, [("claudie.io/nodepool", "a")].into_iter().collect());
+}
