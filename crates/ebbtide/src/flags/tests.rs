@@ -124,7 +124,7 @@ fn repeats_add_up_only_for_lists() {
          --expander=grpc --expander=priority,random --max-scale-down-parallelism=3 --max-empty-bulk-delete=4",
     )
     .settings;
-    assert_eq!(settings.health.status_taints, ["a,b", "c"]);
+    assert_eq!(settings.health.status_taints, ["a", "b", "c"]);
     assert_eq!(settings.grow.bypassed_schedulers, ["a", "b", "c"]);
     assert_eq!(settings.grow.expanders, [Expander::Priority, Expander::Random]);
     assert_eq!(settings.shrink.max_removals, 3);
