@@ -11,6 +11,7 @@ mod hosted;
 pub mod machines;
 pub mod oci;
 mod pushgateway;
+mod tls_port;
 mod truth;
 
 use std::path::PathBuf;
@@ -25,6 +26,7 @@ pub use self::gate::{Exchange, Gate, Request, Response, Service, json_response};
 pub use self::gce::Gce;
 pub use self::hosted::Hosted;
 pub use self::pushgateway::Pushgateway;
+pub use self::tls_port::TlsPort;
 pub use self::truth::{Cut, End, Life, Machine, Outside, Truth};
 use crate::cloud::Group;
 
@@ -37,12 +39,14 @@ pub struct Access {
     pub nodes: Vec<String>,
     /// `--cloud-config`.
     pub cloud_config: Option<PathBuf>,
+    /// A cluster with the Nodes, for a provider that reads them where there is no control plane.
+    pub kubeconfig: Option<PathBuf>,
     /// The whole environment.
     pub env: Vec<(String, String)>,
 }
 
 impl Access {
-    /// All but the environment, as flags.
+    /// What selects the cloud and its groups, as flags.
     pub fn flags(&self) -> Vec<String> {
         let nodes = self.nodes.iter().map(|nodes| format!("--nodes={nodes}"));
         let config = self.cloud_config.iter().map(|path| format!("--cloud-config={}", path.display()));

@@ -5,6 +5,7 @@ mod describe;
 mod names;
 mod pauses;
 mod rivals;
+mod rolls;
 mod selection;
 mod served;
 mod status;
@@ -15,7 +16,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use ebbtide_core::model::{GroupDetails, GroupId, GroupOptions, GroupReading, GroupSpec, MachineId, RemovalId, Text};
+use ebbtide_core::model::{
+    ExpectedNode, GroupDetails, GroupId, GroupOptions, GroupReading, GroupSpec, MachineId, RemovalId, Text,
+};
 use ebbtide_core::protocol::{CloudError, RemovalTarget};
 use tokio::time::Instant;
 
@@ -27,7 +30,7 @@ use self::rivals::{OUR_MARK, Ties, displaced_deletion};
 use self::selection::Scope;
 use self::served::Served;
 use self::survey::Seen;
-use crate::machines::{Claim, Client, Dialect, Family, Machines, Member, Object, Place};
+use crate::machines::{Claim, Client, Dialect, Family, Machines, Member, Object, Ownership, Place, served_cluster};
 use crate::shared::Warnings;
 use crate::{Answer, Provider, Setup, SetupError};
 
@@ -41,16 +44,19 @@ pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     let config = Config::read(setup)?;
     let (connection, flag) = management_cluster(setup);
     let (served, seen, clusters, shelves, warnings) = Default::default();
-    let dialect =
-        ClusterApi { keys: Keys::under(&config.api_group), config, served, seen, clusters, shelves, warnings };
-    Ok(Machines::provider(Client::connect(&connection, flag, setup)?, dialect, setup))
+    let management = Client::connect(&connection, flag, setup)?;
+    let ownership = Ownership::new(Client::connect(&served_cluster(setup), "--kubeconfig", setup)?);
+    let keys = Keys::under(&config.api_group);
+    let dialect = ClusterApi { keys, config, ownership, served, seen, clusters, shelves, warnings };
+    Ok(Machines::provider(management, dialect, setup))
 }
 
 struct ClusterApi {
     config: Config,
     keys: Keys,
+    ownership: Ownership,
     served: Mutex<Option<(Arc<Served>, Instant)>>,
-    seen: Mutex<BTreeMap<Scope, Vec<Seen>>>,
+    seen: Mutex<BTreeMap<Scope, Seen>>,
     clusters: Mutex<Clusters>,
     shelves: Shelves,
     warnings: Warnings,
@@ -93,7 +99,7 @@ impl Dialect for ClusterApi {
         Member {
             id: machine.text("/spec/providerID").and_then(machine_id),
             state: status::state(machine),
-            node: status::node_name(machine).map(String::from),
+            node: self.expected_node(machine),
             kept: is_control_plane.then(|| "it is part of the control plane".into()).or(paused).map(Text::from),
             has_failed: status::is_unhealthy(machine),
         }
@@ -109,6 +115,11 @@ impl Dialect for ClusterApi {
         let newest = family.sets.iter().max_by_key(|set| revision(set))?;
         let is_rolling = family.active_sets().any(|set| revision(set) < revision(newest));
         is_rolling.then(|| format!("a rollout to MachineSet {}", newest.name()).into())
+    }
+
+    fn deletes_wait(&self, family: &Family) -> Option<String> {
+        let mut living = family.machines.iter().filter(|machine| !machine.is_deleting());
+        living.find_map(|machine| displaced_deletion(family, machine))
     }
 
     fn growth_obstacle(&self, group: &Object) -> Option<String> {
@@ -131,7 +142,7 @@ impl Dialect for ClusterApi {
     ) -> Answer<Option<String>> {
         let paused = self.cluster_pause(client, &family.group).await?;
         let rival = || Ties::among(family).against(victim).or_else(|| displaced_deletion(family, victim));
-        Ok(self.doubt(victim, target).or(paused).or_else(rival))
+        Ok(node_elsewhere(victim, target).or(paused).or_else(rival))
     }
 
     fn mark(&self, removal: &RemovalId) -> (String, String) {
@@ -149,22 +160,22 @@ impl Dialect for ClusterApi {
 
 impl ClusterApi {
     /// One management cluster serves many, whose provider ids and Node names may be the same as ours.
-    fn doubt(&self, machine: &Object, target: &RemovalTarget) -> Option<String> {
-        let (keys, name) = (&self.keys, machine.name());
-        let Some(node) = &target.node else {
-            let node = status::node_name(machine).filter(|_| !status::has_lost_its_node(machine))?;
-            return Some(format!("Machine {name} has the Node {node}, which may be in another cluster"));
-        };
-        let facts = [
-            (&keys.machine, name),
+    fn expected_node(&self, machine: &Object) -> ExpectedNode {
+        let keys = &self.keys;
+        let marks = [
+            (&keys.machine, machine.name()),
             (&keys.cluster_namespace, machine.namespace()),
             (&keys.cluster_name, keys.cluster_of(machine)),
         ];
-        facts.into_iter().find_map(|(key, ours)| {
-            let its = node.annotations.get(key).filter(|its| *its != ours)?;
-            Some(format!("its Node has {key}={its}, which does not fit Machine {name}"))
-        })
+        let marks = marks.map(|(key, value)| (key.into(), value.into())).into();
+        ExpectedNode { name: status::node_name(machine).map(Text::from), marks }
     }
+}
+
+/// Why a Machine that seems never to have joined may be at work all the same.
+fn node_elsewhere(machine: &Object, target: &RemovalTarget) -> Option<String> {
+    let node = status::node_name(machine).filter(|_| target.node.is_none() && !status::has_lost_its_node(machine))?;
+    Some(format!("Machine {} has the Node {node}, which may be in another cluster", machine.name()))
 }
 
 /// Cluster API itself matches a Machine with its Node by the whole provider id.

@@ -1,6 +1,6 @@
 //! One scan: a listing of each kind in each scope, whatever the number of groups.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use super::names::GroupKind;
 use super::rivals::Ties;
 use super::selection::Scope;
 use super::served::Served;
-use crate::machines::{Client, Family, Object};
+use crate::machines::{Client, Family, Object, Roll};
 use crate::{Answer, lock};
 
 /// An upgrade may bring a version or a kind, and no failed call would show it.
@@ -23,10 +23,11 @@ const POOLS_STAY: &str = "a MachinePool's infrastructure provider chooses which 
 
 type Finding = (GroupSpec, Answer<GroupReading>);
 
-/// A selected group as of the last scan that could read its scope.
+/// A scope as of the last scan that could read it.
 pub struct Seen {
-    spec: GroupSpec,
-    object: Object,
+    /// Those that are selected.
+    groups: BTreeMap<GroupId, (GroupSpec, Object)>,
+    rolls: BTreeMap<String, Roll>,
 }
 
 impl ClusterApi {
@@ -40,7 +41,7 @@ impl ClusterApi {
     }
 
     pub(super) fn last_seen(&self, id: &GroupId) -> Option<Object> {
-        lock(&self.seen).values().flatten().find(|seen| seen.spec.id == *id).map(|seen| seen.object.clone())
+        lock(&self.seen).values().find_map(|seen| seen.groups.get(id)).map(|(_, group)| group.clone())
     }
 
     /// The groups of a scope that fails stay selected, and cannot be read.
@@ -60,12 +61,42 @@ impl ClusterApi {
                 let topic = format!("cannot read namespace {}", scope.namespace.as_deref().unwrap_or_default());
                 self.warnings.once(&topic, &format!("{topic}: {error}"));
                 let seen = lock(&self.seen);
-                seen.get(scope).into_iter().flatten().map(|seen| (seen.spec.clone(), Err(error.clone()))).collect()
+                let groups = seen.get(scope).into_iter().flat_map(|seen| seen.groups.values());
+                groups.map(|(spec, _)| (spec.clone(), Err(error.clone()))).collect()
             })
         });
-        let findings = findings.collect();
-        self.warn_of_several_clusters();
-        Ok(findings)
+        self.keep_ours(findings.collect(), &scopes).await
+    }
+
+    /// Leaves out the groups of other clusters. While none is known to be ours, all are reported as unreadable.
+    async fn keep_ours(&self, findings: Vec<Finding>, scopes: &BTreeSet<Scope>) -> Answer<Vec<Finding>> {
+        let (mut rolls, mut cluster_of) = (BTreeMap::new(), BTreeMap::new());
+        for scope in scopes {
+            match lock(&self.seen).get(scope) {
+                Some(seen) => {
+                    rolls.extend(seen.rolls.clone());
+                    cluster_of.extend(seen.groups.iter().map(|(id, (_, group))| (id.clone(), self.cluster_id(group))));
+                }
+                // A namespace that has never been read may hold the cluster that is meant.
+                None => drop(rolls.insert(String::new(), Roll { is_selected: true, ..Roll::default() })),
+            }
+        }
+        cluster_of.values().for_each(|cluster| rolls.entry(cluster.clone()).or_default().is_selected = true);
+        let ours = self.ownership.ours(&rolls, |node| self.origin(node)).await?;
+        let selects_ours = cluster_of.values().any(|cluster| ours.contains(cluster));
+        let judge = |(spec, reading): Finding| {
+            let Some(cluster) = cluster_of.get(&spec.id).filter(|it| !ours.contains(*it)) else {
+                return Some((spec, reading));
+            };
+            let why = format!("Cluster {cluster} has no Node here, so its groups are left alone");
+            if selects_ours {
+                self.warnings.once(&why, &why);
+                return None;
+            }
+            let advice = "check --kubeconfig, and give namespace and clusterName in --node-group-auto-discovery";
+            Some((spec, Err(CloudError::Refused(format!("{why}: {advice}")))))
+        };
+        Ok(findings.into_iter().filter_map(judge).collect())
     }
 
     async fn scan_scope(&self, client: &Client, served: &Served, scope: &Scope) -> Answer<Vec<Finding>> {
@@ -86,19 +117,20 @@ impl ClusterApi {
         let labels = clusters.map(|names| format!("{} in ({names})", self.keys.cluster_name)).unwrap_or_default();
         let machines = client.select(&served.kind("machines"), namespace, &labels).await?;
 
+        let rolls = self.rolls(&machines, &pools);
         let lone_sets = sets.iter().filter(|set| self.stands_alone(set, &deployments)).cloned().collect();
         let groups = [(GroupKind::Deployment, deployments), (GroupKind::Set, lone_sets), (GroupKind::Pool, pools)];
         let groups = groups.into_iter().flat_map(|(kind, groups)| groups.into_iter().map(move |group| (kind, group)));
         let (specs, groups): (Vec<_>, Vec<_>) =
             groups.filter_map(|(kind, group)| Some(((kind, self.select(kind, &group)?), group))).unzip();
 
-        let (mut findings, mut seen) = (Vec::new(), Vec::new());
+        let (mut findings, mut seen) = (Vec::new(), BTreeMap::new());
         for ((kind, (spec, bounds)), family) in specs.into_iter().zip(Family::gather(groups, sets, machines)) {
             let read = |()| if kind == GroupKind::Pool { self.read_pool(&family.group) } else { self.read(&family) };
             findings.push((spec.clone(), bounds.and_then(read)));
-            seen.push(Seen { spec, object: family.group });
+            seen.insert(spec.id.clone(), (spec, family.group));
         }
-        lock(&self.seen).insert(scope.clone(), seen);
+        lock(&self.seen).insert(scope.clone(), Seen { groups: seen, rolls });
         Ok(findings)
     }
 
@@ -158,16 +190,5 @@ impl ClusterApi {
             kept: ids.into_iter().map(|id| (id, Text::const_new(POOLS_STAY))).collect(),
             ..GroupReading::default()
         })
-    }
-
-    fn warn_of_several_clusters(&self) {
-        let seen = lock(&self.seen);
-        let cluster = |seen: &Seen| format!("{}/{}", seen.object.namespace(), self.keys.cluster_of(&seen.object));
-        let clusters: BTreeSet<_> = seen.values().flatten().map(cluster).collect();
-        if clusters.len() > 1 {
-            let names = clusters.into_iter().collect::<Vec<_>>().join(", ");
-            let advice = "give namespace and clusterName in --node-group-auto-discovery";
-            self.warnings.once("clusters", &format!("groups of several clusters are selected ({names}): {advice}"));
-        }
     }
 }

@@ -17,13 +17,14 @@ pub fn member_meant<'a>(family: &'a Family, target: &RemovalTarget) -> Option<&'
 pub fn check_victim(dialect: &impl Dialect, family: &Family, victim: &Object, target: &RemovalTarget) -> Answer<()> {
     let refuse = |why: &str| Err(CloudError::Refused(format!("Machine {} {why}", victim.name())));
     let (member, id) = (dialect.member(family, victim), family.id_of(dialect, victim));
-    let node = target.node.as_ref().map(|node| node.reference.name.as_str());
     if id != target.machine {
         refuse(&format!("is now {id}"))
     } else if family.machines.iter().filter(|machine| family.id_of(dialect, machine) == id).count() > 1 {
         refuse("shares its provider id with another")
-    } else if node.is_some() && node != member.node.as_deref() {
-        refuse(&format!("names another Node: {}", member.node.as_deref().unwrap_or("none")))
+    } else if target.node.is_some() && member.node.name.is_none() {
+        refuse("names no Node")
+    } else if let Some(why) = target.mismatch(&member.node) {
+        refuse(&format!("is in doubt: {why}"))
     } else if target.launch_failed && !matches!(member.state, MachineState::Failed(_)) {
         refuse("has been launched after all")
     } else {

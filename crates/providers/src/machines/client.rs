@@ -36,6 +36,11 @@ impl Client {
         self.select(kind, namespace, "").await
     }
 
+    /// Every object of a kind, each made into a `T` as its page arrives.
+    pub(super) async fn list_as<T>(&self, kind: &Kind, shrink: impl Fn(&Object) -> T) -> Answer<Vec<T>> {
+        self.0.list(&kind.path(None), "", |json| shrink(&Object::new(kind, json))).await.map_err(meaning)
+    }
+
     /// Those that pass a label selector.
     pub async fn select(&self, kind: &Kind, namespace: Option<&str>, labels: &str) -> Answer<Vec<Object>> {
         self.0.list(&kind.path(namespace), labels, |json| Object::new(kind, json)).await.map_err(meaning)

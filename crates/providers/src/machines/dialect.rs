@@ -2,7 +2,8 @@
 
 use async_trait::async_trait;
 use ebbtide_core::model::{
-    GroupDetails, GroupId, GroupOptions, GroupReading, GroupSpec, MachineId, MachineState, RemovalId, Text,
+    ExpectedNode, GroupDetails, GroupId, GroupOptions, GroupReading, GroupSpec, MachineId, MachineState, RemovalId,
+    Text,
 };
 use ebbtide_core::protocol::RemovalTarget;
 
@@ -27,8 +28,7 @@ pub struct Member {
     pub id: Option<MachineId>,
     /// A Machine with a deletion timestamp is being deleted, whatever this says.
     pub state: MachineState,
-    /// The name of its Node.
-    pub node: Option<String>,
+    pub node: ExpectedNode,
     /// Why it must not be removed.
     pub kept: Option<Text>,
     /// The platform has a reason of its own to destroy it, so its going is no sign of a cut that went astray.
@@ -64,6 +64,11 @@ pub trait Dialect: Send + Sync + 'static {
 
     /// A rollout that shows in another way than by several active sets.
     fn rollout(&self, family: &Family) -> Option<Text>;
+
+    /// Why the platform would keep a cut waiting for a while, beyond what holds on every platform.
+    fn deletes_wait(&self, _family: &Family) -> Option<String> {
+        None
+    }
 
     /// Why a higher size would bring no machine.
     fn growth_obstacle(&self, _group: &Object) -> Option<String> {

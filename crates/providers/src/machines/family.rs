@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use ebbtide_core::model::{GroupReading, MachineId, MachineState, Serial, Text};
 use ebbtide_core::protocol::CloudError;
 
-use super::record::Mark;
+use super::checks::check_settled;
+use super::record::{Mark, entries};
 use super::{Claim, Client, Dialect, Object, Place};
 use crate::Answer;
 
@@ -96,13 +97,16 @@ impl Family {
     pub fn reading(&self, dialect: &impl Dialect) -> Answer<GroupReading> {
         let mut reading =
             GroupReading { target: self.group.replicas()?, rollout: self.rollout(dialect), ..GroupReading::default() };
+        let unsettled = check_settled(dialect, self).err().map(|why| why.to_string());
+        reading.deletes_wait = unsettled.or_else(|| dialect.deletes_wait(self)).map(Text::from);
+        let garbled = entries(&self.group).err().map(|why| Text::from(why.to_string()));
         // Of two, one is always another than the Machine at hand.
         let holders: Vec<_> = self.holders(dialect).take(2).collect();
         for machine in &self.machines {
             let held = holders.iter().find(|(uid, _)| *uid != machine.uid()).map(|(_, why)| why.clone());
             let member = dialect.member(self, machine);
             let unnamed = || placeholder(machine.namespace(), machine.name());
-            let (mut id, mut kept) = (member.id.unwrap_or_else(unnamed), member.kept.or(held));
+            let (mut id, mut kept) = (member.id.unwrap_or_else(unnamed), member.kept.or(held).or(garbled.clone()));
             // Either may be the Node's, so neither is removed. Both still fill their places.
             if reading.members.contains_key(&id) {
                 let why = Text::from(format!("several Machines have the provider id {id}"));
@@ -112,6 +116,7 @@ impl Family {
             reading.kept.extend(kept.map(|why| (id.clone(), why)));
             let mark = Mark::on(machine).filter(|_| !self.is_leaving(dialect, machine));
             reading.marked.extend(mark.map(|mark| (id.clone(), mark.removal)));
+            reading.nodes.insert(id.clone(), member.node);
             reading.serials.insert(id.clone(), serial_of(machine));
             reading.members.insert(id, if machine.is_deleting() { MachineState::Deleting } else { member.state });
         }

@@ -8,6 +8,7 @@ mod dialect;
 mod evidence;
 mod family;
 mod object;
+mod ownership;
 mod record;
 mod removal;
 
@@ -25,6 +26,7 @@ pub use self::dialect::{Claim, Dialect, Member, Place};
 pub use self::family::Family;
 use self::family::missing;
 pub use self::object::{Kind, Object};
+pub use self::ownership::{Origin, Ownership, Roll};
 use self::removal::Removal;
 use crate::{Answer, Provider, Setup, lock};
 

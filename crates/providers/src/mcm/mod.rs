@@ -16,27 +16,26 @@ use ebbtide_core::protocol::{CloudError, RemovalTarget};
 use tokio::sync::OnceCell;
 
 use self::template::{NODE_LABELS, POOL_LABEL};
-use crate::machines::{Claim, Client, Dialect, Family, Kind, Machines, Member, Object, Place};
+use crate::machines::{Claim, Client, Dialect, Family, Kind, Machines, Member, Object, Origin, Ownership, Place, Roll};
 use crate::shared::Warnings;
 use crate::shared::{PRICE_KEY, declared_price};
 use crate::{Answer, Provider, Setup, SetupError, lock};
 
 const API_VERSION: &str = "machine.sapcloud.io/v1alpha1";
 const MANAGER: &str = "machine-controller-manager";
-const MACHINE_NAME_LABEL: &str = "node.gardener.cloud/machine-name";
 
 pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     let namespace = config::namespace(setup)?;
     let groups = config::groups(setup, &namespace)?;
-    let (control, target) = (config::control_cluster(setup)?, config::target_cluster(setup)?);
+    let (control, ownership) = (config::control_cluster(setup)?, Ownership::new(config::target_cluster(setup)?));
     let (scan, warnings) = Default::default();
-    Ok(Machines::provider(control, Gardener { namespace, groups, target, scan, warnings }, setup))
+    Ok(Machines::provider(control, Gardener { namespace, groups, ownership, scan, warnings }, setup))
 }
 
 struct Gardener {
     namespace: String,
     groups: Vec<GroupSpec>,
-    target: Client,
+    ownership: Ownership,
     scan: Mutex<Arc<Scan>>,
     warnings: Warnings,
 }
@@ -81,6 +80,19 @@ impl Gardener {
         Ok(None)
     }
 
+    /// Fails if the Machines' Nodes are in another cluster than the one that we watch.
+    async fn check_target(&self, machines: &[Object]) -> Answer<()> {
+        let id = |object: &Object| object.text("/spec/providerID").and_then(states::machine_id);
+        let joined = machines.iter().filter(|machine| states::has_node(machine)).count();
+        let roll = Roll { is_selected: true, machines: machines.iter().filter_map(id).collect(), joined };
+        let rolls = [(self.namespace.clone(), roll)].into();
+        if self.ownership.ours(&rolls, |node| Origin { machine: id(node), cluster: None }).await?.is_empty() {
+            let advice = "--kubeconfig or TARGET_KUBECONFIG must lead to their shoot";
+            return Err(CloudError::Refused(format!("the Machines of {} have no Node here: {advice}", self.namespace)));
+        }
+        Ok(())
+    }
+
     async fn template(&self, client: &Client, scan: &Scan, deployment: &Object) -> Answer<Option<Template>> {
         let classes = scan.classes.get_or_init(|| self.list(client, "machineclasses")).await;
         let name = deployment.text("/spec/template/spec/class/name").unwrap_or_default();
@@ -114,7 +126,7 @@ impl Gardener {
             return Vec::new();
         }
         let labels = format!("{POOL_LABEL} in ({})", wanted.join(","));
-        self.target.select(&Kind::new("v1", "nodes"), None, &labels).await.unwrap_or_else(|error| {
+        self.ownership.served().select(&Kind::new("v1", "nodes"), None, &labels).await.unwrap_or_else(|error| {
             self.warnings.once("nodes", &format!("empty groups are sized by their MachineClasses alone: {error}"));
             Vec::new()
         })
@@ -138,6 +150,7 @@ impl Dialect for Gardener {
             return Err(CloudError::Busy(outage));
         }
         let (sets, machines) = (self.list(client, "machinesets").await?, self.list(client, "machines").await?);
+        self.check_target(&machines).await?;
         let families = Family::gather(deployments, sets, machines).into_iter();
         let families: BTreeMap<GroupId, Family> = families.map(|it| (it.group.name().into(), it)).collect();
         let read = |id: &GroupId| families.get(id).ok_or_else(|| self.not_found(id))?.reading(self);
@@ -185,21 +198,14 @@ impl Dialect for Gardener {
     async fn obstacle(
         &self,
         client: &Client,
-        family: &Family,
+        _family: &Family,
         victim: &Object,
         target: &RemovalTarget,
     ) -> Answer<Option<String>> {
-        let node = target.node.as_ref();
-        let named = node.and_then(|node| node.labels.get(MACHINE_NAME_LABEL)).filter(|name| *name != victim.name());
-        Ok(if let Some(name) = named {
-            Some(format!("its Node belongs to Machine {name}, and its provider id to {}", victim.name()))
-        } else if node.and_then(|node| node.annotations.get(states::PRESERVE)).is_some_and(|value| value == "now") {
-            Some("its Node asks to be preserved".into())
-        } else if order::is_triggered(family, victim) {
-            Some("someone else has asked for its deletion".into())
-        } else {
-            self.outage(client).await?
-        })
+        if target.node.is_none() && states::has_node(victim) {
+            return Ok(Some(format!("Machine {} has a Node, which may be in another cluster", victim.name())));
+        }
+        self.outage(client).await
     }
 
     fn mark(&self, _removal: &RemovalId) -> (String, String) {

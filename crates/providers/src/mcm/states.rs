@@ -1,10 +1,11 @@
 //! What the status of a Machine or a MachineDeployment means.
 
-use ebbtide_core::model::{LaunchError, MachineId, MachineState, Text};
+use ebbtide_core::model::{ExpectedNode, LaunchError, MachineId, MachineState, Text, marks};
 
+use super::order::is_triggered;
 use crate::machines::{Family, Member, Object};
 
-pub const PRESERVE: &str = "node.machine.sapcloud.io/preserve";
+const MACHINE_NAME_LABEL: &str = "node.gardener.cloud/machine-name";
 
 /// A Machine and its Node spell the provider id differently on most clouds, but for its last part.
 pub fn machine_id(provider_id: &str) -> Option<MachineId> {
@@ -15,10 +16,15 @@ pub fn phase(machine: &Object) -> &str {
     machine.text("/status/currentStatus/phase").unwrap_or_default()
 }
 
+/// The controller gives this phase only to a Machine whose Node it sees.
+pub fn has_node(machine: &Object) -> bool {
+    phase(machine) == "Running" && !machine.is_deleting()
+}
+
 pub fn is_preserved(machine: &Object) -> bool {
     let expiry = machine.text("/status/currentStatus/preserveExpiryTime").and_then(|time| time.parse().ok());
     expiry.is_some_and(|expiry: jiff::Timestamp| expiry > jiff::Timestamp::now())
-        || machine.annotation(PRESERVE) == Some("now")
+        || machine.annotation(marks::PRESERVE) == Some("now")
 }
 
 pub fn member(family: &Family, machine: &Object) -> Member {
@@ -33,6 +39,8 @@ pub fn member(family: &Family, machine: &Object) -> Member {
         Some("it is preserved".into())
     } else if phase == "Failed" {
         Some("it has failed, and machine-controller-manager replaces it".into())
+    } else if is_triggered(family, machine) {
+        Some("someone else has asked for its deletion".into())
     } else if family.group.at("/spec/paused") == true {
         Some("its MachineDeployment is paused".into())
     } else {
@@ -41,7 +49,10 @@ pub fn member(family: &Family, machine: &Object) -> Member {
     Member {
         id: machine.text("/spec/providerID").and_then(machine_id),
         state,
-        node: machine.label("node").filter(|name| !name.is_empty()).map(String::from),
+        node: ExpectedNode {
+            name: machine.label("node").filter(|name| !name.is_empty()).map(Text::from),
+            marks: vec![(Text::const_new(MACHINE_NAME_LABEL), machine.name().into())],
+        },
         kept,
         has_failed: phase == "Failed",
     }

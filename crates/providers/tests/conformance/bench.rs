@@ -28,7 +28,7 @@ const PATIENCE: Duration = Duration::from_secs(900);
 pub fn setup(cloud: &impl StandIn) -> Setup {
     let access = cloud.access();
     let (nodes, env) = (access.nodes.iter().map(Text::from).collect(), access.env.into_iter().collect());
-    Setup { cloud_config: access.cloud_config, nodes, env, ..Setup::default() }
+    Setup { cloud_config: access.cloud_config, kubeconfig: access.kubeconfig, nodes, env, ..Setup::default() }
 }
 
 /// A stand-in's provider, made as the daemon makes it.
@@ -161,6 +161,15 @@ impl<S: StandIn> Bench<S> {
 
     pub fn was_told(&self, wanted: impl Fn(&Notice) -> bool) -> bool {
         self.notices.iter().any(wanted)
+    }
+
+    /// Requires that for two minutes no removal so much as begins, and that people are told why.
+    pub async fn expect_no_drain(&mut self, because: &str) {
+        self.run_for(120).await;
+        let is_reason =
+            |it: &Notice| matches!(it, Notice::RemovalsWait { why, .. } if why.to_string().contains(because));
+        let has_begun = self.was_told(|it| matches!(it, Notice::RemovalBegan { .. }));
+        assert!(self.was_told(is_reason) && !has_begun, "{because}: {:#?}", self.notices);
     }
 
     /// Kills the process, with all that its provider remembers. The next step starts another.

@@ -158,6 +158,7 @@ impl StandIn for Gce {
     fn access(&self) -> Access {
         let flag = |group: &Group| format!("{}:{}:{}", group.min, group.max, Self::group_url(group));
         Access {
+            kubeconfig: None,
             provider: "gce",
             nodes: lock(&self.server.0).groups.iter().map(flag).collect(),
             cloud_config: Some(self.config.clone()),

@@ -122,14 +122,14 @@ impl Platform for Gardener {
                 .iter()
                 .map(|group| format!("{}:{}:{NAMESPACE}.{}", group.min, group.max, group.name))
                 .collect(),
-            cloud_config: None,
             env: env.map(|(name, value)| (name.into(), value.into())).into(),
+            ..Access::default()
         }
     }
 
     fn class_of_read(&self, plural: &str) -> Class {
         match plural {
-            "machineclasses" | "nodes" => Class::Describe,
+            "machineclasses" => Class::Describe,
             "deployments" => Class::Probe,
             _ => Class::Read,
         }
@@ -167,8 +167,8 @@ impl Platform for Gardener {
                 let spec = json!({"providerID": format!("lab:///region/{}", name(machine))});
                 let priority = annotation(machine, PRIORITY).unwrap_or("3");
                 let metadata = json!({"labels": {"node": name(machine)}, "annotations": {PRIORITY: priority}});
-                let operation = json!({"type": "Create", "state": "Successful"});
-                [json!({"metadata": metadata, "spec": spec}), status("Running", operation)]
+                let operation = json!({"type": "Create", "state": "Processing"});
+                [json!({"metadata": metadata, "spec": spec}), status("Pending", operation)]
             }
             Life::Failed => {
                 let (code, description) = ("ResourceExhausted", "the zone has no capacity");
@@ -178,5 +178,9 @@ impl Platform for Gardener {
             }
             _ => [Value::Null, status("Terminating", json!({"type": "Delete", "state": "Processing"}))],
         }
+    }
+
+    fn status_with_node(&self, _node: &str) -> Value {
+        json!({"status": {"currentStatus": {"phase": "Running"}, "lastOperation": {"state": "Successful"}}})
     }
 }

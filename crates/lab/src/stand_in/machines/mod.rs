@@ -72,10 +72,8 @@ pub trait Platform: Default + Send + Sync + 'static {
     /// `spec.providerID` counts as running.
     fn patches(&self, machine: &Value, life: Life) -> [Value; 2];
 
-    /// A merge patch for the status of a Machine whose Node has registered, if that shows.
-    fn status_with_node(&self, _node: &str) -> Option<Value> {
-        None
-    }
+    /// A merge patch for the status of a Machine whose Node has registered.
+    fn status_with_node(&self, node: &str) -> Value;
 }
 
 /// Who turns sizes into Machines.
@@ -292,10 +290,15 @@ impl<P: Platform> StandIn for Machines<P> {
     }
 
     async fn notice_node(&self, machine: &Machine) -> Result<()> {
-        let is_ours_to_write = self.world.state.lock().await.controllers.is_some();
-        let Some(status) = self.platform().status_with_node(&machine.name).filter(|_| is_ours_to_write) else {
+        if self.world.state.lock().await.controllers.is_none() {
             return Ok(());
-        };
+        }
+        if let Server::Memory { .. } = self.server {
+            self.api().delete(&format!("/api/v1/nodes/{}", machine.name)).await?;
+            let node = json!({"metadata": {"name": machine.name}, "spec": {"providerID": machine.provider_id}});
+            self.api().post("/api/v1/nodes", node).await?;
+        }
+        let status = self.platform().status_with_node(&machine.name);
         self.api().patch(&(self.path("machines", &machine.name) + "/status"), status).await?;
         self.reconcile().await
     }

@@ -8,7 +8,6 @@ mod identity;
 mod oke;
 mod routes;
 mod state;
-mod token_port;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -22,8 +21,7 @@ use self::identity::Identity;
 use self::routes::Server;
 pub use self::state::{CLUSTER, COMPARTMENT, Deletes};
 use self::state::{Kind, State};
-use self::token_port::TokenPort;
-use super::{Access, Gate, Outside, StandIn, Truth};
+use super::{Access, Gate, Outside, StandIn, TlsPort, Truth};
 use crate::cloud::Group;
 use crate::{Workdir, lock};
 
@@ -36,7 +34,7 @@ pub type InstancePools = Oci<false>;
 pub struct Oci<const IS_OKE: bool> {
     server: Arc<Server>,
     gate: Gate,
-    token_port: TokenPort,
+    token_port: TlsPort,
     workdir: Arc<Workdir>,
 }
 
@@ -125,7 +123,7 @@ impl<const IS_OKE: bool> StandIn for Oci<IS_OKE> {
         let state = State::new(if IS_OKE { Kind::NodePool } else { Kind::InstancePool }, groups);
         let server = Arc::new(Server { state: Mutex::new(state), identity: Mutex::new(identity) });
         let gate = Gate::open(server.clone()).await?;
-        let token_port = TokenPort::open(gate.address()).await?;
+        let token_port = TlsPort::open(gate.address()).await?;
         workdir.write("ca.crt", &token_port.authority)?;
         Ok(Self { server, gate, token_port, workdir })
     }

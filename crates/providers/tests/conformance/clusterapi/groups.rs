@@ -36,6 +36,36 @@ async fn two_clusters() -> Capi {
     cloud
 }
 
+/// Adds a Machine of no group to a Cluster, as of its control plane, whose Node is in the workload cluster.
+async fn give_a_node(cloud: &Capi, namespace: &str, cluster: &str) {
+    let (metadata, id) = (json!({"name": cluster}), format!("lab:///zone/{cluster}"));
+    let machine = json!({"metadata": metadata, "spec": {"clusterName": cluster, "providerID": id}});
+    let machines = format!("/apis/{}/namespaces/{namespace}/machines", cloud.platform().api_version());
+    cloud.api().post(&machines, machine).await.unwrap();
+    cloud.api().post("/api/v1/nodes", json!({"metadata": metadata, "spec": {"providerID": id}})).await.unwrap();
+}
+
+#[tokio::test]
+async fn of_several_clusters_only_the_one_with_our_nodes_is_scaled() {
+    let cloud = two_clusters().await;
+    let error = scan(&connect(&cloud), A).await.unwrap_err().to_string();
+    assert!(error.contains("clusterName"), "{error}");
+
+    give_a_node(&cloud, "machines", "shop").await;
+    let provider = connect(&cloud);
+    assert_eq!(ids(&provider).await, [A]);
+    scan(&provider, A).await.unwrap();
+    assert_eq!(cloud.gate().count(&Calls::named("list nodes")), 2, "each provider lists the Nodes once");
+}
+
+#[tokio::test]
+async fn an_empty_cluster_is_not_ours_if_our_nodes_name_another() {
+    let cloud = one_group().await;
+    let names = json!({"cluster.x-k8s.io/cluster-namespace": "elsewhere", "cluster.x-k8s.io/cluster-name": "depot"});
+    cloud.api().post("/api/v1/nodes", json!({"metadata": {"name": "n", "annotations": names}})).await.unwrap();
+    assert!(scan(&connect(&cloud), A).await.unwrap_err().to_string().contains("no Node here"));
+}
+
 #[tokio::test]
 async fn all_terms_of_any_one_rule_select_a_group() {
     let (cloud, far) = (two_clusters().await, "MachinePool/elsewhere/far");
@@ -58,7 +88,12 @@ async fn all_terms_of_any_one_rule_select_a_group() {
 async fn only_the_named_namespace_and_the_named_clusters_machines_are_listed() {
     let cloud = one_group().await;
     ids(&connect_with(&discovering(&cloud, &["clusterapi:namespace=machines,clusterName=shop"]))).await;
-    let lists: Vec<_> = cloud.gate().journal().into_iter().filter(|call| call.name.starts_with("list")).collect();
+    let lists: Vec<_> = cloud
+        .gate()
+        .journal()
+        .into_iter()
+        .filter(|call| call.name.starts_with("list") && call.name != "list nodes")
+        .collect();
     assert!(lists.len() == 5 && lists.iter().all(|call| call.request.uri().path().contains("/namespaces/machines/")));
     let query = lists.iter().find(|call| call.name == "list machines").unwrap().request.uri().query().unwrap();
     let selector = form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == "labelSelector").unwrap().1;
@@ -68,6 +103,8 @@ async fn only_the_named_namespace_and_the_named_clusters_machines_are_listed() {
 #[tokio::test]
 async fn a_namespace_that_fails_keeps_its_groups_and_holds_up_no_other() {
     let cloud = two_clusters().await;
+    give_a_node(&cloud, "machines", "shop").await;
+    give_a_node(&cloud, "elsewhere", "depot").await;
     let provider =
         connect_with(&discovering(&cloud, &["clusterapi:namespace=machines", "clusterapi:namespace=elsewhere"]));
     let both = ids(&provider).await;

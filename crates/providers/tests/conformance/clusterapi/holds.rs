@@ -135,7 +135,7 @@ async fn a_node_that_names_another_machine_or_cluster_is_kept() {
     for key in ["machine", "cluster-namespace", "cluster-name"] {
         let mut bench = Bench::on(ClusterApi::default()).await;
         bench.cluster.edit_node("a-2", |node| node.annotations.insert(&format!("cluster.x-k8s.io/{key}"), "other"));
-        bench.run_until("the removal is given up", |bench| bench.has_said("does not fit Machine a-2")).await;
+        bench.expect_no_drain(&format!("{key}=other")).await;
         assert_eq!((bench.life("a-2"), bench.calls(Class::Mark)), (Life::Running, 0));
     }
 }

@@ -118,8 +118,8 @@ async fn no_mark_is_set_where_it_would_delete_a_machine_with_no_cut() {
     bench.run_until("the higher name is going", |bench| bench.life(&first) == Life::Dying).await;
 
     bench.cluster.edit_node("a-2", |node| node.annotations.insert(SCALE_DOWN_DISABLED, "false"));
-    bench.run_past(is_step(Step::Prepare)).await;
-    bench.run_for(30).await;
+    bench.notices.clear();
+    bench.expect_no_drain("would act on a mark at once").await;
     assert_eq!((bench.life("a-2"), bench.size("a")), (Life::Running, 2));
 
     bench.is_paused = false;

@@ -129,6 +129,7 @@ pub async fn no_cut_is_made_once_the_intent_or_the_mark_is_gone<P: Platform>() {
 
 pub async fn entries_that_cannot_be_read_are_never_written_over<P: Platform>() {
     let (mut bench, idle) = Bench::<Machines<P>>::with_idle_node().await;
+    bench.run_to(is_step(Step::Prepare)).await;
     bench.cloud.annotate("machinedeployments", "a", REMOVALS, Some("{\"version\":2}")).await.unwrap();
     let writes = bench.cloud.gate().inject(Calls::of(Class::Mark), Fault::Rebuff(Rebuff::Deny));
     let is_explained = |it: &Notice| matches!(it, Notice::Restored { why, .. } if why.to_string().contains(REMOVALS));

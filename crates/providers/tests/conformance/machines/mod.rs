@@ -1,6 +1,7 @@
 //! What must hold on every platform whose controller picks the victim. Each joins with one `machine_cases!` line.
 
 mod marks;
+mod prospects;
 mod races;
 mod scale;
 
@@ -42,6 +43,9 @@ macro_rules! machine_cases {
             marks::a_mark_stays_while_its_cut_waits_for_a_victim,
             marks::no_cut_is_made_once_the_intent_or_the_mark_is_gone,
             marks::entries_that_cannot_be_read_are_never_written_over,
+            prospects::no_drain_begins_while_the_controller_is_behind,
+            prospects::no_drain_begins_while_the_entries_cannot_be_read,
+            prospects::a_cluster_whose_nodes_are_elsewhere_gets_no_write,
             races::a_removal_waits_out_a_rollout,
             races::a_rollout_that_begins_after_the_mark_stops_the_cut,
             races::a_machine_that_someone_else_deletes_causes_no_cut,

@@ -95,8 +95,7 @@ async fn a_node_that_disagrees_with_its_machine_is_not_removed() {
         } else {
             bench.edit("machines", &idle, json!({"metadata": {"labels": {"node": "a-20"}}})).await;
         }
-        let names_it = |it: &Notice| matches!(it, Notice::Restored { why, .. } if why.to_string().contains("a-20"));
-        bench.run_until("the node is restored", |bench| bench.was_told(names_it)).await;
+        bench.expect_no_drain("a-20").await;
         assert_eq!((bench.life(&idle), bench.calls(Class::Mark)), (Life::Running, 0));
     }
 }
@@ -141,4 +140,16 @@ async fn a_missing_or_malformed_group_spoils_no_other() {
     for (group, words) in [("gone", "no MachineDeployment gone in machines"), ("odd", "-1 as its spec.replicas")] {
         assert!(bench.provider.read_group(&group.into()).await.unwrap_err().to_string().contains(words));
     }
+}
+
+#[tokio::test]
+async fn a_node_that_is_preserved_or_that_someone_else_deletes_is_not_drained() {
+    let (mut bench, idle) = Bench::with_idle_node().await;
+    bench.cluster.edit_node(&idle, |node| node.annotations.insert("node.machine.sapcloud.io/preserve", "now"));
+    bench.expect_no_drain("preserve").await;
+
+    let (mut bench, idle) = Bench::with_idle_node().await;
+    let trigger = json!({"metadata": {"annotations": {"node.machine.sapcloud.io/trigger-deletion-by-mcm": idle}}});
+    bench.edit("machinedeployments", "a", trigger).await;
+    bench.expect_no_drain("someone else has asked").await;
 }

@@ -246,7 +246,8 @@ impl<const IS_OLD: bool> Platform for ClusterApi<IS_OLD> {
     }
 
     fn access(&self, _groups: &[Group], kubeconfig: &Path) -> Access {
-        Access { provider: "clusterapi", cloud_config: Some(kubeconfig.into()), ..Access::default() }
+        let file = Some(kubeconfig.to_owned());
+        Access { provider: "clusterapi", cloud_config: file.clone(), kubeconfig: file, ..Access::default() }
     }
 
     fn class_of_read(&self, plural: &str) -> Class {
@@ -295,7 +296,7 @@ impl<const IS_OLD: bool> Platform for ClusterApi<IS_OLD> {
         }
     }
 
-    fn status_with_node(&self, node: &str) -> Option<Value> {
-        Some(json!({"status": {"nodeRef": {"name": node}}}))
+    fn status_with_node(&self, node: &str) -> Value {
+        json!({"status": {"nodeRef": {"name": node}}})
     }
 }

@@ -1,4 +1,4 @@
-//! The port on the cluster's endpoint where pods fetch session tokens. It speaks TLS, and hands all else to the gate.
+//! A port that speaks TLS under an authority of its own, and hands all else to a gate.
 
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -10,19 +10,22 @@ use tokio_rustls::TlsAcceptor;
 use crate::pki::Authority;
 use crate::process::Task;
 
-pub(super) struct TokenPort {
+/// It serves until it is dropped.
+pub struct TlsPort {
+    /// Where it listens.
     pub address: SocketAddr,
-    /// The cluster's certificate, as PEM.
+    /// The authority's certificate, as PEM.
     pub authority: String,
     _server: Task,
 }
 
-impl TokenPort {
+impl TlsPort {
+    /// Opens one before the gate at this address.
     pub async fn open(gate: SocketAddr) -> Result<Self> {
         let authority = Authority::new()?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
-        let server = Task::spawn(relay(listener, authority.acceptor("proxymux")?, gate));
+        let server = Task::spawn(relay(listener, authority.acceptor("cloud")?, gate));
         Ok(Self { address, authority: authority.certificate(), _server: server })
     }
 }
