@@ -17,6 +17,7 @@ use super::call::{Call, Page, Service};
 use super::endpoints::{Endpoints, is_region};
 use super::failure::Failure;
 use super::identity::{self, Source};
+use super::profile::Commands;
 use crate::shared::{Pace, Warnings, Web, signing_context};
 use crate::{Answer, Setup, SetupError};
 
@@ -61,10 +62,10 @@ impl Client {
         if let Some(region) = setup.env.get("AWS_REGION").filter(|region| !is_region(region)) {
             return Err(SetupError(format!("AWS_REGION: {region:?} is not a region, such as us-east-1")));
         }
-        let web = Web::new(setup)?;
+        let web = Web::trusting(setup, "AWS_CA_BUNDLE")?;
         Ok(Self {
             warnings: Warnings::default(),
-            context: signing_context(setup, &web),
+            context: signing_context(setup, &web).with_command_execute(Commands(setup.env.clone())),
             web,
             endpoints: Endpoints::new(setup)?,
             source: Source::of(&setup.env)?,

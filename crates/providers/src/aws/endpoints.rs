@@ -8,17 +8,16 @@ use super::call::Service;
 use crate::shared::{last_value, read_ini};
 use crate::{Setup, SetupError};
 
-/// The prefixes of regions outside the commercial and GovCloud partitions, with their domains.
-const PARTITIONS: [(&str, &str); 6] = [
-    ("cn-", "amazonaws.com.cn"),
-    ("eusc-", "amazonaws.eu"),
-    ("us-iso-", "c2s.ic.gov"),
-    ("us-isob-", "sc2s.sgov.gov"),
-    ("eu-isoe-", "cloud.adc-e.uk"),
-    ("us-isof-", "csp.hci.ic.gov"),
+/// The prefixes of regions outside the commercial and GovCloud partitions, with their domains and dual-stack domains.
+const PARTITIONS: [(&str, [&str; 2]); 6] = [
+    ("cn-", ["amazonaws.com.cn", "api.amazonwebservices.com.cn"]),
+    ("eusc-", ["amazonaws.eu", "api.amazonwebservices.eu"]),
+    ("us-iso-", ["c2s.ic.gov", "api.aws.ic.gov"]),
+    ("us-isob-", ["sc2s.sgov.gov", "api.aws.scloud"]),
+    ("eu-isoe-", ["cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"]),
+    ("us-isof-", ["csp.hci.ic.gov", "api.aws.hci.ic.gov"]),
 ];
-/// Variables that choose other hosts than the standard ones.
-const VARIANTS: [&str; 2] = ["AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT"];
+const COMMERCIAL: [&str; 2] = ["amazonaws.com", "api.aws"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Endpoint {
@@ -34,21 +33,15 @@ pub struct Endpoints {
     overrides: BTreeMap<(String, String), Endpoint>,
     /// The environment's.
     urls: BTreeMap<Service, String>,
+    uses_fips: bool,
+    is_dual_stack: bool,
 }
 
 impl Endpoints {
     pub fn new(setup: &Setup) -> Result<Self, SetupError> {
-        let endpoints = Self { overrides: overrides(setup)?, urls: urls(setup)? };
-        let is_given = |service: &Service| {
-            endpoints.urls.contains_key(service) || endpoints.overrides.keys().any(|(name, _)| name == service.name())
-        };
-        let variant = VARIANTS.into_iter().find(|name| is_true(setup, name));
-        match variant.zip(Service::ALL.into_iter().find(|service| !is_given(service))) {
-            Some((variant, service)) => {
-                Err(SetupError(format!("{variant} is not supported: name the endpoint in {}", variable(service))))
-            }
-            None => Ok(endpoints),
-        }
+        let [uses_fips, is_dual_stack] =
+            ["AWS_USE_FIPS_ENDPOINT", "AWS_USE_DUALSTACK_ENDPOINT"].map(|name| is_true(setup, name));
+        Ok(Self { overrides: overrides(setup)?, urls: urls(setup)?, uses_fips, is_dual_stack })
     }
 
     /// The endpoint that the operator has named, if any.
@@ -58,10 +51,21 @@ impl Endpoints {
     }
 
     pub fn of(&self, service: Service, region: &str) -> Endpoint {
-        let partition = PARTITIONS.iter().find(|(prefix, _)| region.starts_with(prefix));
-        let domain = partition.map_or("amazonaws.com", |(_, domain)| domain);
-        let standard = || plainly_signed(format!("https://{}.{region}.{domain}", service.name()), service, region);
+        let standard = || plainly_signed(format!("https://{}", self.host(service, region)), service, region);
         self.given(service, region).unwrap_or_else(standard)
+    }
+
+    fn host(&self, service: Service, region: &str) -> String {
+        let partition = PARTITIONS.iter().find(|(prefix, _)| region.starts_with(prefix));
+        let domain = partition.map_or(COMMERCIAL, |(_, domains)| *domains)[usize::from(self.is_dual_stack)];
+        let name = service.name();
+        match (self.uses_fips, self.is_dual_stack) {
+            (false, _) => format!("{name}.{region}.{domain}"),
+            // GovCloud's usual hosts meet FIPS.
+            (true, false) if region.starts_with("us-gov-") => format!("{name}.{region}.{domain}"),
+            (true, false) if service == Service::Eks && partition.is_none() => format!("fips.{name}.{region}.{domain}"),
+            (true, _) => format!("{name}-fips.{region}.{domain}"),
+        }
     }
 }
 
@@ -128,4 +132,29 @@ fn base_url(text: &str) -> Result<String, &'static str> {
     };
     let uri = text.parse().ok().filter(is_plain);
     uri.map(|_| text.trim_end_matches('/').into()).ok_or("must be an http or https URL, with no user or query")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fips_and_dual_stack_hosts_are_those_of_the_sdks_rules() {
+        const FIPS: &str = "AWS_USE_FIPS_ENDPOINT";
+        const DUAL: &str = "AWS_USE_DUALSTACK_ENDPOINT";
+        let cases: [(&[&str], _, _, _); 8] = [
+            (&[], Service::Ec2, "us-east-1", "ec2.us-east-1.amazonaws.com"),
+            (&[FIPS], Service::AutoScaling, "us-east-1", "autoscaling-fips.us-east-1.amazonaws.com"),
+            (&[FIPS], Service::Eks, "us-east-1", "fips.eks.us-east-1.amazonaws.com"),
+            (&[FIPS], Service::Sts, "us-gov-west-1", "sts.us-gov-west-1.amazonaws.com"),
+            (&[FIPS], Service::Eks, "us-iso-east-1", "eks-fips.us-iso-east-1.c2s.ic.gov"),
+            (&[DUAL], Service::Ec2, "cn-north-1", "ec2.cn-north-1.api.amazonwebservices.com.cn"),
+            (&[FIPS, DUAL], Service::Eks, "us-east-1", "eks-fips.us-east-1.api.aws"),
+            (&[FIPS, DUAL], Service::Ec2, "us-gov-west-1", "ec2-fips.us-gov-west-1.api.aws"),
+        ];
+        for (variables, service, region, host) in cases {
+            let setup = Setup { env: variables.iter().map(|name| (*name, "true")).collect(), ..Setup::default() };
+            assert_eq!(Endpoints::new(&setup).unwrap().of(service, region).url, format!("https://{host}"));
+        }
+    }
 }

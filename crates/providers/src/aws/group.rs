@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use ebbtide_core::model::{GroupId, MachineId, MachineState};
+use ebbtide_core::model::{GroupId, MachineId, MachineState, Text};
 use ebbtide_core::protocol::{CloudError, Holdup};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::call::{List, Tag};
 use crate::Answer;
+
+pub const SURPLUS: &str =
+    "the group has more instances than its desired capacity, so after a cut AWS might end another";
+pub const ROOT_VOLUME: &str = "its root volume is being replaced";
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -152,8 +156,27 @@ impl Asg {
     /// Whether a cut for this instance may cost another. AWS launches a replacement before it ends the old instance,
     /// and does not list which one that is. If it is this one, its place is taken already.
     pub fn cut_may_cost_another(&self, machine: &MachineId) -> bool {
-        self.staying().count() > self.desired_capacity as usize
-            && self.staying().any(|it| it.instance_id != *machine && !it.protected_from_scale_in)
+        self.has_surplus() && self.staying().any(|it| it.instance_id != *machine && !it.protected_from_scale_in)
+    }
+
+    /// Why the delete of whichever instance would have to wait.
+    pub fn deletes_wait(&self) -> Option<Text> {
+        let all_wait = self.has_surplus() && self.staying().all(|it| self.cut_may_cost_another(&it.instance_id));
+        all_wait.then_some(Text::const_new(SURPLUS))
+    }
+
+    /// The instances whose delete would be turned down, where another's might not be.
+    pub fn kept(&self) -> BTreeMap<MachineId, Text> {
+        let some_wait = self.has_surplus() && self.deletes_wait().is_none();
+        let why = |instance: &Instance| match instance.is_replacing_its_root_volume() {
+            true => Some(ROOT_VOLUME),
+            false => (some_wait && self.cut_may_cost_another(&instance.instance_id)).then_some(SURPLUS),
+        };
+        self.staying().filter_map(|it| Some((it.instance_id.clone(), Text::const_new(why(it)?)))).collect()
+    }
+
+    fn has_surplus(&self) -> bool {
+        self.counts_instances() && self.staying().count() > self.desired_capacity as usize
     }
 
     fn staying(&self) -> impl Iterator<Item = &Instance> {
@@ -162,8 +185,16 @@ impl Asg {
 
     /// Whether AWS may answer a removal by terminating an instance in another zone.
     pub fn rebalances_zones(&self) -> bool {
-        let is_suspended = self.suspended_processes.items.iter().any(|process| process.process_name == "AZRebalance");
-        self.availability_zones.items.len() > 1 && !is_suspended
+        self.availability_zones.items.len() > 1 && !self.has_suspended("AZRebalance")
+    }
+
+    /// Why a higher size would bring no instance. AWS accepts one all the same, and records no failure.
+    pub fn launch_obstacle(&self) -> Option<&'static str> {
+        self.has_suspended("Launch").then_some("the group's Launch process is suspended: resume it")
+    }
+
+    fn has_suspended(&self, name: &str) -> bool {
+        self.suspended_processes.items.iter().any(|process| process.process_name == name)
     }
 
     /// Whether it may launch more than one type, or spot instances.
@@ -193,8 +224,14 @@ impl Instance {
             Some("Pending") => MachineState::Creating,
             Some("InService") => MachineState::Running,
             Some("Terminating" | "Terminated") => MachineState::Deleting,
+            _ if self.is_replacing_its_root_volume() => MachineState::Running,
             _ => MachineState::Aside,
         }
+    }
+
+    /// An instance refresh does this in place, and the instance counts in its group's size throughout.
+    pub fn is_replacing_its_root_volume(&self) -> bool {
+        self.lifecycle_state.starts_with("ReplacingRootVolume") || self.lifecycle_state == "RootVolumeReplaced"
     }
 
     /// Why it has not gone, once it was told to.

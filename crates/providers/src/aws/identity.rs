@@ -2,14 +2,15 @@
 
 use ebbtide_core::protocol::CloudError;
 use reqsign_aws_v4::{
-    AssumeRoleWithWebIdentityCredentialProvider, Credential, DefaultCredentialProvider, ECSCredentialProvider,
-    EnvCredentialProvider, IMDSv2RegionProvider, RequestSigner, SharedConfig,
+    AssumeRoleWithWebIdentityCredentialProvider, Credential, ECSCredentialProvider, EnvCredentialProvider,
+    IMDSv2CredentialProvider, IMDSv2RegionProvider, RequestSigner, SharedConfig,
 };
 use reqsign_core::{Context, Signer};
 
 use super::call::Service;
 use super::endpoints::{Endpoints, is_region};
 use super::failure::gist;
+use super::profile::ProfileOr;
 use crate::{Answer, Env, SetupError};
 
 /// Where credentials come from. The environment decides, and a source that fails is never passed over: reqsign's own
@@ -55,12 +56,9 @@ impl Source {
                 let exchange = AssumeRoleWithWebIdentityCredentialProvider::new().with_role_session_name(session);
                 Signer::new(context, exchange.with_sts_endpoint(endpoints.of(Service::Sts, region).url), scope)
             }
-            Self::NamedProfile => {
-                let profile = DefaultCredentialProvider::builder().no_process().no_ecs().no_imds();
-                Signer::new(context, profile.build(), scope)
-            }
+            Self::NamedProfile => Signer::new(context, ProfileOr::<IMDSv2CredentialProvider>(None), scope),
             Self::Container => Signer::new(context, ECSCredentialProvider::new(), scope),
-            Self::ProfileOrInstance => Signer::new(context, DefaultCredentialProvider::new(), scope),
+            Self::ProfileOrInstance => Signer::new(context, ProfileOr(Some(IMDSv2CredentialProvider::new())), scope),
         }
     }
 

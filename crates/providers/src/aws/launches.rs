@@ -92,6 +92,9 @@ impl Launches {
 
     /// Why the group is short, if a launch has failed since it was last raised or full.
     pub async fn error(&self, client: &Client, asg: &Asg) -> Result<Option<LaunchError>, Failure> {
+        if let Some(why) = asg.launch_obstacle().filter(|_| asg.is_short()) {
+            return Ok(Some(LaunchError { code: CODE.into(), message: why.into() }));
+        }
         let watch = lock(&self.0).get(&asg.name).filter(|_| asg.is_short()).cloned();
         let since = match watch {
             Some(Watch { since, error: None, .. }) => since,

@@ -13,6 +13,7 @@ mod instances;
 mod launches;
 mod memo;
 mod pass;
+mod profile;
 mod removal;
 mod rollouts;
 mod selection;
@@ -93,16 +94,18 @@ impl Aws {
         *lock(&self.listing) = Arc::new(found);
     }
 
-    /// Adds failed launches and rollouts, which the listing does not tell of.
+    /// Adds failed launches, rollouts, and whatever else would hold a delete.
     async fn with_signals(&self, asg: &Asg, reading: GroupReading) -> GroupReading {
         let (launch_error, rollout_check) = tokio::join!(
-            promptly(self.launches.error(&self.client, asg)),
-            promptly(self.rollouts.check_if_due(&self.client, asg)),
+            promptly("autoscaling:DescribeScalingActivities", self.launches.error(&self.client, asg)),
+            self.rollouts.check_if_due(&self.client, asg),
         );
         self.tolerate(&asg.name, "rollouts", rollout_check);
         GroupReading {
             launch_error: self.tolerate(&asg.name, "scaling activities", launch_error).flatten(),
             rollout: self.rollouts.known(&asg.name),
+            deletes_wait: self.rollouts.doubt(&asg.name).or_else(|| asg.deletes_wait()),
+            kept: asg.kept().into_iter().chain(reading.kept).collect(),
             ..reading
         }
     }
@@ -113,7 +116,9 @@ impl Aws {
 
     /// Reads a group that is about to be written.
     async fn reread(&self, group: &GroupId) -> Answer<Asg> {
-        let found = promptly(selection::fetch_named(&self.client, &[group.as_str()])).await;
+        let found =
+            promptly("autoscaling:DescribeAutoScalingGroups", selection::fetch_named(&self.client, &[group.as_str()]))
+                .await;
         found.map_err(Failure::before_write)?.pop().ok_or_else(missing)
     }
 
@@ -175,7 +180,8 @@ impl Provider for Aws {
         };
         let hardware = match self.hardware.find(client, asg, &listing.values().collect::<Vec<_>>()).await {
             Ok(Some(hardware)) => hardware,
-            Err(failure) if !failure.is_lasting() => return Err(failure.into()),
+            // The group's own options may be all that keeps its nodes, so they must not be lost with the template.
+            Err(failure) if !failure.is_lasting() && details.options.is_none() => return Err(failure.into()),
             unknown => {
                 let why = unknown.map_or_else(|error| error.to_string(), |_| "its instance type is not known".into());
                 let topic = format!("group {group} has no template until it has a node");
@@ -184,7 +190,11 @@ impl Provider for Aws {
             }
         };
         let nodegroup = match NodegroupRef::of(asg) {
-            Some(reference) => self.nodegroups.get(reference.clone(), reference.fetch(client)).await?,
+            Some(reference) => {
+                let fetch = promptly("eks:DescribeNodegroup", reference.fetch(client));
+                self.tolerate(group, "EKS labels and taints", self.nodegroups.get(reference.clone(), fetch).await)
+                    .flatten()
+            }
             None => None,
         };
         let template = template::template(asg, &hardware, nodegroup.as_ref(), client.region().await?, &client.warnings);
@@ -196,9 +206,12 @@ impl Provider for Aws {
             return Err(CloudError::Refused("a lower desired capacity would let AWS pick an instance to end".into()));
         }
         // The call takes no precondition, and a raise from a stale size may be a cut.
-        let size = self.reread(group).await?.desired_capacity;
+        let asg = self.reread(group).await?;
+        let size = asg.desired_capacity;
         if size != from {
             return Err(CloudError::Busy(format!("its desired capacity has changed from {from} to {size}")));
+        } else if let Some(why) = asg.launch_obstacle() {
+            return Err(CloudError::Refused(why.into()));
         }
         self.launches.note_raise(group);
         let call = Call::new(Service::AutoScaling, "SetDesiredCapacity").with("AutoScalingGroupName", group);
@@ -244,7 +257,7 @@ fn missing() -> CloudError {
     CloudError::Refused("no Auto Scaling group has that name in this account and region".into())
 }
 
-async fn promptly<T>(read: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    let late = || CloudError::Unknown(format!("no answer within {}", Span(SIDE_READ_DEADLINE)));
+async fn promptly<T>(what: &str, read: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    let late = || CloudError::Unknown(format!("{what}: no answer within {}", Span(SIDE_READ_DEADLINE)));
     tokio::time::timeout(SIDE_READ_DEADLINE, read).await.map_err(|_| late())?
 }

@@ -6,7 +6,7 @@ use ebbtide_core::protocol::{CloudError, Holdup, RemovalTarget, StepReport};
 use super::call::{Call, Service};
 use super::client::Client;
 use super::failure::Failure;
-use super::group::{Asg, Instance};
+use super::group::{Asg, Instance, ROOT_VOLUME, SURPLUS};
 use super::pass::UNGROUPED;
 use super::{instances, promptly, selection};
 use crate::Answer;
@@ -47,8 +47,9 @@ pub async fn terminate(client: &Client, asg: &Asg, target: &RemovalTarget, reach
         Some(_) => {}
     }
     if target.aftermath.shrinks() && asg.cut_may_cost_another(machine) {
-        let why = "the group has more instances than its desired capacity, so after a cut AWS might end another";
-        return Err(CloudError::Busy(why.into()));
+        return Err(CloudError::Busy(SURPLUS.into()));
+    } else if asg.instance(machine).is_some_and(Instance::is_replacing_its_root_volume) {
+        return Err(CloudError::Busy(ROOT_VOLUME.into()));
     }
     let call = Call::new(Service::AutoScaling, "TerminateInstanceInAutoScalingGroup").with("InstanceId", machine);
     match client.write(call.with("ShouldDecrementDesiredCapacity", target.aftermath.shrinks())).await {
@@ -63,7 +64,7 @@ pub async fn terminate_unmanaged(client: &Client, target: &RemovalTarget, reach:
     let RemovalTarget { machine, group, .. } = target;
     let place = if group.as_str() == UNGROUPED { "was in no group".into() } else { format!("has left group {group}") };
     let refuse = |why| Err(CloudError::Refused(format!("{machine} {place}, and {why}")));
-    match promptly(locate(client, target, reach)).await.map_err(Failure::before_write)? {
+    match promptly("the search for the instance", locate(client, target, reach)).await.map_err(Failure::before_write)? {
         Whereabouts::ShuttingDown | Whereabouts::Terminated => Ok(()),
         // A refusal would reopen its node.
         Whereabouts::Managed(instance) if instance.state() == MachineState::Deleting => {

@@ -13,12 +13,15 @@ use super::client::Client;
 use super::eks::NodegroupRef;
 use super::failure::Failure;
 use super::group::Asg;
+use super::promptly;
 use crate::lock;
 
 /// No call lists the rollouts of several groups, so a group at rest is asked only this often.
 const RECHECK: Duration = Duration::from_secs(60);
 /// Upstream's policy denies the read of refreshes, and each denial is a line in the account's audit log.
 const DENIAL_MEMORY: Duration = Duration::from_secs(30 * 60);
+/// The most readings of a group that go by before a read that failed is made again.
+const LONGEST_REST: u32 = 6;
 const REFRESH_ENDINGS: [&str; 5] = ["Successful", "Failed", "Cancelled", "RollbackFailed", "RollbackSuccessful"];
 
 #[derive(Debug, Default)]
@@ -32,6 +35,32 @@ struct Check {
     at: Instant,
     instances: BTreeSet<MachineId>,
     rollout: Option<Text>,
+    outage: Option<Outage>,
+}
+
+/// Reads that have failed in a row.
+#[derive(Debug)]
+struct Outage {
+    error: String,
+    failures: u32,
+    /// The readings of the group that have gone by since the last.
+    rested: u32,
+}
+
+impl Check {
+    fn unseen() -> Self {
+        Self { at: Instant::now(), instances: BTreeSet::new(), rollout: None, outage: None }
+    }
+
+    /// Counts one reading of the group, which has these instances.
+    fn is_due(&mut self, instances: &BTreeSet<MachineId>) -> bool {
+        if let Some(Outage { failures, rested, .. }) = &mut self.outage {
+            *rested = rested.saturating_add(1);
+            return *rested >= 2u32.saturating_pow(*failures - 1).min(LONGEST_REST);
+        }
+        let is_current = self.instances == *instances && self.at.elapsed() < RECHECK;
+        self.rollout.is_some() || !(is_current || instances.is_empty())
+    }
 }
 
 #[derive(Deserialize)]
@@ -51,19 +80,21 @@ impl Rollouts {
         lock(&self.checks).get(group)?.rollout.clone()
     }
 
-    /// Reads again if a rollout is under way, the instances have changed, or the last read is old.
+    /// Why it is not known whether a rollout is under way, if the last read failed.
+    pub fn doubt(&self, group: &GroupId) -> Option<Text> {
+        Some(format!("a rollout may be under way: {}", lock(&self.checks).get(group)?.outage.as_ref()?.error).into())
+    }
+
+    /// Reads again if a rollout is under way, the instances have changed, or the last read is old or has failed.
     pub async fn check_if_due(&self, client: &Client, asg: &Asg) -> Result<(), Failure> {
         let instances = asg.instances().iter().map(|instance| instance.instance_id.clone()).collect();
         {
             let mut checks = lock(&self.checks);
-            let last = checks.get(&asg.name);
-            let rollout = last.and_then(|last| last.rollout.clone());
-            let is_current = last.is_some_and(|last| last.instances == instances && last.at.elapsed() < RECHECK);
-            if rollout.is_none() && (is_current || asg.instances().is_empty()) {
+            let check = checks.entry(asg.name.clone()).or_insert_with(Check::unseen);
+            if !check.is_due(&instances) {
                 return Ok(());
             }
-            // A read that fails waits its turn like one that succeeds.
-            checks.insert(asg.name.clone(), Check { at: Instant::now(), instances, rollout });
+            (check.at, check.instances) = (Instant::now(), instances);
         }
         let is_denied = lock(&self.refreshes_denied_at).is_some_and(|at| at.elapsed() < DENIAL_MEMORY);
         self.read(client, asg, !is_denied).await.map(drop)
@@ -76,13 +107,19 @@ impl Rollouts {
 
     async fn read(&self, client: &Client, asg: &Asg, with_refreshes: bool) -> Result<Option<Text>, Failure> {
         let refresh = async { if with_refreshes { self.refresh(client, asg).await } else { Ok(None) } };
-        let rollout = match tokio::join!(update(client, asg), refresh) {
-            (Ok(Some(rollout)), _) | (_, Ok(Some(rollout))) => Some(rollout),
-            (update, refresh) => update.and(refresh)?,
+        let update = promptly("eks:DescribeNodegroup", update(client, asg));
+        let found = match tokio::join!(update, promptly("autoscaling:DescribeInstanceRefreshes", refresh)) {
+            (Ok(Some(rollout)), _) | (_, Ok(Some(rollout))) => Ok(Some(rollout)),
+            (update, refresh) => update.and(refresh),
         };
-        let unseen = || Check { at: Instant::now(), instances: BTreeSet::new(), rollout: None };
-        lock(&self.checks).entry(asg.name.clone()).or_insert_with(unseen).rollout.clone_from(&rollout);
-        Ok(rollout)
+        let mut checks = lock(&self.checks);
+        let check = checks.entry(asg.name.clone()).or_insert_with(Check::unseen);
+        let failures = check.outage.take().map_or(0, |outage| outage.failures).saturating_add(1);
+        match &found {
+            Ok(rollout) => check.rollout.clone_from(rollout),
+            Err(failure) => check.outage = Some(Outage { error: failure.to_string(), failures, rested: 0 }),
+        }
+        found
     }
 
     async fn refresh(&self, client: &Client, asg: &Asg) -> Result<Option<Text>, Failure> {

@@ -25,8 +25,20 @@ pub struct Web(Client);
 impl Web {
     /// A client that obeys `HTTPS_PROXY` and `NO_PROXY`. Plain HTTP is for metadata servers, and is never proxied.
     pub fn new(setup: &Setup) -> Result<Self, SetupError> {
+        Self::proxied(setup, builder(setup))
+    }
+
+    /// As [`Self::new`]. If the variable names a PEM file, its certificates are trusted in place of the system's.
+    pub fn trusting(setup: &Setup, variable: &str) -> Result<Self, SetupError> {
+        let Some(path) = setup.env.get(variable) else { return Self::new(setup) };
+        let bad = |problem: String| SetupError(format!("{variable}={path}: {problem}"));
+        let text = ebbtide_config::text::read(path).map_err(|error| bad(error.to_string()))?;
+        let authorities = certificates(text.as_bytes()).map_err(|error| bad(error.0))?;
+        Self::proxied(setup, builder(setup).tls_certs_only(authorities))
+    }
+
+    fn proxied(setup: &Setup, mut builder: ClientBuilder) -> Result<Self, SetupError> {
         let variable = |name: &str| setup.env.get(name).or_else(|| setup.env.get(&name.to_lowercase()));
-        let mut builder = builder(setup);
         if let Some(url) = variable("HTTPS_PROXY") {
             // The address may hold a password, so the error does not quote it.
             let proxy = Proxy::https(url).map_err(|_| SetupError("HTTPS_PROXY is not a URL".into()))?;
@@ -39,11 +51,7 @@ impl Web {
 
     /// A client for a server inside the cluster. It trusts only these PEM certificates, and uses no proxy.
     pub fn in_cluster(setup: &Setup, authorities: &[u8]) -> Result<Self, SetupError> {
-        let authorities = Certificate::from_pem_bundle(authorities).map_err(unusable)?;
-        if authorities.is_empty() {
-            return Err(SetupError("it holds no certificate".into()));
-        }
-        builder(setup).tls_certs_only(authorities).build().map(Self).map_err(unusable)
+        builder(setup).tls_certs_only(certificates(authorities)?).build().map(Self).map_err(unusable)
     }
 
     /// Any status is an answer. The error is [`CloudError::Busy`] only if nothing was sent.
@@ -75,6 +83,11 @@ fn builder(setup: &Setup) -> ClientBuilder {
         .timeout(CALL_DEADLINE)
         .pool_idle_timeout(IDLE_CONNECTION)
         .no_proxy()
+}
+
+fn certificates(pem: &[u8]) -> Result<Vec<Certificate>, SetupError> {
+    let certificates = Certificate::from_pem_bundle(pem).map_err(unusable)?;
+    if certificates.is_empty() { Err(SetupError("it holds no certificate".into())) } else { Ok(certificates) }
 }
 
 fn unusable(error: reqwest::Error) -> SetupError {

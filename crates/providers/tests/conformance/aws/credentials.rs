@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ebbtide_core::protocol::CloudError;
 use ebbtide_core::settings::Settings;
-use ebbtide_lab::stand_in::{Aws, Calls, Class, Fault, StandIn};
+use ebbtide_lab::stand_in::{Aws, Calls, Class, Fault, StandIn, TlsPort};
 use ebbtide_lab::until;
 use tempfile::NamedTempFile;
 
@@ -127,4 +127,47 @@ async fn a_success_that_is_not_from_aws_proves_nothing() {
     assert!(matches!(provider.resize(&"a".into(), 0, 1).await, Err(CloudError::Unknown(_))));
     cloud.gate().inject(Calls::of(Class::Read), page());
     assert!(matches!(provider.list_groups().await, Err(CloudError::Unknown(_))));
+}
+
+#[tokio::test]
+async fn a_profiles_process_gives_keys_or_the_reason_why_not() {
+    let (cloud, keys, config) =
+        (cloud_with(&["a"]).await, NamedTempFile::new().unwrap(), NamedTempFile::new().unwrap());
+    let value = |wanted: &str| cloud.access().env.into_iter().find(|(name, _)| name == wanted).unwrap().1;
+    let (key, secret) = (value("AWS_ACCESS_KEY_ID"), value("AWS_SECRET_ACCESS_KEY"));
+    fs::write(&keys, serde_json::json!({"Version": 1, "AccessKeyId": key, "SecretAccessKey": secret}).to_string())
+        .unwrap();
+    for (section, name) in [("default", ""), ("profile scaler", "scaler")] {
+        let variables =
+            [("AWS_ACCESS_KEY_ID", ""), ("AWS_PROFILE", name), ("AWS_CONFIG_FILE", config.path().to_str().unwrap())];
+        let list_with = async |file: &str| {
+            fs::write(&config, format!("[{section}]\ncredential_process = /bin/cat {file}\n")).unwrap();
+            provider(&setup_with(&cloud, &variables)).list_groups().await
+        };
+        assert_eq!(list_with(keys.path().to_str().unwrap()).await.unwrap().groups.len(), 1);
+        let error = list_with("/no/such/keys").await.unwrap_err().to_string();
+        assert!(error.contains("/no/such/keys"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn an_instance_role_that_gives_no_keys_says_why() {
+    let cloud = cloud_with(&["a"]).await;
+    let error = provider(&setup_with(&cloud, &[("AWS_ACCESS_KEY_ID", "")])).list_groups().await.unwrap_err();
+    assert!(error.to_string().contains("AWS_EC2_METADATA_DISABLED"), "{error}");
+}
+
+#[tokio::test]
+async fn a_private_authority_is_trusted_once_it_is_named() {
+    let (cloud, bundle) = (cloud_with(&["a"]).await, NamedTempFile::new().unwrap());
+    let port = TlsPort::open(cloud.gate().address()).await.unwrap();
+    let url = format!("https://{}", port.address);
+    let trusting = |file| setup_with(&cloud, &[("AWS_ENDPOINT_URL", &url), ("AWS_CA_BUNDLE", file)]);
+    let named = trusting(bundle.path().to_str().unwrap());
+    fs::write(&bundle, &port.authority).unwrap();
+    provider(&named).list_groups().await.unwrap();
+    provider(&trusting("")).list_groups().await.unwrap_err();
+
+    fs::write(&bundle, "").unwrap();
+    assert!(ebbtide_providers::connect("aws", &named).err().unwrap().0.starts_with("AWS_CA_BUNDLE"));
 }

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::Step;
 use ebbtide_lab::cloud::Group;
-use ebbtide_lab::stand_in::{Aws, AwsEvent, Calls, Class, Fault, Life, Outside, StandIn};
+use ebbtide_lab::stand_in::{Aws, AwsEvent, Calls, Class, Fault, Life, Outside, Rebuff, StandIn};
 use serde_json::json;
 
-use super::{TERMINATE_MEMBER, count};
+use super::{TERMINATE_MEMBER, count, read};
 use crate::bench::{Bench, is_step};
 
 /// Longer than a termination may take without an alarm.
@@ -126,4 +127,49 @@ async fn an_instance_that_returns_to_a_warm_pool_is_left_there_and_serves_again(
         bench.run_until("its node is back in service", |bench| bench.cluster.is_in_service(&idle)).await;
         assert_eq!((bench.size("a"), bench.truth.machines.len(), bench.calls(Class::Destroy)), (2, 2, 1));
     }
+}
+
+#[tokio::test]
+async fn an_instance_whose_root_volume_is_being_replaced_fills_its_place_and_stays() {
+    for state in ["ReplacingRootVolume", "ReplacingRootVolume:Wait", "RootVolumeReplaced"] {
+        let (mut bench, idle) = with_idle_node().await;
+        bench.is_paused = true;
+        bench.cause(AwsEvent::Lifecycle(&idle, state)).await;
+        assert!(read(&*bench.provider, "a").await.members.values().all(|state| state.fills_a_place()));
+        bench.expect_no_drain("root volume").await;
+    }
+}
+
+#[tokio::test]
+async fn a_group_with_more_instances_than_its_size_begins_no_drain() {
+    let (mut bench, idle) = with_idle_node().await;
+    bench.cause(AwsEvent::AtRisk(&idle)).await;
+    bench.expect_no_drain("more instances than its desired capacity").await;
+}
+
+#[tokio::test]
+async fn a_group_whose_launches_are_suspended_is_not_raised_and_says_so() {
+    let mut bench = Bench::<Aws>::with_full_node().await;
+    let suspension = json!({"AutoScalingGroupName": "a", "ScalingProcesses": ["Launch"]});
+    bench.cloud.call("autoscaling", "suspend_processes", suspension).await.unwrap();
+    bench.want_node("web");
+    bench.run_for(30).await;
+    let names_it =
+        |it: &Notice| matches!(it, Notice::GrowthFailed { message, .. } if message.contains("Launch process"));
+    assert_eq!((bench.was_told(names_it), bench.calls(Class::Resize)), (true, 0));
+
+    bench.meddle(Outside::RunOut("a".into())).await;
+    bench.meddle(Outside::Resize { group: "a".into(), size: 2 }).await;
+    assert!(read(&*bench.provider, "a").await.launch_error.unwrap().message.contains("Launch process"));
+}
+
+#[tokio::test]
+async fn a_resize_that_is_turned_away_is_tried_less_and_less_often() {
+    let mut bench = Bench::<Aws>::with_full_node().await;
+    let throttle = bench.cloud.gate().inject(Calls::of(Class::Resize), Fault::Rebuff(Rebuff::Throttle));
+    bench.want_node("web");
+    bench.run_for(180).await;
+    assert!((3..=9).contains(&throttle.hits()), "{}", throttle.hits());
+    throttle.lift();
+    bench.expect_grown_to(2).await;
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::Step;
+use ebbtide_lab::cloud::Group;
 use ebbtide_lab::stand_in::{Aws, AwsEvent, Calls, Class, Fault, Rebuff, StandIn};
 use serde_json::json;
 
@@ -77,13 +78,36 @@ async fn a_denied_read_holds_nothing() {
 }
 
 #[tokio::test]
-async fn a_failed_read_holds_the_delete_and_leaves_the_group_readable() {
+async fn a_failed_read_holds_the_drain_and_leaves_the_group_readable() {
+    for (_, _, action, _) in ROLLOUTS {
+        let (mut bench, idle) = managed().await;
+        let outage = bench.cloud.gate().inject(Calls::named(action), Fault::LoseRequest);
+        bench.expect_no_drain("a rollout may be under way").await;
+        assert_eq!(read(&*bench.provider, "a").await.target, 2);
+
+        outage.lift();
+        bench.expect_removed(&idle, 1).await;
+    }
+}
+
+#[tokio::test]
+async fn an_outage_that_begins_after_the_drain_holds_the_delete() {
     let (mut bench, idle) = managed().await;
-    let outage = bench.cloud.gate().inject(Calls::named("DescribeInstanceRefreshes"), Fault::LoseRequest);
-    bench.run_past(is_step(Step::Prepare)).await;
-    bench.run_for(30).await;
-    assert_eq!((read(&*bench.provider, "a").await.target, bench.calls(Class::Destroy)), (2, 0));
+    bench.run_to(is_step(Step::Prepare)).await;
+    let outage = bench.cloud.gate().inject(Calls::named("DescribeNodegroup"), Fault::LoseRequest);
+    bench.run_for(60).await;
+    assert_eq!((bench.cluster.is_shut(&idle), bench.calls(Class::Destroy)), (true, 0));
 
     outage.lift();
     bench.expect_removed(&idle, 1).await;
+    assert!(!bench.was_told(|it| matches!(it, Notice::Restored { .. })));
+}
+
+#[tokio::test]
+async fn with_no_route_to_eks_an_empty_group_grows_by_its_tags() {
+    let mut bench = Bench::<Aws>::start(&[Group::new("a")]).await;
+    bench.cloud.manage_by_eks("a", json!({})).await.unwrap();
+    bench.cloud.gate().inject(Calls::named("DescribeNodegroup"), Fault::LoseRequest);
+    bench.want_node("web");
+    bench.expect_grown_to(1).await;
 }

@@ -131,10 +131,6 @@ async fn bad_settings_stop_the_start_and_name_their_cause() {
         (error(variables(&[("AWS_REGION", "us east/1")])), "is not a region"),
         (error(variables(&[("AWS_SECRET_ACCESS_KEY", "")])), "AWS_SECRET_ACCESS_KEY must be set"),
         (error(variables(&web_identity)), "AWS_ROLE_ARN must be set"),
-        (
-            error(variables(&[("AWS_ENDPOINT_URL", ""), ("AWS_USE_FIPS_ENDPOINT", "true")])),
-            "AWS_ENDPOINT_URL_AUTO_SCALING",
-        ),
     ];
     for (error, cause) in cases {
         assert!(error.contains(cause) && !error.contains("hush"), "{error}");
