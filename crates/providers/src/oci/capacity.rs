@@ -10,6 +10,7 @@ use super::Oci;
 use super::api::{Call, Written, nothing_sent};
 use super::ocid::Ocid;
 use super::pool::{Pool, PoolKind, required};
+use super::removal::MAY_BE_CUT;
 use super::wire::{Life, Status, WorkRequest};
 use super::work::this_second;
 use crate::{Answer, lock};
@@ -17,16 +18,24 @@ use crate::{Answer, lock};
 impl Oci {
     pub(super) async fn reading(&self, id: &Ocid) -> Answer<GroupReading> {
         let pool = self.pool(id).await?;
-        let may_be_cycling = self.config.kind == PoolKind::Node && pool.life != Life::Active;
+        let is_oke = self.config.kind == PoolKind::Node;
+        let needs_work = pool.gap() > 0 || (is_oke && (pool.life != Life::Active || pool.gap() < 0));
         // Work requests only add to the picture, so a pool is not blind while they cannot be read.
-        let work = if may_be_cycling || pool.gap() > 0 { self.recent_work(&pool).await } else { Ok(Vec::new()) };
-        let work = work.inspect_err(|error| tracing::warn!(pool = %id, %error, "its work requests cannot be read"));
-        let work = work.unwrap_or_default();
+        let visible = if needs_work { self.visible_work(&pool).await } else { Ok(Some(Vec::new())) };
+        let visible =
+            visible.inspect_err(|error| tracing::warn!(pool = %id, %error, "its work requests cannot be read"));
+        let visible = visible.ok().flatten();
+        let (work, deletes_wait) = (visible.as_deref().unwrap_or_default(), deletes_wait(&pool, self.config.kind));
+        // While the pool is busy, a surplus is most likely a delete of ours that has yet to show.
+        let has_surplus = is_oke && deletes_wait.is_none() && pool.gap() < 0;
+        let kept = pool.members.keys().filter(|id| has_surplus && pool.may_be_cut_for(id, visible.as_deref()));
         Ok(GroupReading {
             target: pool.size,
             members: pool.members.iter().map(|(id, member)| (id.to_machine(), member.state())).collect(),
-            launch_error: self.launch_error(&pool, &work).await,
-            rollout: rollout(&pool, &work),
+            launch_error: self.launch_error(&pool, work).await,
+            rollout: rollout(&pool, work),
+            kept: kept.map(|id| (id.to_machine(), Text::const_new(MAY_BE_CUT))).collect(),
+            deletes_wait,
             ..GroupReading::default()
         })
     }
@@ -40,7 +49,7 @@ impl Oci {
         // The work request of a raise may be listed later than the size, and an old failure says nothing of it.
         let raised_at = lock(&self.raised_at).get(&pool.id).copied().unwrap_or(i64::MIN);
         let latest = work.iter().find(|work| work.may_launch()).filter(|work| work.is_since(raised_at))?;
-        self.failure_of(latest, pool).await.as_ref().map(LaunchError::from)
+        self.launch_failure(latest, pool).await.as_ref().map(LaunchError::from)
     }
 
     pub(super) async fn set_size(&self, id: &Ocid, from: u32, to: u32) -> Answer<()> {
@@ -87,6 +96,17 @@ impl Oci {
             Some(_) => Ok(()),
             None => refuse("OCI does not show that the launch has failed"),
         }
+    }
+}
+
+/// A pool answers a delete with a conflict until its last change has ended.
+fn deletes_wait(pool: &Pool, kind: PoolKind) -> Option<Text> {
+    match (pool.life, kind) {
+        (Life::Starting, _) => Some("its pool is starting".into()),
+        (Life::Updating, PoolKind::Instance) => Some("its pool is scaling".into()),
+        (Life::Updating, PoolKind::Node) => Some("its pool is updating".into()),
+        (_, PoolKind::Node) => required(pool.etag.clone()).err().map(|error| error.to_string().into()),
+        (_, PoolKind::Instance) => None,
     }
 }
 

@@ -89,14 +89,6 @@ impl Oci {
         Ok(!is_going)
     }
 
-    /// Whether a node pool's size may have fallen for this node already, by a delete that is slow or has failed.
-    pub(super) async fn may_be_cut(&self, instance: &Ocid, pool: &Pool) -> Answer<bool> {
-        let is_suspect = |work: &WorkRequest| work.deletes(instance) || work.may_have_marked(instance);
-        Ok(pool.gap() < 0
-            && pool.keeps(instance)
-            && self.visible_work(pool).await?.is_none_or(|work| work.iter().any(is_suspect)))
-    }
-
     /// The work request that is, or for want of a receipt may be, the machine's delete.
     async fn work_for(&self, leaver: &Leaver, pool: &Pool) -> Answer<Option<WorkRequest>> {
         if let Some(id) = &leaver.receipt.work_request {

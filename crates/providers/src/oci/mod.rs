@@ -39,7 +39,8 @@ const TERMINATION_TAINT: &str = "ignore-taint.cluster-autoscaler.kubernetes.io/o
 
 pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     let config = Config::read(setup)?;
-    let (web, endpoints) = (Web::new(setup)?, Endpoints::new(&setup.env, &config.sample)?);
+    let (web, endpoints) =
+        (Web::trusting(setup, "OCI_DEFAULT_CERTS_PATH")?, Endpoints::new(&setup.env, &config.sample)?);
     let credentials = Credentials::new(setup, &config.file, &endpoints, &web)?;
     Ok(Arc::new(Oci {
         api: Api::new(web, endpoints, credentials),

@@ -9,7 +9,7 @@ use super::Oci;
 use super::api::{ALL, Call, Versioned};
 use super::endpoints::Service;
 use super::ocid::Ocid;
-use super::wire::{Fault, InstancePool, Life, Member, NodePool};
+use super::wire::{Fault, InstancePool, Life, Member, NodePool, WorkRequest};
 use crate::Answer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,6 +80,13 @@ impl Pool {
     /// Whether the instance is a member that shows no sign of going.
     pub fn keeps(&self, instance: &Ocid) -> bool {
         self.members.get(instance).is_some_and(|member| !member.life.is_doomed())
+    }
+
+    /// Whether a node pool's size may have fallen for this node already, by a delete that is slow or has failed.
+    /// `work` is `None` where it cannot be read.
+    pub fn may_be_cut_for(&self, instance: &Ocid, work: Option<&[WorkRequest]>) -> bool {
+        let is_suspect = |work: &WorkRequest| work.deletes(instance) || work.may_have_marked(instance);
+        self.keeps(instance) && work.is_none_or(|work| work.iter().any(is_suspect)) && self.gap() < 0
     }
 }
 

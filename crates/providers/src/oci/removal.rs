@@ -14,6 +14,9 @@ use super::pool::{PoolKind, required};
 use super::work::this_second;
 use crate::Answer;
 
+pub(super) const MAY_BE_CUT: &str =
+    "its pool has more nodes than its size, which an earlier delete of this node may have lowered";
+
 /// What the engine stores between steps.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,9 +65,11 @@ impl Oci {
             return Ok(StepReport::default());
         }
         let pool = self.pool(&leaver.pool).await.map_err(nothing_sent)?;
-        if leaver.shrinks && self.may_be_cut(&leaver.instance, &pool).await.map_err(nothing_sent)? {
-            let why = "its pool has more nodes than its size, which an earlier delete of this node may have lowered";
-            return Err(CloudError::Busy(why.into()));
+        if leaver.shrinks && pool.gap() < 0 {
+            let work = self.visible_work(&pool).await.map_err(nothing_sent)?;
+            if pool.may_be_cut_for(&leaver.instance, work.as_deref()) {
+                return Err(CloudError::Busy(MAY_BE_CUT.into()));
+            }
         }
         Ok(Receipt { etag: Some(required(pool.etag)?), prepared_at: Some(this_second()), work_request: None }.report())
     }

@@ -36,6 +36,7 @@ struct Recipe {
     placement: Option<Placement>,
     labels: Vec<(String, String)>,
     kubelet_args: String,
+    max_pods: Option<u32>,
     tags: Tags,
 }
 
@@ -73,12 +74,15 @@ impl Oci {
                 placement: pool.placement_configurations.into_iter().next(),
                 labels: Vec::new(),
                 kubelet_args: String::new(),
+                max_pods: None,
                 tags: pool.tags,
             });
         }
         let mut pool = self.node_pool(id).await?.value;
         let labels = pool.initial_node_labels.into_iter();
+        let network = pool.node_config_details.as_ref().and_then(|it| it.node_pool_pod_network_option_details.as_ref());
         Ok(Recipe {
+            max_pods: network.and_then(|network| network.max_pods_per_node),
             launch: Ok(Launch {
                 shape: pool.node_shape,
                 shape_config: pool.node_shape_config,
@@ -174,11 +178,10 @@ impl Oci {
                 None => self.ignore(id, "taint", text),
             }
         }
-        for text in flag_values(&recipe.kubelet_args, "max-pods") {
-            match text.parse::<u32>() {
-                Ok(pods) => (template.capacity.pods, template.allocatable.pods) = (pods.into(), pods.into()),
-                Err(_) => self.ignore(id, "--max-pods", text),
-            }
+        let limit = |text: &str| text.parse::<u32>().inspect_err(|_| self.ignore(id, "--max-pods", text)).ok();
+        let kubelets = flag_values(&recipe.kubelet_args, "max-pods").into_iter().filter_map(limit).next_back();
+        if let Some(pods) = kubelets.or(recipe.max_pods) {
+            (template.capacity.pods, template.allocatable.pods) = (pods.into(), pods.into());
         }
         if let Some(text) = recipe.tags.freeform(STORAGE_TAG) {
             match parse_units(&text.replace(' ', "")) {

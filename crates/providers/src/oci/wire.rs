@@ -88,6 +88,14 @@ pub(super) struct Fault {
     pub message: String,
 }
 
+impl Fault {
+    /// Whether it tells of a limit, a quota or a zone that is full. The code may be in the message.
+    pub fn is_a_shortage(&self) -> bool {
+        let text = format!("{} {}", self.code, self.message).to_lowercase();
+        ["limitexceeded", "quotaexceeded", "outofcapacity", "out of host capacity"].iter().any(|it| text.contains(it))
+    }
+}
+
 impl From<&Fault> for LaunchError {
     fn from(fault: &Fault) -> Self {
         Self { code: fault.code.as_str().into(), message: fault.message.clone() }
@@ -130,6 +138,14 @@ pub(super) struct NodeConfig {
     pub size: u32,
     #[serde(default, deserialize_with = "nullable")]
     pub placement_configs: Vec<Placement>,
+    pub node_pool_pod_network_option_details: Option<PodNetwork>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct PodNetwork {
+    /// Set where pods take their addresses from the node's network cards.
+    pub max_pods_per_node: Option<u32>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -27,6 +27,10 @@ impl WorkRequest {
         self.time_accepted.is_none_or(|accepted| accepted.as_second() >= second)
     }
 
+    fn cite(&self, Fault { code, message }: Fault) -> Fault {
+        Fault { code, message: format!("{message} (work request {})", self.id) }
+    }
+
     /// What it says that it does to the instance.
     fn action_on(&self, instance: &Ocid) -> Option<&str> {
         let resource = self.resources.iter().find(|resource| resource.identifier == instance.as_str());
@@ -93,6 +97,23 @@ impl Oci {
         if work.status != Status::Failed {
             return None;
         }
+        // That it failed is certain even when the reason cannot be read.
+        let unexplained = || Fault { code: "WorkRequestFailed".into(), message: "OCI gives no reason".into() };
+        Some(work.cite(self.errors_of(work, pool).await.into_iter().next().unwrap_or_else(unexplained)))
+    }
+
+    /// Why a launch will not succeed soon. OCI tries one that lacks capacity for a long time before it lets it fail.
+    pub(super) async fn launch_failure(&self, work: &WorkRequest, pool: &Pool) -> Option<Fault> {
+        match work.status {
+            Status::Unfinished => {
+                self.errors_of(work, pool).await.into_iter().find(Fault::is_a_shortage).map(|it| work.cite(it))
+            }
+            _ => self.failure_of(work, pool).await,
+        }
+    }
+
+    /// Empty if they cannot be read.
+    async fn errors_of(&self, work: &WorkRequest, pool: &Pool) -> Vec<Fault> {
         let path = format!("/workRequests/{}/errors", work.id);
         let errors = match self.config.kind {
             PoolKind::Node => {
@@ -101,10 +122,7 @@ impl Oci {
             }
             PoolKind::Instance => self.api.list(Call::compute("ListWorkRequestErrors", path), 1).await,
         };
-        // That it failed is certain even when the reason cannot be read.
-        let unexplained = || Fault { code: "WorkRequestFailed".into(), message: "OCI gives no reason".into() };
-        let Fault { code, message } = errors.into_iter().flatten().next().unwrap_or_else(unexplained);
-        Some(Fault { code, message: format!("{message} (work request {})", work.id) })
+        errors.unwrap_or_default()
     }
 
     fn with_advice(&self, error: CloudError) -> CloudError {

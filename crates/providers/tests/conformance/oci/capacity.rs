@@ -4,7 +4,7 @@ use ebbtide_core::model::{LaunchError, MachineState};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::CloudError;
 use ebbtide_lab::cloud::Group;
-use ebbtide_lab::stand_in::oci::{NodePools, Oci};
+use ebbtide_lab::stand_in::oci::{InstancePools, NodePools, Oci};
 use ebbtide_lab::stand_in::{Calls, Class, Fault, Outside, Rebuff, StandIn};
 use ebbtide_lab::until;
 use serde_json::{Value, json};
@@ -153,4 +153,60 @@ async fn a_stopped_pool_neither_shrinks_nor_grows() {
     cloud.overlay("a", json!({"lifecycleState": "STOPPED"}));
     assert!(connect(&cloud).read_group(&pool).await.unwrap().rollout.is_some());
     assert!(matches!(connect(&cloud).resize(&pool, 1, 2).await, Err(CloudError::Refused(_))));
+}
+
+async fn a_pool_that_is_scaling_begins_no_drain<const IS_OKE: bool>() {
+    let (mut bench, idle) = Bench::<Oci<IS_OKE>>::with_idle_node().await;
+    bench.is_paused = true;
+    bench.meddle(Outside::Resize { group: "a".into(), size: 3 }).await;
+    bench.expect_no_drain("its pool is").await;
+    bench.is_paused = false;
+    bench.pin("a-3");
+    bench.expect_removed(&idle, 2).await;
+}
+
+#[tokio::test]
+async fn no_drain_begins_while_a_pool_would_turn_the_delete_down() {
+    a_pool_that_is_scaling_begins_no_drain::<false>().await;
+    a_pool_that_is_scaling_begins_no_drain::<true>().await;
+}
+
+#[tokio::test]
+async fn a_drained_node_waits_for_a_pool_that_is_removing_another() {
+    let (mut bench, _) = Bench::<InstancePools>::with_idle_node().await;
+    bench.add("a").await;
+    bench.expect_rest_at(1).await;
+    assert!(!bench.was_told(|it| matches!(it, Notice::Restored { .. })), "{:#?}", bench.notices);
+}
+
+#[tokio::test]
+async fn a_launch_that_oci_still_retries_has_failed_once_it_lacks_capacity() {
+    let (cloud, pool) = running::<false>(0).await;
+    cloud.meddle(Outside::RunOut("a".into())).await.unwrap();
+    cloud.meddle(Outside::Resize { group: "a".into(), size: 1 }).await.unwrap();
+    let answer = |body: Value| Fault::Answer(http::Response::new(body.to_string().into()));
+    let id = "ocid1.coreservicesworkrequest.oc1.phx.w1";
+    let work = json!([{"id": id, "operationType": "LaunchInstancesInPool", "status": "IN_PROGRESS"}]);
+    cloud.gate().inject(Calls::named("ListWorkRequests"), answer(work));
+    for (code, message, has_failed) in [
+        ("LimitExceeded", "cores", true),
+        ("InternalError", "Out of host capacity.", true),
+        ("InternalError", "(400, QuotaExceeded, false) cores", true),
+        ("TooManyRequests", "slow down", false),
+    ] {
+        let errors = answer(json!([{"code": code, "message": message}]));
+        let errors = cloud.gate().inject(Calls::named("ListWorkRequestErrors"), errors);
+        let error = connect(&cloud).read_group(&pool).await.unwrap().launch_error;
+        assert_eq!(error.is_some_and(|error| error.message.contains(message)), has_failed, "{message}");
+        errors.lift();
+    }
+}
+
+#[tokio::test]
+async fn a_node_with_an_error_that_has_joined_is_removed_like_any_other() {
+    let (mut bench, idle) = Bench::<NodePools>::with_idle_node().await;
+    bench.cloud.overlay("a", json!({"nodes": [node("a-1x1", "ACTIVE", false), node("a-2x2", "UPDATING", true)]}));
+    bench.run_until("its delete is sent", |bench| bench.calls(Class::Destroy) == 1).await;
+    bench.cloud.overlay("a", json!({}));
+    bench.expect_removed(&idle, 1).await;
 }

@@ -103,3 +103,15 @@ async fn only_an_instances_ocid_names_a_machine() {
         assert_eq!(provider.machine_id(other), None);
     }
 }
+
+#[tokio::test]
+async fn a_private_authority_is_trusted_once_it_is_named() {
+    let ((cloud, pool), bundle) = (super::running::<true>(0).await, tempfile::NamedTempFile::new().unwrap());
+    let port = ebbtide_lab::stand_in::TlsPort::open(cloud.gate().address()).await.unwrap();
+    std::fs::write(&bundle, &port.authority).unwrap();
+    let url = format!("https://{}", port.address);
+    let trusting =
+        |file| super::open(&setup_with(&cloud, [("OKE_HOST_OVERRIDE", &*url), ("OCI_DEFAULT_CERTS_PATH", file)]));
+    trusting(bundle.path().to_str().unwrap()).read_group(&pool).await.unwrap();
+    trusting("").read_group(&pool).await.unwrap_err();
+}

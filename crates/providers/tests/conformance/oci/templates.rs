@@ -114,3 +114,14 @@ async fn a_tag_declares_a_price() {
         assert_eq!(details(&cloud, tags).await.declared_price, expected, "{value}");
     }
 }
+
+#[tokio::test]
+async fn native_pod_networking_limits_the_pods() {
+    let (cloud, _) = running::<true>(0).await;
+    let config = json!({
+        "size": 0, "placementConfigs": [{"availabilityDomain": "Uocm:PHX-AD-2"}],
+        "nodePoolPodNetworkOptionDetails": {"cniType": "OCI_VCN_IP_NATIVE", "maxPodsPerNode": 31},
+    });
+    let template = details(&cloud, json!({"nodeConfigDetails": config})).await.template.unwrap();
+    assert_eq!((template.capacity.pods, template.allocatable.pods), (31, 31));
+}
