@@ -110,8 +110,8 @@ impl Api {
         Ok(self.read(&Call::get("machine_types", "get", format!("{}/machineTypes/{name}", zone.path()))).await??)
     }
 
-    pub async fn region(&self, zone: &Zone) -> Answer<Region> {
-        Ok(self.read(&Call::get("regions", "get", zone.region_path()).with("fields", "zones")).await??)
+    pub async fn region(&self, path: String) -> Answer<Region> {
+        Ok(self.read(&Call::get("regions", "get", path).with("fields", "zones")).await??)
     }
 
     /// The operation that a write with this id began, if Compute lists one.

@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use super::api::Api;
 use super::auth::Metadata;
 use super::config::Config;
-use super::names::{Mig, Zone, leaf};
+use super::names::{Mig, Zone, leaf, region_path};
 use super::wire::Manager;
 use crate::shared::Warnings;
 use crate::{Answer, lock};
@@ -93,18 +93,16 @@ impl Catalog {
             return Ok(Vec::new());
         }
         let project = self.setting(&self.config.project, "project-id", "project/project-id").await?;
-        let zone = self.setting(&self.config.zone, "local-zone", "instance/zone").await?;
-        let checked = |name: &str| {
-            Zone::new(&project, leaf(name))
-                .ok_or_else(|| CloudError::Unknown(format!("{project:?} and {name:?} name no zone")))
+        let place = self.setting(&self.config.zone, "local-zone", "instance/zone").await?;
+        let malformed = |name: &str| CloudError::Unknown(format!("{project:?} and {name:?} name no zone"));
+        let zones = match self.config.regional {
+            true => self.api.region(region_path(&project, leaf(&place)).ok_or_else(|| malformed(&place))?).await?.zones,
+            false => vec![place],
         };
-        let mut zones = vec![checked(&zone)?];
-        if self.config.regional {
-            for url in self.api.region(&zones[0]).await?.zones {
-                zones.push(checked(&url)?);
-            }
+        if zones.is_empty() {
+            return Err(CloudError::Unknown("the region lists no zones".into()));
         }
-        Ok(zones)
+        zones.iter().map(|url| Zone::new(&project, leaf(url)).ok_or_else(|| malformed(url))).collect()
     }
 
     async fn setting(&self, given: &Option<String>, key: &str, path: &str) -> Answer<String> {

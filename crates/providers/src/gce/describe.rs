@@ -36,7 +36,7 @@ impl Gce {
         }
         let env = yaml.map(|yaml| KubeEnv::parse(yaml)).transpose().map_err(CloudError::Unknown)?.unwrap_or_default();
 
-        let own = env.pairs("autoscaling_options").map_err(CloudError::Unknown)?;
+        let own = env.pairs("autoscaling_options");
         let reject = |name: &str, value: &str| {
             warn(name, &format!("its option {name:?} = {value:?} is not valid, and is ignored"))
         };
@@ -47,6 +47,7 @@ impl Gce {
             warn("flexibility", "it chooses among machine types, so it grows only once it has had a node to copy");
             Ok(None)
         };
+        env.flaws().iter().for_each(|flaw| warn(flaw, flaw));
         let template = match template {
             // The group's own options may be all that keeps its nodes, so they must not be lost with the template.
             Err(error) if options.is_some() => {

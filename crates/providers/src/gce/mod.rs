@@ -107,6 +107,10 @@ impl Provider for Gce {
             target,
             members: members.iter().map(|(vm, member)| (vm.id(), member.state.clone())).collect(),
             serials: members.iter().filter_map(|(vm, member)| Some((vm.id(), member.serial.clone()?))).collect(),
+            nodes: members
+                .iter()
+                .map(|(vm, member)| (vm.id(), removal::expected_node(member.serial.as_ref())))
+                .collect(),
             rollout: is_rolling.then(|| "a rolling update".into()),
             ..GroupReading::default()
         })

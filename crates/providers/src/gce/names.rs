@@ -48,10 +48,13 @@ impl Zone {
     pub fn path(&self) -> String {
         format!("projects/{}/zones/{}", self.project, self.name)
     }
+}
 
-    pub fn region_path(&self) -> String {
-        format!("projects/{}/regions/{}", self.project, self.region())
-    }
+/// The path of a region, from its name or that of one of its zones. Only a zone's name ends in a letter.
+pub fn region_path(project: &str, place: &str) -> Option<String> {
+    let zone = Zone::new(project, place)?;
+    let region = if place.ends_with(|last: char| last.is_ascii_digit()) { place } else { zone.region() };
+    Some(format!("projects/{project}/regions/{region}"))
 }
 
 /// A zonal managed instance group.

@@ -1,7 +1,7 @@
 //! Removing a VM. Compute takes only its name, so its id is checked just before the call.
 
 use aws_lc_rs::digest::{SHA256, digest};
-use ebbtide_core::model::{Aftermath, MachineState};
+use ebbtide_core::model::{Aftermath, ExpectedNode, MachineState, Serial, Text};
 use ebbtide_core::protocol::{CloudError, Holdup, RemovalTarget, StepReport};
 use serde_json::json;
 use uuid::Uuid;
@@ -15,16 +15,15 @@ use crate::{Answer, lock};
 /// Where GKE records the id of the VM that registered a Node.
 const INSTANCE_ID: &str = "container.googleapis.com/instance_id";
 
+/// The Node of the VM with this id.
+pub fn expected_node(serial: Option<&Serial>) -> ExpectedNode {
+    let id = serial.map_or("none", |serial| serial.as_str());
+    ExpectedNode { name: None, marks: vec![(Text::const_new(INSTANCE_ID), id.into())] }
+}
+
 /// Refuses a removal whose Node was registered by another VM than the one that it would destroy.
 pub fn check_node(target: &RemovalTarget) -> Answer<()> {
-    let recorded = target.node.as_ref().and_then(|node| node.annotations.get(INSTANCE_ID));
-    match (recorded, &target.serial) {
-        (Some(recorded), serial) if serial.as_ref().is_none_or(|serial| serial.as_str() != recorded) => {
-            let listed = serial.as_ref().map_or("none", |serial| serial.as_str());
-            Err(CloudError::Refused(format!("its Node has {INSTANCE_ID} {recorded:?}, and the VM's id is {listed}")))
-        }
-        _ => Ok(()),
-    }
+    target.mismatch(&expected_node(target.serial.as_ref())).map_or(Ok(()), |why| Err(CloudError::Refused(why)))
 }
 
 /// The same for every try of one removal, across restarts, and for no other.

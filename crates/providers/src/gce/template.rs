@@ -11,6 +11,7 @@ use crate::shared::{Blueprint, parse_taint};
 const STORAGE: &str = "ephemeral-storage";
 /// A label with this prefix declares an extended resource.
 const RESOURCE_LABEL: &str = "clusterautoscaler-nodetemplate-resources.";
+const MAX_PODS_LABEL: &str = "cloud.google.com/gke-max-pods-per-node";
 
 /// The size of a machine type named `[FAMILY-]custom-CPUS-MIB[-ext]`.
 pub fn custom_type(name: &str) -> Option<MachineType> {
@@ -48,19 +49,19 @@ pub fn build(zone: &Zone, properties: &Properties, machine: &MachineType, env: &
     template.labels.insert("topology.gke.io/zone", zone.name());
     template.capacity.set(STORAGE, storage_bytes(properties, system, env)?);
 
-    let labels = env.pairs("node_labels")?;
+    let labels = env.pairs("node_labels");
     let declared = labels.iter().filter_map(|(key, amount)| Some((key.strip_prefix(RESOURCE_LABEL)?, *amount)));
-    for (name, amount) in
-        resources("extended_resources", env.pairs("extended_resources")?.into_iter().chain(declared))?.iter()
-    {
+    let extended = env.pairs("extended_resources").into_iter().chain(declared);
+    for (name, amount) in amounts(env, "extended_resources", extended) {
         template.capacity.set(name, amount);
     }
     labels.into_iter().for_each(|(key, value)| template.labels.insert(key, value));
-    for text in env.items("node_taints") {
-        let malformed = || format!("kube-env: node_taints has {text:?}, which is not KEY=VALUE:EFFECT");
-        template.taints.push(parse_taint(text).ok_or_else(malformed)?);
+    let max_pods = env.get("max_pods").or(template.labels.get(MAX_PODS_LABEL).map(|value| value.as_str()));
+    if let Some(pods) = max_pods.and_then(|text| env.checked("the limit on pods", text, text.parse::<u32>().ok())) {
+        template.capacity.pods = pods.into();
     }
-    template.allocatable = allocatable(&template.capacity, env)?;
+    template.taints.extend(env.items("node_taints").filter_map(|it| env.checked("node_taints", it, parse_taint(it))));
+    template.allocatable = allocatable(&template.capacity, env);
     Ok(template)
 }
 
@@ -69,14 +70,17 @@ fn gpus(accelerators: &[Accelerator]) -> i64 {
     nvidia.map(|it| i64::from(it.accelerator_count)).sum()
 }
 
-fn resources<'a>(name: &str, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Resources, String> {
-    Resources::parse(pairs).map_err(|error| format!("kube-env: {name}: {error}"))
+fn amounts<'a>(env: &KubeEnv, entry: &str, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<(&'a str, i64)> {
+    let amount = |(name, text): (&'a str, &str)| {
+        let amount = Resources::parse([(name, text)]).ok().map(|it| it.get(name)).filter(|amount| *amount >= 0);
+        Some((name, env.checked(entry, text, amount)?))
+    };
+    pairs.into_iter().filter_map(amount).collect()
 }
 
 fn storage_bytes(properties: &Properties, system: System, env: &KubeEnv) -> Result<i64, String> {
     const SSD_COUNT: &str = "ephemeral_storage_local_ssd_count";
-    let wanted = env.get(SSD_COUNT).map_or(Ok(0), str::parse::<u32>);
-    let wanted = wanted.map_err(|_| format!("kube-env: {SSD_COUNT} is not a whole number"))?;
+    let wanted = env.get(SSD_COUNT).and_then(|it| env.checked(SSD_COUNT, it, it.parse::<u32>().ok())).unwrap_or(0);
     let disks = || properties.disks.iter();
     let attached =
         disks().filter(|it| it.r#type == "SCRATCH" && leaf(&it.initialize_params.disk_type) == "local-ssd").count();
@@ -93,24 +97,28 @@ fn storage_bytes(properties: &Properties, system: System, env: &KubeEnv) -> Resu
     }
 }
 
-fn allocatable(capacity: &Resources, env: &KubeEnv) -> Result<Resources, String> {
+fn allocatable(capacity: &Resources, env: &KubeEnv) -> Resources {
     let mut left = capacity.clone();
     if env.get("kube_reserved").is_none() {
-        return Ok(left);
+        return left;
     }
     let mut withhold = |name: &str, amount: i64| left.set(name, left.get(name).saturating_sub(amount).max(0));
-    resources("kube_reserved", env.pairs("kube_reserved")?)?.iter().for_each(|(name, amount)| withhold(name, amount));
-    let thresholds = env.pairs("evictionHard")?;
-    for (name, signal, default) in [("memory", "memory.available", "100Mi"), (STORAGE, "nodefs.available", "10%")] {
-        let text = thresholds.iter().find(|(key, _)| *key == signal).map_or(default, |(_, text)| text);
-        let amount = match text.strip_suffix('%') {
-            Some(percent) => {
-                let percent = percent.parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent));
-                percent.map(|percent| (capacity.get(name) as f64 * percent / 100.0) as i64)
-            }
-            None => parse_units(text).ok(),
-        };
-        withhold(name, amount.ok_or_else(|| format!("kube-env: evictionHard has {text:?}, which is no amount"))?);
+    for (name, amount) in amounts(env, "kube_reserved", env.pairs("kube_reserved")) {
+        withhold(name, amount);
     }
-    Ok(left)
+    let thresholds = env.pairs("evictionHard");
+    for (name, signal, default) in [("memory", "memory.available", "100Mi"), (STORAGE, "nodefs.available", "10%")] {
+        let amount = |text: &str| threshold(text, capacity.get(name));
+        let own = thresholds.iter().find(|(key, _)| *key == signal);
+        let own = own.and_then(|(_, text)| env.checked("evictionHard", text, amount(text)));
+        withhold(name, own.or_else(|| amount(default)).unwrap_or(0));
+    }
+    left
+}
+
+/// An amount, or a percentage of the whole.
+fn threshold(text: &str, whole: i64) -> Option<i64> {
+    let Some(percent) = text.strip_suffix('%') else { return parse_units(text).ok() };
+    let percent = percent.parse::<f64>().ok().filter(|percent| (0.0..=100.0).contains(percent))?;
+    Some((whole as f64 * percent / 100.0) as i64)
 }

@@ -182,3 +182,17 @@ async fn bad_settings_are_named() {
         check(Setup { cloud_config: cloud.config_with(line).ok(), ..setup(&cloud) }, expected);
     }
 }
+
+#[tokio::test]
+async fn regional_discovery_takes_a_region_or_one_of_its_zones() {
+    let cloud = Gce::start(&[in_zone("web-1", "europe-west1-b"), in_zone("web-2", "europe-west1-c")]).await.unwrap();
+    for place in ["europe-west1", "europe-west1-b"] {
+        let cloud_config = cloud.config_with(&format!("project-id = lab-project\nlocal-zone = {place}")).ok();
+        let discovery = vec!["mig:namePrefix=web,max=9".into()];
+        let provider = connect_with(&Setup { nodes: vec![], discovery, regional: true, cloud_config, ..setup(&cloud) });
+        assert_eq!(provider.list_groups().await.unwrap().groups.len(), 2, "{place}");
+    }
+    let paths: Vec<_> = cloud.gate().journal().iter().map(|call| call.request.uri().path().to_owned()).collect();
+    assert_eq!(paths.iter().filter(|path| path.ends_with("/regions/europe-west1")).count(), 2);
+    assert!(!paths.iter().any(|path| path.contains("/zones/europe-west1/")));
+}

@@ -87,7 +87,7 @@ async fn a_delete_that_loses_a_race_with_anothers_keeps_the_node_shut() {
 async fn a_node_that_another_vm_registered_is_not_removed() {
     let (mut bench, idle) = Bench::<Gce>::with_idle_node().await;
     bench.cluster.edit_node(&idle, |node| node.annotations.insert(INSTANCE_ID, "7"));
-    assert!(restoration(&mut bench).await.contains(INSTANCE_ID));
+    bench.expect_no_drain(INSTANCE_ID).await;
     assert_eq!(bench.calls(Class::Destroy), 0);
 
     bench.cluster.edit_node(&idle, |node| node.annotations.retain(|key| key != INSTANCE_ID));

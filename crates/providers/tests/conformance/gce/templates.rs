@@ -110,10 +110,6 @@ async fn a_bad_entry_is_named_and_nothing_else_is_quoted() {
     let cloud = one_group().await;
     let cases = [
         (kube_env("NODE_LABELS: [hunter2"), "not a YAML map"),
-        (variables("node_labels"), "AUTOSCALER_ENV_VARS has \"node_labels\""),
-        (variables("node_taints=a=b:Never"), "node_taints has \"a=b:Never\""),
-        (variables("kube_reserved=cpu=lots"), "kube_reserved"),
-        (variables("kube_reserved=cpu=1;evictionHard=nodefs.available=200%"), "evictionHard has \"200%\""),
         (variables("ephemeral_storage_local_ssd_count=1"), "the template has 0 local SSDs"),
         (variables("os=plan9"), "os is \"plan9\""),
     ];
@@ -125,7 +121,7 @@ async fn a_bad_entry_is_named_and_nothing_else_is_quoted() {
 
 #[tokio::test]
 async fn options_outlast_a_bad_option_and_a_bad_template() {
-    let text = "autoscaling_options=scaledownunneededtime=1h,scaledownutilizationthreshold=high;node_taints=bad";
+    let text = "autoscaling_options=scaledownunneededtime=1h,scaledownutilizationthreshold=high,junk;os=plan9";
     let details = describe(&one_group().await, json!({"metadata": variables(text)})).await.unwrap();
     let options = GroupOptions { unneeded_time: Duration::from_secs(3600), ..Settings::default().group_defaults };
     assert_eq!(details, GroupDetails { options: Some(options), ..GroupDetails::default() });
@@ -168,4 +164,27 @@ async fn metadata_declares_a_price_and_spot_has_no_other() {
     let properties = json!({"metadata": metadata, "scheduling": {"provisioningModel": "SPOT"}});
     let details = describe(&one_group().await, properties).await.unwrap();
     assert_eq!((details.declared_price, details.is_mixed), (Some(0.25.into()), true));
+}
+
+#[tokio::test]
+async fn a_bad_entry_costs_only_itself() {
+    let cloud = one_group().await;
+    let text = "junk;node_labels=junk,team=ml;node_taints=a=b:Never,gpu=yes:NoSchedule;\
+        kube_reserved=memory=lots,cpu=1;evictionHard=memory.available=200%,junk;\
+        extended_resources=example.com/a=many,example.com/b=2;ephemeral_storage_local_ssd_count=two";
+    let node = template(&cloud, json!({"metadata": variables(text)})).await;
+    assert_eq!(
+        (label(&node, "team"), node.allocatable.cpu_millis, node.capacity.get("example.com/b")),
+        ("ml", 3000, 2)
+    );
+    assert_eq!(node.taints, [Taint::new("gpu", "yes", TaintEffect::NoSchedule)]);
+    assert_eq!(node.capacity.memory_bytes - node.allocatable.memory_bytes, 100 * MIB);
+}
+
+#[tokio::test]
+async fn a_pools_limit_on_pods_is_read() {
+    let cloud = one_group().await;
+    for yaml in ["KUBELET_TEST_ARGS: --v=2 --max-pods=32", "NODE_LABELS: cloud.google.com/gke-max-pods-per-node=32"] {
+        assert_eq!(template(&cloud, json!({"metadata": kube_env(yaml)})).await.allocatable.pods, 32, "{yaml}");
+    }
 }
