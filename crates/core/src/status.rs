@@ -49,7 +49,7 @@ pub struct BackoffStatus {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gpu {
     /// The resource under which it is advertised, if it is.
-    pub resource: Option<&'static str>,
+    pub resource: Option<Text>,
     /// The value of the provider's GPU label.
     pub model: Option<Text>,
 }

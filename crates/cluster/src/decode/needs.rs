@@ -25,6 +25,7 @@ mirror! {
         pub overhead: Amounts,
         pub volumes: Vec<Source>,
         pub host_network: bool,
+        preemption_policy: Text,
         node_selector: Labels,
         affinity: Affinity,
         tolerations: Vec<WireToleration>,
@@ -91,6 +92,7 @@ impl PodSpec {
             anti_affinity: terms(&self.affinity.pod_anti_affinity.required),
             spread: self.hard_constraints().map(|constraint| constraint.parse(&pod.labels)).collect(),
             disks: self.volumes.iter().flat_map(Source::inline_disks).collect(),
+            never_preempts: self.preemption_policy == "Never",
             unmodelled: self.unmodelled(),
         }
     }

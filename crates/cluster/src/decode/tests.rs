@@ -170,6 +170,13 @@ fn placement_follows_the_schedulers_verdict() {
 }
 
 #[test]
+fn only_the_policy_never_forbids_preemption() {
+    let never_preempts = |spec| pod_with(json!({}), spec, json!({})).needs.never_preempts;
+    assert!(never_preempts(json!({"preemptionPolicy": "Never"})));
+    assert!(!never_preempts(json!({"preemptionPolicy": "PreemptLowerPriority"})));
+}
+
+#[test]
 fn volumes_give_claims_disks_and_local_storage() {
     let volumes = json!([
         {"name": "a", "persistentVolumeClaim": {"claimName": "data"}},

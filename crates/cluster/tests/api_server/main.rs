@@ -173,7 +173,7 @@ async fn pods_read_the_same_from_the_cache_as_from_json(plane: &ControlPlane) ->
     let sample: Value = serde_json::from_str(include_str!("../every_field.json"))?;
     let runtime = json!({"metadata": {"name": "heavy"}, "handler": "heavy", "overhead": {"podFixed": {"cpu": "7m"}}});
     plane.api().post("/apis/node.k8s.io/v1/runtimeclasses", runtime).await?;
-    let priority = json!({"metadata": {"name": "low"}, "value": -5});
+    let priority = json!({"metadata": {"name": "low"}, "value": -5, "preemptionPolicy": "Never"});
     plane.api().post("/apis/scheduling.k8s.io/v1/priorityclasses", priority).await?;
     for pod in sample.as_array().context("not a list")? {
         let path = format!("{PODS}/{}/status", pod["metadata"]["name"].as_str().context("no name")?);

@@ -139,7 +139,7 @@ impl Engine {
     /// As far as the pod itself and the last plan tell.
     fn planned_wait(&self, pod: &Pod, is_unhelped: bool) -> Wait {
         let counts_from = plan::counts_from(pod, &self.settings.grow).filter(|from| *from > self.out.now);
-        match (&pod.placement, self.hints.group(pod)) {
+        match (&pod.placement, self.growth.hints.group(pod)) {
             (Placement::Nominated(node), _) => Wait::Nominated(node.clone()),
             (Placement::Held, _) => Wait::Held,
             _ if self.cluster.is_expendable(pod) => Wait::Expendable,

@@ -33,7 +33,7 @@ use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod,
 use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::moves::Prospects;
-use crate::plan::{Hints, Rechecks, Situation, is_stranded};
+use crate::plan::{GrowthMemory, Rechecks, Situation, is_stranded};
 use crate::protocol::{Effect, NodeUpdate, Reply, StorageReply, Ticket};
 use crate::removal::{Context, Removals};
 use crate::settings::{Mode, Settings};
@@ -89,7 +89,7 @@ pub struct Engine {
     obedience: obey::Obedience,
     outlook: outlook::Outlook,
     comparison: compare::Comparison,
-    hints: Hints,
+    growth: GrowthMemory,
     rechecks: Rechecks,
     prospects: Prospects,
     agenda: Agenda,
@@ -128,7 +128,7 @@ impl Engine {
             obedience: Default::default(),
             outlook: Default::default(),
             comparison: Default::default(),
-            hints: Hints::default(),
+            growth: GrowthMemory::default(),
             rechecks: Rechecks::default(),
             prospects: Prospects::default(),
             agenda: Agenda::default(),

@@ -208,7 +208,7 @@ impl Engine {
             let underway = self.removals.underway(self.out.now);
             let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
             // Pods that are waiting, or that a drain has evicted, may be about to use it.
-            let is_wanted = self.hints.groups().any(|id| *id == newcomer.group) || !underway.moving.is_empty();
+            let is_wanted = self.growth.hints.groups().any(|id| *id == newcomer.group) || !underway.moving.is_empty();
             match unused_newcomer(newcomer, &self.cluster, &self.fleet, census, situation) {
                 Some(Ok(())) if !is_wanted => self.remove_for_move(newcomer.clone(), Cause::UnusedSpare),
                 Some(_) => is_done = false,

@@ -46,8 +46,8 @@ impl Engine {
             meter(Stage::Other);
             self.remove_duds(repairs.duds, &census, &underway);
         } else {
-            self.out
-                .remind(Notice::ClusterUnhealthy { unready: census.counts.unready, total: census.counts.registered() });
+            let own = census.own_counts;
+            self.out.remind(Notice::ClusterUnhealthy { unready: own.unready, total: own.registered() });
             self.fleet.groups.values_mut().for_each(|group| group.memory.idle.clear());
             self.status.kept.clear();
             self.status.ruled_out.clear();
@@ -76,7 +76,7 @@ impl Engine {
         // The same need is planned again and again while only advice comes of it, and ties must fall the same way.
         let mut rewound = (self.settings.mode == Mode::Advisory).then(|| self.rng.clone());
         let rng = rewound.as_mut().unwrap_or(&mut self.rng);
-        let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.hints, rng, situation, meter);
+        let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.growth, rng, situation, meter);
         // A pod that no group can help may have waited since before any move.
         let moved_since = self.fleet.moves.underway.iter().map(|it| it.since).min().unwrap_or(now);
         let unhelped = growth.unhelped.iter().flat_map(|it| &it.pods).filter(|pod| pod.created >= moved_since);
@@ -142,7 +142,7 @@ impl Engine {
         let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         let mut shrinkage =
-            plan::shrink(&mut self.cluster, &self.fleet, census, &self.hints, &mut self.rechecks, situation);
+            plan::shrink(&mut self.cluster, &self.fleet, census, &self.growth.hints, &mut self.rechecks, situation);
         for unneeded in shrinkage.unneeded.extract_if(.., |unneeded| promised.contains_key(&unneeded.node.name)) {
             let keep = Keep::Promised(promised[&unneeded.node.name].clone());
             shrinkage.kept.insert(unneeded.node.name, keep);

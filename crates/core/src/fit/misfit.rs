@@ -46,6 +46,8 @@ pub enum Misfit {
     Skew(Text),
     /// The pods that this one must be near, over this topology key, are not there.
     Affinity(Text),
+    /// No filter that is modelled refuses the node, and yet the scheduler has not put the pod there.
+    Declined,
 }
 
 impl Misfit {
@@ -76,6 +78,7 @@ impl fmt::Display for Misfit {
             Self::NoTopologyLabel(key) => write!(f, "the node lacks the topology label {key}"),
             Self::Skew(key) => write!(f, "its spread over {key} would be too uneven"),
             Self::Affinity(key) => write!(f, "the pods that it must share {key} with are elsewhere"),
+            Self::Declined => write!(f, "the scheduler has left it pending though the node has room"),
         }
     }
 }

@@ -16,7 +16,7 @@ pub use misfit::Misfit;
 pub(crate) use node::suits;
 pub(crate) use search::Search;
 
-use crate::model::{Atlas, Cluster, Host, Kind, ObjectKey, Pod, Site, Slot, Text, Unmodelled, WhatIf};
+use crate::model::{Atlas, Cluster, Host, Kind, ObjectKey, Pod, Site, Slot, Text, Timestamp, Unmodelled, WhatIf};
 
 /// One pod's rules, prepared against the cluster as it is now.
 pub struct Probe {
@@ -25,6 +25,8 @@ pub struct Probe {
     attachments: attach::Wanted,
     neighbours: affinity::Neighbours,
     spread: Vec<spread::Tally>,
+    /// The scheduler has declined the nodes that registered up to this time.
+    declined_up_to: Option<Timestamp>,
 }
 
 impl Probe {
@@ -43,6 +45,9 @@ impl Probe {
             attachments: attach::Wanted::of(cluster.objects(), pod),
             neighbours: affinity::Neighbours::count(cluster, atlas, pod),
             spread: spread::Tally::all(cluster, atlas, pod),
+            declined_up_to: (!cluster.declined.is_empty())
+                .then(|| cluster.declined.get(&pod.class()).copied())
+                .flatten(),
         }
     }
 
@@ -65,6 +70,10 @@ impl Probe {
         let claims = self.volumes.as_ref().map_err(Misfit::clone)?;
         suits(&self.pod.needs, &host.node)?;
         node::has_room(&self.pod.needs, host)?;
+        node::has_room_without_preempting(&self.pod.needs, host, cluster)?;
+        if host.planned_limits.is_none() && Some(host.node.created) <= self.declined_up_to {
+            return Err(Misfit::Declined);
+        }
         claims.check(cluster, host)?;
         self.attachments.check(cluster, host)?;
         self.neighbours.check_repulsion(&self.pod, site)?;
@@ -84,6 +93,18 @@ impl Probe {
         self.spread.iter_mut().for_each(|tally| tally.count_node(site, sign));
         host.pods.iter().for_each(|pod| self.count_pod(world, site, pod, sign));
     }
+}
+
+/// Whether the host has the labels, the size and the storage for the pod. Taints and neighbours come and go.
+pub(crate) fn could_ever_hold(cluster: &Cluster, host: &Host, pod: &Pod) -> Result<(), Misfit> {
+    node::is_selected(&pod.needs, &host.node)?;
+    node::has_room(&pod.needs, host)?;
+    let spread = pod.needs.spread.iter().map(|rule| &rule.topology_key);
+    let mut keys = spread.chain(pod.needs.affinity.iter().map(|term| &term.topology_key));
+    if let Some(key) = keys.find(|key| host.node.labels.get(key).is_none()) {
+        return Err(Misfit::NoTopologyLabel(key.clone()));
+    }
+    volumes::Claims::resolve(cluster, pod).map_or(Ok(()), |claims| claims.check(cluster, host))
 }
 
 /// How many pods on nodes depend on a rule that cannot be judged here.

@@ -1,7 +1,9 @@
 //! The filters that look at one node alone: cordon, taints, node affinity, resources, host ports and disks.
 
 use super::Misfit;
-use crate::model::{Host, HostPort, InlineDisk, Labels, Needs, Node, Selector, Taint, TaintEffect, Text, marks};
+use crate::model::{
+    Cluster, Host, HostPort, InlineDisk, Labels, Needs, Node, Selector, Taint, TaintEffect, Text, marks,
+};
 
 /// Whether the node is of a kind that the pod accepts, whatever runs on it.
 pub(crate) fn suits(needs: &Needs, node: &Node) -> Result<(), Misfit> {
@@ -11,6 +13,10 @@ pub(crate) fn suits(needs: &Needs, node: &Node) -> Result<(), Misfit> {
     if let Some(taint) = needs.repelled_by(node) {
         return Err(Misfit::Taint(taint.key.clone()));
     }
+    is_selected(needs, node)
+}
+
+pub(super) fn is_selected(needs: &Needs, node: &Node) -> Result<(), Misfit> {
     if needs.selects(node) {
         return Ok(());
     }
@@ -38,6 +44,15 @@ pub(super) fn has_room(needs: &Needs, host: &Host) -> Result<(), Misfit> {
         held.any(|held| held.id == disk.id && !(held.shareable && disk.shareable))
     };
     if needs.disks.iter().any(in_use) { Err(Misfit::DiskInUse) } else { Ok(()) }
+}
+
+/// Expendable pods take no room in the model, but they do for a pod that may not preempt them.
+pub(super) fn has_room_without_preempting(needs: &Needs, host: &Host, cluster: &Cluster) -> Result<(), Misfit> {
+    let taken = needs.never_preempts.then(|| cluster.preemption.expendable_on(&host.node.name));
+    let Some(taken) = taken.flatten() else { return Ok(()) };
+    let mut free = host.free.clone();
+    free.subtract(taken);
+    free.shortage(&needs.requests).map_or(Ok(()), |resource| Err(Misfit::Resource(resource.into())))
 }
 
 fn clash(a: &HostPort, b: &HostPort) -> bool {

@@ -2,7 +2,7 @@
 
 use super::Misfit;
 use super::node::failing_key;
-use crate::model::{Claim, Cluster, Host, Labels, Node, NodeName, ObjectKey, Pod, Selector, Text, Volume};
+use crate::model::{Claim, Cluster, Host, Labels, Node, NodeName, ObjectKey, Pod, Selector, Text, Volume, marks};
 
 /// Each place label, and the label of a node that stands in for it.
 const PLACE_LABELS: [(&str, &str); 4] = [
@@ -28,8 +28,25 @@ struct Unbound {
     selected_node: Option<NodeName>,
     /// The volumes that could be bound to it, smallest first.
     candidates: Vec<(Text, Option<Vec<Selector>>)>,
-    /// Where a new volume could be made: every list must have a selector that matches. `None` is nowhere.
-    provisioning: Option<Vec<Vec<Selector>>>,
+    /// `None` if no volume can be made for it.
+    provisioning: Option<Provisioning>,
+}
+
+/// Where a new volume could be made. `None` is anywhere.
+struct Provisioning {
+    topologies: Option<Vec<Selector>>,
+    /// The nodes for which the driver has published enough capacity.
+    capacities: Option<Vec<Selector>>,
+}
+
+impl Provisioning {
+    fn reaches(&self, labels: &Labels) -> bool {
+        // A driver that publishes capacity node by node is taken to find as much on a new one.
+        let is_unknown = |key: &Text| labels.get(key).is_some_and(|value| marks::is_per_node(value));
+        let has_capacity = |nodes: &Selector| nodes.0.iter().all(|it| it.matches(labels) || is_unknown(&it.key));
+        reaches(self.topologies.as_deref(), labels)
+            && self.capacities.as_ref().is_none_or(|capacities| capacities.iter().any(has_capacity))
+    }
 }
 
 impl Claims {
@@ -88,8 +105,7 @@ impl Claims {
             });
             let can_provision = || {
                 let selected = claim.selected_node.as_ref().is_none_or(|selected| *selected == node.name);
-                let allowed = |lists: &Vec<Vec<Selector>>| lists.iter().all(|list| reaches(Some(list), &node.labels));
-                selected && claim.provisioning.as_ref().is_some_and(allowed)
+                selected && claim.provisioning.as_ref().is_some_and(|it| it.reaches(&node.labels))
             };
             match free {
                 Some((name, _)) => chosen.push((name.clone(), claim.key.clone())),
@@ -107,17 +123,14 @@ impl Unbound {
         let objects = cluster.objects();
         let class = objects.storage_class(&claim.spec.class).filter(|class| class.waits_for_consumer)?;
         let provisioning = class.driver.as_ref().map(|driver| {
-            let mut lists = Vec::new();
-            if !class.topologies.is_empty() {
-                lists.push(class.topologies.clone());
+            let roomy = objects.storage_capacities().filter(|capacity| {
+                capacity.class == claim.spec.class && capacity.largest_bytes >= Some(claim.spec.bytes)
+            });
+            let tracks_capacity = driver.migrated_from.is_none() && objects.tracks_capacity(&driver.name);
+            Provisioning {
+                topologies: (!class.topologies.is_empty()).then(|| class.topologies.clone()),
+                capacities: tracks_capacity.then(|| roomy.map(|capacity| capacity.nodes.clone()).collect()),
             }
-            if driver.migrated_from.is_none() && objects.tracks_capacity(&driver.name) {
-                let roomy = objects.storage_capacities().filter(|capacity| {
-                    capacity.class == claim.spec.class && capacity.largest_bytes >= Some(claim.spec.bytes)
-                });
-                lists.push(roomy.map(|capacity| capacity.nodes.clone()).collect());
-            }
-            lists
         });
         // Once a node is selected, provisioning has begun and free volumes are no longer looked at.
         let candidates = if claim.selected_node.is_some() { Vec::new() } else { candidates(cluster, &key, claim) };

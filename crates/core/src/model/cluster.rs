@@ -8,9 +8,11 @@ use hashbrown::{Equivalent, HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::index::PodIndex;
+use super::preemption::Preemption;
 use super::{
     AttachLimits, Change, Controls, Host, Kind, MachineId, MissingRights, Needs, Node, NodeName, NodeRef, Object,
-    ObjectKey, Objects, Pod, PodIdentity, PodPolicy, Pool, Sight, Slot, StorageNode, Text, Unreadable, marks,
+    ObjectKey, Objects, Placement, Pod, PodClass, PodIdentity, PodPolicy, Pool, Sight, Slot, StorageNode, Text,
+    Timestamp, Unreadable, marks,
 };
 
 /// How far the view of one kind can be trusted.
@@ -63,6 +65,9 @@ pub struct Cluster {
     /// Pods whose Node has not been seen, or is gone.
     homeless: HashMap<NodeName, Vec<Arc<Pod>>>,
     pub(crate) index: PodIndex,
+    pub(crate) preemption: Preemption,
+    /// Pods that the scheduler has left pending beside room, and when the newest node that it declined had registered.
+    pub(crate) declined: HashMap<PodClass, Timestamp>,
     /// Free volumes that a what-if has given to claims.
     pub(crate) promised: HashMap<Text, ObjectKey>,
     objects: Objects,
@@ -233,6 +238,7 @@ impl Cluster {
         self.pools.0.intern(&mut pod.identity);
         self.pools.1.intern(&mut pod.needs);
         self.pools.2.intern(&mut pod.policy);
+        let disbelieved = self.preemption.discount(&mut pod);
         // Most events are about parts of the status that the model does not hold.
         if self.pod(&pod.key).is_some_and(|held| **held == pod) {
             return;
@@ -240,6 +246,8 @@ impl Cluster {
         self.remove_pod(&pod.key);
         let pod = Arc::new(pod);
         self.pods.insert(Keyed(pod.clone()));
+        disbelieved.into_iter().for_each(|node| self.preemption.disbelieve(&pod, node));
+        self.preemption.add(&pod, self.is_expendable(&pod));
         if self.is_expendable(&pod) {
             return;
         }
@@ -250,8 +258,18 @@ impl Cluster {
         }
     }
 
+    /// Holds a nominated pod as unschedulable, for as long as its status names the same node.
+    pub(crate) fn disbelieve_nomination(&mut self, key: &ObjectKey) {
+        let Some(pod) = self.pod(key).cloned() else { return };
+        if let Placement::Nominated(node) = &pod.placement {
+            self.preemption.disbelieve(&pod, node.clone());
+            self.put_pod(Pod::clone(&pod));
+        }
+    }
+
     fn remove_pod(&mut self, key: &ObjectKey) {
         let Some(Keyed(pod)) = self.pods.take(key) else { return };
+        self.preemption.remove(&pod, self.is_expendable(&pod));
         let Some(node) = pod.node() else { return drop(self.waiting.remove(key)) };
         if let Some(&slot) = self.by_name.get(node) {
             self.vacate(slot, &pod);

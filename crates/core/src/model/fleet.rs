@@ -19,6 +19,8 @@ pub(crate) struct Member {
     pub serial: Option<Serial>,
     /// The keys of the taints that it registered with, if it was seen that early.
     pub first_taints: Vec<Text>,
+    /// The keys of those that it had when it was first seen settled.
+    pub settled_taints: Option<Vec<Text>>,
 }
 
 /// How far a Node has been seen to get with starting.

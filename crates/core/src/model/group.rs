@@ -6,9 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, ExpectedNode, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, Labels, LaunchError, MachineId,
-    MachineState, NodeUid, Pause, RemovalId, Resources, Serial, SizeChange, Taint, Template, Text, Timestamp,
-    UnusedSpare, Watched,
+    Class, ExpectedNode, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, LaunchError, Learned, MachineId,
+    MachineState, NodeUid, Pause, RemovalId, Serial, SizeChange, Template, Text, Timestamp, UnusedSpare, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -200,15 +199,6 @@ impl Backoff {
         let failures = earlier.saturating_add(1);
         Self { failed_at: now, until: now + pause, failures, code: Text::default(), message: String::new() }
     }
-}
-
-/// A template taken from a live node.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Learned {
-    pub template: Template,
-    /// What the provider declared at the time. When that changes, the group has been redefined.
-    pub declared: Option<(Resources, Vec<Taint>, Labels)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -42,6 +42,10 @@ pub const IGNORE_TAINT_PREFIX: &str = "ignore-taint.cluster-autoscaler.kubernete
 pub const STATUS_TAINT_PREFIX: &str = "status-taint.cluster-autoscaler.kubernetes.io/";
 /// Label whose value is unique to a node.
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
+/// Label of a planned node, as upstream's. CSI drivers publish the storage capacity of new nodes for it.
+pub const TEMPLATE_NODE_LABEL: &str = "cluster-autoscaler.kubernetes.io/template-node";
+/// What a template has under a key whose value differs from node to node. No real label's value has a space.
+pub const PER_NODE_VALUE: &str = "per node";
 /// The taint that stands for a cordon.
 pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
 
@@ -71,6 +75,11 @@ pub const DRAINER_ANNOTATIONS: [&str; 2] = ["weave.works/kured-reboot-in-progres
 /// Whether Ebbtide writes taints with this key.
 pub fn is_our_taint(key: &str) -> bool {
     [LEAVING_TAINT, CANDIDATE_TAINT, TERMINATING_TAINT].contains(&key)
+}
+
+/// Whether a label's value stands for one that a planned node will have to itself.
+pub fn is_per_node(value: &str) -> bool {
+    value.starts_with(PER_NODE_VALUE)
 }
 
 /// Whether Kubernetes sets and clears taints with this key by itself.

@@ -24,6 +24,8 @@ pub struct Needs {
     pub spread: Vec<Spread>,
     /// Disks that its spec names directly, without a claim.
     pub disks: Vec<InlineDisk>,
+    /// `preemptionPolicy` is `Never`, so the room that expendable pods take is not for it.
+    pub never_preempts: bool,
     /// A rule that it depends on and that Ebbtide does not model.
     pub unmodelled: Option<Unmodelled>,
 }

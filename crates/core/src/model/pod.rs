@@ -45,11 +45,19 @@ impl Pod {
         }
     }
 
+    pub(crate) fn class(&self) -> PodClass {
+        PodClass(self.identity.clone(), self.needs.clone(), self.claims.clone(), self.policy.priority)
+    }
+
     /// Whether it has been told to stop.
     pub fn is_terminating(&self) -> bool {
         self.deleted_at.is_some()
     }
 }
+
+/// What pods have in common that the scheduler cannot tell apart: labels, needs, claims and priority.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PodClass(Shared<PodIdentity>, Shared<Needs>, Box<[Text]>, Option<i32>);
 
 /// Where a pod stands with the scheduler.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use hashbrown::HashSet;
 
+use super::devices::{awaits_accelerator, lacks_device};
 use super::roll_call::RollCall;
-use super::utilization::gpu_resource;
+use super::template::Origin;
 use super::{Situation, template};
 use crate::model::{
     Cluster, Fleet, Group, GroupId, Host, Node, NodeName, Price, Resources, Slot, Start, Taint, TaintEffect, Template,
@@ -33,6 +34,7 @@ pub(crate) struct GroupCensus {
     pub nodes: Vec<(Slot, NodeState)>,
     pub counts: NodeCounts,
     pub template: Option<Template>,
+    pub origin: Origin,
     /// Machines that are asked for, have no Node yet, and have not been given up.
     pub awaited: u32,
     pub healthy: bool,
@@ -49,6 +51,8 @@ pub(crate) struct GroupCensus {
 pub(crate) struct Census {
     pub groups: BTreeMap<GroupId, GroupCensus>,
     pub counts: NodeCounts,
+    /// The nodes that `healthy` goes by: those of the groups, where a missing GPU is the group's trouble alone.
+    pub own_counts: NodeCounts,
     /// The Nodes whose machine no group lists, or more than one.
     pub unlisted: Vec<Slot>,
     /// The capacity of every Node but virtual ones.
@@ -89,8 +93,9 @@ impl Census {
             if let Some(entry) = group.and_then(|group| census.groups.get_mut(&group.spec.id)) {
                 entry.nodes.push((slot, state));
                 count(&mut entry.counts, state, lacks_only_gpu);
+                count(&mut census.own_counts, if lacks_only_gpu { NodeState::Ready } else { state }, false);
                 let was_starting = fleet.members.get(&node.uid).is_some_and(|member| member.start == Start::Underway);
-                let falls_short = || state == NodeState::Ready && looks_unstarted(host, true, group, health);
+                let falls_short = || state == NodeState::Ready && looks_unstarted(host, true, group, fleet, health);
                 if was_starting && (state == NodeState::Unready || falls_short()) {
                     entry.failed_start = Some(node.name.clone());
                 }
@@ -100,7 +105,7 @@ impl Census {
             }
         }
         roll_call.end(cluster, fleet);
-        census.healthy = is_healthy(&census.counts, health);
+        census.healthy = is_healthy(&census.own_counts, health);
         for (id, entry) in &mut census.groups {
             let group = fleet.groups.get_mut(id);
             // The dead Nodes of machines that have left say nothing of those that the group launches.
@@ -113,7 +118,10 @@ impl Census {
             let ghosts = entry.nodes.iter().filter(|(slot, state)| *state == NodeState::Unready && has_left(slot));
             let counts = NodeCounts { unready: entry.counts.unready - ghosts.count() as u32, ..entry.counts };
             entry.healthy = is_healthy(&counts, health);
-            entry.template = group.and_then(|group| template::of(group, entry, &fleet.members, cluster, situation));
+            let found = group.and_then(|group| template::of(group, entry, &fleet.members, cluster, situation));
+            if let Some((template, origin)) = found {
+                (entry.template, entry.origin) = (Some(template), origin);
+            }
         }
         if situation.settings.wants_prices() {
             census.price(cluster, fleet, &situation.settings.prices);
@@ -129,7 +137,9 @@ fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, s
         && fleet.members.get(&node.uid).is_none_or(|member| member.start != Start::Over);
     match (node.conditions.suspended, ready) {
         (true, _) => NodeState::Suspended,
-        _ if may_be_starting && looks_unstarted(host, ready, group, &settings.health) => NodeState::Starting { ready },
+        _ if may_be_starting && looks_unstarted(host, ready, group, fleet, &settings.health) => {
+            NodeState::Starting { ready }
+        }
         (_, true) if may_be_starting && awaits_driver(node, group, cluster, situation.now) => {
             NodeState::Starting { ready }
         }
@@ -158,12 +168,12 @@ fn start_patience(group: Option<&Group>, settings: &Settings) -> Duration {
 }
 
 /// Whether the node is short of what its template promises, with no sign that it has been in service.
-fn looks_unstarted(host: &Host, ready: bool, group: Option<&Group>, health: &HealthSettings) -> bool {
+fn looks_unstarted(host: &Host, ready: bool, group: Option<&Group>, fleet: &Fleet, health: &HealthSettings) -> bool {
     let node = &host.node;
     // Pods that keep off a node until it is ready show that it has been.
     let not_ready = || Taint::new(marks::NOT_READY_TAINTS[0], "", TaintEffect::NoSchedule);
     let broke_down = node.conditions.silent || (!node.conditions.ready && template::is_late(host, &not_ready()));
-    let falls_short = || group.and_then(template::expected).is_some_and(|template| falls_short(host, template, health));
+    let falls_short = || group.is_some_and(|group| falls_short(host, group, fleet.gpu_label.as_ref(), health));
     !node.cordoned && !broke_down && (!ready || falls_short())
 }
 
@@ -171,19 +181,20 @@ fn looks_unstarted(host: &Host, ready: bool, group: Option<&Group>, health: &Hea
 pub(crate) fn is_ready(node: &Node, health: &HealthSettings, gpu_label: Option<&Text>) -> bool {
     let holds_back =
         |taint: &Taint| marks::NOT_READY_TAINTS.contains(&&*taint.key) || health.is_startup_taint(&taint.key);
-    let lacks_gpu = gpu_label.is_some_and(|label| node.labels.get(label).is_some()) && gpu_resource(node).is_none();
+    let lacks_gpu = awaits_accelerator(node, gpu_label);
     node.conditions.ready && !node.conditions.impaired && !lacks_gpu && !node.taints.iter().any(holds_back)
 }
 
 /// Whether the node lacks a device of its template, or has a taint that an agent has yet to lift.
-fn falls_short(host: &Host, template: &Template, health: &HealthSettings) -> bool {
+fn falls_short(host: &Host, group: &Group, gpu_label: Option<&Text>, health: &HealthSettings) -> bool {
+    let Some(template) = template::expected(group) else { return false };
     let is_passing = |taint: &&Taint| {
         taint.is_hard()
             && !template.taints.iter().any(|lasting| lasting.key == taint.key)
             && !marks::is_our_taint(&taint.key)
             && !health.is_status_taint(&taint.key)
     };
-    template.allocatable.devices().any(|device| host.node.allocatable.get(device) == 0)
+    lacks_device(&host.node, template, group.declared_template(), gpu_label)
         || host.node.taints.iter().filter(is_passing).any(|taint| !template::is_late(host, taint))
 }
 

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::Situation;
+use super::results::Restraint;
 use crate::fit::Search;
 use crate::model::{Cluster, OwnerKind, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf, marks};
 use crate::settings::GrowSettings;
 
 /// Pods with the same labels, needs, claims and priority. It is never empty when it is made.
+#[derive(Clone)]
 pub(super) struct Class {
     pub sample: Arc<Pod>,
     /// Those that have no place yet, the next one last.
@@ -21,6 +23,7 @@ pub(super) struct Class {
     pub waiting_since: Timestamp,
     /// The groups, by their place in the market, whose arriving nodes these pods no longer count on.
     pub despaired_of: Vec<usize>,
+    pub restraint: Restraint,
 }
 
 /// Gathers pods into classes, in the order to place them: by priority, and then the largest first.
@@ -29,8 +32,7 @@ pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<Class> {
     let mut positions = HashMap::new();
     let mut largest = Resources::new(1, 1, 0);
     for pod in pods {
-        let key = (pod.identity.clone(), pod.needs.clone(), pod.claims.clone(), pod.policy.priority);
-        let at = *positions.entry(key).or_insert(classes.len());
+        let at = *positions.entry(pod.class()).or_insert(classes.len());
         if at == classes.len() {
             largest.raise_to(&pod.needs.requests);
             classes.push(Class {
@@ -39,6 +41,7 @@ pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<Class> {
                 hosts: Vec::new(),
                 waiting_since: pod.created,
                 despaired_of: Vec::new(),
+                restraint: Restraint::default(),
             });
         }
         classes[at].waiting_since = classes[at].waiting_since.min(pod.created);

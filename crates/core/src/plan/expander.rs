@@ -14,6 +14,9 @@ use crate::settings::Expander;
 /// Scores closer than this are a tie.
 const TOLERANCE: f64 = 1e-9;
 
+/// One type of machine costs a little more in one zone than in the next. Up to this ratio, that is a tie.
+const LIKE_PRICE_RATIO: f64 = 1.1;
+
 /// A group, by its place in the market, and what it could do.
 pub(super) type Bid<'a> = (usize, &'a Estimate);
 
@@ -35,13 +38,39 @@ impl<'a> Chooser<'a> {
             if let (Expander::Priority, Some(ranking)) = (expander, &mut self.ranking) {
                 ranking.note_choice(bids.iter().map(|(at, _)| *at));
             }
-            let score = |bid: &Bid| self.score(*expander, &market.offers[bid.0], bid);
-            // An expander that can score no group lets all of them pass.
-            if let Some(best) = bids.iter().filter_map(score).min_by(f64::total_cmp) {
-                bids.retain(|bid| score(bid).is_some_and(|score| score <= best + TOLERANCE));
-            }
+            self.narrow(*expander, market, &mut bids);
         }
         bids.choose(self.rng).map(|(at, _)| *at)
+    }
+
+    /// As [`Self::choose`], but a tie goes to the first.
+    pub fn first_of_best(&self, market: &Market, mut bids: Vec<Bid>) -> Option<usize> {
+        self.chain.iter().for_each(|expander| self.narrow(*expander, market, &mut bids));
+        bids.first().map(|(at, _)| *at)
+    }
+
+    fn narrow(&self, expander: Expander, market: &Market, bids: &mut Vec<Bid>) {
+        let score = |bid: &Bid| self.score(expander, &market.offers[bid.0], bid);
+        // An expander that can score no group lets all of them pass.
+        if let Some(best) = bids.iter().filter_map(score).min_by(f64::total_cmp) {
+            bids.retain(|bid| score(bid).is_some_and(|score| score <= best + TOLERANCE));
+        }
+    }
+
+    /// Whether a group with nodes of the same size may take the chosen one's place without overruling an expander.
+    pub fn may_stand_in(&self, market: &Market, chosen: usize, other: usize) -> bool {
+        let verdict = |expander: &Expander| match expander {
+            Expander::Priority => {
+                let [ours, theirs] = [chosen, other].map(|at| self.ranking.as_ref()?.of(at));
+                (ours != theirs).then_some(theirs > ours)
+            }
+            Expander::Price => {
+                let [ours, theirs] = [chosen, other].map(|at| price(&market.offers[at]).unwrap_or(f64::INFINITY));
+                (theirs > ours * LIKE_PRICE_RATIO).then_some(false)
+            }
+            Expander::LeastWaste | Expander::MostPods | Expander::LeastNodes | Expander::Random => None,
+        };
+        self.chain.iter().find_map(verdict).unwrap_or(true)
     }
 
     pub fn complaints(&self, market: &Market) -> Vec<Notice> {
@@ -64,13 +93,16 @@ impl<'a> Chooser<'a> {
             Expander::LeastNodes => Some(nodes),
             Expander::Price => {
                 let cores = estimate.cpu_millis / 1000.0 + estimate.memory_bytes / f64::from(1 << 30) / GIB_PER_CORE;
-                // A quote of nothing, or for one of several types, is good enough to choose by.
-                let quoted = offer.group.details.as_ref().and_then(|it| it.hourly_price).filter(|it| it.is_finite());
-                let price = offer.census.price?.ok().map(f64::from).or(quoted)?;
-                Some(price * nodes / cores.max(0.001 * estimate.pods as f64))
+                Some(price(offer)? * nodes / cores.max(0.001 * estimate.pods as f64))
             }
             Expander::Priority => self.ranking.as_ref()?.of(*at).map(|priority| -(priority as f64)),
             Expander::Random => None,
         }
     }
+}
+
+fn price(offer: &Offer) -> Option<f64> {
+    // A quote of nothing, or for one of several types, is good enough to choose by.
+    let quoted = offer.group.details.as_ref().and_then(|it| it.hourly_price).filter(|it| it.is_finite());
+    offer.census.price?.ok().map(f64::from).or(quoted)
 }

@@ -11,9 +11,10 @@ use super::demand::{Class, classes, counts_from, hide_leaving, is_movable, is_st
 use super::expander::Chooser;
 use super::offer::Market;
 use super::packer::{Packer, Refusals};
+use super::results::{Nominations, Results};
 use super::{Hints, Order, Situation};
 use crate::fit::Misfit;
-use crate::model::{Cluster, Fleet, GroupId, NodeName, ObjectKey, Pod, Timestamp, WhatIf};
+use crate::model::{Cluster, Fleet, GroupId, NodeName, ObjectKey, Placement, Pod, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
 use crate::status::{Meter, Stage};
@@ -48,31 +49,47 @@ pub(crate) struct Growth {
     pub ripe_at: Option<Timestamp>,
 }
 
+/// What one plan for growth leaves for the next.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct GrowthMemory {
+    pub hints: Hints,
+    nominations: Nominations,
+    results: Results,
+}
+
 pub(crate) fn grow(
     cluster: &mut Cluster,
     fleet: &Fleet,
     census: &Census,
-    hints: &mut Hints,
+    GrowthMemory { hints, nominations, results }: &mut GrowthMemory,
     rng: &mut ChaCha8Rng,
     situation: Situation,
     meter: Meter,
 ) -> Growth {
     let settings = &situation.settings.grow;
+    nominations.review(cluster, situation.now);
     let stranded = cluster.waiting().filter(|pod| is_stranded(pod, settings)).cloned();
     let (young, ripe): (Vec<_>, Vec<_>) = stranded.partition(|pod| counts_from(pod, settings) > Some(situation.now));
     let mut growth =
         Growth { ripe_at: young.iter().filter_map(|pod| counts_from(pod, settings)).min(), ..Growth::default() };
 
+    let leaving = situation.underway.nodes.iter().filter_map(|node| cluster.find(node));
+    let displaced = leaving.flat_map(|(_, host)| &host.pods);
+    let displaced = displaced.filter(|pod| is_movable(pod) && !situation.underway.awaits_its_wave(pod));
+    let mut demand = classes(displaced.cloned().chain(ripe));
+    results.review(&demand, cluster, fleet, census, situation);
+    for class in &mut demand {
+        let groups = census.groups.keys().filter(|id| fleet.groups.contains_key(*id));
+        class.restraint = results.restraint(class, groups, situation.now);
+        growth.look_again(class.restraint.paused_until);
+    }
+
     let earlier_hints = std::mem::take(hints);
-    let mut opened_first = Vec::new();
-    for repacks_left in (0..=MAX_REPACKS).rev() {
+    let (mut opened_first, mut expected) = (Vec::new(), Vec::new());
+    for repacks_left in (0..=MAX_REPACKS).rev().filter(|_| !demand.is_empty()) {
         let mut world = WhatIf::new(cluster);
-        let displaced = hide_leaving(&mut world, situation).into_iter();
-        let displaced = displaced.filter(|pod| is_movable(pod) && !situation.underway.awaits_its_wave(pod));
-        let mut classes = classes(displaced.chain(ripe.iter().cloned()));
-        if classes.is_empty() {
-            break;
-        }
+        hide_leaving(&mut world, situation);
+        let mut classes = demand.clone();
         let market = Market::new(&world, fleet, census, situation);
         reopen_returning(&mut world, situation);
         let chooser = Chooser::new(&settings.expanders, &world, &market, rng);
@@ -82,7 +99,7 @@ pub(crate) fn grow(
         meter(Stage::Fitting);
         let fits: Vec<_> = classes.iter_mut().map(|class| packer.use_what_there_is(class, &earlier_hints)).collect();
         if packer.defer_to_scheduler(&mut classes, &earlier_hints, hints) {
-            growth.ripe_at = growth.ripe_at.into_iter().chain([situation.now + CATCH_UP_PAUSE]).min();
+            growth.look_again(Some(situation.now + CATCH_UP_PAUSE));
         }
         meter(Stage::Growing);
         let preferences = packer.rank(&classes, &fits);
@@ -100,12 +117,23 @@ pub(crate) fn grow(
             let left = classes.iter().filter(|class| !class.pods.is_empty());
             growth.unhelped = left.map(|it| Unhelped { pods: it.pods.clone(), groups: packer.rulings(it) }).collect();
             growth.promised = packer.promises(&classes);
+            expected.extend(classes.iter().zip(&demand).map(|(class, whole)| {
+                let has_been_refused = whole.pods.iter().all(|pod| pod.placement == Placement::Unschedulable);
+                (class.sample.class(), packer.expected(class, has_been_refused))
+            }));
             growth.orders = packer.finish(hints);
             break;
         }
         opened_first.extend(late);
     }
+    growth.look_again(results.expect(expected, cluster, fleet, census, situation));
     growth
+}
+
+impl Growth {
+    fn look_again(&mut self, at: Option<Timestamp>) {
+        self.ripe_at = self.ripe_at.into_iter().chain(at).min();
+    }
 }
 
 fn unhelped(classes: &[Class], refusals: Vec<Refusals>) -> impl Iterator<Item = Notice> {

@@ -42,7 +42,10 @@ impl<'a> Market<'a> {
             offers.push(Offer {
                 group,
                 census,
-                blueprint: census.template.as_ref().map(|template| Blueprint::new(&group.spec.id, template, cluster)),
+                blueprint: census
+                    .template
+                    .as_ref()
+                    .map(|template| Blueprint::new(&group.spec.id, template, cluster, &situation.settings.grow)),
                 barred: bar(group, census, situation),
                 all_or_nothing: group.options(&situation.settings.group_defaults).all_or_nothing,
                 arriving: census.awaited.saturating_sub(fleet.moves.lack(&group.spec.id)),

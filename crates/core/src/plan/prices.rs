@@ -1,7 +1,7 @@
 //! Gives each group one price, from the most particular source that has one.
 
 use super::census::{Census, GroupCensus};
-use super::utilization::GPU_RESOURCES;
+use super::devices::gpu_count;
 use crate::model::{Cluster, Fleet, Group, Labels, Price, PriceList, Template, marks};
 use crate::reason::Unpriced;
 
@@ -65,13 +65,12 @@ fn in_money(group: &Group, entry: &GroupCensus, cluster: &Cluster, list: &PriceL
     first.and_then(|name| list.get(name)).copied().or(quoted).ok_or(Unpriced::Unlisted)
 }
 
-fn is_spot(labels: &Labels) -> bool {
+pub(super) fn is_spot(labels: &Labels) -> bool {
     SPOT_LABELS.iter().any(|(key, value)| labels.get(key).is_some_and(|held| held.eq_ignore_ascii_case(value)))
 }
 
 fn notional(Template { capacity, allocatable, .. }: &Template) -> Option<Price> {
-    let gpus = GPU_RESOURCES.iter().map(|name| allocatable.get(name)).fold(0, i64::saturating_add);
-    Price::of_machine(notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpus))
+    Price::of_machine(notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpu_count(allocatable)))
 }
 
 /// In cores.

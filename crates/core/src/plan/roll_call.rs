@@ -44,6 +44,9 @@ impl RollCall {
             }
         };
         self.present += 1;
+        if member.settled_taints.is_none() && self.now.since(node.created) >= template::SETTLED_AGE {
+            member.settled_taints = Some(node.taints.iter().map(|taint| taint.key.clone()).collect());
+        }
         let is_listed = listing.map(|listing| (member.group, member.serial) = listing).is_some();
         match fleet.groups.get_mut(&member.group) {
             Some(group) if is_listed => group.memory.roll.extend(self.keeps_roll.then(|| node.uid.clone())),
@@ -59,7 +62,8 @@ impl RollCall {
             None => (listed_by.cloned().or_else(|| self.rolled.remove(&node.uid))?, Start::Unseen),
         };
         let taints = node.taints.iter().filter(|_| self.now.since(node.created) < template::SETTLED_AGE);
-        Some(Member { group, start, serial: None, first_taints: taints.map(|taint| taint.key.clone()).collect() })
+        let first_taints = taints.map(|taint| taint.key.clone()).collect();
+        Some(Member { group, start, serial: None, first_taints, settled_taints: None })
     }
 
     /// Forgets the members whose Nodes have gone.

@@ -1,24 +1,9 @@
 //! How much of a node its pods request, by upstream's rules.
 
 use super::Situation;
+use super::devices::{accelerators, awaits_accelerator, devices};
 use super::eviction::is_overdue;
-use crate::model::{Fleet, Group, GroupOptions, Host, Node, Role, Template, Text};
-use crate::status::Gpu;
-
-pub(super) const GPU_RESOURCES: [&str; 5] =
-    ["nvidia.com/gpu", "habana.ai/gaudi", "gpu.intel.com/xe", "amd.com/gpu", "microsoft.com/directx"];
-
-/// The kind of GPU that the node advertises.
-pub(super) fn gpu_resource(node: &Node) -> Option<&'static str> {
-    GPU_RESOURCES.into_iter().find(|name| node.allocatable.get(name) > 0)
-}
-
-/// What a template says of GPUs, if anything.
-pub(crate) fn gpu_of(template: &Template, gpu_label: Option<&Text>) -> Option<Gpu> {
-    let resource = GPU_RESOURCES.into_iter().find(|name| template.allocatable.get(name) > 0);
-    let model = gpu_label.and_then(|label| template.labels.get(label)).cloned();
-    (resource.is_some() || model.is_some()).then_some(Gpu { resource, model })
-}
+use crate::model::{Fleet, Group, GroupOptions, Host, Role, Text};
 
 /// A node's share in use, and the highest share at which it may go.
 #[derive(Clone, Copy, Debug)]
@@ -57,12 +42,16 @@ impl Utilization {
             }
             requested.cast_unsigned() as f64 / room.max(1) as f64
         };
-        let labelled = gpu_label.is_some_and(|label| node.labels.get(label).is_some());
-        match gpu_resource(node) {
-            Some(gpu) => Self { share: share(gpu), threshold: options.gpu_utilization_threshold },
-            None if labelled => Self { share: 0.0, threshold: options.gpu_utilization_threshold },
-            None => Self { share: share("cpu").max(share("memory")), threshold: options.utilization_threshold },
+        let of_device = |share| Self { share, threshold: options.gpu_utilization_threshold };
+        if let Some(busiest) = accelerators(node, gpu_label).map(share).max_by(f64::total_cmp) {
+            return of_device(busiest);
+        } else if awaits_accelerator(node, gpu_label) {
+            return of_device(0.0);
         }
+        // Plugins advertise devices such as /dev/fuse on every node, so an idle one does not outweigh busy cores.
+        let plain = Self { share: share("cpu").max(share("memory")), threshold: options.utilization_threshold };
+        let busiest = devices(&node.allocatable).map(share).max_by(f64::total_cmp).map(of_device);
+        busiest.filter(|it| it.excess().is_some() && plain.excess().is_none()).unwrap_or(plain)
     }
 
     /// The share as a percentage, if it is too high for the node to go.

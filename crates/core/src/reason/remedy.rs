@@ -155,6 +155,7 @@ impl Explained for Skip {
             Self::NodeLimit => "raise --max-nodes-total",
             Self::CpuLimit => "raise the maximum in --cores-total",
             Self::MemoryLimit => "raise the maximum in --memory-total",
+            Self::DidNotHelp => "its events give the scheduler's reason; once that is mended, delete the pending pods",
             Self::Misfit(Misfit::Resource(name)) => {
                 return Some(format!("request less {name}, or add a group with more"));
             }

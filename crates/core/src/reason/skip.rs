@@ -34,6 +34,8 @@ pub enum Skip {
     MemoryLimit,
     /// The pod's spread lets it run there only if a group that has failed delivers after all.
     AwaitsTrial,
+    /// A node was added for the pod, which stayed pending all the same.
+    DidNotHelp,
     /// The pod could not run on a new node of it.
     Misfit(Misfit),
 }
@@ -53,6 +55,7 @@ impl fmt::Display for Skip {
             Self::CpuLimit => "max cluster cpu limit reached",
             Self::MemoryLimit => "max cluster memory limit reached",
             Self::AwaitsTrial => "its spread depends on a group that has failed and is being tried again",
+            Self::DidNotHelp => "a node that was added for it did not help",
             Self::Misfit(misfit) => return misfit.fmt(f),
         })
     }

@@ -223,6 +223,8 @@ pub struct GrowSettings {
     pub bypassed_schedulers: Vec<Text>,
     /// `--enforce-node-group-min-size`.
     pub enforce_minimum: bool,
+    /// `--force-ds`.
+    pub force_daemon_sets: bool,
     /// `--force-delete-unregistered-nodes`.
     pub replace_unjoined_at_minimum: bool,
     /// `--initial-node-group-backoff-duration`.
@@ -244,6 +246,7 @@ impl Default for GrowSettings {
             new_pod_delay: Duration::ZERO,
             bypassed_schedulers: Vec::new(),
             enforce_minimum: false,
+            force_daemon_sets: false,
             replace_unjoined_at_minimum: false,
             first_backoff: minutes(5),
             longest_backoff: minutes(30),

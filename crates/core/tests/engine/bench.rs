@@ -160,6 +160,12 @@ impl Bench {
         }
     }
 
+    /// A Node that no group lists, and that has long been silent.
+    pub fn add_dead_stranger(&mut self, name: &str) {
+        let conditions = Conditions { silent: true, ..Conditions::default() };
+        self.join("a", name, |node| (node.created, node.conditions) = (Timestamp(0), conditions));
+    }
+
     pub fn edit_node(&mut self, name: &str, edit: impl FnOnce(&mut Node)) {
         self.serial += 1;
         let node = self.nodes.get_mut(name).unwrap();

@@ -178,11 +178,10 @@ fn balancing_fills_the_smallest_of_similar_groups_and_no_other() {
 
 #[test]
 fn some_pods_cause_no_growth() {
-    let cases: [fn(&mut Replica); 7] = [
+    let cases: [fn(&mut Replica); 6] = [
         |it| it.policy.priority = Some(-11),
         |it| it.pod.placement = Placement::Unjudged,
         |it| it.pod.placement = Placement::Held,
-        |it| it.pod.placement = Placement::Nominated("gone".into()),
         |it| it.pod.deleted_at = Some(START),
         |it| it.policy.role = Role::Daemon,
         |it| it.needs.unmodelled = Some(Unmodelled::ResourceClaims),
@@ -280,6 +279,13 @@ fn nothing_is_bought_while_the_cluster_is_unhealthy_or_out_of_sight() {
     bench.observe(Kind::Pod, Change::Synced);
     bench.run_to(60);
     assert_eq!(bench.resizes().len(), 1);
+}
+
+#[test]
+fn dead_nodes_outside_every_group_stop_nothing() {
+    let mut bench = zones(&["a"]);
+    (1..=4).for_each(|at| bench.add_dead_stranger(&format!("edge-{at}")));
+    assert_eq!(buys(bench, &[(1, replica("web", 1000))]), ["a 1->2"]);
 }
 
 #[test]

@@ -25,6 +25,15 @@ fn it_takes_more_than_a_fifth_of_the_nodes_and_more_than_three() {
 }
 
 #[test]
+fn dead_nodes_outside_every_group_put_no_brake_on() {
+    let mut bench = Bench::reaping(5).unpaced(10);
+    (1..=4).for_each(|at| bench.add_dead_stranger(&format!("edge-{at}")));
+    bench.kill("a-1");
+    bench.run_to(60);
+    assert_eq!((bench.status().brakes.len(), bench.reaped()), (0, vec!["a-1".into()]));
+}
+
+#[test]
 fn a_partition_kills_nothing_and_reaping_goes_on_once_it_heals() {
     let mut bench = Bench::reaping(10).unpaced(10);
     names(8).for_each(|node| bench.kill(&node));

@@ -103,12 +103,17 @@ fn their_ages_drift_apart_by_up_to_a_tenth() {
 }
 
 #[test]
-fn rotation_waits_for_every_node_to_be_ready() {
-    for (validates, spared) in [(true, Some(Spared::OthersUnready("stranger".into()))), (false, None)] {
+fn rotation_waits_for_every_node_of_ours_to_be_ready() {
+    let waits = Some(Spared::OthersUnready("b-1".into()));
+    for (validates, is_ours, spared) in [(true, true, waits), (false, true, None), (true, false, None)] {
         let mut bench = rotating(1);
         bench.settings.reap.wants_stable_group = validates;
-        bench.join("b", "stranger", |_| {});
-        bench.silence("stranger", 5);
+        if is_ours {
+            bench.pool("b").reading.target = 1;
+            bench.launch("b", MachineState::Running);
+        }
+        bench.join("b", "b-1", |_| {});
+        bench.silence("b-1", 5);
         bench.run_to(20);
         assert_eq!(bench.spared("a-1"), spared);
     }

@@ -48,7 +48,7 @@ fn a_group_shows_its_gpu_and_the_nodes_that_lack_only_that() {
     for counts in [status.nodes, status.groups[0].nodes] {
         assert_eq!((counts.ready, counts.unready, counts.resource_unready), (1, 2, 1));
     }
-    let t4 = Gpu { resource: Some("nvidia.com/gpu"), model: Some("t4".into()) };
+    let t4 = Gpu { resource: Some("nvidia.com/gpu".into()), model: Some("t4".into()) };
     assert_eq!([&status.groups[0].gpu, &status.groups[1].gpu], [&Some(t4), &None]);
 }
 

@@ -41,9 +41,11 @@ fn trying_a_failed_zone_again_buys_nothing_elsewhere_until_it_delivers() {
     let mut bench = zones(&["a", "b"]);
     bench.settings.shrink.enabled = false;
     bench.pool("a").spec.max = 1;
-    bench.add_pods(8, &spread_web());
+    bench.add_pods(7, &spread_web());
+    bench.add_pod("first", &spread_web());
     bench.run_to(5);
     bench.join_all("b");
+    bench.add_pod("first", &spread_web().on("b-2"));
     bench.pool("a").spec.max = 100;
     bench.pool("b").spec.max = 2;
     bench.run_to(25);

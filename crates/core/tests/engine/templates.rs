@@ -60,3 +60,188 @@ fn a_newly_declared_label_wakes_an_empty_group() {
     bench.run_to(100);
     assert_eq!(bench.resizes(), ["a 0->1"]);
 }
+
+fn needing(key: &str, value: &str) -> Replica {
+    replica("web", 1000).with(|it| it.needs.node_selector = Selector::of([(key, value)]))
+}
+
+/// Group `a`, with so many full nodes.
+fn full_nodes(count: u32) -> Bench {
+    let mut bench = Bench::new([pool("a", 4)]);
+    bench.add_nodes("a", count);
+    (1..=count).for_each(|at| bench.add_pod(&format!("full-{at}"), &replica("full", 4000).on(&format!("a-{at}"))));
+    bench
+}
+
+fn label(bench: &mut Bench, key: &str, values: &[&str]) {
+    for (value, at) in values.iter().zip(1..) {
+        bench.edit_node(&format!("a-{at}"), |node| node.labels.insert(key, *value));
+    }
+}
+
+fn redefine(bench: &mut Bench, new: Pool) {
+    (bench.pool("a").details, bench.pool("a").shape) = (new.details, new.shape);
+}
+
+#[test]
+fn a_label_of_one_node_is_not_promised_for_the_next() {
+    let cases: [(u32, &[&str], &[&str]); 5] = [
+        (1, &["a-1"], &[]),
+        (2, &["f00d", "beef"], &[]),
+        (3, &["by-hand"], &[]),
+        (1, &["ssd"], &["a 1->2"]),
+        (3, &["ssd", "ssd"], &["a 3->4"]),
+    ];
+    for (nodes, values, bought) in cases {
+        let mut bench = full_nodes(nodes);
+        label(&mut bench, "example.com/x", values);
+        assert_eq!(buys(bench, &[(1, needing("example.com/x", values[0]))]), bought, "{values:?}");
+    }
+}
+
+#[test]
+fn a_label_that_was_seen_to_be_one_nodes_stays_out_when_that_node_is_the_last() {
+    for values in [&["f00d", "beef"][..], &["f00d"]] {
+        let mut bench = full_nodes(2);
+        label(&mut bench, "example.com/x", values);
+        bench.run_to(15);
+        bench.delete_node("a-2");
+        bench.unlist("a-2");
+        bench.pool("a").reading.target = 1;
+        bench.crash();
+        bench.add_pod("web", &needing("example.com/x", "f00d"));
+        bench.run_to(60);
+        assert_eq!(bench.resizes(), NONE, "{values:?}");
+    }
+}
+
+#[test]
+fn each_new_node_is_its_own_domain_of_a_label_that_each_node_has_to_itself() {
+    let mut bench = full_nodes(1);
+    label(&mut bench, "example.com/node", &["a-1"]);
+    let web = replica("web", 100).with(|it| it.needs.anti_affinity.push(it.term("example.com/node")));
+    assert_eq!(buys(bench, &[(3, web)]), ["a 1->4"]);
+}
+
+#[test]
+fn a_redefined_group_is_not_learned_again_from_its_old_node() {
+    for (cores, pod, bought) in [(16, 12_000, &["a 1->2"][..]), (2, 3000, &[])] {
+        let mut bench = full_nodes(1);
+        bench.run_to(5);
+        redefine(&mut bench, pool("a", cores));
+        bench.run_to(80);
+        bench.crash();
+        bench.add_pod("web", &replica("web", pod));
+        bench.run_to(100);
+        assert_eq!(bench.resizes(), bought);
+    }
+}
+
+#[test]
+fn a_machine_that_was_booting_at_the_redefinition_is_of_the_old_one() {
+    let mut bench = full_nodes(1);
+    bench.pool("a").reading.target = 2;
+    bench.launch("a", MachineState::Creating);
+    bench.run_to(5);
+    bench.pool("a").details = pool("a", 16).details;
+    bench.run_to(80);
+    bench.join("a", "a-2", |_| {});
+    bench.add_pod("web", &replica("web", 12_000));
+    bench.run_to(100);
+    assert_eq!(bench.resizes(), ["a 2->3"]);
+}
+
+#[test]
+fn a_redefinition_changes_what_it_names_and_leaves_the_rest() {
+    let tier = |name| pool("a", 4).shaped(move |shape| shape.labels.insert(name, "yes"));
+    for (wanted, bought) in [("old", 0), ("new", 1), (DISK_ZONE, 1)] {
+        let mut bench = full_nodes(1);
+        redefine(&mut bench, tier("old"));
+        ["old", DISK_ZONE].iter().for_each(|key| label(&mut bench, key, &["yes"]));
+        bench.run_to(5);
+        redefine(&mut bench, tier("new"));
+        bench.run_to(80);
+        bench.add_pod("web", &selecting(wanted));
+        bench.run_to(100);
+        assert_eq!(bench.resizes().len(), bought, "{wanted}");
+    }
+}
+
+#[test]
+fn a_group_that_was_redefined_before_the_first_look_is_believed_until_a_new_node_says_otherwise() {
+    let mut bench = full_nodes(1);
+    bench.pool("a").details = pool("a", 16).details;
+    bench.add_pod("web", &replica("web", 12_000));
+    bench.run_to(5);
+    assert_eq!(bench.resizes(), ["a 1->2"]);
+    bench.join_all("a");
+    bench.run_to(15);
+    bench.add_pod("other", &replica("other", 12_000));
+    bench.run_to(100);
+    assert_eq!(bench.resizes(), ["a 1->2"]);
+}
+
+#[test]
+fn with_nothing_declared_an_older_node_of_another_size_does_not_bring_the_old_shape_back() {
+    let mut bench = full_nodes(1);
+    redefine(&mut bench, pool("a", 16));
+    bench.pool("a").details.template = None;
+    bench.pool("a").reading.target = 2;
+    bench.join_all("a");
+    bench.run_to(70);
+    bench.delete_node("a-2");
+    bench.unlist("a-2");
+    bench.pool("a").reading.target = 1;
+    bench.run_to(120);
+    bench.add_pod("web", &replica("web", 12_000));
+    bench.run_to(125);
+    assert_eq!(bench.resizes(), ["a 1->2"]);
+}
+
+#[test]
+fn taints_in_another_order_are_the_same_definition() {
+    let tainted = |keys: [&'static str; 2]| pool("a", 4).shaped(move |shape| shape.taints = keys.map(taint).into());
+    let mut bench = Bench::new([tainted(["x", "y"])]);
+    bench.add_nodes("a", 1);
+    bench.edit_node("a-1", |node| node.labels.insert(DISK_ZONE, "yes"));
+    bench.run_to(5);
+    bench.delete_node("a-1");
+    bench.pool("a").reading = GroupReading::default();
+    redefine(&mut bench, tainted(["y", "x"]));
+    bench.run_to(80);
+    bench.add_pod("web", &selecting(DISK_ZONE).with(|it| it.needs.tolerations.push(Toleration::default())));
+    bench.run_to(85);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
+}
+
+#[test]
+fn a_daemon_set_that_could_never_fit_is_charged_only_when_forced() {
+    for (is_forced, bought) in [(false, &["a 0->1"][..]), (true, &[])] {
+        let mut bench = Bench::new([pool("a", 4)]);
+        bench.settings.grow.force_daemon_sets = is_forced;
+        let Replica { pod, needs, .. } = replica("agent", 6000);
+        bench.put(
+            Kind::DaemonSet,
+            pod.key,
+            Object::DaemonSet(DaemonSet { identity: pod.identity, needs: needs.into() }),
+        );
+        assert_eq!(buys(bench, &[(1, replica("web", 1000))]), bought);
+    }
+}
+
+#[test]
+fn a_planned_node_has_upstreams_label() {
+    let web = needing("cluster-autoscaler.kubernetes.io/template-node", "true");
+    assert_eq!(buys(full_nodes(1), &[(1, web)]), ["a 1->2"]);
+}
+
+#[test]
+fn a_taint_that_the_only_node_got_in_service_is_not_the_groups() {
+    let mut bench = Bench::new([pool("a", 4).sized(1, 5)]);
+    bench.add_nodes("a", 1);
+    bench.run_to(5);
+    bench.edit_node("a-1", |node| node.taints.push(taint("maintenance")));
+    bench.add_pod("web", &replica("web", 1000));
+    bench.run_to(15);
+    assert_eq!(bench.resizes(), ["a 1->2"]);
+}

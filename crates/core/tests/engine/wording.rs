@@ -119,7 +119,7 @@ fn why_pods_wait(page: &mut Page) {
 
     let skips = [
         S::Unreadable, S::Paused, S::Unsettled, S::Busy, S::Unhealthy, S::BackedOff, S::AtMaximum, S::NoTemplate,
-        S::NodeLimit, S::CpuLimit, S::MemoryLimit, S::AwaitsTrial, S::Misfit(M::Cordoned),
+        S::NodeLimit, S::CpuLimit, S::MemoryLimit, S::AwaitsTrial, S::DidNotHelp, S::Misfit(M::Cordoned),
     ];
     page.section("Why a group does not grow", &skips, explained);
 
@@ -129,6 +129,7 @@ fn why_pods_wait(page: &mut Page) {
         M::Resource("cpu".into()), M::DiskInUse, M::ClaimNotReady(claim()), M::ClaimInUse(claim()),
         M::VolumeAffinity(zone()), M::VolumeZone(zone()), M::NoVolume(claim()), M::AttachLimit("ebs.csi.aws.com".into()),
         M::AntiAffinity(zone()), M::Repelled(zone()), M::NoTopologyLabel(zone()), M::Skew(zone()), M::Affinity(zone()),
+        M::Declined,
     ];
     page.section("Why a pod does not fit", &misfits, |it| explained(&S::Misfit(it.clone())));
 

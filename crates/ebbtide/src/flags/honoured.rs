@@ -74,6 +74,8 @@ pub static TOPICS: [Topic; 10] = [
             "Schedulers whose pods may buy nodes without having been refused first"),
         honour("enforce-node-group-min-size", "false", Switch(|o| &mut o.settings.grow.enforce_minimum),
             "Grow a group that is below its minimum, even if no pod waits"),
+        honour("force-ds", "false", Switch(|o| &mut o.settings.grow.force_daemon_sets),
+            "Charge a new node also for the DaemonSets that it has no room for"),
         honour("max-node-provision-time", "15m", Time(|o| &mut o.settings.group_defaults.max_provision_time),
             "Time that a machine gets to join before it is given up"),
         honour("force-delete-unregistered-nodes", "false", Switch(|o| &mut o.settings.grow.replace_unjoined_at_minimum),

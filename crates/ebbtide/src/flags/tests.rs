@@ -132,8 +132,8 @@ fn repeats_add_up_only_for_lists() {
 
 #[test]
 fn a_default_in_another_spelling_is_not_refused_and_tuning_is_noted_once() {
-    let options = options("--node-deletion-candidate-ttl=0 --scale-up-from-zero --force-ds --force-ds");
-    assert_eq!(options.without_effect.into_keys().collect::<Vec<_>>(), ["force-ds"]);
+    let options = options("--node-deletion-candidate-ttl=0 --scale-up-from-zero --salvo-scale-up --salvo-scale-up");
+    assert_eq!(options.without_effect.into_keys().collect::<Vec<_>>(), ["salvo-scale-up"]);
 }
 
 #[test]

@@ -42,7 +42,6 @@ pub static TOPICS: [Topic; 2] = [
     ] },
     Topic { title: "Accepted, with no effect", flags: &[
         ignore("enable-csi-node-aware-scheduling", Bool, "false", ALWAYS),
-        ignore("force-ds", Bool, "false", ALWAYS),
         ignore("parallel-scale-up", Bool, "false", ALWAYS),
         ignore("salvo-scale-up", Bool, "false", ALWAYS),
         ignore("dynamic-node-delete-delay-after-taint-enabled", Bool, "false", TUNING),

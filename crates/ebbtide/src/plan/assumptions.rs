@@ -106,6 +106,7 @@ fn outcome(kind: Kind, snapshot: &Snapshot) -> Option<&'static str> {
         any(&is_owned).then_some("each pod's controller is taken to exist, with enough replicas")
     };
     let with_claims = |outcome| any(&|pod| !pod.claims.is_empty()).then_some(outcome);
+    let is_empty = snapshot.facts.presence(kind) == Presence::Missing && snapshot.shows_none_of(kind);
     match kind {
         Kind::Node | Kind::Pod => None,
         Kind::PodDisruptionBudget => Some("no disruption budget keeps a node"),
@@ -119,6 +120,11 @@ fn outcome(kind: Kind, snapshot: &Snapshot) -> Option<&'static str> {
                 pod.needs.affinity.iter().chain(&pod.needs.anti_affinity).any(|it| it.namespace_selector.is_some())
             };
             any(&selects).then_some("a pod that selects namespaces by label keeps its node, and adds none")
+        }
+        Kind::PersistentVolumeClaim | Kind::PersistentVolume | Kind::StorageClass if is_empty => None,
+        Kind::CsiStorageCapacity if is_empty => with_claims("a driver that tracks capacity is taken to have none"),
+        Kind::CsiNode | Kind::CsiDriver | Kind::CsiStorageCapacity if !is_empty => {
+            with_claims("a pod whose volume depends on them keeps its node, and adds none")
         }
         Kind::PersistentVolumeClaim | Kind::PersistentVolume | Kind::StorageClass => {
             with_claims("a pod whose volume cannot be traced keeps its node, and adds none")

@@ -115,12 +115,7 @@ impl Replay<'_> {
             Presence::Forbidden if kind.is_storage() => {
                 Change::Denied(format!("list on {}", ebbtide_cluster::kind_name(kind)).into())
             }
-            // A list of kubectl's cannot show that a kind was asked for and had no objects.
-            Presence::Missing
-                if kind.is_storage() && self.snapshot.facts.presence(Kind::StorageNode) == Presence::Listed =>
-            {
-                Change::Synced
-            }
+            Presence::Missing if self.snapshot.shows_none_of(kind) => Change::Synced,
             Presence::Absent | Presence::Forbidden | Presence::Missing => Change::Unavailable,
         }
     }

@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn a_gpu_group_is_counted_under_both_of_upstreams_names_and_a_plain_one_under_one() {
-        let gpu = Some(Gpu { resource: Some("nvidia.com/gpu"), model: Some("t4".into()) });
+        let gpu = Some(Gpu { resource: Some("nvidia.com/gpu".into()), model: Some("t4".into()) });
         let groups = vec![GroupStatus { id: "gpus".into(), gpu, ..GroupStatus::default() }];
         let (status, code) = (Status { groups, ..Status::default() }, "STOCKOUT");
         let (message, pause) = (String::new(), Duration::ZERO);

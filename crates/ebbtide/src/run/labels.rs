@@ -42,7 +42,7 @@ pub fn failure_reason(code: &str) -> &str {
 
 /// Upstream's `gpu_resource_name` and `gpu_name`.
 pub fn gpu(gpu: Option<&Gpu>) -> [(&'static str, String); 2] {
-    let (resource, name) = match gpu.map(|gpu| (gpu.resource, gpu.model.as_deref().unwrap_or_default())) {
+    let (resource, name) = match gpu.map(|gpu| (gpu.resource.as_deref(), gpu.model.as_deref().unwrap_or_default())) {
         None => ("", ""),
         Some((None, _)) => (DEFAULT_GPU, "unexpected-label"),
         Some((Some(resource), "")) => (resource, "generic"),
@@ -65,8 +65,8 @@ mod tests {
 
     #[test]
     fn a_gpu_without_a_label_or_a_label_without_a_gpu_has_upstreams_name() {
-        let names = |resource, model: Option<&str>| {
-            gpu(Some(&Gpu { resource, model: model.map(Into::into) })).map(|(_, value)| value)
+        let names = |resource: Option<&str>, model: Option<&str>| {
+            gpu(Some(&Gpu { resource: resource.map(Into::into), model: model.map(Into::into) })).map(|(_, value)| value)
         };
         assert_eq!(names(Some("amd.com/gpu"), None), ["amd.com/gpu", "generic"]);
         assert_eq!(names(None, Some("t4")), ["nvidia.com/gpu", "unexpected-label"]);

@@ -82,6 +82,20 @@ impl Snapshot {
         self.all().filter_map(|object| if let Object::Pod(pod) = object { Some(&**pod) } else { None })
     }
 
+    /// Whether a kind that a file lacks has no objects, as opposed to having been left out.
+    ///
+    /// kubectl's list does not say what was asked for, so only a reference from another object shows an omission.
+    pub fn shows_none_of(&self, kind: Kind) -> bool {
+        let mut claims = self.all().filter_map(|it| if let Object::Claim(claim) = it { Some(claim) } else { None });
+        match kind {
+            Kind::PersistentVolumeClaim => self.pods().all(|pod| pod.claims.is_empty()),
+            Kind::PersistentVolume => claims.all(|claim| claim.volume.is_none()),
+            Kind::StorageClass => claims.all(|claim| claim.spec.class.is_empty()),
+            Kind::CsiNode | Kind::CsiDriver | Kind::CsiStorageCapacity | Kind::VolumeAttachment => true,
+            _ => kind.is_storage() && self.facts.presence(Kind::StorageNode) == Presence::Listed,
+        }
+    }
+
     fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Node> {
         self.objects.iter_mut().filter_map(|(_, change)| match change {
             Change::Put(_, Object::Node(node)) => Some(&mut **node),

@@ -38,6 +38,27 @@ fn a_plan_from_kubectls_output_gives_the_saving_the_order_and_what_it_assumed() 
 }
 
 #[test]
+fn a_kind_with_no_objects_is_empty_unless_another_object_refers_to_one() -> Result<()> {
+    let added = |claim_spec: Value| -> Result<Value> {
+        let mut db = pod("db", "db", "3", "");
+        db["spec"]["volumes"] = json!([{"name": "d", "persistentVolumeClaim": {"claimName": "data"}}]);
+        let class = json!({
+            "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "fast"},
+            "provisioner": "disk.example.com", "volumeBindingMode": "WaitForFirstConsumer",
+        });
+        let claim = json!({
+            "apiVersion": "v1", "kind": "PersistentVolumeClaim",
+            "metadata": {"namespace": "db", "name": "data"}, "spec": claim_spec,
+        });
+        let input = list(&[node("a-1", "a"), pod("shop", "big", "3", "a-1"), db, class, claim]).to_string();
+        Ok(Shell::new()?.pipe(input, "plan --from=- -o=json")?.json()?["added"]["nodes"].take())
+    };
+    assert_eq!(added(json!({"storageClassName": "fast"}))?, 1);
+    assert_eq!(added(json!({"storageClassName": "fast", "volumeName": "left-out"}))?, 0);
+    Ok(())
+}
+
+#[test]
 fn flags_and_budgets_change_the_plan() -> Result<()> {
     let (shell, input) = (Shell::new()?, list(&cluster()).to_string());
     for (flags, expected) in [("--scale-down-utilization-threshold=0.2", 1), ("--nodes=2:5:a", 1), ("--nodes=3:5:a", 0)]

@@ -62,6 +62,7 @@ fn outcome(verdict: &Result<(), Misfit>) -> &str {
         Misfit::NoTopologyLabel(_) => "topology label missing",
         Misfit::Skew(_) => "skew",
         Misfit::Affinity(_) => "pod affinity",
+        Misfit::Declined => "declined",
     }
 }
 

@@ -70,6 +70,7 @@ const SPEC: Form = Object(&[
     Field(20, "initContainers", List(&CONTAINER)),
     Field(22, "tolerations", List(&TOLERATION)),
     Field(25, "priority", Integer),
+    Field(31, "preemptionPolicy", Text),
     Field(32, "overhead", AMOUNTS),
     Field(33, "topologySpreadConstraints", List(&CONSTRAINT)),
     Field(39, "resourceClaims", List(&UNREAD)),

@@ -82,7 +82,7 @@ const CONTAINER_STATUS: Sieve = only! { "name", "allocatedResources", "resources
 const POD_SPEC: Sieve = only! {
     "nodeName", "schedulerName", "priority", "terminationGracePeriodSeconds", "overhead", "hostNetwork", "nodeSelector",
     "topologySpreadConstraints", "containers" => CONTAINER, "initContainers" => CONTAINER, "resources" => RESOURCES,
-    "volumes" => volume! { "name" }, "resourceClaims" => PRESENCE,
+    "volumes" => volume! { "name" }, "resourceClaims" => PRESENCE, "preemptionPolicy",
     "tolerations" => only! { "key", "operator", "value", "effect" },
     "affinity" => only! { "nodeAffinity" => REQUIRED, "podAffinity" => REQUIRED, "podAntiAffinity" => REQUIRED },
 };

@@ -16,9 +16,8 @@ pub(super) struct Zones {
 impl Zones {
     pub fn new(market: &Market, sizes: Vec<i64>, settings: &GrowSettings) -> Self {
         let hosts = Vec::from_iter(market.offers.iter().map(|offer| offer.blueprint.as_ref().map(|it| &it.0)));
-        let are_peers = |a: usize, b: usize| {
-            a == b || hosts[a].zip(hosts[b]).is_some_and(|(a, b)| are_similar(a, b, &settings.similarity))
-        };
+        let are_peers =
+            |a: usize, b: usize| a == b || are_similar(&market.offers[a], &market.offers[b], &settings.similarity);
         let peers = (0..hosts.len()).filter(|_| settings.balance);
         Self {
             zones: hosts

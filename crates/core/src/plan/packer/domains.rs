@@ -44,7 +44,7 @@ impl Packer<'_> {
         late.into_iter().map(|(_, offer)| offer).collect()
     }
 
-    /// A group with nodes the size of the chosen one's, in a zone or the like that the pod spreads over and that has none.
+    /// A group as good as the chosen one, with nodes of its size, in a zone or the like that the pod spreads over and that has none.
     ///
     /// The scheduler would allow every pod in the only zone with nodes, which is not what the rule was written for.
     pub(super) fn in_new_domain(
@@ -54,17 +54,25 @@ impl Packer<'_> {
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Option<usize> {
         class.sample.needs.spreads_beyond_hosts().then_some(())?;
-        let ours = &self.market.offers[chosen].blueprint.as_ref()?.0;
-        let mut others = std::iter::once(chosen).chain(0..self.market.offers.len());
-        others.find(|at| {
-            let offer = &self.market.offers[*at];
-            offer.blueprint.as_ref().is_some_and(|theirs| {
+        let (offers, rules) = (&self.market.offers, &self.situation.settings.grow.similarity);
+        let mut opens_one = |at: &usize| {
+            offers[*at].blueprint.as_ref().is_some_and(|theirs| {
                 let mut tallies = search.probe().spread().iter();
                 tallies.any(|tally| tally.is_new_shared_domain(Site { slot: None, node: &theirs.0.node }))
-                    && are_sized_alike(ours, &theirs.0, &self.situation.settings.grow.similarity)
-            }) && offer.failed_since(class.waiting_since).is_none()
-                && self.takes(search, *at).is_ok()
-        })
+            }) && are_sized_alike(&offers[chosen], &offers[*at], rules)
+                && self.chooser.may_stand_in(&self.market, chosen, *at)
+                && offers[*at].failed_since(class.waiting_since).is_none()
+                && self.takes(class, search, *at).is_ok()
+        };
+        if opens_one(&chosen) {
+            return Some(chosen);
+        }
+        self.best_for(class, (0..offers.len()).filter(opens_one).collect())
+    }
+
+    fn best_for(&self, class: &Class, groups: Vec<usize>) -> Option<usize> {
+        let estimates = self.estimates_for(class, groups);
+        self.chooser.first_of_best(&self.market, estimates.iter().map(|(at, estimate)| (*at, estimate)).collect())
     }
 
     /// Whether the class spreads over zones or the like, the group has failed it, and no node of the group has come since.
@@ -89,7 +97,7 @@ impl Packer<'_> {
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
         let count = self.market.offers.len();
-        let next = (0..count).find(|at| self.is_on_trial(*at, class) && self.takes(search, *at).is_ok());
-        next.ok_or_else(|| vec![(Skip::AwaitsTrial, count as u32)])
+        let on_trial = (0..count).filter(|at| self.is_on_trial(*at, class) && self.takes(class, search, *at).is_ok());
+        self.best_for(class, on_trial.collect()).ok_or_else(|| vec![(Skip::AwaitsTrial, count as u32)])
     }
 }

@@ -13,6 +13,7 @@ use super::demand::{Class, slots};
 use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
 use super::offer::Market;
+use super::results::Expected;
 use super::{Hints, Order, Promises, Situation};
 use crate::fit::Search;
 use crate::model::{GroupId, Pod, Slot, Timestamp, WhatIf};
@@ -70,6 +71,9 @@ impl<'a> Packer<'a> {
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
     pub fn use_what_there_is(&mut self, class: &mut Class, hints: &Hints) -> Vec<usize> {
         class.despaired_of = self.despaired_of(class);
+        if class.restraint.is_probe {
+            class.pods.drain(..class.pods.len() - 1);
+        }
         let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.group(pod)).collect();
         let hinted: Vec<bool> = self.market.offers.iter().map(|offer| hinted.contains(&offer.group.spec.id)).collect();
         let despaired_of = class.despaired_of.clone();
@@ -82,13 +86,17 @@ impl<'a> Packer<'a> {
         let hosts = self.existing.iter().copied().chain(planned(true)).chain(planned(false));
         let mut search = Search::new(&self.world, &class.sample, hosts);
         class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
+        if class.restraint.paused_until.is_some() {
+            class.pods.clear();
+        }
         if class.pods.is_empty() {
             return Vec::new();
         }
         let might_take = |at: &usize| {
-            self.market.headroom(*at).is_ok_and(|(blueprint, _)| {
-                search.would_take(&self.world, &blueprint.0).err().is_none_or(|misfit| misfit.may_lift())
-            })
+            !class.restraint.barred.contains(at)
+                && self.market.headroom(*at).is_ok_and(|(blueprint, _)| {
+                    search.would_take(&self.world, &blueprint.0).err().is_none_or(|misfit| misfit.may_lift())
+                })
         };
         let fits = (0..self.market.offers.len()).filter(might_take).collect();
         untried_first(&self.market, fits, class.waiting_since)
@@ -105,7 +113,7 @@ impl<'a> Packer<'a> {
         let failing: Vec<usize> = (0..offers.len()).filter(has_failed).filter(is_overdue).collect();
         let has_another = || {
             let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
-            (0..offers.len()).any(|at| !has_failed(&at) && self.takes(&mut search, at).is_ok())
+            (0..offers.len()).any(|at| !has_failed(&at) && self.takes(class, &mut search, at).is_ok())
         };
         if !failing.is_empty() && has_another() { failing } else { Vec::new() }
     }
@@ -219,7 +227,7 @@ impl<'a> Packer<'a> {
         preferred: &mut Vec<usize>,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
-        let chosen = match preferred.iter().find(|at| self.takes(search, **at).is_ok()) {
+        let chosen = match preferred.iter().find(|at| self.takes(class, search, **at).is_ok()) {
             Some(at) => *at,
             None => *preferred.push_mut(self.choose_for(class, search)?),
         };
@@ -228,17 +236,18 @@ impl<'a> Packer<'a> {
     }
 
     /// Whether the group may add a node, and the pod could run on it now.
-    fn takes(&self, search: &mut Search<impl Iterator<Item = Slot>>, at: usize) -> Result<(), Skip> {
+    fn takes(&self, class: &Class, search: &mut Search<impl Iterator<Item = Slot>>, at: usize) -> Result<(), Skip> {
         if let Some(misfit) = search.probe().hopeless() {
             return Err(Skip::Misfit(misfit.clone()));
         }
-        search.would_take(&self.world, &self.market.headroom(at)?.0.0).map_err(Skip::Misfit)
+        search.would_take(&self.world, &self.market.headroom(at)?.0.0).map_err(Skip::Misfit)?;
+        if class.restraint.barred.contains(&at) { Err(Skip::DidNotHelp) } else { Ok(()) }
     }
 
     /// Why each group adds no node for what is left of the class.
     pub fn rulings(&self, class: &Class) -> Vec<(GroupId, Skip)> {
         let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
-        let mut ruling = |at| self.takes(&mut search, at).err().unwrap_or(Skip::AwaitsTrial);
+        let mut ruling = |at| self.takes(class, &mut search, at).err().unwrap_or(Skip::AwaitsTrial);
         self.market.offers.iter().enumerate().map(|(at, offer)| (offer.group.spec.id.clone(), ruling(at))).collect()
     }
 
@@ -249,13 +258,18 @@ impl<'a> Packer<'a> {
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
         let mut refusals: BTreeMap<Skip, u32> = BTreeMap::new();
-        let willing = (0..self.market.offers.len())
-            .filter(|at| self.takes(search, *at).map_err(|skip| *refusals.entry(skip).or_default() += 1).is_ok());
+        let willing = (0..self.market.offers.len()).filter(|at| {
+            self.takes(class, search, *at).map_err(|skip| *refusals.entry(skip).or_default() += 1).is_ok()
+        });
         let willing = untried_first(&self.market, willing.collect(), class.waiting_since);
-        let pods = || std::iter::once((&*class.sample, class.pods.len() as i64));
-        let estimates: Vec<_> = willing.into_iter().map(|at| (at, self.estimate(at, pods()))).collect();
+        let estimates = self.estimates_for(class, willing);
         let bids = estimates.iter().map(|(at, estimate)| (*at, estimate)).collect();
         self.chooser.choose(&self.market, bids).ok_or_else(|| refusals.into_iter().collect())
+    }
+
+    fn estimates_for(&self, class: &Class, groups: Vec<usize>) -> Vec<(usize, Estimate)> {
+        let pods = || std::iter::once((&*class.sample, class.pods.len() as i64));
+        groups.into_iter().map(|at| (at, self.estimate(at, pods()))).collect()
     }
 
     /// With balancing on, the smallest group like the chosen one that takes the pod.
@@ -269,13 +283,14 @@ impl<'a> Packer<'a> {
         if !settings.balance {
             return chosen;
         }
-        let is_peer = |at: &usize| match (&offers[chosen].blueprint, &offers[*at].blueprint) {
-            (Some(ours), Some(theirs)) => *at == chosen || are_similar(&ours.0, &theirs.0, &settings.similarity),
-            _ => false,
+        let is_peer = |at: &usize| {
+            *at == chosen
+                || (self.chooser.may_stand_in(&self.market, chosen, *at)
+                    && are_similar(&offers[chosen], &offers[*at], &settings.similarity))
         };
         let mut peers = self.peers.entry(chosen).or_insert_with(|| (0..offers.len()).filter(is_peer).collect()).clone();
         peers.sort_by_key(|at| (offers[*at].failed_since(class.waiting_since), offers[*at].size(), *at != chosen));
-        peers.into_iter().find(|at| self.takes(search, *at).is_ok()).unwrap_or(chosen)
+        peers.into_iter().find(|at| self.takes(class, search, *at).is_ok()).unwrap_or(chosen)
     }
 
     /// What the choices so far have shown to be wrong with the priorities.
@@ -294,6 +309,27 @@ impl<'a> Packer<'a> {
         };
         let placed = self.placements.iter().filter(|(pod, slot)| waits(pod) && !self.planned.contains_key(slot));
         placed.filter_map(|(pod, slot)| Some((self.world.host(*slot)?.node.name.clone(), pod.key.clone()))).collect()
+    }
+
+    /// What the plan counts on for the class. `has_been_refused` if all of its pods are unschedulable.
+    pub fn expected(&self, class: &Class, has_been_refused: bool) -> Expected {
+        let (Pod { needs, claims, .. }, underway) = (&*class.sample, self.situation.underway);
+        let minds_others = !(needs.spread.is_empty()
+            && needs.affinity.is_empty()
+            && needs.anti_affinity.is_empty()
+            && claims.is_empty());
+        let is_changing = !self.planned.is_empty() || !underway.nodes.is_empty();
+        let is_contingent = !underway.returning.is_empty() || (minds_others && is_changing);
+        let mut expected = Expected { is_contingent, ..Expected::default() };
+        for slot in &class.hosts {
+            match self.planned.get(slot) {
+                Some(Planned { offer, is_new }) => {
+                    *expected.groups.entry(self.market.offers[*offer].group.spec.id.clone()).or_default() |= is_new;
+                }
+                None => expected.has_room = has_been_refused,
+            }
+        }
+        expected
     }
 
     pub fn finish(mut self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {

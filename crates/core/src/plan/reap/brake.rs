@@ -44,13 +44,13 @@ pub(crate) fn brakes(cluster: &Cluster, exam: Exam, manners: Manners, underway: 
     let short = short_listings(cluster, exam, manners, underway);
     for node in cluster.hosts().map(|(_, host)| &host.node) {
         let group = exam.fleet.group_of(node).and_then(|id| exam.fleet.groups.get(id));
-        if is_gone_or_going(node, group.filter(|group| !short.contains(&group.spec.id)), exam, underway) {
+        let Some(group) = group else { continue };
+        if is_gone_or_going(node, Some(group).filter(|group| !short.contains(&group.spec.id)), exam, underway) {
             continue;
         }
         let is_unhealthy = exam.is_unhealthy(node);
         whole.count(is_unhealthy);
         node.labels.get(marks::ZONE_LABEL).inspect(|zone| zones.entry(zone).or_default().count(is_unhealthy));
-        let Some(group) = group else { continue };
         groups.entry(&group.spec.id).or_default().count(is_unhealthy);
         let is_replacement = on_probation_since(group, exam.now).is_some_and(|since| node.created > since);
         if is_replacement && (is_unhealthy || exam.fits(Class::Tainted, node)) {

@@ -28,7 +28,8 @@ impl<'a> Veto<'a> {
             })
         };
         let is_down = |node: &&Node| {
-            !node.conditions.ready && !node.conditions.suspended && !exam.is_booting(node) && !is_going(node)
+            let is_unready = !node.conditions.ready && !node.conditions.suspended;
+            is_unready && exam.fleet.group_of(node).is_some() && !exam.is_booting(node) && !is_going(node)
         };
         Self {
             cluster,

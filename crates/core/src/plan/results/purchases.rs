@@ -1,0 +1,160 @@
+//! Whether the nodes that were bought for a class of pods were of any use to it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hashbrown::HashMap;
+
+use crate::fit::{Misfit, Probe, could_ever_hold};
+use crate::model::{Cluster, Definition, Fleet, GroupId, Host, Pod, Role, Timestamp};
+use crate::plan::Situation;
+use crate::plan::census::{Census, NodeState};
+
+/// How many of a group's newest nodes are looked at.
+const MAX_DELIVERED: usize = 8;
+/// How long agents get to label a new node, or to publish its storage, before another group is tried.
+const AGENT_PATIENCE: Duration = Duration::from_secs(30);
+/// Once the scheduler has declined the new nodes of so many groups, the fault is not in the choice of group.
+const MAX_DECLINED_GROUPS: usize = 3;
+
+/// A node in service, and the same with none of its workloads.
+struct Delivered<'a> {
+    host: &'a Host,
+    emptied: Host,
+}
+
+/// The newest nodes in service of each group that has been asked about.
+pub(super) struct Deliveries<'a> {
+    cluster: &'a Cluster,
+    fleet: &'a Fleet,
+    census: &'a Census,
+    newest: HashMap<GroupId, Vec<Delivered<'a>>>,
+}
+
+impl<'a> Deliveries<'a> {
+    pub fn new(cluster: &'a Cluster, fleet: &'a Fleet, census: &'a Census) -> Self {
+        Self { cluster, fleet, census, newest: HashMap::new() }
+    }
+
+    /// Those that registered after this time, the newest first.
+    fn after(&mut self, id: &GroupId, time: Option<Timestamp>) -> &[Delivered<'a>] {
+        let newest = self.newest.entry(id.clone()).or_insert_with(|| {
+            let nodes = self.census.groups.get(id).into_iter().flat_map(|entry| &entry.nodes);
+            let ready = nodes.filter(|(_, state)| *state == NodeState::Ready);
+            let mut hosts = Vec::from_iter(ready.filter_map(|(slot, _)| self.cluster.host(*slot)));
+            hosts.sort_by_key(|host| Reverse(host.node.created));
+            hosts.into_iter().take(MAX_DELIVERED).map(|host| Delivered { host, emptied: emptied(host) }).collect()
+        });
+        &newest[..newest.partition_point(|it| Some(it.host.node.created) > time)]
+    }
+
+    fn definition(&self, id: &GroupId) -> Option<&'a Definition> {
+        self.fleet.groups.get(id)?.memory.learned.as_ref()?.declared.as_ref()
+    }
+}
+
+fn emptied(host: &Host) -> Host {
+    let mut emptied = Host::new(host.node.clone());
+    host.pods.iter().filter(|pod| pod.policy.role != Role::Workload).for_each(|pod| emptied.add(pod.clone()));
+    emptied
+}
+
+#[derive(Clone, Debug)]
+struct Failure {
+    at: Timestamp,
+    /// Why the pods could not use the node.
+    misfit: Misfit,
+    /// What the group was at the time.
+    definition: Option<Definition>,
+}
+
+#[derive(Clone, Debug)]
+struct Purchase {
+    /// When the newest node registered that the group had in service before.
+    after: Option<Timestamp>,
+    failure: Option<Failure>,
+}
+
+impl Purchase {
+    fn was_declined(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.misfit == Misfit::Declined)
+    }
+}
+
+/// The latest purchase from each group.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Purchases(BTreeMap<GroupId, Purchase>);
+
+impl Purchases {
+    /// A plan counts on a node of the group. `is_new` if that plan adds it.
+    pub fn note(&mut self, id: GroupId, is_new: bool, deliveries: &mut Deliveries) {
+        if self.0.get(&id).is_none_or(|purchase| is_new && purchase.failure.is_none()) {
+            let after = deliveries.after(&id, None).first().map(|it| it.host.node.created);
+            self.0.insert(id, Purchase { after, failure: None });
+        }
+    }
+
+    /// Finds the purchases whose nodes could not hold the pod even if they were empty. That stands once they have gone.
+    pub fn review(&mut self, pod: &Pod, deliveries: &mut Deliveries, Situation { now, settings, .. }: Situation) {
+        self.0.retain(|id, purchase| {
+            purchase.failure.as_ref().is_none_or(|failure| {
+                now.since(failure.at) <= settings.grow.backoff_memory
+                    && failure.definition.as_ref() == deliveries.definition(id)
+            })
+        });
+        for (id, purchase) in self.0.iter_mut().filter(|(_, purchase)| !purchase.was_declined()) {
+            let (cluster, definition) = (deliveries.cluster, deliveries.definition(id));
+            let delivered = deliveries.after(id, purchase.after).iter();
+            let misfits: Option<Vec<_>> =
+                delivered.map(|it| could_ever_hold(cluster, &it.emptied, pod).err()).collect();
+            match misfits.map(|mut misfits| misfits.pop()) {
+                None => purchase.failure = None,
+                Some(Some(misfit)) if purchase.failure.is_none() => {
+                    purchase.failure = Some(Failure { at: now, misfit, definition: definition.cloned() });
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    /// The scheduler has left the pod pending beside the nodes that registered up to this time.
+    pub fn room_was_declined(&mut self, pod: &Arc<Pod>, up_to: Timestamp, deliveries: &mut Deliveries, now: Timestamp) {
+        let cluster = deliveries.cluster;
+        let probe = std::cell::LazyCell::new(|| Probe::new(cluster, pod));
+        for (id, purchase) in self.0.iter_mut().filter(|(_, purchase)| purchase.failure.is_none()) {
+            let definition = deliveries.definition(id);
+            let hosts = deliveries.after(id, purchase.after).iter().map(|it| it.host);
+            let has_helped = hosts.clone().flat_map(|host| &host.pods).any(|other| other.needs == pod.needs);
+            let mut offered = hosts.filter(|host| host.node.created <= up_to);
+            if !has_helped && offered.any(|host| probe.check(cluster, host).is_ok()) {
+                purchase.failure = Some(Failure { at: now, misfit: Misfit::Declined, definition: definition.cloned() });
+            }
+        }
+    }
+
+    /// Unless another group's node explains it, whatever made the scheduler decline is over.
+    pub fn pod_was_placed(&mut self) {
+        if self.0.values().all(|purchase| purchase.failure.is_some()) {
+            self.0.retain(|_, purchase| !purchase.was_declined());
+        }
+    }
+
+    /// The places, among these groups, of those that must not be asked again.
+    pub fn barred<'a>(&self, groups: impl Iterator<Item = &'a GroupId>) -> Vec<usize> {
+        if self.0.values().all(|purchase| purchase.failure.is_none()) {
+            return Vec::new();
+        }
+        let is_hopeless = self.0.values().filter(|purchase| purchase.was_declined()).count() >= MAX_DECLINED_GROUPS;
+        let is_barred = |id| is_hopeless || self.0.get(id).is_some_and(|purchase| purchase.failure.is_some());
+        groups.enumerate().filter(|(_, id)| is_barred(*id)).map(|(at, _)| at).collect()
+    }
+
+    /// Until when a node that has come may still get the labels or the storage that it lacks.
+    pub fn paused_until(&self) -> Option<Timestamp> {
+        let failures = self.0.values().filter_map(|purchase| purchase.failure.as_ref());
+        let may_mend = |failure: &&Failure| !matches!(failure.misfit, Misfit::Declined | Misfit::Resource(_));
+        failures.filter(may_mend).map(|failure| failure.at + AGENT_PATIENCE).max()
+    }
+}

@@ -1,0 +1,209 @@
+//! What a group's next node will look like: what its live ones share, else a remembered copy, else the provider's word.
+
+mod blueprint;
+mod definition;
+mod labels;
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use hashbrown::HashMap;
+
+pub(super) use self::blueprint::Blueprint;
+use self::labels::{GroupLabels, Witnesses};
+use super::Situation;
+use super::census::{GroupCensus, NodeState};
+use crate::model::{
+    Cluster, Definition, Group, Host, Labels, Learned, Member, NodeUid, ObjectKey, OwnerKind, Resources, Role, Taint,
+    Template, Text, marks,
+};
+use crate::settings::HealthSettings;
+
+/// With nothing to compare a node with, only age suggests that its agents have finished.
+pub(super) const SETTLED_AGE: Duration = Duration::from_secs(60);
+
+/// The older labels that kubelets still copy from the stable ones.
+const BETA_LABELS: [(&str, &str); 5] = [
+    ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"),
+    ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"),
+    ("topology.kubernetes.io/region", "failure-domain.beta.kubernetes.io/region"),
+    ("kubernetes.io/os", "beta.kubernetes.io/os"),
+    ("kubernetes.io/arch", "beta.kubernetes.io/arch"),
+];
+
+/// Where a template comes from.
+#[derive(Debug, Default)]
+pub(crate) enum Origin {
+    /// The provider's word, with nominal sizes and only the labels that it knows of.
+    #[default]
+    Declared,
+    /// Nodes. `shared` has the keys of the undeclared labels on which several of them agree now.
+    Measured { shared: Vec<Text> },
+}
+
+/// What a node of the group should look like once it has started, as far as was known before this census.
+pub(super) fn expected(group: &Group) -> Option<&Template> {
+    group.memory.learned.as_ref().map(|learned| &learned.template).or(group.declared_template())
+}
+
+/// The group's template. One that is copied from a good node is remembered.
+pub(super) fn of(
+    group: &mut Group,
+    census: &GroupCensus,
+    members: &HashMap<NodeUid, Member>,
+    cluster: &Cluster,
+    situation: Situation,
+) -> Option<(Template, Origin)> {
+    let Situation { now, settings, .. } = situation;
+    let declared = group.declared_template().map(|template| from_provider(template, &settings.health));
+    let hosts = || census.nodes.iter().filter_map(|(slot, state)| Some((cluster.host(*slot)?, *state)));
+    let nodes = Vec::from_iter(hosts().map(|(host, _)| &host.node));
+    if let Some(declared) = &declared {
+        definition::follow(group, declared, &nodes, cluster);
+    }
+    let comparable = expected(group).is_some();
+    let good = hosts().filter(|(host, state)| {
+        *state == NodeState::Ready && !host.node.cordoned && (comparable || now.since(host.node.created) >= SETTLED_AGE)
+    });
+    let good = of_latest_kind(good.map(|(host, _)| host).collect(), group);
+    if let Some(typical) = most_typical(good.iter().copied()) {
+        let before = group.memory.learned.as_ref();
+        let mut outdated = (declared.as_ref())
+            .and_then(|declared| definition::outdated_at_first_sight(group, declared, &typical.node, &nodes, cluster))
+            .or_else(|| before?.outdated.clone());
+        outdated.iter_mut().filter(|it| !it.includes(&typical.node)).for_each(|it| it.definition = None);
+        let former = outdated.as_ref().and_then(|it| it.definition.as_ref());
+
+        let declared_labels = former.map(|it| &it.2).or(declared.as_ref().map(|it| &it.labels));
+        let witnesses = Witnesses::new(&typical.node, good.iter().map(|host| &host.node), now);
+        let GroupLabels { labels, shared, strays } = witnesses.group_labels(declared_labels, before);
+        let mut template = from_host(typical, labels, cluster, &settings.health);
+        if let Some((former, declared)) = former.zip(declared.as_ref()) {
+            definition::update(&mut template, former, declared);
+        }
+        let origin = if former.is_some() { Origin::Declared } else { Origin::Measured { shared } };
+        let taints = sift_taints(&mut template, group, members.get(&typical.node.uid), good.len() == 1, situation);
+        group.memory.learned = Some(Learned {
+            template: Template { taints, ..template.clone() },
+            declared: declared.as_ref().map(Definition::of).or_else(|| before?.declared.clone()),
+            source_created: Some(typical.node.created),
+            stray_labels: strays,
+            outdated,
+        });
+        return Some((template, origin));
+    }
+    let unconfirmed = || Origin::Measured { shared: Vec::new() };
+    match (&group.memory.learned, declared) {
+        (Some(learned), _) => Some((learned.template.clone(), unconfirmed())),
+        (None, Some(declared)) => Some((declared, Origin::Declared)),
+        (None, None) => most_typical(hosts().map(|(host, _)| host)).map(|host| {
+            let labels = Witnesses::new(&host.node, nodes.iter().copied(), now).group_labels(None, None).labels;
+            (from_host(host, labels, cluster, &settings.health), unconfirmed())
+        }),
+    }
+}
+
+/// Leaves out the nodes of an earlier definition, unless nothing else has been seen of the group.
+fn of_latest_kind<'a>(mut hosts: Vec<&'a Host>, group: &Group) -> Vec<&'a Host> {
+    let Some(learned) = &group.memory.learned else { return hosts };
+    if let Some(outdated) = &learned.outdated
+        && (outdated.definition.is_none() || hosts.iter().any(|host| !outdated.includes(&host.node)))
+    {
+        hosts.retain(|host| !outdated.includes(&host.node));
+    }
+    // Where nothing is declared, only a later node of another size shows that the group was redefined.
+    if learned.declared.is_none() && group.details.as_ref().is_none_or(|it| !it.is_mixed) {
+        hosts.retain(|Host { node, .. }| {
+            Some(node.created) >= learned.source_created
+                || node.capacity.cpu_millis == learned.template.capacity.cpu_millis
+        });
+    }
+    hosts
+}
+
+/// The node least likely to have been changed by hand or by a fault, and of those the newest.
+fn most_typical<'a>(hosts: impl Iterator<Item = &'a Host>) -> Option<&'a Host> {
+    hosts.min_by_key(|Host { node, .. }| {
+        let taints = node.taints.iter().filter(|taint| taint.is_hard()).count();
+        let devices = node.allocatable.devices().map(|name| node.allocatable.get(name));
+        let devices = devices.fold((0, 0), |(kinds, units), more| (kinds + 1, more.saturating_add(units)));
+        (taints, Reverse(devices), Reverse(node.created), &node.name)
+    })
+}
+
+/// Takes the taints of the copied node alone off the template. Returns those that nodes are known to register with.
+///
+/// Only those are remembered, or a taint that was set by hand would keep an empty group from ever growing again.
+fn sift_taints(
+    template: &mut Template,
+    group: &Group,
+    copied: Option<&Member>,
+    is_only_node: bool,
+    situation: Situation,
+) -> Vec<Taint> {
+    let is_inborn = |taint: &Taint| {
+        expected(group).is_none_or(|before| before.taints.contains(taint))
+            || copied.is_some_and(|member| member.first_taints.contains(&taint.key))
+    };
+    // One that declares this node faulty says nothing of the next.
+    let is_reaped = |taint: &Taint| situation.settings.reap.taints.iter().any(|rule| rule.matches(taint));
+    let settled_with = copied.filter(|_| is_only_node).and_then(|member| member.settled_taints.as_ref());
+    let came_later = |taint: &Taint| settled_with.is_some_and(|keys| !keys.contains(&taint.key));
+    template.taints.retain(|taint| is_inborn(taint) || !(is_reaped(taint) || came_later(taint)));
+    template.taints.iter().filter(|taint| is_inborn(taint)).cloned().collect()
+}
+
+fn lasting_taints<'a>(taints: impl Iterator<Item = &'a Taint>, health: &HealthSettings) -> Vec<Taint> {
+    let is_passing = |key: &str| {
+        marks::is_our_taint(key)
+            || marks::is_condition_taint(key)
+            || marks::CLOUD_TAINTS.contains(&key)
+            || health.is_startup_taint(key)
+            || health.is_status_taint(key)
+    };
+    taints.filter(|taint| !is_passing(&taint.key)).cloned().collect()
+}
+
+fn from_provider(declared: &Template, health: &HealthSettings) -> Template {
+    let mut template = Template { taints: lasting_taints(declared.taints.iter(), health), ..declared.clone() };
+    template.labels.retain(|key| key != marks::HOSTNAME_LABEL);
+    for (stable, beta) in BETA_LABELS {
+        if let Some(value) = declared.labels.get(stable) {
+            template.labels.insert(beta, value.clone());
+        }
+    }
+    template
+}
+
+fn from_host(host: &Host, labels: Labels, cluster: &Cluster, health: &HealthSettings) -> Template {
+    let node = &host.node;
+    let (mut overhead, mut host_ports) = (Resources::default(), Vec::new());
+    for pod in host.pods.iter().filter(|pod| pod.policy.role != Role::Workload && !pod.is_terminating()) {
+        let mut requests = pod.needs.requests.clone();
+        // Every DaemonSet is charged when the node is built. Only what admission added to its pod is left to count.
+        if let Some(owner) = pod.policy.owner.as_ref().filter(|owner| owner.kind == OwnerKind::DaemonSet)
+            && let Some(set) =
+                cluster.objects().daemon_set(&ObjectKey::new(pod.key.namespace.clone(), owner.name.clone()))
+        {
+            requests.raise_to(&set.needs.requests);
+            requests.subtract(&set.needs.requests);
+        } else {
+            host_ports.extend(pod.needs.host_ports.iter().cloned());
+        }
+        overhead.add(&requests);
+    }
+    Template {
+        labels,
+        taints: lasting_taints(node.taints.iter().filter(|taint| !is_late(host, taint)), health),
+        capacity: node.capacity.clone(),
+        allocatable: node.allocatable.clone(),
+        overhead,
+        host_ports,
+        attach_limits: cluster.objects().attach_limits(&node.name).cloned().unwrap_or_default(),
+    }
+}
+
+/// Whether a pod that does not tolerate the taint is on the node, which shows that the node was not born with it.
+pub(super) fn is_late(host: &Host, taint: &Taint) -> bool {
+    taint.is_hard() && host.pods.iter().any(|pod| pod.policy.role == Role::Workload && !pod.needs.tolerates(taint))
+}
