@@ -46,6 +46,7 @@ impl Scenario {
         scenario.maybe_add_people(seed);
         scenario.about = describe(&scenario) + &scenario.about;
         scenario.maybe_add_storage(seed);
+        scenario.maybe_make_untidy(seed);
         scenario
     }
 }

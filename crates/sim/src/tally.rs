@@ -214,6 +214,7 @@ impl Tally {
         Coverage {
             faults: Action::faults()
                 .chain(Action::of_reaping())
+                .chain(Action::OF_TEMPLATES)
                 .chain(Action::OF_PEOPLE)
                 .map(struck)
                 .chain([never_heals])

@@ -104,3 +104,19 @@ async fn an_unreadable_group_gets_no_writes_and_holds_up_no_other() -> Result<()
     assert!(increases.iter().all(|call| call.group.as_deref() == Some("sound")), "{increases:?}");
     lab.audit().await
 }
+
+#[tokio::test]
+async fn a_node_that_advertises_slices_of_its_declared_gpu_is_in_service_and_goes_when_idle() -> Result<()> {
+    let (extra_resources, slices) = (vec![("nvidia.com/gpu", 1)], vec![("nvidia.com/mig-1g.5gb", 7)]);
+    let lab = growable_lab([Group { extra_resources, advertised_resources: Some(slices), ..Group::new("a") }]).await?;
+    let ebbtide = lab.run(EBBTIDE, &[])?;
+
+    lab.deploy(&web(), 4).await?;
+    ebbtide.until("every pod runs", async || lab.view.running("web") == 4).await?;
+    let starting = async || ebbtide.metric(r#"cluster_autoscaler_nodes_count{state="notStarted"}"#).await;
+    ebbtide.until("it has started", async || starting().await == Some(0.0)).await?;
+    lab.scale("web", 0).await?;
+    ebbtide.until("the new node is gone", async || lab.view.node_names() == ["system-1"]).await?;
+    assert_eq!(lab.cloud.journal().bought("a"), 1);
+    lab.audit().await
+}

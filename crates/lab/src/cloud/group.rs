@@ -1,6 +1,7 @@
 //! A node group: what its machines look like, and how the cloud treats them.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -45,10 +46,12 @@ pub struct Group {
     pub max: i32,
     /// Allocatable cores of a machine.
     pub cores: u32,
-    /// Allocatable memory of a machine.
+    /// Nominal memory of a machine. Its Node has a little less.
     pub memory_gib: u32,
     /// Further resources, such as GPUs.
     pub extra_resources: Vec<(&'static str, u32)>,
+    /// What Nodes advertise in place of those, such as slices of the GPUs.
+    pub advertised_resources: Option<Vec<(&'static str, u32)>>,
     /// The zone label.
     pub zone: &'static str,
     /// Further labels.
@@ -81,6 +84,7 @@ impl Group {
             cores: 4,
             memory_gib: 16,
             extra_resources: Vec::new(),
+            advertised_resources: None,
             zone: "zone-a",
             labels: Vec::new(),
             taints: Vec::new(),
@@ -94,7 +98,24 @@ impl Group {
         }
     }
 
-    /// The Node of a machine of this group.
+    /// The Node that a machine of this group registers. Like a real one, it is not quite what the cloud declares: it
+    /// has less memory, a disk, a device that pods may ask for, and labels of its own.
+    pub fn registered_node(&self, name: &str) -> Value {
+        let extra_resources = self.advertised_resources.as_ref().unwrap_or(&self.extra_resources).clone();
+        let mut node = Self { extra_resources, ..self.clone() }.node(name);
+        for (list, percent) in [("capacity", 97), ("allocatable", 94)] {
+            let resources = &mut node["status"][list];
+            resources["memory"] = format!("{}Mi", self.memory_gib * 1024 * percent / 100).into();
+            resources["ephemeral-storage"] = format!("{percent}Gi").into();
+            resources["lab.example.com/fuse"] = "20".into();
+        }
+        let serial = BuildHasherDefault::<DefaultHasher>::default().hash_one(name);
+        node["metadata"]["labels"]["lab.example.com/machine"] = name.into();
+        node["metadata"]["labels"]["lab.example.com/serial"] = format!("{serial:x}").into();
+        node
+    }
+
+    /// A Node that is just what the cloud declares.
     pub fn node(&self, name: &str) -> Value {
         let taints: Vec<Value> = self.taints.iter().map(|key| json!({"key": key, "effect": "NoSchedule"})).collect();
         json!({

@@ -123,7 +123,7 @@ impl Shared {
 
     async fn boot(&self, group: &Group, machine: &Machine) {
         if machine.joins
-            && let Err(error) = self.kubelets.register(group.node(&machine.name)).await
+            && let Err(error) = self.kubelets.register(group.registered_node(&machine.name)).await
             && status_of(&error) != Some(409)
         {
             return self.workdir.log("cloud", format_args!("{} cannot join yet: {error:#}", machine.name));

@@ -140,7 +140,7 @@ impl<S: StandIn> Shared<S> {
         if group.supply == Supply::NeverJoins {
             return Ok(());
         }
-        let mut node = group.node(&machine.name);
+        let mut node = group.registered_node(&machine.name);
         node["spec"]["providerID"] = machine.provider_id.as_str().into();
         node["metadata"]["annotations"] = self.cloud.node_annotations(machine).into_iter().collect();
         // A predecessor's Node may still have the name.

@@ -35,7 +35,8 @@ impl Count {
 fn has_failed(world: &World, machine: MachineKey, verdict: impl Fn(MachineKey) -> Option<bool>) -> bool {
     let group = |key: MachineKey| world.machines[key].group;
     let zone = |key: MachineKey| &world.scenario.groups[group(key)].zone;
-    let count = |is_in: &dyn Fn(&MachineKey) -> bool| Count::of((0..world.machines.len()).filter(is_in).map(&verdict));
+    let ours = || (0..world.machines.len()).filter(|key| world.scenario.groups[group(*key)].managed);
+    let count = |is_in: &dyn Fn(&MachineKey) -> bool| Count::of(ours().filter(is_in).map(&verdict));
     let is_lost = |count: Count| count.failed >= 3 && count.sound == 0;
     let cluster = count(&|_| true);
     (cluster.failed > 3 && cluster.failed * 4 > cluster.sound)

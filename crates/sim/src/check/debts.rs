@@ -55,6 +55,7 @@ impl Checker {
     pub fn audit(&mut self, world: &World) -> bool {
         let deadlines = Deadlines::of(world);
         self.note_sizes(world);
+        self.note_arrivals(world);
         let excused: Vec<_> = (0..world.groups.len()).map(|group| self.is_excused(world, group)).collect();
         let mut owed = self.debts_of(world, &excused);
         owed.retain(|debt| !self.is_waived(world, *debt, &excused));
@@ -261,7 +262,8 @@ fn is_idle(world: &World, entry: &NodeEntry) -> bool {
     let daemons = workloads().filter(|workload| workload.is_daemon());
     let share = |used: i64, whole: i64| used as f64 / whole as f64;
     let (cpu, memory) = daemons.fold((0, 0), |(cpu, memory), daemon| (cpu + daemon.cpu.0, memory + daemon.memory.0));
-    share(cpu, spec.cpu.0).max(share(memory, spec.memory.0)) <= settings.group_defaults.utilization_threshold
+    share(cpu, node.allocatable.cpu_millis).max(share(memory, node.allocatable.memory_bytes))
+        <= settings.group_defaults.utilization_threshold
 }
 
 fn room_debt(world: &World, workload: usize, excused: &[bool]) -> Option<Debt> {
@@ -300,7 +302,8 @@ fn a_zone_is_leaving(world: &World) -> bool {
 }
 
 fn is_unhealthy(world: &World) -> bool {
-    are_unhealthy(world, world.store.nodes.values())
+    let is_ours = |entry: &&NodeEntry| world.scenario.groups[world.machines[entry.machine].group].managed;
+    are_unhealthy(world, world.store.nodes.values().filter(is_ours))
 }
 
 fn are_unhealthy<'a>(world: &World, nodes: impl Iterator<Item = &'a NodeEntry> + Clone) -> bool {

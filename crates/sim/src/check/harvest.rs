@@ -91,7 +91,8 @@ fn is_plain(world: &World, entry: &NodeEntry, class: Class, clock: Timestamp) ->
     match class {
         Class::Flappy => clock.since(entry.readied_at) < PROBATION / 2,
         Class::Old => {
-            let all_are_ready = world.store.nodes.values().all(|other| other.node.conditions.ready);
+            let is_ours = |other: &&NodeEntry| world.scenario.groups[world.machines[other.machine].group].managed;
+            let all_are_ready = world.store.nodes.values().filter(is_ours).all(|other| other.node.conditions.ready);
             clock.since(entry.node.created) >= reap.old_age * 11 / 10 && (all_are_ready || !reap.wants_stable_group)
         }
         _ => true,

@@ -9,6 +9,7 @@ mod effects;
 mod harvest;
 mod moves;
 mod people;
+mod purchases;
 mod reaping;
 mod requests;
 mod sizes;
@@ -169,6 +170,7 @@ pub struct Checker {
     kills: Vec<reaping::Kill>,
     sizes: BTreeMap<usize, sizes::Size>,
     moves: moves::Record,
+    useless_purchases: Vec<purchases::UselessPurchase>,
     /// When each debt was first seen.
     debts: BTreeMap<Debt, Timestamp>,
     changed_at: Timestamp,
@@ -214,6 +216,7 @@ impl Checker {
         self.hear_claim(world, process, notice);
         self.hear_of_size(world, process, notice);
         self.hear_of_move(world, notice);
+        self.hear_of_purchase(world, process, notice);
         if let Notice::StorageRecordLeft { node, .. } = notice
             && let Some(record) = world.layer.records.get(node)
         {

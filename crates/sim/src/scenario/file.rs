@@ -124,11 +124,12 @@ impl File {
     }
 
     fn check_group(&self, index: usize) -> Result<(), String> {
-        let Group { name, min, max, nodes, cpu, memory, .. } = &self.groups[index].value;
+        let Group { name, min, max, nodes, cpu, memory, reserved_memory, .. } = &self.groups[index].value;
         check_name(name, self.groups[..index].iter().map(|group| &group.value.name))?;
         require(min <= max, || format!("min {min} is above max {max}: raise `max`"))?;
         require(nodes <= max, || format!("{nodes} nodes are more than max {max}: raise `max`"))?;
         require(cpu.0 > 0 && memory.0 > 0, || "a node needs some `cpu` and `memory`: write more than 0".into())?;
+        require(reserved_memory.0 < memory.0, || "no memory is left for pods: lower `reserved-memory`".into())?;
         let total: u64 = self.groups[..=index].iter().map(|group| u64::from(group.value.max)).sum();
         require(total <= MAX_NODES, || format!("the groups may reach {total} nodes: lower `max` to {MAX_NODES} in all"))
     }
@@ -185,6 +186,7 @@ impl File {
         require(step.times.is_none_or(|times| (1..=1000).contains(&times)), || "write 1 to 1000 `times`".into())?;
         let fits = step.action != Action::Resize || step.to.is_none_or(|to| u64::from(to) <= MAX_NODES);
         require(fits, || format!("that is too many nodes: lower `to` to {MAX_NODES}"))?;
+        require(step.cpu.is_none_or(|cpu| cpu.0 > 0), || "a node needs some `cpu`: write more than 0".into())?;
         let sized = matches!(step.call, Some(Call::Commit | Call::Resize));
         let fits = sized || !matches!(step.action, Action::DelayPastWindow | Action::Swallow);
         require(fits, || format!("{action} strikes only calls that change a size: write commit or resize"))?;

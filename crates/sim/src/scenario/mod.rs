@@ -10,6 +10,7 @@ mod reaping;
 mod step;
 mod storage;
 mod trace;
+mod untidy;
 mod values;
 
 use std::collections::BTreeMap;
@@ -179,6 +180,8 @@ pub(crate) struct Group {
     pub age: Time,
     pub cpu: Cpu,
     pub memory: Memory,
+    /// What the kernel keeps of that, and the provider does not tell of.
+    pub reserved_memory: Memory,
     pub gpus: u8,
     /// How long after a node is Ready its GPUs appear.
     pub gpu_delay: Time,
@@ -206,6 +209,7 @@ impl Default for Group {
             age: Time(seconds(7200)),
             cpu: Cpu(4000),
             memory: Memory(16 << 30),
+            reserved_memory: Memory(0),
             gpus: 0,
             gpu_delay: Time::default(),
             labels: BTreeMap::new(),

@@ -6,7 +6,7 @@ use ebbtide_core::model::{Kind, Span, Text, marks};
 use ebbtide_core::protocol::{self, CloudRequest, ClusterRequest, Request, StorageRequest};
 use serde::Deserialize;
 
-use super::values::{Name, Time, words};
+use super::values::{Cpu, Name, Time, words};
 
 words! {
     /// What a step does. `docs/simulate.md` describes each.
@@ -72,6 +72,9 @@ words! {
         Reclaim = "reclaim",
         LaunchSick = "launch-sick",
 
+        LabelEach = "label-each",
+        Redefine = "redefine",
+
         Pause = "pause",
         Remove = "remove",
         Replace = "replace",
@@ -122,6 +125,9 @@ impl Action {
         [Silence, Degrade, Flap, Deadlock, DeclareFaulty, Label]
     };
 
+    /// What makes a group's next node unlike one that it has.
+    pub const OF_TEMPLATES: [Self; 2] = [Self::LabelEach, Self::Redefine];
+
     /// What a person can ask for.
     pub const OF_PEOPLE: [Self; 4] = [Self::Pause, Self::Remove, Self::Replace, Self::Cancel];
 
@@ -153,6 +159,8 @@ impl Action {
             Self::Remove | Self::Replace | Self::Cancel => (&["for"], &["node"]),
             Self::Flap => (&[], &["node", "times"]),
             Self::Label => (&["label"], &["node"]),
+            Self::LabelEach => (&["label"], &["group"]),
+            Self::Redefine => (&["group", "cpu"], &[]),
             Self::Partition => (&[], &["group", "zone", "nodes", "for"]),
             Self::Reclaim => (&[], &["group", "zone", "nodes"]),
             Self::LaunchSick => (&[], &["group", "for", "times"]),
@@ -278,6 +286,7 @@ pub struct Step {
     pub times: Option<u32>,
     pub by: Option<Time>,
     pub to: Option<u32>,
+    pub cpu: Option<Cpu>,
     pub call: Option<Call>,
     pub watch: Option<Watch>,
     pub group: Option<Name>,
@@ -309,6 +318,7 @@ impl Step {
             ("node", name(&self.node)),
             ("nodes", self.nodes.map(|nodes| nodes.to_string())),
             ("to", self.to.map(|to| to.to_string())),
+            ("cpu", self.cpu.map(|cpu| format!("{}m", cpu.0))),
             ("by", span(self.by)),
             ("for", span(self.lasting)),
             ("times", self.times.map(|times| times.to_string())),

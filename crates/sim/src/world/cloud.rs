@@ -3,14 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, VecDeque};
 
-use ebbtide_core::model::{GroupReading, LaunchError, MachineId, MachineState, NodeName, RemovalId, Serial, Timestamp};
+use ebbtide_core::model::{
+    GroupReading, LaunchError, MachineId, MachineState, NodeName, RemovalId, Serial, Text, Timestamp,
+};
 
 use super::health::Health;
 use super::kubelet::SILENCE;
 use super::marking::Mark;
 use super::{Event, Fact, World};
 use crate::agenda::{NEVER, seconds};
-use crate::scenario::{Action, Removal, States};
+use crate::scenario::{Action, Cpu, Removal, States};
 
 /// Machines are numbered as they are launched.
 pub type MachineKey = usize;
@@ -39,6 +41,8 @@ pub struct Machine {
     pub name: NodeName,
     pub life: Life,
     pub launched: Timestamp,
+    /// Its CPU, if its group had been redefined by then.
+    pub(super) cpu: Option<Cpu>,
     /// It runs, but never joins.
     pub dud: bool,
     pub mark: Option<Mark>,
@@ -66,6 +70,10 @@ pub struct Group {
     pub(super) excused_picks: u32,
     /// Recent listings, for stale reads. The last is current.
     pub(super) history: VecDeque<(Timestamp, GroupReading)>,
+    /// The CPU of new machines, once it has been redefined.
+    pub(super) cpu: Option<Cpu>,
+    /// The labels of which each node has a value of its own.
+    pub(super) node_labels: Vec<Text>,
     launches: u32,
 }
 
@@ -133,6 +141,7 @@ impl World {
             name,
             life: Life::Creating,
             launched: self.now,
+            cpu: self.groups[group].cpu,
             dud: false,
             mark: None,
             bystander: None,

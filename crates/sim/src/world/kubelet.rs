@@ -37,7 +37,8 @@ impl World {
         let ready_at = self.now + self.dice.seconds(1..=5);
         let gpus_at = ready_at + spec.gpu_delay.0;
         let named_at = self.troubles.strikes(Action::HideIds, machine.group, self.now).unwrap_or(self.now);
-        let mut node = objects::node(spec, machine.name.clone());
+        let mut node = objects::node(&self.definition_of(key), machine.name.clone());
+        self.own_labels(key)(&mut node);
         node.uid = NodeUid::new(format!("node-{}", self.store.next_revision().0));
         node.created = self.now;
         let machine = &mut self.machines[key];

@@ -36,6 +36,8 @@ impl World {
             (Action::SickenPod, Some(workload), ..) => self.sicken_pod(workload, step),
             (Action::Pause, ..) => self.instruct(step, None),
             (Action::Partition | Action::Reclaim, ..) => self.strike_many(step),
+            (Action::LabelEach, ..) => self.label_each(group, step),
+            (Action::Redefine, _, Some(group), _) => self.redefine(group, step),
             (Action::Resize, _, Some(group), Some(to)) => {
                 let state = &mut self.groups[group];
                 state.excused_picks += state.target.saturating_sub(to);

@@ -3,6 +3,7 @@
 mod api;
 mod builds;
 mod cloud;
+mod definitions;
 mod health;
 mod kubelet;
 mod marking;

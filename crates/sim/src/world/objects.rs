@@ -29,10 +29,11 @@ pub fn template(group: &Group) -> Template {
 
 /// A node of the group, fully started.
 pub fn node(group: &Group, name: NodeName) -> Node {
-    let Template { mut labels, taints, capacity, allocatable, .. } = template(group);
+    let Template { mut labels, taints, mut capacity, .. } = template(group);
+    capacity.memory_bytes -= group.reserved_memory.0;
     labels.insert(marks::HOSTNAME_LABEL, name.as_str());
     let conditions = Conditions { ready: true, ..Conditions::default() };
-    Node { name, labels, taints, capacity, allocatable, conditions, ..Node::default() }
+    Node { name, labels, taints, allocatable: capacity.clone(), capacity, conditions, ..Node::default() }
 }
 
 /// One text field of a Node's removal record.

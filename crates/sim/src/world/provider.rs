@@ -22,7 +22,7 @@ impl World {
             CloudRequest::ReadGroup(id) => Reply::Group(self.find_group(id).map(|group| self.read_group(group))),
             CloudRequest::DescribeGroup { group, .. } => Reply::Details(self.find_group(group).map(|group| {
                 let spec = &self.scenario.groups[group];
-                let template = spec.template.then(|| objects::template(spec));
+                let template = spec.template.then(|| objects::template(&self.definition(group)));
                 Box::new(GroupDetails {
                     template,
                     declared_price: spec.price.map(|price| price.0),

@@ -97,9 +97,15 @@ impl World {
         self.loads(workload).iter().any(|(node, load)| node.name == *name && load.leaves_room(spec, node))
     }
 
+    /// Whether a new node of the group has the labels and the size for a pod of the workload, whatever else runs.
+    pub fn new_node_could_hold(&self, workload: usize, group: usize) -> bool {
+        let (spec, fresh) = (&self.scenario.workloads[workload], objects::node(&self.definition(group), "new".into()));
+        admits(spec, &fresh) && Load::default().leaves_room(spec, &fresh)
+    }
+
     /// Whether a pod of the workload could run on a new node of the group, beside that node's daemons.
     pub fn new_node_would_take(&self, workload: usize, group: usize) -> bool {
-        let fresh = objects::node(&self.scenario.groups[group], NodeName::new("new node"));
+        let fresh = objects::node(&self.definition(group), NodeName::new("new node"));
         let mut load = Load::default();
         for daemon in self.scenario.workloads.iter().filter(|spec| spec.is_daemon() && admits(spec, &fresh)) {
             load.add(daemon);
