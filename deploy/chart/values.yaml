@@ -34,7 +34,8 @@ lease: cluster-autoscaler
 statusConfigMap: cluster-autoscaler-status
 
 longhorn:
-  # Lets Ebbtide move replicas off a node before it goes, and removes nothing while Longhorn cannot be read.
+  # Longhorn is always read where it is installed, so that the last copy of a volume is kept.
+  # This lets Ebbtide move replicas off a node before it goes, and removes nothing while Longhorn cannot be read.
   enabled: false
   namespace: longhorn-system
 

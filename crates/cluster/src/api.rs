@@ -12,14 +12,16 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::connect::{ConnectError, Connection, without_secrets};
 use crate::decode::Malformed;
+use crate::doubt::Doubts;
 use crate::lease::Leadership;
 use crate::limit::{Lane, Limiter, Rate};
 use crate::link::Link;
 use crate::lock;
+use crate::throttle::Throttles;
 
 pub(crate) const CALL_DEADLINE: Duration = Duration::from_secs(10);
 const JSON: &str = "application/json";
@@ -34,6 +36,8 @@ const LONGEST_QUEUEING: Duration = Duration::from_secs(60);
 pub struct Api {
     link: Arc<Link>,
     limiter: Arc<Limiter>,
+    pub(crate) throttles: Arc<Throttles>,
+    pub(crate) doubts: Arc<Doubts>,
     /// Without one, every write is allowed.
     leadership: Option<Leadership>,
     outage: Arc<Mutex<Option<String>>>,
@@ -48,7 +52,8 @@ impl Api {
     /// As [`Api::new`], where another flag or variable than `--kubeconfig` gives the file.
     pub async fn set_by(setting: &str, connection: &Connection, rate: Rate) -> Result<Self, ConnectError> {
         let (link, limiter) = (Link::open(connection, setting).await?, Arc::new(Limiter::new(rate)));
-        Ok(Self { link, limiter, leadership: None, outage: Arc::default() })
+        let (throttles, doubts) = (Arc::default(), Doubts::new(link.clone()));
+        Ok(Self { link, limiter, throttles, doubts, leadership: None, outage: Arc::default() })
     }
 
     /// A client that starts a write only while `leadership` is held.
@@ -90,11 +95,13 @@ impl Api {
 
     /// Opens a response that is read bit by bit.
     pub(crate) async fn stream(&self, path: &str) -> Result<Body, Failure> {
+        self.await_turn(Lane::Free, path).await?;
         self.within(CALL_DEADLINE, self.send(Method::GET, path, Vec::new(), JSON)).await
     }
 
     /// As [`Self::stream`], in protobuf.
     pub(crate) async fn stream_protobuf(&self, path: &str, deadline: Duration) -> Result<Body, Failure> {
+        self.await_turn(Lane::Free, path).await?;
         self.within(deadline, self.send(Method::GET, path, Vec::new(), PROTOBUF)).await
     }
 
@@ -106,13 +113,20 @@ impl Api {
         body: Vec<u8>,
         deadline: Duration,
     ) -> Result<Bytes, Failure> {
-        let queued = timeout(LONGEST_QUEUEING, self.limiter.admit(lane)).await;
-        queued.map_err(|_| Failure::Other("not sent: too many calls are waiting; raise --kube-client-qps".into()))?;
+        self.await_turn(lane, path).await?;
         if method != Method::GET && self.leadership.as_ref().is_some_and(|leadership| !leadership.is_held()) {
             return Err(Failure::Other("not sent: this instance no longer leads".into()));
         }
         self.within(deadline, async { collect(self.send(method, path, body, JSON).await?, LARGEST_REPLY_MIB).await })
             .await
+    }
+
+    async fn await_turn(&self, lane: Lane, path: &str) -> Result<(), Failure> {
+        let deadline = Instant::now() + LONGEST_QUEUEING;
+        let held = timeout_at(deadline, self.throttles.wait(path)).await;
+        held.map_err(|_| Failure::Other("not sent: the server has asked for a pause".into()))?;
+        let queued = timeout_at(deadline, self.limiter.admit(lane)).await;
+        queued.map_err(|_| Failure::Other("not sent: too many calls are waiting; raise --kube-client-qps".into()))
     }
 
     async fn send(&self, method: Method, path: &str, body: Vec<u8>, accept: &str) -> Result<Body, Failure> {
@@ -129,7 +143,12 @@ impl Api {
             return Ok(body);
         }
         let status: Status = serde_json::from_slice(&collect(body, LARGEST_REPLY_MIB).await?).unwrap_or_default();
-        Err(Failure::Status(Box::new(Status { code: head.status.as_u16(), ..status })))
+        let failure = Failure::Status(Box::new(Status { code: head.status.as_u16(), ..status }));
+        // A budget's refusal carries the header too, and says nothing of the server's load.
+        if !failure.is_budget_refusal() {
+            self.throttles.note(path, &head.headers);
+        }
+        Err(failure)
     }
 
     async fn within<T>(
@@ -145,6 +164,7 @@ impl Api {
     pub(crate) fn note_silence(&self, waited: Duration) -> Failure {
         let text = format!("no answer within {}", Span(waited));
         *lock(&self.outage) = Some(text.clone());
+        self.doubts.note_silence(Instant::now() - waited);
         Failure::Other(text)
     }
 }
@@ -185,6 +205,8 @@ struct Cause {
 pub(crate) enum Failure {
     #[error("{} (HTTP {})", if .0.message.is_empty() { "refused" } else { &.0.message }, .0.code)]
     Status(Box<Status>),
+    #[error("the answer cannot be decoded: {0}")]
+    Undecodable(Malformed),
     #[error("{0}")]
     Other(String),
 }
@@ -200,7 +222,7 @@ impl Failure {
     pub fn code(&self) -> Option<u16> {
         match self {
             Self::Status(status) => Some(status.code),
-            Self::Other(_) => None,
+            Self::Undecodable(_) | Self::Other(_) => None,
         }
     }
 
@@ -213,16 +235,27 @@ impl Failure {
         self.status(StatusCode::NOT_FOUND).is_some_and(|status| !status.details.name.is_empty())
     }
 
+    /// For a write that was accepted, and whose reply does not show it.
+    pub fn undone(what: &str) -> Self {
+        Self::Other(format!("the write of {what} was accepted and not stored; an admission webhook may undo it"))
+    }
+
     /// An overloaded server answers 429 as well, but without this cause.
     fn is_budget_refusal(&self) -> bool {
         let status = self.status(StatusCode::TOO_MANY_REQUESTS);
         status.is_some_and(|status| status.details.causes.iter().any(|cause| cause.reason == "DisruptionBudget"))
     }
 
+    /// The server has not got as far as the version that was asked for. A gateway's 504 lacks this cause.
+    pub fn is_version_too_large(&self) -> bool {
+        let status = self.status(StatusCode::GATEWAY_TIMEOUT);
+        status.is_some_and(|status| status.details.causes.iter().any(|cause| cause.reason == "ResourceVersionTooLarge"))
+    }
+
     fn is_outage(&self) -> bool {
         match self {
             Self::Status(status) => matches!(status.code, 401 | 502..),
-            Self::Other(_) => true,
+            Self::Undecodable(_) | Self::Other(_) => true,
         }
     }
 }
@@ -235,7 +268,7 @@ impl From<kube::Error> for Failure {
 
 impl From<Malformed> for Failure {
     fn from(error: Malformed) -> Self {
-        Self::Other(format!("the answer cannot be decoded: {error}"))
+        Self::Undecodable(error)
     }
 }
 

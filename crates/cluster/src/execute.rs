@@ -1,18 +1,19 @@
 //! Carries out the engine's requests. Objects are written with PUT, which is all that upstream's role allows, and
 //! Nodes with PATCH where governor's role is to be enough.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use ebbtide_core::model::{Flap, Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
+use ebbtide_core::model::{Controls, Flap, Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
 use ebbtide_core::protocol::{ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply};
 use http::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 
-use crate::api::{Api, Failure, escape};
+use crate::api::{Api, CALL_DEADLINE, Failure, escape};
 use crate::decode::{self, Head, MachineIds};
 use crate::limit::Lane;
-use crate::list::{Collection, UNFINISHED};
+use crate::list::{Collection, Page, UNFINISHED};
 use crate::status_map::{StatusMap, StatusText};
 
 /// Answers each [`ClusterRequest`] within a bounded time.
@@ -20,13 +21,25 @@ pub struct Executor {
     pub(crate) api: Api,
     pub(crate) machine_ids: MachineIds,
     status_map: StatusMap,
+    control_map: Option<ObjectKey>,
     patches_nodes: bool,
 }
 
 impl Executor {
     /// `status_map` names the status ConfigMap.
     pub fn new(api: Api, machine_ids: MachineIds, status_map: ObjectKey) -> Self {
-        Self { status_map: StatusMap::new(api.clone(), status_map), api, machine_ids, patches_nodes: false }
+        Self {
+            status_map: StatusMap::new(api.clone(), status_map),
+            api,
+            machine_ids,
+            control_map: None,
+            patches_nodes: false,
+        }
+    }
+
+    /// One that reads instructions from this ConfigMap.
+    pub fn obeying(self, control_map: ObjectKey) -> Self {
+        Self { control_map: Some(control_map), ..self }
     }
 
     /// One that writes Nodes with PATCH, and with PUT only if that is forbidden.
@@ -51,6 +64,7 @@ impl Executor {
             ClusterRequest::ListFlaps => Reply::Flaps(self.list_flaps().await.map_err(Into::into)),
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(&pod, grace).await.map_err(Into::into)),
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request).await.map_err(Into::into)),
+            ClusterRequest::ReadControls => Reply::Controls(self.read_controls().await.map_err(Into::into)),
             ClusterRequest::ReadLedger => Reply::Ledger(self.status_map.read().await.map_err(Into::into)),
             ClusterRequest::WriteLedger { expected, text } => {
                 Reply::LedgerWritten(self.status_map.write(expected, text).await)
@@ -147,6 +161,16 @@ impl Executor {
     async fn list_nodes(&self) -> Result<Vec<Node>, Failure> {
         let nodes = Collection { path: "/api/v1/nodes".into(), fields: String::new() };
         nodes.collect(&self.api, Lane::Urgent, |json| Ok(Some(decode::node(json, &self.machine_ids)?))).await
+    }
+
+    /// By a list, which the watch needs too, so that no role has to allow more.
+    async fn read_controls(&self) -> Result<Arc<Controls>, Failure> {
+        let Some(key) = &self.control_map else { return Ok(Arc::default()) };
+        let url = Collection::config_map(&key.namespace, &key.name).url("limit=1");
+        let bytes = self.api.get(Lane::Free, &url, CALL_DEADLINE).await?;
+        let page: Page = serde_json::from_slice(&bytes)?;
+        let found = page.items().next().map(decode::controls).transpose()?;
+        Ok(found.map(|(_, controls)| controls).unwrap_or_default())
     }
 
     /// An event that cannot be decoded is no reason to reap, and is left out.

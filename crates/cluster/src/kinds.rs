@@ -30,6 +30,7 @@ pub(crate) fn type_of(kind: Kind) -> (&'static str, &'static str) {
         Kind::VolumeCopy => "Replica",
         Kind::ReplicatedVolume => "Volume",
         Kind::StorageRule => "Setting",
+        Kind::BaseImage => "BackingImage",
     };
     (resource(kind).0.trim_start_matches("/apis/").trim_start_matches("/api/"), name)
 }

@@ -217,6 +217,8 @@ impl Elector {
     }
 
     async fn attempt(&mut self) -> Result<Attempt, Failure> {
+        // A pause that the server has asked for is no silence.
+        self.api.throttles.wait(&self.path()).await;
         let (object, found) = self.bounded(self.read()).await?.unzip();
         match self.candidate.claim(found.as_ref(), Instant::now(), &format!("{:.6}", jiff::Timestamp::now())) {
             Some(record) => self.bounded(self.write(object, record)).await.map(|()| Attempt::Won),
@@ -257,7 +259,13 @@ impl Elector {
             return Err(Failure::Other("the Lease is malformed".into()));
         };
         spec.extend(fields);
-        self.api.write(Lane::Free, method, &path, &object).await.map(drop)
+        let stored: Value = serde_json::from_slice(&self.api.write(Lane::Free, method, &path, &object).await?)?;
+        let stored = Option::<Record>::deserialize(&stored["spec"])?.unwrap_or_default();
+        // Others go by these three.
+        let shows = stored.holder_identity == record.holder_identity
+            && stored.renew_time == record.renew_time
+            && stored.lease_duration_seconds >= record.lease_duration_seconds;
+        if shows { Ok(()) } else { Err(Failure::undone("the Lease")) }
     }
 }
 

@@ -1,10 +1,13 @@
 //! The API server's side of the engine: watches turned into model values, conditional writes, events and the Lease.
 
 mod api;
+mod backoff;
 mod connect;
 mod decode;
+mod doubt;
 mod events;
 mod execute;
+mod follow;
 mod forward;
 mod kinds;
 mod lease;
@@ -18,11 +21,13 @@ mod proxy;
 mod reaps;
 mod status_map;
 mod survey;
+mod throttle;
 mod watch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use api::Api;
+pub use backoff::Backoff;
 pub use connect::{ConnectError, Connection};
 pub use decode::{MachineIds, Saved, decode, sift};
 pub use events::{Event, EventSubject, Events};

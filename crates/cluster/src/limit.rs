@@ -1,4 +1,4 @@
-//! The client-side rate limit: one token bucket, drawn on by three lanes.
+//! The client-side rate limit. Every lane has a bound, and none can use up another's tokens but the background's.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -16,16 +16,30 @@ pub struct Rate {
     pub burst: u32,
 }
 
+/// The free and the urgent lane may each make this many times as many calls as the flags say.
+const HEADROOM: u32 = 10;
+/// A delete must be written down and sent within seconds, however low the flags are set.
+const LEAST_WITH_HEADROOM: Rate = Rate { per_second: 50.0, burst: 100 };
+
+impl Rate {
+    fn with_headroom(self) -> Self {
+        let per_second = (self.per_second * f64::from(HEADROOM)).max(LEAST_WITH_HEADROOM.per_second);
+        let burst = self.burst.saturating_mul(HEADROOM).max(LEAST_WITH_HEADROOM.burst);
+        if self.per_second > 0.0 { Self { per_second, burst } } else { self }
+    }
+}
+
 /// How long a call can afford to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lane {
-    /// Not counted: watches, their lists and the Lease, which each make one call at a time.
+    /// Free of every removal's calls: watches and their lists, the Lease, the ledger and the control ConfigMap. Each
+    /// makes one call at a time.
     Free,
-    /// Never waits, and borrows what the other lanes then wait for: the ledger and a removal's record.
+    /// A removal's record, and the fresh lists that it checks.
     Urgent,
     /// Evictions and the like.
     Normal,
-    /// Leaves half the burst to the other lanes: events and soft taints.
+    /// Leaves half the burst to the normal lane: events and soft taints.
     Background,
 }
 
@@ -36,6 +50,10 @@ struct Bucket {
 }
 
 impl Bucket {
+    fn full(rate: Rate) -> Self {
+        Self { rate, tokens: f64::from(rate.burst.max(1)), at: Instant::now() }
+    }
+
     /// Takes a token, or says when to try again.
     fn take(&mut self, lane: Lane, now: Instant) -> Option<Duration> {
         if self.rate.per_second <= 0.0 {
@@ -44,40 +62,42 @@ impl Bucket {
         let burst = f64::from(self.rate.burst.max(1));
         self.tokens = burst.min(self.tokens + (now - self.at).as_secs_f64() * self.rate.per_second);
         self.at = now;
-        let needed = match lane {
-            Lane::Free => return None,
-            Lane::Urgent => f64::NEG_INFINITY,
-            Lane::Normal => 1.0,
-            Lane::Background => (burst + 1.0) / 2.0,
-        };
+        let needed = if lane == Lane::Background { (burst + 1.0) / 2.0 } else { 1.0 };
         if self.tokens < needed {
             return Some(Duration::from_secs_f64(((needed - self.tokens) / self.rate.per_second).clamp(0.001, 60.0)));
         }
-        self.tokens = (self.tokens - 1.0).max(-burst);
+        self.tokens -= 1.0;
         None
     }
 }
 
 pub(crate) struct Limiter {
-    bucket: Mutex<Bucket>,
-    normal_queue: tokio::sync::Mutex<()>,
-    background_queue: tokio::sync::Mutex<()>,
+    free: Mutex<Bucket>,
+    urgent: Mutex<Bucket>,
+    shared: Mutex<Bucket>,
+    /// One for each lane, which serves its calls in order.
+    queues: [tokio::sync::Mutex<()>; 4],
 }
 
 impl Limiter {
     pub fn new(rate: Rate) -> Self {
-        let bucket = Mutex::new(Bucket { rate, tokens: f64::from(rate.burst.max(1)), at: Instant::now() });
-        Self { bucket, normal_queue: Default::default(), background_queue: Default::default() }
+        let [free, urgent, shared] =
+            [rate.with_headroom(), rate.with_headroom(), rate].map(|rate| Mutex::new(Bucket::full(rate)));
+        Self { free, urgent, shared, queues: Default::default() }
+    }
+
+    fn take(&self, lane: Lane, now: Instant) -> Option<Duration> {
+        let bucket = match lane {
+            Lane::Free => &self.free,
+            Lane::Urgent => &self.urgent,
+            Lane::Normal | Lane::Background => &self.shared,
+        };
+        lock(bucket).take(lane, now)
     }
 
     pub async fn admit(&self, lane: Lane) {
-        let _head_of_queue = match lane {
-            Lane::Free | Lane::Urgent => None,
-            Lane::Normal => Some(self.normal_queue.lock().await),
-            Lane::Background => Some(self.background_queue.lock().await),
-        };
-        loop {
-            let Some(wait) = lock(&self.bucket).take(lane, Instant::now()) else { return };
+        let _head_of_queue = self.queues[lane as usize].lock().await;
+        while let Some(wait) = self.take(lane, Instant::now()) {
             sleep(wait).await;
         }
     }
@@ -87,28 +107,14 @@ impl Limiter {
 mod tests {
     use super::*;
 
-    fn full_bucket() -> Bucket {
-        Bucket { rate: Rate { per_second: 5.0, burst: 10 }, tokens: 10.0, at: Instant::now() }
-    }
-
-    fn admitted(bucket: &mut Bucket, lane: Lane, now: Instant) -> usize {
-        (0..100).take_while(|_| bucket.take(lane, now).is_none()).count()
-    }
-
     #[test]
-    fn events_leave_room_for_evictions_and_nothing_holds_up_the_ledger() {
-        let mut bucket = full_bucket();
-        let now = bucket.at;
-        let counts = [Lane::Background, Lane::Normal, Lane::Urgent].map(|lane| admitted(&mut bucket, lane, now));
-        assert_eq!(counts, [5, 5, 100]);
-    }
-
-    #[test]
-    fn what_urgent_calls_borrow_is_paid_back_within_one_burst() {
-        let mut bucket = full_bucket();
-        let start = bucket.at;
-        admitted(&mut bucket, Lane::Urgent, start);
-        assert_eq!(admitted(&mut bucket, Lane::Normal, start + Duration::from_secs(2)), 0);
-        assert_eq!(admitted(&mut bucket, Lane::Normal, start + Duration::from_secs(3)), 5);
+    fn every_lane_is_bounded_and_a_busy_one_leaves_the_others_their_share() {
+        let (limiter, start) = (Limiter::new(Rate { per_second: 5.0, burst: 10 }), Instant::now());
+        let admitted = |now| {
+            let lanes = [Lane::Urgent, Lane::Free, Lane::Background, Lane::Normal];
+            lanes.map(|lane| (0..1000).take_while(|_| limiter.take(lane, now).is_none()).count())
+        };
+        assert_eq!(admitted(start), [100, 100, 5, 5]);
+        assert_eq!(admitted(start + Duration::from_secs(1)), [50, 50, 0, 5]);
     }
 }

@@ -59,14 +59,17 @@ impl Link {
             lock(&self.state).pause = FIRST_PAUSE;
         } else if self.takes_turn_to_reload() {
             let link = self.clone();
-            tokio::spawn(async move {
-                match link.reload().await {
-                    Ok(client) => lock(&link.state).client = client,
-                    Err(error) => tracing::warn!(%error, "cannot read the credentials again; keeping the old ones"),
-                }
-            });
+            tokio::spawn(async move { link.renew().await });
         }
         result
+    }
+
+    /// Gives later requests the present credentials, and new connections.
+    pub async fn renew(&self) {
+        match self.reload().await {
+            Ok(client) => lock(&self.state).client = client,
+            Err(error) => tracing::warn!(%error, "cannot read the credentials again; keeping the old ones"),
+        }
     }
 
     fn takes_turn_to_reload(&self) -> bool {

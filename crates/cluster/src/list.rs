@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 
-use crate::api::{Api, Failure, escape};
+use crate::api::{Api, CALL_DEADLINE, Failure, escape};
 use crate::decode::PodList;
 use crate::limit::Lane;
 
@@ -27,6 +27,12 @@ pub(crate) struct Collection {
 }
 
 impl Collection {
+    /// One ConfigMap. A role may allow `list` and `watch` by name.
+    pub fn config_map(namespace: &str, name: &str) -> Self {
+        let path = format!("/api/v1/namespaces/{}/configmaps", escape(namespace));
+        Self { path, fields: format!("metadata.name={name}") }
+    }
+
     pub fn url(&self, query: &str) -> String {
         let joint = if self.path.contains('?') { '&' } else { '?' };
         format!("{}{joint}fieldSelector={}&{query}", self.path, escape(&self.fields))
@@ -35,6 +41,12 @@ impl Collection {
     /// With no `resourceVersion` in the request, the server answers with its latest state.
     pub async fn fetch(&self, api: &Api, lane: Lane, token: &str) -> Result<Bytes, Failure> {
         api.get(lane, &self.url(&format!("limit={PAGE_SIZE}&continue={}", escape(token))), PAGE_DEADLINE).await
+    }
+
+    /// The server's latest version, at the cost of one object.
+    pub async fn version(&self, api: &Api) -> Result<String, Failure> {
+        let bytes = api.get(Lane::Free, &self.url("limit=1"), CALL_DEADLINE).await?;
+        Ok(serde_json::from_slice::<Page>(&bytes)?.metadata.resource_version)
     }
 
     /// Every object that `read` gives a value for.
@@ -73,9 +85,9 @@ impl CachedPods {
     }
 
     /// Adds the next bytes to the list. Returns whether there were any.
-    pub async fn receive(&mut self) -> Result<bool, Failure> {
+    pub async fn receive(&mut self, api: &Api) -> Result<bool, Failure> {
         let frame = timeout(PAGE_DEADLINE, self.body.frame()).await;
-        let Some(frame) = frame.map_err(|_| Failure::Other("the connection has gone silent".into()))? else {
+        let Some(frame) = frame.map_err(|_| api.note_silence(PAGE_DEADLINE))? else {
             return Ok(false);
         };
         self.list.feed(frame?.data_ref().map_or(&[], |data| data));

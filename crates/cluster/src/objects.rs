@@ -43,7 +43,7 @@ impl Objects {
         Self { api, lane: Lane::Normal }
     }
 
-    /// Calls that never wait, and borrow from the others' share.
+    /// Calls that go by the higher limit of a removal's own.
     pub fn urgent(&self) -> Self {
         Self { lane: Lane::Urgent, ..self.clone() }
     }

@@ -10,20 +10,21 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
 use crate::api::Failure;
+use crate::backoff::Backoff;
 use crate::decode::{Head, decode};
 use crate::limit::Lane;
 use crate::list::{Collection, Page};
-use crate::longhorn;
+use crate::longhorn::{self, Presence};
 use crate::watch::{Watches, resource};
 
-const RETRY: Duration = Duration::from_secs(1);
+const RETRY: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(10));
 /// The pause after a list is at least this many times as long as the list took, which spares a large cluster's server.
 const REST_PER_WORK: u32 = 4;
 /// A server that is starting refuses everything, so a refusal that would cost a guard or the run is believed only
 /// after this many.
 const REFUSALS_DOUBTED: u32 = 3;
 /// An outage fails every kind, so the lesser ones are named only if it lasts.
-const FAILURES_UNTOLD: u32 = 20;
+const FAILURES_UNTOLD: u32 = 6;
 
 impl Watches {
     /// As [`Watches::start`], by listing again and again. `refused` is told if Nodes or pods may not be listed at all.
@@ -61,12 +62,15 @@ struct Poll<T> {
 
 impl<T: From<(Kind, Change)>> Poll<T> {
     async fn run(mut self) {
-        let Some(collection) = self.collection().await else { return self.send(Change::Unavailable).await };
-        let mut failures = 0;
+        let Some(collection) = self.watches.collection(self.kind) else { return self.send(Change::Unavailable).await };
+        if let Some(change) = self.unserved().await {
+            return self.send(change).await;
+        }
+        let (mut failures, mut retry) = (0, RETRY);
         while !self.changes.is_closed() {
             let began = Instant::now();
             let Err(failure) = self.list(&collection).await else {
-                failures = 0;
+                (failures, retry) = (0, RETRY);
                 sleep(interval(self.kind).max(began.elapsed() * REST_PER_WORK)).await;
                 continue;
             };
@@ -81,20 +85,20 @@ impl<T: From<(Kind, Change)>> Poll<T> {
             if std::mem::take(&mut self.is_current) {
                 self.send(Change::Lost).await;
             }
-            sleep(RETRY).await;
+            retry.wait().await;
         }
     }
 
-    /// `None` for a kind that is not wanted, or not installed.
-    async fn collection(&self) -> Option<Collection> {
-        let collection = self.watches.collection(self.kind)?;
+    /// What to say of a kind of Longhorn's that the server does not serve.
+    async fn unserved(&self) -> Option<Change> {
+        let mut retry = RETRY;
         while self.kind.is_storage() {
-            match longhorn::is_installed(&self.watches.api).await {
-                Ok(is_installed) => return is_installed.then_some(collection),
-                Err(_) => sleep(RETRY).await,
+            match Presence::discover(&self.watches.api).await {
+                Ok(presence) => return presence.instead_of(self.kind),
+                Err(_) => retry.wait().await,
             }
         }
-        Some(collection)
+        None
     }
 
     async fn send(&self, change: Change) {

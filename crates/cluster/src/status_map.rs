@@ -1,6 +1,7 @@
 //! The status ConfigMap: upstream's `status` key, with the ledger beside it.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use ebbtide_core::model::{ObjectKey, Revision};
@@ -29,13 +30,14 @@ pub(crate) struct StatusMap {
     api: Api,
     key: ObjectKey,
     status: Mutex<StatusText>,
+    status_is_undone: AtomicBool,
     /// The object as last read or written, which spares most writes a read.
     latest: Mutex<Option<(Revision, Bytes)>>,
 }
 
 impl StatusMap {
     pub fn new(api: Api, key: ObjectKey) -> Self {
-        Self { api, key, status: Mutex::default(), latest: Mutex::default() }
+        Self { api, key, status: Mutex::default(), status_is_undone: AtomicBool::default(), latest: Mutex::default() }
     }
 
     pub fn set_status(&self, status: StatusText) {
@@ -61,7 +63,7 @@ impl StatusMap {
     }
 
     pub async fn read(&self) -> Result<StoredLedger, Failure> {
-        let Some(json) = self.api.find(Lane::Urgent, &self.path()).await? else { return Ok(StoredLedger::default()) };
+        let Some(json) = self.api.find(Lane::Free, &self.path()).await? else { return Ok(StoredLedger::default()) };
         let text = serde_json::from_slice::<Value>(&json)?["data"]["ledger"].as_str().map(str::to_owned);
         Ok(StoredLedger { revision: Some(self.remember(json)?), text })
     }
@@ -78,10 +80,23 @@ impl StatusMap {
         let status = lock(&self.status).clone();
         fill(&mut object, status, ledger)
             .ok_or_else(|| ApiError::Failed("the status ConfigMap is malformed".into()))?;
-        match self.api.write(Lane::Urgent, method, &path, &object).await {
+        match self.api.write(Lane::Free, method, &path, &object).await {
             Err(failure) if expected.is_some() && failure.is_object_missing() => Err(ApiError::Conflict),
-            written => Ok(self.remember(written?)?),
+            written => Ok(self.confirm(&object, written?)?),
         }
+    }
+
+    /// Nothing waits for the status, so the loss of that alone does not cost the ledger.
+    fn confirm(&self, sent: &Value, reply: Bytes) -> Result<Revision, Failure> {
+        let stored: Value = serde_json::from_slice(&reply)?;
+        let shows = |key: &str| stored["data"][key] == sent["data"][key];
+        if !shows("ledger") {
+            return Err(Failure::undone("the ledger"));
+        }
+        if !self.status_is_undone.swap(!shows("status"), Ordering::Relaxed) && !shows("status") {
+            tracing::warn!("{}", Failure::undone("the status in its ConfigMap"));
+        }
+        self.remember(reply)
     }
 
     /// The object at this revision, unless it is known to have moved on.

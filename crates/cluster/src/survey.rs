@@ -1,11 +1,11 @@
 //! One list of a kind, for a single look at the cluster.
 
-use ebbtide_core::model::Kind;
+use ebbtide_core::model::{Change, Kind};
 use http::StatusCode;
 
 use crate::decode::sift;
 use crate::limit::Lane;
-use crate::longhorn;
+use crate::longhorn::Presence;
 use crate::objects::ObjectError;
 use crate::watch::Watches;
 
@@ -23,8 +23,10 @@ impl Watches {
     /// The server's latest state, asked for once.
     pub async fn list_once(&self, kind: Kind) -> Result<Listed, ObjectError> {
         let Some(collection) = self.collection(kind) else { return Ok(Listed::Absent) };
-        if kind.is_storage() && !longhorn::is_installed(&self.api).await? {
-            return Ok(Listed::Absent);
+        if kind.is_storage()
+            && let Some(change) = Presence::discover(&self.api).await?.instead_of(kind)
+        {
+            return Ok(if change == Change::Unavailable { Listed::Absent } else { Listed::Forbidden });
         }
         match collection.collect(&self.api, Lane::Free, |json| Ok(sift(kind, json))).await {
             Err(failure) if !kind.is_essential() && failure.is(StatusCode::FORBIDDEN) => Ok(Listed::Forbidden),

@@ -15,6 +15,10 @@ use crate::protocol::{ApiError, ClusterRequest, Reply};
 const BATCHING: Duration = Duration::from_secs(1);
 /// After this many failures in a row, work goes on without the ledger until a write succeeds again.
 const MAX_FAILURES: u32 = 4;
+/// A server that is starting refuses everything, so work waits through this many refusals of the first read: about 15 s.
+const REFUSALS_DOUBTED: u32 = 5;
+/// Removals wait through this many, about 5 min, since the ledger may hold a halt or a throttle. By then the role is meant.
+const REFUSALS_HOLDING_REMOVALS: u32 = 16;
 /// How often a forbidden ledger is tried again.
 const FORBIDDEN_RETRY: Duration = Duration::from_secs(60);
 
@@ -37,8 +41,8 @@ pub(crate) struct Ledger {
     standing: Standing,
     /// The version to write over, which is itself `None` for no ConfigMap. `None` until it has been read.
     revision: Option<Option<Revision>>,
-    /// What it held when it was last read before the claim.
-    inheritance: Option<String>,
+    /// What it held when it was last read before the claim. `None` until a read has succeeded.
+    inheritance: Option<Option<String>>,
     errand: Errand,
     /// Writes are numbered: the last one begun, the last one stored, and the one that something waits for.
     begun: u64,
@@ -97,6 +101,13 @@ impl Ledger {
         self.standing == Standing::Unclaimed
     }
 
+    /// Whether work has begun without it, and it may yet be read.
+    pub fn is_awaited(&self) -> bool {
+        self.standing == Standing::Failing
+            && self.inheritance.is_none()
+            && self.errand.failures() < REFUSALS_HOLDING_REMOVALS
+    }
+
     pub fn last_write(&self) -> Timestamp {
         self.last_write
     }
@@ -106,7 +117,7 @@ impl Ledger {
         self.standing = Standing::Off;
     }
 
-    /// Takes in a reply. Returns what a predecessor left, each time that is read before the claim.
+    /// Takes in a reply. Returns what someone else left there, which must be merged or left alone before the next write.
     pub fn collect(&mut self, out: &mut Outbox) -> Option<Option<&str>> {
         match self.errand.collect(out)? {
             reply @ Reply::LedgerWritten(_) => match reply.ledger_written() {
@@ -122,6 +133,9 @@ impl Ledger {
             },
             reply => match reply.ledger() {
                 Ok(stored) => {
+                    if self.inheritance.is_none() {
+                        self.errand.succeeded();
+                    }
                     self.revision = Some(stored.revision);
                     return self.take_in(stored.text);
                 }
@@ -138,22 +152,29 @@ impl Ledger {
         }
         let holder =
             text.as_deref().and_then(|text| serde_json::from_str::<Claim>(text).ok()).map(|claim| claim.holder);
-        let is_anothers = holder.as_ref().is_some_and(|holder| *holder != self.us);
-        if self.is_unclaimed() && holder.as_ref() != Some(&self.us) {
-            self.inheritance = text;
-            return Some(self.inheritance.as_deref());
+        if holder.as_ref() == Some(&self.us) {
+            return None;
         }
-        // Until a write of ours has landed, the predecessor's name is expected there.
-        if is_anothers && (self.stored > 0 || (self.begun > 0 && text != self.inheritance)) {
+        if self.is_unclaimed() || self.inheritance.is_none() {
+            return Some(self.inheritance.insert(text).as_deref());
+        }
+        // Until a write of ours has landed, the predecessor's text is expected there.
+        if text.is_none() || (self.stored == 0 && self.inheritance.as_ref() == Some(&text)) {
+            return None;
+        }
+        if holder.is_some() {
             self.standing = Standing::Lost;
-        } else if is_anothers {
-            self.inheritance = text;
+            return None;
         }
-        None
+        Some(self.inheritance.insert(text).as_deref())
     }
 
     fn fail(&mut self, error: &ApiError, out: &mut Outbox) {
         let unusable = match error {
+            ApiError::Forbidden(_) if self.inheritance.is_none() => {
+                self.errand.failed(out);
+                self.errand.failures() > REFUSALS_DOUBTED
+            }
             ApiError::Forbidden(_) => {
                 self.errand.rest(out, FORBIDDEN_RETRY);
                 true

@@ -16,6 +16,7 @@
 
 mod engine;
 pub mod fit;
+mod instructions;
 mod ledger;
 pub mod model;
 pub mod notice;

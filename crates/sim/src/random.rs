@@ -47,6 +47,7 @@ impl Scenario {
         scenario.about = describe(&scenario) + &scenario.about;
         scenario.maybe_add_storage(seed);
         scenario.maybe_make_untidy(seed);
+        scenario.maybe_add_blind_spells(seed);
         scenario
     }
 }

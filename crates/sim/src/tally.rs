@@ -216,6 +216,7 @@ impl Tally {
                 .chain(Action::of_reaping())
                 .chain(Action::OF_TEMPLATES)
                 .chain(Action::OF_PEOPLE)
+                .chain(Action::BLIND_SPELLS)
                 .map(struck)
                 .chain([never_heals])
                 .collect(),

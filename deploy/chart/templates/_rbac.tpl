@@ -47,9 +47,7 @@ rules:
 - apiGroups: [storage.k8s.io]
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list, watch]
-{{- if .Values.longhorn.enabled }}
-- {apiGroups: [longhorn.io], resources: [nodes, replicas, settings, volumes], verbs: [list, watch]}
-{{- end }}
+- {apiGroups: [longhorn.io], resources: [backingimages, nodes, replicas, settings, volumes], verbs: [list, watch]}
 {{- end -}}
 
 {{/* `create` cannot be limited by name. */}}

@@ -143,6 +143,7 @@ impl World {
 
     fn answer(&mut self, request: Request) -> Result<Reply> {
         Ok(match request {
+            Request::Cluster(ClusterRequest::ReadControls) => Reply::Controls(Ok(Default::default())),
             Request::Cluster(ClusterRequest::ReadLedger) => Reply::Ledger(Ok(StoredLedger::default())),
             Request::Cluster(ClusterRequest::WriteLedger { expected, .. }) => {
                 Reply::LedgerWritten(Ok(Revision(expected.unwrap_or_default().0 + 1)))

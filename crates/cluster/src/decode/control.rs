@@ -1,11 +1,12 @@
 //! The ConfigMap in which people give instructions.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use ebbtide_core::model::{Controls, Object};
+use ebbtide_core::model::{Controls, ObjectKey};
 
 use super::meta::Meta;
-use super::{Decoded, mirror};
+use super::{Malformed, mirror};
 
 mirror! {
     struct ControlMap {
@@ -14,7 +15,7 @@ mirror! {
     }
 }
 
-pub(super) fn config(json: &[u8]) -> Decoded {
+pub(crate) fn controls(json: &[u8]) -> Result<(ObjectKey, Arc<Controls>), Malformed> {
     let map: ControlMap = serde_json::from_slice(json)?;
-    Ok((map.metadata.key(), Object::Control(Controls::parse(map.data).into())))
+    Ok((map.metadata.key(), Controls::parse(map.data).into()))
 }

@@ -1,13 +1,14 @@
-//! Longhorn's nodes, replicas, volumes and settings, as the engine's general storage layer.
+//! Longhorn's nodes, replicas, volumes, backing images and settings, as the engine's general storage layer.
 
 use std::collections::BTreeMap;
 
 use ebbtide_core::model::{
-    CopyState, Disk, NodeName, Object, ObjectKey, ReplicatedVolume, StorageNode, StorageRef, StorageRule, Text,
-    VolumeCopy,
+    BaseImage, CopyState, Disk, ImageCopy, NodeName, Object, ObjectKey, ReplicatedVolume, StorageNode, StorageRef,
+    StorageRule, Text, VolumeCopy,
 };
+use k8s_openapi::jiff;
 
-use super::meta::{Condition, Meta, Wire};
+use super::meta::{Condition, Meta, Skip, Wire};
 use super::{Decoded, Malformed, Sifted, mirror, present};
 
 // Go writes an empty list or map as null where the schema lets it, hence the options.
@@ -22,6 +23,7 @@ mirror! {
     struct DiskSpec {
         allow_scheduling: bool,
         eviction_requested: bool,
+        disk_type: Text,
         storage_reserved: i64,
         tags: Option<Vec<Text>>,
     }
@@ -36,6 +38,7 @@ mirror! {
         conditions: Option<Vec<Condition>>,
         #[serde(rename = "diskUUID")]
         disk_uuid: Text,
+        scheduled_backing_image: Option<BTreeMap<Text, Skip>>,
         storage_maximum: i64,
         storage_scheduled: i64,
     }
@@ -55,12 +58,14 @@ mirror! {
         healthy_at: Text,
         last_healthy_at: Text,
         failed_at: Text,
+        last_failed_at: Text,
         eviction_requested: bool,
     }
 
     struct VolumeSpec {
         number_of_replicas: u32,
         size: Text,
+        data_engine: Text,
         data_locality: Text,
         data_layout: Layout,
         node_selector: Option<Vec<Text>>,
@@ -78,6 +83,20 @@ mirror! {
         current_node_id: Text,
     }
 
+    struct ImageSpec {
+        disk_file_spec_map: Option<BTreeMap<Text, Option<ImageFile>>>,
+    }
+
+    struct ImageStatus {
+        disk_file_status_map: Option<BTreeMap<Text, Option<ImageFile>>>,
+    }
+
+    /// The spec or the status of an image on one disk.
+    struct ImageFile {
+        eviction_requested: bool,
+        state: Text,
+    }
+
     struct Setting {
         metadata: Meta,
         value: Text,
@@ -92,10 +111,19 @@ pub(crate) fn node(json: &[u8]) -> Result<Box<StorageNode>, Malformed> {
             tags: spec.tags.unwrap_or_default(),
             usable_bytes: status.storage_maximum.saturating_sub(spec.storage_reserved),
             promised_bytes: status.storage_scheduled,
+            is_block: spec.disk_type == "block",
         })
     };
     let sound = status.disk_status.iter().flat_map(BTreeMap::values).filter(|disk| holds(&disk.conditions, "Ready"));
+    let images = status.disk_status.iter().flat_map(BTreeMap::values).flat_map(|disk| {
+        let names = disk.scheduled_backing_image.iter().flat_map(BTreeMap::keys);
+        names.map(|name| ImageCopy {
+            image: ObjectKey::new(metadata.namespace.clone(), name.clone()),
+            disk: disk.disk_uuid.clone(),
+        })
+    });
     Ok(Box::new(StorageNode {
+        images: images.collect(),
         reference: reference(&metadata),
         revision: metadata.revision()?,
         open: spec.allow_scheduling,
@@ -111,9 +139,11 @@ pub(crate) fn node(json: &[u8]) -> Result<Box<StorageNode>, Malformed> {
 
 pub(super) fn replica(json: &[u8]) -> Sifted {
     let Wire::<ReplicaSpec> { metadata, spec, .. } = serde_json::from_slice(json)?;
-    let Some(node) = present(spec.node_id).filter(|_| metadata.deletion_timestamp.is_none()) else { return Ok(None) };
+    let Some(node) = present(spec.node_id.clone()).filter(|_| metadata.deletion_timestamp.is_none()) else {
+        return Ok(None);
+    };
     let state = match (spec.healthy_at.is_empty(), spec.failed_at.is_empty()) {
-        (false, true) if spec.active => CopyState::Healthy,
+        (false, true) if spec.active && has_recovered(&spec) => CopyState::Healthy,
         // A failed replica that is being rebuilt in place has neither time, yet still has its old data.
         (true, true) if spec.last_healthy_at.is_empty() => CopyState::Building,
         _ => CopyState::Stale,
@@ -129,6 +159,27 @@ pub(super) fn replica(json: &[u8]) -> Sifted {
     Ok(Some((metadata.key(), Object::VolumeCopy(Box::new(copy)))))
 }
 
+/// A salvage clears `failedAt` of a replica that may be corrupt. As for Longhorn's `isSafeAsLastReplica`, one that has
+/// failed counts only once an engine has used it again.
+fn has_recovered(spec: &ReplicaSpec) -> bool {
+    let time = |text: &Text| text.parse::<jiff::Timestamp>().ok();
+    let times = time(&spec.last_healthy_at).zip(time(&spec.last_failed_at));
+    spec.last_failed_at.is_empty() || times.is_some_and(|(healthy, failed)| healthy > failed)
+}
+
+pub(super) fn backing_image(json: &[u8]) -> Decoded {
+    let Wire::<ImageSpec, ImageStatus> { metadata, spec, status } = serde_json::from_slice(json)?;
+    let is_leaving = |disk: &Text| {
+        spec.disk_file_spec_map
+            .as_ref()
+            .and_then(|files| files.get(disk)?.as_ref())
+            .is_some_and(|it| it.eviction_requested)
+    };
+    let files = status.disk_file_status_map.into_iter().flatten();
+    let ready = files.filter(|(disk, file)| file.as_ref().is_some_and(|it| it.state == "ready") && !is_leaving(disk));
+    Ok((metadata.key(), Object::BaseImage(BaseImage { whole_on: ready.map(|(disk, _)| disk).collect() })))
+}
+
 pub(super) fn volume(json: &[u8]) -> Decoded {
     let Wire::<VolumeSpec, VolumeStatus> { metadata, spec, status } = serde_json::from_slice(json)?;
     if !matches!(spec.data_layout.r#type.as_str(), "" | "replicated") {
@@ -140,6 +191,7 @@ pub(super) fn volume(json: &[u8]) -> Decoded {
         copies: spec.number_of_replicas,
         bytes: bytes.map_err(|_| Malformed("expected a number of bytes as size".into()))?,
         pinned: spec.data_locality == "strict-local",
+        needs_block: spec.data_engine == "v2",
         attached_to: present(status.current_node_id).map(NodeName::new),
         node_tags: spec.node_selector.unwrap_or_default(),
         disk_tags: spec.disk_selector.unwrap_or_default(),
@@ -191,9 +243,14 @@ mod tests {
             Some((_, Object::VolumeCopy(copy))) => Some(copy.state),
             _ => None,
         };
+        let salvaged = |failed: &str, healthy: &str| json!({"nodeID": "a", "active": true, "healthyAt": THEN, "lastFailedAt": failed, "lastHealthyAt": healthy});
         for (spec, expected) in [
             (json!({"nodeID": "a", "active": true, "healthyAt": THEN, "failedAt": ""}), Some(CopyState::Healthy)),
             (json!({"nodeID": "a", "active": true, "healthyAt": THEN, "failedAt": THEN}), Some(CopyState::Stale)),
+            (salvaged(THEN, "2026-01-01T00:00:01Z"), Some(CopyState::Healthy)),
+            (salvaged(THEN, THEN), Some(CopyState::Stale)),
+            (salvaged(THEN, "2026-01-01T00:30:00+01:00"), Some(CopyState::Stale)),
+            (salvaged(THEN, ""), Some(CopyState::Stale)),
             (json!({"nodeID": "a", "healthyAt": THEN}), Some(CopyState::Stale)),
             (json!({"nodeID": "a", "active": true, "lastHealthyAt": THEN}), Some(CopyState::Stale)),
             (json!({"nodeID": "a", "active": true}), Some(CopyState::Building)),
@@ -215,7 +272,7 @@ mod tests {
         let statuses = json!({"good": status("True"), "full": status("False"), "closed": status("True")});
         object["status"] = json!({"conditions": null, "diskStatus": statuses});
         let node = node(&bytes(&object)).unwrap();
-        assert_eq!(node.disks, [Disk { tags: Vec::new(), usable_bytes: 70, promised_bytes: 5 }]);
+        assert_eq!(node.disks, [Disk { tags: Vec::new(), usable_bytes: 70, promised_bytes: 5, is_block: false }]);
         assert!(node.open && !node.ready);
     }
 

@@ -25,6 +25,7 @@ use ebbtide_core::model::{Change, Kind, MachineId, NodeName, Object, ObjectKey, 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+pub(crate) use control::controls;
 pub(crate) use flap::flap;
 pub(crate) use longhorn::node as storage_node;
 pub(crate) use meta::Head;
@@ -75,7 +76,7 @@ pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
         Kind::PodDisruptionBudget => workload::budget(json),
         Kind::Namespace => workload::namespace(json),
         Kind::PriorityConfig => priorities::config(json),
-        Kind::Control => control::config(json),
+        Kind::Control => controls(json).map(|(key, controls)| (key, Object::Control(controls))),
         Kind::PersistentVolumeClaim => storage::claim(json),
         Kind::PersistentVolume => storage::volume(json),
         Kind::StorageClass => storage::class(json),
@@ -85,6 +86,7 @@ pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
         Kind::VolumeAttachment => storage::attachment(json),
         Kind::StorageNode => storage_node(json).map(|node| (node.reference.key.clone(), Object::StorageNode(node))),
         Kind::ReplicatedVolume => longhorn::volume(json),
+        Kind::BaseImage => longhorn::backing_image(json),
         Kind::VolumeCopy => return change(kind, json, longhorn::replica(json)),
         Kind::StorageRule => return change(kind, json, longhorn::setting(json)),
     };

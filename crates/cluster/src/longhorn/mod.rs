@@ -2,12 +2,12 @@
 
 mod presence;
 
-use ebbtide_core::model::{Kind, MissingRights, Revision, StorageRef, Text, marks};
+use ebbtide_core::model::{Change, Kind, MissingRights, Object, Revision, StorageRef, Text, marks};
 use ebbtide_core::protocol::{StorageEdit, StorageReply, StorageRequest};
 use http::{Method, StatusCode};
 use serde_json::{Value, json};
 
-pub(crate) use self::presence::{follow, is_installed};
+pub(crate) use self::presence::{Presence, follow};
 use crate::api::{Failure, escape};
 use crate::decode::{self, decode};
 use crate::execute::{Executor, section};
@@ -19,10 +19,14 @@ pub(crate) const GROUP: &str = "longhorn.io";
 pub(crate) const API: &str = "/apis/longhorn.io/v1beta2";
 const ACCESS_REVIEWS: &str = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 
-/// What the role must allow for the watches, once it has refused this.
+/// Why Longhorn cannot be read, once the role has refused this.
 pub(crate) fn needs(verb: &str, kind: Kind) -> Text {
     let all = Kind::STORAGE.map(|kind| resource(kind).1).join(", ");
-    format!("{verb} on {}.{GROUP} (it takes list and watch on {all})", resource(kind).1).into()
+    format!(
+        "the role does not allow {verb} on {}.{GROUP} (it takes list and watch on {all}, backingimages)",
+        resource(kind).1
+    )
+    .into()
 }
 
 fn path(kind: Kind, object: &StorageRef) -> String {
@@ -65,7 +69,20 @@ impl Executor {
         };
         let (nodes, records, copies) =
             tokio::try_join!(list(Kind::Node), list(Kind::StorageNode), list(Kind::VolumeCopy))?;
-        Ok(StorageReply::Survey(nodes.into_iter().chain(records).chain(copies).collect()))
+        let has_images =
+            records.iter().any(|it| matches!(&it.1, Change::Put(_, Object::StorageNode(it)) if !it.images.is_empty()));
+        let images = match (has_images, Kind::BaseImage) {
+            (false, _) => Vec::new(),
+            (true, kind) => match list(kind).await {
+                Ok(images) => images.into_iter().chain([(kind, Change::Synced)]).collect(),
+                Err(failure) if failure.is(StatusCode::FORBIDDEN) || failure.is(StatusCode::NOT_FOUND) => {
+                    let presence = Presence::discover(&self.api).await?;
+                    vec![(kind, presence.instead_of(kind).unwrap_or_else(|| Change::Denied(needs("list", kind))))]
+                }
+                Err(failure) => return Err(failure),
+            },
+        };
+        Ok(StorageReply::Survey([nodes, records, copies, images].concat()))
     }
 
     async fn update_record(
@@ -89,7 +106,10 @@ impl Executor {
         apply(edit, &mut object).ok_or_else(|| Failure::Other("the Longhorn node is malformed".into()))?;
         match self.api.write(Lane::Urgent, Method::PUT, &path, &object).await {
             Err(failure) if failure.is_object_missing() => Ok(StorageReply::Gone),
-            written => Ok(StorageReply::Written(decode::storage_node(&written?)?)),
+            written => match decode::storage_node(&written?)? {
+                stored if StorageEdit::none(&stored) == *edit => Ok(StorageReply::Written(stored)),
+                _ => Err(Failure::undone("the Longhorn node")),
+            },
         }
     }
 

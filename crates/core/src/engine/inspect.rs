@@ -61,7 +61,8 @@ impl Engine {
         let status = &self.status;
         let unhealthy = Notice::ClusterUnhealthy { unready: status.nodes.unready, total: status.nodes.registered() };
         let general = [
-            (!status.cluster_synced).then(|| "the watches are not synced, so nothing is decided".into()),
+            (!self.cluster.is_synced()).then(|| "the watches are not synced, so nothing is decided".into()),
+            self.overdue_watches(),
             (!status.provider_reachable).then(|| "the provider cannot be reached, so nothing is decided".into()),
             (status.scanned_at.is_some() && !status.healthy).then(|| unhealthy.to_string()),
             (!self.hears_people() && !self.settings.mode.is_dry()).then(|| {
@@ -69,7 +70,7 @@ impl Engine {
             }),
         ];
         let brakes = status.brakes.iter().cloned().map(Notice::BrakeOn);
-        let illegible = self.obedience.controls.iter().flat_map(|controls| controls.illegible.iter().cloned());
+        let illegible = self.instructions.known().into_iter().flat_map(|controls| controls.illegible.iter().cloned());
         let notices = brakes.chain(illegible.map(|(key, error)| Notice::BadInstruction { key, error }));
         general.into_iter().flatten().chain(notices.map(|notice| notice.to_string())).collect()
     }
@@ -211,7 +212,7 @@ impl Engine {
     }
 
     pub(super) fn instructions(&self) -> impl DoubleEndedIterator<Item = &Instruction> {
-        self.obedience.controls.iter().flat_map(|controls| &controls.instructions)
+        self.instructions.known().into_iter().flat_map(|controls| &controls.instructions)
     }
 
     pub(super) fn instruction_view(&self, instruction: &Instruction, underway: &Underway) -> InstructionView {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::Identity;
 use crate::model::{Backoff, Fleet, GroupId, GroupMemory, InstanceId, Moment, Moves, OwnerId, ResizeStage, Timestamp};
@@ -31,7 +32,7 @@ pub(super) struct Memory {
 pub(super) enum Unusable {
     /// It must stay as it is.
     NotOurs(String),
-    /// It is overwritten.
+    /// What cannot be read of it is overwritten.
     Garbled(String),
 }
 
@@ -139,6 +140,63 @@ impl Memory {
             group.memory = memory;
         }
     }
+
+    /// As [`Self::restore`], for a fleet that has been worked on meanwhile.
+    pub fn merge_into(&self, fleet: &mut Fleet, now: Timestamp, settings: &Settings) {
+        let mut theirs = Fleet::default();
+        self.restore(&mut theirs, now, settings);
+        if fleet.moves.are_unused() {
+            fleet.moves = theirs.moves;
+        }
+        for (id, earlier) in theirs.groups {
+            let group = fleet.groups.entry(id.clone()).or_default();
+            group.spec.id = id;
+            merge_group(&mut group.memory, earlier.memory);
+        }
+    }
+}
+
+/// Where both have a value, ours is the newer. Timers run on each leader's own clock for the group, so ours stand.
+fn merge_group(ours: &mut GroupMemory, earlier: GroupMemory) {
+    fn fill<T>(ours: &mut Option<T>, earlier: Option<T>) {
+        *ours = ours.take().or(earlier);
+    }
+    fn join<K: Ord, V>(ours: &mut BTreeMap<K, V>, mut earlier: BTreeMap<K, V>) {
+        earlier.append(ours);
+        *ours = earlier;
+    }
+    fill(&mut ours.halt, earlier.halt);
+    fill(&mut ours.pause, earlier.pause);
+    fill(&mut ours.resize, earlier.resize);
+    fill(&mut ours.backoff, earlier.backoff);
+    fill(&mut ours.give_back_pause, earlier.give_back_pause);
+    fill(&mut ours.move_rest, earlier.move_rest);
+    fill(&mut ours.grew_at, earlier.grew_at);
+    fill(&mut ours.bought_at, earlier.bought_at);
+    fill(&mut ours.shrank_at, earlier.shrank_at);
+    fill(&mut ours.learned, earlier.learned);
+    join(&mut ours.holds, earlier.holds);
+    join(&mut ours.abandoned, earlier.abandoned);
+    join(&mut ours.failed_requests, earlier.failed_requests);
+    ours.lists_states |= earlier.lists_states;
+    ours.owes_refill |= earlier.owes_refill;
+    ours.departed.extend(earlier.departed);
+    ours.roll.extend(earlier.roll);
+    ours.written_off.extend(earlier.written_off);
+    ours.reaps.splice(..0, earlier.reaps);
+}
+
+/// The ledger without the removals, moves and fields of groups that cannot be read.
+pub(super) fn legible_part(text: &str) -> Option<String> {
+    let mut ledger: serde_json::Map<String, Value> = serde_json::from_str(text).ok()?;
+    ledger.retain(|key, value| key != "moves" || Moves::deserialize(&*value).is_ok());
+    ledger.get_mut("removals")?.as_array_mut()?.retain(|entry| Entry::deserialize(entry).is_ok());
+    for group in ledger.get_mut("groups")?.as_object_mut()?.values_mut() {
+        let mut fields = group.as_object().cloned().unwrap_or_default();
+        fields.retain(|key, value| GroupMemory::deserialize(json!({key: value})).is_ok());
+        *group = fields.into();
+    }
+    Some(record::print(&ledger))
 }
 
 impl LedgerView {

@@ -7,6 +7,7 @@ mod consolidate;
 mod explain;
 mod flaps;
 mod ghosts;
+mod inherit;
 mod inspect;
 mod leftovers;
 mod memory;
@@ -20,6 +21,7 @@ mod resize;
 mod scan;
 mod storage;
 mod taints;
+mod watches;
 
 use std::time::Duration;
 
@@ -27,7 +29,8 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use self::agenda::{Agenda, Scope};
-use self::memory::{Memory, Unusable};
+use self::memory::Memory;
+use crate::instructions::Instructions;
 use crate::ledger::Ledger;
 use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod, Timestamp};
 use crate::notice::Notice;
@@ -86,7 +89,7 @@ pub struct Engine {
     soft_taints: candidates::SoftTaints,
     leftovers: leftovers::Leftovers,
     storage: storage::StorageChores,
-    obedience: obey::Obedience,
+    instructions: Instructions,
     outlook: outlook::Outlook,
     comparison: compare::Comparison,
     growth: GrowthMemory,
@@ -103,6 +106,8 @@ pub struct Engine {
     may_adopt: bool,
     /// The cluster has been in view since the last step, which asked to be woken at this time.
     watching_until: Option<Timestamp>,
+    /// Since when only the watch on a lesser kind has been behind.
+    awaits_watch_since: Option<Timestamp>,
     is_acting: bool,
 }
 
@@ -125,7 +130,7 @@ impl Engine {
             soft_taints: Default::default(),
             leftovers: Default::default(),
             storage: Default::default(),
-            obedience: Default::default(),
+            instructions: Instructions::default(),
             outlook: Default::default(),
             comparison: Default::default(),
             growth: GrowthMemory::default(),
@@ -139,6 +144,7 @@ impl Engine {
             chores_are_due: false,
             may_adopt: true,
             watching_until: None,
+            awaits_watch_since: None,
             is_acting: false,
             settings,
             identity,
@@ -155,12 +161,14 @@ impl Engine {
             Change::Put(_, Object::Node(node)) if self.settings.reap.flappy => {
                 self.reaper.flaps.observe(node, &self.cluster, now)
             }
-            _ if kind.is_storage() => {}
+            _ if kind.is_storage() || self.cluster.is_overdue(kind) => {}
             Change::Listing | Change::Lost => self.watching_until = None,
             Change::Synced => self.agenda.plan_at(Scope::Growth, now),
             _ => {}
         }
-        self.obedience.is_current &= kind != Kind::Control;
+        if kind == Kind::Control {
+            self.instructions.note_watch_event();
+        }
         self.may_adopt |= kind == Kind::Node;
         self.reaper.is_stale |= kind == Kind::Node;
         self.cluster.apply(kind, change);
@@ -195,8 +203,10 @@ impl Engine {
     pub fn step_metered(&mut self, now: Timestamp, meter: Meter) -> Output {
         self.advance_clocks(now);
         self.tick();
+        self.limit_wait_for_watches();
         self.take_replies();
         if self.may_act() {
+            self.note_unread_ledger();
             self.obey();
             self.adopt_removals();
             self.tend_reaper();
@@ -227,7 +237,9 @@ impl Engine {
         if now >= self.next_tick {
             self.next_tick = now + self.settings.scan_interval.max(Duration::from_millis(100));
             self.status.ticked_at = Some(now);
-            (self.chores_are_due, self.may_adopt, self.obedience.is_current) = (true, true, false);
+            (self.chores_are_due, self.may_adopt) = (true, true);
+            self.instructions.apply_again();
+            self.instructions.poll(now, &self.cluster);
             self.reader.read_everything(&mut self.out);
             self.agenda.plan_at(Scope::Everything, now);
             self.out.forget_old_reminders();
@@ -235,28 +247,15 @@ impl Engine {
     }
 
     fn take_replies(&mut self) {
-        if let Some(text) = self.ledger.collect(&mut self.out) {
-            let parsed = text.map(|text| Memory::parse(text, &self.identity, self.out.now));
-            self.inheritance = parsed.and_then(|parsed| parsed.unwrap_or_else(|why| self.disown_ledger(why)));
-        }
+        self.collect_ledger();
+        self.collect_instructions();
         self.soft_taints.collect(&mut self.out);
         self.storage.advance(&mut self.cluster, &self.settings, &mut self.out);
         if self.reader.collect(&mut self.fleet, &self.settings, self.manners, &mut self.out) {
-            (self.may_adopt, self.reaper.is_stale, self.obedience.is_current) = (true, true, false);
+            (self.may_adopt, self.reaper.is_stale) = (true, true);
+            self.instructions.apply_again();
             self.agenda.plan_soon(Scope::Growth, self.out.now);
         }
-    }
-
-    fn disown_ledger(&mut self, why: Unusable) -> Option<Memory> {
-        let what = match why {
-            Unusable::Garbled(error) => format!("cannot be read, and starts again empty: {error}"),
-            Unusable::NotOurs(what) => {
-                self.ledger.leave_alone();
-                format!("{what}, so it is left alone and no status is written; delete it, or use another ConfigMap")
-            }
-        };
-        self.out.tell(Notice::LedgerTrouble(what));
-        None
     }
 
     /// Nothing is written until the ledger is claimed, the cluster has synced and the groups have been read.
@@ -267,10 +266,7 @@ impl Engine {
             && self.reader.is_warm(&mut self.out)
         {
             self.is_acting = true;
-            if let Some(memory) = self.inheritance.take() {
-                memory.restore(&mut self.fleet, self.out.now, &self.settings);
-                self.with_removals(|removals, cx| removals.inherit(memory.removals, cx));
-            }
+            self.inherit();
         }
         self.is_acting && !self.ledger.is_lost() && !self.status.pass_is_over
     }
@@ -286,8 +282,11 @@ impl Engine {
         let now = self.out.now;
         let before = self.removals.underway(now);
         loop {
-            let Self { settings, removals, ledger, out, .. } = self;
-            if self.resizer.advance(&mut self.fleet, &mut resize::Means { settings, removals, ledger, out }) {
+            let Self { settings, cluster, removals, ledger, instructions, out, .. } = self;
+            if self
+                .resizer
+                .advance(&mut self.fleet, &mut resize::Means { settings, cluster, removals, ledger, instructions, out })
+            {
                 self.agenda.plan_soon(Scope::Growth, now);
             }
             if !self.with_removals(Removals::advance) {
@@ -352,6 +351,7 @@ impl Engine {
 
     fn send_reads_and_ledger(&mut self) {
         self.reader.ask(&mut self.fleet, &mut self.out);
+        self.instructions.flush(&mut self.out);
         let now = self.out.now;
         if self.is_acting && now.since(self.ledger.last_write()) >= HEARTBEAT {
             self.ledger.touch();
@@ -367,7 +367,7 @@ impl Engine {
         self.out.drop_unclaimed();
         let wake_at = self.out.wake_at.take().map_or(self.next_tick, |at| at.min(self.next_tick));
         self.watching_until = (self.is_acting && self.cluster.is_synced()).then_some(wake_at);
-        self.status.cluster_synced = self.cluster.is_synced();
+        self.status.cluster_synced = self.cluster.is_synced() && !self.cluster.has_overdue();
         self.status.provider_reachable = self.reader.is_reachable();
         self.status.removals = self.removals.statuses();
         let (effects, notices) = (std::mem::take(&mut self.out.effects), std::mem::take(&mut self.out.notices));
@@ -376,7 +376,7 @@ impl Engine {
 
     fn with_removals<T>(&mut self, work: impl FnOnce(&mut Removals, &mut Context) -> T) -> T {
         let underway = self.removals.underway(self.out.now);
-        let Self { settings, identity, cluster, fleet, ledger, out, .. } = self;
+        let Self { settings, identity, cluster, fleet, ledger, instructions, out, .. } = self;
         let (now, manners, underway, vitals) = (out.now, self.manners, &underway, &self.reaper.vitals);
         let mut cx = Context {
             now,
@@ -386,6 +386,7 @@ impl Engine {
             cluster,
             fleet,
             ledger,
+            instructions,
             out,
             underway,
             vitals,

@@ -1,31 +1,26 @@
 //! Brings what people have asked for in the control ConfigMap to bear on the groups.
 
-use std::sync::Arc;
-
 use super::Engine;
 use super::agenda::Scope;
 use crate::model::{Controls, Directive, Kind, Wishes};
 use crate::notice::Notice;
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Obedience {
-    /// As last read. A refusal to read it, as from a server that is starting, lifts no pause and withdraws no request.
-    pub controls: Option<Arc<Controls>>,
-    /// Nothing that bears on it has changed since it was last applied.
-    pub is_current: bool,
-}
-
 impl Engine {
-    pub(super) fn obey(&mut self) {
-        if std::mem::replace(&mut self.obedience.is_current, true) {
-            return;
-        }
-        let read = self.cluster.controls();
-        if read.is_some() && read != self.obedience.controls {
-            self.obedience.controls = read;
+    pub(super) fn collect_instructions(&mut self) {
+        if self.instructions.collect(&self.cluster, &mut self.out) {
             self.agenda.plan_at(Scope::Everything, self.out.now);
         }
-        let Some(controls) = self.obedience.controls.clone() else { return };
+    }
+
+    pub(super) fn obey(&mut self) {
+        if self.instructions.take_due() {
+            self.apply_instructions();
+        }
+        self.fleet.wishes.are_in_doubt = self.instructions.are_in_doubt(&self.cluster);
+    }
+
+    fn apply_instructions(&mut self) {
+        let Some(controls) = self.instructions.known().cloned() else { return };
         for (key, error) in controls.illegible.iter().cloned() {
             self.out.remind(Notice::BadInstruction { key, error });
         }
@@ -60,6 +55,6 @@ impl Engine {
 
     /// Whether the role lets us read the control ConfigMap.
     pub(super) fn hears_people(&self) -> bool {
-        self.cluster.is_available(Kind::Control)
+        self.cluster.is_available(Kind::Control) || self.cluster.is_overdue(Kind::Control)
     }
 }

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::instructions::Instructions;
 use crate::ledger::Ledger;
-use crate::model::{Backoff, Fleet, Group, GroupId, MachineState, PodRef, Reading, Resize, ResizeStage, Timestamp};
+use crate::model::{
+    Backoff, Cluster, Fleet, Group, GroupId, MachineState, PodRef, Reading, Resize, ResizeStage, Timestamp,
+};
 use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::{Order, back_off};
@@ -42,8 +45,10 @@ pub(super) struct Resizer {
 
 pub(super) struct Means<'a> {
     pub settings: &'a Settings,
+    pub cluster: &'a Cluster,
     pub removals: &'a Removals,
     pub ledger: &'a mut Ledger,
+    pub instructions: &'a mut Instructions,
     pub out: &'a mut Outbox,
 }
 
@@ -112,9 +117,12 @@ impl Work {
                 None if matches!(resize.stage, ResizeStage::Entering(..)) => self.advance(resize, group, means),
                 None => None,
             },
-            ResizeStage::Entering(_, start_by) if means.out.reached(start_by) => Some(Outcome::Dropped),
+            ResizeStage::Entering(_, start_by) if means.out.reached(start_by) || group.is_frozen() => {
+                Some(Outcome::Dropped)
+            }
             ResizeStage::Entering(entry, start_by) => {
-                if means.ledger.has(entry) {
+                let is_cleared = resize.to > resize.from || means.instructions.are_recent(now, means.cluster);
+                if is_cleared && means.ledger.has(entry) {
                     self.call(resize, start_by, group, means.out);
                 }
                 None

@@ -119,7 +119,7 @@ impl Engine {
             if dud.cause != Cause::LaunchFailed
                 && let Err(hold) = guard.screen_absentee(self.settings.shrink.storage)
             {
-                if !matches!(hold, StorageHold::Behind | StorageHold::Unreadable) {
+                if hold != StorageHold::Behind {
                     self.out.remind(Notice::KeptForStorage { leaver: dud, hold });
                 }
                 continue;
@@ -173,7 +173,11 @@ impl Engine {
 
     fn report_dead_nodes_with_data(&mut self) {
         let notices = self.status.kept.iter().filter_map(|(name, keep)| {
-            let Keep::Storage(hold @ StorageHold::LastCopy(_)) = keep else { return None };
+            let Keep::Storage(hold @ (StorageHold::LastCopy(_) | StorageHold::LastImage(_) | StorageHold::Unreadable)) =
+                keep
+            else {
+                return None;
+            };
             let node = Some(&self.cluster.host_named(name)?.node).filter(|node| !node.conditions.ready)?;
             let (group, machine) = (self.fleet.group_of(node)?.clone(), node.machine.clone()?);
             let leaver = Leaver { group, machine, node: Some(node.reference()), cause: Cause::Unready };

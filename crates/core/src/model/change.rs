@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{
-    AttachLimits, Attachment, Claim, Controls, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity,
+    AttachLimits, Attachment, BaseImage, Claim, Controls, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity,
     ReplicatedVolume, Selector, Shared, StorageCapacity, StorageClass, StorageNode, StorageRule, Text, Volume,
     VolumeCopy,
 };
 
-/// A kind of object that the engine follows. It decides nothing until each is synced or unavailable, but for the
-/// storage layer's, which only removals wait for.
+/// A kind of object that the engine follows. It decides nothing until Nodes and pods are synced, and waits a short
+/// while for the others. Only removals wait for the storage layer's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs, reason = "the variants are Kubernetes' own names, or those of the types")]
 pub enum Kind {
@@ -37,11 +37,12 @@ pub enum Kind {
     VolumeCopy,
     ReplicatedVolume,
     StorageRule,
+    BaseImage,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 22] = [
+    pub const ALL: [Self; 23] = [
         Self::Node,
         Self::Pod,
         Self::DaemonSet,
@@ -64,14 +65,15 @@ impl Kind {
         Self::VolumeCopy,
         Self::ReplicatedVolume,
         Self::StorageRule,
+        Self::BaseImage,
     ];
 
-    /// The kinds of the storage layer.
+    /// The kinds without which the storage layer cannot be judged.
     pub const STORAGE: [Self; 4] = [Self::StorageNode, Self::VolumeCopy, Self::ReplicatedVolume, Self::StorageRule];
 
     /// Whether it belongs to the storage layer.
     pub fn is_storage(self) -> bool {
-        Self::STORAGE.contains(&self)
+        Self::STORAGE.contains(&self) || self == Self::BaseImage
     }
 
     /// Whether nothing can be decided without it. Any other kind may be reported [`Change::Unavailable`].
@@ -140,6 +142,7 @@ pub enum Object {
     VolumeCopy(Box<VolumeCopy>),
     ReplicatedVolume(Box<ReplicatedVolume>),
     StorageRule(StorageRule),
+    BaseImage(BaseImage),
     Unreadable(Unreadable),
 }
 
@@ -158,6 +161,6 @@ pub enum Change {
     Lost,
     /// The kind is forbidden, not served or not wanted. The engine goes on without it.
     Unavailable,
-    /// As [`Change::Unavailable`], for a storage layer that is known to be there. This is what the role must allow.
+    /// As [`Change::Unavailable`], for the control ConfigMap or a storage layer that is there and cannot be read. This says why.
     Denied(Text),
 }

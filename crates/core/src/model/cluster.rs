@@ -74,6 +74,8 @@ pub struct Cluster {
     pub(crate) missing_rights: MissingRights,
     unreadable: BTreeMap<(Kind, ObjectKey), Unreadable>,
     views: [View; Kind::ALL.len()],
+    /// The kinds that are behind, and no longer waited for.
+    overdue: BTreeSet<Kind>,
     pools: (Pool<PodIdentity>, Pool<Needs>, Pool<PodPolicy>),
     expendable_cutoff: i32,
 }
@@ -86,6 +88,9 @@ impl Cluster {
 
     /// Takes in one watch event.
     pub fn apply(&mut self, kind: Kind, change: Change) {
+        if matches!(change, Change::Synced | Change::Unavailable | Change::Denied(_)) {
+            self.overdue.remove(&kind);
+        }
         match change {
             Change::Listing => self.views[kind as usize] = View::Listing(self.keys(kind)),
             Change::Put(key, object) => self.put(kind, key, object),
@@ -100,7 +105,7 @@ impl Cluster {
                 self.remove_all(kind, self.keys(kind));
                 self.views[kind as usize] = View::Unavailable;
             }
-            Change::Denied(what) if kind.is_storage() => {
+            Change::Denied(what) if !kind.is_essential() => {
                 self.remove_all(kind, self.keys(kind));
                 self.views[kind as usize] = View::Denied(what);
             }
@@ -312,10 +317,30 @@ impl Cluster {
 }
 
 impl Cluster {
-    /// Whether every kind but the storage layer's is current or unavailable. Nothing is decided otherwise.
+    /// Whether no watch is waited for. Nothing is decided otherwise.
     pub fn is_synced(&self) -> bool {
-        let mut views = Kind::ALL.iter().zip(&self.views);
-        views.all(|(kind, view)| matches!(view, View::Current | View::Unavailable) || kind.is_storage())
+        self.awaited().next().is_none()
+    }
+
+    /// Only removals wait for the storage layer.
+    fn awaited(&self) -> impl Iterator<Item = Kind> {
+        let is_behind = |kind: &Kind| matches!(self.views[*kind as usize], View::Behind | View::Listing(_));
+        Kind::ALL.into_iter().filter(is_behind).filter(|kind| !kind.is_storage() && !self.is_overdue(*kind))
+    }
+
+    /// Whether Nodes and pods are current.
+    pub(crate) fn has_essentials(&self) -> bool {
+        !self.awaited().any(Kind::is_essential)
+    }
+
+    /// Goes on without the lesser kinds that are behind, until each is current again.
+    pub(crate) fn stop_waiting(&mut self) {
+        let lesser: Vec<_> = self.awaited().filter(|kind| !kind.is_essential()).collect();
+        self.overdue.extend(lesser);
+    }
+
+    pub(crate) fn has_overdue(&self) -> bool {
+        !self.overdue.is_empty()
     }
 
     /// How much of the storage layer can be seen. It takes every one of its kinds.
@@ -339,13 +364,29 @@ impl Cluster {
 
     /// Whether the objects of this kind can be read at all.
     pub fn is_available(&self, kind: Kind) -> bool {
-        !matches!(self.views[kind as usize], View::Unavailable | View::Denied(_))
+        !(self.is_absent(kind) || self.is_denied(kind) || self.is_overdue(kind))
+    }
+
+    pub(crate) fn is_current(&self, kind: Kind) -> bool {
+        matches!(self.views[kind as usize], View::Current)
+    }
+
+    pub(crate) fn is_absent(&self, kind: Kind) -> bool {
+        matches!(self.views[kind as usize], View::Unavailable)
+    }
+
+    pub(crate) fn is_denied(&self, kind: Kind) -> bool {
+        matches!(self.views[kind as usize], View::Denied(_))
+    }
+
+    pub(crate) fn is_overdue(&self, kind: Kind) -> bool {
+        self.overdue.contains(&kind)
     }
 
     /// What people have asked for, if that can be seen now. No ConfigMap is one with nothing in it.
     pub(crate) fn controls(&self) -> Option<Arc<Controls>> {
         let is_garbled = self.unreadable().any(|(kind, ..)| kind == Kind::Control);
-        let is_seen = matches!(self.views[Kind::Control as usize], View::Current) && !is_garbled;
+        let is_seen = self.is_current(Kind::Control) && !is_garbled;
         is_seen.then(|| self.objects.controls().cloned().unwrap_or_default())
     }
 

@@ -61,6 +61,8 @@ pub(crate) struct Group {
     pub unused_spare: Option<UnusedSpare>,
     /// When a reap was last undone because no replacement came.
     pub spare_failed_at: Option<Timestamp>,
+    /// A ledger that could not be read yet may hold more than `memory` does.
+    pub awaits_ledger: bool,
     pub memory: GroupMemory,
 }
 

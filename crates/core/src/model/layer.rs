@@ -9,7 +9,7 @@ use super::{NodeName, ObjectKey, Revision, Text};
 pub enum Sight<'a> {
     /// It is not installed, or not wanted.
     Absent,
-    /// It is installed, and the role does not allow this.
+    /// It is installed, and cannot be read for this reason.
     Denied(&'a Text),
     /// A watch has yet to catch up.
     Behind,
@@ -50,6 +50,8 @@ pub struct StorageNode {
     pub disks: Vec<Disk>,
     /// The ids of the disks that can be read, whether or not they take new copies.
     pub sound_disks: Vec<Text>,
+    /// The base images that were placed on it, whether or not they have arrived.
+    pub images: Vec<ImageCopy>,
 }
 
 impl StorageNode {
@@ -68,6 +70,24 @@ pub struct Disk {
     pub usable_bytes: i64,
     /// The full sizes of the copies on it.
     pub promised_bytes: i64,
+    /// It is a raw device, and has no file system.
+    pub is_block: bool,
+}
+
+/// A base image's place on one disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImageCopy {
+    /// The image.
+    pub image: ObjectKey,
+    /// The id of the disk.
+    pub disk: Text,
+}
+
+/// A file that volumes are built on. It is kept on the nodes' disks, apart from the volumes' copies.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BaseImage {
+    /// The ids of the disks that have all of it, and are to keep it.
+    pub whole_on: Vec<Text>,
 }
 
 /// What a copy is good for.
@@ -107,6 +127,8 @@ pub struct ReplicatedVolume {
     pub bytes: i64,
     /// Its copy cannot be moved.
     pub pinned: bool,
+    /// Its copies go on raw devices, where others go on file systems.
+    pub needs_block: bool,
     /// The node that serves it to its users.
     pub attached_to: Option<NodeName>,
     /// The tags that a node must have to take a copy.

@@ -40,6 +40,12 @@ pub const STARTUP_TAINT_PREFIXES: [&str; 2] = ["startup-taint.cluster-autoscaler
 pub const IGNORE_TAINT_PREFIX: &str = "ignore-taint.cluster-autoscaler.kubernetes.io/";
 /// Prefix of taints that describe one node's state, and so stay out of templates.
 pub const STATUS_TAINT_PREFIX: &str = "status-taint.cluster-autoscaler.kubernetes.io/";
+/// Annotation in which a kubelet lists the CSI drivers that run on its node.
+pub const CSI_NODE_IDS: &str = "csi.volume.kubernetes.io/nodeid";
+/// The storage layer's CSI driver.
+pub const STORAGE_LAYER_DRIVER: &str = "driver.longhorn.io";
+/// Label that keeps the storage layer's copies off a node's raw devices.
+pub const NO_BLOCK_COPIES_LABEL: &str = "node.longhorn.io/disable-v2-data-engine";
 /// Label whose value is unique to a node.
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 /// Label of a planned node, as upstream's. CSI drivers publish the storage capacity of new nodes for it.

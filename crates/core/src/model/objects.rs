@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{
-    AttachLimits, Attachment, Budget, Claim, Controls, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey,
+    AttachLimits, Attachment, BaseImage, Budget, Claim, Controls, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey,
     PriorityRules, ReplicatedVolume, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule, Text, Volume,
     VolumeCopy,
 };
@@ -190,6 +190,11 @@ impl Objects {
         self.under(&Heading::CopiesOn(node.clone())).filter_map(|key| self.copy(key))
     }
 
+    /// Whether the node has a copy of a volume or of a base image.
+    pub(crate) fn has_data_on(&self, node: &NodeName) -> bool {
+        self.copies_on(node).next().is_some() || self.storage_node(node).is_some_and(|record| !record.images.is_empty())
+    }
+
     pub(crate) fn copies_of(&self, volume: &ObjectKey) -> impl Iterator<Item = &VolumeCopy> + use<'_> {
         self.under(&Heading::CopiesOf(volume.clone())).filter_map(|key| self.copy(key))
     }
@@ -204,6 +209,10 @@ impl Objects {
 
     pub(crate) fn volumes_served_by(&self, node: &NodeName) -> impl Iterator<Item = &ObjectKey> + use<'_> {
         self.under(&Heading::VolumesServedBy(node.clone()))
+    }
+
+    pub(crate) fn base_image(&self, key: &ObjectKey) -> Option<&BaseImage> {
+        self.get(Kind::BaseImage, key).and_then(content!(BaseImage))
     }
 
     pub(crate) fn storage_rules(&self) -> impl Iterator<Item = StorageRule> {

@@ -19,6 +19,8 @@ pub(crate) struct Wishes {
     pub petitions: BTreeMap<NodeUid, Petition>,
     /// The nodes that are to be left alone, and until when.
     pub cancelled: BTreeMap<NodeUid, Timestamp>,
+    /// The control ConfigMap cannot be seen, so there may be more.
+    pub are_in_doubt: bool,
     rulings: BTreeMap<RemovalId, (Option<NodeUid>, Ruling)>,
 }
 

@@ -99,12 +99,15 @@ impl fmt::Display for Notice {
             Self::KeptForStorage { leaver, hold } => write!(f, "{leaver} stays although {}: {hold}", leaver.cause),
             Self::StorageUnreadable { denied, blocks } => {
                 match denied {
-                    Some(what) => write!(f, "the storage layer cannot be read, since the role does not allow {what}")?,
+                    Some(what) => write!(f, "the storage layer cannot be read, since {what}")?,
                     None => write!(f, "the storage layer that --longhorn=true requires is not installed")?,
                 }
                 f.write_str(match blocks {
                     true => "; no node is removed until that changes",
-                    false => "; until that changes, only its own disruption budgets protect the last copy of a volume",
+                    false => {
+                        "; until that changes, dead nodes and machines with no Node stay, and only its own disruption \
+                         budgets protect the data on live nodes"
+                    }
                 })
             }
             Self::StorageReadOnly { verbs, may_edit } => {

@@ -27,6 +27,7 @@ pub(super) fn node_objections(
         is_annotated.then_some(Keep::Annotated),
         platform_lock(node).map(|why| Keep::Provider(why.into())),
         undecoded.map(|(_, key, _)| Keep::Unreadable(key.clone())),
+        super::watches::missing_for(node, cluster, fleet).map(Keep::WatchBehind),
         group.is_none().then_some(Keep::GroupUnreadable),
         member.and_then(|(group, machine)| machine_objection(group, machine)),
         member.and_then(|(group, machine)| mismatch(node, group, machine)).map(|why| Keep::Provider(why.into())),
@@ -52,6 +53,8 @@ pub(crate) fn machine_objection(group: &Group, machine: &MachineId) -> Option<Ke
         return Some(Keep::Paused);
     } else if group.memory.halt.is_some() {
         return Some(Keep::GroupHalted);
+    } else if group.awaits_ledger {
+        return Some(Keep::LedgerUnread);
     } else if group.memory.written_off.contains(machine) {
         return Some(Keep::WrittenOff);
     }

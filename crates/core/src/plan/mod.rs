@@ -27,6 +27,7 @@ mod shrink;
 mod storage;
 mod template;
 mod utilization;
+mod watches;
 
 use hashbrown::{HashMap, HashSet};
 

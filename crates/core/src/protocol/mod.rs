@@ -4,12 +4,13 @@
 
 mod storage;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::storage::*;
 use crate::model::{
-    Aftermath, ExpectedNode, Flap, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels, MachineId,
-    Node, NodeRef, Pod, PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp, marks,
+    Aftermath, Controls, ExpectedNode, Flap, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels,
+    MachineId, Node, NodeRef, Pod, PodRef, RemovalId, Revision, Serial, Taint, Text, Timestamp, marks,
 };
 
 /// Ties a [`Reply`] to the [`Effect`] that asked for it.
@@ -63,6 +64,8 @@ pub enum ClusterRequest {
         /// The time that it gets to stop.
         grace: Duration,
     },
+    /// Reads the control ConfigMap, from the server and not a cache. Answered by [`Reply::Controls`].
+    ReadControls,
     /// Reads the status ConfigMap. Answered by [`Reply::Ledger`].
     ReadLedger,
     /// Writes the ledger, and the driver's rendering of the status beside it. Answered by [`Reply::LedgerWritten`].
@@ -319,6 +322,7 @@ pub enum Reply {
     Pods(Result<Vec<Pod>, ApiError>),
     Nodes(Result<Vec<Node>, ApiError>),
     Flaps(Result<Vec<Flap>, ApiError>),
+    Controls(Result<Arc<Controls>, ApiError>),
     Ledger(Result<StoredLedger, ApiError>),
     LedgerWritten(Result<Revision, ApiError>),
     Storage(Result<StorageReply, ApiError>),
@@ -335,6 +339,7 @@ impl Request {
         use {CloudRequest as Cloud, ClusterRequest as Api};
         match self {
             Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ListFlaps | Api::ReadLedger) => false,
+            Self::Cluster(Api::ReadControls) => false,
             Self::Cluster(Api::Storage(StorageRequest::Survey | StorageRequest::Rights { .. })) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,
             Self::Cloud(Cloud::Remove { step, .. }) => step.is_write(),
@@ -375,6 +380,7 @@ unpack! {
     pods: Pods -> Result<Vec<Pod>, ApiError::Failed>;
     nodes: Nodes -> Result<Vec<Node>, ApiError::Failed>;
     flaps: Flaps -> Result<Vec<Flap>, ApiError::Failed>;
+    controls: Controls -> Result<Arc<Controls>, ApiError::Failed>;
     ledger: Ledger -> Result<StoredLedger, ApiError::Failed>;
     ledger_written: LedgerWritten -> Result<Revision, ApiError::Failed>;
     storage: Storage -> Result<StorageReply, ApiError::Failed>;

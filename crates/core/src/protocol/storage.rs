@@ -11,7 +11,7 @@ pub enum StorageRequest {
         /// Where the layer keeps its objects.
         namespace: Text,
     },
-    /// Lists every Node, storage record and copy, from the server and not a cache. Answered by [`StorageReply::Survey`].
+    /// Lists every Node, storage record, copy and image, from the server and not a cache. Answered by [`StorageReply::Survey`].
     Survey,
     /// Edits a record in one write, only if it still has this UID and revision. An edit that changes nothing only reads.
     /// Answered by [`StorageReply::Written`], [`StorageReply::Outdated`] or [`StorageReply::Gone`].

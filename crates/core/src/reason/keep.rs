@@ -6,7 +6,7 @@ use std::time::Duration;
 use strum::{IntoStaticStr, VariantNames};
 
 use super::{BudgetHold, Spared, StorageHold};
-use crate::model::{ObjectKey, Span, Text, Timestamp, Unmodelled};
+use crate::model::{Kind, ObjectKey, Span, Text, Timestamp, Unmodelled};
 
 /// Why a pod holds its node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
@@ -82,6 +82,8 @@ pub enum Keep {
     ForeignRemoval,
     /// This object, which is the Node or one of its pods, cannot be decoded.
     Unreadable(ObjectKey),
+    /// Its removal depends on this kind, whose watch is behind.
+    WatchBehind(Kind),
     /// Its group cannot be read.
     GroupUnreadable,
     /// Its group lists more machines than its size explains, or has a delete that cannot be settled.
@@ -94,6 +96,8 @@ pub enum Keep {
     Provider(Text),
     /// A removal in its group has hit another machine than the one that it named.
     GroupHalted,
+    /// The ledger, which may hold a halt, could not be read yet.
+    LedgerUnread,
     /// Its group is at its minimum.
     GroupMinimum,
     /// Its group goes whole or not at all, and another of its nodes stays.
@@ -191,6 +195,8 @@ impl Keep {
             Self::Blocked(..) | Self::Storage(_) => 15,
             Self::IdentityInDoubt
             | Self::Unreadable(_)
+            | Self::WatchBehind(_)
+            | Self::LedgerUnread
             | Self::GroupUnreadable
             | Self::GroupUnsettled
             | Self::GroupBusy(_)
@@ -216,12 +222,14 @@ impl fmt::Display for Keep {
             Self::IdentityInDoubt => write!(f, "it cannot be tied to exactly one running machine of its group"),
             Self::ForeignRemoval => write!(f, "something else is removing it"),
             Self::Unreadable(key) => write!(f, "{key} cannot be decoded"),
+            Self::WatchBehind(kind) => write!(f, "its removal depends on the watch on {kind:?}, which is behind"),
             Self::GroupUnreadable => write!(f, "its group cannot be read"),
             Self::GroupUnsettled => write!(f, "its group's size and members do not agree"),
             Self::GroupBusy(why) => write!(f, "its delete would have to wait: {why}"),
             Self::Rollout(what) => write!(f, "its group is being rolled by {what}"),
             Self::Provider(why) => f.write_str(why),
             Self::GroupHalted => write!(f, "its group's removals are halted, since one hit the wrong machine"),
+            Self::LedgerUnread => write!(f, "the ledger could not be read yet, and may hold a halt"),
             Self::GroupMinimum => write!(f, "its group is at its minimum"),
             Self::RestOfGroup => write!(f, "its group goes whole or not at all"),
             Self::ClusterMinimum => write!(f, "the cluster is at its minimum of cores or memory"),

@@ -59,7 +59,8 @@ impl Explained for Keep {
             }
             Self::ForeignRemoval => "let the other autoscaler finish; if there is none, run `ebbtide doctor`",
             Self::Unreadable(_) => "mend or delete that object; the log says what is wrong with it",
-            Self::GroupUnreadable => DOCTOR,
+            Self::WatchBehind(_) => "mend what the log says keeps the API server from serving that kind",
+            Self::GroupUnreadable | Self::LedgerUnread => DOCTOR,
             Self::GroupUnsettled => "run `ebbtide status`, and settle the group's stuck removal or its size",
             Self::GroupHalted => "find out why, then run `ebbtide resume --group` with its name",
             Self::WrittenOff => "destroy it in the cloud, if it still exists",
@@ -108,6 +109,9 @@ fn for_storage(hold: &StorageHold) -> Option<&'static str> {
         StorageHold::Unreadable | StorageHold::ReadOnly(_) => DOCTOR,
         StorageHold::Undecoded(_) => "mend or delete that object; the log says what is wrong with it",
         StorageHold::LastCopy(_) => "give the volume a healthy replica on another node, or delete the volume",
+        StorageHold::LastImage(_) => {
+            "let Ebbtide read backing images, and give this one a ready copy on another node or delete it"
+        }
         StorageHold::Pinned(_) => "let the volume's replicas move, or delete the volume",
         StorageHold::NowhereToRebuild(_) => "add storage on another node, or lower the volume's number of replicas",
         StorageHold::Offline(_) => "bring the storage layer's manager back up on the node",

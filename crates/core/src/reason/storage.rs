@@ -18,6 +18,8 @@ pub enum StorageHold {
     Undecoded(ObjectKey),
     /// It has data of the volume, and no node that stays has a healthy copy.
     LastCopy(ObjectKey),
+    /// It has this base image, and no node that stays is known to have all of it.
+    LastImage(ObjectKey),
     /// It has a copy that cannot be moved.
     Pinned(ObjectKey),
     /// It has a copy that no other node could take.
@@ -43,6 +45,7 @@ impl fmt::Display for StorageHold {
             Self::Behind => write!(f, "the view of the storage layer is behind"),
             Self::Undecoded(key) => write!(f, "{key} of the storage layer cannot be decoded"),
             Self::LastCopy(volume) => write!(f, "it may hold the last copy of volume {}", volume.name),
+            Self::LastImage(image) => write!(f, "it may hold the last copy of backing image {}", image.name),
             Self::Pinned(volume) => write!(f, "its copy of volume {} cannot be moved", volume.name),
             Self::NowhereToRebuild(volume) => write!(f, "no other node can take its copy of volume {}", volume.name),
             Self::ReadOnly(volume) => write!(f, "the role does not allow moving its copy of volume {}", volume.name),

@@ -27,6 +27,20 @@ impl Removals {
         }
     }
 
+    /// As [`Self::inherit`], after work has gone on without that ledger. Sizes may have changed since, so none of its
+    /// claims is believed: each call is settled by reading, and what had sent none is undone.
+    pub(crate) fn inherit_late(&mut self, entries: Vec<Entry>, cx: &mut Context) {
+        for entry in entries {
+            match self.all.iter_mut().find(|it| it.case.progress.machine == entry.progress.machine) {
+                None => self.inherit(vec![Entry { vouched: false, ..entry }], cx),
+                Some(ours) if entry.progress.phase.may_be_doomed() && !ours.case.progress.phase.may_be_doomed() => {
+                    ours.case.rival_call = Some(entry.progress.call.unwrap_or_default());
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
     fn resume(&mut self, mut case: Case, cx: &mut Context) {
         // A predecessor's clock may have been ahead, and a reap would wait for ours to catch up.
         case.progress.started_at = case.progress.started_at.min(cx.now);

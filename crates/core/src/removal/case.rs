@@ -187,6 +187,12 @@ impl Case {
         self.node.is_none() || self.shut_since.is_some_and(|since| cx.out.reached(since + delay))
     }
 
+    /// Whether instructions have been read from the server since the node came to count as shut.
+    pub fn has_heard_instructions(&self, cx: &mut Context) -> bool {
+        let shut_at = self.shut_since.map_or(self.phase_since, |since| since + cx.settings.drain.delay_after_taint);
+        cx.now >= shut_at && cx.instructions.are_read_since(shut_at, cx.cluster)
+    }
+
     /// Undoes our marks, and leaves these annotations in the same write. Returns whether no mark is left.
     pub fn reopen(&mut self, notes: &[(&'static str, String)], cx: &mut Context) -> bool {
         let Some(node) = self.node(cx.cluster) else { return true };
@@ -249,7 +255,9 @@ impl Case {
             return Some(Undone::Namesake);
         }
         if self.node.is_none() {
-            return cx.cluster.has_node_of(machine).then_some(Undone::Joined);
+            let is_paused = cx.fleet.groups.get(group).is_some_and(|group| group.memory.pause.is_some());
+            let paused = is_paused.then_some(Undone::Needed(Keep::Paused));
+            return cx.cluster.has_node_of(machine).then_some(Undone::Joined).or(paused);
         }
         let Some(node) = self.node(cx.cluster) else { return Some(Undone::NodeVanished) };
         let keep = if !cx.settings.shrink.enabled && !cause.is_reapers() && !cause.is_requested() {

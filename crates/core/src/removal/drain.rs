@@ -76,7 +76,7 @@ impl Drain {
             });
         }
         let (shut, withdrawn) = (case.keep_shut(cx), case.withdraw(cx));
-        let may_begin = self.confirmed_at.is_some() || case.fellows_are_shut(cx);
+        let may_begin = self.confirmed_at.is_some() || (case.fellows_are_shut(cx) && case.has_heard_instructions(cx));
         if !(shut && withdrawn && can_confirm && case.has_been_shut(cx) && may_begin) {
             return Next::Stay;
         }

@@ -109,7 +109,7 @@ impl Cleaning {
             return Some(Next::Undo(why));
         }
         if case.keep_shut(cx) {
-            return None;
+            return (!cx.instructions.are_read_since(self.since, cx.cluster)).then_some(Next::Stay);
         }
         let error = case.node_error.clone().unwrap_or_else(|| "no answer came".into());
         case.raise_alarm(self.since, RESTORING_PATIENCE, Stuck::NodeUnwritable(error), cx);
@@ -131,7 +131,7 @@ impl Restoring {
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
         let blameless = !case.vouched
             || matches!(why, Undone::Released | Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
-            || why == Undone::MoveCalledOff
+            || matches!(why, Undone::MoveCalledOff | Undone::Needed(Keep::WatchBehind(_)))
             || matches!(&why, Undone::Needed(keep) if keep.is_providers())
             || matches!(why, Undone::Withdrawn | Undone::Needed(Keep::GroupHalted | Keep::Paused | Keep::Cancelled(_)))
             || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Spared(Spared::Braked(_))));

@@ -44,6 +44,7 @@ use self::case::Case;
 use self::record::{Entry, Progress};
 pub(crate) use self::storage::mark as storage_mark;
 use crate::Identity;
+use crate::instructions::Instructions;
 use crate::ledger::Ledger;
 use crate::model::{
     Aftermath, Cluster, Fleet, GroupId, MachineId, MachineState, Manners, NodeUid, RemovalId, StorageNode, Text,
@@ -66,6 +67,7 @@ pub(crate) struct Context<'a> {
     pub cluster: &'a mut Cluster,
     pub fleet: &'a mut Fleet,
     pub ledger: &'a mut Ledger,
+    pub instructions: &'a mut Instructions,
     pub out: &'a mut Outbox,
     pub underway: &'a Underway,
     /// No other removal of the group has a call unsettled, or marks with the provider.
@@ -125,6 +127,10 @@ impl Removal {
         self.case.look_at_storage(cx);
         if let Some(stage) = self.overtaken(cx) {
             return Next::Go(stage);
+        }
+        // Evictions go on for minutes, so a pause is also looked for meanwhile.
+        if self.case.has_evicted && self.case.progress.phase == Phase::Draining {
+            cx.instructions.are_recent(cx.now, cx.cluster);
         }
         let case = &mut self.case;
         match &mut self.stage {

@@ -9,7 +9,7 @@ use super::muster::Muster;
 use super::send::Queue;
 use super::storage::mark;
 use super::{Context, Next, Stage, marks};
-use crate::model::{CopyState, ObjectKey, Sight, Timestamp, VolumeCopy};
+use crate::model::{CopyState, Sight, Timestamp, VolumeCopy};
 use crate::reason::{Phase, StorageHold, Undone};
 
 /// How often the node's pods and prospects are judged again.
@@ -81,9 +81,9 @@ impl Preparation {
             return Err(error.map_or(StorageHold::Behind.into(), Undone::ApiFailed));
         }
         self.in_step_at = cx.now;
-        let Some(volume) = self.follow_copies(case, cx) else { return Ok(true) };
+        let Some(lingering) = self.follow_copies(case, cx) else { return Ok(true) };
         let deadline = (self.fewest.1 + self.patience).min(self.busy_at + IDLE_PATIENCE);
-        if cx.out.reached(deadline) { Err(Undone::CopyLingered(volume)) } else { Ok(false) }
+        if cx.out.reached(deadline) { Err(lingering) } else { Ok(false) }
     }
 
     fn review(&mut self, case: &Case, cx: &Context) -> Result<(), Undone> {
@@ -95,19 +95,26 @@ impl Preparation {
         if is_hopeless { prospects.map_err(Undone::from) } else { Ok(()) }
     }
 
-    /// Notes the layer's progress, and names a volume that is still waited for.
-    fn follow_copies(&mut self, case: &Case, cx: &Context) -> Option<ObjectKey> {
-        let left: Vec<_> = cx.guard().copies_to_move(&case.node.as_ref()?.name).collect();
-        if left.len() < self.fewest.0 || left.is_empty() {
-            self.fewest = (left.len(), cx.now);
+    /// Notes the layer's progress, and says what is still waited for.
+    fn follow_copies(&mut self, case: &Case, cx: &Context) -> Option<Undone> {
+        let node = &case.node.as_ref()?.name;
+        let (left, images): (Vec<_>, Vec<_>) =
+            (cx.guard().copies_to_move(node).collect(), cx.guard().sole_images(node).collect());
+        let count = left.len() + images.len();
+        if count < self.fewest.0 || count == 0 {
+            self.fewest = (count, cx.now);
         }
+        let elsewhere =
+            cx.cluster.objects().storage_nodes().filter(|record| !images.is_empty() && record.name() != *node);
+        let is_image_on_its_way = elsewhere.flat_map(|record| &record.images).any(|copy| images.contains(&&copy.image));
         let is_being_rebuilt = |copy: &&VolumeCopy| {
             cx.cluster.objects().copies_of(&copy.volume).any(|twin| twin.state == CopyState::Building)
         };
-        if self.fewest.1 == cx.now || left.iter().any(is_being_rebuilt) {
+        if self.fewest.1 == cx.now || is_image_on_its_way || left.iter().any(is_being_rebuilt) {
             self.busy_at = cx.now;
         }
-        left.first().map(|copy| copy.volume.clone())
+        let image = images.first().map(|image| StorageHold::LastImage((*image).clone()).into());
+        left.first().map(|copy| Undone::CopyLingered(copy.volume.clone())).or(image)
     }
 }
 

@@ -153,7 +153,11 @@ impl Case {
     /// Why the Node of a ghost must stay after all.
     pub fn ghost_objection(&self, node: &Node, cx: &Context) -> Option<Undone> {
         let is_back = node.conditions.ready || cx.fleet.is_listed(&self.progress.machine);
-        is_back.then_some(Undone::Recovered).or_else(|| cx.exam().exemption(Class::Ghost, node, &[]).map(Undone::from))
+        let is_paused = cx.fleet.groups.get(&self.progress.group).is_some_and(|group| group.memory.pause.is_some());
+        let cancelled = cx.fleet.wishes.cancelled.get(&node.uid).copied().map(Keep::Cancelled);
+        (is_back.then_some(Undone::Recovered))
+            .or(is_paused.then_some(Keep::Paused).or(cancelled).map(Undone::Needed))
+            .or_else(|| cx.exam().exemption(Class::Ghost, node, &[]).map(Undone::from))
     }
 
     pub fn protected_until(&self, settings: &Settings) -> Timestamp {

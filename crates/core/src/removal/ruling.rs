@@ -19,7 +19,7 @@ pub(super) fn follow(case: &mut Case, cx: &mut Context) -> Option<Next> {
         Ruling::Alive => state == Some(&MachineState::Deleting),
         Ruling::Gone => host.is_some_and(|(_, host)| host.node.conditions.ready),
     };
-    if is_belied {
+    if is_belied || !cx.instructions.are_recent(cx.now, cx.cluster) {
         return None;
     }
     cx.out.tell(Notice::Resolved { leaver: case.leaver(), is_gone: ruling == Ruling::Gone });

@@ -149,7 +149,14 @@ impl Queue {
         case.enter(Phase::Sending, cx);
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
         let (survey, last_look) = (Some(Errand::default()), Errand::default());
-        Next::Go(Stage::Entering(Entering { queue: self.clone(), entry, start_by, survey, last_look }))
+        Next::Go(Stage::Entering(Entering {
+            queue: self.clone(),
+            entry,
+            start_by,
+            survey,
+            checked_at: None,
+            last_look,
+        }))
     }
 }
 
@@ -175,6 +182,8 @@ pub(super) struct Entering {
     start_by: Timestamp,
     /// The look at the storage layer, until that has found nothing wrong.
     survey: Option<Errand>,
+    /// When only the instructions and the last look were left.
+    checked_at: Option<Timestamp>,
     last_look: Errand,
 }
 
@@ -202,6 +211,10 @@ impl Entering {
             None => return Next::Stay,
             Some(Err(hold)) => return Next::Undo(hold.into()),
             Some(Ok(())) => self.survey = None,
+        }
+        // What that read shows is an objection by the time that it counts.
+        if !cx.instructions.are_read_since(*self.checked_at.get_or_insert(cx.now), cx.cluster) {
+            return Next::Stay;
         }
         match self.look(case, cx) {
             None => Next::Stay,

@@ -298,6 +298,7 @@ impl Bench {
                 Reply::Done(Ok(()))
             }
             ClusterRequest::Storage(request) => Reply::Storage(Ok(self.serve_storage(request))),
+            ClusterRequest::ReadControls => Reply::Controls(Ok(self.controls().into())),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
             ClusterRequest::WriteLedger { expected, .. } if expected != self.ledger.revision => {
                 Reply::LedgerWritten(Err(ApiError::Conflict))

@@ -14,11 +14,15 @@ use crate::reapable::*;
 use crate::settling::with_dropped_delete;
 
 impl Bench {
-    fn edit_controls(&mut self, edit: impl FnOnce(&mut Controls)) {
-        let mut controls = match self.objects.get(&(Kind::Control, key("control"))) {
+    pub fn controls(&self) -> Controls {
+        match self.objects.get(&(Kind::Control, key("control"))) {
             Some(Object::Control(held)) => (**held).clone(),
             _ => Controls::default(),
-        };
+        }
+    }
+
+    fn edit_controls(&mut self, edit: impl FnOnce(&mut Controls)) {
+        let mut controls = self.controls();
         edit(&mut controls);
         self.put(Kind::Control, key("control"), Object::Control(Arc::new(controls)));
     }
@@ -31,7 +35,7 @@ impl Bench {
         });
     }
 
-    fn withdraw_all(&mut self) {
+    pub fn withdraw_all(&mut self) {
         self.remove(Kind::Control, key("control"));
     }
 
@@ -43,11 +47,11 @@ impl Bench {
         self.instruct(Directive::Remove { node: self.nodes[node].reference(), replace });
     }
 
-    fn cancel(&mut self, node: &str) {
+    pub fn cancel(&mut self, node: &str) {
         self.instruct(Directive::Cancel { node: self.nodes[node].reference() });
     }
 
-    fn rule(&mut self, node: &str, verdict: Ruling) {
+    pub fn rule(&mut self, node: &str, verdict: Ruling) {
         let removal = self.targets(Step::Commit)[0].id.clone();
         self.instruct(Directive::Resolve { removal, node: Some(self.nodes[node].reference()), verdict });
     }
@@ -325,7 +329,7 @@ fn a_cancelled_replacement_leaves_no_spare() {
 }
 
 /// The delete of `a-2` was dropped, and someone has resized its group, so that nothing tells what became of it.
-fn unknowable() -> Bench {
+pub fn unknowable() -> Bench {
     let mut bench = with_dropped_delete(false);
     bench.pool("a").reading.target = 4;
     bench

@@ -35,7 +35,10 @@ fn each_change_of_phase_is_told_once_and_each_removal_has_its_own_id() {
 fn a_drain_stands_still_while_the_cluster_is_out_of_sight() {
     let mut bench = with_thin_node();
     bench.run_to(62);
+    bench.observe(Kind::Pod, Change::Lost);
     bench.observe(Kind::PodDisruptionBudget, Change::Lost);
+    bench.run_to(90);
+    bench.observe(Kind::Pod, Change::Synced);
     bench.run_to(100);
     bench.observe(Kind::PodDisruptionBudget, Change::Synced);
     bench.run_to(110);

@@ -122,6 +122,18 @@ impl Bench {
         self.put(Kind::VolumeCopy, copy.reference.key.clone(), Object::VolumeCopy(Box::new(copy)));
     }
 
+    /// Places the base image `i` on those nodes, and has it whole on some of them.
+    pub fn put_image(&mut self, placed_on: &[&str], whole_on: &[&str]) {
+        for &node in placed_on {
+            self.edit_record(node, |record| {
+                record.sound_disks.push(node.into());
+                record.images = vec![ImageCopy { image: stored("i"), disk: node.into() }];
+            });
+        }
+        let whole_on = whole_on.iter().map(|node| Text::from(*node)).collect();
+        self.put(Kind::BaseImage, stored("i"), Object::BaseImage(BaseImage { whole_on }));
+    }
+
     pub fn has_copy(&self, volume: &str, node: &str) -> bool {
         self.objects.contains_key(&(Kind::VolumeCopy, stored(&format!("{volume}@{node}"))))
     }
@@ -162,9 +174,10 @@ impl Bench {
         match request {
             StorageRequest::Rights { .. } => return StorageReply::Rights(self.missing_rights.clone()),
             StorageRequest::Survey => {
-                let kinds = [Kind::Node, Kind::StorageNode, Kind::VolumeCopy];
+                let kinds = [Kind::Node, Kind::StorageNode, Kind::VolumeCopy, Kind::BaseImage];
                 let listed = self.objects.clone().into_iter().filter(|((kind, _), _)| kinds.contains(kind));
-                return StorageReply::Survey(listed.map(|((kind, key), it)| (kind, Change::Put(key, it))).collect());
+                let listed = listed.map(|((kind, key), it)| (kind, Change::Put(key, it)));
+                return StorageReply::Survey(listed.chain([(Kind::BaseImage, Change::Synced)]).collect());
             }
             StorageRequest::Update { node, revision, edit: StorageEdit { open, evacuating, mark } } => {
                 match find(&node) {

@@ -9,7 +9,7 @@ use crate::bench::*;
 use crate::reapable::*;
 
 /// On a provider whose listings are all there is to go by.
-fn haunted() -> Bench {
+pub fn haunted() -> Bench {
     let mut bench = Bench::reaping(4);
     bench.manners = Manners { leaves_no_marks: true, ..Manners::default() };
     bench.settings.reap = ReapSettings { ghost: true, ..ReapSettings::default() };

@@ -241,3 +241,85 @@ fn a_move_holds_no_drain_slot_and_waits_for_one() {
     bench.run_to(100);
     assert_eq!(bench.evictions().len(), 2);
 }
+
+#[test]
+fn while_the_layer_may_not_be_read_dead_nodes_and_machines_with_no_node_stay() {
+    let losses: [fn(&mut Bench); 4] = [
+        |it| it.kill_node("a-2"),
+        |it| it.delete_node("a-2"),
+        |it| {
+            (it.settings.shrink.enabled, it.settings.reap.unknown, it.manners.can_replace) = (false, true, true);
+            it.kill("a-2");
+        },
+        |it| {
+            it.run_to(62);
+            it.kill_node("a-2");
+        },
+    ];
+    for (at, lose) in losses.into_iter().enumerate() {
+        let mut bench = Bench::with_lone_copy();
+        bench.settings.group_defaults.max_provision_time = secs(60);
+        bench.storage_view = Change::Denied("list".into());
+        lose(&mut bench);
+        bench.run_to(3000);
+        assert_eq!(bench.deletes(), NONE, "case {at}");
+    }
+}
+
+#[test]
+fn while_the_layer_may_not_be_read_a_live_node_of_it_goes_only_past_its_agent() {
+    for has_agent in [false, true] {
+        let mut bench = Bench::with_storage();
+        bench.storage_view = Change::Denied("list".into());
+        let drivers = r#"{"driver.longhorn.io":"a-2"}"#;
+        bench.edit_node("a-2", |node| node.annotations.insert("csi.volume.kubernetes.io/nodeid", drivers));
+        if has_agent {
+            add_agent(&mut bench, SafeToEvict::Yes);
+            bench.remove(Kind::PodDisruptionBudget, key("agent"));
+        }
+        bench.run_to(200);
+        assert_eq!((bench.evictions().len(), bench.deletes().len()), (has_agent.into(), has_agent.into()));
+    }
+}
+
+#[test]
+fn a_dead_machine_keeps_a_base_image_until_another_node_has_all_of_it() {
+    let losses: [fn(&mut Bench); 2] = [|it| it.kill_node("a-2"), |it| it.delete_node("a-2")];
+    let remedies: [fn(&mut Bench); 2] =
+        [|it| it.put_image(&[], &["a-1"]), |it| it.remove(Kind::BaseImage, stored("i"))];
+    for (lose, mend) in losses.into_iter().flat_map(|lose| remedies.map(|mend| (lose, mend))) {
+        let mut bench = Bench::with_storage();
+        bench.settings.group_defaults.max_provision_time = secs(60);
+        bench.put_image(&["a-1", "a-2"], &["a-2"]);
+        lose(&mut bench);
+        bench.run_to(200);
+        assert!(bench.told("kept_for_storage")[0].ends_with("the last copy of backing image i"));
+        assert_eq!(bench.deletes(), NONE);
+        mend(&mut bench);
+        bench.run_to(600);
+        assert_eq!(bench.reaped(), ["a-2"]);
+    }
+}
+
+#[test]
+fn the_only_copy_of_a_base_image_moves_off_a_live_node_first() {
+    let mut bench = Bench::with_storage();
+    bench.put_image(&["a-2"], &["a-2"]);
+    bench.run_to(100);
+    bench.put_image(&["a-1"], &["a-2"]);
+    bench.run_to(1000);
+    assert_eq!((bench.phases(), bench.record_state("a-2")), (vec![Phase::Preparing], CLOSED.into()));
+    bench.put_image(&[], &["a-1"]);
+    bench.run_to(1010);
+    assert_eq!(bench.deletes(), ["a-2@1005"]);
+}
+
+#[test]
+fn a_twin_of_a_base_image_must_be_whole_at_the_last_moment() {
+    let mut bench = Bench::with_storage();
+    bench.put_image(&["a-1", "a-2"], &["a-1", "a-2"]);
+    bench.run_to(64);
+    bench.unseen(|it| it.put_image(&[], &["a-2"]));
+    bench.run_to(70);
+    assert_eq!((bench.undone(), bench.deletes().len()), (vec![StorageHold::LastImage(stored("i")).into()], 0));
+}

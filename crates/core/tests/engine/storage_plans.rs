@@ -107,7 +107,7 @@ fn nodes_without_copies_go_together() {
 fn a_layer_that_may_not_be_read_is_reported_once_and_blocks_only_if_it_is_required() {
     let denied = Change::Denied("list on replicas".into());
     for (mode, view, words, deletes) in [
-        (StorageMode::IfPresent, denied.clone(), "list on replicas; until that changes, only its own", 1),
+        (StorageMode::IfPresent, denied.clone(), "list on replicas; until that changes, dead nodes", 1),
         (StorageMode::Required, denied, "list on replicas; no node is removed", 0),
         (StorageMode::Required, Change::Unavailable, "not installed; no node is removed", 0),
     ] {

@@ -61,6 +61,7 @@ fn why_nodes_stay(page: &mut Page) {
     let keeps = [
         K::NotOurs, K::ClusterUnhealthy, K::Paused, K::Cancelled(START), K::WrittenOff, K::ShrinkingOff, K::Annotated,
         K::UnreadyShrinkingOff, K::Starting, K::IdentityInDoubt, K::ForeignRemoval, K::Unreadable(pod()),
+        K::WatchBehind(Kind::PodDisruptionBudget), K::LedgerUnread,
         K::GroupUnreadable, K::GroupUnsettled, K::GroupBusy("its pool is scaling".into()),
         K::Rollout("an instance refresh".into()),
         K::Provider("it is protected from scale-in".into()), K::GroupHalted, K::GroupMinimum, K::RestOfGroup,
@@ -82,7 +83,7 @@ fn why_nodes_stay(page: &mut Page) {
     let holds = [
         H::Unreadable, H::Behind, H::Undecoded(volume()), H::LastCopy(volume()), H::Pinned(volume()),
         H::NowhereToRebuild(volume()), H::ReadOnly(volume()), H::Offline(volume()), H::Attached(volume()),
-        H::CopyRemains(volume()), H::Claimed, H::Turn(node()),
+        H::CopyRemains(volume()), H::LastImage(key("ubuntu")), H::Claimed, H::Turn(node()),
     ];
     page.section("Why storage keeps a node", &holds, |it| explained(&K::Storage(it.clone())));
 

@@ -151,8 +151,14 @@ fn storage(options: &Options, namespace: &str) -> Vec<Need> {
         StorageMode::Required => {
             Need::essential(FOLLOW, LONGHORN, resource, "With --longhorn=true, no node is removed")
         }
-        _ => Need::optional(FOLLOW, LONGHORN, resource, "Only Longhorn's disruption budgets protect its data"),
+        _ => Need::optional(
+            FOLLOW,
+            LONGHORN,
+            resource,
+            "Dead nodes stay, and on live ones only Longhorn's disruption budgets protect its data",
+        ),
     };
+    let images = Need::optional(FOLLOW, LONGHORN, "backingimages", "Dead nodes that hold a backing image stay");
     let left = "Longhorn keeps its record of a machine that was removed";
     let writes = [
         Need::optional(&["get", "update"], LONGHORN, "nodes", "Live nodes with Longhorn replicas are never removed"),
@@ -160,7 +166,7 @@ fn storage(options: &Options, namespace: &str) -> Vec<Need> {
         Need::optional(&["delete"], LONGHORN, "replicas", left),
     ];
     let writes = writes.map(|need| need.within(namespace)).into_iter().filter(|_| !options.dry_run);
-    ["nodes", "replicas", "volumes", "settings"].map(read).into_iter().chain(writes).collect()
+    ["nodes", "replicas", "volumes", "settings"].map(read).into_iter().chain([images]).chain(writes).collect()
 }
 
 /// Cluster API's objects, where the cluster manages itself.

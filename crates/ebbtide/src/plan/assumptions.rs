@@ -49,7 +49,7 @@ fn is_wanted(kind: Kind, presence: Presence, snapshot: &Snapshot, options: &Opti
     let has_longhorn = || presence == Presence::Forbidden || snapshot.pods().any(|pod| pod.policy.serves_storage);
     match kind {
         Kind::PriorityConfig => options.settings.grow.expanders.contains(&Expander::Priority),
-        Kind::Control => presence == Presence::Forbidden,
+        Kind::Control | Kind::BaseImage => presence == Presence::Forbidden,
         _ if kind.is_storage() => options.watch_longhorn && has_longhorn(),
         _ => true,
     }
@@ -137,6 +137,7 @@ fn outcome(kind: Kind, snapshot: &Snapshot) -> Option<&'static str> {
         Kind::StorageNode | Kind::VolumeCopy | Kind::ReplicatedVolume | Kind::StorageRule => {
             Some("Longhorn's data may not be accounted for")
         }
+        Kind::BaseImage => Some("it is not known which copies of a backing image are ready"),
     }
 }
 

@@ -113,9 +113,14 @@ impl Replay<'_> {
             _ if kind.is_storage() && !self.options.watch_longhorn => Change::Unavailable,
             Presence::Listed => Change::Synced,
             Presence::Forbidden if kind.is_storage() => {
-                Change::Denied(format!("list on {}", ebbtide_cluster::kind_name(kind)).into())
+                Change::Denied(format!("the role does not allow list on {}", ebbtide_cluster::kind_name(kind)).into())
             }
+            // The nodes' records name the images too.
+            Presence::Missing if kind == Kind::BaseImage => Change::Unavailable,
             Presence::Missing if self.snapshot.shows_none_of(kind) => Change::Synced,
+            Presence::Missing if kind.is_storage() && self.snapshot.pods().any(|pod| pod.policy.serves_storage) => {
+                Change::Denied("the input has its pods and not its objects".into())
+            }
             Presence::Absent | Presence::Forbidden | Presence::Missing => Change::Unavailable,
         }
     }

@@ -36,6 +36,7 @@ impl Call {
                 ClusterRequest::Storage(StorageRequest::Update { .. }) => "updateStorageNode",
                 ClusterRequest::Storage(StorageRequest::DeleteCopy(_)) => "deleteVolumeCopy",
                 ClusterRequest::Storage(StorageRequest::DeleteNode(_)) => "deleteStorageNode",
+                ClusterRequest::ReadControls => "readControls",
                 ClusterRequest::ReadLedger => "readLedger",
                 ClusterRequest::WriteLedger { .. } => "writeLedger",
             }),
@@ -65,6 +66,7 @@ fn fault(reply: &Reply) -> Option<(&'static str, String)> {
         | Reply::Nodes(Err(error))
         | Reply::Flaps(Err(error))
         | Reply::Storage(Err(error))
+        | Reply::Controls(Err(error))
         | Reply::Ledger(Err(error))
         | Reply::LedgerWritten(Err(error)) => Some(match error {
             ApiError::Conflict => ("conflict", error.to_string()),

@@ -88,7 +88,7 @@ impl Driver {
         };
         let watches = follow(&watches, &inputs);
         desk.open(&inputs);
-        let executor = Executor::new(api, machine_ids, options.status_map());
+        let executor = Executor::new(api, machine_ids, options.status_map()).obeying(options.control_map());
         let effects = Arc::new(Effects {
             executor: if mode.is_a_pass() { executor.patching() } else { executor },
             dispatcher: Dispatcher::new(provider.clone()),

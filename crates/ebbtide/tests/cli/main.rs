@@ -1,6 +1,7 @@
 //! The binary's command line, and its life where no cluster answers.
 
 mod browser;
+mod longhorn;
 mod moves;
 mod offline;
 mod report;

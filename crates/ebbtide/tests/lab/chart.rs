@@ -52,6 +52,12 @@ async fn the_chart_installs_and_its_role_is_enough_and_no_more() -> Result<()> {
         assert!(!may(&lab, verb, resource).await?, "the account may {verb} {resource}");
     }
     assert!(may(&lab, "delete", "nodes").await?);
+    for (verb, resource, is_allowed) in
+        [("watch", "replicas", true), ("list", "backingimages", true), ("delete", "replicas", false)]
+    {
+        let attributes = json!({"verb": verb, "group": "longhorn.io", "resource": resource});
+        assert_eq!(is_granted(&lab, ACCOUNT, attributes).await?, is_allowed, "{verb} {resource}");
+    }
 
     let cloud_config = format!("--cloud-config={}", lab.cloud.config().display());
     let doctor = ["doctor", "-n", NAMESPACE, "--deployment=ebbtide", &cloud_config, "--config=", "--output=json"];

@@ -42,7 +42,7 @@ impl Longhorn {
 
     /// What it takes to read Longhorn.
     pub fn to_read() -> Vec<Permission> {
-        vec![Permission::new(GROUP, "nodes replicas volumes settings", "list watch")]
+        vec![Permission::new(GROUP, "nodes replicas volumes settings backingimages", "list watch")]
     }
 
     /// What it takes besides to move replicas and to clear a node's record.

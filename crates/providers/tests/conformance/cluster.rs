@@ -94,6 +94,7 @@ impl Cluster {
             ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),
             ClusterRequest::Evict { pod, .. } => panic!("{} has no controller, and was evicted", pod.key),
             ClusterRequest::Storage(request) => panic!("there is no storage layer, and it got {request:?}"),
+            ClusterRequest::ReadControls => Reply::Controls(Ok(Default::default())),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
             ClusterRequest::WriteLedger { expected, .. } if expected != self.ledger.revision => {
                 Reply::LedgerWritten(Err(ApiError::Conflict))

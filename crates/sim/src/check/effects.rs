@@ -27,8 +27,9 @@ impl Checker {
                 story.node.forged |= *action == Action::ForgeRecord && !story.node.is_fenced();
             }
             Fact::Vanished(machine) => {
-                let lagged =
-                    [Action::LagWatch, Action::BreakWatch].iter().any(|it| world.troubles.struck.contains_key(it));
+                let lagged = [Action::LagWatch, Action::BreakWatch, Action::SilenceWatch]
+                    .iter()
+                    .any(|it| world.troubles.struck.contains_key(it));
                 let is_visible =
                     |node: &Node| node.machine.is_some() && (!lagged || world.now.since(node.created) > WATCH_LAG);
                 self.story(*machine).had_visible_node =
@@ -55,6 +56,7 @@ impl Checker {
                 }
             }
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
+            Fact::LedgerOverwritten { before, after } => self.judge_ledger_write(world, before, after),
             Fact::Surveyed(origin) => self.note_survey(world, origin.process),
             Fact::Cut { machine, removal, was, origin, lowers } => {
                 self.judge_cut(world, *machine, removal, *was, *origin);

@@ -7,6 +7,7 @@ mod deadlines;
 mod debts;
 mod effects;
 mod harvest;
+mod ledger;
 mod moves;
 mod people;
 mod purchases;

@@ -1,5 +1,7 @@
 //! Judges whether people are obeyed, and that nothing is done in their name that they did not ask for.
 
+use std::time::Duration;
+
 use ebbtide_core::model::{Directive, Instruction};
 
 use super::Checker;
@@ -8,8 +10,8 @@ use super::reaping::blind_spot;
 use crate::world::{MachineKey, World};
 
 impl Checker {
-    /// Judges an eviction or a delete, whatever its cause.
-    pub(super) fn judge_obedience(&mut self, world: &World, process: usize, machine: MachineKey) {
+    /// Judges an eviction or a delete, whatever its cause. An instruction may go unheard for as long as `grace`.
+    pub(super) fn judge_obedience(&mut self, world: &World, process: usize, machine: MachineKey, grace: Duration) {
         let (name, node) = (&world.machines[machine].name, world.node_of(machine).map(|entry| entry.node.reference()));
         let own_group = world.scenario.groups[world.machines[machine].group].name.as_str();
         for instruction @ Instruction { directive, .. } in &world.instructions {
@@ -18,7 +20,7 @@ impl Checker {
                 Directive::Cancel { node: meant } => node.as_ref() == Some(meant),
                 _ => false,
             };
-            let is_news = world.now.since(instruction.at.0) <= blind_spot(world);
+            let is_news = world.now.since(instruction.at.0) <= grace;
             let seems_stale = !directive.is_a_pause() && self.skew(process).unsigned_abs() >= 3_000_000;
             let holds = !forbids
                 || self.waive(is_news, "a person's instruction had only just been given")

@@ -28,7 +28,8 @@ pub struct Kill {
 
 /// How long a change may take to reach the engine.
 pub fn blind_spot(world: &World) -> Duration {
-    if world.troubles.struck.contains_key(&Action::LagWatch) { WATCH_LAG } else { seconds(1) }
+    let has_lagged = [Action::LagWatch, Action::SilenceWatch].iter().any(|it| world.troubles.struck.contains_key(it));
+    if has_lagged { WATCH_LAG } else { seconds(1) }
 }
 
 /// Whether the class is on and the node fits it.
@@ -85,7 +86,7 @@ impl Checker {
 
     /// Judges what every removal's eviction or delete must meet, and what a reap's must besides.
     pub(super) fn judge_harm(&mut self, world: &World, process: usize, machine: MachineKey) {
-        self.judge_obedience(world, process, machine);
+        self.judge_obedience(world, process, machine, blind_spot(world));
         let Some(cause) = self.cause(world, process, machine) else { return };
         if cause == Cause::Requested {
             self.judge_request_stands(world, machine);

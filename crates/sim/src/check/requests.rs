@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ebbtide_core::model::{Class, NodeRef, PodRef, marks};
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, RemovalTarget, Request, Step};
+use ebbtide_core::settings::START_GRACE;
 
 use super::Guarantee::{G1, G2, G3, G4, G5, G8};
 use super::{Checker, Halt, is_shut};
@@ -102,6 +103,8 @@ impl Checker {
         if world.machines[key].life.is_doomed() {
             return;
         }
+        // No watch excuses a delete: instructions are read within the time that the call has to start.
+        self.judge_obedience(world, process, key, START_GRACE);
         self.judge_harm(world, process, key);
         let clock = self.clock(world, process);
         self.story(key).attempt.iter_mut().for_each(|attempt| attempt.waiting_since = clock);

@@ -176,6 +176,7 @@ fn failure(request: &Request, fault: Action) -> Reply {
         Call::ListPods => Reply::Pods(Err(api)),
         Call::ListNodes => Reply::Nodes(Err(api)),
         Call::ListFlaps => Reply::Flaps(Err(api)),
+        Call::ReadControls => Reply::Controls(Err(api)),
         Call::ReadLedger => Reply::Ledger(Err(api)),
         Call::WriteLedger => Reply::LedgerWritten(Err(api)),
         Call::ReadStorage | Call::WriteStorage => Reply::Storage(Err(api)),

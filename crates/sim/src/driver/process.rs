@@ -145,6 +145,11 @@ impl Simulation {
 
     pub(super) fn break_watch(&mut self, index: usize, kind: Kind, until: Timestamp) {
         self.stream(index, kind, vec![Change::Lost]);
+        self.silence_watch(index, kind, until);
+    }
+
+    /// The watch carries nothing, and the process is not told.
+    pub(super) fn silence_watch(&mut self, index: usize, kind: Kind, until: Timestamp) {
         let process = &mut self.processes[index];
         let broken_until = &mut process.watches[kind as usize].broken_until;
         *broken_until = (*broken_until).max(Some(until));

@@ -10,7 +10,7 @@ use super::process::{Input, Process};
 use super::{Event, Simulation};
 use crate::agenda::seconds;
 use crate::report::{Detail, Source};
-use crate::scenario::{Action, Step};
+use crate::scenario::{Action, Call, Step};
 use crate::world::GROUP_LABEL;
 
 const LEASE_DURATION: Duration = seconds(15);
@@ -109,6 +109,11 @@ impl Simulation {
             (Action::ClockAhead, _) => return *self.lease.skew_of_successor() = by.as_millis() as i64,
             (Action::ClockBehind, _) => return *self.lease.skew_of_successor() = -(by.as_millis() as i64),
             (Action::LoseLedger, _) => self.world.store.ledger = StoredLedger::default(),
+            (Action::RefuseLedger, _) => {
+                let refusal =
+                    Step { action: Action::Refuse, call: Some(Call::ReadLedger), times: None, ..step.clone() };
+                self.world.troubles.begin(&refusal, None, now);
+            }
             (Action::Crash, Some(_)) => self.stop(id, lasting),
             (Action::Stall, Some(index)) => {
                 self.processes[index].frozen_until = self.processes[index].frozen_until.max(until);
@@ -123,6 +128,7 @@ impl Simulation {
             }
             (Action::LagWatch, Some(index)) => kinds.for_each(|kind| self.processes[index].lag_watch(kind, by, until)),
             (Action::BreakWatch, Some(index)) => kinds.for_each(|kind| self.break_watch(index, kind, until)),
+            (Action::SilenceWatch, Some(index)) => kinds.for_each(|kind| self.silence_watch(index, kind, until)),
             _ => return,
         }
         self.world.troubles.count(step.action, until + by);

@@ -67,7 +67,7 @@ impl Simulation {
 
     fn perform(&mut self, step: &Step, caller: Option<usize>, called: Option<MachineKey>) {
         let mut victim = None;
-        if Action::ON_REPLICAS.contains(&step.action) {
+        if Action::ON_REPLICAS.contains(&step.action) || Action::BLIND_SPELLS.contains(&step.action) {
             self.strike_replica(step, caller);
         } else if Action::ON_NODES.contains(&step.action)
             || Action::AILMENTS.contains(&step.action)

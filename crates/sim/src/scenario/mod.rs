@@ -1,5 +1,6 @@
 //! What a run starts from, what happens to it, and what is expected of it.
 
+mod blind_spells;
 mod expectation;
 mod file;
 mod flags;

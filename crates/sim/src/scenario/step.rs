@@ -23,6 +23,7 @@ words! {
         ClockAhead = "clock-ahead",
         ClockBehind = "clock-behind",
         LoseLedger = "lose-ledger",
+        RefuseLedger = "refuse-ledger",
 
         Refuse = "refuse",
         Busy = "busy",
@@ -35,6 +36,7 @@ words! {
 
         LagWatch = "lag-watch",
         BreakWatch = "break-watch",
+        SilenceWatch = "silence-watch",
         StaleReads = "stale-reads",
         PartialReads = "partial-reads",
 
@@ -119,6 +121,9 @@ impl Action {
         [Crash, Stall, SecondLeader, ClockAhead, ClockBehind, LoseLedger, LagWatch, BreakWatch]
     };
 
+    /// What keeps the leader from seeing, for a while.
+    pub const BLIND_SPELLS: [Self; 2] = [Self::RefuseLedger, Self::SilenceWatch];
+
     /// What makes one node worth reaping, or spares it.
     pub const AILMENTS: [Self; 6] = {
         use Action::*;
@@ -151,10 +156,10 @@ impl Action {
             Self::Resize => (&["group", "to"], &[]),
             Self::Crash => (&[], &["for"]),
             Self::LoseLedger => (&[], &[]),
-            Self::Stall | Self::SecondLeader => (&["for"], &[]),
+            Self::Stall | Self::SecondLeader | Self::RefuseLedger => (&["for"], &[]),
             Self::ClockAhead | Self::ClockBehind => (&["by"], &[]),
             Self::LagWatch => (&["by", "for"], &["watch"]),
-            Self::BreakWatch => (&["for"], &["watch"]),
+            Self::BreakWatch | Self::SilenceWatch => (&["for"], &["watch"]),
             Self::Pause => (&["for"], &["group"]),
             Self::Remove | Self::Replace | Self::Cancel => (&["for"], &["node"]),
             Self::Flap => (&[], &["node", "times"]),
@@ -188,6 +193,7 @@ words! {
         ListNodes = "list-nodes",
         ListFlaps = "list-flaps",
         Evict = "evict",
+        ReadControls = "read-controls",
         ReadLedger = "read-ledger",
         WriteLedger = "write-ledger",
         ReadStorage = "read-storage",
@@ -220,6 +226,7 @@ impl Call {
                 ClusterRequest::Evict { .. } => Self::Evict,
                 ClusterRequest::Storage(StorageRequest::Rights { .. } | StorageRequest::Survey) => Self::ReadStorage,
                 ClusterRequest::Storage(_) => Self::WriteStorage,
+                ClusterRequest::ReadControls => Self::ReadControls,
                 ClusterRequest::ReadLedger => Self::ReadLedger,
                 ClusterRequest::WriteLedger { .. } => Self::WriteLedger,
             },

@@ -26,6 +26,7 @@ impl World {
             ClusterRequest::ListFlaps => Reply::Flaps(Ok(self.ready_events())),
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(pod, *grace)),
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request, origin)),
+            ClusterRequest::ReadControls => Reply::Controls(Ok(self.controls())),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.store.ledger.clone())),
             ClusterRequest::WriteLedger { expected, text } => Reply::LedgerWritten(self.write_ledger(*expected, text)),
         }
@@ -82,6 +83,8 @@ impl World {
             return Err(ApiError::Conflict);
         }
         let revision = self.store.next_revision();
+        let overwritten = self.store.ledger.text.take();
+        self.facts.extend(overwritten.map(|before| Fact::LedgerOverwritten { before, after: text.to_owned() }));
         self.store.ledger = StoredLedger { revision: Some(revision), text: Some(text.to_owned()) };
         Ok(revision)
     }

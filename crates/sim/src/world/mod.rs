@@ -66,6 +66,10 @@ pub enum Fact {
     },
     NodesListed(Origin),
     Surveyed(Origin),
+    LedgerOverwritten {
+        before: String,
+        after: String,
+    },
     Evicted {
         workload: usize,
     },
@@ -210,7 +214,9 @@ impl World {
 
     /// Whether the API server has this kind.
     pub fn serves(&self, kind: Kind) -> bool {
-        (kind != Kind::Control || self.scenario.has_people()) && (!kind.is_storage() || self.scenario.storage.is_some())
+        kind != Kind::BaseImage
+            && (kind != Kind::Control || self.scenario.has_people())
+            && (!kind.is_storage() || self.scenario.storage.is_some())
     }
 
     /// Carries out one request.

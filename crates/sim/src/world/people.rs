@@ -35,9 +35,12 @@ impl World {
         self.publish_instructions();
     }
 
+    pub(super) fn controls(&self) -> Arc<Controls> {
+        Arc::new(Controls { instructions: self.instructions.clone(), illegible: Vec::new() })
+    }
+
     fn publish_instructions(&mut self) {
-        let controls = Controls { instructions: self.instructions.clone(), illegible: Vec::new() };
-        self.store.put(Kind::Control, ObjectKey::new("kube-system", "control"), Object::Control(Arc::new(controls)));
+        self.store.put(Kind::Control, ObjectKey::new("kube-system", "control"), Object::Control(self.controls()));
     }
 
     /// Whether a person's request to remove, or to replace, this very Node stands.

@@ -65,6 +65,7 @@ const DISK: Sieve = only! {
 const NODE: Sieve = only! {
     "metadata" => metadata! {
         marks::SCALE_DOWN_DISABLED, marks::REMOVAL_RECORD, marks::RESUME_REMOVALS, marks::SPARE, marks::UNREAPABLE,
+        marks::CSI_NODE_IDS,
     },
     "spec" => only! { "providerID", "unschedulable", "taints" },
     "status" => only! {
@@ -137,26 +138,34 @@ const LONGHORN_NODE: Sieve = only! {
     "metadata" => metadata! { marks::REMOVAL_RECORD },
     "spec" => only! {
         "allowScheduling", "evictionRequested", "tags",
-        "disks" => Sieve::Each(&only! { "allowScheduling", "evictionRequested", "storageReserved", "tags" }),
+        "disks" => Sieve::Each(&only! { "allowScheduling", "evictionRequested", "diskType", "storageReserved", "tags" }),
     },
     "status" => only! {
         "zone", "conditions" => CONDITION,
-        "diskStatus" => Sieve::Each(&only! { "diskUUID", "storageMaximum", "storageScheduled", "conditions" => CONDITION }),
+        "diskStatus" => Sieve::Each(&only! {
+            "diskUUID", "storageMaximum", "storageScheduled", "scheduledBackingImage", "conditions" => CONDITION,
+        }),
     },
 };
 const LONGHORN_REPLICA: Sieve = only! {
     "metadata" => only! { "name", "namespace", "uid", "deletionTimestamp" },
     "spec" => only! {
-        "nodeID", "diskID", "volumeName", "active", "healthyAt", "lastHealthyAt", "failedAt", "evictionRequested",
+        "nodeID", "diskID", "volumeName", "active", "healthyAt", "lastHealthyAt", "failedAt", "lastFailedAt",
+        "evictionRequested",
     },
 };
 const LONGHORN_VOLUME: Sieve = only! {
     "metadata" => NAME,
     "spec" => only! {
-        "numberOfReplicas", "size", "dataLocality", "dataLayout", "nodeSelector", "diskSelector",
+        "numberOfReplicas", "size", "dataEngine", "dataLocality", "dataLayout", "nodeSelector", "diskSelector",
         "replicaSoftAntiAffinity", "replicaZoneSoftAntiAffinity",
     },
     "status" => only! { "currentNodeID" },
+};
+const LONGHORN_IMAGE: Sieve = only! {
+    "metadata" => NAME,
+    "spec" => only! { "diskFileSpecMap" => Sieve::Each(&only! { "evictionRequested" }) },
+    "status" => only! { "diskFileStatusMap" => Sieve::Each(&only! { "state" }) },
 };
 
 pub(super) fn of(kind: Kind) -> Sieve {
@@ -181,6 +190,7 @@ pub(super) fn of(kind: Kind) -> Sieve {
         Kind::StorageNode => LONGHORN_NODE,
         Kind::VolumeCopy => LONGHORN_REPLICA,
         Kind::ReplicatedVolume => LONGHORN_VOLUME,
+        Kind::BaseImage => LONGHORN_IMAGE,
         Kind::StorageRule => only! { "metadata" => NAME, "value" },
     }
 }

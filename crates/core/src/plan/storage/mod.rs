@@ -1,5 +1,6 @@
 //! What the storage layer has to say about a removal. The planner asks the watches; the last look asks the server.
 
+mod images;
 mod rebuild;
 mod turn;
 
@@ -35,7 +36,15 @@ impl<'a> Guard<'a> {
     /// Why the node should not be chosen.
     pub fn screen(self, host: &Host, mode: StorageMode) -> Result<(), StorageHold> {
         if !self.cluster.has_storage_layer() {
-            return if mode == StorageMode::Required { Err(StorageHold::Unreadable) } else { Ok(()) };
+            let has_driver = host
+                .node
+                .annotations
+                .get(marks::CSI_NODE_IDS)
+                .is_some_and(|it| it.contains(marks::STORAGE_LAYER_DRIVER));
+            let has_agent = || host.pods.iter().any(|pod| pod.policy.serves_storage && !pod.is_terminating());
+            // With no agent to evict, the layer's budgets would never be asked.
+            let is_unguarded = matches!(self.cluster.storage_sight(), Sight::Denied(_)) && has_driver && !has_agent();
+            return if is_unguarded { Err(StorageHold::Unreadable) } else { self.unseen(Some(&host.node), mode) };
         }
         if self.cluster.objects().storage_node(&host.node.name).is_some_and(|record| record.mark.is_some()) {
             return Err(StorageHold::Claimed);
@@ -49,15 +58,22 @@ impl<'a> Guard<'a> {
         match self.cluster.storage_sight() {
             Sight::Current => self.gate(None),
             Sight::Behind => Err(StorageHold::Behind),
-            Sight::Absent | Sight::Denied(_) if mode == StorageMode::Required => Err(StorageHold::Unreadable),
-            Sight::Absent | Sight::Denied(_) => Ok(()),
+            Sight::Absent | Sight::Denied(_) => self.unseen(None, mode),
         }
+    }
+
+    /// Why the machine must stay, where the layer cannot be read. Its budgets speak only for a live node.
+    pub fn unseen(self, node: Option<&Node>, mode: StorageMode) -> Result<(), StorageHold> {
+        let is_installed = self.cluster.storage_sight() != Sight::Absent;
+        let is_alive = node.is_some_and(|node| node.conditions.ready);
+        if mode == StorageMode::Required || (is_installed && !is_alive) { Err(StorageHold::Unreadable) } else { Ok(()) }
     }
 
     /// Why the node would not pass [`Self::gate`] however long its copies had to move off.
     pub fn prospects(self, node: &Node) -> Result<(), StorageHold> {
         let objects = self.cluster.objects();
-        let Some(first) = self.copies_to_move(&node.name).next() else { return self.gate(Some(&node.name)) };
+        self.image_prospects(node)?;
+        let Some(first) = self.copies_to_move(&node.name).next() else { return self.gate_volumes(Some(&node.name)) };
         self.all_is_decoded(Some(&node.name))?;
         let is_rebuilt = |copy: &&VolumeCopy| {
             objects.copies_of(&copy.volume).any(|twin| twin.node == node.name && twin.state == CopyState::Healthy)
@@ -74,13 +90,26 @@ impl<'a> Guard<'a> {
 
     /// Why the machine must not be destroyed now. One with no Node may be any storage node that no machine accounts for.
     pub fn gate(self, node: Option<&NodeName>) -> Result<(), StorageHold> {
+        self.gate_volumes(node)?;
+        let image = match node {
+            Some(node) => self.sole_images(node).next(),
+            None => {
+                let with_images = self.cluster.objects().storage_nodes().filter(|record| !record.images.is_empty());
+                with_images.filter(|it| self.is_unaccounted(&it.name())).find_map(|it| self.sole_images_of(it).next())
+            }
+        };
+        image.map_or(Ok(()), |image| Err(StorageHold::LastImage(image.clone())))
+    }
+
+    fn is_unaccounted(self, node: &NodeName) -> bool {
+        self.cluster.host_named(node).is_none_or(|host| host.node.provider_id.is_empty())
+    }
+
+    fn gate_volumes(self, node: Option<&NodeName>) -> Result<(), StorageHold> {
         self.all_is_decoded(node)?;
         let objects = self.cluster.objects();
         let Some(node) = node else {
-            let is_unaccounted = |copy: &&VolumeCopy| {
-                self.cluster.host_named(&copy.node).is_none_or(|host| host.node.provider_id.is_empty())
-            };
-            return self.spares(objects.copies().filter(is_unaccounted));
+            return self.spares(objects.copies().filter(|copy| self.is_unaccounted(&copy.node)));
         };
         self.spares(objects.copies_on(node))?;
         self.copies_to_move(node).next().map_or(Ok(()), |copy| Err(StorageHold::CopyRemains(copy.volume.clone())))
@@ -122,7 +151,7 @@ impl<'a> Guard<'a> {
             (None, held) => held.is_none_or(|held| self.cluster.host_named(held).is_none()),
         };
         let mut undecoded =
-            self.cluster.unreadable().filter(|(kind, ..)| kind.is_storage() && *kind != Kind::StorageRule);
+            self.cluster.unreadable().filter(|(kind, ..)| Kind::STORAGE.contains(kind) && *kind != Kind::StorageRule);
         let found = undecoded.find(|(.., problem)| may_be_here(problem.node.as_ref()));
         found.map_or(Ok(()), |(_, key, _)| Err(StorageHold::Undecoded(key.clone())))
     }

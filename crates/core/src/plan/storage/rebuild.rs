@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::Guard;
-use crate::model::{CopyState, Disk, NodeName, ObjectKey, ReplicatedVolume, StorageNode, StorageRule, Text};
+use crate::model::{CopyState, Disk, NodeName, ObjectKey, ReplicatedVolume, StorageNode, StorageRule, Text, marks};
 use crate::reason::StorageHold;
 
 pub(super) fn find_places(guard: Guard, node: &NodeName) -> Result<(), StorageHold> {
@@ -69,7 +69,11 @@ impl<'a> Builder<'a> {
             (home.reference == record.reference && !volume.may_share_node.unwrap_or(self.may_share_node))
                 || (home.zone == record.zone && !volume.may_share_zone.unwrap_or(self.may_share_zone))
         };
+        let node = self.guard.cluster.host_named(&record.name()).map(|host| &host.node);
+        let refuses_block =
+            node.and_then(|it| it.labels.get(marks::NO_BLOCK_COPIES_LABEL)).is_some_and(|it| it == "true");
         record.open
+            && !(volume.needs_block && refuses_block)
             && record.name() != *self.leaving
             && has_all(&record.tags, &volume.node_tags)
             && !homes.iter().any(clashes)
@@ -80,7 +84,8 @@ impl<'a> Builder<'a> {
         let fits = |(at, disk): &(usize, &Disk)| {
             let taken = self.taken_bytes.get(&(&record.reference.key.name, *at)).copied().unwrap_or(0);
             let wanted: i128 = [disk.promised_bytes, taken, volume.bytes].into_iter().map(i128::from).sum();
-            has_all(&disk.tags, &volume.disk_tags)
+            disk.is_block == volume.needs_block
+                && has_all(&disk.tags, &volume.disk_tags)
                 && wanted * 100 <= i128::from(disk.usable_bytes) * i128::from(self.promisable_percent)
         };
         record.disks.iter().enumerate().find(fits).map(|(at, _)| at)

@@ -20,7 +20,7 @@ impl Stake {
         let objects = cluster.objects();
         match cluster.storage_sight() {
             Sight::Behind => Self::Unknown,
-            Sight::Current if objects.copies_on(node).next().is_some() => Self::Copies,
+            Sight::Current if objects.has_data_on(node) => Self::Copies,
             Sight::Current if objects.storage_node(node).is_some_and(|it| it.open && !it.disks.is_empty()) => {
                 Self::Room
             }

@@ -44,7 +44,7 @@ impl Case {
             return;
         }
         let objects = cx.cluster.objects();
-        self.storage.had_copies |= objects.copies_on(&node.name).next().is_some();
+        self.storage.had_copies |= objects.has_data_on(&node.name);
         let is_free = self.progress.storage_node.is_none() || self.progress.phase < Phase::Sending;
         if let Some(record) = objects.storage_node(&node.name).filter(|_| is_free)
             && self.progress.storage_node.as_ref() != Some(&record.reference)
@@ -65,6 +65,10 @@ impl Case {
         match cx.cluster.storage_sight() {
             _ if self.progress.cause == Cause::LaunchFailed => Ok(()),
             Sight::Absent | Sight::Denied(_) if relies_on_it => Err(StorageHold::Unreadable),
+            // A machine whose delete was accepted passed this while it lived.
+            Sight::Denied(_) if self.progress.phase < Phase::Terminating => {
+                cx.guard().unseen(self.node(cx.cluster), cx.settings.shrink.storage)
+            }
             Sight::Current if self.progress.phase != Phase::Preparing => cx.guard().gate(self.node_name()),
             _ => Ok(()),
         }
@@ -140,7 +144,7 @@ impl Dealings {
         }
     }
 
-    /// The Nodes, storage records and copies that the server has now.
+    /// The Nodes, storage records, copies and images that the server has now.
     fn survey(&mut self, errand: &mut Errand, out: &mut Outbox) -> Option<Cluster> {
         match errand.run(out, || StorageRequest::Survey)?.storage() {
             Ok(StorageReply::Survey(objects)) => {

@@ -9,19 +9,19 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use ebbtide_cluster::{Leadership, Reap, Watches, past_reaps};
+use ebbtide_cluster::{Backoff, Leadership, Reap, Watches, past_reaps};
 use ebbtide_core::model::{OwnerId, Span};
 use ebbtide_core::protocol::ApiError;
 use ebbtide_providers::{Env, Pass};
 use tokio::sync::mpsc;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use self::report::Report;
 use super::driver::Driver;
 use super::{Process, stop_signal};
 use crate::flags::Options;
 
-const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+const RETRY: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(4));
 /// How long writes, events and pushes may delay the exit. It is within a pod's usual grace period.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -82,7 +82,7 @@ fn complete(options: &mut Options, env: &Env) -> Result<()> {
 /// The reaps of earlier passes. Only a role that forbids reading them is a reason to go on without.
 async fn recall(process: &Process) -> Result<Vec<Reap>> {
     let (began, patience) = (Instant::now(), process.options.health_limits.failing);
-    let mut is_first = true;
+    let (mut is_first, mut retry) = (true, RETRY);
     loop {
         match past_reaps(&process.api).await {
             Ok(reaps) => return Ok(reaps),
@@ -96,6 +96,6 @@ async fn recall(process: &Process) -> Result<Vec<Reap>> {
             Err(error) if std::mem::take(&mut is_first) => tracing::warn!("cannot list events; trying again: {error}"),
             Err(_) => {}
         }
-        sleep(LOOK_INTERVAL).await;
+        retry.wait().await;
     }
 }

@@ -1,0 +1,188 @@
+//! The client against a server that throttles, falls silent, goes back in time, or undoes what it accepts.
+
+#![allow(clippy::unwrap_used, reason = "test code")]
+
+mod server;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use ebbtide_cluster::{Elector, Executor, LeaseTiming, MachineIds, Rate, Watches};
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use futures::future::join_all;
+use http::Method;
+use serde_json::json;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{interval, timeout};
+
+use self::server::{Answer, Call, Server, empty_list};
+
+/// Less than the time after which a watch gives up on its own connection.
+const PATIENCE: Duration = Duration::from_secs(25);
+const SHORT_WATCH: Duration = Duration::from_millis(1100);
+
+fn machine_ids() -> MachineIds {
+    Arc::new(|id| Some(id.into()))
+}
+
+impl Server {
+    fn watch(&self) -> (JoinSet<()>, mpsc::Receiver<(Kind, Change)>) {
+        let (sender, changes) = mpsc::channel(10_000);
+        let (api, machine_ids) = (self.api.clone(), machine_ids());
+        let watches = Watches { api, machine_ids, priority_namespace: None, control_map: None, longhorn: true };
+        (watches.start(&sender), changes)
+    }
+
+    fn executor(&self) -> Executor {
+        Executor::new(self.api.clone(), machine_ids(), ObjectKey::new("default", "status"))
+    }
+
+    fn elector(&self) -> Result<Elector> {
+        let [duration, renew_deadline, retry_period] = [3000, 2000, 100].map(Duration::from_millis);
+        let timing = LeaseTiming { duration, renew_deadline, retry_period };
+        Ok(Elector::new(&self.api, ObjectKey::new("default", "lease"), "me".into(), timing)?)
+    }
+
+    /// Waits for that many such calls.
+    async fn until(&self, count: usize, wanted: impl Fn(&Call) -> bool) -> Result<Vec<Call>> {
+        let mut looks = interval(Duration::from_millis(20));
+        let enough = async {
+            while self.calls(&wanted).len() < count {
+                looks.tick().await;
+            }
+        };
+        timeout(PATIENCE, enough).await.context("the calls did not come")?;
+        Ok(self.calls(wanted))
+    }
+}
+
+#[tokio::test]
+async fn a_throttled_list_of_pods_waits_as_told_and_keeps_its_cheap_form() -> Result<()> {
+    let mut answers = vec![Answer::Status(504), Answer::Status(500), Answer::Throttle(2)];
+    let server = Server::start(Rate::default(), move |call| call.lists("/pods").then(|| answers.pop())?).await?;
+    let _watches = server.watch();
+    let lists = server.until(4, |call| call.lists("/pods")).await?;
+    assert!(lists[..4].iter().all(|list| list.query.ends_with("resourceVersion=0")), "{lists:#?}");
+    assert!(lists[1].at - lists[0].at >= Duration::from_secs(2));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_throttled_request_is_not_repeated_sooner_than_told() -> Result<()> {
+    let server = Server::start(Rate::default(), |_| Some(Answer::Throttle(1))).await?;
+    for _ in 0..2 {
+        server.executor().execute(ClusterRequest::ReadLedger).await;
+    }
+    let reads = server.calls(|_| true);
+    assert!(reads[1].at - reads[0].at >= Duration::from_secs(1));
+    Ok(())
+}
+
+#[tokio::test]
+async fn urgent_calls_are_limited_too() -> Result<()> {
+    let server = Server::start(Rate { per_second: 5.0, burst: 10 }, |_| None).await?;
+    let (executor, began) = (server.executor(), std::time::Instant::now());
+    join_all((0..250).map(|_| executor.execute(ClusterRequest::ListNodes))).await;
+    assert!(began.elapsed() >= Duration::from_secs(2), "{:?}", began.elapsed());
+    Ok(())
+}
+
+#[tokio::test]
+async fn one_call_that_gets_no_answer_has_every_quiet_watch_opened_again() -> Result<()> {
+    let server = Server::start(Rate::default(), |call| call.path.contains("leases").then_some(Answer::Hang)).await?;
+    let (_tasks, mut changes) = server.watch();
+    for resource in ["/v1/nodes", "/poddisruptionbudgets"] {
+        server.until(1, |call| call.watches(resource)).await?;
+    }
+    let mut elector = server.elector()?;
+    let _election = JoinSet::from_iter([async move { elector.acquire().await }]);
+    for resource in ["/v1/nodes", "/poddisruptionbudgets"] {
+        server.until(2, |call| call.watches(resource)).await?;
+    }
+    assert!(std::iter::from_fn(|| changes.try_recv().ok()).any(|it| it == (Kind::Node, Change::Lost)));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_server_that_has_gone_back_has_every_kind_listed_again() -> Result<()> {
+    let mut is_restored = false;
+    let server = Server::start(Rate::default(), move |call| {
+        is_restored |= call.watches("/v1/nodes");
+        let is_read = call.path.ends_with("/v1/nodes") && is_restored;
+        is_read.then(|| if call.watches("") { Answer::Quiet(SHORT_WATCH) } else { empty_list(50) })
+    })
+    .await?;
+    let _watches = server.watch();
+    server.until(2, |call| call.lists("/v1/nodes")).await?;
+    server.until(2, |call| call.lists("/jobs")).await.map(drop)
+}
+
+#[tokio::test]
+async fn a_resumed_watch_that_brings_nothing_is_listed_again_and_an_idle_one_is_not() -> Result<()> {
+    let mut outage = Some(Answer::Status(503));
+    let server = Server::start(Rate::default(), move |call| {
+        let outage = call.watches("/jobs").then(|| outage.take()).flatten();
+        outage.or(call.watches("").then_some(Answer::Quiet(SHORT_WATCH)))
+    })
+    .await?;
+    let _watches = server.watch();
+    server.until(6, |call| call.watches("/jobs")).await?;
+    assert_eq!(["/jobs", "/replicasets"].map(|resource| server.calls(|call| call.lists(resource)).len()), [2, 1]);
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_longhorn_of_another_api_version_is_unreadable_and_not_absent() -> Result<()> {
+    let server = Server::start(Rate::default(), |call| match call.path.as_str() {
+        "/apis/longhorn.io" => Some(Answer::Json(json!({"versions": [{"version": "v1beta1"}]}))),
+        path => path.contains("longhorn.io").then_some(Answer::Status(404)),
+    })
+    .await?;
+    let (_tasks, mut changes) = server.watch();
+    loop {
+        if let (Kind::VolumeCopy, change) = timeout(PATIENCE, changes.recv()).await?.context("the watches ended")? {
+            assert!(matches!(change, Change::Denied(_)), "{change:?}");
+            return Ok(());
+        }
+    }
+}
+
+/// Answers every write 200, with the object as it was before.
+async fn undoing(object: serde_json::Value) -> Result<Server> {
+    Server::start(Rate::default(), move |_| Some(Answer::Json(object.clone()))).await
+}
+
+#[tokio::test]
+async fn a_write_of_the_ledger_that_is_undone_fails() -> Result<()> {
+    let server = undoing(json!({"metadata": {"resourceVersion": "7"}, "data": {"ledger": "old"}})).await?;
+    let write = ClusterRequest::WriteLedger { expected: Some(Revision(7)), text: "new".into() };
+    let reply = server.executor().execute(write).await;
+    assert!(matches!(reply, Reply::LedgerWritten(Err(ApiError::Failed(_)))), "{reply:?}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_write_of_a_longhorn_node_that_is_undone_fails() -> Result<()> {
+    let metadata = json!({"name": "a", "namespace": "lh", "uid": "u", "resourceVersion": "7"});
+    let server = undoing(json!({"metadata": metadata, "spec": {"allowScheduling": true}})).await?;
+    let node = StorageRef { key: ObjectKey::new("lh", "a"), uid: "u".into() };
+    let edit = StorageEdit { open: false, evacuating: true, mark: Some("{}".into()) };
+    let update = StorageRequest::Update { node, revision: Revision(7), edit };
+    let reply = server.executor().execute(ClusterRequest::Storage(update)).await;
+    assert!(matches!(reply, Reply::Storage(Err(ApiError::Failed(_)))), "{reply:?}");
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_write_of_the_lease_that_is_undone_wins_nothing() -> Result<()> {
+    let server = undoing(json!({"metadata": {"resourceVersion": "7"}, "spec": {"holderIdentity": ""}})).await?;
+    let mut elector = server.elector()?;
+    let claims_it = |call: &Call| call.method == Method::PUT && call.body["spec"]["holderIdentity"] == "me";
+    tokio::select! {
+        _ = elector.acquire() => panic!("it leads"),
+        claims = server.until(3, claims_it) => claims.map(drop),
+    }
+}

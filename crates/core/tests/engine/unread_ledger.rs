@@ -1,0 +1,117 @@
+//! A leader that may not read the ledger at first.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::Keep;
+
+use crate::bench::*;
+use crate::build::*;
+
+fn refuse_reads(bench: &mut Bench) {
+    let refusal = Reply::Ledger(Err(ApiError::Forbidden("no".into())));
+    bench.answer_api(|request| *request == ClusterRequest::ReadLedger, refusal);
+}
+
+/// At 80 s, the removal of `a-2` has halted the group, its machine lingers, and the leader is dead.
+fn halted() -> Bench {
+    let mut bench = Bench::with_idle_node();
+    bench.add_nodes("a", 1);
+    bench.add_pod("other-pin", &replica("pin", 100).bare().on("a-3"));
+    bench.run_to(66);
+    bench.answer_step(Step::Observe, Ok(StepReport { bystander: Some("a-1".into()), ..StepReport::default() }));
+    bench.run_to(80);
+    bench.crash();
+    bench
+}
+
+#[test]
+fn a_short_refusal_of_the_ledger_is_waited_out() {
+    let mut bench = halted();
+    refuse_reads(&mut bench);
+    bench.requests.clear();
+    bench.run_to(90);
+    assert!(!bench.requests.iter().any(|(_, request)| request.is_write()) && bench.status().scanned_at.is_none());
+    bench.stop_meddling();
+    bench.run_to(100);
+    assert!(bench.status().groups[0].halted);
+}
+
+#[test]
+fn under_a_lasting_refusal_growth_begins_soon_and_removals_after_minutes() {
+    let mut bench = Bench::with_idle_node();
+    bench.pools.insert("b".into(), pool("b", 16));
+    bench.add_pods(1, &replica("web", 16_000));
+    refuse_reads(&mut bench);
+    bench.run_to(20);
+    assert_eq!(bench.resizes(), ["b 0->1"]);
+    bench.run_to(280);
+    assert_eq!((bench.kept("a-2"), bench.deletes().len()), (Some(Keep::LedgerUnread), 0));
+    bench.run_to(400);
+    assert_eq!((bench.reaped(), bench.ledger.text), (vec!["a-2".into()], None));
+}
+
+#[test]
+fn a_ledger_that_is_read_late_keeps_its_halt() {
+    let mut bench = halted();
+    refuse_reads(&mut bench);
+    bench.run_to(200);
+    bench.stop_meddling();
+    bench.run_to(270);
+    bench.delete_pod("other-pin");
+    bench.crash();
+    bench.run_to(600);
+    assert_eq!((bench.status().groups[0].halted, bench.deletes().len(), bench.deposed), (true, 1, false));
+}
+
+#[test]
+fn a_ledger_that_is_read_late_keeps_its_call_in_flight() {
+    let mut bench = Bench::with_idle_node();
+    bench.settings.group_defaults.max_provision_time = secs(30);
+    bench.add_pod("other-pin", &replica("pin", 100).bare().on("a-2"));
+    bench.pool("a").reading.target += 1;
+    bench.launch("a", MachineState::Running);
+    bench.run_to(60);
+    assert_eq!(bench.deletes().len(), 1);
+    bench.crash();
+    refuse_reads(&mut bench);
+    bench.run_to(200);
+    bench.stop_meddling();
+    bench.run_to(270);
+    let followed: Vec<_> = bench.status().removals.iter().map(|it| it.leaver.machine.as_str()).collect();
+    assert_eq!((followed, bench.deletes().len()), (vec!["a-3"], 1));
+}
+
+#[test]
+fn a_ledger_that_is_read_late_and_is_not_ours_is_left_alone() {
+    let edits: [fn(String) -> String; 2] =
+        [|text| text.replace("kube-system/lease", "other/lease"), |_| r#"{"version":2}"#.into()];
+    for edit in edits {
+        let mut bench = halted();
+        let text = edit(bench.ledger.text.clone().unwrap());
+        bench.write_ledger(text.clone());
+        refuse_reads(&mut bench);
+        bench.run_to(200);
+        bench.stop_meddling();
+        bench.run_to(400);
+        assert_eq!((bench.ledger.text, bench.deposed), (Some(text), false));
+    }
+}
+
+#[test]
+fn a_later_version_that_replaces_our_ledger_is_left_alone() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(30);
+    bench.write_ledger(r#"{"version":2}"#.into());
+    bench.run_to(200);
+    assert_eq!(bench.ledger.text.as_deref(), Some(r#"{"version":2}"#));
+}
+
+#[test]
+fn one_illegible_entry_does_not_cost_the_rest_of_the_ledger() {
+    let mut bench = halted();
+    let text = bench.ledger.text.clone().unwrap().replace(r#""removals":["#, r#""removals":[{"id":7},"#);
+    bench.write_ledger(text);
+    bench.stop_meddling();
+    bench.run_to(100);
+    assert_eq!((bench.status().groups[0].halted, bench.told("ledger_trouble").len()), (true, 1));
+}
