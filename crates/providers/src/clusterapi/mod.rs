@@ -31,7 +31,7 @@ use self::selection::Scope;
 use self::served::Served;
 use self::survey::Seen;
 use crate::machines::{Claim, Client, Dialect, Family, Machines, Member, Object, Ownership, Place, served_cluster};
-use crate::shared::Warnings;
+use crate::shared::{Stragglers, Warnings};
 use crate::{Answer, Provider, Setup, SetupError};
 
 const REVISION: &str = "machinedeployment.clusters.x-k8s.io/revision";
@@ -43,11 +43,11 @@ const IS_BEING_MOVED: &str = "in-place-updates.internal.cluster.x-k8s.io/pending
 pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
     let config = Config::read(setup)?;
     let (connection, flag) = management_cluster(setup);
-    let (served, seen, clusters, shelves, warnings) = Default::default();
+    let (served, seen, slow_scopes, clusters, shelves, warnings) = Default::default();
     let management = Client::connect(&connection, flag, setup)?;
     let ownership = Ownership::new(Client::connect(&served_cluster(setup), "--kubeconfig", setup)?);
     let keys = Keys::under(&config.api_group);
-    let dialect = ClusterApi { keys, config, ownership, served, seen, clusters, shelves, warnings };
+    let dialect = ClusterApi { keys, config, ownership, served, seen, slow_scopes, clusters, shelves, warnings };
     Ok(Machines::provider(management, dialect, setup))
 }
 
@@ -57,6 +57,7 @@ struct ClusterApi {
     ownership: Ownership,
     served: Mutex<Option<(Arc<Served>, Instant)>>,
     seen: Mutex<BTreeMap<Scope, Seen>>,
+    slow_scopes: Stragglers,
     clusters: Mutex<Clusters>,
     shelves: Shelves,
     warnings: Warnings,

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use ebbtide_core::model::{GroupId, GroupReading, GroupSpec, MachineId, MachineState, Text};
 use ebbtide_core::protocol::CloudError;
-use futures::future::join_all;
 use tokio::time::Instant;
 
 use super::ClusterApi;
@@ -48,7 +47,7 @@ impl ClusterApi {
     pub(super) async fn scan(&self, client: &Client) -> Answer<Vec<Finding>> {
         self.shelves.begin_scan();
         let (served, scopes) = (self.served(client).await?, self.config.selection.scopes());
-        let results = join_all(scopes.iter().map(|scope| self.scan_scope(client, &served, scope))).await;
+        let results = self.slow_scopes.join(scopes.iter().map(|scope| self.scan_scope(client, &served, scope))).await;
         let failures: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
         if let Some(&error) = failures.first() {
             *lock(&self.served) = None;

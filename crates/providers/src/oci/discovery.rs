@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use ebbtide_core::model::GroupSpec;
-use futures::future::join_all;
 
 use super::Oci;
 use super::api::{ALL, Call};
@@ -93,7 +92,7 @@ impl Oci {
     /// A search that fails keeps what it last found, and costs the others nothing. The first to find a pool has it.
     pub(super) async fn discover(&self) -> Answer<Vec<GroupSpec>> {
         let searches = self.config.searches.iter().enumerate();
-        let outcomes = join_all(searches.map(|(index, search)| self.refresh(index, search))).await;
+        let outcomes = self.slow_searches.join(searches.map(|(index, search)| self.refresh(index, search))).await;
         let found = lock(&self.found);
         for error in outcomes.into_iter().filter_map(Result::err) {
             if found.is_empty() {

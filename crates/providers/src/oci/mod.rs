@@ -31,7 +31,7 @@ use self::endpoints::Endpoints;
 use self::ocid::Ocid;
 use self::pool::PoolKind;
 use self::template::Catalogue;
-use crate::shared::{CALL_DEADLINE, Warnings, Web};
+use crate::shared::{CALL_DEADLINE, Stragglers, Warnings, Web};
 use crate::{Answer, Provider, Setup, SetupError};
 
 /// Upstream sets this after any answer to a node's delete that it takes for success.
@@ -46,6 +46,7 @@ pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
         api: Api::new(web, endpoints, credentials),
         config,
         found: Mutex::default(),
+        slow_searches: Stragglers::default(),
         raised_at: Mutex::default(),
         catalogue: Catalogue::default(),
         warnings: Warnings::default(),
@@ -57,6 +58,7 @@ struct Oci {
     config: Config,
     /// By the search's place among the flags.
     found: Mutex<BTreeMap<usize, Found>>,
+    slow_searches: Stragglers,
     /// When each pool's size was last raised, in Unix seconds.
     raised_at: Mutex<BTreeMap<Ocid, i64>>,
     catalogue: Catalogue,

@@ -12,6 +12,7 @@ mod rsa;
 mod settings;
 #[cfg(feature = "signing")]
 mod signing;
+mod stragglers;
 #[cfg(test)]
 #[cfg(feature = "web")]
 mod tests;
@@ -35,6 +36,7 @@ pub use rsa::RsaKey;
 pub use settings::static_groups;
 #[cfg(feature = "signing")]
 pub use signing::signing_context;
+pub use stragglers::Stragglers;
 pub use warnings::Warnings;
 #[cfg(feature = "web")]
 pub use web::{CALL_DEADLINE, Web};

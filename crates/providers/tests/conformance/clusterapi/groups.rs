@@ -115,6 +115,20 @@ async fn a_namespace_that_fails_keeps_its_groups_and_holds_up_no_other() {
 }
 
 #[tokio::test]
+async fn a_namespace_that_hangs_holds_up_no_other() {
+    let cloud = two_clusters().await;
+    give_a_node(&cloud, "machines", "shop").await;
+    give_a_node(&cloud, "elsewhere", "depot").await;
+    let provider =
+        connect_with(&discovering(&cloud, &["clusterapi:namespace=machines", "clusterapi:namespace=elsewhere"]));
+    let both = ids(&provider).await;
+    cloud.gate().inject(Calls::named("list machines").first(1), Fault::Hold);
+    assert_eq!(tokio::time::timeout(provider.call_deadline() * 2, ids(&provider)).await.unwrap(), both);
+    let [one, other] = [&both[0], &both[1]].map(|id| id.as_str().into());
+    assert_ne!(provider.read_group(&one).await.is_ok(), provider.read_group(&other).await.is_ok());
+}
+
+#[tokio::test]
 async fn a_role_without_pools_still_scales_deployments() {
     let cloud = two_clusters().await;
     cloud.gate().inject(Calls::named("list machinepools"), Fault::Rebuff(Rebuff::Deny));
