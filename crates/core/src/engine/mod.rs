@@ -12,6 +12,7 @@ mod inspect;
 mod leftovers;
 mod memory;
 mod moves;
+mod neighbours;
 mod obey;
 mod outlook;
 mod reader;

@@ -13,6 +13,7 @@ use crate::status::{BackoffStatus, GroupStatus, Meter, Stage};
 impl Engine {
     pub(super) fn plan(&mut self, scope: Scope, meter: Meter) {
         meter(Stage::Census);
+        super::neighbours::set_aside(&self.cluster, &mut self.fleet, &mut self.out);
         self.resizer.withdraw_blocked(&mut self.fleet, &self.removals);
         let underway = self.removals.underway(self.out.now);
         let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };

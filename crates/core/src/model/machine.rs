@@ -197,6 +197,8 @@ pub struct GroupDetails {
     pub declared_price: Option<Price>,
     /// It mixes machine types or buys spot capacity.
     pub is_mixed: bool,
+    /// The cluster that its machines are meant to join, where the cloud records one.
+    pub cluster: Option<Text>,
 }
 
 /// What a provider promises about its own behaviour. The default promises nothing.

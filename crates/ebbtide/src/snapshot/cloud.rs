@@ -57,6 +57,7 @@ async fn read_group(dispatcher: Arc<Dispatcher>, spec: GroupSpec, defaults: Grou
             }
             (group.template, group.hourly_price) = (details.template, details.hourly_price);
             (group.declared_price, group.is_mixed) = (details.declared_price, details.is_mixed);
+            group.cluster = details.cluster;
         }
         Err(error) => group.details_error = Some(error.to_string()),
     }

@@ -126,6 +126,8 @@ pub struct Group {
     pub declared_price: Option<ebbtide_core::model::Price>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_mixed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<Text>,
     /// Why its template and options could not be read.
     pub details_error: Option<String>,
 }
@@ -200,7 +202,8 @@ impl Group {
     pub fn details(&self, defaults: GroupOptions) -> GroupDetails {
         let options = Some(self.options.over(defaults));
         let Self { hourly_price, declared_price, is_mixed, .. } = *self;
-        GroupDetails { template: self.template.clone(), options, hourly_price, declared_price, is_mixed }
+        let (template, cluster) = (self.template.clone(), self.cluster.clone());
+        GroupDetails { template, options, hourly_price, declared_price, is_mixed, cluster }
     }
 }
 

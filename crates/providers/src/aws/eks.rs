@@ -73,6 +73,12 @@ impl Nodegroup {
         self.status.as_deref() == Some("UPDATING")
     }
 
+    /// What pods may use of its disk: less the kubelet's eviction threshold of 10%, its reservation and the file system.
+    pub fn storage_bytes(&self) -> Option<i64> {
+        const RESERVED: i64 = 2 << 30;
+        self.disk_size.map(|gib| ((i64::from(gib) << 30) / 10 * 9 - RESERVED).max(0))
+    }
+
     /// Its own labels, and those that upstream derives.
     pub fn labels(&self) -> impl Iterator<Item = (&str, String)> {
         let runs_windows = self.ami_type.as_ref().is_some_and(|kind| kind.starts_with("WINDOWS"));

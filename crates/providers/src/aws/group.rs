@@ -138,6 +138,12 @@ impl Asg {
         !is_weighted && self.desired_capacity_type.as_ref().is_none_or(|unit| unit == "units")
     }
 
+    /// The cluster that EKS's tag names, or the cloud controller's if there is just one.
+    pub fn cluster(&self) -> Option<&str> {
+        let mut tagged = self.tags.pairs().filter_map(|(key, _)| key.strip_prefix("kubernetes.io/cluster/"));
+        self.tags.get("eks:cluster-name").or(tagged.next().filter(|_| tagged.next().is_none()))
+    }
+
     pub fn has_warm_pool(&self) -> bool {
         self.warm_pool_configuration.is_some()
     }

@@ -176,12 +176,15 @@ impl Provider for Aws {
             options: template::options(asg, defaults, &client.warnings),
             declared_price: declared_price(group.as_str(), price, &client.warnings),
             is_mixed: asg.is_mixed(),
+            cluster: asg.cluster().map(Into::into),
             ..GroupDetails::default()
         };
         let hardware = match self.hardware.find(client, asg, &listing.values().collect::<Vec<_>>()).await {
             Ok(Some(hardware)) => hardware,
-            // The group's own options may be all that keeps its nodes, so they must not be lost with the template.
-            Err(failure) if !failure.is_lasting() && details.options.is_none() => return Err(failure.into()),
+            // Its options or its cluster may be all that keeps its machines, so they must not be lost with the template.
+            Err(failure) if !failure.is_lasting() && details.options.is_none() && details.cluster.is_none() => {
+                return Err(failure.into());
+            }
             unknown => {
                 let why = unknown.map_or_else(|error| error.to_string(), |_| "its instance type is not known".into());
                 let topic = format!("group {group} has no template until it has a node");

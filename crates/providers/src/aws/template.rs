@@ -47,6 +47,9 @@ pub fn template(
         template.taints.push(taint);
     }
 
+    if let Some(bytes) = nodegroup.and_then(Nodegroup::storage_bytes) {
+        template.capacity.set("ephemeral-storage", bytes);
+    }
     let tags = asg.tags.pairs().chain(nodegroup.iter().flat_map(|it| it.tags()));
     for (name, quantity) in section(tags, "resources/") {
         match Resources::parse([(name, quantity)]) {

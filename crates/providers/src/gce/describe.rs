@@ -14,6 +14,7 @@ use crate::shared::{PLAIN_PRICE_KEY, declared_price, with_options};
 use crate::{Answer, lock};
 
 const KUBE_ENV: &str = "kube-env";
+const CLUSTER_NAME: &str = "cluster-name";
 
 #[derive(Default)]
 pub struct Designs {
@@ -26,15 +27,18 @@ impl Gce {
     pub(super) async fn describe(&self, mig: &Mig, defaults: GroupOptions) -> Answer<GroupDetails> {
         let manager = self.catalog.manager(mig).await?;
         let properties = self.properties(mig, &manager).await?;
-        let in_template = properties.metadata.items.iter().find(|item| item.key == KUBE_ENV).map(|item| &item.value);
-        let yaml = manager.all_instances_config.properties.metadata.get(KUBE_ENV).or(in_template);
+        let metadata = |key: &str| {
+            let in_template = properties.metadata.items.iter().find(|item| item.key == key).map(|item| &item.value);
+            manager.all_instances_config.properties.metadata.get(key).or(in_template).map(String::as_str)
+        };
+        let (yaml, cluster) = (metadata(KUBE_ENV), metadata(CLUSTER_NAME).map(Into::into));
         let warn = |topic: &str, text: &str| {
             self.warnings.once(&format!("{} {topic}", mig.path()), &format!("group {}: {text}", mig.name()));
         };
         if yaml.is_none() {
             warn(KUBE_ENV, "its template has no kube-env, so its labels and taints are unknown until it has a node");
         }
-        let env = yaml.map(|yaml| KubeEnv::parse(yaml)).transpose().map_err(CloudError::Unknown)?.unwrap_or_default();
+        let env = yaml.map(KubeEnv::parse).transpose().map_err(CloudError::Unknown)?.unwrap_or_default();
 
         let own = env.pairs("autoscaling_options");
         let reject = |name: &str, value: &str| {
@@ -49,19 +53,17 @@ impl Gce {
         };
         env.flaws().iter().for_each(|flaw| warn(flaw, flaw));
         let template = match template {
-            // The group's own options may be all that keeps its nodes, so they must not be lost with the template.
-            Err(error) if options.is_some() => {
+            // Its options or its cluster may be all that keeps its machines, so they must not be lost with the template.
+            Err(error) if options.is_some() || cluster.is_some() => {
                 warn("template", &format!("its template cannot be read: {error}"));
                 None
             }
             template => template?,
         };
-        let in_template = properties.metadata.items.iter().find(|item| item.key == PLAIN_PRICE_KEY).map(|it| &it.value);
-        let price = manager.all_instances_config.properties.metadata.get(PLAIN_PRICE_KEY).or(in_template);
-        let declared_price = declared_price(mig.name(), price.map(String::as_str), &self.warnings);
+        let declared_price = declared_price(mig.name(), metadata(PLAIN_PRICE_KEY), &self.warnings);
         let is_spot = properties.scheduling.preemptible || properties.scheduling.provisioning_model == "SPOT";
         let is_mixed = is_spot || !manager.instance_flexibility_policy.instance_selections.is_empty();
-        Ok(GroupDetails { template, options, hourly_price: None, declared_price, is_mixed })
+        Ok(GroupDetails { template, options, hourly_price: None, declared_price, is_mixed, cluster })
     }
 
     async fn properties(&self, mig: &Mig, manager: &Manager) -> Answer<Arc<Properties>> {
@@ -78,7 +80,7 @@ impl Gce {
             return Ok(properties);
         }
         let mut properties = self.api.template(&path).await?.properties;
-        properties.metadata.items.retain(|item| item.key == KUBE_ENV || item.key == PLAIN_PRICE_KEY);
+        properties.metadata.items.retain(|item| [KUBE_ENV, CLUSTER_NAME, PLAIN_PRICE_KEY].contains(&item.key.as_str()));
         let properties = Arc::new(properties);
         lock(&self.designs.templates).insert(mig.clone(), (path, properties.clone()));
         Ok(properties)

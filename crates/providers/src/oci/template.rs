@@ -32,6 +32,7 @@ pub(super) struct Catalogue {
 /// What a pool of either kind says of its machines.
 struct Recipe {
     compartment: Ocid,
+    cluster: Option<String>,
     launch: Answer<Launch>,
     placement: Option<Placement>,
     labels: Vec<(String, String)>,
@@ -48,7 +49,7 @@ impl Oci {
         let options = with_options(defaults, own, |name, value| self.ignore(id, &format!("option {name}"), value));
         let template = match self.template(id, &recipe).await {
             // The options may be all that keeps the pool's nodes, so they are not lost with a template.
-            Err(CloudError::Refused(why)) => {
+            Err(why) if matches!(why, CloudError::Refused(_)) || options != defaults => {
                 self.warnings.once(&format!("{id} template"), &format!("pool {id} cannot grow from zero: {why}"));
                 None
             }
@@ -60,6 +61,7 @@ impl Oci {
             template,
             options: Some(options).filter(|own| *own != defaults),
             hourly_price: None,
+            cluster: recipe.cluster.map(Into::into),
             declared_price: declared_price(&id.to_string(), price, &self.warnings),
             is_mixed: is_preemptible || recipe.placement.is_some_and(|it| it.preemptible_node_config.is_some()),
         })
@@ -75,6 +77,7 @@ impl Oci {
                 labels: Vec::new(),
                 kubelet_args: String::new(),
                 max_pods: None,
+                cluster: None,
                 tags: pool.tags,
             });
         }
@@ -82,6 +85,7 @@ impl Oci {
         let labels = pool.initial_node_labels.into_iter();
         let network = pool.node_config_details.as_ref().and_then(|it| it.node_pool_pod_network_option_details.as_ref());
         Ok(Recipe {
+            cluster: pool.cluster_id,
             max_pods: network.and_then(|network| network.max_pods_per_node),
             launch: Ok(Launch {
                 shape: pool.node_shape,

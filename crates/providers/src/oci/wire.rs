@@ -119,6 +119,7 @@ pub(super) struct NodePool {
     pub compartment_id: Ocid,
     #[serde(default)]
     pub lifecycle_state: Life,
+    pub cluster_id: Option<String>,
     pub node_shape: Option<String>,
     pub node_shape_config: Option<Hardware>,
     pub node_config_details: Option<NodeConfig>,

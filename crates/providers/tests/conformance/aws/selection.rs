@@ -4,13 +4,13 @@ use std::fs;
 
 use ebbtide_core::model::{GroupSpec, Text};
 use ebbtide_core::protocol::CloudError;
-use ebbtide_lab::stand_in::{Outside, StandIn};
+use ebbtide_lab::stand_in::{Aws, Outside, StandIn};
 use ebbtide_providers::Setup;
 use serde_json::json;
 use tempfile::NamedTempFile;
 
 use super::{cloud_with, count, provider, read, setup_with};
-use crate::bench::{connect, setup};
+use crate::bench::{Bench, connect, setup};
 
 fn texts(texts: &[&str]) -> Vec<Text> {
     texts.iter().copied().map(Text::from).collect()
@@ -148,5 +148,15 @@ async fn only_the_provider_id_of_an_instance_names_a_machine() {
     let fargate = "aws:///us-east-1a/i-0abc/fargate-ip-10-0-0-1.ec2.internal";
     for id in [fargate, "eks-hybrid:///us-east-1/lab/i-0abc", "aws:///us-east-1a/i-", "i-0abc", ""] {
         assert_eq!(provider.machine_id(id), None, "{id}");
+    }
+}
+
+#[tokio::test]
+async fn a_group_that_is_tagged_for_another_cluster_gets_no_write() {
+    for tag in [("eks:cluster-name", "other"), ("kubernetes.io/cluster/other", "owned")] {
+        let mut bench = Bench::<Aws>::with_neighbour().await;
+        bench.cloud.tag("a", &[("kubernetes.io/cluster/shop", "owned")]).await.unwrap();
+        bench.cloud.tag("b", &[tag]).await.unwrap();
+        bench.expect_neighbour_left_alone("other").await;
     }
 }

@@ -186,3 +186,11 @@ async fn a_tag_declares_a_price_and_a_choice_of_types_has_no_other() {
     let found = describe_all(setup(&cloud), ["a", "mixed"]).await.map(|it| (it.declared_price, it.is_mixed));
     assert_eq!(found, [(Some(0.192.into()), false), (None, true)]);
 }
+
+#[tokio::test]
+async fn an_eks_node_groups_disk_is_its_ephemeral_storage() {
+    let cloud = cloud_with(&["a"]).await;
+    cloud.manage_by_eks("a", json!({"diskSize": 100})).await.unwrap();
+    let [template] = templates(setup(&cloud), ["a"]).await;
+    assert!((80..90).contains(&(template.allocatable.get("ephemeral-storage") >> 30)), "{template:?}");
+}

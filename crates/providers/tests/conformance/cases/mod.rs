@@ -2,6 +2,7 @@
 
 pub mod growth;
 pub mod ids;
+mod neighbours;
 pub mod reads;
 pub mod removal;
 pub mod surprises;

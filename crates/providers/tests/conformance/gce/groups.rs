@@ -9,7 +9,7 @@ use http::StatusCode;
 use serde_json::json;
 
 use super::{connect_with, id, one_group, scan};
-use crate::bench::{connect, setup};
+use crate::bench::{Bench, connect, setup};
 
 fn in_zone(name: &str, zone: &'static str) -> Group {
     Group { zone, ..Group::new(name) }
@@ -195,4 +195,15 @@ async fn regional_discovery_takes_a_region_or_one_of_its_zones() {
     let paths: Vec<_> = cloud.gate().journal().iter().map(|call| call.request.uri().path().to_owned()).collect();
     assert_eq!(paths.iter().filter(|path| path.ends_with("/regions/europe-west1")).count(), 2);
     assert!(!paths.iter().any(|path| path.contains("/zones/europe-west1/")));
+}
+
+#[tokio::test]
+async fn a_group_whose_template_names_another_cluster_gets_no_write() {
+    let mut bench = Bench::<Gce>::with_neighbour().await;
+    for (group, cluster) in [("a", "prod"), ("b", "prod2")] {
+        bench
+            .cloud
+            .override_template(group, json!({"metadata": {"items": [{"key": "cluster-name", "value": cluster}]}}));
+    }
+    bench.expect_neighbour_left_alone("prod2").await;
 }

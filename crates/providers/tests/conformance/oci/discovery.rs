@@ -8,7 +8,7 @@ use ebbtide_providers::{Provider, Setup};
 use serde_json::json;
 
 use super::{discovering, open};
-use crate::bench::setup;
+use crate::bench::{Bench, setup};
 
 pub fn search(is_oke: bool, tags: &str) -> String {
     let selector = if is_oke { format!("clusterId:{CLUSTER},nodepoolTags") } else { "instancepoolTags".into() };
@@ -88,4 +88,25 @@ async fn pages_that_never_end_fail_the_search() {
     cloud.gate().inject(Calls::of(Class::Read), Fault::Answer(page));
     let error = discovering(&cloud, &[search(true, "scale=on")]).list_groups().await.unwrap_err();
     assert!(error.to_string().contains("circle"), "{error}");
+}
+
+#[tokio::test]
+async fn a_node_pool_of_another_cluster_gets_no_write() {
+    let (mut bench, other) = (Bench::<NodePools>::with_neighbour().await, "ocid1.cluster.oc1.phx.other");
+    bench.cloud.overlay("b", json!({"clusterId": other}));
+    bench.expect_neighbour_left_alone(other).await;
+}
+
+#[tokio::test]
+async fn a_search_that_hangs_holds_up_no_other() {
+    let cloud = NodePools::start(&[Group::new("a")]).await.unwrap();
+    cloud.overlay("a", json!({"freeformTags": {"scale": "on"}}));
+    let search = format!("clusterId:{CLUSTER},compartmentId:{COMPARTMENT},nodepoolTags:scale=on,min:0,max:5");
+    let provider = discovering(&cloud, &[search.clone(), search]);
+    provider.list_groups().await.unwrap();
+    for _ in 0..2 {
+        cloud.gate().inject(Calls::named("ListNodePools").first(1), Fault::Hold);
+        let listed = tokio::time::timeout(provider.call_deadline().mul_f64(0.9), provider.list_groups()).await;
+        assert_eq!(listed.unwrap().unwrap().groups.len(), 1);
+    }
 }

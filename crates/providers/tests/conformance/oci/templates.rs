@@ -125,3 +125,11 @@ async fn native_pod_networking_limits_the_pods() {
     let template = details(&cloud, json!({"nodeConfigDetails": config})).await.template.unwrap();
     assert_eq!((template.capacity.pods, template.allocatable.pods), (31, 31));
 }
+
+#[tokio::test]
+async fn options_come_from_tags_even_while_the_template_cannot_be_read() {
+    let (cloud, _) = running::<false>(0).await;
+    cloud.gate().inject(Calls::of(Class::Describe), Fault::LoseRequest);
+    let tags = json!({"freeformTags": {"cluster-autoscaler/autoscaling-options/scaledownunneededtime": "2h"}});
+    assert_eq!(details(&cloud, tags).await.options.unwrap().unneeded_time, Duration::from_secs(7200));
+}
