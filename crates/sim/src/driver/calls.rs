@@ -147,7 +147,7 @@ impl Simulation {
         self.log.write(Detail::Calls, self.world.now, Source::Call, || {
             format!("process {process} gets {ticket:?} in {delay:?}: {reply:?}")
         });
-        self.agenda.add(self.world.now + delay, Event::Deliver { process, input: Input::Answer(ticket, reply) });
+        self.agenda.add(self.world.now + delay, Event::Deliver { process, input: Input::Answer(ticket, reply.into()) });
     }
 }
 

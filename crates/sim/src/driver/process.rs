@@ -17,7 +17,7 @@ const MAX_STEPS_AT_ONCE: u32 = 1000;
 #[derive(Clone)]
 pub enum Input {
     Changes(Kind, Vec<Change>),
-    Answer(Ticket, Reply),
+    Answer(Ticket, Box<Reply>),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -88,7 +88,7 @@ impl Simulation {
                 Input::Changes(kind, changes) => {
                     changes.into_iter().for_each(|change| process.engine.observe(clock, kind, change));
                 }
-                Input::Answer(ticket, reply) => process.engine.answer(clock, ticket, reply),
+                Input::Answer(ticket, reply) => process.engine.answer(clock, ticket, *reply),
             }
         }
         let output = process.engine.step(clock);
