@@ -5,6 +5,7 @@ mod cache;
 mod dist;
 #[path = "../../crates/lab/src/python.rs"]
 mod python;
+mod tidy;
 
 use std::num::NonZero;
 use std::os::unix::process::CommandExt;
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
 }
 
 fn test(harness_arguments: &[String]) -> Result<()> {
+    tidy::refuse_conflict_markers(Path::new(ROOT))?;
     run(cargo(&["fmt", "--all", "--check"]))?;
     run(cargo(&["fmt", INSTALLER, "--check"]))?;
     lint_python()?;
