@@ -30,6 +30,7 @@ tests:
       - {series: 'ebbtide_unreadable_groups{job="other", namespace="n"}', values: 9x60}
       - {series: 'ebbtide_stuck_removals{job="e", namespace="n"}', values: 1x60}
       - {series: 'ebbtide_halted_groups{job="e", namespace="n"}', values: 1x60}
+      - {series: 'ebbtide_groups_failing_deletes{job="e", namespace="n"}', values: 1x60}
       - {series: 'ebbtide_late_deletes_total{job="e", namespace="n"}', values: 0x30 1x30}
       - {series: 'ebbtide_reap_brakes{job="e", namespace="n", scope="zone"}', values: 1x60}
       - {series: 'cluster_autoscaler_cluster_safe_to_autoscale{job="e", namespace="n"}', values: 0x60}
@@ -45,6 +46,7 @@ tests:
           - {labels: '{alertname="EbbtideGroupIsUnreadable", job="e"}', value: 1}
           - {labels: '{alertname="EbbtideRemovalIsStuck", job="e"}', value: 1}
           - {labels: '{alertname="EbbtideHitWrongMachine", job="e"}', value: 1}
+          - {labels: '{alertname="EbbtideDeletesFail", job="e"}', value: 1}
           - {labels: '{alertname="EbbtideDeleteLandedLate", job="e"}', value: 1}
           - {labels: '{alertname="EbbtideReapingHasStopped", job="e"}', value: 1}
           - {labels: '{alertname="EbbtideClusterIsUnhealthy", job="e"}', value: 1}

@@ -89,7 +89,8 @@ impl Api {
 
     pub(crate) async fn write(&self, lane: Lane, method: Method, path: &str, body: &Value) -> Result<Bytes, Failure> {
         // The server is told the deadline too, so that it gives up when we do.
-        let path = format!("{path}?timeout={}s", CALL_DEADLINE.as_secs());
+        let separator = if path.contains('?') { '&' } else { '?' };
+        let path = format!("{path}{separator}timeout={}s", CALL_DEADLINE.as_secs());
         self.call(lane, method, &path, body.to_string().into_bytes(), CALL_DEADLINE).await
     }
 

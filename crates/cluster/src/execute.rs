@@ -2,7 +2,6 @@
 //! Nodes with PATCH where governor's role is to be enough.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use ebbtide_core::model::{Controls, Flap, Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
@@ -62,7 +61,13 @@ impl Executor {
             ClusterRequest::ListPods(node) => Reply::Pods(self.list_pods(&node).await.map_err(Into::into)),
             ClusterRequest::ListNodes => Reply::Nodes(self.list_nodes().await.map_err(Into::into)),
             ClusterRequest::ListFlaps => Reply::Flaps(self.list_flaps().await.map_err(Into::into)),
-            ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(&pod, grace).await.map_err(Into::into)),
+            ClusterRequest::Evict { pod, grace } => {
+                let options = json!({"gracePeriodSeconds": grace.as_secs()});
+                Reply::Done(self.evict(&pod, options).await.map_err(Into::into))
+            }
+            ClusterRequest::DryRunEviction(pod) => {
+                Reply::Done(self.evict(&pod, json!({"dryRun": ["All"]})).await.map_err(Into::into))
+            }
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request).await.map_err(Into::into)),
             ClusterRequest::ReadControls => Reply::Controls(self.read_controls().await.map_err(Into::into)),
             ClusterRequest::ReadLedger => Reply::Ledger(self.status_map.read().await.map_err(Into::into)),
@@ -128,15 +133,14 @@ impl Executor {
         self.gone_is_success(result.map(drop), &path, node.uid.as_str()).await
     }
 
-    async fn evict(&self, pod: &PodRef, grace: Duration) -> Result<(), Failure> {
+    async fn evict(&self, pod: &PodRef, mut options: Value) -> Result<(), Failure> {
         let path = format!("/api/v1/namespaces/{}/pods/{}", escape(&pod.key.namespace), escape(&pod.key.name));
-        let eviction = json!({
-            "apiVersion": "policy/v1",
-            "kind": "Eviction",
-            "metadata": pod.key,
-            "deleteOptions": {"gracePeriodSeconds": grace.as_secs(), "preconditions": {"uid": pod.uid}},
-        });
-        let result = self.api.write(Lane::Normal, Method::POST, &format!("{path}/eviction"), &eviction).await;
+        // Admission webhooks learn of a dry run only from the query.
+        let query = if options.get("dryRun").is_some() { "?dryRun=All" } else { "" };
+        options["preconditions"] = json!({"uid": pod.uid});
+        let eviction =
+            json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": pod.key, "deleteOptions": options});
+        let result = self.api.write(Lane::Normal, Method::POST, &format!("{path}/eviction{query}"), &eviction).await;
         self.gone_is_success(result.map(drop), &path, pod.uid.as_str()).await
     }
 

@@ -33,3 +33,4 @@ pub mod view;
 
 pub use engine::{Engine, Output};
 pub use model::Identity;
+pub use plan::eviction_refusal;

@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 
 use crate::model::Timestamp;
 use crate::notice::Notice;
-use crate::protocol::{Effect, Reply, Request, Ticket};
+use crate::protocol::{ClusterRequest, Effect, NodeEdit, NodeUpdate, Reply, Request, Ticket};
 
 /// How often a notice about something that lasts is repeated.
 const REMINDER: Duration = Duration::from_secs(300);
@@ -24,6 +24,8 @@ pub(crate) struct Outbox {
     is_dry: bool,
     issued: u64,
     outstanding: HashSet<Ticket>,
+    /// The edits of Nodes among those, to hold against their replies.
+    edits: HashMap<Ticket, NodeEdit>,
     replies: HashMap<Ticket, Reply>,
     /// When each standing notice, by its hash, was last given.
     reminded: HashMap<u64, Timestamp>,
@@ -39,13 +41,23 @@ impl Outbox {
         self.issued += 1;
         let (ticket, request) = (Ticket(self.issued), request.into());
         self.outstanding.insert(ticket);
+        if let Request::Cluster(ClusterRequest::UpdateNode { edit, .. }) = &request {
+            self.edits.insert(ticket, edit.clone());
+        }
         if !(self.is_dry && request.is_write()) {
             self.effects.push(Effect { ticket, request });
         }
         ticket
     }
 
+    /// A write counts only if its reply shows it, since admission may change it and still answer with success.
     pub fn receive(&mut self, ticket: Ticket, reply: Reply) {
+        let reply = match (reply, self.edits.remove(&ticket)) {
+            (Reply::Node(Ok(NodeUpdate::Written(node))), Some(edit)) if !edit.shows_on(&node) => {
+                Reply::Node(Ok(NodeUpdate::Undone(node)))
+            }
+            (reply, _) => reply,
+        };
         if self.outstanding.remove(&ticket) {
             self.replies.insert(ticket, reply);
         }
@@ -53,6 +65,11 @@ impl Outbox {
 
     pub fn is_outstanding(&self, ticket: Ticket) -> bool {
         self.outstanding.contains(&ticket)
+    }
+
+    /// Whether the reply that has just come tells of a Node edit that was undone.
+    pub fn is_undone(&self, ticket: Ticket) -> bool {
+        matches!(self.replies.get(&ticket), Some(Reply::Node(Ok(NodeUpdate::Undone(_)))))
     }
 
     pub fn claim(&mut self, ticket: Ticket) -> Option<Reply> {
@@ -152,7 +169,7 @@ impl Errand {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protocol::{CloudRequest, ClusterRequest};
+    use crate::protocol::CloudRequest;
 
     #[test]
     fn a_dry_outbox_lets_only_reads_out() {

@@ -73,6 +73,8 @@ pub struct GroupStatus {
     pub fault: Option<String>,
     /// Whether its removals are halted, since one hit the wrong machine.
     pub halted: bool,
+    /// The error with which its deletes have lately failed, until one is accepted.
+    pub delete_failure: Option<String>,
     /// Whether a person has paused it.
     pub paused: bool,
     /// The nodes that a dry run would add to it now.

@@ -21,6 +21,15 @@ fn name(text: &str) -> Name {
 impl Scenario {
     /// The scenario that a seed stands for.
     pub fn random(seed: u64) -> Self {
+        let mut scenario = Self::random_storm(seed);
+        scenario.maybe_make_untidy(seed);
+        scenario.maybe_add_blind_spells(seed);
+        scenario.maybe_add_obstacles(seed);
+        scenario
+    }
+
+    /// Its cluster and its storm, without the hardships that some seeds add to those.
+    pub fn random_storm(seed: u64) -> Self {
         let mut dice = Dice::new(seed, 0);
         let groups = groups(&mut dice);
         let mut scenario = Self {
@@ -46,8 +55,6 @@ impl Scenario {
         scenario.maybe_add_people(seed);
         scenario.about = describe(&scenario) + &scenario.about;
         scenario.maybe_add_storage(seed);
-        scenario.maybe_make_untidy(seed);
-        scenario.maybe_add_blind_spells(seed);
         scenario
     }
 }

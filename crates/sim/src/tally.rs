@@ -65,7 +65,7 @@ impl Tally {
                 let machine = &world.machines[*machine];
                 *self.machine_time.entry(machine.group).or_default() += running_time(world, machine);
             }
-            Fact::Evicted { workload } => self.events.push((Measure::Evictions, About::Workload(*workload))),
+            Fact::Evicted { workload, .. } => self.events.push((Measure::Evictions, About::Workload(*workload))),
             // Or each eviction would add a short wait, and make the percentiles look better.
             Fact::Waited { tenant, time, .. } if world.scenario.is_traced => {
                 *self.traced_waits.entry(*tenant).or_default() += *time
@@ -213,6 +213,7 @@ impl Tally {
         let never_heals = ("one that never heals", u64::from(world.troubles.any_never_heals()));
         Coverage {
             faults: Action::faults()
+                .chain([Action::RevertTaints])
                 .chain(Action::of_reaping())
                 .chain(Action::OF_TEMPLATES)
                 .chain(Action::OF_PEOPLE)

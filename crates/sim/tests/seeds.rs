@@ -41,11 +41,7 @@ fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
 #[test]
 fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
     for seed in [8978, 23628, 30751, 36591] {
-        let report = play(
-            Scenario::random(seed).without_people().with_tidy_nodes().without_blind_spells(),
-            seed,
-            Detail::Silent,
-        );
+        let report = play(Scenario::random_storm(seed).without_people(), seed, Detail::Silent);
         assert!(!report.about.contains("it reaps"), "seed {seed} has lost its meaning");
         assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
     }
@@ -55,11 +51,7 @@ fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
 #[test]
 fn overlapping_and_failing_reaps_keep_their_groups_size() {
     for seed in [1079, 2781, 3751, 4768, 5130, 5338, 5357, 5714, 7878, 10093, 11266, 14748, 19161, 22924, 28392] {
-        let report = play(
-            Scenario::random(seed).without_people().with_tidy_nodes().without_blind_spells(),
-            seed,
-            Detail::Silent,
-        );
+        let report = play(Scenario::random_storm(seed).without_people(), seed, Detail::Silent);
         assert!(report.about.contains("it reaps"), "seed {seed} has lost its meaning");
         assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
     }
@@ -68,10 +60,7 @@ fn overlapping_and_failing_reaps_keep_their_groups_size() {
 /// The Node is cut off, its delete is swallowed, and then listings leave its machine out.
 #[test]
 fn a_living_machine_that_is_silent_and_unlisted_keeps_its_node() {
-    assert_eq!(
-        play(Scenario::random(74255).with_tidy_nodes().without_blind_spells(), 74255, Detail::Silent).outcome,
-        Outcome::Passed
-    );
+    assert_eq!(play(Scenario::random_storm(74255), 74255, Detail::Silent).outcome, Outcome::Passed);
 }
 
 #[test]

@@ -49,6 +49,13 @@ groups:
         annotations:
           summary: A removal seems to have cost another machine than it named, so its group no longer shrinks.
           action: Find the cause, then run `ebbtide resume --group` for the group that the WrongMachineTaken event names.
+      - alert: EbbtideDeletesFail
+        expr: max by (namespace, job) (ebbtide_groups_failing_deletes) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The cloud does not take a group's deletes, so its nodes are not drained.
+          action: Run `ebbtide status` for the cloud's error, and check the permissions that it names.
       - alert: EbbtideDeleteLandedLate
         expr: sum by (namespace, job) (increase(ebbtide_late_deletes_total[1h])) > 0
         labels: {severity: warning}

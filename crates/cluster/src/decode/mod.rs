@@ -3,6 +3,7 @@
 mod amounts;
 mod control;
 mod flap;
+mod job;
 mod longhorn;
 mod meta;
 mod migration;
@@ -72,7 +73,8 @@ pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
         }
         Kind::DaemonSet => workload::daemon_set(json),
         Kind::ReplicaSet | Kind::ReplicationController => workload::replicated(json),
-        Kind::StatefulSet | Kind::Job => workload::controller(json),
+        Kind::StatefulSet => workload::stateful_set(json),
+        Kind::Job => job::job(json),
         Kind::PodDisruptionBudget => workload::budget(json),
         Kind::Namespace => workload::namespace(json),
         Kind::PriorityConfig => priorities::config(json),

@@ -17,6 +17,7 @@ mirror! {
     pub(super) struct PodSpec {
         pub node_name: Text,
         pub scheduler_name: Text,
+        pub restart_policy: Text,
         pub priority: Option<i32>,
         pub termination_grace_period_seconds: Option<i64>,
         pub containers: Option<Vec<Container>>,
@@ -36,12 +37,23 @@ mirror! {
     struct Affinity {
         node_affinity: Required<Option<NodeSelector>>,
         pod_affinity: Required<Vec<Term>>,
-        pod_anti_affinity: Required<Vec<Term>>,
+        pod_anti_affinity: AntiAffinity,
     }
 
     struct Required<T: Default> {
         #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
         required: T,
+    }
+
+    struct AntiAffinity {
+        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+        required: Vec<Term>,
+        #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+        preferred: Vec<Preference>,
+    }
+
+    struct Preference {
+        pod_affinity_term: Term,
     }
 
     struct Term {
@@ -91,10 +103,25 @@ impl PodSpec {
             affinity: terms(&self.affinity.pod_affinity.required),
             anti_affinity: terms(&self.affinity.pod_anti_affinity.required),
             spread: self.hard_constraints().map(|constraint| constraint.parse(&pod.labels)).collect(),
+            apart: self.apart(pod, stage),
             disks: self.volumes.iter().flat_map(Source::inline_disks).collect(),
             never_preempts: self.preemption_policy == "Never",
             unmodelled: self.unmodelled(),
         }
+    }
+
+    fn apart(&self, pod: &PodIdentity, stage: Stage) -> Vec<Shared<PodTerm>> {
+        let preferred = self.affinity.pod_anti_affinity.preferred.iter();
+        let preferred = preferred.map(|preference| preference.pod_affinity_term.parse(pod, stage));
+        let spread = self.topology_spread_constraints.iter().map(|constraint| {
+            let Spread { selector, topology_key, .. } = constraint.parse(&pod.labels);
+            PodTerm { selector, topology_key, namespaces: vec![pod.namespace.clone()], namespace_selector: None }
+        });
+        let is_own_kind = |term: &PodTerm| {
+            let is_at_home = term.namespace_selector.is_some() || term.namespaces.contains(&pod.namespace);
+            is_at_home && term.selector.matches(&pod.labels)
+        };
+        preferred.chain(spread).filter(is_own_kind).map(Shared::new).collect()
     }
 
     fn hard_constraints(&self) -> impl Iterator<Item = &Constraint> {

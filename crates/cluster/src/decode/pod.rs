@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use ebbtide_core::model::{
-    NodeName, Owner, OwnerKind, Placement, Pod, PodIdentity, PodPolicy, PodUid, Role, SafeToEvict, Text, parse_duration,
+    NodeName, Owner, OwnerKind, Placement, Pod, PodHealth, PodIdentity, PodPolicy, PodUid, Role, SafeToEvict, Text,
+    parse_duration,
 };
 
 use super::meta::{Condition, Meta, OwnerReference, Skip, Wire};
@@ -37,6 +38,8 @@ mirror! {
         daemon_eviction: Option<Text>,
         #[serde(rename = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay")]
         scale_up_delay: Option<Text>,
+        #[serde(rename = "batch.kubernetes.io/job-index-failure-count")]
+        index_failures: Text,
     }
 }
 
@@ -59,13 +62,13 @@ pub(crate) fn pod(json: &[u8]) -> Result<Option<Pod>, Malformed> {
     let policy = policy(&metadata, &spec);
     let mut needs = spec.needs(&status, &identity, Stage::Admitted);
     // The controller pins each pod to its node by name. Without that pin, a DaemonSet's pods share one value.
-    if !spec.node_name.is_empty() && policy.owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::DaemonSet) {
+    if !spec.node_name.is_empty() && policy.owner.as_ref().is_some_and(|owner| owner.kind.is_daemon_set()) {
         needs.node_affinity = None;
     }
     Ok(Some(Pod {
         key: metadata.key(),
         placement: placement(&spec, &status),
-        ready: status.reason != "NodeLost" && status.condition("Ready").is_some_and(|ready| ready.status == "True"),
+        health: health(&status),
         created: metadata.created(),
         deleted_at: metadata.deletion_timestamp.map(|time| time.0),
         identity: identity.into(),
@@ -90,6 +93,15 @@ fn placement(spec: &PodSpec, status: &PodStatus) -> Placement {
     }
 }
 
+fn health(status: &PodStatus) -> PodHealth {
+    match status.condition("Ready").is_some_and(|ready| ready.status == "True") {
+        _ if status.phase == "Pending" => PodHealth::Pending,
+        false => PodHealth::Unready,
+        true if status.reason == "NodeLost" => PodHealth::Lost,
+        true => PodHealth::Ready,
+    }
+}
+
 fn claim_name(pod: &str, volume: &Source) -> Option<Text> {
     match &volume.persistent_volume_claim {
         Some(source) => Some(source.claim_name.clone()),
@@ -102,7 +114,7 @@ fn policy(metadata: &Meta<Notes>, spec: &PodSpec) -> PodPolicy {
     let owner = metadata.owner_references.iter().find(|reference| reference.controller).map(owner);
     let role = if notes.mirror.is_some() {
         Role::Mirror
-    } else if notes.daemon == "true" || owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::DaemonSet) {
+    } else if notes.daemon == "true" || owner.as_ref().is_some_and(|owner| owner.kind.is_daemon_set()) {
         Role::Daemon
     } else {
         Role::Workload
@@ -117,6 +129,8 @@ fn policy(metadata: &Meta<Notes>, spec: &PodSpec) -> PodPolicy {
         scheduler: spec.scheduler_name.clone(),
         // Kubernetes reads a negative period as one second.
         grace: Duration::from_secs(grace_seconds.try_into().unwrap_or(1)),
+        can_finish: matches!(spec.restart_policy.as_str(), "Never" | "OnFailure"),
+        index_failures: notes.index_failures.parse().unwrap_or(0),
         safe_to_evict: match notes.safe_to_evict.as_str() {
             "true" => SafeToEvict::Yes,
             "false" => SafeToEvict::No,
@@ -145,6 +159,8 @@ fn owner(reference: &OwnerReference) -> Owner {
         (_, "Job") => OwnerKind::Job,
         ("apps", "StatefulSet") => OwnerKind::StatefulSet,
         ("apps", "DaemonSet") => OwnerKind::DaemonSet,
+        (_, "StatefulSet") => OwnerKind::CustomStatefulSet,
+        (_, "DaemonSet") => OwnerKind::CustomDaemonSet,
         _ => OwnerKind::Other,
     };
     Owner { kind, name: reference.name.clone() }

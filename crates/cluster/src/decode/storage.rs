@@ -128,6 +128,7 @@ pub(super) fn claim(json: &[u8]) -> Decoded {
         volume: present(spec.volume_name),
         bind_completed: metadata.annotations.bind_completed.is_some(),
         unusable: metadata.deletion_timestamp.is_some() || status.phase == "Lost",
+        is_ephemeral: metadata.owner_references.iter().any(|owner| owner.controller && owner.kind == "Pod"),
         selected_node: metadata.annotations.selected_node,
         selector: selector::or_nothing(Some(&spec.selector.unwrap_or_default())),
     };

@@ -261,6 +261,50 @@ fn a_budget_allows_nothing_while_its_status_is_behind() {
 }
 
 #[test]
+fn a_job_bears_as_many_evictions_as_its_limits_and_failure_policy_leave() {
+    let retries = |spec: Value, status: Value| {
+        let retries = decoded!(Job, json!({"spec": spec, "status": status}), Object::Controller(job) => job.retries);
+        retries.map(|it| (it.left, it.per_index))
+    };
+    assert_eq!(retries(json!({}), json!({})), Some((6, None)));
+    let status = json!({"failed": 1, "terminating": 1, "uncountedTerminatedPods": {"failed": ["u"]}});
+    assert_eq!(retries(json!({"backoffLimit": 3}), status.clone()), Some((1, None)));
+    assert_eq!(retries(json!({"backoffLimit": 3, "podReplacementPolicy": "Failed"}), status), Some((0, None)));
+    assert_eq!(retries(json!({"backoffLimitPerIndex": 1}), json!({})), Some((u32::MAX, Some(1))));
+
+    let under = |rules: Value| retries(json!({"backoffLimit": 2, "podFailurePolicy": {"rules": rules}}), json!({}));
+    let disrupted =
+        |action| json!({"action": action, "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]});
+    let exited = |action, operator, values: &[i32]| json!({"action": action, "onExitCodes": {"operator": operator, "values": values}});
+    assert_eq!(under(json!([exited("FailJob", "In", &[42]), disrupted("Ignore")])), None);
+    assert_eq!(under(json!([exited("FailJob", "NotIn", &[42]), disrupted("Ignore")])), Some((0, None)));
+    assert_eq!(under(json!([disrupted("FailJob")])), Some((0, None)));
+    assert_eq!(under(json!([exited("Ignore", "In", &[137])])), Some((2, None)));
+    assert_eq!(under(json!([exited("Ignore", "In", &[137, 143])])), None);
+}
+
+#[test]
+fn the_kind_of_an_owner_gives_its_role_in_any_api_group() {
+    let owned_by = |kind| {
+        let owner = json!({"apiVersion": "apps.kruise.io/v1beta1", "kind": kind, "name": "x", "controller": true});
+        pod_with(json!({"ownerReferences": [owner]}), json!({}), json!({})).policy
+    };
+    assert_eq!(owned_by("DaemonSet").role, Role::Daemon);
+    assert!(owned_by("StatefulSet").owner.as_ref().is_some_and(|owner| owner.kind.is_stateful_set()));
+}
+
+#[test]
+fn only_preferences_about_a_pods_own_kind_keep_it_apart() {
+    let term = |key, app| json!({"topologyKey": key, "labelSelector": {"matchLabels": {"app": app}}});
+    let preferred = [term("host", "web"), term("rack", "db")].map(|term| json!({"podAffinityTerm": term}));
+    let needs = needs(json!({
+        "affinity": {"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": preferred}},
+        "topologySpreadConstraints": [term("zone", "web"), term("row", "db")],
+    }));
+    assert_eq!(Vec::from_iter(needs.apart.iter().map(|term| term.topology_key.as_str())), ["host", "zone"]);
+}
+
+#[test]
 fn in_tree_volumes_and_classes_reach_their_csi_drivers() {
     let json = json!({
         "metadata": {"labels": {"topology.kubernetes.io/zone": "eu-west1-a__eu-west1-b"},

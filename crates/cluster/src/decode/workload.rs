@@ -1,8 +1,10 @@
 //! Controllers, disruption budgets and namespaces.
 
-use ebbtide_core::model::{Budget, DaemonSet, Object, PodIdentity, TaintEffect, Toleration};
+use std::collections::BTreeMap;
 
-use super::meta::Wire;
+use ebbtide_core::model::{Budget, Controller, DaemonSet, Object, PodIdentity, TaintEffect, Text, Toleration};
+
+use super::meta::{Skip, Wire};
 use super::needs::{PodSpec, Stage};
 use super::pod::PodStatus;
 use super::selector::{self, LabelSelector};
@@ -19,6 +21,8 @@ const DAEMON_TOLERATIONS: [(&str, TaintEffect); 6] = [
 ];
 const HOST_NETWORK_TOLERATION: (&str, TaintEffect) =
     ("node.kubernetes.io/network-unavailable", TaintEffect::NoSchedule);
+/// The API server refuses every eviction under a budget with more evictions than this still to be confirmed.
+const MAX_DISRUPTED_PODS: usize = 2000;
 
 mirror! {
     struct DaemonSetSpec {
@@ -27,15 +31,34 @@ mirror! {
 
     struct ReplicatedSpec {
         replicas: Option<u32>,
+        template: Template,
+    }
+
+    pub(super) struct Template {
+        spec: Binding,
+    }
+
+    struct Binding {
+        node_name: Text,
     }
 
     struct BudgetSpec {
         selector: Option<LabelSelector>,
+        unhealthy_pod_eviction_policy: Text,
     }
 
     struct BudgetStatus {
         observed_generation: i64,
         disruptions_allowed: i32,
+        current_healthy: i32,
+        desired_healthy: i32,
+        disrupted_pods: BTreeMap<Text, Skip>,
+    }
+}
+
+impl Template {
+    pub fn controller(&self) -> Controller {
+        Controller { names_a_node: !self.spec.node_name.is_empty(), ..Controller::default() }
     }
 }
 
@@ -56,20 +79,24 @@ pub(super) fn daemon_set(json: &[u8]) -> Decoded {
 
 pub(super) fn replicated(json: &[u8]) -> Decoded {
     let wire: Wire<ReplicatedSpec> = serde_json::from_slice(json)?;
-    Ok((wire.metadata.key(), Object::Controller { replicas: wire.spec.replicas }))
+    let controller = Controller { replicas: wire.spec.replicas, ..wire.spec.template.controller() };
+    Ok((wire.metadata.key(), Object::Controller(controller)))
 }
 
-pub(super) fn controller(json: &[u8]) -> Decoded {
-    let wire: Wire = serde_json::from_slice(json)?;
-    Ok((wire.metadata.key(), Object::Controller { replicas: None }))
+pub(super) fn stateful_set(json: &[u8]) -> Decoded {
+    let wire: Wire<ReplicatedSpec> = serde_json::from_slice(json)?;
+    Ok((wire.metadata.key(), Object::Controller(wire.spec.template.controller())))
 }
 
 pub(super) fn budget(json: &[u8]) -> Decoded {
     let Wire::<BudgetSpec, BudgetStatus> { metadata, spec, status } = serde_json::from_slice(json)?;
-    let is_current = status.observed_generation >= metadata.generation;
+    let is_heeded =
+        status.observed_generation >= metadata.generation && status.disrupted_pods.len() <= MAX_DISRUPTED_PODS;
+    let is_whole = status.current_healthy >= status.desired_healthy && status.desired_healthy > 0;
     let budget = Budget {
         selector: selector::or_nothing(spec.selector.as_ref()),
-        disruptions_allowed: if is_current { status.disruptions_allowed.try_into().unwrap_or(0) } else { 0 },
+        disruptions_allowed: if is_heeded { status.disruptions_allowed.try_into().unwrap_or(0) } else { 0 },
+        lets_unready_go: is_whole || spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
     };
     Ok((metadata.key(), Object::Budget(budget)))
 }

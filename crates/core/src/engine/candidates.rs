@@ -26,11 +26,16 @@ pub(super) struct SoftTaints {
     lifting_inherited: Vec<Ticket>,
     /// How often each unneeded node has been given the taint, and when last.
     added: HashMap<NodeUid, (u32, Timestamp)>,
+    /// When admission last undid a write to each node.
+    undone: HashMap<NodeUid, Timestamp>,
 }
 
 impl SoftTaints {
     /// Notes the taints that have landed. A rival may lift one before the next scan could see it.
     pub fn collect(&mut self, out: &mut Outbox) {
+        self.undone.retain(|_, at| out.now < *at + TRUCE);
+        let undone = self.writes.iter().filter(|(_, ticket)| out.is_undone(**ticket));
+        self.undone.extend(undone.map(|(node, _)| (node.clone(), out.now)));
         self.adding.retain(|ticket| {
             if let Some(Ok(NodeUpdate::Written(node))) = out.claim(*ticket).map(|reply| reply.node()) {
                 let (count, at) = self.added.entry(node.uid).or_default();
@@ -58,7 +63,7 @@ impl SoftTaints {
             let is_leaving = node.machine.as_ref().is_some_and(|machine| situation.underway.machines.contains(machine));
             let history = added.remove(&node.uid).filter(|_| wanted);
             self.added.extend(history.map(|history| (node.uid.clone(), history)));
-            if wanted == node.has_taint(marks::CANDIDATE_TAINT) || is_leaving {
+            if wanted == node.has_taint(marks::CANDIDATE_TAINT) || is_leaving || self.undone.contains_key(&node.uid) {
                 continue;
             }
             if let Some((CONTESTED.., at)) = history {

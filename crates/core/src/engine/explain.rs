@@ -89,7 +89,7 @@ impl Engine {
             ..PodExplanation::default()
         };
         if let Placement::Bound(node) = &pod.placement {
-            let blocker = Judge::new(self.out.now, &self.settings.shrink).objection(&self.cluster, &pod);
+            let blocker = Judge::new(self.out.now, &self.settings).objection(&self.cluster, &pod);
             explanation.node = Some(node.clone());
             explanation.keeps_node = blocker.map(|blocker| Reason::of(&Keep::Blocked(key.clone(), blocker)));
             return Some(explanation);

@@ -93,6 +93,10 @@ impl Engine {
                 .map(|fault| Reason { remedy: Reason::of(&Skip::Unreadable).remedy, ..with(Skip::Unreadable, fault) }),
             (status.fault.is_none() && !status.healthy).then(|| Reason::of(&Skip::Unhealthy)),
             status.halted.then(|| Reason::of(&Keep::GroupHalted)),
+            status.delete_failure.as_deref().map(|error| {
+                let stop = group.memory.drains.stop(self.out.now);
+                Reason::of(&Keep::DeletesFail(error.into())).until(stop.map(|stop| stop.until))
+            }),
             backoff,
         ];
         Some(GroupView {
@@ -163,7 +167,8 @@ impl Engine {
             }
             Keep::RecentlyRestored => hold(),
             Keep::MovesRest => self.outlook.moves_rest_until,
-            Keep::Cancelled(until) => Some(*until),
+            Keep::DeletesFail(_) => self.group_of(host).and_then(|it| Some(it.memory.drains.stop(self.out.now)?.until)),
+            Keep::Cancelled(until) | Keep::EvictedInVain(_, until) => Some(*until),
             Keep::Budget(_, BudgetHold::Closed(opening)) => opening.map(|opening| opening.at),
             _ => None,
         };

@@ -66,10 +66,11 @@ impl Memory {
 
     /// If it is too large, what merely saves time after a restart is left out, the cheapest loss first.
     pub fn print(mut self) -> String {
-        let sacrifices: [fn(&mut GroupMemory); 4] = [
+        let sacrifices: [fn(&mut GroupMemory); 5] = [
             |memory| memory.absentees.retain(|_, absentee| absentee.given_up),
             |memory| (memory.idle, memory.movable) = Default::default(),
             |memory| memory.roll.clear(),
+            |memory| memory.drains.forget_workloads(),
             |memory| (memory.learned, memory.departed, memory.absentees) = Default::default(),
         ];
         let mut text = record::print(&self);
@@ -128,6 +129,7 @@ impl Memory {
             memory.lists_states |= group.memory.lists_states;
             let pauses = [&mut memory.backoff, &mut memory.give_back_pause, &mut memory.move_rest];
             pauses.into_iter().flatten().chain(memory.holds.values_mut()).for_each(shift);
+            memory.drains.pauses().for_each(shift);
             memory.bought_at = memory.bought_at.map(ours);
             (memory.grew_at, memory.shrank_at) = (memory.grew_at.map(ours), memory.shrank_at.map(ours));
             for reap in &mut memory.reaps {

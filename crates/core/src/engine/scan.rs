@@ -227,6 +227,7 @@ impl Engine {
             healthy: entry.healthy && group.fault.is_none(),
             fault: group.fault.clone(),
             halted: group.memory.halt.is_some(),
+            delete_failure: group.memory.drains.alarm(now).map(|failure| failure.message.clone()),
             paused: group.memory.pause.is_some(),
             advised: self.outlook.advised_for(&group.spec.id),
             arriving: entry.awaited.saturating_add(entry.counts.starting),

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    AttachLimits, Attachment, BaseImage, Claim, Controls, Labels, Needs, Node, NodeName, ObjectKey, Pod, PodIdentity,
-    ReplicatedVolume, Selector, Shared, StorageCapacity, StorageClass, StorageNode, StorageRule, Text, Volume,
+    AttachLimits, Attachment, BaseImage, Budget, Claim, Controller, Controls, Labels, Needs, Node, NodeName, ObjectKey,
+    Pod, PodIdentity, ReplicatedVolume, Shared, StorageCapacity, StorageClass, StorageNode, StorageRule, Text, Volume,
     VolumeCopy,
 };
 
@@ -91,15 +91,6 @@ pub struct DaemonSet {
     pub needs: Shared<Needs>,
 }
 
-/// A PodDisruptionBudget.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Budget {
-    /// The pods of its namespace that it covers. A null selector is [`Selector::nothing`].
-    pub selector: Selector,
-    /// `status.disruptionsAllowed`, or zero while the status is behind the spec.
-    pub disruptions_allowed: u32,
-}
-
 /// The priority expander's ranking: each priority with its patterns over group ids.
 pub type PriorityRules = Vec<(i64, Vec<String>)>;
 
@@ -119,10 +110,7 @@ pub enum Object {
     Node(Box<Node>),
     Pod(Box<Pod>),
     DaemonSet(DaemonSet),
-    /// A ReplicaSet, ReplicationController, StatefulSet or Job. The first two give `spec.replicas`.
-    Controller {
-        replicas: Option<u32>,
-    },
+    Controller(Controller),
     Budget(Budget),
     /// A namespace's labels.
     Namespace(Labels),

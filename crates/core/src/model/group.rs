@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, ExpectedNode, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, LaunchError, Learned, MachineId,
-    MachineState, NodeUid, Pause, RemovalId, Serial, SizeChange, Template, Text, Timestamp, UnusedSpare, Watched,
+    Class, DrainBackoff, ExpectedNode, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, LaunchError, Learned,
+    MachineId, MachineState, NodeUid, Pause, RemovalId, Serial, SizeChange, Template, Text, Timestamp, UnusedSpare,
+    Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
@@ -101,6 +102,8 @@ pub(crate) struct GroupMemory {
     pub move_rest: Option<Backoff>,
     /// Machines that are left alone after a removal was undone.
     pub holds: BTreeMap<MachineId, Backoff>,
+    #[serde(skip_serializing_if = "DrainBackoff::is_empty")]
+    pub drains: DrainBackoff,
     /// Deletes that reads showed not to have landed, and when. They are watched in case they land late.
     pub abandoned: BTreeMap<MachineId, Timestamp>,
     /// Nodes that were members and that the group no longer lists. They are still ours to write.

@@ -10,12 +10,12 @@ pub const CANDIDATE_TAINT: &str = "DeletionCandidateOfClusterAutoscaler";
 pub const TERMINATING_TAINT: &str = "status-taint.cluster-autoscaler.kubernetes.io/ebbtide-terminating";
 /// Node annotation that holds the removal record.
 pub const REMOVAL_RECORD: &str = "ebbtide.dev/removal";
-/// Node annotation: the id of the removal that halted the node's group lets the group shrink again.
-pub const RESUME_REMOVALS: &str = "ebbtide.dev/resume-removals";
 /// Node annotation: the size that its group had with the spare of a reap that was undone. The next reap uses that spare.
 pub const SPARE: &str = "ebbtide.dev/spare";
 /// Node annotation: when a reap last failed to drain or replace it.
 pub const UNREAPABLE: &str = "governor.keikoproj.io/age-unreapable";
+/// Node annotation: when a single pass drained it for a delete that failed. Later passes have no ledger to tell them.
+pub const DELETE_FAILED: &str = "ebbtide.dev/delete-failed";
 /// Node label: `true` spares the node from every class of the reaper.
 pub const REAPER_DISABLED: &str = "governor.keikoproj.io/node-reaper-disabled";
 /// Node label, with any value: Karpenter launched it, and launches another for its pods.

@@ -1,4 +1,4 @@
-//! What a pod asks of a node: the input of the scheduler's filters. Soft preferences are left out.
+//! What a pod asks of a node: the input of the scheduler's filters, and its wish to run apart from its own kind.
 
 use super::{Attachable, Node, NodeTerm, Resources, Selector, Shared, Taint, TaintEffect, Text};
 
@@ -22,6 +22,8 @@ pub struct Needs {
     pub anti_affinity: Vec<Shared<PodTerm>>,
     /// `DoNotSchedule` spread constraints.
     pub spread: Vec<Spread>,
+    /// Its spread constraints, hard or soft, and its preferred anti-affinity, as far as they are about its own kind.
+    pub apart: Vec<Shared<PodTerm>>,
     /// Disks that its spec names directly, without a claim.
     pub disks: Vec<InlineDisk>,
     /// `preemptionPolicy` is `Never`, so the room that expendable pods take is not for it.
@@ -95,7 +97,7 @@ pub struct HostPort {
     pub address: Option<Text>,
 }
 
-/// A required affinity or anti-affinity term.
+/// An affinity or anti-affinity term.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PodTerm {
     /// The pods that it is about. A null selector is [`Selector::nothing`].

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Labels, Needs, NodeName, ObjectKey, PodRef, PodUid, Shared, Text, Timestamp};
+use super::{Kind, Labels, Needs, NodeName, ObjectKey, PodRef, PodUid, Shared, Text, Timestamp};
 
 /// A pod that has not finished. Succeeded and Failed pods never enter the model.
 ///
@@ -15,8 +15,8 @@ pub struct Pod {
     pub uid: PodUid,
     /// Where it stands with the scheduler.
     pub placement: Placement,
-    /// Its `Ready` condition is `True`, and it is not lost with its node.
-    pub ready: bool,
+    /// Where it stands with its kubelet.
+    pub health: PodHealth,
     /// When it was created.
     pub created: Timestamp,
     /// `deletionTimestamp`: the end of its grace period.
@@ -75,6 +75,20 @@ pub enum Placement {
     Bound(NodeName),
 }
 
+/// Where a pod stands with its kubelet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PodHealth {
+    /// Its phase is `Pending`.
+    Pending,
+    /// It has started, and its `Ready` condition is not `True`.
+    #[default]
+    Unready,
+    /// That condition is `True`.
+    Ready,
+    /// It was Ready when its node was lost.
+    Lost,
+}
+
 /// What selectors see of a pod.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PodIdentity {
@@ -107,7 +121,35 @@ pub enum OwnerKind {
     StatefulSet,
     /// In the `apps` group only.
     DaemonSet,
+    /// Of another API group, such as OpenKruise's. The object itself is not read.
+    CustomStatefulSet,
+    /// The same.
+    CustomDaemonSet,
     Other,
+}
+
+impl OwnerKind {
+    /// Whether it makes one pod for each node.
+    pub fn is_daemon_set(self) -> bool {
+        matches!(self, Self::DaemonSet | Self::CustomDaemonSet)
+    }
+
+    /// Whether it makes a pod's successor only once that pod has gone.
+    pub fn is_stateful_set(self) -> bool {
+        matches!(self, Self::StatefulSet | Self::CustomStatefulSet)
+    }
+
+    /// The watch that shows such controllers.
+    pub fn watched_as(self) -> Option<Kind> {
+        match self {
+            Self::ReplicationController => Some(Kind::ReplicationController),
+            Self::ReplicaSet => Some(Kind::ReplicaSet),
+            Self::Job => Some(Kind::Job),
+            Self::StatefulSet => Some(Kind::StatefulSet),
+            Self::DaemonSet => Some(Kind::DaemonSet),
+            Self::CustomStatefulSet | Self::CustomDaemonSet | Self::Other => None,
+        }
+    }
 }
 
 /// A pod's controller, in the pod's namespace.
@@ -148,6 +190,10 @@ pub struct PodPolicy {
     pub scheduler: Text,
     /// `terminationGracePeriodSeconds`, which defaults to 30 s.
     pub grace: Duration,
+    /// Its `restartPolicy` is `Never` or `OnFailure`, so it ends when its work is done.
+    pub can_finish: bool,
+    /// In an indexed Job, how often its index has failed before.
+    pub index_failures: u32,
     /// Its own word on eviction.
     pub safe_to_evict: SafeToEvict,
     /// It has a hostPath, or an emptyDir on disk, that `safe-to-evict-local-volumes` does not name.

@@ -58,6 +58,8 @@ pub struct Claim {
     pub bind_completed: bool,
     /// It is being deleted, or its phase is `Lost`.
     pub unusable: bool,
+    /// A pod owns it, and takes it along when it goes.
+    pub is_ephemeral: bool,
     /// The annotation `volume.kubernetes.io/selected-node`.
     pub selected_node: Option<NodeName>,
     /// `spec.selector`. Absent matches every volume.

@@ -78,6 +78,8 @@ pub enum Notice {
     RemovalsHalted { group: GroupId, halt: Halt },
     /// A person has answered.
     RemovalsResumed(GroupId),
+    /// A group's deletes fail, so none of its nodes is drained. Repeated while that lasts.
+    DrainsStopped { group: GroupId, error: String },
     /// Machines that might go are kept, for a reason that nothing in the cluster shows.
     RemovalsWait { group: GroupId, why: Keep },
     /// A mark that would have drawn our cut to another machine was cleared.

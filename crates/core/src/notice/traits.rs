@@ -62,6 +62,7 @@ impl Notice {
             Self::LateDelete { .. } => ("late_delete", Some("LateDelete"), true),
             Self::RemovalsHalted { .. } => ("removals_halted", Some("WrongMachineTaken"), true),
             Self::RemovalsResumed(_) => ("removals_resumed", Some("RemovalsResumed"), false),
+            Self::DrainsStopped { .. } => ("drains_stopped", Some("DrainsStopped"), true),
             Self::RemovalsWait { .. } => ("removals_wait", Some("RemovalsWait"), false),
             Self::StaleMarkCleared { .. } => ("stale_mark_cleared", Some("StaleMarkCleared"), false),
             Self::Evicted { .. } => ("evicted", Some("ScaleDown"), false),
@@ -183,6 +184,7 @@ impl Notice {
             | Self::RemovalsResumed(group)
             | Self::Paused { group, .. }
             | Self::GroupUnpriced { group, .. }
+            | Self::DrainsStopped { group, .. }
             | Self::RemovalsWait { group, .. }
             | Self::StaleMarkCleared { group, .. }
             | Self::RepairWaits { group, .. }

@@ -52,13 +52,15 @@ impl fmt::Display for Notice {
             Self::LateDelete { group, machine } => {
                 write!(f, "a delete of machine {machine} of group {group} seems to have landed after it was given up")
             }
-            Self::RemovalsHalted { group, halt: Halt { removal, meant, taken } } => write!(
+            Self::RemovalsHalted { group, halt: Halt { meant, taken, .. } } => write!(
                 f,
                 "the removal of machine {meant} seems to have hit machine {taken}, so group {group} no longer shrinks; \
-                 find the cause, then run `ebbtide resume --group {group}` or annotate any of its nodes {}={removal}",
-                marks::RESUME_REMOVALS
+                 find the cause, then run `ebbtide resume --group {group}`"
             ),
             Self::RemovalsResumed(group) => write!(f, "group {group} may shrink again"),
+            Self::DrainsStopped { group, error } => {
+                write!(f, "no node of group {group} is drained for now, since its deletes fail: {error}")
+            }
             Self::RemovalsWait { group, why } => write!(f, "a machine of group {group} stays: {why}"),
             Self::StaleMarkCleared { group, what } => write!(f, "cleared a stale mark in group {group}: {what}"),
             Self::Evicted { pod, node } => write!(f, "evicted pod {} to remove node {}", pod.key, node.name),

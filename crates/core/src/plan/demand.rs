@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::Situation;
 use super::results::Restraint;
 use crate::fit::Search;
-use crate::model::{Cluster, OwnerKind, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf, marks};
+use crate::model::{Cluster, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf, marks};
 use crate::settings::GrowSettings;
 
 /// Pods with the same labels, needs, claims and priority. It is never empty when it is made.
@@ -95,7 +95,7 @@ pub(crate) fn is_movable(pod: &Pod) -> bool {
 
 /// A StatefulSet makes the successor only once its pod has gone, so nothing else stands for that pod while it stops.
 pub(crate) fn returns(pod: &Pod) -> bool {
-    pod.policy.owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::StatefulSet)
+    pod.policy.owner.as_ref().is_some_and(|owner| owner.kind.is_stateful_set())
 }
 
 /// Hides the nodes that are leaving, and returns the pods that were on them.

@@ -5,9 +5,11 @@ mod balance;
 mod census;
 mod demand;
 mod devices;
+mod drains;
 mod estimate;
 mod eviction;
 mod expander;
+mod floors;
 mod grow;
 mod hints;
 mod identity;
@@ -35,7 +37,10 @@ pub(crate) use allowance::{Allowance, Disruption, closed_window, unknown_groups}
 pub(crate) use census::{Census, NodeState, is_ready};
 pub(crate) use demand::{counts_from, is_movable, is_stranded, returns};
 pub(crate) use devices::gpu_of;
-pub(crate) use eviction::{Fate, Judge, STOP_MARGIN};
+pub(crate) use drains::drain_objection;
+pub use eviction::eviction_refusal;
+pub(crate) use eviction::{Fate, Judge, STOP_MARGIN, budgets_over};
+pub(crate) use floors::staying;
 pub(crate) use grow::{GrowthMemory, Promises, Unhelped, grow};
 pub(crate) use hints::Hints;
 pub(crate) use identity::{Strangers, machine_objection, node_objection};
@@ -74,6 +79,8 @@ pub(crate) struct Underway {
     pub uncut: HashMap<GroupId, u32>,
     /// The groups whose size is unknowable, because a delete cannot be settled.
     pub unsettled: HashSet<GroupId>,
+    /// The groups with a delete that has met an obstacle or had no clear answer. Their drains wait for its outcome.
+    pub deletes_in_doubt: HashSet<GroupId>,
     /// The removals that count towards `--max-scale-down-parallelism`.
     pub active: u32,
     /// The removals that count towards `--max-drain-parallelism`.

@@ -34,7 +34,8 @@ impl<'a> Mover<'a> {
         let mut between = hide_leaving(&mut world, situation);
         between.retain(|pod| is_movable(pod) || returns(pod));
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
-        let (rooms, judge) = (Rooms::new(&world), Judge::new(situation.now, &situation.settings.shrink));
+        let (rooms, mut judge) = (Rooms::new(&world), Judge::new(situation.now, situation.settings));
+        between.iter().filter(|pod| pod.node().is_some()).for_each(|pod| judge.spend_retry(&world, pod));
         let mut mover = Self { world, judge, rooms, touched: Vec::new(), cursor: None };
         classes(between).into_iter().for_each(|class| drop(mover.place(class)));
         mover
@@ -83,8 +84,9 @@ impl<'a> Mover<'a> {
         let (mut keeps, mut moving) = (Vec::new(), Vec::new());
         for pod in pods.iter().filter(|pod| pod.node() == Some(name)) {
             let blocker = self.judge.objection(&self.world, pod);
-            let hides_budget = !matches!(blocker, Some(Blocker::Budget(_)) | None);
-            let budget = hides_budget.then(|| self.judge.budget_objection(&self.world, pod)).flatten();
+            let budget = blocker
+                .as_ref()
+                .and_then(|first| self.judge.budget_objection(&self.world, pod).filter(|it| it != first));
             let is_placeable = !matches!(blocker, Some(Blocker::Unmodelled(_) | Blocker::RunsToCompletion));
             moving.extend((is_movable(pod) && is_placeable).then(|| pod.clone()));
             keeps.extend(blocker.into_iter().chain(budget).map(|blocker| Keep::Blocked(pod.key.clone(), blocker)));

@@ -1,8 +1,9 @@
 //! Everything that keeps one node, by the same checks that a plan stops at the first of.
 
+use super::floors::Floors;
 use super::mover::Mover;
 use super::schedule::in_cooldown;
-use super::shrink::{Floors, group_objections, objections};
+use super::shrink::{group_objections, objections};
 use super::utilization::Utilization;
 use super::{Situation, closed_window, is_movable, is_ready};
 use crate::model::{Cluster, Fleet, NodeRef, Resources};
@@ -29,7 +30,7 @@ pub(crate) fn obstacles(
     let mut keeps: Vec<Keep> =
         group_objections(group, situation).filter(|keep| !is_asked || keep.binds_people()).collect();
     keeps.extend(objections(host, (ready, utilization), group, cluster, fleet, situation));
-    keeps.extend(Floors::new(cluster, capacity, situation).check(group, &host.node.capacity).err());
+    keeps.extend(Floors::new(cluster, fleet, capacity, situation).check(group, &host.node.capacity).err());
     let pods = host.pods.clone();
     keeps.extend(Mover::new(cluster, situation).obstacles(slot, &node.name, &pods));
     keeps.extend(closed_window(settings, &group.spec.id, cause, now));

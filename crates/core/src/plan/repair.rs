@@ -6,8 +6,8 @@ use super::census::Census;
 use super::identity::{Strangers, machine_objection};
 use super::{Order, Situation, Underway};
 use crate::model::{
-    Absentee, Aftermath, Backoff, Cluster, Fleet, Group, Host, LaunchError, MachineId, MachineState, Manners, Span,
-    Text, Timestamp, Unfilled, Watched, marks,
+    Absentee, Aftermath, Backoff, Cluster, Fleet, Group, LaunchError, MachineId, MachineState, Manners, Span, Text,
+    Timestamp, Unfilled, Watched,
 };
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, GrowCause, Keep};
@@ -41,7 +41,7 @@ pub(crate) fn repair(
     for (id, entry) in &mut census.groups {
         let Some(group) = fleet.groups.get_mut(id) else { continue };
         forget_old(group, situation);
-        follow_halt(group, entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)), &mut repairs);
+        follow_alarms(group, situation.now, &mut repairs);
         if group.current().is_some() {
             // A listing may leave out a machine that is plainly there. That is not capacity to wait for, or to give back.
             let omitted = entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)).filter(|host| {
@@ -98,21 +98,18 @@ fn forget_old(group: &mut Group, Situation { now, settings, .. }: Situation) {
     memory
         .backoff
         .take_if(|backoff| now >= backoff.until && now.since(backoff.failed_at) > settings.grow.backoff_memory);
+    memory.drains.forget_old(now);
     memory.holds.retain(|_, hold| now.since(hold.until) < MEMORY);
     memory.abandoned.retain(|_, since| now.since(*since) < MEMORY);
 }
 
-/// Repeats a halted group's alarm, until one of its nodes has the answer.
-fn follow_halt<'a>(group: &mut Group, mut hosts: impl Iterator<Item = &'a Host>, repairs: &mut Repairs) {
-    let (id, Some(halt)) = (&group.spec.id, &group.memory.halt) else { return };
-    let answers =
-        |host: &Host| host.node.annotations.get(marks::RESUME_REMOVALS).is_some_and(|it| it == halt.removal.as_str());
-    if hosts.any(answers) {
-        repairs.notices.push(Notice::RemovalsResumed(id.clone()));
-        group.memory.halt = None;
-    } else {
-        repairs.standing.push(Notice::RemovalsHalted { group: id.clone(), halt: halt.clone() });
-    }
+/// Repeats the alarms of a group whose removals have stopped.
+fn follow_alarms(group: &Group, now: Timestamp, repairs: &mut Repairs) {
+    let (id, memory) = (|| group.spec.id.clone(), &group.memory);
+    let halted = memory.halt.clone().map(|halt| Notice::RemovalsHalted { group: id(), halt });
+    let stopped =
+        memory.drains.stop(now).map(|stop| Notice::DrainsStopped { group: id(), error: stop.message.clone() });
+    repairs.standing.extend(halted.into_iter().chain(stopped));
 }
 
 /// Rests a group that failed to deliver so many machines. A failure during the rest does not prolong it.

@@ -61,7 +61,8 @@ pub(crate) fn schedule(
         let staying = census.groups.get(id).map_or(0, |entry| entry.counts.registered() - entry.counts.leaving);
         let torn = group.options(&settings.group_defaults).all_or_nothing && due_by_group.get(id) != Some(&staying);
         let held_up = underway.held_up.get(id).copied().unwrap_or(0);
-        let crowded = slots <= held_up || (unneeded.needs_drain && drain_slots == 0);
+        let may_drain = drain_slots > 0 && !underway.deletes_in_doubt.contains(id);
+        let crowded = slots <= held_up || (unneeded.needs_drain && !may_drain);
         let delay = delay.or_else(|| allowance.objection(id, unneeded.leaver.cause));
         let delay = delay.or_else(|| turns.objection(unneeded.stake).map(Keep::Storage));
         match delay.or(torn.then_some(Keep::RestOfGroup)).or(crowded.then_some(Keep::Parallelism)) {

@@ -6,15 +6,15 @@ use hashbrown::{HashMap, HashSet};
 
 use super::census::{Census, NodeState};
 use super::demand::is_movable;
+use super::floors::{Floors, staying};
 use super::hints::Hints;
 use super::identity::node_objections;
 use super::mover::{Mover, Vacated};
 use super::storage::{Guard, Stake};
 use super::utilization::Utilization;
-use super::{Situation, closed_window};
+use super::{Situation, closed_window, drain_objection};
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, MachineId, NodeName, NodeRef, NodeUid, ObjectKey, Resources, Slot, Timestamp,
-    marks,
+    Cluster, Fleet, Group, GroupId, Host, MachineId, NodeName, NodeRef, NodeUid, ObjectKey, Slot, Timestamp, marks,
 };
 use crate::notice::Leaver;
 use crate::reason::{Cause, Keep};
@@ -51,7 +51,7 @@ struct Candidate<'a> {
     ready: bool,
     empty: bool,
     idle: bool,
-    /// With balancing on, its group's size once this node has gone. Larger groups give first.
+    /// With balancing on, the machines that its group has once this node has gone. Larger groups give first.
     leaves: u32,
     share: f64,
 }
@@ -70,7 +70,7 @@ pub(crate) fn shrink(
     if candidates.is_empty() {
         return shrinkage;
     }
-    let mut floors = Floors::new(cluster, &census.capacity, situation);
+    let mut floors = Floors::new(cluster, fleet, &census.capacity, situation);
     let mut mover = Mover::new(cluster, situation);
     fleet.moves.reserved().for_each(|node| mover.reserve(node));
     for Candidate { slot, group, is_asked, ready, .. } in candidates {
@@ -109,7 +109,7 @@ fn candidates<'a>(
 ) -> Vec<Candidate<'a>> {
     let awaited: HashSet<&GroupId> = hints.groups().collect();
     // Most nodes are kept, and a tree is built faster at once than name by name.
-    let (mut all, mut staying) = (Vec::new(), Vec::with_capacity(census.counts.registered() as usize));
+    let (mut all, mut keeps) = (Vec::new(), Vec::with_capacity(census.counts.registered() as usize));
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let against_group: Vec<Keep> = group_objections(group, situation).collect();
         let mut found = Vec::new();
@@ -146,19 +146,18 @@ fn candidates<'a>(
                 }
                 Some(keep) => {
                     withheld.extend(keep.is_providers().then(|| (group.spec.id.clone(), keep.clone())));
-                    staying.push((host.node.name.clone(), keep));
+                    keeps.push((host.node.name.clone(), keep));
                 }
             }
         }
         found.sort_by(Candidate::order);
         if situation.settings.grow.balance {
-            let uncut = situation.underway.uncut.get(&group.spec.id).copied().unwrap_or(0);
-            let sizes = (0..group.size().saturating_sub(uncut)).rev();
+            let sizes = (0..staying(group, cluster, situation.underway)).rev();
             found.iter_mut().zip(sizes).for_each(|(candidate, size)| candidate.leaves = size);
         }
         all.append(&mut found);
     }
-    *kept = staying.into_iter().collect();
+    *kept = keeps.into_iter().collect();
     all.sort_by(Candidate::order);
     all
 }
@@ -212,52 +211,7 @@ pub(super) fn objections<'a>(
         utilization.excess().map(Keep::Utilized),
     ];
     let storage = move || Guard { cluster, underway }.screen(host, settings.shrink.storage).err().map(Keep::Storage);
-    let all = own.into_iter().chain(cheap.into_iter().flatten()).chain(providers);
+    let backoff = std::iter::once_with(move || drain_objection(group, &host.pods, now)).flatten();
+    let all = own.into_iter().chain(cheap.into_iter().flatten()).chain(providers).chain(backoff);
     all.chain(std::iter::once_with(storage).flatten()).filter(move |keep| !is_asked || keep.binds_people())
-}
-
-/// What may still go before a group or the cluster is at its minimum.
-#[derive(Clone)]
-pub(super) struct Floors<'a> {
-    situation: Situation<'a>,
-    taken: HashMap<GroupId, u32>,
-    spare_capacity: Resources,
-}
-
-impl<'a> Floors<'a> {
-    pub fn new(cluster: &Cluster, capacity: &Resources, situation: Situation<'a>) -> Self {
-        let limits = &situation.settings.limits;
-        let mut spare_capacity = capacity.clone();
-        spare_capacity.subtract_times(&Resources::new(*limits.cpu_millis.start(), *limits.memory_bytes.start(), 0), 1);
-        for (_, leaving) in situation.underway.nodes.iter().filter_map(|node| cluster.find(node)) {
-            spare_capacity.subtract_times(&leaving.node.capacity, 1);
-        }
-        Self { situation, taken: situation.underway.uncut.clone(), spare_capacity }
-    }
-
-    pub fn check(&self, group: &Group, capacity: &Resources) -> Result<(), Keep> {
-        let limits = &self.situation.settings.limits;
-        let breaches = |minimum: i64, spare: i64, going: i64| minimum > 0 && spare < going;
-        let taken = self.taken.get(&group.spec.id).copied().unwrap_or(0);
-        // Machines that were given up are about to go, and must not be all that holds the minimum.
-        let duds = group
-            .memory
-            .absentees
-            .iter()
-            .filter(|(id, absentee)| absentee.given_up && !self.situation.underway.machines.contains(*id));
-        if group.settled_size().saturating_sub(taken).saturating_sub(duds.count() as u32) <= group.spec.min {
-            Err(Keep::GroupMinimum)
-        } else if breaches(*limits.cpu_millis.start(), self.spare_capacity.cpu_millis, capacity.cpu_millis)
-            || breaches(*limits.memory_bytes.start(), self.spare_capacity.memory_bytes, capacity.memory_bytes)
-        {
-            Err(Keep::ClusterMinimum)
-        } else {
-            Ok(())
-        }
-    }
-
-    pub fn take(&mut self, group: &Group, capacity: &Resources) {
-        *self.taken.entry(group.spec.id.clone()).or_default() += 1;
-        self.spare_capacity.subtract_times(capacity, 1);
-    }
 }

@@ -66,6 +66,8 @@ pub enum ClusterRequest {
     },
     /// Reads the control ConfigMap, from the server and not a cache. Answered by [`Reply::Controls`].
     ReadControls,
+    /// Asks how [`Self::Evict`] would be answered, by budgets and webhooks alike, and changes nothing.
+    DryRunEviction(PodRef),
     /// Reads the status ConfigMap. Answered by [`Reply::Ledger`].
     ReadLedger,
     /// Writes the ledger, and the driver's rendering of the status beside it. Answered by [`Reply::LedgerWritten`].
@@ -95,6 +97,13 @@ pub struct NodeEdit {
 }
 
 impl NodeEdit {
+    /// Whether the Node shows all of the edit.
+    pub(crate) fn shows_on(&self, node: &Node) -> bool {
+        let mut edited = node.clone();
+        Self { add_taints: Vec::new(), ..self.clone() }.apply(&mut edited);
+        edited == *node && self.add_taints.iter().all(|taint| node.taints.contains(taint))
+    }
+
     /// Makes the edit on a Node that is held in memory.
     pub fn apply(&self, node: &mut Node) {
         node.taints.retain(|taint| !self.remove_taints.contains(&taint.key.as_str()));
@@ -298,6 +307,8 @@ pub enum ApiError {
 pub enum NodeUpdate {
     /// It was written, and this is the result.
     Written(Box<Node>),
+    /// It was answered as written, yet this result lacks a part of it. The engine tells that by itself.
+    Undone(Box<Node>),
     /// It was not written, because the Node has changed to this.
     Outdated(Box<Node>),
     /// No Node has that name and UID.
@@ -339,7 +350,7 @@ impl Request {
         use {CloudRequest as Cloud, ClusterRequest as Api};
         match self {
             Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ListFlaps | Api::ReadLedger) => false,
-            Self::Cluster(Api::ReadControls) => false,
+            Self::Cluster(Api::ReadControls | Api::DryRunEviction(_)) => false,
             Self::Cluster(Api::Storage(StorageRequest::Survey | StorageRequest::Rights { .. })) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,
             Self::Cloud(Cloud::Remove { step, .. }) => step.is_write(),

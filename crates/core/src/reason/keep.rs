@@ -32,6 +32,16 @@ pub enum Blocker {
     Budget(ObjectKey),
     /// This disruption budget, which may cover it, cannot be decoded.
     UnreadableBudget(ObjectKey),
+    /// More than one disruption budget covers it, so the API server never evicts it.
+    SeveralBudgets,
+    /// Its Job would count the eviction as a failure, and has no retry left for it.
+    LastRetry,
+    /// The role does not let us read its Job, which may have no retry left.
+    HiddenJob,
+    /// Its successor could land on the node again, since it tolerates the taint and the cordon of a drain.
+    ToleratesDrain,
+    /// Its successor could run on no other node.
+    TiedToNode,
     /// We cannot tell where else it could run.
     Unmodelled(Unmodelled),
 }
@@ -49,6 +59,11 @@ impl fmt::Display for Blocker {
             Self::LocalStorage => write!(f, "has local storage"),
             Self::Budget(budget) => write!(f, "is held by the disruption budget {budget}"),
             Self::UnreadableBudget(budget) => write!(f, "may be covered by {budget}, a budget that cannot be decoded"),
+            Self::SeveralBudgets => write!(f, "is under several disruption budgets, and so can never be evicted"),
+            Self::LastRetry => write!(f, "would fail its Job, which has no retry left for it"),
+            Self::HiddenJob => write!(f, "may fail its Job, which Ebbtide's role may not read"),
+            Self::ToleratesDrain => write!(f, "tolerates the taints of a drain, so its successor could come back"),
+            Self::TiedToNode => write!(f, "is tied to this node, so its successor could run on no other"),
             Self::Unmodelled(rule) => write!(f, "depends on {rule}"),
         }
     }
@@ -98,6 +113,10 @@ pub enum Keep {
     GroupHalted,
     /// The ledger, which may hold a halt, could not be read yet.
     LedgerUnread,
+    /// It has pods to evict, and its group's deletes fail with this error.
+    DeletesFail(Text),
+    /// Pods of this workload were evicted from its group for nothing, so none is until this moment.
+    EvictedInVain(Text, Timestamp),
     /// Its group is at its minimum.
     GroupMinimum,
     /// Its group goes whole or not at all, and another of its nodes stays.
@@ -114,6 +133,8 @@ pub enum Keep {
     Storage(StorageHold),
     /// This pod fits nowhere else.
     NoRoom(ObjectKey),
+    /// The move would leave this pod's replicas, which prefer to be apart, on one node or in one zone.
+    Gathers(ObjectKey),
     /// This waiting pod will run on it, once nodes elsewhere have come.
     Promised(ObjectKey),
     /// It is unneeded, and must stay so for this much longer.
@@ -152,7 +173,7 @@ impl Keep {
     /// Whether it holds even when a person asks for the node's removal. The others only say that it is not worth it.
     pub(crate) fn binds_people(&self) -> bool {
         use Keep::*;
-        !matches!(self, ShrinkingOff | UnreadyShrinkingOff | Utilized(_) | Replaced | Newcomer)
+        !matches!(self, ShrinkingOff | UnreadyShrinkingOff | Utilized(_) | Replaced | Newcomer | EvictedInVain(..))
     }
 
     /// Whether it holds for many nodes at once, and says nothing of this one.
@@ -189,7 +210,8 @@ impl Keep {
             Self::Utilized(_) => 11,
             Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) | Self::Provider(_) => 12,
             Self::RecentlyRestored | Self::Spared(_) | Self::MoveFailed(_) | Self::MovesRest => 13,
-            Self::NoRoom(_) | Self::Promised(_) | Self::Newcomer => 14,
+            Self::DeletesFail(_) | Self::EvictedInVain(..) => 13,
+            Self::NoRoom(_) | Self::Gathers(_) | Self::Promised(_) | Self::Newcomer => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
             Self::Storage(StorageHold::Unreadable | StorageHold::Behind | StorageHold::Undecoded(_)) => 16,
             Self::Blocked(..) | Self::Storage(_) => 15,
@@ -230,6 +252,8 @@ impl fmt::Display for Keep {
             Self::Provider(why) => f.write_str(why),
             Self::GroupHalted => write!(f, "its group's removals are halted, since one hit the wrong machine"),
             Self::LedgerUnread => write!(f, "the ledger could not be read yet, and may hold a halt"),
+            Self::DeletesFail(error) => write!(f, "deletes fail in its group, so drains wait: {error}"),
+            Self::EvictedInVain(workload, _) => write!(f, "pods of {workload} were evicted for a removal that failed"),
             Self::GroupMinimum => write!(f, "its group is at its minimum"),
             Self::RestOfGroup => write!(f, "its group goes whole or not at all"),
             Self::ClusterMinimum => write!(f, "the cluster is at its minimum of cores or memory"),
@@ -238,6 +262,7 @@ impl fmt::Display for Keep {
             Self::Blocked(pod, blocker) => write!(f, "pod {pod} {blocker}"),
             Self::Storage(hold) => hold.fmt(f),
             Self::NoRoom(pod) => write!(f, "pod {pod} fits nowhere else"),
+            Self::Gathers(pod) => write!(f, "pod {pod} and its replicas prefer to be apart, and would be gathered"),
             Self::Promised(pod) => write!(f, "pod {pod} will run on it once other nodes have come"),
             Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span::rounded_up(*left)),
             Self::Cooldown => write!(f, "the cluster scaled recently"),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use strum::{IntoStaticStr, VariantNames};
 
+use super::Blocker;
 use crate::model::{GroupId, NodeName, ObjectKey, Span, Text};
 
 /// A failure so wide that reaping would make it worse.
@@ -83,6 +84,8 @@ pub enum Spared {
     OthersUnready(NodeName),
     /// This node, which is as old, is being rotated.
     Sibling(NodeName),
+    /// A pod of this workload holds it, and will not end by itself.
+    HeldBy(Text, Blocker),
     /// Its last drain failed.
     Unreapable,
     /// `--max-kill-nodes` is reached.
@@ -111,6 +114,7 @@ impl fmt::Display for Spared {
             Self::GroupFailing => write!(f, "its group has failed to deliver a machine, so none may replace it"),
             Self::OthersUnready(node) => write!(f, "node {node} is not Ready, and --asg-validation is on"),
             Self::Sibling(node) => write!(f, "node {node}, which is as old, goes first"),
+            Self::HeldBy(workload, blocker) => write!(f, "a pod of {workload} {blocker}, and never finishes"),
             Self::Unreapable => write!(f, "its last drain failed; see --reconsider-unreapable-after"),
             Self::KillLimit => write!(f, "--max-kill-nodes is reached"),
             Self::Throttled(pause) => write!(f, "{} must pass after the reap before it", Span(*pause)),

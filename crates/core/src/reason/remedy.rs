@@ -49,9 +49,13 @@ impl Explained for Keep {
             Self::NotOurs => "select its group with --nodes or --node-group-auto-discovery, and check its provider id",
             Self::ClusterUnhealthy => "mend the nodes that are not ready, or raise --max-total-unready-percentage",
             Self::Paused => "run `ebbtide resume`",
-            Self::Cancelled(_) | Self::RecentlyRestored | Self::Waiting { .. } | Self::Cooldown => {
-                "wait, or run `ebbtide remove` on it"
-            }
+            Self::Cancelled(_)
+            | Self::RecentlyRestored
+            | Self::EvictedInVain(..)
+            | Self::Waiting { .. }
+            | Self::Cooldown => "wait, or run `ebbtide remove` on it",
+            Self::DeletesFail(_) => "mend what the error names; drains go on once a delete works, or after a pause",
+            Self::Gathers(_) => "add a group of smaller nodes, or set --consolidate-ignore-preferences",
             Self::ShrinkingOff => "set --scale-down-enabled=true, or run `ebbtide remove` on it",
             Self::UnreadyShrinkingOff => "set --scale-down-unready-enabled=true, or run `ebbtide remove` on it",
             Self::IdentityInDoubt => {
@@ -99,7 +103,13 @@ fn unblock(pod: &ObjectKey, blocker: &Blocker) -> String {
         Blocker::LocalStorage => format!("if its data may be lost, {allow}"),
         Blocker::Budget(budget) => format!("add ready replicas, or loosen the disruption budget {budget}"),
         Blocker::UnreadableBudget(budget) => format!("mend or delete the disruption budget {budget}"),
-        Blocker::Unmodelled(Unmodelled::HiddenObjects) => DOCTOR.into(),
+        Blocker::SeveralBudgets => format!("change the selectors so that one disruption budget covers pod {pod}"),
+        Blocker::LastRetry => {
+            format!("let it finish, give the Job a podFailurePolicy that ignores DisruptionTarget, or {allow}")
+        }
+        Blocker::ToleratesDrain => format!("tolerate only the taints that the pod needs, or {allow} for one try"),
+        Blocker::TiedToNode => format!("move pod {pod} and its data yourself"),
+        Blocker::HiddenJob | Blocker::Unmodelled(Unmodelled::HiddenObjects) => DOCTOR.into(),
         Blocker::Unmodelled(_) => format!("move pod {pod} yourself"),
     }
 }
@@ -125,6 +135,10 @@ fn for_spared(why: &Spared) -> Option<String> {
         Spared::Disabled(label) => return Some(format!("remove the label {label}")),
         Spared::OthersUnready(node) => return Some(format!("mend or remove node {node}")),
         Spared::Unreapable => return Some(format!("wait, or remove the annotation {}", marks::UNREAPABLE)),
+        Spared::HeldBy(_, Blocker::LocalStorage) => "if its data may be lost, set --reap-evict-local-storage",
+        Spared::HeldBy(workload, _) => {
+            return Some(format!("move {workload} yourself, or annotate its pods {SAFE_TO_EVICT}=true"));
+        }
         Spared::ControlPlane | Spared::Irreplaceable => "replace it by other means",
         Spared::OtherRegion(_) => "check --region",
         Spared::PodIsReady(_) => "make sure that the machine is dead, or set --soft-reap=false",

@@ -174,6 +174,8 @@ pub enum Undone {
     MoveCalledOff,
     /// This pod arrived after the decision.
     PodArrived(ObjectKey),
+    /// This pod has come in the place of one that was evicted.
+    PodReturned(ObjectKey),
     /// The machine has joined, or may have.
     Joined,
     /// Someone deleted the Node before we deleted the machine.
@@ -222,7 +224,16 @@ pub enum Undone {
 impl Undone {
     /// Whether pods would not leave the node.
     pub fn is_failed_drain(&self) -> bool {
-        matches!(self, Self::EvictionRefused { .. } | Self::PodLingered(_) | Self::Needed(Keep::Blocked(..)))
+        use Undone::*;
+        matches!(self, EvictionRefused { .. } | PodLingered(_) | PodReturned(_) | Needed(Keep::Blocked(..)))
+    }
+
+    /// The error, if it was the delete that failed.
+    pub(crate) fn delete_error(&self) -> Option<&str> {
+        match self {
+            Self::Refused(error) | Self::NotSent(error) | Self::NotApplied(Some(error)) => Some(error),
+            _ => None,
+        }
     }
 
     /// Whether something went wrong, rather than that the removal was no longer called for.
@@ -266,6 +277,7 @@ impl fmt::Display for Undone {
             Self::NoReplacement => write!(f, "no usable node came to take its place"),
             Self::MoveCalledOff => write!(f, "the move that it is a part of was called off"),
             Self::PodArrived(pod) => write!(f, "pod {pod} arrived on it"),
+            Self::PodReturned(pod) => write!(f, "pod {pod} came back to it in the place of one that was evicted"),
             Self::Joined => write!(f, "a Node has appeared that is, or may be, this machine"),
             Self::NodeVanished => write!(f, "something else deleted its Node"),
             Self::ApiFailed(error) => write!(f, "the API server kept failing: {error}"),

@@ -1,9 +1,11 @@
 //! What one removal knows in every stage, and the chores that its stages share.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::Context;
 use super::marks::{self, Found};
+use super::node_writer::NodeWriter;
 use super::raise::Raising;
 use super::record::{Call, Progress};
 use super::storage::Dealings;
@@ -11,10 +13,8 @@ use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
 use crate::model::{Cluster, Node, NodeRef, NodeUid, Revision, Text, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Errand;
-use crate::plan::{is_ready, node_objection};
-use crate::protocol::{
-    CloudError, CloudRequest, ClusterRequest, NodeEdit, NodeUpdate, RemovalTarget, Step, StepReport, TargetNode,
-};
+use crate::plan::{is_ready, node_objection, staying};
+use crate::protocol::{CloudError, CloudRequest, NodeEdit, RemovalTarget, Step, StepReport, TargetNode};
 use crate::reason::{Cause, Keep, Phase, Stuck, Undone};
 use crate::settings::{Mode, START_GRACE};
 
@@ -37,8 +37,7 @@ pub(super) struct Case {
     pub stuck: Option<Stuck>,
     /// It has halted its group, and must not do so again once a person has answered.
     pub has_halted: bool,
-    /// The last failure to write the Node, until a write succeeds.
-    pub node_error: Option<String>,
+    pub writer: NodeWriter,
     /// The last failure of a provider's step, until one succeeds.
     pub provider_error: Option<String>,
     pub storage: Dealings,
@@ -49,15 +48,14 @@ pub(super) struct Case {
     pub inherited_at: Option<Timestamp>,
     /// An eviction has been sent, so the disruption has begun.
     pub has_evicted: bool,
+    /// The workloads that have lost a pod to it, or may have.
+    pub evicted: BTreeSet<Text>,
     /// The Nodes that told of its left-over spare when it took that. A successor does not know them.
     pub spare_noted_on: Option<Vec<NodeUid>>,
     seen: Option<(Revision, Option<Text>)>,
     record_is_foreign: bool,
     /// The Node at this revision needed no edit for this progress.
     in_step: Option<(Revision, Progress)>,
-    node_write: Errand,
-    /// How many writes of the Node, a predecessor's among them, are not known to have been turned down.
-    possible_writes: u32,
     provider_call: (Errand, Option<Step>),
 }
 
@@ -74,19 +72,18 @@ impl Case {
             shut_since: None,
             stuck: None,
             has_halted: false,
-            node_error: None,
+            writer: NodeWriter::default(),
             provider_error: None,
             storage: Dealings::default(),
             raising: Raising::default(),
             phase_since: now,
             inherited_at: None,
             has_evicted: false,
+            evicted: BTreeSet::new(),
             spare_noted_on: None,
             seen: None,
             record_is_foreign: false,
             in_step: None,
-            node_write: Errand::default(),
-            possible_writes: 0,
             provider_call: Default::default(),
         }
     }
@@ -120,6 +117,11 @@ impl Case {
     /// Takes in what has become of our marks, by our own writes or anyone else's.
     pub fn look_at_node(&mut self, cx: &mut Context) {
         let Some(node) = self.node(cx.cluster) else { return };
+        // The taint and the record vouch for our cordon too, but a webhook may have dropped either.
+        if self.writer.collect(node.revision, cx.out) && node.cordoned && !self.progress.cordoned {
+            self.progress.cordoned = true;
+            cx.ledger.touch();
+        }
         if self.seen.as_ref().is_some_and(|(revision, _)| *revision == node.revision) {
             return;
         }
@@ -176,7 +178,7 @@ impl Case {
             cx.ledger.touch();
         }
         let (revision, edit) = (node.revision, marks::shut(node, &self.progress, cordon, writer));
-        let in_step = self.edit_node(revision, edit, cx);
+        let in_step = self.edit_node(edit, cx);
         self.in_step = in_step.then(|| (revision, self.progress.clone()));
         in_step
     }
@@ -196,44 +198,26 @@ impl Case {
     /// Undoes our marks, and leaves these annotations in the same write. Returns whether no mark is left.
     pub fn reopen(&mut self, notes: &[(&'static str, String)], cx: &mut Context) -> bool {
         let Some(node) = self.node(cx.cluster) else { return true };
-        let (revision, mut edit) = (node.revision, marks::reopen(node, &self.progress, !self.record_is_foreign));
+        let mut edit = marks::reopen(node, &self.progress, !self.record_is_foreign);
         if edit != NodeEdit::default() {
             edit.annotate = notes.iter().map(|(key, value)| (*key, Some(value.clone()))).collect();
         }
         // A write that shuts the node may still be on its way.
-        self.edit_node(revision, edit, cx) && !self.node_write.is_out(cx.out)
+        self.edit_node(edit, cx) && !self.writer.is_busy(cx.out)
     }
 
-    fn edit_node(&mut self, revision: Revision, edit: NodeEdit, cx: &mut Context) -> bool {
-        let answer = self.node_write.collect(cx.out).map(|reply| reply.node());
-        let is_turned_down = matches!(answer, Some(Ok(NodeUpdate::Outdated(_))));
-        self.possible_writes = self.possible_writes.saturating_sub(is_turned_down.into());
-        match answer {
-            Some(Ok(NodeUpdate::Written(_))) => {
-                self.node_write.succeeded();
-                self.node_error = None;
-            }
-            // The engine has taken in the newer Node already, unless it cannot, and then haste would only spin.
-            Some(Ok(NodeUpdate::Outdated(node))) if node.revision == revision => {}
-            Some(Ok(_)) => self.node_write.failed(cx.out),
-            Some(Err(error)) => {
-                self.node_write.failed(cx.out);
-                self.node_error = Some(error.to_string());
-            }
-            None => {}
-        }
+    fn edit_node(&mut self, edit: NodeEdit, cx: &mut Context) -> bool {
+        let Some(node) = self.node(cx.cluster) else { return true };
         // A taint's value is a second. If no write of ours has landed, a rival chose the node in the same one.
-        let taint = self.node(cx.cluster).and_then(marks::leaving_taint);
-        let has_record = self.node(cx.cluster).is_some_and(|node| node.annotations.get(REMOVAL_RECORD).is_some());
-        if self.possible_writes == 0 && !has_record && taint == Some(&self.progress.taint) {
+        let has_record = node.annotations.get(REMOVAL_RECORD).is_some();
+        if !self.writer.may_have_written() && !has_record && marks::leaving_taint(node) == Some(&self.progress.taint) {
             self.progress.taint = (self.progress.started_at.unix_seconds() - 1).to_string().into();
             cx.ledger.touch();
             return false;
         }
         let done = edit == NodeEdit::default();
-        if let Some(node) = self.node.clone().filter(|_| !done && self.node_write.is_ready(cx.out)) {
-            self.node_write.send(cx.out, ClusterRequest::UpdateNode { node, revision, edit });
-            self.possible_writes = self.possible_writes.saturating_add(1);
+        if !done {
+            self.writer.send(node, edit, cx.out);
         }
         done
     }
@@ -245,7 +229,23 @@ impl Case {
         }
         let as_reap = || self.reap_objection(self.progress.cause.class()?, cx);
         let of_cause = || as_reap().or_else(|| self.move_objection(cx));
-        self.machine_objection(cx).or_else(of_cause).or_else(|| self.storage_objection(cx).err().map(Undone::from))
+        let of_storage = || self.storage_objection(cx).err().map(Undone::from);
+        self.machine_objection(cx).or_else(of_cause).or_else(of_storage).or_else(|| self.fence_objection())
+    }
+
+    /// A removal that has cost nothing yet gives its slot to another, rather than fight for its fence.
+    fn fence_objection(&self) -> Option<Undone> {
+        let is_unharmed = !self.has_evicted && self.progress.phase <= Phase::Draining;
+        self.writer.obstacle().filter(|_| is_unharmed).map(Undone::ApiFailed)
+    }
+
+    /// Whether its group would have fewer machines than its minimum without this one and the others that are leaving.
+    pub fn breaches_minimum(&self, cx: &Context) -> bool {
+        let (id, is_counted) = (&self.progress.group, self.node.is_some() && self.progress.cause.class().is_none());
+        cx.fleet.groups.get(id).filter(|group| is_counted && group.spec.min > 0).is_some_and(|group| {
+            let omitted = cx.omitted_nodes(id, &cx.underway.machines);
+            i64::from(staying(group, cx.cluster, cx.underway)) + omitted < i64::from(group.spec.min)
+        })
     }
 
     fn machine_objection(&self, cx: &Context) -> Option<Undone> {
@@ -336,7 +336,7 @@ impl Case {
     /// Notes that another process may have set the provider's marks, or be about to.
     pub fn suspect_marks(&mut self, cx: &Context) {
         self.undo_owed = true;
-        self.possible_writes = self.possible_writes.saturating_add(1);
+        self.writer.suspect_write();
         self.doubt_marks(cx.settings.inherited_window(), cx);
     }
 

@@ -6,7 +6,7 @@ use super::verdict::{Facts, Listed};
 use crate::model::{Group, PastReap, Timestamp};
 use crate::notice::Notice;
 use crate::protocol::Holdup;
-use crate::reason::{Cause, Phase};
+use crate::reason::{Cause, Keep, Phase, Undone};
 
 /// Looks at every reading for the cut of an accepted delete, since growth may hide it from the next one that is judged.
 pub(super) fn note(group: &Group, case: &mut Case) {
@@ -24,6 +24,7 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
         if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
             stale_until.inspect(|until| group.expect_size(size, *until));
             group.failed_deletes = None;
+            group.memory.drains.delete_accepted(&case.evicted);
             group.memory.owes_refill |= size < group.spec.min && case.progress.cause.class().is_none();
             match case.progress.cause {
                 Cause::Reaped(class) => {
@@ -39,6 +40,21 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
     }
     case.progress.call.iter_mut().for_each(|call| call.was_accepted = true);
     case.enter(Phase::Terminating, cx);
+}
+
+/// Holds the group's drains back after a removal that is undone, as far as it shows that they would be in vain.
+pub(super) fn back_off(why: &Undone, case: &Case, cx: &mut Context) {
+    let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| case.vouched) else { return };
+    let memory = &mut group.memory;
+    if let Some(error) = why.delete_error().filter(|_| case.node.is_some()) {
+        let is_free_repeat = case.evicted.is_empty() && memory.holds.contains_key(&case.progress.machine);
+        memory.drains.delete_failed(error, is_free_repeat, cx.settings.shrink.delay_after_failure, cx.now);
+    }
+    let is_a_persons_choice =
+        matches!(why, Undone::Released | Undone::Withdrawn | Undone::Needed(Keep::Paused | Keep::Cancelled(_)));
+    for workload in case.evicted.iter().filter(|_| !is_a_persons_choice) {
+        memory.drains.evicted_in_vain(workload, matches!(why, Undone::PodReturned(_)), cx.now);
+    }
 }
 
 /// Notes that the delete did not land, so that the group is watched in case it does after all.

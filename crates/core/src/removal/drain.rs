@@ -1,20 +1,18 @@
 //! Draining: shut the node, judge it again, and evict its workloads. Every eviction follows a fresh list.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::case::Case;
+use super::evictions::{Evictions, grace};
 use super::muster::Muster;
 use super::quiesce::Quiesce;
 use super::{Context, Next, Stage};
-use crate::model::{Pod, PodUid, Role, Timestamp};
-use crate::notice::Notice;
+use crate::model::{Pod, Role, Timestamp};
 use crate::outbox::Errand;
-use crate::plan::{Judge, STOP_MARGIN, Situation, closed_window, recheck};
-use crate::protocol::{ClusterRequest, Ticket};
+use crate::plan::{STOP_MARGIN, Situation, closed_window, drain_objection, recheck};
+use crate::protocol::ClusterRequest;
 use crate::reason::{Keep, Undone};
-use crate::settings::DrainSettings;
 
 /// How often pods are listed, and refused evictions tried again, while the watch shows no progress.
 const RELIST: Duration = Duration::from_secs(5);
@@ -22,45 +20,41 @@ const RELIST: Duration = Duration::from_secs(5);
 const QUICKEST_RELIST: Duration = Duration::from_millis(500);
 /// How long the API server may keep the node from being shut, or its pods from being listed.
 pub(super) const API_PATIENCE: Duration = Duration::from_secs(120);
+/// How long a drain keeps its slot while an earlier delete of its group is in doubt.
+const DOUBT_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug)]
 pub(super) struct Drain {
+    began_at: Timestamp,
     /// When the drain began, or the pods were last listed.
     heard_at: Timestamp,
     listing: Errand,
     list_error: Option<String>,
     /// When the cause was confirmed, and evictions began.
     confirmed_at: Option<Timestamp>,
-    evictions: Vec<(Ticket, Arc<Pod>)>,
-    evicted: BTreeSet<PodUid>,
-    last_eviction: Option<Timestamp>,
-    last_refusal: Option<(Arc<Pod>, String)>,
+    evictions: Evictions,
+    /// When it was last getting on, or the move that it is a part of.
+    progressed_at: Option<Timestamp>,
     /// Since when no pod has been left that must be waited for by its own deadline.
     emptied_at: Option<Timestamp>,
-    /// In a move, when that was last getting on, and how many pods were left to evict at this node's last wave.
-    wave_at: Option<Timestamp>,
-    left_at_wave: usize,
 }
 
 impl Drain {
     pub fn new(now: Timestamp) -> Self {
         Self {
+            began_at: now,
             heard_at: now,
             listing: Errand::default(),
             list_error: None,
             confirmed_at: None,
-            evictions: Vec::new(),
-            evicted: BTreeSet::new(),
-            last_eviction: None,
-            last_refusal: None,
+            evictions: Evictions::default(),
+            progressed_at: None,
             emptied_at: None,
-            wave_at: None,
-            left_at_wave: usize::MAX,
         }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
-        self.collect_evictions(case, cx);
+        self.evictions.collect(case, cx);
         if let Some(why) = case.objection(cx) {
             return Next::Undo(why);
         }
@@ -68,7 +62,7 @@ impl Drain {
         let is_readable = cx.fleet.groups.get(&case.progress.group).is_some_and(|group| group.current().is_some());
         let can_confirm = is_readable || self.confirmed_at.is_some();
         if cx.out.reached(self.heard_at + delay + API_PATIENCE) {
-            let error = case.node_error.clone().or(self.list_error.take()).unwrap_or("no answer came in time".into());
+            let error = case.writer.error.clone().or(self.list_error.take()).unwrap_or("no answer came in time".into());
             return Next::Undo(if can_confirm {
                 Undone::ApiFailed(error)
             } else {
@@ -88,28 +82,14 @@ impl Drain {
     }
 
     pub fn last_error(&self) -> Option<&str> {
-        self.list_error.as_deref().or(self.last_refusal.as_ref().map(|(_, error)| error.as_str()))
-    }
-
-    fn collect_evictions(&mut self, case: &Case, cx: &mut Context) {
-        for (ticket, pod) in std::mem::take(&mut self.evictions) {
-            match cx.out.claim(ticket).map(|reply| reply.done()) {
-                Some(Ok(())) => {
-                    self.last_eviction = Some(cx.now);
-                    cx.out.notices.extend(case.node.clone().map(|node| Notice::Evicted { pod: pod.reference(), node }));
-                }
-                Some(Err(error)) => self.last_refusal = Some((pod, error.to_string())),
-                None if cx.out.is_outstanding(ticket) => self.evictions.push((ticket, pod)),
-                None => {}
-            }
-        }
+        self.list_error.as_deref().or(self.evictions.last_error())
     }
 
     fn list(&mut self, case: &Case, cx: &mut Context) -> Option<Vec<Arc<Pod>>> {
         let (_, host) = cx.cluster.find(case.node.as_ref()?)?;
         let looks_empty = !host.pods.iter().any(|pod| pod.policy.role == Role::Workload && !pod.policy.serves_storage);
         let pause = if looks_empty { QUICKEST_RELIST } else { RELIST };
-        if !self.evictions.is_empty() || (self.confirmed_at.is_some() && !cx.out.reached(self.heard_at + pause)) {
+        if self.evictions.are_out() || (self.confirmed_at.is_some() && !cx.out.reached(self.heard_at + pause)) {
             return None;
         }
         match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.reference()))?.pods() {
@@ -128,49 +108,67 @@ impl Drain {
     }
 
     fn act_on(&mut self, pods: &[Arc<Pod>], case: &mut Case, cx: &mut Context) -> Result<Next, Undone> {
-        let muster = Muster::of(pods, &self.evicted, case, cx)?;
-        let confirmed_at = match self.confirmed_at {
-            Some(at) => at,
-            None => {
-                confirm(pods, case, cx).map_err(Undone::Needed)?;
-                *self.confirmed_at.insert(cx.now)
-            }
-        };
+        let muster = Muster::of(pods, &self.evictions.sent, case, cx)?;
+        if let Some(pod) = self.evictions.returned(&muster.to_evict, case) {
+            return Err(Undone::PodReturned(pod.key.clone()));
+        }
+        if self.confirmed_at.is_none() && !self.may_begin(pods, &muster, case, cx)? {
+            return Ok(Next::Stay);
+        }
+        let confirmed_at = *self.confirmed_at.get_or_insert(cx.now);
         let Some(slowest) = muster.workload() else {
             if !self.stragglers_had_their_grace(&muster, case, cx) {
                 return Ok(Next::Stay);
             }
-            let was_occupied = !self.evicted.is_empty();
+            let was_occupied = !self.evictions.sent.is_empty();
             return Ok(Next::Go(Stage::Quiescing(Quiesce::new(muster, was_occupied, cx.now))));
         };
         let settings = &cx.settings.drain;
         if muster.to_evict.is_empty() {
             let grace_ends = match settings.max_grace {
-                Some(grace) => self.last_eviction.unwrap_or(confirmed_at) + grace,
+                Some(grace) => self.evictions.last_accepted.unwrap_or(confirmed_at) + grace,
                 None => muster.stopping.iter().filter_map(|pod| pod.deleted_at).max().unwrap_or(confirmed_at),
             };
             let overdue = cx.now > grace_ends + STOP_MARGIN;
             return if overdue { Err(Undone::PodLingered(slowest.key.clone())) } else { Ok(Next::Stay) };
         }
-        let is_reap = case.progress.cause.class().is_some();
-        let patience = if is_reap { cx.settings.reap.drain_timeout } else { settings.max_eviction_time };
-        // Each wave of a move has the whole time.
-        self.wave_at = self.wave_at.max(case.move_is_busy_until(cx).map(|until| until.min(cx.now)));
-        if cx.now > self.wave_at.map_or(confirmed_at, |at| at.max(confirmed_at)) + patience {
-            return Err(self.refusal(&muster.to_evict, slowest, case, cx));
+        if cx.now > self.deadline(confirmed_at, &muster, case, cx) {
+            return Err(self.evictions.refusal(&muster.to_evict, cx).unwrap_or_else(|| {
+                match muster.stopping.first() {
+                    _ if case.is_for_a_move() => Undone::MoveCalledOff,
+                    Some(pod) => Undone::PodLingered(pod.key.clone()),
+                    None => Undone::PodArrived(slowest.key.clone()),
+                }
+            }));
         }
-        let wave = case.wave(&muster.to_evict, cx)?;
-        // A pod that tolerates the fence may come back again and again, which is no progress.
-        if case.is_for_a_move() && !wave.is_empty() && muster.to_evict.len() < self.left_at_wave {
-            (self.wave_at, self.left_at_wave) = (Some(cx.now), muster.to_evict.len());
+        let wave = self.evictions.next(case.wave(&muster.to_evict, cx)?, &muster, cx);
+        if wave.iter().any(|pod| !self.evictions.sent.contains(&pod.uid)) {
             case.note_wave(cx);
         }
-        case.has_evicted |= !wave.is_empty();
-        for pod in wave {
-            self.evicted.insert(pod.uid.clone());
-            self.evictions.push((cx.out.send(eviction(&pod, settings)), pod));
-        }
+        self.evictions.send(wave, case, cx);
         Ok(Next::Stay)
+    }
+
+    /// Whether the first eviction may follow this list. If not, another is made as soon as it may.
+    fn may_begin(&mut self, pods: &[Arc<Pod>], muster: &Muster, case: &Case, cx: &mut Context) -> Result<bool, Undone> {
+        confirm(pods, &muster.to_evict, case, cx).map_err(Undone::Needed)?;
+        if !muster.to_evict.is_empty() && cx.underway.deletes_in_doubt.contains(&case.progress.group) {
+            self.listing.rest(cx.out, RELIST);
+            let is_overdue = cx.now >= self.began_at + cx.settings.drain.delay_after_taint + DOUBT_PATIENCE;
+            return if is_overdue { Err(Undone::Needed(Keep::Parallelism)) } else { Ok(false) };
+        }
+        self.evictions.rehearse(&muster.to_evict, cx);
+        Ok(!self.evictions.are_out())
+    }
+
+    /// Until when pods may be left to evict. A reap has one time for all of them.
+    fn deadline(&mut self, confirmed_at: Timestamp, muster: &Muster, case: &Case, cx: &Context) -> Timestamp {
+        if case.progress.cause.class().is_some() {
+            return confirmed_at + cx.settings.reap.drain_timeout;
+        }
+        let of_move = case.move_is_busy_until(cx).map(|until| until.min(cx.now));
+        self.progressed_at = self.progressed_at.max(of_move).max(self.evictions.progressed_at(muster, cx.now));
+        self.progressed_at.map_or(confirmed_at, |at| at.max(confirmed_at)) + cx.settings.drain.max_eviction_time
     }
 
     /// A pod that looks overdue may only look so because our clock is ahead, so it gets its grace by our clock too.
@@ -182,30 +180,23 @@ impl Drain {
         let emptied_at = *self.emptied_at.get_or_insert(cx.now);
         longest.is_none_or(|longest| cx.out.reached(emptied_at + longest))
     }
-
-    /// Names the pod, and its budget, that kept the drain from ending.
-    fn refusal(&mut self, left: &[Arc<Pod>], first: &Arc<Pod>, case: &Case, cx: &mut Context) -> Undone {
-        let Some((pod, error)) =
-            self.last_refusal.take().filter(|(pod, _)| left.iter().any(|held| held.uid == pod.uid))
-        else {
-            return if case.is_for_a_move() { Undone::MoveCalledOff } else { Undone::PodArrived(first.key.clone()) };
-        };
-        cx.out.tell(Notice::EvictionFailed { pod: pod.reference(), error: error.clone() });
-        let budget = Judge::budgets(cx.cluster, &pod).min_by_key(|(_, budget)| budget.disruptions_allowed);
-        Undone::EvictionRefused { pod: pod.key.clone(), budget: budget.map(|(key, _)| key.clone()), error }
-    }
 }
 
 /// Judges the cause afresh before the first eviction: the decision may be a predecessor's, or rest on a lagging watch.
-fn confirm(pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep> {
+fn confirm(pods: &[Arc<Pod>], to_evict: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep> {
     if let Some(keep) = closed_window(cx.settings, &case.progress.group, case.progress.cause, cx.now) {
+        return Err(keep);
+    }
+    let group = cx.fleet.groups.get(&case.progress.group);
+    let backoff = group.and_then(|group| drain_objection(group, to_evict, cx.now));
+    if let Some(keep) = backoff.filter(|keep| !case.progress.cause.is_requested() || keep.binds_people()) {
         return Err(keep);
     }
     // The reaper's causes are part of every objection, and a reaped node's pods have a replacement to go to.
     if case.progress.cause.is_reapers() {
         return Ok(());
     }
-    if cx.fleet.groups.get(&case.progress.group).is_none_or(|group| group.settled_size() <= group.spec.min) {
+    if group.is_none_or(|group| group.settled_size() <= group.spec.min) || case.breaches_minimum(cx) {
         return Err(Keep::GroupMinimum);
     }
     // How much of its node is used does not matter to a move, and each of its waves looks for room.
@@ -214,12 +205,4 @@ fn confirm(pods: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep>
     }
     let situation = Situation { now: cx.now, settings: cx.settings, underway: cx.underway };
     recheck(cx.cluster, cx.fleet, &case.leaver(), pods, situation)
-}
-
-pub(super) fn eviction(pod: &Pod, settings: &DrainSettings) -> ClusterRequest {
-    ClusterRequest::Evict { pod: pod.reference(), grace: grace(pod, settings) }
-}
-
-pub(super) fn grace(pod: &Pod, settings: &DrainSettings) -> Duration {
-    pod.policy.grace.min(settings.max_grace.unwrap_or(Duration::MAX))
 }

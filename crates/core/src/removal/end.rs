@@ -111,7 +111,7 @@ impl Cleaning {
         if case.keep_shut(cx) {
             return (!cx.instructions.are_read_since(self.since, cx.cluster)).then_some(Next::Stay);
         }
-        let error = case.node_error.clone().unwrap_or_else(|| "no answer came".into());
+        let error = case.writer.error.clone().unwrap_or_else(|| "no answer came".into());
         case.raise_alarm(self.since, RESTORING_PATIENCE, Stuck::NodeUnwritable(error), cx);
         Some(Next::Stay)
     }
@@ -129,11 +129,13 @@ pub(super) struct Restoring {
 impl Restoring {
     /// Begins to undo a removal, and sets its machine aside for a while so that the same failure is not repeated.
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
+        super::cut::back_off(&why, case, cx);
         let blameless = !case.vouched
             || matches!(why, Undone::Released | Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
             || matches!(why, Undone::MoveCalledOff | Undone::Needed(Keep::WatchBehind(_)))
             || matches!(&why, Undone::Needed(keep) if keep.is_providers())
             || matches!(why, Undone::Withdrawn | Undone::Needed(Keep::GroupHalted | Keep::Paused | Keep::Cancelled(_)))
+            || matches!(why, Undone::Needed(Keep::DeletesFail(_) | Keep::EvictedInVain(..)))
             || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Spared(Spared::Braked(_))));
         let is_ruled = why == Undone::RuledAlive;
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless || is_ruled) {
@@ -156,7 +158,7 @@ impl Restoring {
         // Upstream may have stripped the taint and left the cordon. The record's word is enough to report that.
         let record = case.node(cx.cluster).map(|node| marks::read(node, cx.identity));
         let was_shut = matches!(record, Some(Found::Ours(record)) if record.progress.cordoned);
-        Self { since: cx.now, notes: case.parting_notes(&why, cx.now), why, was_shut }
+        Self { since: cx.now, notes: case.parting_notes(&why, cx), why, was_shut }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
@@ -174,7 +176,7 @@ impl Restoring {
             return Next::End;
         }
         let unwithdrawn = case.provider_error.clone().filter(|_| case.undo_owed).map(Stuck::ProviderStep);
-        let unwritable = case.node_error.clone().map(Stuck::NodeUnwritable);
+        let unwritable = case.writer.error.clone().map(Stuck::NodeUnwritable);
         let unraised =
             case.raising.failure.as_ref().filter(|_| !is_refilled).map(|error| Stuck::Refill(error.to_string()));
         let fault = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.fault.clone());

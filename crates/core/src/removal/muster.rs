@@ -22,11 +22,11 @@ pub(super) struct Muster {
 impl Muster {
     /// Fails if a pod is there that the node must stay for.
     pub fn of(pods: &[Arc<Pod>], evicted: &BTreeSet<PodUid>, case: &Case, cx: &Context) -> Result<Self, Undone> {
-        let judge = Judge::new(cx.now, &cx.settings.shrink);
+        let judge = Judge::new(cx.now, cx.settings);
         let kubelet_is_dead = case.node(cx.cluster).is_some_and(|node| !node.conditions.ready);
         let class = case.progress.cause.class();
         let is_dead = class.is_some_and(|class| !class.is_drained());
-        let is_forced = cx.settings.reap.force && (is_dead || cx.now >= case.protected_until(cx.settings));
+        let wait_is_over = cx.now >= case.protected_until(cx.settings);
         if let Some(why) =
             class.zip(case.node(cx.cluster)).and_then(|(class, node)| cx.exam().exemption(class, node, pods))
         {
@@ -40,7 +40,7 @@ impl Muster {
                 // However long it takes, a pod that we evicted is waited for until the drain's own deadline.
                 Some(_) if evicted.contains(&pod.uid) => Fate::Stopping,
                 _ => match class {
-                    Some(class) => reap::fate(cx.cluster, pod, class, is_forced, cx.now, cx.settings),
+                    Some(class) => reap::fate(cx.cluster, pod, class, wait_is_over, cx.now, cx.settings),
                     None => judge.fate(cx.cluster, pod),
                 },
             };

@@ -77,7 +77,7 @@ impl Preparation {
             if !cx.out.reached(self.in_step_at + API_PATIENCE) {
                 return Ok(false);
             }
-            let error = case.node_error.clone().or(case.storage.error.clone());
+            let error = case.writer.error.clone().or(case.storage.error.clone());
             return Err(error.map_or(StorageHold::Behind.into(), Undone::ApiFailed));
         }
         self.in_step_at = cx.now;

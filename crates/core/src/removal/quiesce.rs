@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::detach::Detachment;
-use super::drain::{eviction, grace};
+use super::evictions::{eviction, grace};
 use super::muster::Muster;
 use super::send::Queue;
 use super::storage::Dismissal;

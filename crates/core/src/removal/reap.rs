@@ -240,12 +240,14 @@ impl Case {
         self.progress.spare.filter(|spare| spare.timing == Timing::BeforeTheCut && spare.raise != Raise::Owed)
     }
 
-    /// The annotations that outlast a reap which is undone: a spare that the next one can use, and a failed drain.
-    pub fn parting_notes(&self, why: &Undone, now: Timestamp) -> Vec<(&'static str, String)> {
+    /// The annotations that outlast a reap which is undone: a spare that the next one can use, and what failed.
+    pub fn parting_notes(&self, why: &Undone, cx: &Context) -> Vec<(&'static str, String)> {
         // A cut that fell on something else has used the spare up all the same.
         let is_spent = self.progress.call.is_some_and(|call| call.was_accepted);
         let spare = self.raised_spare().filter(|_| !is_spent).map(|spare| (marks::SPARE, spare.size.to_string()));
         let has_failed = self.progress.cause.class().is_some_and(Class::is_drained) && why.is_failure();
-        spare.into_iter().chain(has_failed.then(|| (marks::UNREAPABLE, now.to_rfc3339()))).collect()
+        let was_in_vain = cx.settings.mode.is_a_pass() && !self.evicted.is_empty() && why.delete_error().is_some();
+        let stamps = [has_failed.then_some(marks::UNREAPABLE), was_in_vain.then_some(marks::DELETE_FAILED)];
+        spare.into_iter().chain(stamps.into_iter().flatten().map(|key| (key, cx.now.to_rfc3339()))).collect()
     }
 }

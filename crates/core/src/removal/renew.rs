@@ -12,7 +12,7 @@ use super::{Context, Next, Stage, prepare};
 use crate::model::{Aftermath, Class, Fill, Group, Raise, Spare, Timestamp, Timing};
 use crate::notice::Notice;
 use crate::plan::closed_window;
-use crate::plan::reap::{Standing, lasting_size};
+use crate::plan::reap::{Standing, is_awaited, lasting_size};
 use crate::protocol::CloudError;
 use crate::reason::{Keep, Undone};
 
@@ -52,7 +52,7 @@ impl Renewal {
 
     fn prepare(&mut self, case: &mut Case, cx: &mut Context) -> Result<Next, Undone> {
         if !case.keep_shut(cx) {
-            let error = case.node_error.clone().unwrap_or_else(|| "no answer came in time".into());
+            let error = case.writer.error.clone().unwrap_or_else(|| "no answer came in time".into());
             let is_overdue = cx.out.reached(self.in_step_at + API_PATIENCE);
             return if is_overdue { Err(Undone::ApiFailed(error)) } else { Ok(Next::Stay) };
         }
@@ -92,6 +92,8 @@ impl Renewal {
     fn pods_may_go(&self, case: &Case, cx: &mut Context) -> Result<bool, Undone> {
         let Some((_, host)) = case.node.as_ref().and_then(|node| cx.cluster.find(node)) else { return Ok(true) };
         let Err(why) = Muster::of(&host.pods, &BTreeSet::new(), case, cx) else { return Ok(true) };
+        let lasting = Vec::from_iter(host.pods.iter().filter(|pod| !is_awaited(pod, cx.settings)).cloned());
+        Muster::of(&lasting, &BTreeSet::new(), case, cx)?;
         let may_finish = self.class.is_drained() && matches!(why, Undone::Needed(Keep::Blocked(..)));
         if may_finish && !cx.out.reached(case.protected_until(cx.settings)) { Ok(false) } else { Err(why) }
     }

@@ -63,7 +63,7 @@ impl Queue {
         }
         if cx.out.reached(self.since + PATIENCE) {
             let fault = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.fault.clone());
-            let obstacle = fault.or(case.node_error.clone()).or(self.obstacle.take());
+            let obstacle = fault.or(case.writer.error.clone()).or(self.obstacle.take());
             return Next::Undo(Undone::NotSent(
                 obstacle.unwrap_or_else(|| "other writes to its group came first".into()),
             ));
@@ -142,6 +142,9 @@ impl Queue {
         if let Some(why) = last_objection(case, group, size, may_go_below).or(window.map(Undone::Needed)) {
             return Next::Undo(why);
         }
+        if case.breaches_minimum(cx) {
+            return Next::Undo(Undone::Needed(Keep::GroupMinimum));
+        }
         // Places that a short listing merely makes look empty are not spare.
         let gap_before = (gap - cx.omitted_nodes(&case.progress.group, &cx.underway.doomed)).max(gap.min(0));
         case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before, ..Call::default() });
@@ -188,6 +191,10 @@ pub(super) struct Entering {
 }
 
 impl Entering {
+    pub fn is_a_retry(&self) -> bool {
+        self.queue.obstacle.is_some()
+    }
+
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         if let Some(why) = case.objection(cx) {
             return Next::Undo(why);
@@ -266,6 +273,10 @@ pub(super) struct Calling {
 }
 
 impl Calling {
+    pub fn is_a_retry(&self) -> bool {
+        self.queue.obstacle.is_some()
+    }
+
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         if cx.out.is_outstanding(self.ticket) {
             case.keep_shut(cx);

@@ -19,7 +19,7 @@ impl Removal {
             _ => None,
         };
         let raise = case.raising.failure.as_ref().map(ToString::to_string);
-        let errors = [&case.provider_error, &case.node_error, &case.storage.error, &raise];
+        let errors = [&case.provider_error, &case.writer.error, &case.storage.error, &raise];
         let shorten = |text: &str| text[..text.floor_char_boundary(LONGEST_ERROR)].to_owned();
         let stuck = case.stuck.as_ref();
         let trouble = Trouble {

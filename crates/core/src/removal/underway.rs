@@ -86,6 +86,16 @@ impl Removals {
             underway.draining += u32::from(matches!(stage, Stage::Draining(_)) && cause.takes_a_drain_slot());
             let is_moving = case.is_for_a_move() && matches!(stage, Stage::Preparing(_) | Stage::Draining(_));
             underway.moving.extend(case.node.clone().filter(|_| is_moving));
+            let is_in_doubt = match stage {
+                Stage::Queued(queue) => queue.obstacle().is_some(),
+                Stage::Entering(entering) => entering.is_a_retry(),
+                Stage::Calling(calling) => calling.is_a_retry(),
+                Stage::Watching(vigil) => case.vouched && *phase == Phase::Sending && vigil.holds_group(case),
+                _ => false,
+            };
+            if is_in_doubt {
+                underway.deletes_in_doubt.insert(group.clone());
+            }
             if matches!(stage, Stage::Watching(vigil) if vigil.size_is_unknowable(case)) {
                 underway.unsettled.insert(group.clone());
             }

@@ -148,7 +148,7 @@ impl Vigil {
         let facts = if self.is_pursuing { None } else { self.observe(case, cx) };
         let next = facts.map_or(Next::Stay, |facts| self.conclude(facts, case, cx));
 
-        let unwritable = case.node_error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
+        let unwritable = case.writer.error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
         let unreadable = fault.or(case.provider_error.clone()).map(Stuck::GroupUnreadable);
         let why = unwritable.or(unreadable).unwrap_or_else(|| self.concern.clone());
         let going = case.progress.call.filter(|call| call.cut_seen && why == Stuck::StillListed && !self.is_untouched);

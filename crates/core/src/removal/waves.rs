@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Context;
 use super::case::Case;
-use super::drain::grace;
+use super::evictions::grace;
 use crate::model::{Host, Move, Pod, Timestamp, marks};
 use crate::plan::moves::next_wave;
 use crate::plan::{closed_window, is_movable, returns};

@@ -11,6 +11,8 @@ pub struct MoveSettings {
     pub enabled: bool,
     /// `--consolidate-min-saving`.
     pub min_saving: MinSaving,
+    /// `--consolidate-ignore-preferences`.
+    pub ignores_preferences: bool,
     /// The search looks at every node in one step, for a driver that has no scale-up to delay.
     pub searches_at_once: bool,
 }

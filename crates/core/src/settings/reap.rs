@@ -80,6 +80,8 @@ pub struct ReapSettings {
     pub protected_patience: Duration,
     /// `--reap-force`: evict those pods once that time is up.
     pub force: bool,
+    /// `--reap-evict-local-storage`.
+    pub evicts_local_storage: bool,
     /// `--region`. A Node whose label names another is left alone.
     pub region: Option<Text>,
     /// The pod that this process runs in, if that is known.
@@ -112,6 +114,7 @@ impl Default for ReapSettings {
             reconsider_after: minutes(45),
             protected_patience: minutes(60),
             force: false,
+            evicts_local_storage: false,
             region: None,
             own_pod: None,
             own_node: None,

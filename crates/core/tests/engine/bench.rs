@@ -43,6 +43,8 @@ pub struct Bench {
     pub storage_view: Change,
     pub missing_rights: MissingRights,
     pub objects: BTreeMap<(Kind, ObjectKey), Object>,
+    /// What admission does to each write of these Nodes.
+    pub webhooks: BTreeMap<String, fn(&mut Node)>,
     meddler: Option<Meddler>,
     held: Vec<Effect>,
     pub engine: Option<Engine>,
@@ -70,7 +72,12 @@ impl Bench {
             deposed: false,
             storage_view: Change::Unavailable,
             missing_rights: MissingRights::default(),
-            objects: [((Kind::ReplicaSet, key("app")), Object::Controller { replicas: Some(3) })].into(),
+            objects: [(
+                (Kind::ReplicaSet, key("app")),
+                Object::Controller(Controller { replicas: Some(3), ..Default::default() }),
+            )]
+            .into(),
+            webhooks: BTreeMap::new(),
             meddler: None,
             held: Vec::new(),
             engine: None,
@@ -297,6 +304,7 @@ impl Bench {
                 }
                 Reply::Done(Ok(()))
             }
+            ClusterRequest::DryRunEviction(_) => Reply::Done(Ok(())),
             ClusterRequest::Storage(request) => Reply::Storage(Ok(self.serve_storage(request))),
             ClusterRequest::ReadControls => Reply::Controls(Ok(self.controls().into())),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
@@ -319,7 +327,11 @@ impl Bench {
         if held.revision != revision {
             return NodeUpdate::Outdated(Box::new(held.clone()));
         }
-        self.edit_node(name, |node| edit.apply(node));
+        let webhook = self.webhooks.get(name).copied();
+        self.edit_node(name, |node| {
+            edit.apply(node);
+            webhook.inspect(|webhook| webhook(node));
+        });
         NodeUpdate::Written(Box::new(self.nodes[name].clone()))
     }
 

@@ -108,6 +108,18 @@ impl Replica {
         self.with(|it| it.policy.owner = None)
     }
 
+    pub fn owned_by(self, kind: OwnerKind, name: &str) -> Self {
+        self.with(|it| it.policy.owner = Some(Owner { kind, name: name.into() }))
+    }
+
+    pub fn finishing(self) -> Self {
+        self.with(|it| it.policy.can_finish = true)
+    }
+
+    pub fn tolerating_everything(self) -> Self {
+        self.with(|it| it.needs.tolerations.push(Toleration::default()))
+    }
+
     pub fn daemon(self) -> Self {
         self.with(|it| (it.policy.role, it.policy.owner) = (Role::Daemon, None))
     }

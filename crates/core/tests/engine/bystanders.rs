@@ -18,8 +18,8 @@ fn with_idle_tenth() -> Bench {
     bench
 }
 
-fn answer_halt(bench: &mut Bench, node: &str, removal: &str) {
-    bench.edit_node(node, |node| node.annotations.insert(marks::RESUME_REMOVALS, removal));
+fn answer_halt(bench: &mut Bench, removal: &str) {
+    bench.instruct(Directive::LiftHalt { removal: removal.into() });
 }
 
 #[test]
@@ -39,16 +39,18 @@ fn a_cut_that_takes_a_sibling_halts_its_group_until_a_person_answers() {
     });
     bench.run_to(80);
     let removal = bench.targets(Step::Commit)[0].id.clone();
-    assert!(bench.told("removals_halted")[0].ends_with(&format!("ebbtide.dev/resume-removals={removal}")));
+    assert!(bench.told("removals_halted")[0].ends_with("run `ebbtide resume --group a`"));
 
     bench.delete_pod("a-3");
     bench.delete_pod("b-1");
-    answer_halt(&mut bench, "a-3", "an earlier removal");
+    answer_halt(&mut bench, "an earlier removal");
+    // A kubelet can write any annotation of its Node, and read the removal's id there.
+    bench.edit_node("a-3", |node| node.annotations.insert("ebbtide.dev/resume-removals", removal.as_str()));
     bench.run_to(400);
     assert_eq!((bench.deletes().len(), bench.kept("a-3")), (2, Some(Keep::GroupHalted)), "only b-1 follows");
     assert_eq!(bench.status().groups.iter().map(|group| group.halted).collect::<Vec<_>>(), [true, false]);
 
-    answer_halt(&mut bench, "a-3", removal.as_str());
+    answer_halt(&mut bench, removal.as_str());
     bench.run_to(500);
     assert_eq!((bench.deletes().len(), bench.told("removals_resumed").len()), (3, 1));
 }

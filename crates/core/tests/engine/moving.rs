@@ -115,7 +115,7 @@ fn a_wave_waits_for_a_stateful_pod_to_stop_however_long_its_grace() {
     let mut bench = two_for_one(|bench| {
         let owner = Some(Owner { kind: OwnerKind::StatefulSet, name: "db".into() });
         let db = replica("db", 3000).on("a-2").with(|it| (it.policy.owner, it.policy.grace) = (owner, secs(400)));
-        bench.put(Kind::StatefulSet, key("db"), Object::Controller { replicas: None });
+        bench.put(Kind::StatefulSet, key("db"), Object::Controller(Controller::default()));
         bench.add_pod("a-2-pod0", &db);
         bench.slow_pods = true;
     });

@@ -84,7 +84,7 @@ fn labels_annotations_and_a_ready_pod_spare_a_dead_node() {
     for (soft, reaped) in [(true, 0), (false, 1)] {
         let mut bench = with_dead_node();
         bench.settings.reap.soft = soft;
-        bench.add_pod("agent", &replica("agent", 1).daemon().on("a-2").with(|it| it.pod.ready = true));
+        bench.add_pod("agent", &replica("agent", 1).daemon().on("a-2").with(|it| it.pod.health = PodHealth::Ready));
         bench.run_to(60);
         assert_eq!(bench.reaped().len(), reaped);
     }
@@ -112,7 +112,7 @@ fn the_reason_is_checked_again_before_the_delete() {
             Spared::Disabled(DISABLED).into(),
         ),
         // The server knows of it, and the watch does not.
-        (|bench| bench.pods.get_mut("db").unwrap().ready = true, Spared::PodIsReady(key("db")).into()),
+        (|bench| bench.pods.get_mut("db").unwrap().health = PodHealth::Ready, Spared::PodIsReady(key("db")).into()),
     ];
     for (turn, why) in turns {
         let mut bench = with_dead_node();

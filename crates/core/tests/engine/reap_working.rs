@@ -10,7 +10,7 @@ use crate::build::*;
 use crate::reapable::*;
 
 /// Three full nodes, of which `a-2` is worn and runs `web`.
-fn with_worn_node() -> Bench {
+pub fn with_worn_node() -> Bench {
     let mut bench = Bench::reaping(3);
     bench.wear("a-2");
     for (pod, node) in [("one", "a-1"), ("web", "a-2"), ("three", "a-3")] {
@@ -161,8 +161,8 @@ fn a_restore_leaves_a_cordon_that_was_there_before() {
 
 #[test]
 fn protected_and_bare_pods_finish_on_a_fenced_node_before_anything_is_bought() {
-    let local = replica("job", 100).on("a-2").with(|it| it.policy.local_storage = true);
-    for pod in [protected("a-2"), replica("job", 100).bare().on("a-2"), local] {
+    let job = || replica("job", 100).on("a-2").finishing();
+    for pod in [protected("a-2"), job().bare(), job().with(|it| it.policy.local_storage = true)] {
         let mut bench = with_worn_node();
         bench.add_pod("job", &pod);
         bench.run_with_cloud_to(3000);
@@ -191,7 +191,7 @@ fn at_the_deadline_the_node_is_restored_unless_forced() {
 fn a_disruption_budget_holds_even_when_forced_and_for_an_expendable_pod() {
     let mut bench = with_worn_node();
     bench.settings.reap.force = true;
-    let budget = Budget { selector: replica("web", 1).own_kind(), disruptions_allowed: 0 };
+    let budget = Budget { selector: replica("web", 1).own_kind(), disruptions_allowed: 0, lets_unready_go: false };
     bench.put(Kind::PodDisruptionBudget, key("web"), Object::Budget(budget));
     bench.run_with_cloud_to(100);
     assert_eq!(bench.waits_for("a-2"), Some(Keep::Blocked(key("web"), Blocker::Budget(key("web")))));

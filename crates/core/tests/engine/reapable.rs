@@ -92,5 +92,5 @@ impl Bench {
 }
 
 pub fn protected(node: &str) -> Replica {
-    replica("job", 100).on(node).with(|it| it.policy.safe_to_evict = SafeToEvict::No)
+    replica("job", 100).on(node).with(|it| it.policy.safe_to_evict = SafeToEvict::No).finishing()
 }

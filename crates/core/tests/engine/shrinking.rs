@@ -16,7 +16,7 @@ fn verdict(prepare: impl FnOnce(&mut Bench), pod: Replica) -> Option<Keep> {
     bench.kept("a-2").filter(|keep| !matches!(keep, Keep::Waiting { .. }))
 }
 
-fn blocker(prepare: impl FnOnce(&mut Bench), edit: impl FnOnce(&mut Replica)) -> Option<Blocker> {
+pub fn blocker(prepare: impl FnOnce(&mut Bench), edit: impl FnOnce(&mut Replica)) -> Option<Blocker> {
     verdict(prepare, replica("web", 100).with(edit)).map(|keep| match keep {
         Keep::Blocked(_, blocker) => blocker,
         other => panic!("kept because {other}"),
@@ -24,7 +24,7 @@ fn blocker(prepare: impl FnOnce(&mut Bench), edit: impl FnOnce(&mut Replica)) ->
 }
 
 pub fn add_budget(bench: &mut Bench, disruptions_allowed: u32) {
-    let budget = Budget { selector: Selector::of([("app", "web")]), disruptions_allowed };
+    let budget = Budget { selector: Selector::of([("app", "web")]), disruptions_allowed, lets_unready_go: false };
     bench.put(Kind::PodDisruptionBudget, key("budget"), Object::Budget(budget));
 }
 

@@ -68,13 +68,15 @@ fn why_nodes_stay(page: &mut Page) {
         K::ClusterMinimum, K::RecentlyRestored, K::Utilized(73), K::Blocked(pod(), B::Protected),
         K::Storage(H::Behind), K::NoRoom(pod()), K::Promised(pod()), K::Waiting { left: secs(95), ready: true },
         K::Cooldown, K::Parallelism, K::Budget("calm".into(), BudgetHold::Forbidden), K::Reaping, K::Replaced,
-        K::Newcomer, K::MoveFailed(pod()), K::MovesRest, K::Spared(S::KillLimit),
+        K::Newcomer, K::MoveFailed(pod()), K::MovesRest, K::Spared(S::KillLimit), K::DeletesFail(error().into()),
+        K::EvictedInVain("default/web".into(), START), K::Gathers(pod()),
     ];
     page.section("Why a node stays", &keeps, explained);
 
     let blockers = [
         B::Protected, B::RunsToCompletion, B::NoController, B::CustomController, B::MissingController,
         B::TooFewReplicas, B::SystemPod, B::LocalStorage, B::Budget(key("web")), B::UnreadableBudget(key("web")),
+        B::SeveralBudgets, B::LastRetry, B::HiddenJob, B::ToleratesDrain, B::TiedToNode,
     ];
     let blockers = [&blockers[..], &RULES.map(B::Unmodelled)].concat();
     page.section("Why a pod keeps its node", &blockers, |it| explained(&K::Blocked(pod(), it.clone())));
@@ -99,6 +101,7 @@ fn why_nodes_stay(page: &mut Page) {
         S::OwnNodeIsLast, S::NoSuccessor, S::NotProvenGone, S::MayHaveJoined, S::NoLedger, S::Irreplaceable,
         S::Braked(Brake::Group(group())), S::GroupUnstable, S::GroupFailing, S::OthersUnready(node()),
         S::Sibling(node()), S::Unreapable, S::KillLimit, S::Throttled(secs(300)),
+        S::HeldBy("default/web".into(), B::LocalStorage), S::HeldBy("default/web".into(), B::Protected),
     ];
     page.section("Why the reaper spares a node", &spared, |it| explained(&K::Spared(it.clone())));
 
@@ -154,7 +157,7 @@ fn removals(page: &mut Page) {
         U::EvictionRefused { pod: pod(), budget: None, error: error() }, U::PodLingered(pod()),
         U::CopyLingered(key("pvc-1")), U::MoveCancelled, U::Refused(error()), U::NotSent(error()), U::GroupFailing,
         U::NotApplied(Some(error())), U::NotApplied(None), U::Absorbed, U::Namesake, U::Unvouched, U::Withdrawn,
-        U::RuledAlive, U::Released, U::Resumed, U::MoveCalledOff,
+        U::RuledAlive, U::Released, U::Resumed, U::MoveCalledOff, U::PodReturned(pod()),
     ];
     page.section("Why a removal is undone", &undone, plain);
 

@@ -26,7 +26,7 @@ const OPTIONAL_KINDS: [(Kind, &str, &str, &str); 14] = [
     (Kind::DaemonSet, "apps", "daemonsets", "A new node is planned with only the daemons of the node that it is copied from"),
     (Kind::ReplicaSet, "apps", "replicasets", NO_CONTROLLER),
     (Kind::StatefulSet, "apps", "statefulsets", NO_CONTROLLER),
-    (Kind::Job, "batch", "jobs", NO_CONTROLLER),
+    (Kind::Job, "batch", "jobs", "The pods of Jobs keep their nodes until they end"),
     (Kind::ReplicationController, "", "replicationcontrollers", NO_CONTROLLER),
     (Kind::Namespace, "", "namespaces", "A pod whose affinity selects namespaces by label buys no node, and keeps its own"),
     (Kind::PersistentVolumeClaim, "", "persistentvolumeclaims", NO_CLAIMS),

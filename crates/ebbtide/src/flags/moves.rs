@@ -12,6 +12,8 @@ pub static TOPIC: Topic = Topic { title: "Paying less", flags: &[
     honour("consolidate-min-saving", "10%",
         Custom(ValueType::String, |o, text| set(&mut o.settings.moves.min_saving, text.parse())),
         "The least that such a move must save: a percentage of the nodes that go, or an amount such as 0.05/h"),
+    honour("consolidate-ignore-preferences", "false", Switch(|o| &mut o.settings.moves.ignores_preferences),
+        "Let a move gather replicas that prefer to be apart on one node or in one zone"),
     honour("price-file", "", Custom(ValueType::String, price_file),
         "A CSV file of instance types or groups with their hourly prices, for --consolidate and the price expander"),
 ] };

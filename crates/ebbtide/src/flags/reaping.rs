@@ -1,5 +1,5 @@
-//! The reaper's flags, which `run` and `reap node` share. All but `--reap-condition`, `--reap-protected-timeout` and
-//! `--reap-force` are governor's.
+//! The reaper's flags, which `run` and `reap node` share. All but `--reap-condition`, `--reap-protected-timeout`,
+//! `--reap-force` and `--reap-evict-local-storage` are governor's.
 
 use std::time::Duration;
 
@@ -66,6 +66,8 @@ pub static TOPICS: [Topic; 2] = [
             "In run, how long protected and bare pods get to finish on a node that is being replaced"),
         honour("reap-force", "false", Switch(|o| &mut o.settings.reap.force),
             "Evict those pods when their time is up, and do not restore the node"),
+        honour("reap-evict-local-storage", "false", Switch(|o| &mut o.settings.reap.evicts_local_storage),
+            "In run, let a reap evict pods with an emptyDir or a hostPath, which still hold their nodes in scale-down"),
         honour("prometheus-pushgateway", "", Custom(ValueType::String, |o, text| set(&mut o.pushgateway, pushgateway(text))),
             "URL of a Pushgateway that gets governor_node_reaper_result for each reap and failed drain"),
     ] },

@@ -114,7 +114,7 @@ fn outcome(kind: Kind, snapshot: &Snapshot) -> Option<&'static str> {
         Kind::ReplicaSet => controller(OwnerKind::ReplicaSet),
         Kind::ReplicationController => controller(OwnerKind::ReplicationController),
         Kind::StatefulSet => controller(OwnerKind::StatefulSet),
-        Kind::Job => controller(OwnerKind::Job),
+        Kind::Job => controller(OwnerKind::Job).and(Some("each pod's Job is taken to exist, with retries left")),
         Kind::Namespace => {
             let selects = |pod: &Pod| {
                 pod.needs.affinity.iter().chain(&pod.needs.anti_affinity).any(|it| it.namespace_selector.is_some())

@@ -31,6 +31,7 @@ impl Call {
                 ClusterRequest::ListNodes => "listNodes",
                 ClusterRequest::ListFlaps => "listFlaps",
                 ClusterRequest::Evict { .. } => "evict",
+                ClusterRequest::DryRunEviction(_) => "dryRunEviction",
                 ClusterRequest::Storage(StorageRequest::Rights { .. }) => "reviewStorageRights",
                 ClusterRequest::Storage(StorageRequest::Survey) => "surveyStorage",
                 ClusterRequest::Storage(StorageRequest::Update { .. }) => "updateStorageNode",

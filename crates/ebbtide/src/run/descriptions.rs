@@ -61,6 +61,7 @@ const GAUGES: &[(&str, &str)] = &[
     ("ebbtide_dry_run_mean_lead_seconds", "Mean time by which the dry run was ahead of the autoscaler in charge."),
     ("ebbtide_dry_run_nodes_to_add", "Nodes that the dry run would add now."),
     ("ebbtide_dry_run_nodes_to_remove", "Nodes that the dry run would have removed by now."),
+    ("ebbtide_groups_failing_deletes", "Groups whose deletes have lately failed, so that their drains wait."),
     ("ebbtide_halted_groups", "Groups that no longer shrink, since a removal hit the wrong machine."),
     ("ebbtide_leader", "1 while this process leads."),
     ("ebbtide_oldest_removal_age_seconds", "Age of the oldest removal under way, or 0."),

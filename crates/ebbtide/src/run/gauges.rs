@@ -38,6 +38,8 @@ fn ours(status: &Status, now: Timestamp) {
     gauge!("ebbtide_provider_reachable").set(u8::from(status.provider_reachable));
     gauge!("ebbtide_unreadable_groups").set(status.groups.iter().filter(|group| group.fault.is_some()).count() as f64);
     gauge!("ebbtide_halted_groups").set(status.groups.iter().filter(|group| group.halted).count() as f64);
+    let failing = status.groups.iter().filter(|group| group.delete_failure.is_some());
+    gauge!("ebbtide_groups_failing_deletes").set(failing.count() as f64);
     gauge!("ebbtide_paused_groups").set(status.groups.iter().filter(|group| group.paused).count() as f64);
     gauge!("ebbtide_unreadable_objects").set(status.unreadable_objects);
     gauge!("ebbtide_unmodelled_pods").set(status.unmodelled_pods);
@@ -131,10 +133,12 @@ fn spared_for(why: &Keep) -> &'static str {
         | Keep::GroupUnsettled
         | Keep::GroupBusy(_)
         | Keep::Rollout(_) => "unstable",
-        Keep::Spared(Spared::Unreapable) | Keep::RecentlyRestored => "failedBefore",
+        Keep::Spared(Spared::Unreapable) | Keep::RecentlyRestored | Keep::DeletesFail(_) | Keep::EvictedInVain(..) => {
+            "failedBefore"
+        }
         Keep::Spared(Spared::KillLimit | Spared::Throttled(_) | Spared::Sibling(_)) => "turn",
         Keep::Budget(..) => "budget",
-        Keep::Blocked(..) => "pod",
+        Keep::Blocked(..) | Keep::Spared(Spared::HeldBy(..)) => "pod",
         Keep::Storage(_) => "storage",
         Keep::IdentityInDoubt => "identity",
         _ => "other",

@@ -1,9 +1,10 @@
-//! Evidence that Ebbtide agrees with the real kube-scheduler: on single verdicts, and on what a burst needs.
+//! Evidence that Ebbtide agrees with the real control plane: on single verdicts, on what a burst needs, and on evictions.
 
 mod bursts;
 mod case;
 mod dice;
 mod differential;
+mod evictions;
 mod fixture;
 mod generate;
 mod growth;

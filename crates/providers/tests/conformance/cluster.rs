@@ -95,6 +95,7 @@ impl Cluster {
             ClusterRequest::Evict { pod, .. } => panic!("{} has no controller, and was evicted", pod.key),
             ClusterRequest::Storage(request) => panic!("there is no storage layer, and it got {request:?}"),
             ClusterRequest::ReadControls => Reply::Controls(Ok(Default::default())),
+            ClusterRequest::DryRunEviction(_) => Reply::Done(Ok(())),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
             ClusterRequest::WriteLedger { expected, .. } if expected != self.ledger.revision => {
                 Reply::LedgerWritten(Err(ApiError::Conflict))

@@ -239,14 +239,10 @@ fn idle_cause(world: &World, key: MachineKey) -> Cause {
 fn is_idle(world: &World, entry: &NodeEntry) -> bool {
     let (node, machine, settings) = (&entry.node, &world.machines[entry.machine], &world.scenario.settings);
     let spec = &world.scenario.groups[machine.group];
-    // Machines that will never join must not be all that holds the minimum.
-    let duds = world
-        .living(machine.group)
-        .filter(|key| world.machines[*key].dud || world.machines[*key].life == Life::Failed)
-        .count() as u32;
+    let joined = world.living(machine.group).filter(|key| world.node_of(*key).is_some()).count() as u32;
     let free_to_go = settings.shrink.enabled
         && spec.managed
-        && world.groups[machine.group].target > spec.min + duds
+        && world.groups[machine.group].target.min(joined) > spec.min
         && machine.life == Life::Running
         && !world.is_detached(entry.machine)
         && node.conditions.ready

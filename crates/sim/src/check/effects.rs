@@ -10,6 +10,7 @@ use crate::world::{FOREIGN_TAINT, Fact, Life, MachineKey, Origin, World, record_
 
 impl Checker {
     pub fn observe(&mut self, world: &World, fact: &Fact) {
+        self.evictions.observe(world, fact);
         match fact {
             Fact::Edited { before, after, machine } => {
                 self.judge_ownership(world, *machine, before, after);

@@ -106,6 +106,7 @@ fn may_go(world: &World, entry: &NodeEntry, class: Class) -> bool {
         let is_protected =
             !workload.safe_to_evict && holds_node(world, workload) && !world.scenario.settings.reap.force;
         let is_needed = class.is_drained() && world.spare_replicas(pod.workload).is_some_and(|spare| spare < 1);
-        !is_protected && !is_needed && !pod.garbled
+        let may_come_back = class.is_drained() && workload.tolerates.iter().any(|key| key == marks::LEAVING_TAINT);
+        !is_protected && !is_needed && !may_come_back && !pod.garbled
     })
 }

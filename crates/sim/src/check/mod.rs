@@ -6,6 +6,7 @@ mod claims;
 mod deadlines;
 mod debts;
 mod effects;
+mod evictions;
 mod harvest;
 mod ledger;
 mod moves;
@@ -172,6 +173,7 @@ pub struct Checker {
     sizes: BTreeMap<usize, sizes::Size>,
     moves: moves::Record,
     useless_purchases: Vec<purchases::UselessPurchase>,
+    evictions: evictions::Record,
     /// When each debt was first seen.
     debts: BTreeMap<Debt, Timestamp>,
     changed_at: Timestamp,

@@ -64,6 +64,7 @@ impl Checker {
         let protected = self.is_protected(world, process, host, entry);
         self.require(world, G8, !protected, || format!("{name} is protected, but was evicted"));
         self.judge_harm(world, process, host.machine);
+        self.judge_need(world, host, entry);
         if let Some(class) = self.class(world, process, host.machine) {
             self.judge_reap_eviction(world, process, host.machine, class);
         }
@@ -152,6 +153,19 @@ impl Checker {
             || world.is_committed(key)
             || self.waive(world.was_meddled_with_lately(machine.group), "someone else had just changed the group");
         self.require(world, G3, holds, || format!("deleting {} takes {} below its minimum", machine.name, spec.name));
+        if is_reap || world.node_of(key).is_none() || world.is_committed(key) {
+            return;
+        }
+        let stories = || self.stories.iter().filter(|(other, _)| world.machines[**other].group == machine.group);
+        let is_staying = |other: &&MachineKey| {
+            world.node_of(**other).is_some() && !self.stories.get(*other).is_some_and(|story| story.doomed_by_us)
+        };
+        let is_enough = world.groups[machine.group].members.iter().filter(is_staying).count() as u32 > spec.min;
+        let is_news = stories().any(|(_, story)| !story.doomed_by_us && world.now.since(story.last_seen) < WATCH_LAG);
+        let holds = is_enough || self.waive(is_news, "another machine or Node of the group had only just gone");
+        self.require(world, G3, holds, || {
+            format!("without {}, {} has fewer machines than its minimum", machine.name, spec.name)
+        });
     }
 
     fn judge_drained(&mut self, world: &World, process: usize, host: &NodeEntry) {

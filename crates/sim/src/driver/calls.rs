@@ -172,7 +172,7 @@ fn failure(request: &Request, fault: Action) -> Reply {
     };
     match Call::of(request) {
         Call::UpdateNode | Call::Fence => Reply::Node(Err(api)),
-        Call::DeleteNode | Call::Evict => Reply::Done(Err(api)),
+        Call::DeleteNode | Call::Evict | Call::DryRunEviction => Reply::Done(Err(api)),
         Call::ListPods => Reply::Pods(Err(api)),
         Call::ListNodes => Reply::Nodes(Err(api)),
         Call::ListFlaps => Reply::Flaps(Err(api)),

@@ -227,7 +227,7 @@ fn workload(name: &str, pod: &Pod, replicas: u32, original: &Original) -> Worklo
     };
     let kind = match (pod.policy.role, pod.policy.owner.as_ref().map(|owner| owner.kind)) {
         (Role::Daemon, _) => WorkloadKind::DaemonSet,
-        (_, Some(OwnerKind::StatefulSet)) => WorkloadKind::StatefulSet,
+        (_, Some(kind)) if kind.is_stateful_set() => WorkloadKind::StatefulSet,
         _ => WorkloadKind::Deployment,
     };
     let covers = |(key, budget): &&(&ObjectKey, &Budget)| {
@@ -241,6 +241,7 @@ fn workload(name: &str, pod: &Pod, replicas: u32, original: &Original) -> Worklo
         memory: Memory(needs.requests.memory_bytes),
         gpus: needs.requests.get(GPU).try_into().unwrap_or(u8::MAX),
         priority: pod.policy.priority.unwrap_or(0),
+        can_finish: pod.policy.can_finish || pod.policy.safe_to_evict == SafeToEvict::OnCompletion,
         one_per_node: needs
             .anti_affinity
             .iter()

@@ -6,6 +6,7 @@ mod file;
 mod flags;
 mod likeness;
 mod moves;
+mod obstacles;
 mod people;
 mod reaping;
 mod step;
@@ -255,6 +256,8 @@ pub(crate) struct Workload {
     /// Hard spread rules, each with a skew of 1.
     pub spread: Vec<Topology>,
     pub safe_to_evict: bool,
+    /// A reap waits for its protected pods, rather than pass their node over.
+    pub can_finish: bool,
     /// Gives it a disruption budget.
     pub max_unavailable: Option<u32>,
     pub stop_time: Time,
@@ -279,6 +282,7 @@ impl Default for Workload {
             one_per_node: false,
             spread: Vec::new(),
             safe_to_evict: true,
+            can_finish: true,
             max_unavailable: None,
             stop_time: Time(seconds(5)),
             detach_time: Time(seconds(10)),

@@ -13,7 +13,7 @@ impl Scenario {
 
     /// The scenario of that seed, with groups of other sizes, prices, and a scheduler that may not be the expected one.
     pub fn random_with_moves(seed: u64) -> Self {
-        let (mut scenario, mut dice) = (Self::random(seed).with_tidy_nodes(), Dice::new(seed, 11));
+        let (mut scenario, mut dice) = (Self::random(seed), Dice::new(seed, 11));
         for (name, cores) in [("small", dice.one_of([1, 2, 2])), ("large", dice.one_of([0, 8, 8]))] {
             let zone = dice.pick(&scenario.groups).map(|group| group.zone.clone()).unwrap_or_default();
             let (cpu, memory, nodes) = (Cpu(cores * 1000), Memory(cores << 32), dice.number(0..=1));

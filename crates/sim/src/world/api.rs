@@ -6,7 +6,8 @@ use ebbtide_core::model::{Node, NodeRef, Pod, PodRef, Revision};
 use ebbtide_core::protocol::{ApiError, ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply, StoredLedger};
 
 use super::kubelet::set_cordon;
-use super::{Fact, Origin, World};
+use super::{Fact, Origin, PodKey, World};
+use crate::scenario::Action;
 
 impl World {
     pub(super) fn serve_api(&mut self, request: &ClusterRequest, origin: Origin) -> Reply {
@@ -25,6 +26,7 @@ impl World {
             }
             ClusterRequest::ListFlaps => Reply::Flaps(Ok(self.ready_events())),
             ClusterRequest::Evict { pod, grace } => Reply::Done(self.evict(pod, *grace)),
+            ClusterRequest::DryRunEviction(pod) => Reply::Done(self.admit_eviction(pod).map(drop)),
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request, origin)),
             ClusterRequest::ReadControls => Reply::Controls(Ok(self.controls())),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.store.ledger.clone())),
@@ -45,6 +47,12 @@ impl World {
         if let RecordEdit::Set(record) = &edit.record {
             self.last_record = Some(record.clone());
         }
+        let touches_taints = !edit.add_taints.is_empty() || !edit.remove_taints.is_empty();
+        let group = self.machines[machine].group;
+        let edit = match touches_taints && self.troubles.strikes(Action::RevertTaints, group, self.now).is_some() {
+            true => &NodeEdit { add_taints: Vec::new(), remove_taints: Vec::new(), ..edit.clone() },
+            false => edit,
+        };
         self.store.edit_node(&node.name, |node| apply(edit, node));
         let after = Box::new(self.store.nodes[&node.name].node.clone());
         self.facts.push(Fact::Edited { before, after: after.clone(), machine });
@@ -62,19 +70,25 @@ impl World {
         Ok(self.store.pods_on(node).map(|entry| entry.pod.clone()).collect())
     }
 
-    fn evict(&mut self, pod: &PodRef, grace: Duration) -> Result<(), ApiError> {
-        let Some((key, entry)) = self.store.find_pod(pod) else { return Ok(()) };
-        if entry.pod.is_terminating() {
-            return Ok(());
-        }
-        let workload = entry.workload;
+    /// The pod, unless it is gone or stopping already.
+    fn admit_eviction(&self, pod: &PodRef) -> Result<Option<PodKey>, ApiError> {
+        let found = self.store.find_pod(pod).filter(|(_, entry)| !entry.pod.is_terminating());
+        let Some((key, entry)) = found else { return Ok(None) };
         // A pod that is not ready may go as long as the budget is whole without it.
-        if self.spare_replicas(workload).is_some_and(|spare| spare < i64::from(entry.ready)) {
-            let budget = &self.scenario.workloads[workload].name;
+        if self.spare_replicas(entry.workload).is_some_and(|spare| spare < i64::from(entry.ready)) {
+            let budget = &self.scenario.workloads[entry.workload].name;
             return Err(ApiError::BudgetSpent(format!("the disruption budget {budget} allows no eviction")));
         }
-        self.facts.push(Fact::Evicted { workload });
-        self.terminate_pod(key, grace);
+        Ok(Some(key))
+    }
+
+    fn evict(&mut self, pod: &PodRef, grace: Duration) -> Result<(), ApiError> {
+        if let Some(key) = self.admit_eviction(pod)? {
+            let entry = &self.store.pods[&key];
+            let from = entry.pod.node().and_then(|name| self.store.nodes.get(name)).map(|host| host.machine);
+            self.facts.push(Fact::Evicted { workload: entry.workload, from });
+            self.terminate_pod(key, grace);
+        }
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Condition, Flap, Node, Timestamp};
+use ebbtide_core::model::{Condition, Flap, Node, PodHealth, Timestamp};
 
 use super::kubelet::set_taint;
 use super::{Event, Fact, Life, MachineKey, PodKey, World};
@@ -70,7 +70,8 @@ impl World {
             host.changed_at = self.now;
         }
         if self.shows_health() {
-            self.store.edit_pod(pod, |entry| entry.pod.ready = ready);
+            self.store
+                .edit_pod(pod, |entry| entry.pod.health = if ready { PodHealth::Ready } else { PodHealth::Unready });
         }
     }
 

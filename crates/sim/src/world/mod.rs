@@ -72,6 +72,8 @@ pub enum Fact {
     },
     Evicted {
         workload: usize,
+        /// The machine that it ran on, if that has a Node.
+        from: Option<MachineKey>,
     },
     /// A pod was bound, or deleted before it was.
     Waited {

@@ -72,6 +72,7 @@ pub fn pod(workload: &Workload) -> Pod {
         scheduler: "default-scheduler".into(),
         grace: workload.stop_time.0.max(seconds(30)),
         safe_to_evict: if workload.safe_to_evict { SafeToEvict::Unstated } else { SafeToEvict::No },
+        can_finish: workload.can_finish,
         ..PodPolicy::default()
     };
     Pod {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ebbtide_core::model::{Budget, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey, Pod, PodUid, Text};
+use ebbtide_core::model::{self, Budget, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey, Pod, PodUid, Text};
 
 use super::objects::{self, NAMESPACE};
 use super::{PodEntry, PodKey, World, scheduler};
@@ -57,11 +57,12 @@ impl World {
             let Controller { replicas, prototype, .. } = &self.controllers[index];
             match workload.kind {
                 WorkloadKind::Deployment => {
-                    self.store.put(Kind::ReplicaSet, key.clone(), Object::Controller { replicas: Some(*replicas) });
+                    let set = model::Controller { replicas: Some(*replicas), ..Default::default() };
+                    self.store.put(Kind::ReplicaSet, key.clone(), Object::Controller(set));
                     self.run_deployment(index);
                 }
                 WorkloadKind::StatefulSet => {
-                    self.store.put(Kind::StatefulSet, key.clone(), Object::Controller { replicas: None });
+                    self.store.put(Kind::StatefulSet, key.clone(), Object::Controller(Default::default()));
                     self.run_stateful_set(index);
                 }
                 WorkloadKind::DaemonSet => {
@@ -72,7 +73,8 @@ impl World {
             }
             if let Some(spare) = self.spare_replicas(index) {
                 let disruptions_allowed = spare.try_into().unwrap_or(0);
-                let budget = Budget { selector: objects::selector(workload), disruptions_allowed };
+                let budget =
+                    Budget { selector: objects::selector(workload), disruptions_allowed, lets_unready_go: false };
                 self.store.put(Kind::PodDisruptionBudget, key, Object::Budget(budget));
             }
         }

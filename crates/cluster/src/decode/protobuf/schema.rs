@@ -35,6 +35,7 @@ const TEXTS: Form = List(&Text);
 const LABELS: Form = Map(&Text);
 const AMOUNTS: Form = Map(&Quantity);
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 pub(super) const POD: &[Field] = &[Field(1, "metadata", META), Field(2, "spec", SPEC), Field(3, "status", STATUS)];
 
@@ -61,6 +62,7 @@ const OWNER: Form = Object(&[
 const SPEC: Form = Object(&[
     Field(1, "volumes", List(&Object(&[Field(1, "name", Text), Field(2, "volumeSource", SOURCE)]))),
     Field(2, "containers", List(&CONTAINER)),
+    Field(3, "restartPolicy", Text),
     Field(4, "terminationGracePeriodSeconds", Integer),
     Field(7, "nodeSelector", LABELS),
     Field(10, "nodeName", Text),
@@ -117,8 +119,10 @@ const TOLERATION: Form =
 const AFFINITY: Form = Object(&[
     Field(1, "nodeAffinity", Object(&[Field(1, REQUIRED, NODE_SELECTOR)])),
     Field(2, "podAffinity", Object(&[Field(1, REQUIRED, List(&POD_TERM))])),
-    Field(3, "podAntiAffinity", Object(&[Field(1, REQUIRED, List(&POD_TERM))])),
+    Field(3, "podAntiAffinity", Object(&[Field(1, REQUIRED, List(&POD_TERM)), Field(2, PREFERRED, List(&PREFERENCE))])),
 ]);
+
+const PREFERENCE: Form = Object(&[Field(2, "podAffinityTerm", POD_TERM)]);
 
 const NODE_SELECTOR: Form = Object(&[Field(1, "nodeSelectorTerms", List(&NODE_TERM))]);
 const NODE_TERM: Form = Object(&[Field(1, "matchExpressions", EXPRESSIONS), Field(2, "matchFields", EXPRESSIONS)]);

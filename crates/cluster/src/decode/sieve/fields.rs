@@ -58,14 +58,16 @@ const NAME: Sieve = only! { "name", "namespace" };
 const CONDITION: Sieve = only! { "type", "status", "reason" };
 const RESOURCES: Sieve = only! { "requests", "limits" };
 const REQUIRED: Sieve = only! { "requiredDuringSchedulingIgnoredDuringExecution" };
+const ANTI_AFFINITY: Sieve =
+    only! { "requiredDuringSchedulingIgnoredDuringExecution", "preferredDuringSchedulingIgnoredDuringExecution" };
 const DISK: Sieve = only! {
     "volumeHandle", "volumeID", "pdName", "diskURI", "iqn", "image", "readOnly", "driver", "pool", "monitors",
 };
 
 const NODE: Sieve = only! {
     "metadata" => metadata! {
-        marks::SCALE_DOWN_DISABLED, marks::REMOVAL_RECORD, marks::RESUME_REMOVALS, marks::SPARE, marks::UNREAPABLE,
-        marks::CSI_NODE_IDS,
+        marks::SCALE_DOWN_DISABLED, marks::REMOVAL_RECORD, marks::SPARE, marks::UNREAPABLE,
+        marks::CSI_NODE_IDS, marks::DELETE_FAILED,
     },
     "spec" => only! { "providerID", "unschedulable", "taints" },
     "status" => only! {
@@ -83,9 +85,9 @@ const CONTAINER_STATUS: Sieve = only! { "name", "allocatedResources", "resources
 const POD_SPEC: Sieve = only! {
     "nodeName", "schedulerName", "priority", "terminationGracePeriodSeconds", "overhead", "hostNetwork", "nodeSelector",
     "topologySpreadConstraints", "containers" => CONTAINER, "initContainers" => CONTAINER, "resources" => RESOURCES,
-    "volumes" => volume! { "name" }, "resourceClaims" => PRESENCE, "preemptionPolicy",
+    "volumes" => volume! { "name" }, "resourceClaims" => PRESENCE, "preemptionPolicy", "restartPolicy",
     "tolerations" => only! { "key", "operator", "value", "effect" },
-    "affinity" => only! { "nodeAffinity" => REQUIRED, "podAffinity" => REQUIRED, "podAntiAffinity" => REQUIRED },
+    "affinity" => only! { "nodeAffinity" => REQUIRED, "podAffinity" => REQUIRED, "podAntiAffinity" => ANTI_AFFINITY },
 };
 const POD: Sieve = only! {
     "metadata" => metadata! {
@@ -95,6 +97,7 @@ const POD: Sieve = only! {
         "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes",
         "cluster-autoscaler.kubernetes.io/enable-ds-eviction",
         "cluster-autoscaler.kubernetes.io/pod-scale-up-delay",
+        "batch.kubernetes.io/job-index-failure-count",
     },
     "spec" => POD_SPEC,
     "status" => only! {
@@ -109,8 +112,20 @@ const DAEMON_SET: Sieve = only! {
 };
 const BUDGET: Sieve = only! {
     "metadata" => only! { "name", "namespace", "generation" },
-    "spec" => only! { "selector" },
-    "status" => only! { "observedGeneration", "disruptionsAllowed" },
+    "spec" => only! { "selector", "unhealthyPodEvictionPolicy" },
+    "status" => only! { "observedGeneration", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "disruptedPods" },
+};
+const BINDING: Sieve = only! { "spec" => only! { "nodeName" } };
+const FAILURE_RULE: Sieve = only! {
+    "action", "onExitCodes" => only! { "operator", "values" }, "onPodConditions" => CONDITION,
+};
+const JOB: Sieve = only! {
+    "metadata" => NAME,
+    "spec" => only! {
+        "template" => BINDING, "backoffLimit", "backoffLimitPerIndex", "podReplacementPolicy",
+        "podFailurePolicy" => only! { "rules" => FAILURE_RULE },
+    },
+    "status" => only! { "failed", "terminating", "uncountedTerminatedPods" => only! { "failed" } },
 };
 
 const CLAIM_OR_VOLUME: Sieve = only! {
@@ -173,8 +188,10 @@ pub(super) fn of(kind: Kind) -> Sieve {
         Kind::Node => NODE,
         Kind::Pod => POD,
         Kind::DaemonSet => DAEMON_SET,
-        Kind::ReplicaSet | Kind::ReplicationController => only! { "metadata" => NAME, "spec" => only! { "replicas" } },
-        Kind::StatefulSet | Kind::Job => only! { "metadata" => NAME },
+        Kind::ReplicaSet | Kind::ReplicationController | Kind::StatefulSet => {
+            only! { "metadata" => NAME, "spec" => only! { "replicas", "template" => BINDING } }
+        }
+        Kind::Job => JOB,
         Kind::PodDisruptionBudget => BUDGET,
         Kind::Namespace => only! { "metadata" => only! { "name", "labels" } },
         Kind::PersistentVolumeClaim | Kind::PersistentVolume => CLAIM_OR_VOLUME,

@@ -31,6 +31,7 @@ fn a_pod_with_every_field_decodes_the_same_once_sifted() {
 #[test]
 fn every_field_of_every_mirror_is_named_in_a_sieve() {
     let mirrors = [
+        include_str!("../job.rs"),
         include_str!("../longhorn.rs"),
         include_str!("../meta.rs"),
         include_str!("../migration.rs"),
@@ -42,7 +43,7 @@ fn every_field_of_every_mirror_is_named_in_a_sieve() {
         include_str!("../workload.rs"),
     ];
     // These lie within fields that pass whole.
-    let within = "Term Constraint Layout VolumeAffinity Topology TopologyValues Allocatable";
+    let within = "Term Preference Constraint Layout VolumeAffinity Topology TopologyValues Allocatable";
     let sieves = include_str!("fields.rs").replace("marks::REMOVAL_RECORD", "\"ebbtide.dev/removal\"").to_lowercase();
     let blocks = mirrors.map(|file| file.split_once("mirror! {").unwrap().1.split_once("\n}").unwrap().0);
     let (mut is_within, mut wire_name, mut checked) = (false, None, 0);

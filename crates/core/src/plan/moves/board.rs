@@ -3,6 +3,7 @@
 use std::iter::empty;
 use std::sync::Arc;
 
+use super::apart::Crowding;
 use super::room::{Bin, Room, Yardstick};
 use crate::fit::Search;
 use crate::model::{Cluster, Host, Node, NodeRef, ObjectKey, Placement, Pod, Slot, Taint, TaintEffect, WhatIf, marks};
@@ -88,13 +89,16 @@ impl<'a> Board<'a> {
         let (size, mut search) = (Room::of(&sample.needs.requests), Search::new(&self.world, sample, empty()));
         let (mut pool, mut unseen) = (self.opened.clone(), 0);
         self.widen(&mut pool, &mut unseen, size, BREADTH + pods.len());
+        let mut crowding = Crowding::around(sample, &self.world);
+        self.effort += crowding.size() * 4;
         for pod in pods {
             let slot = loop {
-                let bins = pool.iter().filter_map(|slot| Some((*slot, Bin::of(self.world.host(*slot)?))));
-                let roomy = bins.filter(|(_, bin)| bin.free.holds(size));
-                let mut ranked = Vec::from_iter(roomy.map(|(slot, bin)| (slot, bin.appeal(size))));
-                ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-                let found = ranked.iter().position(|(slot, _)| search.takes(&self.world, *slot));
+                let hosts = pool.iter().filter_map(|slot| Some((*slot, self.world.host(*slot)?)));
+                let roomy = hosts.map(|(slot, host)| (slot, host, Bin::of(host))).filter(|it| it.2.free.holds(size));
+                let scored = roomy.map(|(slot, host, bin)| (slot, crowding.at(&host.node), bin.appeal(size)));
+                let mut ranked = Vec::from_iter(scored);
+                ranked.sort_by(|a, b| a.1.cmp(&b.1).then(b.2.total_cmp(&a.2)));
+                let found = ranked.iter().position(|(slot, ..)| search.takes(&self.world, *slot));
                 self.effort += pool.len() as u64 * 4 + (found.unwrap_or(ranked.len()) as u64 + 1) * RULES_EFFORT;
                 match found {
                     Some(at) => break ranked[at].0,
@@ -106,6 +110,7 @@ impl<'a> Board<'a> {
                 }
             };
             search.seat(&mut self.world, pod, slot);
+            self.world.host(slot).inspect(|host| crowding.add(&host.node));
         }
         Ok(())
     }

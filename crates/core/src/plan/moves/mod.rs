@@ -8,6 +8,7 @@
 //! Nobody tells the scheduler where to put an evicted pod. So both place each pod where the default scheduler would,
 //! and a packing that it would not find by itself is no move.
 
+mod apart;
 mod basket;
 mod board;
 mod churn;

@@ -2,14 +2,17 @@
 
 mod offers;
 
+use std::sync::Arc;
+
 use hashbrown::HashSet;
 
 pub(super) use self::offers::Profile;
+use super::apart::Separations;
 use super::basket::Ware;
 use super::board::{Board, shut};
 use super::terms::{Scene, Tenants, Terms};
 use super::zones::Zones;
-use crate::model::{Cluster, GroupId, NodeRef, Placed, Price, Swap};
+use crate::model::{Cluster, GroupId, NodeRef, Placed, Pod, Price, Swap};
 use crate::plan::census::NodeState;
 use crate::plan::offer::Market;
 use crate::plan::ranking::Ranking;
@@ -151,14 +154,13 @@ impl<'a> Table<'a> {
                 self.market.buy(*group);
                 (self.built, bought) = (self.built + 1, bought + 1);
             }
-            leavers.iter().for_each(|(leaver, _)| shut(&mut self.board.world, &leaver.node));
             let pods = Vec::from_iter(leavers.iter().flat_map(|(_, tenants)| &tenants.pods).cloned());
-            self.board.seat_somehow(&pods).map(drop).map_err(|homeless| {
-                let found = leavers.iter().find(|(_, tenants)| tenants.pods.iter().any(|pod| pod.key == homeless));
-                CalledOff::needed(
-                    &found.map(|(it, _)| it.node.name.clone()).unwrap_or_default(),
-                    Keep::NoRoom(homeless),
-                )
+            self.drain(leavers, &pods).map_err(|keep| {
+                let (Keep::NoRoom(pod) | Keep::Gathers(pod) | Keep::Blocked(pod, _)) = &keep else {
+                    return CalledOff::needed(&Default::default(), keep);
+                };
+                let found = leavers.iter().find(|(_, tenants)| tenants.pods.iter().any(|it| it.key == *pod));
+                CalledOff::needed(&found.map(|(it, _)| it.node.name.clone()).unwrap_or_default(), keep)
             })
         };
         let verdict = play();
@@ -168,5 +170,15 @@ impl<'a> Table<'a> {
             basket[..bought].iter().for_each(|group| self.market.take_back(*group));
         }
         verdict
+    }
+
+    /// Shuts the nodes, and places their pods.
+    fn drain(&mut self, leavers: &[(&Placed, &Tenants)], pods: &[Arc<Pod>]) -> Result<(), Keep> {
+        self.terms.together(&self.board.world, pods).map_or(Ok(()), Err)?;
+        let heeded = if self.scene.situation.settings.moves.ignores_preferences { &[] } else { pods };
+        let separations = Separations::of(heeded, &self.board.world);
+        leavers.iter().for_each(|(leaver, _)| shut(&mut self.board.world, &leaver.node));
+        self.board.seat_somehow(pods).map_err(Keep::NoRoom)?;
+        separations.broken_in(&self.board.world).cloned().map(Keep::Gathers).map_or(Ok(()), Err)
     }
 }

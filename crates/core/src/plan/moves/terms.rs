@@ -7,11 +7,12 @@ use super::room::Yardstick;
 use crate::model::{Cluster, Fleet, Group, Host, NodeRef, Placed, Pod};
 use crate::plan::census::Census;
 use crate::plan::eviction::{Fate, Judge};
-use crate::plan::shrink::{Floors, group_objections, objections};
+use crate::plan::floors::Floors;
+use crate::plan::shrink::{group_objections, objections};
 use crate::plan::storage::{Stake, Turns};
 use crate::plan::utilization::Utilization;
 use crate::plan::{Allowance, Promises, Situation, is_ready};
-use crate::reason::{CalledOff, Cause, Keep};
+use crate::reason::{Blocker, CalledOff, Cause, Keep};
 
 /// What moves are planned from, beside the cluster.
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ impl<'a> Terms<'a> {
     /// `idle` are the nodes that scale-down is about to take.
     pub fn new(cluster: &Cluster, idle: &[NodeRef], scene: Scene<'a>) -> Self {
         let (Situation { now, settings, underway }, fleet) = (scene.situation, scene.fleet);
-        let mut floors = Floors::new(cluster, &scene.census.capacity, scene.situation);
+        let mut floors = Floors::new(cluster, fleet, &scene.census.capacity, scene.situation);
         for (_, Host { node, .. }) in
             idle.iter().filter(|it| !underway.nodes.contains(it)).filter_map(|it| cluster.find(it))
         {
@@ -58,7 +59,7 @@ impl<'a> Terms<'a> {
         }
         Self {
             scene,
-            judge: Judge::new(now, &settings.shrink),
+            judge: Judge::new(now, settings),
             allowance: Allowance::new(scene.census, scene.situation),
             floors,
             removals_left: settings.shrink.max_removals.saturating_sub(underway.active),
@@ -123,6 +124,11 @@ impl<'a> Terms<'a> {
         let is_resting = !rests.is_empty() && rests.get(&pod.workload()).is_some_and(|rest| now < rest.until);
         let keep = blocker.map(|blocker| Keep::Blocked(pod.key.clone(), blocker));
         keep.or(is_resting.then(|| Keep::MoveFailed(pod.key.clone()))).map_or(Ok(true), Err)
+    }
+
+    /// What keeps these pods from all being evicted, though those of each node could be.
+    pub fn together(&self, cluster: &Cluster, pods: &[Arc<Pod>]) -> Option<Keep> {
+        self.judge.first_to_fail_its_job(cluster, pods).map(|pod| Keep::Blocked(pod.key.clone(), Blocker::LastRetry))
     }
 
     /// The groups' minimums, the budgets and the limit on removals, with these nodes taken from them.

@@ -2,7 +2,8 @@
 
 use crate::model::{Cluster, Fleet, Placed, marks};
 use crate::plan::census::Census;
-use crate::plan::shrink::{Floors, group_objections};
+use crate::plan::floors::Floors;
+use crate::plan::shrink::group_objections;
 use crate::plan::storage::{Stake, Turns};
 use crate::plan::{Allowance, Guard, Situation, is_movable, node_objection};
 use crate::reason::{Cause, Keep};
@@ -23,7 +24,7 @@ pub(crate) fn unused_newcomer(
     if is_leaving || is_claimed || is_resting || host.pods.iter().any(|pod| is_movable(pod)) {
         return None;
     }
-    Floors::new(cluster, &census.capacity, situation).check(group, &host.node.capacity).ok()?;
+    Floors::new(cluster, fleet, &census.capacity, situation).check(group, &host.node.capacity).ok()?;
     let guard = Guard { cluster, underway };
     let turn = || Turns::new(underway).objection(Stake::in_node(&host.node.name, cluster));
     let objection = (group_objections(group, situation).next())

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Vitals;
-use crate::model::{Absence, Class, Fleet, Group, MachineId, MachineState, Node, Pod, Start, Timestamp, marks};
+use crate::model::{
+    Absence, Class, Fleet, Group, MachineId, MachineState, Node, Pod, PodHealth, Start, Timestamp, marks,
+};
 use crate::reason::Spared;
 use crate::settings::{ConditionRule, Settings};
 
@@ -120,7 +122,7 @@ impl<'a> Exam<'a> {
             return Some(Spared::OtherRegion(theirs.clone()));
         }
         let is_soft = self.settings.reap.soft && matches!(class, Class::Unready | Class::Unknown);
-        pods.iter().find(|pod| is_soft && pod.ready).map(|pod| Spared::PodIsReady(pod.key.clone()))
+        pods.iter().find(|pod| is_soft && pod.health == PodHealth::Ready).map(|pod| Spared::PodIsReady(pod.key.clone()))
     }
 
     /// Whether a failed drain is too recent to try again. As in governor, a stamp that is neither a time nor its

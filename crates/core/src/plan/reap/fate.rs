@@ -1,21 +1,33 @@
 //! What becomes of each pod when its node is reaped. `docs/reaping.md` has the table.
 
-use crate::model::{Class, Cluster, Pod, Role, SafeToEvict, Timestamp};
-use crate::plan::eviction::is_overdue;
+use crate::model::{Class, Cluster, OwnerKind, Pod, Role, SafeToEvict, Timestamp};
+use crate::plan::eviction::{is_overdue, is_tied};
 use crate::plan::{Fate, Judge};
 use crate::reason::Blocker;
 use crate::settings::Settings;
 
-/// The pod's fate. If `is_forced`, no protection holds. Disruption budgets are left aside.
+/// Whether a fenced node waits for a pod that holds it: the pod can end by itself, or will be evicted in the end and
+/// has asked for time.
+pub(crate) fn is_awaited(pod: &Pod, settings: &Settings) -> bool {
+    let policy = &pod.policy;
+    policy.can_finish
+        || policy.owner.as_ref().is_some_and(|owner| owner.kind == OwnerKind::Job)
+        || policy.safe_to_evict == SafeToEvict::OnCompletion
+        || (policy.safe_to_evict == SafeToEvict::No && settings.reap.force)
+}
+
+/// The pod's fate. Disruption budgets are left aside.
 pub(crate) fn fate(
     cluster: &Cluster,
     pod: &Pod,
     class: Class,
-    is_forced: bool,
+    wait_is_over: bool,
     now: Timestamp,
     settings: &Settings,
 ) -> Fate {
-    let usual = Judge::new(now, &settings.shrink).fate(cluster, pod);
+    let judge = Judge::new(now, settings);
+    let usual = judge.fate(cluster, pod);
+    let is_forced = settings.reap.force && (wait_is_over || !class.is_drained() || !is_awaited(pod, settings));
     let is_expendable = cluster.is_expendable(pod);
     let may_hold = !is_forced && !is_expendable && !pod.is_terminating() && pod.policy.role == Role::Workload;
     if !class.is_drained() {
@@ -29,15 +41,21 @@ pub(crate) fn fate(
         (Fate::Blocks(_) | Fate::Moves, _) => {}
         _ => return usual,
     }
+    let for_its_job = judge.job_objection(cluster, pod);
     let blocker = match pod.policy.safe_to_evict {
         SafeToEvict::No => Some(Blocker::Protected),
         SafeToEvict::OnCompletion => Some(Blocker::RunsToCompletion),
         SafeToEvict::Yes => None,
+        SafeToEvict::Unstated if for_its_job.is_some() => for_its_job,
         SafeToEvict::Unstated if settings.mode.is_a_pass() => None,
         SafeToEvict::Unstated if pod.policy.owner.is_none() => Some(Blocker::NoController),
         SafeToEvict::Unstated if usual == Fate::Blocks(Blocker::MissingController) => Some(Blocker::MissingController),
+        SafeToEvict::Unstated if judge.controller(cluster, pod).names_a_node || is_tied(pod, cluster) => {
+            Some(Blocker::TiedToNode)
+        }
         SafeToEvict::Unstated => {
-            (pod.policy.local_storage && settings.shrink.local_storage_blocks).then_some(Blocker::LocalStorage)
+            let is_guarded = settings.shrink.local_storage_blocks && !settings.reap.evicts_local_storage;
+            (pod.policy.local_storage && is_guarded).then_some(Blocker::LocalStorage)
         }
     };
     match blocker.filter(|_| may_hold) {

@@ -14,7 +14,7 @@ use hashbrown::HashMap;
 
 pub(crate) use self::brake::{PROBATION, brake_on, brakes, short_listings};
 pub(crate) use self::exam::Exam;
-pub(crate) use self::fate::fate;
+pub(crate) use self::fate::{fate, is_awaited};
 pub(crate) use self::fill::{NotedSpare, TakenSpare, fills, lasting_size, noted_spare};
 pub(crate) use self::pace::{Reaping, Standing};
 pub(crate) use self::surplus::{has_unused_spare, unused_spares};

@@ -1,8 +1,11 @@
 //! What keeps one machine from being reaped, however few others are.
 
-use super::{Candidate, Exam, Standing, brake_on, fate};
-use crate::model::{Class, Cluster, Group, Host, MachineId, MachineState, Node, NodeName, marks};
-use crate::plan::{Fate, Guard, Judge, Strangers, Underway, machine_objection, node_objection};
+use super::{Candidate, Exam, Standing, brake_on, fate, is_awaited};
+use crate::model::{Class, Cluster, Group, GroupId, Host, MachineId, MachineState, Node, NodeName, marks};
+use crate::plan::drains::stopped_by_earlier_passes;
+use crate::plan::{
+    Fate, Guard, Judge, Strangers, Underway, drain_objection, is_movable, machine_objection, node_objection,
+};
 use crate::reason::{Keep, Spared};
 
 pub(super) struct Veto<'a> {
@@ -14,6 +17,7 @@ pub(super) struct Veto<'a> {
     /// A node that is not Ready, and whose machine may well exist.
     down: Option<&'a NodeName>,
     strangers: Option<Strangers>,
+    stopped_groups: Vec<&'a GroupId>,
 }
 
 impl<'a> Veto<'a> {
@@ -38,6 +42,10 @@ impl<'a> Veto<'a> {
             own_node: own_pod.and_then(|pod| pod.node()).or(reap.own_node.as_ref()),
             has_successor,
             down: cluster.hosts().map(|(_, host)| &host.node).find(is_down).map(|node| &node.name),
+            stopped_groups: match exam.settings.mode.is_a_pass() {
+                true => stopped_by_earlier_passes(cluster, exam.fleet, exam.now),
+                false => Vec::new(),
+            },
             strangers: reap
                 .unjoined
                 .then(|| Strangers::among(cluster, cluster.hosts().map(|(slot, _)| slot), exam.fleet)),
@@ -88,6 +96,7 @@ impl<'a> Veto<'a> {
         node_objection(node, &group.spec.id, cluster, exam.fleet)
             .or_else(|| spared().map(Keep::Spared))
             .or_else(|| self.against_pods(class, host))
+            .or_else(|| class.is_drained().then(|| self.against_drain(class, host, group))?)
             .or_else(|| Guard { cluster, underway }.screen(host, exam.settings.shrink.storage).err().map(Keep::Storage))
     }
 
@@ -102,7 +111,8 @@ impl<'a> Veto<'a> {
         let is_late =
             || self.underway.reaps.iter().any(|it| it.standing == Standing::Parked && it.group == group.spec.id);
         // A spare that never joined would be waited for again and again, with the node fenced each time.
-        let spare_is_lost = group.fill.is_some_and(|fill| fill.has_left_spare && fill.lost > 0);
+        // A group that is full of what never came could neither get a spare nor make up for the node afterwards.
+        let spare_is_lost = group.fill.is_some_and(|fill| (fill.has_left_spare || !fill.has_room) && fill.lost > 0);
         // With no pause, one vain try after another would keep a budget from every other group.
         let has_just_failed = class != Class::Requested
             && group.spare_failed_at.is_some_and(|at| now < at + settings.shrink.delay_after_failure);
@@ -114,13 +124,25 @@ impl<'a> Veto<'a> {
         self.down.filter(|_| validates && class == Class::Old).cloned().map(Spared::OthersUnready)
     }
 
+    fn against_drain(&self, class: Class, host: &Host, group: &Group) -> Option<Keep> {
+        let is_stopped = self.stopped_groups.contains(&&group.spec.id) && host.pods.iter().any(|pod| is_movable(pod));
+        let earlier =
+            is_stopped.then(|| Keep::DeletesFail("an earlier pass could not delete a node that it had drained".into()));
+        let backoff = drain_objection(group, &host.pods, self.exam.now).or(earlier);
+        backoff.filter(|keep| class != Class::Requested || keep.binds_people())
+    }
+
     fn against_pods(&self, class: Class, host: &Host) -> Option<Keep> {
         let Exam { now, settings, .. } = self.exam;
-        let judge = Judge::new(now, &settings.shrink);
-        let may_finish = class.is_drained() && !settings.protected_patience().is_zero();
+        let judge = Judge::new(now, settings);
+        let may_wait = class.is_drained() && !settings.protected_patience().is_zero();
         host.pods.iter().find_map(|pod| {
-            let blocker = match fate(self.cluster, pod, class, settings.reap.force, now, settings) {
-                Fate::Blocks(blocker) if !may_finish => Some(blocker),
+            let blocker = match fate(self.cluster, pod, class, true, now, settings) {
+                Fate::Blocks(_) if may_wait && is_awaited(pod, settings) => None,
+                Fate::Blocks(blocker) if may_wait => {
+                    return Some(Keep::Spared(Spared::HeldBy(pod.workload(), blocker)));
+                }
+                Fate::Blocks(blocker) => Some(blocker),
                 Fate::Moves => judge.budget_objection(self.cluster, pod),
                 _ => None,
             };

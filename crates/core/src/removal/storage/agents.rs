@@ -5,11 +5,11 @@ use std::sync::Arc;
 use crate::model::{Pod, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Errand;
-use crate::plan::Judge;
+use crate::plan::budgets_over;
 use crate::reason::{StorageHold, Undone};
 use crate::removal::Context;
 use crate::removal::case::Case;
-use crate::removal::drain::eviction;
+use crate::removal::evictions::eviction;
 
 #[derive(Clone, Debug)]
 pub(in crate::removal) struct Dismissal {
@@ -51,7 +51,7 @@ impl Dismissal {
             (None, Some(Agent { pod, refusal, .. })) => {
                 let error = refusal.clone().unwrap_or_else(|| "no answer came in time".into());
                 cx.out.tell(Notice::EvictionFailed { pod: pod.reference(), error: error.clone() });
-                let budget = Judge::budgets(cx.cluster, pod).next().map(|(key, _)| key.clone());
+                let budget = budgets_over(cx.cluster, pod).next().map(|(key, _)| key.clone());
                 Err(Undone::EvictionRefused { pod: pod.key.clone(), budget, error })
             }
         }

@@ -1,0 +1,67 @@
+//! Replicas that prefer to be apart: where the scheduler sends them, and whether a move would gather them.
+
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+
+use crate::model::{Cluster, Node, ObjectKey, Pod, PodTerm, Shared, Text};
+
+/// The domain of each running pod that the term counts in this namespace.
+fn domains<'c>(cluster: &'c Cluster, namespace: &'c Text, term: &'c PodTerm) -> impl Iterator<Item = (&'c Text, i32)> {
+    let peers = cluster.index.selected(&term.selector).filter(move |(identity, _)| identity.namespace == *namespace);
+    let places = peers.flat_map(|(_, whereabouts)| whereabouts).filter(|(_, count)| count.live > 0);
+    places.filter_map(|(slot, count)| Some((cluster.host(*slot)?.node.labels.get(&term.topology_key)?, count.live)))
+}
+
+fn spans_several(cluster: &Cluster, namespace: &Text, term: &PodTerm) -> bool {
+    let mut domains = domains(cluster, namespace, term).map(|(domain, _)| domain);
+    domains.next().is_some_and(|first| domains.any(|other| other != first))
+}
+
+/// The preferences of some pods that hold before they move.
+pub(super) struct Separations(Vec<(ObjectKey, Shared<PodTerm>)>);
+
+impl Separations {
+    pub fn of(pods: &[Arc<Pod>], cluster: &Cluster) -> Self {
+        let mut seen = HashSet::new();
+        let all = pods.iter().flat_map(|pod| pod.needs.apart.iter().map(move |term| (&pod.key, term)));
+        let distinct = all.filter(|(pod, term)| seen.insert((&pod.namespace, *term)));
+        let holding = distinct.filter(|(pod, term)| spans_several(cluster, &pod.namespace, term));
+        Self(holding.map(|(pod, term)| (pod.clone(), term.clone())).collect())
+    }
+
+    /// A pod whose replicas are no longer apart.
+    pub fn broken_in(&self, cluster: &Cluster) -> Option<&ObjectKey> {
+        self.0.iter().find(|(pod, term)| !spans_several(cluster, &pod.namespace, term)).map(|(pod, _)| pod)
+    }
+}
+
+/// How many of a pod's own kind each domain has. The scheduler weighs that above how full a node is.
+pub(super) struct Crowding<'p>(Vec<(&'p Text, HashMap<Text, i32>)>);
+
+impl<'p> Crowding<'p> {
+    pub fn around(pod: &'p Pod, cluster: &Cluster) -> Self {
+        let count = |term: &'p Shared<PodTerm>| {
+            let mut counts = HashMap::new();
+            domains(cluster, &pod.key.namespace, term)
+                .for_each(|(it, pods)| *counts.entry_ref(it).or_default() += pods);
+            (&term.topology_key, counts)
+        };
+        Self(pod.needs.apart.iter().map(count).collect())
+    }
+
+    /// What it cost to count.
+    pub fn size(&self) -> u64 {
+        self.0.iter().map(|(_, counts)| counts.len() as u64).sum()
+    }
+
+    pub fn at(&self, node: &Node) -> i32 {
+        self.0.iter().filter_map(|(key, counts)| counts.get(node.labels.get(key)?)).sum()
+    }
+
+    pub fn add(&mut self, node: &Node) {
+        for (key, counts) in &mut self.0 {
+            node.labels.get(key).inspect(|domain| *counts.entry_ref(*domain).or_default() += 1);
+        }
+    }
+}

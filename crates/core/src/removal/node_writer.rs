@@ -1,0 +1,104 @@
+//! One removal's writes of its Node: one at a time, spaced out when they fail or do not last.
+
+use std::time::Duration;
+
+use crate::model::{Node, Revision, Text, marks};
+use crate::outbox::{Errand, Outbox};
+use crate::protocol::{ApiError, ClusterRequest, NodeEdit, NodeUpdate};
+
+/// After this many refusals in a row, the Node is taken to be unwritable.
+const MAX_REFUSALS: u32 = 5;
+/// A removal sets its marks in at most three writes. This many mean that something else keeps taking them off.
+const CONTESTED: u32 = 6;
+const CONTEST_PAUSE: Duration = Duration::from_secs(1);
+const MAX_DOUBLINGS: u32 = 3;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct NodeWriter {
+    errand: Errand,
+    /// The last failure, until a write succeeds.
+    pub error: Option<String>,
+    /// How many writes, a predecessor's among them, are not known to have been turned down.
+    possible_writes: u32,
+    last: Write,
+    /// The record as our last write left it.
+    record: Option<Text>,
+    refusals: u32,
+    markings: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Write {
+    cordons: bool,
+    /// It sets a mark that was not there, or not as we had left it.
+    marks: bool,
+}
+
+impl NodeWriter {
+    /// Takes in the answer to the last write. Returns whether it shows that this write cordoned the node.
+    pub fn collect(&mut self, held: Revision, out: &mut Outbox) -> bool {
+        let Some(answer) = self.errand.collect(out).map(|reply| reply.node()) else { return false };
+        let has_cordoned = self.last.cordons
+            && matches!(&answer, Ok(NodeUpdate::Written(node) | NodeUpdate::Undone(node)) if node.cordoned);
+        match answer {
+            Ok(NodeUpdate::Written(node)) => self.landed(&node, out),
+            Ok(NodeUpdate::Undone(_)) => self.fail("an admission webhook or policy undoes the write".into(), true, out),
+            Ok(NodeUpdate::Outdated(node)) => {
+                self.possible_writes = self.possible_writes.saturating_sub(1);
+                // The engine has taken in the newer Node already, unless it cannot, and then haste would only spin.
+                if node.revision != held {
+                    self.errand.failed(out);
+                }
+            }
+            Ok(NodeUpdate::Gone) => self.errand.failed(out),
+            Err(error) => self.fail(error.to_string(), matches!(error, ApiError::Forbidden(_)), out),
+        }
+        has_cordoned
+    }
+
+    fn landed(&mut self, node: &Node, out: &mut Outbox) {
+        self.errand.succeeded();
+        (self.error, self.refusals, self.record) = (None, 0, node.annotations.get(marks::REMOVAL_RECORD).cloned());
+        self.markings += u32::from(self.last.marks);
+        if let Some(doublings) = self.markings.checked_sub(CONTESTED).filter(|_| self.last.marks) {
+            self.errand.rest(out, CONTEST_PAUSE * (1 << doublings.min(MAX_DOUBLINGS)));
+        }
+    }
+
+    fn fail(&mut self, error: String, is_refusal: bool, out: &mut Outbox) {
+        self.errand.failed(out);
+        (self.error, self.refusals) = (Some(error), self.refusals + u32::from(is_refusal));
+    }
+
+    /// Sends the edit, unless another write is out or must be waited for.
+    pub fn send(&mut self, node: &Node, edit: NodeEdit, out: &mut Outbox) {
+        if self.errand.is_ready(out) {
+            let is_tampered = node.annotations.get(marks::REMOVAL_RECORD) != self.record.as_ref();
+            let cordons = edit.cordon == Some(true);
+            self.last = Write { cordons, marks: cordons || is_tampered || !edit.add_taints.is_empty() };
+            self.errand.send(out, ClusterRequest::UpdateNode { node: node.reference(), revision: node.revision, edit });
+            self.suspect_write();
+        }
+    }
+
+    /// Notes that a write, ours or a predecessor's, may land.
+    pub fn suspect_write(&mut self) {
+        self.possible_writes = self.possible_writes.saturating_add(1);
+    }
+
+    pub fn may_have_written(&self) -> bool {
+        self.possible_writes > 0
+    }
+
+    pub fn is_busy(&self, out: &Outbox) -> bool {
+        self.errand.is_out(out)
+    }
+
+    /// Why the node cannot be kept fenced, once that is plain.
+    pub fn obstacle(&self) -> Option<String> {
+        match self.markings >= CONTESTED {
+            true => Some("something else keeps taking the taint, the cordon or the record off its Node".into()),
+            false => self.error.clone().filter(|_| self.refusals >= MAX_REFUSALS),
+        }
+    }
+}

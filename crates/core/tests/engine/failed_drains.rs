@@ -1,0 +1,108 @@
+//! Evictions that came to nothing are not repeated without end.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+use ebbtide_core::reason::Keep;
+use ebbtide_core::view::Chronicle;
+
+use crate::bench::*;
+use crate::build::*;
+use crate::draining::with_thin_node;
+
+/// Ten thin nodes, each with a workload of its own.
+fn with_thin_nodes() -> Bench {
+    let mut bench = Bench::with_idle_node();
+    bench.add_nodes("a", 9);
+    (2..=11).for_each(|number| add_tenant(&mut bench, &format!("a-{number}")));
+    bench
+}
+
+fn add_tenant(bench: &mut Bench, node: &str) {
+    bench.put(Kind::ReplicaSet, key(node), Object::Controller(Controller::default()));
+    bench.add_pod(node, &replica(node, 100).on(node).owned_by(OwnerKind::ReplicaSet, node));
+}
+
+fn troubles(bench: &mut Bench) -> Vec<String> {
+    let overview = bench.engine.as_mut().unwrap().overview(&Chronicle::default());
+    overview.groups.iter().flat_map(|group| &group.troubles).map(|it| it.text.clone()).collect()
+}
+
+#[test]
+fn deletes_that_fail_in_any_way_stop_their_groups_drains_loudly_and_across_a_restart() {
+    for error in [CloudError::Refused, CloudError::Busy, CloudError::Unknown] {
+        let mut bench = with_thin_nodes();
+        bench.answer_step(Step::Commit, Err(error("not authorized".into())));
+        bench.run_to(1200);
+        bench.crash();
+        bench.run_to(1800);
+        assert!((1..=2).contains(&bench.evictions().len()), "{:?}", bench.evictions());
+        // A delete that is put off again and again holds the drains for as long as it is tried.
+        let kept = bench.kept("a-9");
+        assert!(matches!(kept, Some(Keep::DeletesFail(_) | Keep::Parallelism)), "{kept:?}");
+        assert!(troubles(&mut bench).concat().contains("not authorized") && !bench.told("drains_stopped").is_empty());
+    }
+}
+
+#[test]
+fn a_delete_that_evicts_nothing_shows_that_the_denial_is_over() {
+    let mut bench = with_thin_nodes();
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("not authorized".into())));
+    bench.run_to(600);
+    bench.stop_meddling();
+    bench.run_to(1500);
+    assert_eq!((bench.pool("a").reading.target, troubles(&mut bench)), (1, vec![]));
+}
+
+#[test]
+fn a_denial_holds_requests_and_reaps_too_and_no_other_group() {
+    let mut bench = with_thin_nodes();
+    bench.pools.insert("b".into(), pool("b", 4));
+    bench.settings.reap = Bench::reaping(0).settings.reap;
+    bench.meddle(|request| {
+        let is_denied = matches!(request, Request::Cloud(CloudRequest::Remove { step: Step::Commit, target, .. })
+            if target.group.as_str() == "a");
+        is_denied.then(|| Meddle::Answer(Reply::Step(Err(CloudError::Refused("not authorized".into())))))
+    });
+    bench.run_to(600);
+    let before = bench.evictions().len();
+    bench.ask_to_remove("a-10", false);
+    bench.wear("a-11");
+    bench.add_nodes("b", 1);
+    add_tenant(&mut bench, "b-1");
+    bench.run_to(900);
+    assert_eq!((bench.evictions().len() - before, bench.pool("b").reading.target, bench.resizes()), (1, 0, vec![]));
+}
+
+#[test]
+fn a_single_pass_learns_of_a_denial_from_the_node_that_was_drained_in_vain() {
+    let mut bench = Bench::reaping(4).in_one_pass();
+    for node in ["a-1", "a-2", "a-3"] {
+        add_tenant(&mut bench, node);
+        bench.wear(node);
+    }
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("not authorized".into())));
+    for (pass_ends, drained) in [(600, 1), (1200, 1), (1800, 1), (2400, 1), (3000, 2)] {
+        bench.run_with_cloud_to(pass_ends);
+        bench.crash();
+        assert_eq!(bench.evictions().len(), drained, "by {pass_ends} s");
+    }
+}
+
+#[test]
+fn a_workload_that_is_evicted_in_vain_is_left_alone_for_ever_longer() {
+    let mut bench = with_thin_node();
+    bench.slow_pods = true;
+    let stuck = replica("web", 100).on("a-2");
+    for second in (0..86_400).step_by(30) {
+        // It outlasts each drain, and then its successor finds the node open again.
+        if bench.pods["web"].is_terminating() && bench.marks("a-2").is_empty() {
+            bench.add_pod("web", &stuck);
+        }
+        bench.run_to(second);
+    }
+    assert_eq!(bench.evictions().len(), 7, "{:?}", bench.evictions());
+    assert!(matches!(bench.kept("a-2"), Some(Keep::EvictedInVain(..))));
+    bench.ask_to_remove("a-2", false);
+    bench.run_to(86_500);
+    assert_eq!(bench.evictions().len(), 8, "a person has one try");
+}
