@@ -46,7 +46,10 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
 pub(super) fn back_off(why: &Undone, case: &Case, cx: &mut Context) {
     let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| case.vouched) else { return };
     let memory = &mut group.memory;
-    if let Some(error) = why.delete_error().filter(|_| case.node.is_some()) {
+    // One that was drained and then gave up behind failing deletes has cost as much as if its own had failed.
+    let ahead = memory.drains.alarm(cx.now).filter(|_| *why == Undone::GroupFailing && !case.evicted.is_empty());
+    let ahead = ahead.map(|failure| failure.message.clone());
+    if let Some(error) = why.delete_error().or(ahead.as_deref()).filter(|_| case.node.is_some()) {
         let is_free_repeat = case.evicted.is_empty() && memory.holds.contains_key(&case.progress.machine);
         memory.drains.delete_failed(error, is_free_repeat, cx.settings.shrink.delay_after_failure, cx.now);
     }

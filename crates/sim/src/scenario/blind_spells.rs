@@ -9,12 +9,6 @@ const SHARE: u32 = 8;
 const STREAM: u64 = 31;
 
 impl Scenario {
-    /// The same run with a ledger that may be read, and no watch that falls silent.
-    pub fn without_blind_spells(mut self) -> Self {
-        self.timeline.retain(|step| step.note.as_deref() != Some(NOTE));
-        self
-    }
-
     /// A single pass has neither a ledger nor watches.
     pub(crate) fn maybe_add_blind_spells(&mut self, seed: u64) {
         let dice = &mut Dice::new(seed, STREAM);
@@ -37,9 +31,7 @@ impl Scenario {
     }
 }
 
-const NOTE: &str = "a blind spell";
-
 fn step(action: Action, after: Call, lasting: Option<u64>) -> Step {
     let lasting = lasting.map(|count| Time(seconds(count)));
-    Step { action, after: Some(after), lasting, note: Some(NOTE.into()), ..Step::default() }
+    Step { action, after: Some(after), lasting, note: Some("a blind spell".into()), ..Step::default() }
 }
