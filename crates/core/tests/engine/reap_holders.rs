@@ -8,6 +8,8 @@ use crate::build::*;
 use crate::evictions::{add_job, retries, worker};
 use crate::reap_working::with_worn_node;
 
+type Setup = fn(&mut Bench) -> Replica;
+
 fn cache() -> Replica {
     replica("cache", 100).on("a-2").with(|it| it.policy.local_storage = true)
 }
@@ -23,7 +25,7 @@ fn with_local_volume(bench: &mut Bench, is_ephemeral: bool) -> Replica {
 
 #[test]
 fn a_node_that_a_lasting_pod_holds_is_passed_over_unfenced_and_the_next_goes() {
-    let holders: [(fn(&mut Bench) -> Replica, _); 4] = [
+    let holders: [(Setup, _); 4] = [
         (|_| cache(), Blocker::LocalStorage),
         (|_| replica("game", 1).on("a-2").with(|it| it.policy.safe_to_evict = SafeToEvict::No), Blocker::Protected),
         (|bench| with_local_volume(bench, false), Blocker::TiedToNode),
@@ -49,7 +51,7 @@ fn a_node_that_a_lasting_pod_holds_is_passed_over_unfenced_and_the_next_goes() {
 
 #[test]
 fn scratch_space_is_evicted_at_once_where_that_is_allowed() {
-    let ways: [fn(&mut Bench) -> Replica; 3] = [
+    let ways: [Setup; 3] = [
         |bench| (bench.settings.reap.evicts_local_storage = true, cache()).1,
         |bench| (bench.settings.reap.force = true, cache()).1,
         |bench| with_local_volume(bench, true),

@@ -29,16 +29,19 @@ struct Cover {
     lets_unready_go: bool,
 }
 
+/// A budget or none, unless the pods could never be evicted.
+type Lookup = Result<Option<Cover>, Blocker>;
+
 /// The budgets, less the disruptions that a plan has used.
 #[derive(Default)]
 pub(super) struct Budgets {
     spent: HashMap<ObjectKey, u32>,
-    covers: RefCell<HashMap<Shared<PodIdentity>, Result<Option<Cover>, Blocker>>>,
+    covers: RefCell<HashMap<Shared<PodIdentity>, Lookup>>,
 }
 
 impl Budgets {
     /// The budget that the pod's eviction takes a disruption from, unless it could never be evicted.
-    fn charged(&self, cluster: &Cluster, pod: &Pod) -> Result<Option<Cover>, Blocker> {
+    fn charged(&self, cluster: &Cluster, pod: &Pod) -> Lookup {
         if pod.health == PodHealth::Pending || pod.is_terminating() {
             return Ok(None);
         }
@@ -65,7 +68,7 @@ impl Budgets {
     }
 }
 
-fn cover(cluster: &Cluster, pod: &Pod) -> Result<Option<Cover>, Blocker> {
+fn cover(cluster: &Cluster, pod: &Pod) -> Lookup {
     let may_cover = |(kind, key, _): &(Kind, &ObjectKey, _)| {
         *kind == Kind::PodDisruptionBudget && key.namespace == pod.key.namespace
     };
