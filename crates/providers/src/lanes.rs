@@ -104,7 +104,10 @@ mod tests {
         let (lanes, [dead, also_dead, unlucky, well]) = (Lanes::new(1), ["a", "b", "c", "d"].map(GroupId::from));
         let fail = async |group, times| {
             for _ in 0..times {
-                let late = tokio::time::sleep(PROMPT * 2).map(|()| Err::<(), _>(CloudError::Unknown("late".into())));
+                let late = async {
+                    tokio::time::sleep(PROMPT * 2).await;
+                    Err::<(), _>(CloudError::Unknown("late".into()))
+                };
                 lanes.read(group, late).await.unwrap_err();
             }
         };
