@@ -97,6 +97,8 @@ impl Comparison<'_> {
             let subject = match (declared.get(key), self.nodes().find_map(|node| node.labels.get(key))) {
                 (Some(declared), Some(live)) => format!("{key} is declared as {declared}, and is {live}"),
                 (Some(declared), None) => format!("{key}={declared} is declared, and no node has it"),
+                // A label on which the nodes differ is not the group's, and must not be declared.
+                (None, live) if self.nodes().any(|node| node.labels.get(key) != live) => continue,
                 (None, _) => format!("{key} is not declared, and pods on its nodes select it"),
             };
             let text = "Templates differ in labels from their nodes, so an empty group may grow for the wrong pods";

@@ -76,6 +76,10 @@ pub const CASES: &[Case] = &[
     (|it| it.template().labels = Default::default(), &[], ""),
     (|it| { it.template().labels = Default::default(); it.needs(Needs { node_selector: Selector::of([("pool", "a")]), ..Needs::default() }) },
         &[TemplateLabels], "pool is not declared, and pods on its nodes select it"),
+    (|it| {
+        it.nodes.iter_mut().for_each(|node| node.labels.insert("serial", node.name.as_str()));
+        it.needs(Needs { node_selector: Selector::of([("serial", "a-1")]), ..Needs::default() })
+    }, &[], ""),
     (|it| it.template().taints.push(dedicated()), &[TemplateTaints], "dedicated=db:NoSchedule is declared, and no node has it"),
     (|it| it.nodes[0].taints.push(dedicated()), &[], ""),
     (|it| it.nodes.iter_mut().for_each(|node| node.taints.push(dedicated())), &[TemplateTaints], "is on every node"),
