@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::devices::{awaits_accelerator, lacks_device};
 use super::roll_call::RollCall;
-use super::template::Origin;
+use super::template::{Origin, ZoneKeys};
 use super::{Situation, template};
 use crate::model::{
     Cluster, Fleet, Group, GroupId, Host, Node, NodeName, Price, Resources, Slot, Start, Taint, TaintEffect, Template,
@@ -16,6 +16,9 @@ use crate::model::{
 use crate::reason::Unpriced;
 use crate::settings::{HealthSettings, Settings};
 use crate::status::NodeCounts;
+
+/// How many nodes outside every group are looked at for the labels of CSI drivers.
+const UNLISTED_SAMPLES: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NodeState {
@@ -123,10 +126,20 @@ impl Census {
                 (entry.template, entry.origin) = (Some(template), origin);
             }
         }
+        census.add_zone_labels(cluster);
         if situation.settings.wants_prices() {
             census.price(cluster, fleet, &situation.settings.prices);
         }
         census
+    }
+
+    fn add_zone_labels(&mut self, cluster: &Cluster) {
+        let in_service = |entry: &GroupCensus| entry.nodes.iter().find(|(_, state)| *state == NodeState::Ready).copied();
+        let ours = self.groups.values().filter_map(in_service).map(|(slot, _)| slot);
+        let samples = ours.chain(self.unlisted.iter().copied().take(UNLISTED_SAMPLES));
+        let keys = ZoneKeys::on(samples.filter_map(|slot| Some(&cluster.host(slot)?.node)));
+        let declared = self.groups.values_mut().filter(|entry| matches!(entry.origin, Origin::Declared));
+        declared.filter_map(|entry| entry.template.as_mut()).for_each(|template| keys.add_to(&mut template.labels));
     }
 }
 

@@ -245,3 +245,13 @@ fn a_taint_that_the_only_node_got_in_service_is_not_the_groups() {
     bench.run_to(15);
     assert_eq!(bench.resizes(), ["a 1->2"]);
 }
+
+#[test]
+fn a_group_that_never_had_a_node_gets_the_zone_labels_that_drivers_give_other_nodes() {
+    for (zone, bought) in [("b", &["b 0->1"][..]), ("c", &[])] {
+        let mut bench = zones(&["a"]);
+        bench.pools.insert("b".into(), pool("b", 4).in_zone("b"));
+        bench.edit_node("a-1", |node| node.labels.insert(DISK_ZONE, "a"));
+        assert_eq!(buys(bench, &[(1, needing(DISK_ZONE, zone))]), bought);
+    }
+}

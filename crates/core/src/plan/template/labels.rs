@@ -1,6 +1,7 @@
 //! Tells the labels of a group from those of one node.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::SETTLED_AGE;
 use crate::model::{Labels, Learned, Node, Text, Timestamp, marks};
@@ -94,6 +95,29 @@ impl<'a> Witnesses<'a> {
             Verdict::Stray
         } else {
             Verdict::Undecided
+        }
+    }
+}
+
+/// The keys under which CSI drivers repeat a node's zone. No provider declares them, and zonal volumes select by them.
+pub(in crate::plan) struct ZoneKeys(BTreeSet<Text>);
+
+impl ZoneKeys {
+    pub fn on<'a>(nodes: impl Iterator<Item = &'a Node>) -> Self {
+        let keys = nodes.flat_map(|node| {
+            let zone = node.labels.get(marks::ZONE_LABEL);
+            node.labels.iter().filter(move |(key, value)| Some(*value) == zone && key.starts_with("topology."))
+        });
+        Self(keys.map(|(key, _)| key.clone()).collect())
+    }
+
+    /// Gives them to the labels of a group that has had no node to show its own.
+    pub fn add_to(&self, labels: &mut Labels) {
+        let Some(zone) = labels.get(marks::ZONE_LABEL).cloned() else { return };
+        for key in &self.0 {
+            if labels.get(key).is_none() {
+                labels.insert(key, zone.clone());
+            }
         }
     }
 }

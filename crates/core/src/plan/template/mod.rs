@@ -10,6 +10,7 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 pub(super) use self::blueprint::Blueprint;
+pub(super) use self::labels::ZoneKeys;
 use self::labels::{GroupLabels, Witnesses};
 use super::Situation;
 use super::census::{GroupCensus, NodeState};
