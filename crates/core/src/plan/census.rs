@@ -134,7 +134,8 @@ impl Census {
     }
 
     fn add_zone_labels(&mut self, cluster: &Cluster) {
-        let in_service = |entry: &GroupCensus| entry.nodes.iter().find(|(_, state)| *state == NodeState::Ready).copied();
+        let in_service =
+            |entry: &GroupCensus| entry.nodes.iter().find(|(_, state)| *state == NodeState::Ready).copied();
         let ours = self.groups.values().filter_map(in_service).map(|(slot, _)| slot);
         let samples = ours.chain(self.unlisted.iter().copied().take(UNLISTED_SAMPLES));
         let keys = ZoneKeys::on(samples.filter_map(|slot| Some(&cluster.host(slot)?.node)));

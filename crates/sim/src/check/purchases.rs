@@ -42,7 +42,9 @@ impl Checker {
             entry.node.conditions.ready
                 && entry.node.taints.iter().all(|taint| taint.effect == TaintEffect::PreferNoSchedule)
                 && world.now.since(entry.changed_at) > blind_spot(world)
-                && self.stories.get(&entry.machine).is_some_and(|story| story.was_tied)
+                && entry.node.machine.is_some()
+                && world.machines[entry.machine].omissions == 0
+                && !world.is_detached(entry.machine)
         };
         for purchase in self.useless_purchases.iter_mut().filter(|it| !it.has_arrived) {
             let mut machines = world.store.nodes.values().filter(is_in_service).map(|it| &world.machines[it.machine]);
