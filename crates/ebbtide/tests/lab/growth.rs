@@ -113,8 +113,8 @@ async fn a_node_that_advertises_slices_of_its_declared_gpu_is_in_service_and_goe
 
     lab.deploy(&web(), 4).await?;
     ebbtide.until("every pod runs", async || lab.view.running("web") == 4).await?;
-    let starting = async || ebbtide.metric(r#"cluster_autoscaler_nodes_count{state="notStarted"}"#).await;
-    ebbtide.until("it has started", async || starting().await == Some(0.0)).await?;
+    let has_started = |(_, text): (_, String)| text.contains("_nodes_count{state=\"ready\"} 2");
+    ebbtide.until("it has started", async || ebbtide.get("/metrics").await.is_ok_and(has_started)).await?;
     lab.scale("web", 0).await?;
     ebbtide.until("the new node is gone", async || lab.view.node_names() == ["system-1"]).await?;
     assert_eq!(lab.cloud.journal().bought("a"), 1);
