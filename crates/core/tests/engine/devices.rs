@@ -20,7 +20,8 @@ fn asking(device: &str, count: i64) -> Replica {
 
 #[test]
 fn an_accelerator_node_is_ready_with_any_device_or_with_a_dra_driver() {
-    let cases: [(fn(&mut Node), u32); 5] = [
+    type Edit = fn(&mut Node);
+    let cases: [(Edit, u32); 5] = [
         (|node| node.allocatable.set(SLICE, 7), 1),
         (|node| node.allocatable.set("example.com/npu", 1), 1),
         (|node| node.labels.insert("cloud.google.com/gke-gpu-dra-driver", "true"), 1),
