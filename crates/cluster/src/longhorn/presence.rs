@@ -19,6 +19,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// Removals wait for an answer, so a discovery that fails is tried sooner.
 const LONGEST_RETRY: Duration = Duration::from_secs(8);
+/// A server that is starting may not know its CRDs yet, so an uninstall must show this many times: for about 30 s.
+const ABSENCES_DOUBTED: u32 = 5;
 
 /// What the server serves of Longhorn.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,7 +81,7 @@ pub(crate) async fn follow<T: From<(Kind, Change)> + Send + 'static>(watches: Wa
         }
     };
     let (mut pause, mut retry) = (Backoff::new(FIRST_PAUSE, LONGEST_PAUSE), Backoff::new(FIRST_PAUSE, LONGEST_RETRY));
-    let mut told = None;
+    let (mut told, mut absences) = (None, 0);
     while !changes.is_closed() {
         let presence = match Presence::discover(&watches.api).await {
             Ok(presence) => presence,
@@ -90,7 +92,9 @@ pub(crate) async fn follow<T: From<(Kind, Change)> + Send + 'static>(watches: Wa
             }
         };
         retry.reset();
-        if told.replace(presence) != Some(presence) {
+        absences = if presence == Presence::Absent { ABSENCES_DOUBTED.min(absences) + 1 } else { 0 };
+        let is_doubted = told.is_some() && (1..=ABSENCES_DOUBTED).contains(&absences);
+        if !is_doubted && told.replace(presence) != Some(presence) {
             tell(presence).await;
             pause.reset();
         }
@@ -102,6 +106,7 @@ pub(crate) async fn follow<T: From<(Kind, Change)> + Send + 'static>(watches: Wa
             tasks.join_next().await;
             tasks.shutdown().await;
             tell(presence).await;
+            pause.reset();
         }
         pause.wait().await;
     }

@@ -150,6 +150,29 @@ async fn a_longhorn_of_another_api_version_is_unreadable_and_not_absent() -> Res
     }
 }
 
+#[tokio::test]
+async fn a_longhorn_that_is_briefly_not_served_is_not_taken_for_uninstalled() -> Result<()> {
+    let resources = ["nodes", "replicas", "volumes", "settings"].map(|name| json!({"name": name}));
+    let mut discoveries = 0;
+    let server = Server::start(Rate::default(), move |call| {
+        let is_discovery = call.path == "/apis/longhorn.io/v1beta2";
+        discoveries += u32::from(is_discovery);
+        match discoveries {
+            1 | 4.. if is_discovery => Some(Answer::Json(json!({"resources": resources}))),
+            1..=3 => call.path.contains("longhorn.io").then_some(Answer::Status(404)),
+            _ => None,
+        }
+    })
+    .await?;
+    let (_tasks, mut changes) = server.watch();
+    loop {
+        match timeout(PATIENCE, changes.recv()).await?.context("the watches ended")? {
+            (Kind::VolumeCopy, Change::Synced) => return Ok(()),
+            change => assert_ne!(change, (Kind::VolumeCopy, Change::Unavailable)),
+        }
+    }
+}
+
 /// Answers every write 200, with the object as it was before.
 async fn undoing(object: serde_json::Value) -> Result<Server> {
     Server::start(Rate::default(), move |_| Some(Answer::Json(object.clone()))).await
