@@ -180,6 +180,9 @@ fn merge_group(ours: &mut GroupMemory, earlier: GroupMemory) {
     join(&mut ours.holds, earlier.holds);
     join(&mut ours.abandoned, earlier.abandoned);
     join(&mut ours.failed_requests, earlier.failed_requests);
+    if ours.drains.is_empty() {
+        ours.drains = earlier.drains;
+    }
     ours.lists_states |= earlier.lists_states;
     ours.owes_refill |= earlier.owes_refill;
     ours.departed.extend(earlier.departed);
