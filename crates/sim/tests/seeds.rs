@@ -97,3 +97,19 @@ fn with_consolidation_seeds_pass_and_reach_every_kind_of_move() {
     let missed: Vec<_> = cases.split(", ").filter(|case| !coverage.moves.keys().any(|it| it.ends_with(case))).collect();
     assert!(missed.is_empty(), "these cases of moves were never reached: {missed:?}");
 }
+
+#[test]
+fn hardships_that_meet_leave_nothing_behind() {
+    let stories = [
+        ("a reap in flight is found in a ledger that is read late", &[206, 6451, 6458][..]),
+        ("a webhook keeps the taints of a node that a single pass restores", &[6337, 7458, 11731]),
+        ("a webhook drops the taint, and the answer or the leader is lost", &[1355, 5172]),
+        ("a drain is undone while its evictions are unanswered", &[8996, 10924]),
+        ("a mass failure strikes a group that cannot be read", &[3621, 13181]),
+        ("an old node of a redefined group returns to service or to its listing", &[3151, 8524]),
+        ("rival leaders rewrite one record", &[1513]),
+    ];
+    for (story, seed) in stories.into_iter().flat_map(|(story, seeds)| seeds.iter().map(move |seed| (story, *seed))) {
+        assert_eq!(play(Scenario::random(seed), seed, Detail::Silent).outcome, Outcome::Passed, "{story}: seed {seed}");
+    }
+}

@@ -12,7 +12,7 @@ use super::renew::{Renewal, without_spare};
 use super::vigil::Vigil;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
-use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, Raise, Spare, Timestamp, Timing};
+use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, PastReap, Raise, Spare, Timestamp, Timing};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
 use crate::settings::Mode;
@@ -31,6 +31,11 @@ impl Removals {
     /// claims is believed: each call is settled by reading, and what had sent none is undone.
     pub(crate) fn inherit_late(&mut self, entries: Vec<Entry>, cx: &mut Context) {
         for entry in entries {
+            // Its delete may have killed the machine, which is a reason to wait whatever reads can still show.
+            let Progress { cause, phase, group, started_at, .. } = &entry.progress;
+            if let (Some(class), Phase::Sending, Some(group)) = (cause.class(), phase, cx.fleet.groups.get_mut(group)) {
+                group.memory.reaps.push(PastReap { class, began_at: cx.now.min(*started_at), killed_at: cx.now });
+            }
             match self.all.iter_mut().find(|it| it.case.progress.machine == entry.progress.machine) {
                 None => self.inherit(vec![Entry { vouched: false, ..entry }], cx),
                 Some(ours) if entry.progress.phase.may_be_doomed() && !ours.case.progress.phase.may_be_doomed() => {

@@ -138,7 +138,10 @@ impl Case {
             let stored = &record.progress;
             // A kubelet can write the record but not a taint, so the taint is what shows that the record was ours.
             let is_rivals = record.writer != cx.identity.instance;
-            if taint == Some(&stored.taint) && (stored.id == self.progress.id || is_rivals) {
+            let is_this_removals = stored.id == self.progress.id;
+            // A leader's own word does as well, where admission has dropped the taint.
+            let lacks_only_taint = taint.is_none() && self.vouched && is_this_removals;
+            if lacks_only_taint || (taint == Some(&stored.taint) && (is_this_removals || is_rivals)) {
                 // Our record is about to replace another leader's, so that one's marks become ours to undo.
                 let were_ours = std::mem::replace(&mut self.progress.taint, stored.taint.clone()) == stored.taint;
                 self.progress.cordoned = stored.cordoned || (self.progress.cordoned && were_ours);
@@ -153,7 +156,7 @@ impl Case {
         }
         // One write undoes all of our marks, so a cordon that outlasts the others was set afterwards.
         let is_reopened = self.progress.phase == Phase::Restoring && text.is_none() && taint.is_none();
-        self.progress.cordoned &= node.cordoned && !is_reopened;
+        self.progress.cordoned &= node.cordoned && (!is_reopened || self.writer.has_been_undone);
         if self.progress.cordoned != was_ours {
             cx.ledger.touch();
         }
@@ -199,6 +202,11 @@ impl Case {
     pub fn reopen(&mut self, notes: &[(&'static str, String)], cx: &mut Context) -> bool {
         let Some(node) = self.node(cx.cluster) else { return true };
         let mut edit = marks::reopen(node, &self.progress, !self.record_is_foreign);
+        // Admission may keep a mark and let the record go, and then a successor could not tell that the mark is ours.
+        let has_marks = edit.cordon.is_some() || !edit.remove_taints.is_empty();
+        if has_marks && self.writer.has_been_undone && !self.record_is_foreign {
+            edit.record = marks::record_of(node, &self.progress, cx.identity);
+        }
         if edit != NodeEdit::default() {
             edit.annotate = notes.iter().map(|(key, value)| (*key, Some(value.clone()))).collect();
         }

@@ -55,6 +55,14 @@ impl Drain {
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         self.evictions.collect(case, cx);
+        let next = self.step(case, cx);
+        if matches!(next, Next::Undo(_)) {
+            self.evictions.abandon(case);
+        }
+        next
+    }
+
+    fn step(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         if let Some(why) = case.objection(cx) {
             return Next::Undo(why);
         }

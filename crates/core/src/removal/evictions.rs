@@ -68,6 +68,11 @@ impl Evictions {
         }
     }
 
+    /// Takes the evictions that have had no answer for made, since none will be heard.
+    pub fn abandon(&self, case: &mut Case) {
+        case.evicted.extend(self.unanswered.iter().map(|(_, pod)| pod.workload()));
+    }
+
     /// Asks the API server, once, which evictions it would refuse. Only it knows what its webhooks say.
     pub fn rehearse(&mut self, pods: &[Arc<Pod>], cx: &mut Context) {
         if self.tenants.is_none() {

@@ -49,23 +49,27 @@ pub(super) fn shut(node: &Node, progress: &Progress, cordon: bool, writer: Optio
     let wanted = [(marks::LEAVING_TAINT, fences), (marks::TERMINATING_TAINT, progress.phase.may_be_doomed())];
     let missing = wanted.into_iter().filter(|(key, wanted)| *wanted && !node.has_taint(key));
     let cordons = fences && cordon && !node.cordoned;
-    let text = writer.map(|identity| {
-        record::print(&Record {
-            version: VERSION,
-            node_uid: node.uid.clone(),
-            owner: identity.owner.clone(),
-            writer: identity.instance.clone(),
-            progress: Progress { cordoned: progress.cordoned || cordons, ..progress.clone() },
-        })
-    });
-    let text = text.filter(|text| node.annotations.get(marks::REMOVAL_RECORD).is_none_or(|held| held != text));
+    let progress = &Progress { cordoned: progress.cordoned || cordons, ..progress.clone() };
     NodeEdit {
         add_taints: missing.map(|(key, _)| Taint::new(key, progress.taint.clone(), TaintEffect::NoSchedule)).collect(),
         remove_taints: [marks::CANDIDATE_TAINT].into_iter().filter(|key| fences && node.has_taint(key)).collect(),
         cordon: cordons.then_some(true),
-        record: text.map_or(RecordEdit::Keep, RecordEdit::Set),
+        record: writer.map_or(RecordEdit::Keep, |identity| record_of(node, progress, identity)),
         annotate: Vec::new(),
     }
+}
+
+/// The edit that has the Node's record tell this progress.
+pub(super) fn record_of(node: &Node, progress: &Progress, identity: &Identity) -> RecordEdit {
+    let text = record::print(&Record {
+        version: VERSION,
+        node_uid: node.uid.clone(),
+        owner: identity.owner.clone(),
+        writer: identity.instance.clone(),
+        progress: progress.clone(),
+    });
+    let is_there = node.annotations.get(marks::REMOVAL_RECORD).is_some_and(|held| *held == text);
+    if is_there { RecordEdit::Keep } else { RecordEdit::Set(text) }
 }
 
 /// The edit that undoes our own marks and no others. Empty when none is left.

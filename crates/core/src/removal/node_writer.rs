@@ -18,20 +18,25 @@ pub(super) struct NodeWriter {
     errand: Errand,
     /// The last failure, until a write succeeds.
     pub error: Option<String>,
+    /// Admission has undone a part of some write.
+    pub has_been_undone: bool,
     /// How many writes, a predecessor's among them, are not known to have been turned down.
     possible_writes: u32,
     last: Write,
     /// The record as our last write left it.
     record: Option<Text>,
     refusals: u32,
+    /// The writes that set a mark which was missing.
     markings: u32,
+    /// Those, and the writes over a record that someone else had changed, as a rival leader does.
+    repairs: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Write {
     cordons: bool,
-    /// It sets a mark that was not there, or not as we had left it.
     marks: bool,
+    repairs: bool,
 }
 
 impl NodeWriter {
@@ -42,7 +47,10 @@ impl NodeWriter {
             && matches!(&answer, Ok(NodeUpdate::Written(node) | NodeUpdate::Undone(node)) if node.cordoned);
         match answer {
             Ok(NodeUpdate::Written(node)) => self.landed(&node, out),
-            Ok(NodeUpdate::Undone(_)) => self.fail("an admission webhook or policy undoes the write".into(), true, out),
+            Ok(NodeUpdate::Undone(_)) => {
+                self.has_been_undone = true;
+                self.fail("an admission webhook or policy undoes the write".into(), true, out);
+            }
             Ok(NodeUpdate::Outdated(node)) => {
                 self.possible_writes = self.possible_writes.saturating_sub(1);
                 // The engine has taken in the newer Node already, unless it cannot, and then haste would only spin.
@@ -60,7 +68,8 @@ impl NodeWriter {
         self.errand.succeeded();
         (self.error, self.refusals, self.record) = (None, 0, node.annotations.get(marks::REMOVAL_RECORD).cloned());
         self.markings += u32::from(self.last.marks);
-        if let Some(doublings) = self.markings.checked_sub(CONTESTED).filter(|_| self.last.marks) {
+        self.repairs += u32::from(self.last.repairs);
+        if let Some(doublings) = self.repairs.checked_sub(CONTESTED).filter(|_| self.last.repairs) {
             self.errand.rest(out, CONTEST_PAUSE * (1 << doublings.min(MAX_DOUBLINGS)));
         }
     }
@@ -73,9 +82,9 @@ impl NodeWriter {
     /// Sends the edit, unless another write is out or must be waited for.
     pub fn send(&mut self, node: &Node, edit: NodeEdit, out: &mut Outbox) {
         if self.errand.is_ready(out) {
-            let is_tampered = node.annotations.get(marks::REMOVAL_RECORD) != self.record.as_ref();
-            let cordons = edit.cordon == Some(true);
-            self.last = Write { cordons, marks: cordons || is_tampered || !edit.add_taints.is_empty() };
+            let (record, cordons) = (node.annotations.get(marks::REMOVAL_RECORD), edit.cordon == Some(true));
+            let marks = cordons || !edit.add_taints.is_empty() || (record.is_none() && self.record.is_some());
+            self.last = Write { cordons, marks, repairs: marks || record != self.record.as_ref() };
             self.errand.send(out, ClusterRequest::UpdateNode { node: node.reference(), revision: node.revision, edit });
             self.suspect_write();
         }

@@ -115,3 +115,22 @@ fn one_illegible_entry_does_not_cost_the_rest_of_the_ledger() {
     bench.run_to(100);
     assert_eq!((bench.status().groups[0].halted, bench.told("ledger_trouble").len()), (true, 1));
 }
+
+#[test]
+fn a_ledger_that_is_read_late_keeps_the_throttle_of_its_reap_in_flight() {
+    let mut bench = Bench::reaping(8);
+    bench.kill("a-1");
+    bench.meddle(|request| is_step(request, Step::Commit).then_some(Meddle::Hold));
+    bench.run_to(7);
+    bench.crash();
+    bench.unlist("a-1");
+    bench.delete_node("a-1");
+    bench.kill("a-2");
+    refuse_reads(&mut bench);
+    bench.run_with_cloud_to(60);
+    bench.stop_meddling();
+    bench.run_with_cloud_to(300);
+    assert_eq!(bench.reaped(), ["a-1"]);
+    bench.run_with_cloud_to(800);
+    assert_eq!(bench.reaped(), ["a-1", "a-2"]);
+}

@@ -7,6 +7,7 @@ use ebbtide_core::reason::Undone;
 use crate::bench::*;
 use crate::build::*;
 use crate::draining::with_thin_node;
+use crate::reapable::{DISABLED, WORN};
 
 fn writes(bench: &Bench, name: &str) -> usize {
     let is_write = |request: &Request| matches!(request, Request::Cluster(ClusterRequest::UpdateNode { node, .. }) if node.name.as_str() == name);
@@ -47,4 +48,24 @@ fn a_fence_that_a_controller_keeps_lifting_is_given_up() {
     }
     assert_eq!((bench.marks("a-2"), bench.reaped()), (String::new(), vec!["a-3".into()]));
     assert!(writes(&bench, "a-2") < 12, "{}", writes(&bench, "a-2"));
+}
+
+#[test]
+fn a_mark_that_a_webhook_keeps_on_keeps_its_record_for_a_successor() {
+    let webhooks: [fn(&mut Node); 2] = [
+        |node| node.cordoned = true,
+        |node| node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000000", TaintEffect::NoSchedule), taint(WORN)],
+    ];
+    for webhook in webhooks {
+        let mut bench = Bench::reaping(3).in_one_pass();
+        bench.wear("a-2");
+        bench.run_to(2);
+        bench.webhooks.insert("a-2".into(), webhook);
+        bench.edit_node("a-2", |node| node.labels.insert(DISABLED, "true"));
+        bench.run_to(30);
+        assert!(bench.marks("a-2").ends_with(" record"), "{}", bench.marks("a-2"));
+        bench.webhooks.clear();
+        bench.run_to(100);
+        assert_eq!(bench.marks("a-2"), "");
+    }
 }

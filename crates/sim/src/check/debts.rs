@@ -11,7 +11,7 @@ use super::requests::holds_node;
 use super::{Checker, Guarantee, Halt, Story, has_record, is_shut, storage};
 use crate::agenda::seconds;
 use crate::scenario::{Action, States};
-use crate::world::{FOREIGN_TAINT, Life, MachineKey, NodeEntry, World, record_field};
+use crate::world::{Life, MachineKey, NodeEntry, World, record_field};
 
 /// How long a delete that shows may take before it is reported.
 pub(super) const SLOW_DELETE: Duration = seconds(900);
@@ -215,7 +215,7 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
     let is_noise = || !is_selected && record_field(node, "owner").is_none();
     let record = has_record(node) && !(told.forged && is_noise());
     let taint = told.our_taint || node.has_taint(marks::TERMINATING_TAINT);
-    let cordon = node.cordoned && told.our_cordon && !node.has_taint(FOREIGN_TAINT) && !told.erased && !told.stripped;
+    let cordon = node.cordoned && told.our_cordon && !told.is_claimed(node) && !told.erased && !told.stripped;
     [
         (seen_dying && !is_shut(node), Debt::Fence(key)),
         (seen_dying && story.overrun_at > story.warned_at, Debt::Report(key)),

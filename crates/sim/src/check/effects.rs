@@ -159,6 +159,11 @@ impl NodeStory {
         self.fenced_at.is_some() && self.reopened_at.is_none()
     }
 
+    /// Whether another drainer has the node, and may rely on its cordon.
+    pub(super) fn is_claimed(&self, node: &Node) -> bool {
+        node.has_taint(FOREIGN_TAINT) || (node.has_taint(marks::LEAVING_TAINT) && !self.our_taint)
+    }
+
     fn note_edit(&mut self, world: &World, before: &Node, after: &Node) {
         let gained = |key| !before.has_taint(key) && after.has_taint(key);
         if has_record(after) && is_shut(after) && !self.is_fenced() {
@@ -176,7 +181,7 @@ impl NodeStory {
         self.known_protected = after.annotations.get(marks::SCALE_DOWN_DISABLED).is_some();
         if !has_record(after) && !self.our_taint && !after.has_taint(marks::TERMINATING_TAINT) {
             // A cordon that stays behind by right is no longer the autoscaler's to lift.
-            self.our_cordon &= after.cordoned && !after.has_taint(FOREIGN_TAINT) && !self.erased && !self.stripped;
+            self.our_cordon &= after.cordoned && !self.is_claimed(after) && !self.erased && !self.stripped;
             self.our_cordon &= !std::mem::take(&mut self.declared_faulty);
             self.reopened_at = self.reopened_at.or(Some(world.now));
             (self.forged, self.erased, self.stripped) = (false, false, false);

@@ -42,15 +42,18 @@ pub(crate) fn brakes(cluster: &Cluster, exam: Exam, manners: Manners, underway: 
     let mut groups: BTreeMap<&GroupId, Tally> = BTreeMap::new();
     let mut relapsed = HashSet::new();
     let short = short_listings(cluster, exam, manners, underway);
+    // Only our own nodes count, but a node of no known group may be in one that cannot be read.
+    let knows_every_member = exam.fleet.groups.values().all(|group| !group.selected || group.current().is_some());
     for node in cluster.hosts().map(|(_, host)| &host.node) {
         let group = exam.fleet.group_of(node).and_then(|id| exam.fleet.groups.get(id));
-        let Some(group) = group else { continue };
-        if is_gone_or_going(node, Some(group).filter(|group| !short.contains(&group.spec.id)), exam, underway) {
+        let listed = group.filter(|group| !short.contains(&group.spec.id));
+        if (group.is_none() && knows_every_member) || is_gone_or_going(node, listed, exam, underway) {
             continue;
         }
         let is_unhealthy = exam.is_unhealthy(node);
         whole.count(is_unhealthy);
         node.labels.get(marks::ZONE_LABEL).inspect(|zone| zones.entry(zone).or_default().count(is_unhealthy));
+        let Some(group) = group else { continue };
         groups.entry(&group.spec.id).or_default().count(is_unhealthy);
         let is_replacement = on_probation_since(group, exam.now).is_some_and(|since| node.created > since);
         if is_replacement && (is_unhealthy || exam.fits(Class::Tainted, node)) {

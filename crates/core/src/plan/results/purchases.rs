@@ -50,6 +50,13 @@ impl<'a> Deliveries<'a> {
         &newest[..newest.partition_point(|it| Some(it.host.node.created) > time)]
     }
 
+    /// One that is leaving or unready counts, or it would pass for a new node when it is back in service.
+    fn newest_started(&self, id: &GroupId) -> Option<Timestamp> {
+        let nodes = self.census.groups.get(id).into_iter().flat_map(|entry| &entry.nodes);
+        let started = nodes.filter(|(_, state)| !matches!(state, NodeState::Starting { .. }));
+        started.filter_map(|(slot, _)| Some(self.cluster.host(*slot)?.node.created)).max()
+    }
+
     fn definition(&self, id: &GroupId) -> Option<&'a Definition> {
         self.fleet.groups.get(id)?.memory.learned.as_ref()?.declared.as_ref()
     }
@@ -91,7 +98,7 @@ impl Purchases {
     /// A plan counts on a node of the group. `is_new` if that plan adds it.
     pub fn note(&mut self, id: GroupId, is_new: bool, deliveries: &mut Deliveries) {
         if self.0.get(&id).is_none_or(|purchase| is_new && purchase.failure.is_none()) {
-            let after = deliveries.after(&id, None).first().map(|it| it.host.node.created);
+            let after = deliveries.newest_started(&id);
             self.0.insert(id, Purchase { after, failure: None });
         }
     }

@@ -12,12 +12,13 @@ pub(super) fn follow(group: &mut Group, declared: &Template, nodes: &[&Node], cl
     if let Some(former) = learned.declared.take_if(|former| *former != present) {
         update(&mut learned.template, &former, declared);
         let launched_from = learned.outdated.take().and_then(|it| it.definition).unwrap_or(former);
-        (learned.declared, learned.outdated) = (Some(present), Some(outdate(group, launched_from, nodes, cluster)));
+        (learned.declared, learned.outdated) = (Some(present), Some(outdate(group, launched_from, cluster)));
     }
     if let Some((outdated, reading)) = learned.outdated.as_mut().zip(group.current()) {
         outdated.booting.retain(|machine| reading.members.contains_key(machine));
     }
-    learned.outdated.take_if(|it| it.booting.is_empty() && !nodes.iter().any(|node| it.includes(node)));
+    let is_whole = group.current().is_some_and(|reading| reading.gap(|_| false) <= 0);
+    learned.outdated.take_if(|it| is_whole && it.booting.is_empty() && !nodes.iter().any(|node| it.includes(node)));
     group.memory.learned = Some(learned);
 }
 
@@ -29,7 +30,6 @@ pub(super) fn outdated_at_first_sight(
     group: &Group,
     declared: &Template,
     typical: &Node,
-    nodes: &[&Node],
     cluster: &Cluster,
 ) -> Option<Outdated> {
     let is_first_sight = group.memory.learned.as_ref().is_none_or(|Learned { declared, .. }| declared.is_none());
@@ -47,13 +47,14 @@ pub(super) fn outdated_at_first_sight(
         }
     };
     labels.retain(|key| !key.ends_with("kubernetes.io/instance-type") && !key.ends_with("kubernetes.io/arch"));
-    differs.then(|| outdate(group, Definition(typical.capacity.clone(), taints, labels), nodes, cluster))
+    differs.then(|| outdate(group, Definition(typical.capacity.clone(), taints, labels), cluster))
 }
 
-fn outdate(group: &Group, launched_from: Definition, nodes: &[&Node], cluster: &Cluster) -> Outdated {
+fn outdate(group: &Group, launched_from: Definition, cluster: &Cluster) -> Outdated {
     let members = group.reading.iter().flat_map(|reading| reading.members.keys());
     Outdated {
-        newest: nodes.iter().map(|node| node.created).max(),
+        // A short listing may have left any Node out of the group.
+        newest: cluster.hosts().map(|(_, host)| host.node.created).max(),
         booting: members.filter(|machine| !cluster.has_node_of(machine)).cloned().collect(),
         definition: Some(launched_from),
     }

@@ -70,7 +70,7 @@ pub(super) fn of(
     if let Some(typical) = most_typical(good.iter().copied()) {
         let before = group.memory.learned.as_ref();
         let mut outdated = (declared.as_ref())
-            .and_then(|declared| definition::outdated_at_first_sight(group, declared, &typical.node, &nodes, cluster))
+            .and_then(|declared| definition::outdated_at_first_sight(group, declared, &typical.node, cluster))
             .or_else(|| before?.outdated.clone());
         outdated.iter_mut().filter(|it| !it.includes(&typical.node)).for_each(|it| it.definition = None);
         let former = outdated.as_ref().and_then(|it| it.definition.as_ref());
