@@ -30,6 +30,7 @@ mirror! {
     }
 
     struct ExitCodes {
+        container_name: Text,
         operator: Text,
         values: Vec<i32>,
     }
@@ -55,8 +56,16 @@ enum Outcome {
 
 impl FailurePolicy {
     /// The first rule that matches decides. The exit code cannot be known, so the worse one counts.
-    fn on_eviction(&self) -> Outcome {
-        let outcome = |code| match self.rules.iter().find(|rule| rule.matches(code)).map(|rule| rule.action.as_str()) {
+    fn on_eviction(&self, pods: &Template) -> Outcome {
+        let is_over =
+            |rule: &Rule| rule.on_exit_codes.as_ref().is_some_and(|it| pods.finishes_first(&it.container_name));
+        let outcome = |code| match self
+            .rules
+            .iter()
+            .filter(|rule| !is_over(rule))
+            .find(|rule| rule.matches(code))
+            .map(|rule| rule.action.as_str())
+        {
             Some("Ignore") => Outcome::Ignored,
             Some("FailJob" | "FailIndex") => Outcome::Fatal,
             _ => Outcome::Counted,
@@ -81,7 +90,7 @@ pub(super) fn job(json: &[u8]) -> Decoded {
     let about_to_fail = if spec.pod_replacement_policy == "Failed" { status.terminating } else { 0 };
     let uncounted = status.uncounted_terminated_pods.failed.len().try_into().unwrap_or(u32::MAX);
     let left = [status.failed, uncounted, about_to_fail].into_iter().fold(limit, u32::saturating_sub);
-    let retries = match spec.pod_failure_policy.on_eviction() {
+    let retries = match spec.pod_failure_policy.on_eviction(&spec.template) {
         Outcome::Ignored => None,
         Outcome::Counted => Some(Retries { left, per_index }),
         Outcome::Fatal => Some(Retries::default()),

@@ -132,6 +132,7 @@ pub(crate) fn node(json: &[u8]) -> Result<Box<StorageNode>, Malformed> {
         ready: holds(&status.conditions, "Ready"),
         tags: spec.tags.unwrap_or_default(),
         disks: spec.disks.into_iter().flatten().filter_map(disk).collect(),
+        disk_ids: status.disk_status.iter().flat_map(BTreeMap::values).map(|disk| disk.disk_uuid.clone()).collect(),
         sound_disks: sound.map(|disk| disk.disk_uuid.clone()).collect(),
         zone: status.zone,
     }))
@@ -175,9 +176,10 @@ pub(super) fn backing_image(json: &[u8]) -> Decoded {
             .and_then(|files| files.get(disk)?.as_ref())
             .is_some_and(|it| it.eviction_requested)
     };
+    let placed_on = status.disk_file_status_map.iter().flat_map(BTreeMap::keys).cloned().collect();
     let files = status.disk_file_status_map.into_iter().flatten();
     let ready = files.filter(|(disk, file)| file.as_ref().is_some_and(|it| it.state == "ready") && !is_leaving(disk));
-    Ok((metadata.key(), Object::BaseImage(BaseImage { whole_on: ready.map(|(disk, _)| disk).collect() })))
+    Ok((metadata.key(), Object::BaseImage(BaseImage { placed_on, whole_on: ready.map(|(disk, _)| disk).collect() })))
 }
 
 pub(super) fn volume(json: &[u8]) -> Decoded {

@@ -284,6 +284,28 @@ fn a_job_bears_as_many_evictions_as_its_limits_and_failure_policy_leave() {
 }
 
 #[test]
+fn a_failure_rule_about_a_container_that_has_finished_says_nothing_of_an_eviction() {
+    for (container, left) in [("main", None), ("proxy", None), ("fetch", Some(2))] {
+        let codes = json!({"containerName": container, "operator": "In", "values": [137, 143]});
+        let first = json!([{"name": "fetch"}, {"name": "proxy", "restartPolicy": "Always"}]);
+        let spec = json!({
+            "backoffLimit": 2, "template": {"spec": {"initContainers": first}},
+            "podFailurePolicy": {"rules": [{"action": "Ignore", "onExitCodes": codes}]},
+        });
+        let retries = decoded!(Job, json!({"spec": spec}), Object::Controller(job) => job.retries);
+        assert_eq!(retries.map(|it| it.left), left, "{container}");
+    }
+}
+
+#[test]
+fn a_stateful_set_makes_its_pods_in_order_unless_it_says_otherwise() {
+    let from = |spec: Value| decoded!(StatefulSet, json!({"spec": spec}), Object::Controller(set) => set.ordered_from);
+    assert_eq!(from(json!({})), Some(0));
+    assert_eq!(from(json!({"podManagementPolicy": "OrderedReady", "ordinals": {"start": 3}})), Some(3));
+    assert_eq!(from(json!({"podManagementPolicy": "Parallel"})), None);
+}
+
+#[test]
 fn the_kind_of_an_owner_gives_its_role_in_any_api_group() {
     let owned_by = |kind| {
         let owner = json!({"apiVersion": "apps.kruise.io/v1beta1", "kind": kind, "name": "x", "controller": true});

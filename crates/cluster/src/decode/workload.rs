@@ -34,12 +34,28 @@ mirror! {
         template: Template,
     }
 
-    pub(super) struct Template {
-        spec: Binding,
+    struct StatefulSetSpec {
+        template: Template,
+        pod_management_policy: Text,
+        ordinals: Ordinals,
     }
 
-    struct Binding {
+    struct Ordinals {
+        start: u32,
+    }
+
+    pub(super) struct Template {
+        spec: TemplateSpec,
+    }
+
+    struct TemplateSpec {
         node_name: Text,
+        init_containers: Vec<InitContainer>,
+    }
+
+    struct InitContainer {
+        name: Text,
+        restart_policy: Text,
     }
 
     struct BudgetSpec {
@@ -59,6 +75,11 @@ mirror! {
 impl Template {
     pub fn controller(&self) -> Controller {
         Controller { names_a_node: !self.spec.node_name.is_empty(), ..Controller::default() }
+    }
+
+    /// Whether a container of this name has ended by the time that the pod runs.
+    pub fn finishes_first(&self, container: &str) -> bool {
+        self.spec.init_containers.iter().any(|it| it.name == container && it.restart_policy != "Always")
     }
 }
 
@@ -84,8 +105,9 @@ pub(super) fn replicated(json: &[u8]) -> Decoded {
 }
 
 pub(super) fn stateful_set(json: &[u8]) -> Decoded {
-    let wire: Wire<ReplicatedSpec> = serde_json::from_slice(json)?;
-    Ok((wire.metadata.key(), Object::Controller(wire.spec.template.controller())))
+    let Wire::<StatefulSetSpec> { metadata, spec, .. } = serde_json::from_slice(json)?;
+    let ordered_from = (spec.pod_management_policy != "Parallel").then_some(spec.ordinals.start);
+    Ok((metadata.key(), Object::Controller(Controller { ordered_from, ..spec.template.controller() })))
 }
 
 pub(super) fn budget(json: &[u8]) -> Decoded {

@@ -69,18 +69,14 @@ impl Executor {
         };
         let (nodes, records, copies) =
             tokio::try_join!(list(Kind::Node), list(Kind::StorageNode), list(Kind::VolumeCopy))?;
-        let has_images =
-            records.iter().any(|it| matches!(&it.1, Change::Put(_, Object::StorageNode(it)) if !it.images.is_empty()));
-        let images = match (has_images, Kind::BaseImage) {
-            (false, _) => Vec::new(),
-            (true, kind) => match list(kind).await {
-                Ok(images) => images.into_iter().chain([(kind, Change::Synced)]).collect(),
-                Err(failure) if failure.is(StatusCode::FORBIDDEN) || failure.is(StatusCode::NOT_FOUND) => {
-                    let presence = Presence::discover(&self.api).await?;
-                    vec![(kind, presence.instead_of(kind).unwrap_or_else(|| Change::Denied(needs("list", kind))))]
-                }
-                Err(failure) => return Err(failure),
-            },
+        let kind = Kind::BaseImage;
+        let images = match list(kind).await {
+            Ok(images) => images.into_iter().chain([(kind, Change::Synced)]).collect(),
+            Err(failure) if failure.is(StatusCode::FORBIDDEN) || failure.is(StatusCode::NOT_FOUND) => {
+                let presence = Presence::discover(&self.api).await?;
+                vec![(kind, presence.instead_of(kind).unwrap_or_else(|| Change::Denied(needs("list", kind))))]
+            }
+            Err(failure) => return Err(failure),
         };
         Ok(StorageReply::Survey([nodes, records, copies, images].concat()))
     }

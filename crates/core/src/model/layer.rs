@@ -48,9 +48,11 @@ pub struct StorageNode {
     pub tags: Vec<Text>,
     /// The disks that take new copies while it is open.
     pub disks: Vec<Disk>,
+    /// The ids of all its disks.
+    pub disk_ids: Vec<Text>,
     /// The ids of the disks that can be read, whether or not they take new copies.
     pub sound_disks: Vec<Text>,
-    /// The base images that were placed on it, whether or not they have arrived.
+    /// The base images that were placed on it, whether or not they have arrived. Older layers do not say.
     pub images: Vec<ImageCopy>,
 }
 
@@ -86,6 +88,8 @@ pub struct ImageCopy {
 /// A file that volumes are built on. It is kept on the nodes' disks, apart from the volumes' copies.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BaseImage {
+    /// The ids of the disks that it was placed on, in whatever state.
+    pub placed_on: Vec<Text>,
     /// The ids of the disks that have all of it, and are to keep it.
     pub whole_on: Vec<Text>,
 }

@@ -192,7 +192,17 @@ impl Objects {
 
     /// Whether the node has a copy of a volume or of a base image.
     pub(crate) fn has_data_on(&self, node: &NodeName) -> bool {
-        self.copies_on(node).next().is_some() || self.storage_node(node).is_some_and(|record| !record.images.is_empty())
+        self.copies_on(node).next().is_some()
+            || self.storage_node(node).is_some_and(|it| self.images_on(it).next().is_some())
+    }
+
+    /// Each base image that was placed on the node, with its disk, by the word of the node or else of the image.
+    pub(crate) fn images_on<'a>(&'a self, record: &'a StorageNode) -> impl Iterator<Item = (&'a ObjectKey, &'a Text)> {
+        let listed = || record.images.iter().map(|copy| (&copy.image, &copy.disk));
+        let placed = self.all(Kind::BaseImage, content!(BaseImage)).flat_map(|(key, image)| {
+            record.disk_ids.iter().filter(|disk| image.placed_on.contains(disk)).map(move |disk| (key, disk))
+        });
+        listed().chain(placed.filter(move |copy| !listed().any(|other| other == *copy)))
     }
 
     pub(crate) fn copies_of(&self, volume: &ObjectKey) -> impl Iterator<Item = &VolumeCopy> + use<'_> {

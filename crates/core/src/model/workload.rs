@@ -11,6 +11,8 @@ pub struct Controller {
     pub names_a_node: bool,
     /// For a Job, unless its failure policy forgives an eviction.
     pub retries: Option<Retries>,
+    /// The first ordinal of a StatefulSet that makes a pod only while all before it are Ready.
+    pub ordered_from: Option<u32>,
 }
 
 /// How many evictions a Job can bear, each of which it counts as a failed pod.

@@ -16,13 +16,19 @@ pub(super) fn devices(resources: &Resources) -> impl Iterator<Item = &str> {
     resources.devices().filter(|name| !NETWORK_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
 }
 
-fn is_accelerator(name: &str) -> bool {
-    name.contains("gpu") || ACCELERATOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+pub(super) fn is_accelerator(name: &str) -> bool {
+    name.contains("gpu") || is_known_accelerator(name)
 }
 
-/// The devices that a node is bought for: those with an accelerator's name, or all if it has the provider's GPU label.
+fn is_known_accelerator(name: &str) -> bool {
+    WHOLE_GPUS.contains(&name) || ACCELERATOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// The devices that a node is bought for: those of a known accelerator, or all if it has the provider's GPU label.
+///
+/// Any other GPU may be part of the processor.
 pub(super) fn accelerators<'a>(node: &'a Node, gpu_label: Option<&'a Text>) -> impl Iterator<Item = &'a str> {
-    devices(&node.allocatable).filter(move |name| is_accelerator(name) || is_labelled(node, gpu_label))
+    devices(&node.allocatable).filter(move |name| is_known_accelerator(name) || is_labelled(node, gpu_label))
 }
 
 fn is_labelled(node: &Node, gpu_label: Option<&Text>) -> bool {
@@ -48,9 +54,11 @@ pub(super) fn lacks_device(
     declared: Option<&Template>,
     label: Option<&Text>,
 ) -> bool {
+    let is_other_accelerator =
+        |name: &str| (is_accelerator(name) || is_labelled(node, label)) && expected.allocatable.get(name) == 0;
     let has_stand_in = |device: &str| {
         declared.is_some_and(|declared| declared.allocatable.get(device) > 0)
-            && (has_dra_driver(node) || accelerators(node, label).any(|name| expected.allocatable.get(name) == 0))
+            && (has_dra_driver(node) || devices(&node.allocatable).any(is_other_accelerator))
     };
     expected.allocatable.devices().any(|device| node.allocatable.get(device) == 0 && !has_stand_in(device))
 }

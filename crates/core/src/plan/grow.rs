@@ -119,7 +119,7 @@ pub(crate) fn grow(
             growth.promised = packer.promises(&classes);
             expected.extend(classes.iter().zip(&demand).map(|(class, whole)| {
                 let has_been_refused = whole.pods.iter().all(|pod| pod.placement == Placement::Unschedulable);
-                (class.sample.class(), packer.expected(class, has_been_refused))
+                (&*whole.sample, packer.expected(class, has_been_refused))
             }));
             growth.orders = packer.finish(hints);
             break;

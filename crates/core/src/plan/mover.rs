@@ -60,7 +60,7 @@ impl<'a> Mover<'a> {
                 Fate::Ignored | Fate::Daemon | Fate::Agent | Fate::Stopping => {}
                 Fate::Blocks(Blocker::RunsToCompletion) => awaits = Some(pod.key.clone()),
                 Fate::Blocks(blocker) => return Err(Keep::Blocked(pod.key.clone(), blocker)),
-                Fate::Moves => match self.judge.budget_objection(&self.world, pod) {
+                Fate::Moves => match self.judge.availability_objection(&self.world, pod) {
                     Some(blocker) => return Err(Keep::Blocked(pod.key.clone(), blocker)),
                     None => own.push(pod.clone()),
                 },
@@ -86,7 +86,7 @@ impl<'a> Mover<'a> {
             let blocker = self.judge.objection(&self.world, pod);
             let budget = blocker
                 .as_ref()
-                .and_then(|first| self.judge.budget_objection(&self.world, pod).filter(|it| it != first));
+                .and_then(|first| self.judge.availability_objection(&self.world, pod).filter(|it| it != first));
             let is_placeable = !matches!(blocker, Some(Blocker::Unmodelled(_) | Blocker::RunsToCompletion));
             moving.extend((is_movable(pod) && is_placeable).then(|| pod.clone()));
             keeps.extend(blocker.into_iter().chain(budget).map(|blocker| Keep::Blocked(pod.key.clone(), blocker)));

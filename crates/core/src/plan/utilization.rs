@@ -25,14 +25,14 @@ impl Utilization {
 
     fn of(host: &Host, gpu_label: Option<&Text>, options: &GroupOptions, at: Situation) -> Self {
         let (node, ignores_mirrors) = (&host.node, at.settings.shrink.ignore_mirror_utilization);
-        // Reading every pod of every node would be most of an idle scan.
-        let has_exceptions = host.terminating > 0 || options.ignore_daemon_utilization || ignores_mirrors;
-        let share = |resource: &str| {
+        let share_of = |resource: &str, ignores_daemons: bool, ignores_mirrors: bool| {
+            // Reading every pod of every node would be most of an idle scan.
+            let has_exceptions = host.terminating > 0 || ignores_daemons || ignores_mirrors;
             let mut room = node.allocatable.get(resource);
             let mut requested = room.wrapping_sub(host.free.get(resource));
             for pod in if has_exceptions { &host.pods[..] } else { &[] } {
                 let is_ignored = match pod.policy.role {
-                    Role::Daemon => options.ignore_daemon_utilization,
+                    Role::Daemon => ignores_daemons,
                     Role::Mirror => ignores_mirrors,
                     Role::Workload => false,
                 };
@@ -42,6 +42,7 @@ impl Utilization {
             }
             requested.cast_unsigned() as f64 / room.max(1) as f64
         };
+        let share = |resource| share_of(resource, options.ignore_daemon_utilization, ignores_mirrors);
         let of_device = |share| Self { share, threshold: options.gpu_utilization_threshold };
         if let Some(busiest) = accelerators(node, gpu_label).map(share).max_by(f64::total_cmp) {
             return of_device(busiest);
@@ -50,7 +51,8 @@ impl Utilization {
         }
         // Plugins advertise devices such as /dev/fuse on every node, so an idle one does not outweigh busy cores.
         let plain = Self { share: share("cpu").max(share("memory")), threshold: options.utilization_threshold };
-        let busiest = devices(&node.allocatable).map(share).max_by(f64::total_cmp).map(of_device);
+        let in_use = devices(&node.allocatable).filter(|name| host.free.get(name) < node.allocatable.get(name));
+        let busiest = in_use.map(|name| share_of(name, true, true)).max_by(f64::total_cmp).map(of_device);
         busiest.filter(|it| it.excess().is_some() && plain.excess().is_none()).unwrap_or(plain)
     }
 

@@ -36,6 +36,8 @@ pub enum Blocker {
     SeveralBudgets,
     /// Its Job would count the eviction as a failure, and has no retry left for it.
     LastRetry,
+    /// Its StatefulSet would not make it again until this earlier replica is Ready.
+    EarlierReplicaUnready(Text),
     /// The role does not let us read its Job, which may have no retry left.
     HiddenJob,
     /// Its successor could land on the node again, since it tolerates the taint and the cordon of a drain.
@@ -61,6 +63,7 @@ impl fmt::Display for Blocker {
             Self::UnreadableBudget(budget) => write!(f, "may be covered by {budget}, a budget that cannot be decoded"),
             Self::SeveralBudgets => write!(f, "is under several disruption budgets, and so can never be evicted"),
             Self::LastRetry => write!(f, "would fail its Job, which has no retry left for it"),
+            Self::EarlierReplicaUnready(pod) => write!(f, "would not be recreated until pod {pod} is Ready"),
             Self::HiddenJob => write!(f, "may fail its Job, which Ebbtide's role may not read"),
             Self::ToleratesDrain => write!(f, "tolerates the taints of a drain, so its successor could come back"),
             Self::TiedToNode => write!(f, "is tied to this node, so its successor could run on no other"),

@@ -107,6 +107,7 @@ fn unblock(pod: &ObjectKey, blocker: &Blocker) -> String {
         Blocker::LastRetry => {
             format!("let it finish, give the Job a podFailurePolicy that ignores DisruptionTarget, or {allow}")
         }
+        Blocker::EarlierReplicaUnready(earlier) => format!("find out why pod {earlier} is not Ready"),
         Blocker::ToleratesDrain => format!("tolerate only the taints that the pod needs, or {allow} for one try"),
         Blocker::TiedToNode => format!("move pod {pod} and its data yourself"),
         Blocker::HiddenJob | Blocker::Unmodelled(Unmodelled::HiddenObjects) => DOCTOR.into(),

@@ -40,7 +40,7 @@ impl Muster {
                 // However long it takes, a pod that we evicted is waited for until the drain's own deadline.
                 Some(_) if evicted.contains(&pod.uid) => Fate::Stopping,
                 _ => match class {
-                    Some(class) => reap::fate(cx.cluster, pod, class, wait_is_over, cx.now, cx.settings),
+                    Some(class) => reap::fate(cx.cluster, pod, class, wait_is_over, cx.exam()),
                     None => judge.fate(cx.cluster, pod),
                 },
             };

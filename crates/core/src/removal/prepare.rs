@@ -106,7 +106,8 @@ impl Preparation {
         }
         let elsewhere =
             cx.cluster.objects().storage_nodes().filter(|record| !images.is_empty() && record.name() != *node);
-        let is_image_on_its_way = elsewhere.flat_map(|record| &record.images).any(|copy| images.contains(&&copy.image));
+        let is_image_on_its_way =
+            elsewhere.flat_map(|it| cx.cluster.objects().images_on(it)).any(|(image, _)| images.contains(&image));
         let is_being_rebuilt = |copy: &&VolumeCopy| {
             cx.cluster.objects().copies_of(&copy.volume).any(|twin| twin.state == CopyState::Building)
         };

@@ -58,11 +58,35 @@ fn a_busy_device_of_any_name_keeps_its_node() {
 
 #[test]
 fn an_idle_device_that_is_no_accelerator_does_not_hide_busy_cores() {
-    let mut bench = Bench::new([pool("a", 4).shaped(|shape| shape.allocatable.set("example.com/fuse", 20))]);
-    bench.add_nodes("a", 2);
-    bench.add_pod("web", &replica("web", 3000).on("a-1"));
-    bench.run_to(1);
-    assert_eq!(bench.kept("a-1"), Some(Keep::Utilized(75)));
+    for device in ["example.com/fuse", "gpu.intel.com/i915"] {
+        let mut bench = Bench::new([pool("a", 4).shaped(|shape| shape.allocatable.set(device, 20))]);
+        bench.add_nodes("a", 2);
+        bench.add_pod("web", &replica("web", 3000).on("a-1"));
+        bench.run_to(1);
+        assert_eq!(bench.kept("a-1"), Some(Keep::Utilized(75)), "{device}");
+    }
+}
+
+#[test]
+fn a_device_that_only_a_daemon_uses_keeps_no_node() {
+    let mut bench = Bench::new([pool("a", 4).shaped(|shape| shape.allocatable.set("example.com/fuse", 1))]);
+    bench.add_nodes("a", 1);
+    bench.add_pod("mounter", &asking("example.com/fuse", 1).daemon().on("a-1"));
+    bench.run_to(70);
+    assert_eq!(bench.deletes(), ["a-1@65"]);
+}
+
+#[test]
+fn a_device_that_is_plugged_into_one_node_is_not_the_groups() {
+    for (holders, bought) in [(1, &[][..]), (2, &["a 3->4"])] {
+        let mut bench = Bench::new([pool("a", 4)]);
+        bench.add_nodes("a", 3);
+        for node in (1..=holders).map(|at| format!("a-{at}")) {
+            bench.edit_node(&node, |node| node.allocatable.set("example.com/dongle", 1));
+            bench.add_pod(&node, &asking("example.com/dongle", 1).on(&node));
+        }
+        assert_eq!(buys(bench, &[(1, asking("example.com/dongle", 1))]), bought);
+    }
 }
 
 #[test]

@@ -180,3 +180,37 @@ fn a_job_that_uses_up_its_retries_behind_the_fence_is_not_evicted() {
     let held = Undone::Needed(Keep::Blocked(key("worker"), Blocker::LastRetry));
     assert_eq!((bench.evictions(), bench.undone()), (vec![], vec![held]));
 }
+
+#[test]
+fn a_ready_replica_stays_while_its_stateful_set_waits_for_an_earlier_one() {
+    use PodHealth::{Ready, Unready};
+    let cases = [
+        (Some(0), Some(Unready), Ready, true),
+        (Some(0), None, Ready, true),
+        (Some(0), Some(Ready), Ready, false),
+        (Some(0), Some(Unready), Unready, false),
+        (Some(1), None, Ready, false),
+        (None, Some(Unready), Ready, false),
+    ];
+    for (ordered_from, first, second, is_held) in cases {
+        let mut bench = Bench::with_idle_node();
+        bench.put(Kind::StatefulSet, key("db"), Object::Controller(Controller { ordered_from, ..Default::default() }));
+        let db = |health| replica("db", 100).owned_by(OwnerKind::StatefulSet, "db").with(|it| it.pod.health = health);
+        first.into_iter().for_each(|health| bench.add_pod("db-0", &db(health).on("a-1")));
+        bench.add_pod("db-1", &db(second).on("a-2"));
+        bench.run_to(1);
+        let held = Keep::Blocked(key("db-1"), Blocker::EarlierReplicaUnready("db-0".into()));
+        assert_eq!(bench.kept("a-2") == Some(held), is_held, "{ordered_from:?} {first:?} {second:?}");
+    }
+}
+
+#[test]
+fn a_job_with_no_retry_keeps_no_dead_node() {
+    let mut bench = Bench::with_idle_node();
+    bench.settings.group_defaults.unready_time = secs(60);
+    bench.silence("a-2", 3600);
+    add_job(&mut bench, retries(0));
+    bench.add_pod("worker", &worker("a-2").tolerating_everything());
+    bench.run_to(200);
+    assert_eq!(bench.deletes().len(), 1);
+}

@@ -131,7 +131,7 @@ impl Bench {
             });
         }
         let whole_on = whole_on.iter().map(|node| Text::from(*node)).collect();
-        self.put(Kind::BaseImage, stored("i"), Object::BaseImage(BaseImage { whole_on }));
+        self.put(Kind::BaseImage, stored("i"), Object::BaseImage(BaseImage { whole_on, ..BaseImage::default() }));
     }
 
     pub fn has_copy(&self, volume: &str, node: &str) -> bool {

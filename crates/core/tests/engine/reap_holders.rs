@@ -15,8 +15,13 @@ fn cache() -> Replica {
 }
 
 fn with_local_volume(bench: &mut Bench, is_ephemeral: bool) -> Replica {
-    bench.edit_node("a-2", |node| node.labels.insert("example.com/node", "a-2"));
-    let volume = Volume { node_affinity: Some(vec![Selector::of([("example.com/node", "a-2")])]), ..Volume::default() };
+    with_volume_at(bench, ("example.com/node", "a-2"), is_ephemeral)
+}
+
+/// A pod whose volume selects a label that only `a-2` has.
+fn with_volume_at(bench: &mut Bench, label: (&str, &str), is_ephemeral: bool) -> Replica {
+    bench.edit_node("a-2", |node| node.labels.insert(label.0, label.1));
+    let volume = Volume { node_affinity: Some(vec![Selector::of([label])]), ..Volume::default() };
     bench.put(Kind::PersistentVolume, ObjectKey::global("data"), Object::Volume(volume.into()));
     let claim = Claim { volume: Some("data".into()), is_ephemeral, ..Claim::default() };
     bench.put(Kind::PersistentVolumeClaim, key("data"), Object::Claim(claim.into()));
@@ -25,7 +30,15 @@ fn with_local_volume(bench: &mut Bench, is_ephemeral: bool) -> Replica {
 
 #[test]
 fn a_node_that_a_lasting_pod_holds_is_passed_over_unfenced_and_the_next_goes() {
-    let holders: [(Setup, _); 4] = [
+    let holders: [(Setup, _); 6] = [
+        (|bench| with_volume_at(bench, ("example.com/disk", "f00d"), false), Blocker::TiedToNode),
+        (
+            |bench| {
+                bench.edit_node("a-2", |node| node.labels.insert("dedicated", "db"));
+                replica("db", 1).on("a-2").with(|it| it.needs.node_selector = Selector::of([("dedicated", "db")]))
+            },
+            Blocker::TiedToNode,
+        ),
         (|_| cache(), Blocker::LocalStorage),
         (|_| replica("game", 1).on("a-2").with(|it| it.policy.safe_to_evict = SafeToEvict::No), Blocker::Protected),
         (|bench| with_local_volume(bench, false), Blocker::TiedToNode),
@@ -87,4 +100,13 @@ fn the_wait_for_one_pod_ends_when_another_arrives_that_never_finishes() {
     bench.add_pod("cache", &cache());
     bench.run_with_cloud_to(200);
     assert_eq!((bench.marks("a-2"), bench.undone().len()), (String::new(), 1));
+}
+
+#[test]
+fn a_volume_of_a_zone_does_not_tie_its_pod_to_the_zones_only_node() {
+    let mut bench = with_worn_node();
+    let pod = with_volume_at(&mut bench, ("topology.disk.example.com/zone", "north"), false);
+    bench.add_pod("db", &pod);
+    bench.run_with_cloud_to(200);
+    assert_eq!(bench.reaped(), ["a-2"]);
 }

@@ -154,3 +154,29 @@ fn a_node_whose_room_other_pods_took_is_bought_again() {
     bench.run_to(30);
     assert_eq!(bench.resizes(), ["a 1->2", "a 2->3"]);
 }
+
+#[test]
+fn workloads_that_the_scheduler_declines_one_after_another_get_one_node_between_them() {
+    for lifetime in [100, 300] {
+        let mut bench = with_room_that_is_not_used(0);
+        for at in 0..8 {
+            let name = format!("job-{at}");
+            bench.add_pod(&name, &replica(&name, 3000 + at as i64));
+            run_with_prompt_cloud(&mut bench, at * lifetime, (at + 1) * lifetime);
+            bench.delete_pod(&name);
+        }
+        assert_eq!(bench.resizes(), ["a 1->2"], "{lifetime}");
+    }
+}
+
+#[test]
+fn a_pod_is_not_evicted_towards_the_room_that_the_scheduler_declined_for_it() {
+    let mut bench = with_room_that_is_not_used(0);
+    bench.add_pod("web", &replica("web", 500));
+    run_with_prompt_cloud(&mut bench, 0, 80);
+    bench.add_pod("web", &replica("web", 500).on("a-2"));
+    bench.run_to(3600);
+    assert_eq!((bench.resizes(), bench.evictions()), (vec!["a 1->2".into()], vec![]));
+    bench.run_to(4 * 3600);
+    assert_eq!(bench.evictions().len(), 1, "the room is tried again after some hours");
+}

@@ -323,3 +323,27 @@ fn a_twin_of_a_base_image_must_be_whole_at_the_last_moment() {
     bench.run_to(70);
     assert_eq!((bench.undone(), bench.deletes().len()), (vec![StorageHold::LastImage(stored("i")).into()], 0));
 }
+
+#[test]
+fn a_base_image_is_guarded_where_only_its_own_status_tells_of_its_disks() {
+    let mut bench = Bench::with_storage();
+    let place = |bench: &mut Bench, disks: &[&str]| {
+        let disks = Vec::from_iter(disks.iter().map(|disk| Text::from(*disk)));
+        bench.put(
+            Kind::BaseImage,
+            stored("i"),
+            Object::BaseImage(BaseImage { placed_on: disks.clone(), whole_on: disks }),
+        );
+    };
+    for node in ["a-1", "a-2"] {
+        bench
+            .edit_record(node, |record| (record.disk_ids, record.sound_disks) = (vec![node.into()], vec![node.into()]));
+    }
+    place(&mut bench, &["a-2"]);
+    bench.kill_node("a-2");
+    bench.run_to(200);
+    assert_eq!(bench.deletes(), NONE);
+    place(&mut bench, &["a-1", "a-2"]);
+    bench.run_to(600);
+    assert_eq!(bench.reaped(), ["a-2"]);
+}

@@ -87,7 +87,7 @@ fn redefine(bench: &mut Bench, new: Pool) {
 fn a_label_of_one_node_is_not_promised_for_the_next() {
     let cases: [(u32, &[&str], &[&str]); 5] = [
         (1, &["a-1"], &[]),
-        (2, &["f00d", "beef"], &[]),
+        (3, &["f00d", "beef", "cafe"], &[]),
         (3, &["by-hand"], &[]),
         (1, &["ssd"], &["a 1->2"]),
         (3, &["ssd", "ssd"], &["a 3->4"]),
@@ -101,12 +101,14 @@ fn a_label_of_one_node_is_not_promised_for_the_next() {
 
 #[test]
 fn a_label_that_was_seen_to_be_one_nodes_stays_out_when_that_node_is_the_last() {
-    for values in [&["f00d", "beef"][..], &["f00d"]] {
-        let mut bench = full_nodes(2);
+    for values in [&["f00d", "beef", "cafe"][..], &["f00d"]] {
+        let mut bench = full_nodes(3);
         label(&mut bench, "example.com/x", values);
         bench.run_to(15);
-        bench.delete_node("a-2");
-        bench.unlist("a-2");
+        for node in ["a-2", "a-3"] {
+            bench.delete_node(node);
+            bench.unlist(node);
+        }
         bench.pool("a").reading.target = 1;
         bench.crash();
         bench.add_pod("web", &needing("example.com/x", "f00d"));
@@ -253,5 +255,19 @@ fn a_group_that_never_had_a_node_gets_the_zone_labels_that_drivers_give_other_no
         bench.pools.insert("b".into(), pool("b", 4).in_zone("b"));
         bench.edit_node("a-1", |node| node.labels.insert(DISK_ZONE, "a"));
         assert_eq!(buys(bench, &[(1, needing(DISK_ZONE, zone))]), bought);
+    }
+}
+
+#[test]
+fn a_node_that_is_labelled_anew_does_not_take_the_label_from_its_group() {
+    for values in [["ssd", "broken"], ["broken", "ssd"]] {
+        let mut bench = full_nodes(2);
+        label(&mut bench, "example.com/x", &["ssd", "ssd"]);
+        bench.run_to(15);
+        label(&mut bench, "example.com/x", &values);
+        bench.run_to(30);
+        bench.add_pod("web", &needing("example.com/x", "ssd"));
+        bench.run_to(40);
+        assert_eq!(bench.resizes(), ["a 2->3"], "{values:?}");
     }
 }

@@ -77,6 +77,7 @@ fn why_nodes_stay(page: &mut Page) {
         B::Protected, B::RunsToCompletion, B::NoController, B::CustomController, B::MissingController,
         B::TooFewReplicas, B::SystemPod, B::LocalStorage, B::Budget(key("web")), B::UnreadableBudget(key("web")),
         B::SeveralBudgets, B::LastRetry, B::HiddenJob, B::ToleratesDrain, B::TiedToNode,
+        B::EarlierReplicaUnready("db-0".into()),
     ];
     let blockers = [&blockers[..], &RULES.map(B::Unmodelled)].concat();
     page.section("Why a pod keeps its node", &blockers, |it| explained(&K::Blocked(pod(), it.clone())));

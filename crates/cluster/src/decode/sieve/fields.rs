@@ -115,9 +115,9 @@ const BUDGET: Sieve = only! {
     "spec" => only! { "selector", "unhealthyPodEvictionPolicy" },
     "status" => only! { "observedGeneration", "disruptionsAllowed", "currentHealthy", "desiredHealthy", "disruptedPods" },
 };
-const BINDING: Sieve = only! { "spec" => only! { "nodeName" } };
+const BINDING: Sieve = only! { "spec" => only! { "nodeName", "initContainers" => only! { "name", "restartPolicy" } } };
 const FAILURE_RULE: Sieve = only! {
-    "action", "onExitCodes" => only! { "operator", "values" }, "onPodConditions" => CONDITION,
+    "action", "onExitCodes" => only! { "containerName", "operator", "values" }, "onPodConditions" => CONDITION,
 };
 const JOB: Sieve = only! {
     "metadata" => NAME,
@@ -189,7 +189,7 @@ pub(super) fn of(kind: Kind) -> Sieve {
         Kind::Pod => POD,
         Kind::DaemonSet => DAEMON_SET,
         Kind::ReplicaSet | Kind::ReplicationController | Kind::StatefulSet => {
-            only! { "metadata" => NAME, "spec" => only! { "replicas", "template" => BINDING } }
+            only! { "metadata" => NAME, "spec" => only! { "replicas", "podManagementPolicy", "ordinals", "template" => BINDING } }
         }
         Kind::Job => JOB,
         Kind::PodDisruptionBudget => BUDGET,

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod jobs;
+mod ordinals;
 mod successor;
 
 use std::cell::RefCell;
@@ -14,6 +15,7 @@ use self::budgets::Budgets;
 pub(crate) use self::budgets::budgets_over;
 pub use self::budgets::eviction_refusal;
 use self::jobs::SpentRetries;
+use self::ordinals::Ordinals;
 pub(crate) use self::successor::is_tied;
 use super::storage::sets_agents_aside;
 use crate::fit::unmodelled;
@@ -64,14 +66,15 @@ pub(crate) struct Judge<'a> {
     settings: &'a Settings,
     budgets: Budgets,
     retries: SpentRetries,
+    ordinals: Ordinals,
     /// What has been looked up, which is the same for every replica. A judge does not outlive a watch event.
     owners: RefCell<HashMap<Replicas, Ownership>>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(now: Timestamp, settings: &'a Settings) -> Self {
-        let (budgets, retries, owners) = Default::default();
-        Self { now, settings, budgets, retries, owners }
+        let (budgets, retries, ordinals, owners) = Default::default();
+        Self { now, settings, budgets, retries, ordinals, owners }
     }
 
     /// The pod's fate, leaving disruption budgets aside.
@@ -110,7 +113,9 @@ impl<'a> Judge<'a> {
             Some(_) => Some(Blocker::ToleratesDrain),
             None => None,
         };
-        let blocker = self.job_objection(cluster, pod).or(comeback);
+        // A Job makes no progress on a dead node, and would keep it for ever.
+        let is_alive = || pod.node().and_then(|it| cluster.host_named(it)).is_none_or(|it| it.node.conditions.ready);
+        let blocker = self.job_objection(cluster, pod).filter(|_| is_alive()).or(comeback);
         blocker.or_else(|| unmodelled(cluster, pod).map(Blocker::Unmodelled)).map_or(Fate::Moves, Fate::Blocks)
     }
 
@@ -158,7 +163,7 @@ impl<'a> Judge<'a> {
     pub fn objection(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
         match self.fate(cluster, pod) {
             Fate::Blocks(blocker) => Some(blocker),
-            Fate::Moves => self.budget_objection(cluster, pod),
+            Fate::Moves => self.availability_objection(cluster, pod),
             Fate::Ignored | Fate::Daemon | Fate::Agent | Fate::Stopping => None,
         }
     }
@@ -206,9 +211,15 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// Why the API server would refuse to evict the pod, once the earlier nodes of the plan have gone.
-    pub fn budget_objection(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
-        self.budgets.objection(cluster, pod)
+    /// Why the pod's workload cannot spare it now, once the earlier nodes of the plan have gone.
+    ///
+    /// This is asked only before a drain, whose own evictions spend budgets and leave replicas unready.
+    pub fn availability_objection(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
+        self.budgets.objection(cluster, pod).or_else(|| {
+            pod.policy.owner.as_ref().filter(|owner| owner.kind == OwnerKind::StatefulSet)?;
+            let first = self.controller(cluster, pod).ordered_from?;
+            self.ordinals.awaited(cluster, pod, first).map(Blocker::EarlierReplicaUnready)
+        })
     }
 
     /// Those of the pods that share a budget which does not allow them all to go at once.

@@ -119,7 +119,7 @@ impl<'a> Terms<'a> {
         let blocker = match self.judge.fate(cluster, pod) {
             Fate::Ignored | Fate::Daemon | Fate::Agent | Fate::Stopping => return Ok(false),
             Fate::Blocks(blocker) => Some(blocker),
-            Fate::Moves => self.judge.budget_objection(cluster, pod),
+            Fate::Moves => self.judge.availability_objection(cluster, pod),
         };
         let is_resting = !rests.is_empty() && rests.get(&pod.workload()).is_some_and(|rest| now < rest.until);
         let keep = blocker.map(|blocker| Keep::Blocked(pod.key.clone(), blocker));

@@ -1,6 +1,7 @@
 //! What becomes of each pod when its node is reaped. `docs/reaping.md` has the table.
 
-use crate::model::{Class, Cluster, OwnerKind, Pod, Role, SafeToEvict, Timestamp};
+use super::Exam;
+use crate::model::{Class, Cluster, OwnerKind, Pod, Role, SafeToEvict};
 use crate::plan::eviction::{is_overdue, is_tied};
 use crate::plan::{Fate, Judge};
 use crate::reason::Blocker;
@@ -22,8 +23,7 @@ pub(crate) fn fate(
     pod: &Pod,
     class: Class,
     wait_is_over: bool,
-    now: Timestamp,
-    settings: &Settings,
+    Exam { now, settings, fleet, .. }: Exam,
 ) -> Fate {
     let judge = Judge::new(now, settings);
     let usual = judge.fate(cluster, pod);
@@ -42,6 +42,10 @@ pub(crate) fn fate(
         _ => return usual,
     }
     let for_its_job = judge.job_objection(cluster, pod);
+    let learned = || {
+        let node = &cluster.host_named(pod.node()?)?.node;
+        fleet.groups.get(fleet.group_of(node)?)?.memory.learned.as_ref()
+    };
     let blocker = match pod.policy.safe_to_evict {
         SafeToEvict::No => Some(Blocker::Protected),
         SafeToEvict::OnCompletion => Some(Blocker::RunsToCompletion),
@@ -50,7 +54,7 @@ pub(crate) fn fate(
         SafeToEvict::Unstated if settings.mode.is_a_pass() => None,
         SafeToEvict::Unstated if pod.policy.owner.is_none() => Some(Blocker::NoController),
         SafeToEvict::Unstated if usual == Fate::Blocks(Blocker::MissingController) => Some(Blocker::MissingController),
-        SafeToEvict::Unstated if judge.controller(cluster, pod).names_a_node || is_tied(pod, cluster) => {
+        SafeToEvict::Unstated if judge.controller(cluster, pod).names_a_node || is_tied(pod, cluster, learned()) => {
             Some(Blocker::TiedToNode)
         }
         SafeToEvict::Unstated => {

@@ -137,13 +137,13 @@ impl<'a> Veto<'a> {
         let judge = Judge::new(now, settings);
         let may_wait = class.is_drained() && !settings.protected_patience().is_zero();
         host.pods.iter().find_map(|pod| {
-            let blocker = match fate(self.cluster, pod, class, true, now, settings) {
+            let blocker = match fate(self.cluster, pod, class, true, self.exam) {
                 Fate::Blocks(_) if may_wait && is_awaited(pod, settings) => None,
                 Fate::Blocks(blocker) if may_wait => {
                     return Some(Keep::Spared(Spared::HeldBy(pod.workload(), blocker)));
                 }
                 Fate::Blocks(blocker) => Some(blocker),
-                Fate::Moves => judge.budget_objection(self.cluster, pod),
+                Fate::Moves => judge.availability_objection(self.cluster, pod),
                 _ => None,
             };
             Some(Keep::Blocked(pod.key.clone(), blocker?))

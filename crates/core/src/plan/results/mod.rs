@@ -1,5 +1,6 @@
 //! Checks what came of earlier plans: whether the scheduler used the room that it had, and whether new nodes helped.
 
+mod doubts;
 mod nominations;
 mod purchases;
 
@@ -8,12 +9,13 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
+use self::doubts::Doubts;
 pub(super) use self::nominations::Nominations;
 use self::purchases::{Deliveries, Purchases};
 use super::Situation;
 use super::census::Census;
 use super::demand::Class;
-use crate::model::{Cluster, Fleet, GroupId, PodClass, Timestamp};
+use crate::model::{Cluster, Fleet, GroupId, Pod, PodClass, Timestamp};
 
 /// How long the scheduler may leave a pod pending that it could place. That covers its backoff, and the default grace
 /// period of the pods that it preempts.
@@ -68,13 +70,16 @@ struct Record {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Results(HashMap<PodClass, Record>);
+pub(super) struct Results {
+    records: HashMap<PodClass, Record>,
+    doubts: Doubts,
+}
 
 impl Results {
     /// Compares the last plan with what has happened. The cluster learns which nodes the scheduler has declined for
     /// which pods, so that no kind of plan counts on those.
     pub fn review(&mut self, classes: &[Class], cluster: &mut Cluster, fleet: &Fleet, census: &Census, at: Situation) {
-        let mut earlier = std::mem::take(&mut self.0);
+        let mut earlier = std::mem::take(&mut self.records);
         let mut served_since = Vec::new();
         let mut deliveries = Deliveries::new(cluster, fleet, census);
         for class in classes {
@@ -91,23 +96,34 @@ impl Results {
                 record.purchases.room_was_declined(&class.sample, room.newest_node, &mut deliveries, at.now);
                 record.declined_up_to = Some(room.newest_node);
             }
-            self.0.insert(key, record);
+            self.records.insert(key, record);
         }
+        self.doubts.review(&mut deliveries, at);
         drop(deliveries);
         // A scheduler that places pods which have waited as long is only working through its queue.
         served_since.extend(earlier.into_values().filter_map(|record| Some(record.room?.since)));
         if let Some(served_since) = served_since.into_iter().min() {
-            let rooms = self.0.values_mut().filter_map(|record| record.room.as_mut());
+            let rooms = self.records.values_mut().filter_map(|record| record.room.as_mut());
             rooms.filter(|room| room.since >= served_since).for_each(|room| room.due = at.now + SCHEDULER_PATIENCE);
         }
-        cluster.declined = self.0.iter().filter_map(|(key, it)| Some((key.clone(), it.declined_up_to?))).collect();
+        let mut declined = Vec::from_iter(self.doubts.confirmed());
+        declined.extend(self.records.iter().filter_map(|(key, it)| Some((key.clone(), it.declined_up_to?))));
+        declined.sort_by_key(|(_, up_to)| *up_to);
+        cluster.declined = declined.into_iter().collect();
     }
 
     /// `groups` are those of the market, in its order.
     pub fn restraint<'a>(&self, class: &Class, groups: impl Iterator<Item = &'a GroupId>, now: Timestamp) -> Restraint {
-        let Some(record) = self.0.get(&class.sample.class()) else { return Restraint::default() };
+        let Some(record) = self.records.get(&class.sample.class()) else { return Restraint::default() };
+        let mut barred = Vec::new();
+        if record.declined_up_to.is_some() || record.purchases.has_failures() {
+            let (own, shared) =
+                (record.purchases.bars(), record.declined_up_to.map(|_| self.doubts.bars(&class.sample)));
+            let is_barred = |id| own(id) || shared.as_ref().is_some_and(|bars| bars(id));
+            barred.extend(groups.enumerate().filter(|(_, id)| is_barred(id)).map(|(at, _)| at));
+        }
         Restraint {
-            barred: record.purchases.barred(groups),
+            barred,
             is_probe: record.declined_up_to.is_some() && !record.has_been_helped,
             paused_until: record.purchases.paused_until().filter(|until| now < *until),
         }
@@ -116,7 +132,7 @@ impl Results {
     /// Notes what a plan expects of each class. Returns when that should next be looked at.
     pub fn expect(
         &mut self,
-        expected: Vec<(PodClass, Expected)>,
+        expected: Vec<(&Pod, Expected)>,
         cluster: &Cluster,
         fleet: &Fleet,
         census: &Census,
@@ -125,9 +141,12 @@ impl Results {
         let (mut deliveries, mut next) = (Deliveries::new(cluster, fleet, census), None::<Timestamp>);
         let open = || cluster.hosts().filter(|(_, host)| host.is_open());
         let newest_node = std::cell::LazyCell::new(|| open().map(|(_, host)| host.node.created).max());
-        for (key, expected) in expected {
-            let Some(record) = self.0.get_mut(&key) else { continue };
-            expected.groups.into_iter().for_each(|(id, is_new)| record.purchases.note(id, is_new, &mut deliveries));
+        for (pod, expected) in expected {
+            let Some(record) = self.records.get_mut(&pod.class()) else { continue };
+            for (id, is_new) in expected.groups {
+                record.declined_up_to.into_iter().for_each(|up_to| self.doubts.note(&id, pod, up_to, &deliveries, now));
+                record.purchases.note(id, is_new, &mut deliveries);
+            }
             if !expected.has_room {
                 record.room = None;
                 continue;

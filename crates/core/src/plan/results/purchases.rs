@@ -17,7 +17,7 @@ const MAX_DELIVERED: usize = 8;
 /// How long agents get to label a new node, or to publish its storage, before another group is tried.
 const AGENT_PATIENCE: Duration = Duration::from_secs(30);
 /// Once the scheduler has declined the new nodes of so many groups, the fault is not in the choice of group.
-const MAX_DECLINED_GROUPS: usize = 3;
+pub(super) const MAX_DECLINED_GROUPS: usize = 3;
 
 /// A node in service, and the same with none of its workloads.
 struct Delivered<'a> {
@@ -50,8 +50,12 @@ impl<'a> Deliveries<'a> {
         &newest[..newest.partition_point(|it| Some(it.host.node.created) > time)]
     }
 
+    pub fn hosts_after(&mut self, id: &GroupId, time: Option<Timestamp>) -> impl Iterator<Item = &'a Host> + Clone {
+        self.after(id, time).iter().map(|it| it.host)
+    }
+
     /// One that is leaving or unready counts, or it would pass for a new node when it is back in service.
-    fn newest_started(&self, id: &GroupId) -> Option<Timestamp> {
+    pub fn newest_started(&self, id: &GroupId) -> Option<Timestamp> {
         let nodes = self.census.groups.get(id).into_iter().flat_map(|entry| &entry.nodes);
         let started = nodes.filter(|(_, state)| !matches!(state, NodeState::Starting { .. }));
         started.filter_map(|(slot, _)| Some(self.cluster.host(*slot)?.node.created)).max()
@@ -132,7 +136,7 @@ impl Purchases {
         let probe = std::cell::LazyCell::new(|| Probe::new(cluster, pod));
         for (id, purchase) in self.0.iter_mut().filter(|(_, purchase)| purchase.failure.is_none()) {
             let definition = deliveries.definition(id);
-            let hosts = deliveries.after(id, purchase.after).iter().map(|it| it.host);
+            let hosts = deliveries.hosts_after(id, purchase.after);
             let has_helped = hosts.clone().flat_map(|host| &host.pods).any(|other| other.needs == pod.needs);
             let mut offered = hosts.filter(|host| host.node.created <= up_to);
             if !has_helped && offered.any(|host| probe.check(cluster, host).is_ok()) {
@@ -148,14 +152,14 @@ impl Purchases {
         }
     }
 
-    /// The places, among these groups, of those that must not be asked again.
-    pub fn barred<'a>(&self, groups: impl Iterator<Item = &'a GroupId>) -> Vec<usize> {
-        if self.0.values().all(|purchase| purchase.failure.is_none()) {
-            return Vec::new();
-        }
+    /// Whether the group must not be asked again.
+    pub fn bars(&self) -> impl Fn(&GroupId) -> bool {
         let is_hopeless = self.0.values().filter(|purchase| purchase.was_declined()).count() >= MAX_DECLINED_GROUPS;
-        let is_barred = |id| is_hopeless || self.0.get(id).is_some_and(|purchase| purchase.failure.is_some());
-        groups.enumerate().filter(|(_, id)| is_barred(*id)).map(|(at, _)| at).collect()
+        move |id| is_hopeless || self.0.get(id).is_some_and(|purchase| purchase.failure.is_some())
+    }
+
+    pub fn has_failures(&self) -> bool {
+        self.0.values().any(|purchase| purchase.failure.is_some())
     }
 
     /// Until when a node that has come may still get the labels or the storage that it lacks.

@@ -1,7 +1,7 @@
 //! Base images. One that was uploaded exists nowhere else, so its last copy is kept as a volume's is.
 
 use super::Guard;
-use crate::model::{ImageCopy, Kind, Node, NodeName, ObjectKey, StorageNode};
+use crate::model::{Kind, Node, NodeName, ObjectKey, StorageNode, Text};
 use crate::reason::StorageHold;
 
 impl<'a> Guard<'a> {
@@ -11,13 +11,16 @@ impl<'a> Guard<'a> {
     }
 
     pub(super) fn sole_images_of(self, record: &'a StorageNode) -> impl Iterator<Item = &'a ObjectKey> + use<'a> {
+        let objects = self.cluster.objects();
         let has_twin = move |image: &ObjectKey| {
-            let others = self.cluster.objects().storage_nodes().filter(|other| other.reference != record.reference);
+            let others = objects.storage_nodes().filter(|other| other.reference != record.reference);
             others
-                .filter(|other| other.images.iter().any(|copy| copy.image == *image && self.is_whole(copy, other)))
+                .filter(|other| {
+                    objects.images_on(other).any(|(it, disk)| it == image && self.is_whole(it, disk, other))
+                })
                 .any(|other| self.haven(&other.name()).is_some())
         };
-        record.images.iter().map(|copy| &copy.image).filter(move |image| self.may_exist(image) && !has_twin(image))
+        objects.images_on(record).map(|(image, _)| image).filter(move |it| self.may_exist(it) && !has_twin(it))
     }
 
     /// Why the layer would not copy the node's sole images to another.
@@ -45,9 +48,9 @@ impl<'a> Guard<'a> {
     }
 
     /// A record names an image from the start of its transfer. That is all there is to go by where images are not served.
-    fn is_whole(self, copy: &ImageCopy, record: &StorageNode) -> bool {
-        let image = self.cluster.objects().base_image(&copy.image);
-        record.sound_disks.contains(&copy.disk)
-            && (self.cluster.is_absent(Kind::BaseImage) || image.is_some_and(|it| it.whole_on.contains(&copy.disk)))
+    fn is_whole(self, image: &ObjectKey, disk: &Text, record: &StorageNode) -> bool {
+        let image = self.cluster.objects().base_image(image);
+        record.sound_disks.contains(disk)
+            && (self.cluster.is_absent(Kind::BaseImage) || image.is_some_and(|it| it.whole_on.contains(disk)))
     }
 }

@@ -94,8 +94,8 @@ impl<'a> Guard<'a> {
         let image = match node {
             Some(node) => self.sole_images(node).next(),
             None => {
-                let with_images = self.cluster.objects().storage_nodes().filter(|record| !record.images.is_empty());
-                with_images.filter(|it| self.is_unaccounted(&it.name())).find_map(|it| self.sole_images_of(it).next())
+                let records = self.cluster.objects().storage_nodes();
+                records.filter(|it| self.is_unaccounted(&it.name())).find_map(|it| self.sole_images_of(it).next())
             }
         };
         image.map_or(Ok(()), |image| Err(StorageHold::LastImage(image.clone())))

@@ -1,4 +1,4 @@
-//! Tells the labels of a group from those of one node.
+//! Tells the labels and devices of a group from those of one node.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -8,6 +8,8 @@ use crate::model::{Labels, Learned, Node, Text, Timestamp, marks};
 
 /// How many of a group's nodes are compared, so that the cost does not grow with the group.
 const MAX_WITNESSES: usize = 5;
+/// Two values can come from one node that was labelled anew.
+const MIN_OWN_VALUES: usize = 3;
 /// A shorter name can be part of an unrelated value by chance.
 const DISTINCT_LENGTH: usize = 8;
 
@@ -23,6 +25,14 @@ enum Verdict<'a> {
     Stray,
     /// Nothing for now: the nodes that lack the label are young, and may yet get it.
     Undecided,
+}
+
+/// Which of a group's nodes have something.
+enum Reach {
+    Group,
+    Few,
+    /// Those that lack it are young.
+    Unknown,
 }
 
 #[derive(Default)]
@@ -60,7 +70,7 @@ impl<'a> Witnesses<'a> {
             let verdict = match self.nodes[..] {
                 _ if declared.and_then(|labels| labels.get(key)) == Some(value) => Verdict::Assumed(value),
                 [only] => alone(only, key, value, before),
-                _ => self.compare(key),
+                _ => self.compare(key, before.and_then(|it| it.template.labels.get(key))),
             };
             match verdict {
                 Verdict::Shared(value) => {
@@ -76,25 +86,41 @@ impl<'a> Witnesses<'a> {
         GroupLabels { labels: kept.into_iter().collect(), ..found }
     }
 
-    fn compare(&self, key: &Text) -> Verdict<'a> {
+    /// `before` is the value that the last template had.
+    fn compare(&self, key: &Text, before: Option<&Text>) -> Verdict<'a> {
         let held = Vec::from_iter(self.nodes.iter().filter_map(|node| Some((*node, node.labels.get(key)?))));
         let count = |value: &Text| held.iter().filter(|(_, other)| *other == value).count();
-        let Some(&(holder, value)) = held.iter().min_by_key(|(_, value)| Reverse(count(value))) else {
+        let Some(&(holder, value)) = held.iter().min_by_key(|(_, it)| Reverse((count(it), Some(*it) == before))) else {
             return Verdict::Undecided;
         };
         let is_shared = count(value) > 1;
-        if !is_shared && (held.len() > 1 || names(holder, value)) {
+        let was_per_node = before.is_some_and(|it| marks::is_per_node(it));
+        if !is_shared && (held.len() >= MIN_OWN_VALUES || was_per_node || names(holder, value)) {
             return Verdict::PerNode;
         }
-        let mut lacking = self.nodes.iter().filter(|node| node.labels.get(key).is_none());
-        // A label that all later nodes have, and no earlier one, was added to what the group launches.
-        let is_earlier = |node: &&Node| held.iter().all(|(it, _)| it.created.since(node.created) >= SETTLED_AGE);
-        if held.len() * 2 > self.nodes.len() || lacking.clone().all(is_earlier) {
-            if is_shared { Verdict::Shared(value) } else { Verdict::Assumed(value) }
-        } else if lacking.any(|node| self.now.since(node.created) >= SETTLED_AGE) {
-            Verdict::Stray
+        match self.reach(|node| node.labels.get(key).is_some()) {
+            Reach::Group if is_shared => Verdict::Shared(value),
+            Reach::Group => Verdict::Assumed(value),
+            Reach::Few => Verdict::Stray,
+            Reach::Unknown => Verdict::Undecided,
+        }
+    }
+
+    /// Whether only a few of the nodes have the device, so that the next one will not.
+    pub fn is_stray_device(&self, name: &str) -> bool {
+        matches!(self.reach(|node| node.allocatable.get(name) > 0), Reach::Few)
+    }
+
+    fn reach(&self, has_it: impl Fn(&Node) -> bool) -> Reach {
+        let (holders, lacking): (Vec<&Node>, Vec<&Node>) = self.nodes.iter().partition(|node| has_it(node));
+        // What all later nodes have, and no earlier one, was added to what the group launches.
+        let is_earlier = |node: &&Node| holders.iter().all(|it| it.created.since(node.created) >= SETTLED_AGE);
+        if holders.len() > lacking.len() || lacking.iter().all(is_earlier) {
+            Reach::Group
+        } else if lacking.iter().any(|node| self.now.since(node.created) >= SETTLED_AGE) {
+            Reach::Few
         } else {
-            Verdict::Undecided
+            Reach::Unknown
         }
     }
 }

@@ -14,6 +14,7 @@ pub(super) use self::labels::ZoneKeys;
 use self::labels::{GroupLabels, Witnesses};
 use super::Situation;
 use super::census::{GroupCensus, NodeState};
+use super::devices::is_accelerator;
 use crate::model::{
     Cluster, Definition, Group, Host, Labels, Learned, Member, NodeUid, ObjectKey, OwnerKind, Resources, Role, Taint,
     Template, Text, marks,
@@ -79,6 +80,13 @@ pub(super) fn of(
         let witnesses = Witnesses::new(&typical.node, good.iter().map(|host| &host.node), now);
         let GroupLabels { labels, shared, strays } = witnesses.group_labels(declared_labels, before);
         let mut template = from_host(typical, labels, cluster, &settings.health);
+        let is_declared = |name: &str| declared.as_ref().is_some_and(|it| it.allocatable.get(name) > 0);
+        // Accelerators come with the machine type, so a node that lacks one is the faulty one.
+        for name in typical.node.allocatable.devices().filter(|name| !is_declared(name) && !is_accelerator(name)) {
+            if witnesses.is_stray_device(name) {
+                [&mut template.capacity, &mut template.allocatable].into_iter().for_each(|it| it.set(name, 0));
+            }
+        }
         if let Some((former, declared)) = former.zip(declared.as_ref()) {
             definition::update(&mut template, former, declared);
         }
