@@ -43,7 +43,7 @@ pub fn archive() -> Result<()> {
     Ok(())
 }
 
-/// Runs the binary under each of its names, shut into the image's file system as the image's user. It takes root.
+/// Runs the binary under each of its names, confined to the image's file system as the image's user. It takes root.
 pub fn try_image() -> Result<()> {
     run(cargo(&["build", "--release", "--locked", "--package=ebbtide"]))?;
     let (root, image) = (Path::new(ROOT), fresh_folder("target/image")?);

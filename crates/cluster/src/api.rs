@@ -1,6 +1,5 @@
 //! One HTTP call to the API server: its turn at the rate limit, its deadline, and what its status means.
 
-use std::error::Error;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -14,10 +13,10 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::connect::{ConnectError, Connection, without_secrets};
+use crate::connect::{ConnectError, Connection, chain, without_secrets};
 use crate::decode::Malformed;
 use crate::doubt::Doubts;
-use crate::lease::Leadership;
+use crate::leadership::Leadership;
 use crate::limit::{Lane, Limiter, Rate};
 use crate::link::Link;
 use crate::lock;
@@ -293,10 +292,12 @@ impl From<Failure> for ApiError {
     }
 }
 
-/// An error with its causes, leaving out those that it already quotes.
-pub(crate) fn chain(error: &dyn Error) -> String {
-    let causes = std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string);
-    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
+/// The map under `key`, which is made if it is absent. `None` if something else is in its place.
+pub(crate) fn section<'a>(
+    parent: &'a mut serde_json::Map<String, serde_json::Value>,
+    key: &str,
+) -> Option<&'a mut serde_json::Map<String, serde_json::Value>> {
+    parent.entry(key).or_insert_with(|| serde_json::json!({})).as_object_mut()
 }
 
 /// Makes text safe as one segment of a path or one value in a query.

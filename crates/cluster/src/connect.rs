@@ -7,7 +7,6 @@ use kube::Config;
 use kube::client::AuthError;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
-use crate::api::chain;
 use crate::proxy::{ProxyRules, client_through};
 
 const LARGEST_FILE_MIB: u64 = 16;
@@ -106,6 +105,12 @@ pub(crate) fn without_secrets(error: &kube::Error) -> String {
         Some(AuthError::AuthExecParse(_)) => "the credential plugin printed no valid ExecCredential".into(),
         _ => chain(error),
     }
+}
+
+/// An error with its causes, leaving out those that it already quotes.
+pub(crate) fn chain(error: &dyn Error) -> String {
+    let causes = std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string);
+    causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
 }
 
 fn is_absent(file: &Result<Kubeconfig, KubeconfigError>) -> bool {

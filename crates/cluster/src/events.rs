@@ -13,9 +13,9 @@ use tokio::task::JoinHandle;
 
 use crate::api::{Api, escape};
 use crate::decode::Head;
+use crate::kinds::PRIORITY_CONFIG_MAP;
 use crate::limit::Lane;
 use crate::reaps::{self, Reap};
-use crate::watch::PRIORITY_CONFIG_MAP;
 
 const SUPPRESSION: Duration = Duration::from_secs(5 * 60);
 /// How long a ConfigMap is taken not to have been replaced.

@@ -14,10 +14,10 @@ use crate::api::{Api, CALL_DEADLINE, Failure, escape};
 use crate::backoff::Backoff;
 use crate::decode::{Head, MachineIds, decode};
 use crate::doubt::Doubt;
+use crate::kinds::{LONGHORN_GROUP, resource};
 use crate::limit::Lane;
 use crate::list::{CachedPods, Collection, Page};
 use crate::longhorn;
-use crate::watch::{Watches, resource};
 
 const ANY_VERSION: &str = "0";
 const FIRST_RETRY: Duration = Duration::from_millis(250);
@@ -78,10 +78,16 @@ pub(crate) struct Watch<T> {
 }
 
 impl<T: From<(Kind, Change)>> Watch<T> {
-    pub fn new(watches: &Watches, kind: Kind, collection: Collection, changes: mpsc::Sender<T>) -> Self {
+    pub fn new(
+        api: Api,
+        machine_ids: MachineIds,
+        kind: Kind,
+        collection: Collection,
+        changes: mpsc::Sender<T>,
+    ) -> Self {
         Self {
-            api: watches.api.clone(),
-            machine_ids: watches.machine_ids.clone(),
+            api,
+            machine_ids,
             kind,
             collection,
             changes,
@@ -122,7 +128,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
 
     fn name(&self) -> String {
         let resource = resource(self.kind).1;
-        if self.kind.is_storage() { format!("{resource}.{}", longhorn::GROUP) } else { resource.into() }
+        if self.kind.is_storage() { format!("{resource}.{}", LONGHORN_GROUP) } else { resource.into() }
     }
 
     async fn send(&self, change: Change) {

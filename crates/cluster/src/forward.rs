@@ -6,7 +6,8 @@ use http_body_util::{BodyExt, Empty, Limited};
 use hyper_util::rt::TokioIo;
 use k8s_openapi::api::core::v1::Pod;
 
-use crate::api::{Api, chain};
+use crate::api::Api;
+use crate::connect::chain;
 
 impl Api {
     /// Gets a path from the pod's own loopback address. An answer longer than `limit` bytes is an error.

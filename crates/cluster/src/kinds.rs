@@ -1,9 +1,11 @@
-//! What each kind is called in files and by kubectl.
+//! What each kind is called in files, by kubectl and in the server's paths.
 
 use ebbtide_core::model::Kind;
 
-use crate::longhorn;
-use crate::watch::resource;
+/// The name of the priority expander's ConfigMap.
+pub const PRIORITY_CONFIG_MAP: &str = "cluster-autoscaler-priority-expander";
+pub(crate) const LONGHORN_GROUP: &str = "longhorn.io";
+pub(crate) const LONGHORN_API: &str = "/apis/longhorn.io/v1beta2";
 
 /// Its `apiVersion` and `kind` in a file.
 pub(crate) fn type_of(kind: Kind) -> (&'static str, &'static str) {
@@ -49,7 +51,38 @@ pub fn kind_name(kind: Kind) -> String {
     match kind {
         Kind::PriorityConfig => "priority-configmap".into(),
         Kind::Control => "control-configmap".into(),
-        _ if kind.is_storage() => format!("{}.{}", resource(kind).1, longhorn::GROUP),
+        _ if kind.is_storage() => format!("{}.{}", resource(kind).1, LONGHORN_GROUP),
         _ => resource(kind).1.into(),
+    }
+}
+
+/// The path of its API group, and its name there.
+pub(crate) fn resource(kind: Kind) -> (&'static str, &'static str) {
+    const CORE: &str = "/api/v1";
+    const APPS: &str = "/apis/apps/v1";
+    const STORAGE: &str = "/apis/storage.k8s.io/v1";
+    match kind {
+        Kind::Node => (CORE, "nodes"),
+        Kind::Pod => (CORE, "pods"),
+        Kind::DaemonSet => (APPS, "daemonsets"),
+        Kind::ReplicaSet => (APPS, "replicasets"),
+        Kind::ReplicationController => (CORE, "replicationcontrollers"),
+        Kind::StatefulSet => (APPS, "statefulsets"),
+        Kind::Job => ("/apis/batch/v1", "jobs"),
+        Kind::PodDisruptionBudget => ("/apis/policy/v1", "poddisruptionbudgets"),
+        Kind::Namespace => (CORE, "namespaces"),
+        Kind::PersistentVolumeClaim => (CORE, "persistentvolumeclaims"),
+        Kind::PersistentVolume => (CORE, "persistentvolumes"),
+        Kind::StorageClass => (STORAGE, "storageclasses"),
+        Kind::CsiNode => (STORAGE, "csinodes"),
+        Kind::CsiDriver => (STORAGE, "csidrivers"),
+        Kind::CsiStorageCapacity => (STORAGE, "csistoragecapacities"),
+        Kind::VolumeAttachment => (STORAGE, "volumeattachments"),
+        Kind::PriorityConfig | Kind::Control => (CORE, "configmaps"),
+        Kind::StorageNode => (LONGHORN_API, "nodes"),
+        Kind::VolumeCopy => (LONGHORN_API, "replicas"),
+        Kind::ReplicatedVolume => (LONGHORN_API, "volumes"),
+        Kind::StorageRule => (LONGHORN_API, "settings"),
+        Kind::BaseImage => (LONGHORN_API, "backingimages"),
     }
 }

@@ -1,6 +1,5 @@
 //! Leader election on a Lease, by client-go's rules, so that upstream and Ebbtide can contend for the same one.
 
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ebbtide_core::model::ObjectKey;
@@ -10,11 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::api::{Api, Failure, escape};
+use crate::api::{Api, Failure, escape, section};
 use crate::connect::ConnectError;
-use crate::execute::section;
+use crate::leadership::Leadership;
 use crate::limit::Lane;
-use crate::lock;
 
 const SHORTEST_ATTEMPT: Duration = Duration::from_secs(1);
 
@@ -27,62 +25,6 @@ pub struct LeaseTiming {
     pub renew_deadline: Duration,
     /// The pause between attempts.
     pub retry_period: Duration,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Term {
-    Unlimited,
-    Until(Instant),
-    Over,
-}
-
-/// The right to write. Once it has ended it never returns.
-#[derive(Clone, Debug)]
-pub struct Leadership(Arc<Mutex<Term>>);
-
-impl Leadership {
-    /// For a process that runs without an election.
-    pub fn unelected() -> Self {
-        Self(Arc::new(Mutex::new(Term::Unlimited)))
-    }
-
-    /// For a process that must write nothing.
-    pub fn denied() -> Self {
-        Self(Arc::new(Mutex::new(Term::Over)))
-    }
-
-    fn until(end: Instant) -> Self {
-        Self(Arc::new(Mutex::new(Term::Until(end))))
-    }
-
-    /// It reads the clock itself, so it is right even in a process that was stopped and has only just resumed.
-    pub fn is_held(&self) -> bool {
-        match *lock(&self.0) {
-            Term::Unlimited => true,
-            Term::Until(end) => Instant::now() < end,
-            Term::Over => false,
-        }
-    }
-
-    /// Ends it now.
-    pub fn resign(&self) {
-        *lock(&self.0) = Term::Over;
-    }
-
-    fn end(&self) -> Instant {
-        match *lock(&self.0) {
-            Term::Until(end) => end,
-            Term::Unlimited | Term::Over => Instant::now(),
-        }
-    }
-
-    fn extend(&self, to: Instant) {
-        if let Term::Until(end) = &mut *lock(&self.0)
-            && Instant::now() < *end
-        {
-            *end = to;
-        }
-    }
 }
 
 /// A Lease's spec. Its times are only ever compared for equality, since the holder's clock may be far from ours.

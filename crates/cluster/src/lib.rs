@@ -10,6 +10,7 @@ mod execute;
 mod follow;
 mod forward;
 mod kinds;
+mod leadership;
 mod lease;
 mod limit;
 mod link;
@@ -32,14 +33,15 @@ pub use connect::{ConnectError, Connection};
 pub use decode::{MachineIds, Saved, decode, sift};
 pub use events::{Event, EventSubject, Events};
 pub use execute::Executor;
-pub use kinds::{kind_name, kind_of};
-pub use lease::{Elector, Leadership, LeaseTiming};
+pub use kinds::{PRIORITY_CONFIG_MAP, kind_name, kind_of};
+pub use leadership::Leadership;
+pub use lease::{Elector, LeaseTiming};
 pub use limit::Rate;
 pub use objects::{ObjectError, Objects, collection_path};
 pub use reaps::{Reap, past_reaps};
 pub use status_map::StatusText;
 pub use survey::Listed;
-pub use watch::{PRIORITY_CONFIG_MAP, Watches};
+pub use watch::Watches;
 
 /// Every lock here guards a value that is replaced whole, so a panic elsewhere cannot leave it half written.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -12,10 +12,11 @@ use tokio::time::{Instant, sleep};
 use crate::api::Failure;
 use crate::backoff::Backoff;
 use crate::decode::{Head, decode};
+use crate::kinds::resource;
 use crate::limit::Lane;
 use crate::list::{Collection, Page};
 use crate::longhorn::{self, Presence};
-use crate::watch::{Watches, resource};
+use crate::watch::Watches;
 
 const RETRY: Backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(10));
 /// The pause after a list is at least this many times as long as the list took, which spares a large cluster's server.

@@ -1,6 +1,6 @@
 //! A single pass keeps no ledger, so each reap's event carries what the next pass must know of it.
 
-use ebbtide_core::model::{Class, GroupId, Timestamp};
+use ebbtide_core::model::{GroupId, ReapClass, Timestamp};
 use ebbtide_core::protocol::ApiError;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -18,7 +18,7 @@ pub struct Reap {
     /// The machine's group.
     pub group: GroupId,
     /// What was wrong with it.
-    pub class: Class,
+    pub class: ReapClass,
     /// When its removal began.
     pub began_at: Timestamp,
     /// When its delete was accepted.
@@ -54,7 +54,8 @@ mod tests {
             let metadata = json!({"creationTimestamp": "1970-01-01T00:00:05Z", "annotations": {ANNOTATION: text}});
             read(json!({"metadata": metadata}).to_string().as_bytes())
         };
-        let reap = Reap { group: "a".into(), class: Class::Old, began_at: Timestamp(1000), killed_at: Timestamp(5000) };
+        let reap =
+            Reap { group: "a".into(), class: ReapClass::Old, began_at: Timestamp(1000), killed_at: Timestamp(5000) };
         assert_eq!(event(r#"{"group": "a", "class": "reapOld", "beganAt": 1000, "killedAt": 9000}"#), Some(reap));
         assert_eq!(event(r#"{"group": "a"}"#), None);
     }

@@ -9,9 +9,8 @@ use ebbtide_core::protocol::{ApiError, StoredLedger};
 use http::Method;
 use serde_json::{Value, json};
 
-use crate::api::{Api, Failure, escape};
+use crate::api::{Api, Failure, escape, section};
 use crate::decode::Head;
-use crate::execute::section;
 use crate::limit::Lane;
 use crate::lock;
 

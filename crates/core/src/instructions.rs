@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::model::{Cluster, Controls, Kind, Timestamp};
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::protocol::{ApiError, ClusterRequest};
 use crate::settings::START_GRACE;
 
@@ -25,7 +25,7 @@ pub(crate) struct Instructions {
     are_applied: bool,
     /// The watch has said something that `known` may lack.
     watch_has_news: bool,
-    read: Errand,
+    read: RetriedRequest,
     /// When the read that is out was sent. `None` once the watch has spoken, since that may be the newer.
     sent_at: Option<Timestamp>,
     last_answer: Answer,

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::model::{InstanceId, Revision, Timestamp};
 use crate::notice::Notice;
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::protocol::{ApiError, ClusterRequest, Reply};
 
 /// The shortest pause between writes that nothing waits for.
@@ -43,7 +43,7 @@ pub(crate) struct Ledger {
     revision: Option<Option<Revision>>,
     /// What it held when it was last read before the claim. `None` until a read has succeeded.
     inheritance: Option<Option<String>>,
-    errand: Errand,
+    retried: RetriedRequest,
     /// Writes are numbered: the last one begun, the last one stored, and the one that something waits for.
     begun: u64,
     stored: u64,
@@ -59,7 +59,7 @@ impl Ledger {
             standing: if enabled { Standing::Unclaimed } else { Standing::Off },
             revision: None,
             inheritance: None,
-            errand: Errand::default(),
+            retried: RetriedRequest::default(),
             begun: 0,
             stored: 0,
             awaited: 1,
@@ -105,7 +105,7 @@ impl Ledger {
     pub fn is_awaited(&self) -> bool {
         self.standing == Standing::Failing
             && self.inheritance.is_none()
-            && self.errand.failures() < REFUSALS_HOLDING_REMOVALS
+            && self.retried.failures() < REFUSALS_HOLDING_REMOVALS
     }
 
     pub fn last_write(&self) -> Timestamp {
@@ -119,10 +119,10 @@ impl Ledger {
 
     /// Takes in a reply. Returns what someone else left there, which must be merged or left alone before the next write.
     pub fn collect(&mut self, out: &mut Outbox) -> Option<Option<&str>> {
-        match self.errand.collect(out)? {
+        match self.retried.collect(out)? {
             reply @ Reply::LedgerWritten(_) => match reply.ledger_written() {
                 Ok(revision) => {
-                    self.errand.succeeded();
+                    self.retried.succeeded();
                     (self.standing, self.revision, self.stored) = (Standing::Kept, Some(Some(revision)), self.begun);
                 }
                 Err(error) => {
@@ -134,7 +134,7 @@ impl Ledger {
             reply => match reply.ledger() {
                 Ok(stored) => {
                     if self.inheritance.is_none() {
-                        self.errand.succeeded();
+                        self.retried.succeeded();
                     }
                     self.revision = Some(stored.revision);
                     return self.take_in(stored.text);
@@ -172,22 +172,22 @@ impl Ledger {
     fn fail(&mut self, error: &ApiError, out: &mut Outbox) {
         let unusable = match error {
             ApiError::Forbidden(_) if self.inheritance.is_none() => {
-                self.errand.failed(out);
-                self.errand.failures() > REFUSALS_DOUBTED
+                self.retried.failed(out);
+                self.retried.failures() > REFUSALS_DOUBTED
             }
             ApiError::Forbidden(_) => {
-                self.errand.rest(out, FORBIDDEN_RETRY);
+                self.retried.rest(out, FORBIDDEN_RETRY);
                 true
             }
             // A conflict is no fault of the server's, and going on without the ledger would defeat its fence.
-            ApiError::Conflict if self.errand.failures() == 0 => {
-                self.errand.failed(out);
-                self.errand.rest(out, Duration::ZERO);
+            ApiError::Conflict if self.retried.failures() == 0 => {
+                self.retried.failed(out);
+                self.retried.rest(out, Duration::ZERO);
                 false
             }
             _ => {
-                self.errand.failed(out);
-                *error != ApiError::Conflict && self.begun > 0 && self.errand.failures() >= MAX_FAILURES
+                self.retried.failed(out);
+                *error != ApiError::Conflict && self.begun > 0 && self.retried.failures() >= MAX_FAILURES
             }
         };
         if unusable && std::mem::replace(&mut self.standing, Standing::Failing) != Standing::Failing {
@@ -199,15 +199,15 @@ impl Ledger {
 
     /// Sends the next read or write, if one is due.
     pub fn flush(&mut self, out: &mut Outbox, text: impl FnOnce() -> String) {
-        if matches!(self.standing, Standing::Off | Standing::Lost) || self.errand.is_out(out) {
+        if matches!(self.standing, Standing::Off | Standing::Lost) || self.retried.is_out(out) {
             return;
         }
         let due = self.awaited > self.stored || (self.touched && out.reached(self.last_write + BATCHING));
-        if !due || !self.errand.is_ready(out) {
+        if !due || !self.retried.is_ready(out) {
             return;
         }
-        let Some(expected) = self.revision else { return self.errand.send(out, ClusterRequest::ReadLedger) };
+        let Some(expected) = self.revision else { return self.retried.send(out, ClusterRequest::ReadLedger) };
         (self.begun, self.touched, self.last_write) = (self.begun + 1, false, out.now);
-        self.errand.send(out, ClusterRequest::WriteLedger { expected, text: text() });
+        self.retried.send(out, ClusterRequest::WriteLedger { expected, text: text() });
     }
 }

@@ -5,15 +5,19 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | [`model`], [`settings`] | Ids, amounts, pods and nodes; the indexed cluster; the groups |
+//! | [`model`] | Ids, amounts, pods and nodes; the indexed cluster; groups, launches and replacements |
 //! | [`fit`] | The scheduler's filters |
-//! | [`reason`], [`notice`], [`status`] | Why things happen, as values |
+//! | [`reason`], [`settings`], [`notice`], [`status`] | What an operator can tune, and why things happen, as values |
 //! | [`view`] | The same in words, as people and programs are shown it |
-//! | `plan` | What to add, remove and repair |
-//! | [`protocol`], `outbox`, `ledger` | Requests and replies, and the state that outlives the process |
+//! | `plan` | Decides what to add, remove and repair. It only reads |
+//! | `store` | The stored formats and their migration |
+//! | [`protocol`], `outbox`, `ledger`, `instructions` | Requests and replies |
+//! | `capacity` | The one path by which a machine comes |
 //! | `removal` | The one path by which a machine goes |
-//! | [`Engine`] | Ties them together |
+//! | `replace` | The one procedure that joins the two |
+//! | [`Engine`] | Ties them together, and applies what plans decide |
 
+mod capacity;
 mod engine;
 pub mod fit;
 mod instructions;
@@ -25,8 +29,10 @@ mod plan;
 pub mod protocol;
 pub mod reason;
 mod removal;
+mod replace;
 pub mod settings;
 pub mod status;
+mod store;
 #[cfg(test)]
 mod testing;
 pub mod view;

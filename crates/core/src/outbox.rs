@@ -109,13 +109,13 @@ impl Outbox {
 
 /// A request that is safe to repeat: at most one is out at a time, and failures space them out.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Errand {
+pub(crate) struct RetriedRequest {
     ticket: Option<Ticket>,
     not_before: Timestamp,
     failures: u32,
 }
 
-impl Errand {
+impl RetriedRequest {
     /// Returns the reply if it has just come. Otherwise makes sure that the request is, or will be, on its way.
     pub fn run<R: Into<Request>>(&mut self, out: &mut Outbox, request: impl FnOnce() -> R) -> Option<Reply> {
         let reply = self.collect(out);

@@ -159,7 +159,7 @@ pub struct Status {
 
 /// The parts of a step, for a driver that times them. The engine has no clock of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub enum Activity {
     /// Sorting nodes into groups and states, and following what was asked for.
     Census,
     /// Placing waiting pods on the nodes that exist or are arriving.
@@ -177,4 +177,4 @@ pub enum Stage {
 }
 
 /// Is told of each stage as it begins, which ends the one before.
-pub type Meter<'a> = &'a mut dyn FnMut(Stage);
+pub type Meter<'a> = &'a mut dyn FnMut(Activity);

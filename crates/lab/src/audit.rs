@@ -16,10 +16,10 @@ const RECHECK_PAUSE: Duration = Duration::from_millis(200);
 /// A rule of the audit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {
-    /// Every machine that died was named, was drained first, and stayed shut from then on.
+    /// Every machine that died was named, was drained first, and stayed fenced from then on.
     NamedAndDrained,
     /// One removal lowered the target by exactly one.
-    CutOnce,
+    DecrementOnce,
     /// Once faults stop, each node is wholly gone, or in service with no mark of a removal.
     NothingStranded,
     /// Marks that others made are untouched.
@@ -69,7 +69,7 @@ impl Lab {
         let journal = self.cloud.journal().0;
         let findings = [
             (Check::NamedAndDrained, journal.iter().filter_map(|entry| self.wrongful_death(entry)).collect()),
-            (Check::CutOnce, repeated_cuts(&journal)),
+            (Check::DecrementOnce, repeated_decrements(&journal)),
             (Check::NothingStranded, stranded),
             (Check::ForeignMarksKept, self.lost_marks(&self.fresh_nodes().await?)),
             (Check::FaultsStayLocal, delayed),
@@ -197,7 +197,7 @@ pub(crate) async fn settle(patience: Duration, search: impl AsyncFn() -> Result<
     }
 }
 
-fn repeated_cuts(journal: &[Entry]) -> Vec<String> {
+fn repeated_decrements(journal: &[Entry]) -> Vec<String> {
     let mut cuts = BTreeMap::<&str, usize>::new();
     for entry in journal {
         if let Entry::Cut { machine } | Entry::Sacrificed { machine } = entry {

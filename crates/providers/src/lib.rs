@@ -25,7 +25,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Manners};
+use ebbtide_core::model::{Capabilities, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId};
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 
 pub use dispatch::Dispatcher;
@@ -81,7 +81,7 @@ pub struct ServerPort {
 #[async_trait]
 pub trait Provider: Send + Sync {
     /// What it promises about its own behaviour.
-    fn manners(&self) -> Manners;
+    fn capabilities(&self) -> Capabilities;
 
     /// The longest that a write may take. The settling window must be longer.
     fn call_deadline(&self) -> Duration;

@@ -22,18 +22,22 @@ impl Scenario {
     /// The scenario that a seed stands for.
     pub fn random(seed: u64) -> Self {
         let mut scenario = Self::random_storm(seed);
+        scenario.maybe_use_a_real_provider(seed);
+        scenario.maybe_add_groups(seed);
         scenario.maybe_make_untidy(seed);
         scenario.maybe_add_blind_spells(seed);
         scenario.maybe_add_obstacles(seed);
+        scenario.about = describe(&scenario) + &scenario.about;
         scenario
     }
 
     /// Its cluster and its storm, without the hardships that some seeds add to those.
-    pub fn random_storm(seed: u64) -> Self {
+    fn random_storm(seed: u64) -> Self {
         let mut dice = Dice::new(seed, 0);
         let groups = groups(&mut dice);
         let mut scenario = Self {
             about: String::new(),
+            seed: 0,
             start: START,
             duration: seconds(0),
             replicas: dice.number(1..=2),
@@ -53,7 +57,6 @@ impl Scenario {
         scenario.timeline = storm.steps;
         scenario.maybe_add_reaping(seed);
         scenario.maybe_add_people(seed);
-        scenario.about = describe(&scenario) + &scenario.about;
         scenario.maybe_add_storage(seed);
         scenario
     }
@@ -137,6 +140,7 @@ fn cloud(dice: &mut Dice) -> Cloud {
         deletes_nodes: dice.percent(50),
         boot_time: Time(dice.seconds(10..=60)),
         delete_time: Time(seconds(dice.one_of([2, 10, 30, 90]))),
+        ..Cloud::default()
     }
 }
 

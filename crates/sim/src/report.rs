@@ -193,8 +193,10 @@ impl Log {
         let machine = |key: &usize| format!("{} ({})", world.machines[*key].name, world.machines[*key].id);
         let (source, text) = match fact {
             Fact::Launched(key) => (Source::Cloud, format!("launches {}", machine(key))),
-            Fact::Cut { machine: key, lowers: false, .. } => (Source::Cloud, format!("destroys {}", machine(key))),
-            Fact::Cut { machine: key, .. } => (Source::Cloud, format!("lowers the size for {}", machine(key))),
+            Fact::Decremented { machine: key, lowers: false, .. } => {
+                (Source::Cloud, format!("destroys {}", machine(key)))
+            }
+            Fact::Decremented { machine: key, .. } => (Source::Cloud, format!("lowers the size for {}", machine(key))),
             Fact::Picked { machine: key, .. } => (Source::Cloud, format!("picks {} to destroy", machine(key))),
             Fact::Vanished(key) => (Source::Cloud, format!("{} is gone", machine(key))),
             Fact::Resized { group, found, .. } => {

@@ -213,7 +213,7 @@ impl Tally {
         let never_heals = ("one that never heals", u64::from(world.troubles.any_never_heals()));
         Coverage {
             faults: Action::faults()
-                .chain([Action::RevertTaints])
+                .chain([Action::RevertTaints, Action::Resolve])
                 .chain(Action::of_reaping())
                 .chain(Action::OF_TEMPLATES)
                 .chain(Action::OF_PEOPLE)

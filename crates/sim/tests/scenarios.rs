@@ -5,20 +5,30 @@ use std::path::Path;
 
 use ebbtide_sim::{Detail, Outcome, Scenario, play};
 
-#[test]
-fn every_fixture_meets_its_expectations_on_several_seeds() {
+/// Plays each file of the folder on several seeds.
+fn play_all(folder: &str, has_expectations: bool) {
     let mut failures = Vec::new();
-    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios")).unwrap();
-    let paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).expect("the folder exists");
+    let paths: Vec<_> = folder.flatten().map(|entry| entry.path()).collect();
     assert!(!paths.is_empty());
     for (path, seed) in paths.iter().flat_map(|path| (0..3).map(move |seed| (path, seed))) {
-        let report = play(Scenario::load(path).unwrap(), seed, Detail::Silent);
-        assert!(report.summary.expectations > 0, "{} expects nothing", path.display());
+        let report = play(Scenario::load(path).expect("the file is valid"), seed, Detail::Silent);
+        assert!(report.summary.expectations > 0 || !has_expectations, "{} expects nothing", path.display());
         if report.outcome != Outcome::Passed {
             failures.push(format!("{} --seed {seed}: {:?}", path.display(), report.outcome));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn every_fixture_meets_its_expectations() {
+    play_all("tests/scenarios", true);
+}
+
+#[test]
+fn every_storm_that_once_broke_a_guarantee_holds_them_all() {
+    play_all("tests/regressions", false);
 }
 
 #[test]
@@ -56,6 +66,7 @@ fn a_mistake_is_named_with_its_line_and_its_fix() {
         ("timeline:\n  - {do: scale, to: 2}", "5", "needs `workload`"),
         ("timeline:\n  - {do: crash, to: 2}", "5", "takes no `to`"),
         ("timeline:\n  - {do: stock-out, group: z}", "5", "write one of [a]"),
+        ("storage: {volumes: [{copies: 0}]}", "4", "1 to 5"),
         ("expect:\n  - {count: nodes}", "5", "add `is`"),
     ];
     for (mistake, line, fix) in cases {

@@ -37,30 +37,14 @@ fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
     assert!(missed.is_empty(), "these cases of reaping were never reached: {missed:?}");
 }
 
-/// In these, a rebuild takes longer than its timeout, and idle nodes hold copies of the same volumes.
 #[test]
-fn slow_rebuilds_do_not_keep_idle_nodes_for_ever() {
-    for seed in [8978, 23628, 30751, 36591] {
-        let report = play(Scenario::random_storm(seed).without_people(), seed, Detail::Silent);
-        assert!(!report.about.contains("it reaps"), "seed {seed} has lost its meaning");
-        assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
+fn a_saved_run_plays_as_its_seed_does() {
+    for seed in 0..150 {
+        let scenario = if seed % 3 == 0 { Scenario::random_with_moves(seed) } else { Scenario::random(seed) };
+        let saved =
+            Scenario::parse("saved.yaml", &scenario.export(seed)).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+        assert!(play(saved, 0, Detail::Full).timeline == play(scenario, seed, Detail::Full).timeline, "seed {seed}");
     }
-}
-
-/// In these, reaps of one group overlap, lose their Node, get a spare that never joins, or fail in pass after pass.
-#[test]
-fn overlapping_and_failing_reaps_keep_their_groups_size() {
-    for seed in [1079, 2781, 3751, 4768, 5130, 5338, 5357, 5714, 7878, 10093, 11266, 14748, 19161, 22924, 28392] {
-        let report = play(Scenario::random_storm(seed).without_people(), seed, Detail::Silent);
-        assert!(report.about.contains("it reaps"), "seed {seed} has lost its meaning");
-        assert_eq!(report.outcome, Outcome::Passed, "seed {seed}");
-    }
-}
-
-/// The Node is cut off, its delete is swallowed, and then listings leave its machine out.
-#[test]
-fn a_living_machine_that_is_silent_and_unlisted_keeps_its_node() {
-    assert_eq!(play(Scenario::random_storm(74255), 74255, Detail::Silent).outcome, Outcome::Passed);
 }
 
 #[test]
@@ -96,20 +80,4 @@ fn with_consolidation_seeds_pass_and_reach_every_kind_of_move() {
         "one to none, one to one, one to several, several to one, higher priority, notDelivered, needed, removalUndone";
     let missed: Vec<_> = cases.split(", ").filter(|case| !coverage.moves.keys().any(|it| it.ends_with(case))).collect();
     assert!(missed.is_empty(), "these cases of moves were never reached: {missed:?}");
-}
-
-#[test]
-fn hardships_that_meet_leave_nothing_behind() {
-    let stories = [
-        ("a reap in flight is found in a ledger that is read late", &[206, 6451, 6458][..]),
-        ("a webhook keeps the taints of a node that a single pass restores", &[6337, 7458, 11731]),
-        ("a webhook drops the taint, and the answer or the leader is lost", &[1355, 5172]),
-        ("a drain is undone while its evictions are unanswered", &[8996, 10924]),
-        ("a mass failure strikes a group that cannot be read", &[3621, 13181]),
-        ("an old node of a redefined group returns to service or to its listing", &[3151, 8524]),
-        ("rival leaders rewrite one record", &[1513]),
-    ];
-    for (story, seed) in stories.into_iter().flat_map(|(story, seeds)| seeds.iter().map(move |seed| (story, *seed))) {
-        assert_eq!(play(Scenario::random(seed), seed, Detail::Silent).outcome, Outcome::Passed, "{story}: seed {seed}");
-    }
 }

@@ -41,7 +41,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: A removal cannot end by itself, and its node stays shut.
+          summary: A removal cannot end by itself, and its node stays tainted.
           action: Do what its RemovalStuck event says. Do not lift the node's taints, since its machine may be doomed.
       - alert: EbbtideHitWrongMachine
         expr: max by (namespace, job) (ebbtide_halted_groups) > 0

@@ -49,9 +49,9 @@ impl World {
 
     pub fn with(settings: Settings, nodes: usize, groups: usize, cpu_millis: u32) -> Result<Self> {
         let identity = Identity { owner: "kube-system/bench".into(), instance: "bench".into() };
-        let manners = Manners { lists_states: true, ..Manners::default() };
+        let capabilities = Capabilities { lists_states: true, ..Capabilities::default() };
         let mut world = Self {
-            engine: Engine::new(settings, manners, identity, 0, START),
+            engine: Engine::new(settings, capabilities, identity, 0, START),
             now: START,
             bought: 0,
             pods_not_helped: 0,

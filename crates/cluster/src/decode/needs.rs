@@ -86,13 +86,13 @@ mirror! {
 
 /// Whether the API server has already done to a spec what it does when it admits a pod.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum Admission {
     Template,
     Admitted,
 }
 
 impl PodSpec {
-    pub fn needs(&self, status: &PodStatus, pod: &PodIdentity, stage: Stage) -> Needs {
+    pub fn needs(&self, status: &PodStatus, pod: &PodIdentity, stage: Admission) -> Needs {
         let terms = |terms: &[Term]| terms.iter().map(|term| Shared::new(term.parse(pod, stage))).collect();
         Needs {
             requests: requests::effective(self, status),
@@ -110,7 +110,7 @@ impl PodSpec {
         }
     }
 
-    fn apart(&self, pod: &PodIdentity, stage: Stage) -> Vec<Shared<PodTerm>> {
+    fn apart(&self, pod: &PodIdentity, stage: Admission) -> Vec<Shared<PodTerm>> {
         let preferred = self.affinity.pod_anti_affinity.preferred.iter();
         let preferred = preferred.map(|preference| preference.pod_affinity_term.parse(pod, stage));
         let spread = self.topology_spread_constraints.iter().map(|constraint| {
@@ -171,10 +171,10 @@ impl WireToleration {
 }
 
 impl Term {
-    fn parse(&self, pod: &PodIdentity, stage: Stage) -> PodTerm {
+    fn parse(&self, pod: &PodIdentity, stage: Admission) -> PodTerm {
         let mut selector = selector::or_nothing(self.label_selector.as_ref());
         // The API server merges these keys once, at admission; the scheduler never looks at them.
-        if stage == Stage::Template {
+        if stage == Admission::Template {
             merge_keys(&mut selector, &self.match_label_keys, &pod.labels, Test::In);
             merge_keys(&mut selector, &self.mismatch_label_keys, &pod.labels, Test::NotIn);
         }

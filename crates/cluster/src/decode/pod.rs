@@ -9,7 +9,7 @@ use ebbtide_core::model::{
 
 use super::meta::{Condition, Meta, OwnerReference, Skip, Wire};
 use super::migration::Source;
-use super::needs::{PodSpec, Stage};
+use super::needs::{Admission, PodSpec};
 use super::requests::ContainerStatus;
 use super::{Malformed, mirror};
 
@@ -60,7 +60,7 @@ pub(crate) fn pod(json: &[u8]) -> Result<Option<Pod>, Malformed> {
     }
     let identity = PodIdentity { namespace: metadata.namespace.clone(), labels: std::mem::take(&mut metadata.labels) };
     let policy = policy(&metadata, &spec);
-    let mut needs = spec.needs(&status, &identity, Stage::Admitted);
+    let mut needs = spec.needs(&status, &identity, Admission::Admitted);
     // The controller pins each pod to its node by name. Without that pin, a DaemonSet's pods share one value.
     if !spec.node_name.is_empty() && policy.owner.as_ref().is_some_and(|owner| owner.kind.is_daemon_set()) {
         needs.node_affinity = None;

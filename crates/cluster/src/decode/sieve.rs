@@ -13,8 +13,7 @@ use serde_json::Value;
 
 use self::fields::Sieve;
 use super::Head;
-use crate::kinds::{kind_of, type_of};
-use crate::watch::PRIORITY_CONFIG_MAP;
+use crate::kinds::{PRIORITY_CONFIG_MAP, kind_of, type_of};
 
 /// The object's type and the fields that decisions use, as compact JSON. `None` if it is no object, or a ConfigMap that
 /// is not ours.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ebbtide_core::model::{Budget, Controller, DaemonSet, Object, PodIdentity, TaintEffect, Text, Toleration};
 
 use super::meta::{Skip, Wire};
-use super::needs::{PodSpec, Stage};
+use super::needs::{Admission, PodSpec};
 use super::pod::PodStatus;
 use super::selector::{self, LabelSelector};
 use super::{Decoded, mirror, requests};
@@ -88,7 +88,7 @@ pub(super) fn daemon_set(json: &[u8]) -> Decoded {
     let Wire { metadata, mut spec, .. } = wire.spec.template;
     let identity = PodIdentity { namespace: wire.metadata.namespace.clone(), labels: metadata.labels };
     requests::default_from_limits(&mut spec);
-    let mut needs = spec.needs(&PodStatus::default(), &identity, Stage::Template);
+    let mut needs = spec.needs(&PodStatus::default(), &identity, Admission::Template);
     let added = DAEMON_TOLERATIONS.into_iter().chain(spec.host_network.then_some(HOST_NETWORK_TOLERATION));
     needs.tolerations.extend(added.map(|(key, effect)| Toleration {
         key: Some(key.into()),

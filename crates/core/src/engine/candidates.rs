@@ -60,7 +60,7 @@ impl SoftTaints {
         for node in nodes.filter(|node| node.has_taint(marks::CANDIDATE_TAINT) || idle.contains(&node.uid)) {
             let Some(group) = fleet.group_of(node).and_then(|id| fleet.groups.get(id)) else { continue };
             let wanted = group.memory.idle.contains_key(&node.uid);
-            let is_leaving = node.machine.as_ref().is_some_and(|machine| situation.underway.machines.contains(machine));
+            let is_leaving = node.machine.as_ref().is_some_and(|machine| situation.underway.has(machine));
             let history = added.remove(&node.uid).filter(|_| wanted);
             self.added.extend(history.map(|history| (node.uid.clone(), history)));
             if wanted == node.has_taint(marks::CANDIDATE_TAINT) || is_leaving || self.undone.contains_key(&node.uid) {

@@ -1,13 +1,12 @@
 //! Searches for moves, and begins those whose time has come.
 
-use std::collections::BTreeMap;
-
-use super::Engine;
-use crate::model::{Aim, GroupId, Move, Swap, Timestamp};
+use super::{Engine, timers};
+use crate::model::{Aim, Move, Replaced, ReplacementId, ReplacementStage, Swap};
 use crate::notice::Notice;
 use crate::plan::moves::{self, Scene, Table};
-use crate::plan::{Census, Order, Promises, Situation};
-use crate::reason::{GrowCause, Keep};
+use crate::plan::{Census, Promises, Situation};
+use crate::reason::Keep;
+use crate::replace;
 use crate::settings::{MinSaving, Mode};
 
 /// Finding room for more pods of unneeded nodes than this would make a scan slow, so scale-down goes first.
@@ -19,19 +18,19 @@ impl Engine {
     pub(super) fn consolidate(&mut self, census: &Census, promised: &Promises) {
         if !self.may_consolidate(census) {
             self.prospects = Default::default();
-            return moves::run_timers(&self.prospects, &mut self.fleet);
+            return timers::run(timers::MOVABLE, std::iter::empty(), [], &mut self.fleet);
         }
         // An order that this plan has made leaves only when the step ends.
-        let is_ordering = self.resizer.has_just_ordered(self.out.now);
-        if is_ordering || !self.fleet.moves.underway.is_empty() || self.scale_down_goes_first() {
+        let is_ordering = self.capacity.has_just_ordered(self.out.now);
+        if is_ordering || self.fleet.replacements.moves().next().is_some() || self.scale_down_goes_first() {
             return;
         }
-        let underway = self.removals.underway(self.out.now);
+        let underway = self.underway();
         let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
         let scene = Scene { fleet: &self.fleet, census, promised, situation };
         if self.prospects.is_due(&self.cluster, scene) {
             self.prospects.advance(&mut self.cluster, scene);
-            moves::run_timers(&self.prospects, &mut self.fleet);
+            timers::run(timers::MOVABLE, self.prospects.movable(), self.prospects.unjudged(), &mut self.fleet);
         }
         let is_ripe = |swap: &&Swap| moves::delay(swap, &self.fleet, situation).is_none();
         let ripe = Vec::from_iter(self.prospects.ranked().filter(is_ripe).take(MAX_TRIES).cloned());
@@ -39,7 +38,7 @@ impl Engine {
             let shown = self.prospects.shortlist.iter().filter(is_ripe);
             return shown.for_each(|swap| self.out.remind(Notice::WouldMove(swap.clone())));
         }
-        let slots = self.settings.shrink.max_drains.saturating_sub(underway.draining) as usize;
+        let slots = self.settings.shrink.max_drains.saturating_sub(underway.draining()) as usize;
         if !ripe.is_empty() && slots > 0 {
             let chosen = self.choose(&ripe, slots, census, promised);
             self.begin_moves(chosen, census, promised);
@@ -74,7 +73,7 @@ impl Engine {
 
     /// The best of the moves that still hold, and hold together.
     fn choose(&mut self, ripe: &[Swap], slots: usize, census: &Census, promised: &Promises) -> Vec<Swap> {
-        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        let (now, underway) = (self.out.now, self.underway());
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         let (demand, mut record) = (moves::demand(&self.cluster), self.fleet.moves.clone());
         let mut table = Table::new(&mut self.cluster, Scene { fleet: &self.fleet, census, promised, situation });
@@ -94,30 +93,20 @@ impl Engine {
         chosen
     }
 
-    /// The ledger takes in a move together with the first of its orders.
     fn begin_moves(&mut self, chosen: Vec<Swap>, census: &Census, promised: &Promises) {
-        if chosen.is_empty() {
-            return;
-        }
-        let (now, mut orders) = (self.out.now, BTreeMap::<GroupId, u32>::new());
         for swap in chosen {
-            let members = swap.purchases.keys().filter_map(|id| census.groups.get(id)).flat_map(|entry| &entry.nodes);
-            let births = members.filter_map(|(slot, _)| self.cluster.host(*slot)).map(|host| host.node.created);
-            let born_after = births.max().unwrap_or(Timestamp(0));
-            swap.purchases.iter().for_each(|(id, count)| *orders.entry(id.clone()).or_default() += count);
+            let (id, buys_nothing) = (self.removals.new_id(&self.identity), swap.purchases.is_empty());
+            let id = (&id).into();
             self.out.tell(Notice::MoveBegan(swap.clone()));
-            self.fleet.moves.underway.push(Move::new(swap, born_after, now));
+            let it = Replaced::Move(Move { swap, last_wave: None });
+            self.with_replacements(|_, cx| {
+                replace::begin(ReplacementId::clone(&id), it, ReplacementStage::Launching, cx)
+            });
+            if buys_nothing {
+                self.decide_replacement(&id, census, promised);
+            }
+            self.prospects.shortlist.clear();
         }
-        // Once an order is made, this census no longer shows what is on its way.
-        self.follow_moves_that_buy_nothing(census, promised);
-        for (id, count) in orders {
-            let Some(group) = self.fleet.groups.get(&id) else { continue };
-            let order =
-                Order { change: group.change(group.size(), group.size() + count), cause: Some(GrowCause::Move) };
-            self.resizer.order(order, Vec::new(), &mut self.fleet, now);
-        }
-        self.prospects.shortlist.clear();
-        self.ledger.enter();
     }
 
     /// Why a move that the search has found has not begun.

@@ -21,10 +21,10 @@ type Rulings = [(GroupId, Skip)];
 impl Engine {
     /// `None` if no Node has the name, or is remembered to have had it.
     pub fn explain_node(&mut self, name: &NodeName, chronicle: &Chronicle) -> Option<NodeExplanation> {
-        let underway = self.removals.underway(self.out.now);
+        let underway = self.underway();
         let reference = self.cluster.host_named(name).map(|host| host.node.reference());
         let is_this = |node: &NodeRef| reference.as_ref().map_or(node.name == *name, |ours| ours == node);
-        let removal = self.removals.views().into_iter().find(|it| it.node.as_ref().is_some_and(is_this));
+        let removal = self.removals.views(&self.fleet).into_iter().find(|it| it.node.as_ref().is_some_and(is_this));
         let keeps = reference.as_ref().filter(|_| removal.is_none()).map(|node| self.keeps(node, &underway));
         let (host, history) = (self.cluster.host_named(name), chronicle.about(name));
         let instruction = self.instructions().rfind(|it| match &it.directive {
@@ -56,7 +56,7 @@ impl Engine {
         let Some((_, host)) = self.cluster.find(node) else { return Vec::new() };
         if self.outlook.due.iter().any(|leaver| leaver.node.as_ref() == Some(node)) {
             return Vec::new();
-        } else if self.fleet.wishes.asks_for(&host.node, true) && self.group_of(host).is_some() {
+        } else if self.fleet.requests.asks_for(&host.node, true) && self.group_of(host).is_some() {
             return spared.into_iter().collect();
         }
         let situation = Situation { now: self.out.now, settings: &self.settings, underway };

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use crate::model::{Cluster, Flap, Node, NodeUid, Timestamp};
 use crate::notice::Notice;
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::protocol::{ApiError, ClusterRequest};
 
 /// Older flaps are forgotten. It is how long Kubernetes keeps events by default.
@@ -17,7 +17,7 @@ const MAX_FAILURES: u32 = 3;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Flaps {
-    listing: Errand,
+    listing: RetriedRequest,
     /// `None` until the first answer.
     events: Option<Vec<Flap>>,
     seen: Vec<(NodeUid, Timestamp)>,

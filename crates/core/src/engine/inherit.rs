@@ -2,8 +2,8 @@
 
 use super::Engine;
 use super::agenda::Scope;
-use super::memory::{Memory, Unusable, legible_part};
 use crate::notice::Notice;
+use crate::store::ledger::{Memory, Unusable, legible_part};
 
 impl Engine {
     pub(super) fn collect_ledger(&mut self) {

@@ -3,7 +3,9 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::Engine;
-use crate::model::{Directive, Group, Host, Instruction, Moment, NodeUid, Resources, Start, Timestamp};
+use crate::model::{
+    Directive, Group, Host, Instruction, Moment, MovePhase, NodeUid, ReplacementStage, Resources, Start, Timestamp,
+};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Order, Situation, Underway, is_movable, is_ready};
 use crate::reason::{BudgetHold, Keep, Skip};
@@ -18,7 +20,7 @@ const RECENT_HAPPENINGS: usize = 200;
 impl Engine {
     /// The state of things, as of the last plan. It looks at every node, and changes nothing.
     pub fn overview(&mut self, chronicle: &Chronicle) -> Overview {
-        let (waiting, underway) = (self.waiting_pods(), self.removals.underway(self.out.now));
+        let (waiting, underway) = (self.waiting_pods(), self.underway());
         let spared = self.spared_nodes();
         let view = |host: &Host| self.node_view(host, spared.get(&host.node.uid).copied(), &underway);
         let mut nodes: Vec<_> = self.cluster.hosts().map(|(_, host)| view(host)).collect();
@@ -32,7 +34,7 @@ impl Engine {
             load: self.load(),
             groups: self.status.groups.iter().filter_map(|status| self.group_view(status)).collect(),
             nodes,
-            removals: self.removals.views(),
+            removals: self.removals.views(&self.fleet),
             resizes: self.outlook.orders.iter().map(resize).collect(),
             departures: self.leavers(&underway).map(|leaver| self.departure(leaver)).collect(),
             moves: self.move_views(&underway),
@@ -127,7 +129,7 @@ impl Engine {
 
     pub(super) fn node_view(&self, host: &Host, spared: Option<&Keep>, underway: &Underway) -> NodeView {
         let (node, group) = (&host.node, self.group_of(host));
-        let is_leaving = node.machine.as_ref().is_some_and(|machine| underway.machines.contains(machine));
+        let is_leaving = node.machine.as_ref().is_some_and(|machine| underway.has(machine));
         let standing = match self.fleet.members.get(&node.uid).map(|member| member.start) {
             _ if is_leaving => NodeStanding::Leaving,
             Some(Start::Underway) => NodeStanding::Starting,
@@ -180,7 +182,7 @@ impl Engine {
         let mut seen = HashSet::new();
         let is_there = |leaver: &&Leaver| leaver.node.as_ref().is_none_or(|node| self.cluster.find(node).is_some());
         let all = self.outlook.due.iter().chain(&self.outlook.unneeded).filter(is_there);
-        all.filter(move |leaver| !underway.machines.contains(&leaver.machine) && seen.insert(&leaver.machine))
+        all.filter(move |leaver| !underway.has(&leaver.machine) && seen.insert(&leaver.machine))
     }
 
     pub(super) fn departure(&self, leaver: &Leaver) -> Departure {
@@ -200,10 +202,15 @@ impl Engine {
 
     pub(super) fn move_views(&self, underway: &Underway) -> Vec<MoveView> {
         let situation = Situation { now: self.out.now, settings: &self.settings, underway };
-        let begun = self.fleet.moves.underway.iter().map(|it| MoveView {
-            phase: Some(it.phase),
-            newcomers: it.newcomers.iter().map(|newcomer| newcomer.node.name.clone()).collect(),
-            ..MoveView::from(&it.swap)
+        let begun = self.fleet.replacements.moves().map(|(replacement, it)| {
+            let machines = self.fleet.launches_of(replacement).filter_map(|(_, launch)| launch.state.machine());
+            let newcomers = machines.flat_map(|it| self.cluster.nodes_of(it)).map(|node| node.name.clone()).collect();
+            let phase = match replacement.stage {
+                ReplacementStage::Removing => MovePhase::Leaving,
+                ReplacementStage::Undoing => MovePhase::Undoing,
+                _ => MovePhase::Buying,
+            };
+            MoveView { phase: Some(phase), newcomers, ..MoveView::from(&it.swap) }
         });
         let planned = self.prospects.shortlist.iter().filter_map(|swap| {
             let (_, host) = self.cluster.find(&swap.leavers.first()?.node)?;
@@ -233,9 +240,7 @@ impl Engine {
                 {
                     Progress::Failed
                 }
-                Some(host) if host.node.machine.as_ref().is_some_and(|it| underway.machines.contains(it)) => {
-                    Progress::InForce
-                }
+                Some(host) if host.node.machine.as_ref().is_some_and(|it| underway.has(it)) => Progress::InForce,
                 Some(_) => unless_stale(Progress::Waiting),
             },
             Directive::Cancel { node } => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::model::{Cluster, Fleet, MachineState, Node, NodeRef, NodeUid, Timestamp};
 use crate::notice::Notice;
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::plan::Situation;
 use crate::protocol::{CloudRequest, ClusterRequest, NodeEdit, NodeUpdate, RemovalTarget, Reply, Step};
 use crate::settings::START_GRACE;
@@ -19,8 +19,8 @@ struct Leftover {
     taint: &'static str,
     /// By then, reads show the call that the taint was set for, if it ever lands.
     settles_at: Timestamp,
-    errand: Errand,
-    /// The errand is the write that lifts the taint.
+    retried: RetriedRequest,
+    /// The request is the write that lifts the taint.
     is_lifting: bool,
 }
 
@@ -33,13 +33,13 @@ impl Leftovers {
         let mut known = std::mem::take(&mut self.0);
         let settles_at = situation.now + situation.settings.inherited_window();
         for node in cluster.hosts().map(|(_, host)| &host.node).filter(|node| node.has_taint(taint)) {
-            let is_free = node.machine.as_ref().is_some_and(|machine| !situation.underway.machines.contains(machine));
+            let is_free = node.machine.as_ref().is_some_and(|machine| !situation.underway.has(machine));
             if is_free && fleet.group_of(node).is_some() {
                 let found = || Leftover {
                     node: node.reference(),
                     taint,
                     settles_at,
-                    errand: Errand::default(),
+                    retried: RetriedRequest::default(),
                     is_lifting: false,
                 };
                 self.0.insert(node.uid.clone(), known.remove(&node.uid).unwrap_or_else(found));
@@ -60,18 +60,18 @@ impl Leftovers {
 impl Leftover {
     /// Returns whether there is more to do.
     fn advance(&mut self, node: &Node, fleet: &Fleet, out: &mut Outbox) -> bool {
-        let reply = self.errand.collect(out);
-        self.is_lifting &= self.errand.is_out(out);
+        let reply = self.retried.collect(out);
+        self.is_lifting &= self.retried.is_out(out);
         match reply {
             Some(Reply::Node(Ok(NodeUpdate::Written(_)))) => {
                 out.tell(Notice::LeftoverLifted { node: self.node.clone(), taint: self.taint });
             }
-            Some(Reply::Node(_)) => self.errand.failed(out),
+            Some(Reply::Node(_)) => self.retried.failed(out),
             Some(reply) => match reply.step().map(|report| report.committed) {
                 Ok(Some(false)) if running(node, fleet).is_some() => {
                     let edit = NodeEdit { remove_taints: vec![self.taint], ..NodeEdit::default() };
                     let lift = ClusterRequest::UpdateNode { node: self.node.clone(), revision: node.revision, edit };
-                    self.errand.send(out, lift);
+                    self.retried.send(out, lift);
                     self.is_lifting = true;
                 }
                 Ok(Some(true)) => {
@@ -80,11 +80,11 @@ impl Leftover {
                 Ok(_) => self.keep("the cloud does not show whether it accepted a delete of it".into(), out),
                 Err(error) => self.keep(format!("the cloud's record of deletes cannot be read ({error})"), out),
             },
-            None if !node.has_taint(self.taint) || !out.reached(self.settles_at) || !self.errand.is_ready(out) => {}
+            None if !node.has_taint(self.taint) || !out.reached(self.settles_at) || !self.retried.is_ready(out) => {}
             None => match running(node, fleet) {
                 Some(target) => {
                     let (target, start_by) = (Box::new(target), out.now + START_GRACE);
-                    self.errand.send(out, CloudRequest::Remove { step: Step::Inquire, target, start_by });
+                    self.retried.send(out, CloudRequest::Remove { step: Step::Inquire, target, start_by });
                 }
                 None => self.keep("its group does not list it as running".into(), out),
             },
@@ -94,7 +94,7 @@ impl Leftover {
 
     fn keep(&mut self, why: String, out: &mut Outbox) {
         out.tell(Notice::LeftoverKept { node: self.node.clone(), taint: self.taint, why });
-        self.errand.rest(out, RECHECK);
+        self.retried.rest(out, RECHECK);
     }
 }
 

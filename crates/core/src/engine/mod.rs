@@ -10,18 +10,18 @@ mod ghosts;
 mod inherit;
 mod inspect;
 mod leftovers;
-mod memory;
-mod moves;
+mod membership;
 mod neighbours;
-mod obey;
 mod outlook;
 mod reader;
 mod reaper;
 mod release;
-mod resize;
+mod replacements;
+mod requests;
 mod scan;
 mod storage;
 mod taints;
+mod timers;
 mod watches;
 
 use std::time::Duration;
@@ -30,18 +30,20 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use self::agenda::{Agenda, Scope};
-use self::memory::Memory;
+use crate::capacity::{self, Capacity};
 use crate::instructions::Instructions;
 use crate::ledger::Ledger;
-use crate::model::{Change, Cluster, Fleet, Identity, Kind, Manners, Object, Pod, Timestamp};
+use crate::model::{Capabilities, Change, Cluster, Fleet, Identity, Kind, Object, Pod, ReplacementId, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::Outbox;
 use crate::plan::moves::Prospects;
-use crate::plan::{GrowthMemory, Rechecks, Situation, is_stranded};
+use crate::plan::{GrowthMemory, Rechecks, Situation, Underway, is_stranded};
 use crate::protocol::{Effect, NodeUpdate, Reply, StorageReply, Ticket};
 use crate::removal::{Context, Removals};
+use crate::replace::Notes;
 use crate::settings::{Mode, Settings};
-use crate::status::{Meter, Stage, Status};
+use crate::status::{Activity, Meter, Status};
+use crate::store::ledger::Memory;
 
 /// A step that comes this much later than it was asked for means that the process was stopped, and saw nothing.
 const STALL: Duration = Duration::from_secs(5);
@@ -72,7 +74,7 @@ pub struct Output {
 #[derive(Clone, Debug)]
 pub struct Engine {
     settings: Settings,
-    manners: Manners,
+    capabilities: Capabilities,
     identity: Identity,
     rng: ChaCha8Rng,
     cluster: Cluster,
@@ -83,7 +85,10 @@ pub struct Engine {
     /// What the ledger was last known to need no write for.
     saved: Option<Memory>,
     reader: reader::Reader,
-    resizer: resize::Resizer,
+    capacity: Capacity,
+    notes: Notes,
+    /// The replacements that have asked for a plan.
+    undecided: Vec<ReplacementId>,
     removals: Removals,
     reaper: reaper::Reaper,
     release: release::Release,
@@ -114,9 +119,9 @@ pub struct Engine {
 
 impl Engine {
     /// An engine that knows nothing yet. The seed breaks ties between groups.
-    pub fn new(settings: Settings, manners: Manners, identity: Identity, seed: u64, now: Timestamp) -> Self {
+    pub fn new(settings: Settings, capabilities: Capabilities, identity: Identity, seed: u64, now: Timestamp) -> Self {
         Self {
-            manners,
+            capabilities,
             rng: ChaCha8Rng::seed_from_u64(seed),
             cluster: Cluster::new(settings.expendable_cutoff),
             fleet: Fleet::default(),
@@ -124,7 +129,9 @@ impl Engine {
             inheritance: None,
             saved: None,
             reader: Default::default(),
-            resizer: Default::default(),
+            capacity: Capacity::new(identity.instance.clone()),
+            notes: Notes::default(),
+            undecided: Vec::new(),
             removals: Removals::default(),
             reaper: reaper::Reaper::new(now),
             release: Default::default(),
@@ -208,7 +215,7 @@ impl Engine {
         self.take_replies();
         if self.may_act() {
             self.note_unread_ledger();
-            self.obey();
+            self.follow_instructions();
             self.adopt_removals();
             self.tend_reaper();
             self.advance_writes();
@@ -252,7 +259,7 @@ impl Engine {
         self.collect_instructions();
         self.soft_taints.collect(&mut self.out);
         self.storage.advance(&mut self.cluster, &self.settings, &mut self.out);
-        if self.reader.collect(&mut self.fleet, &self.settings, self.manners, &mut self.out) {
+        if self.reader.collect(&mut self.fleet, &self.settings, self.capabilities, &mut self.out) {
             (self.may_adopt, self.reaper.is_stale) = (true, true);
             self.instructions.apply_again();
             self.agenda.plan_soon(Scope::Growth, self.out.now);
@@ -275,35 +282,50 @@ impl Engine {
     fn adopt_removals(&mut self) {
         if self.cluster.is_synced() && !self.settings.mode.is_dry() && std::mem::take(&mut self.may_adopt) {
             self.with_removals(Removals::adopt);
+            self.with_replacements(Notes::read);
         }
     }
 
-    /// Moves resizes and removals on until none can, since each may be waiting for another's turn to end.
+    /// Moves replacements, resizes and removals on until none can, since each may be waiting for another.
     fn advance_writes(&mut self) {
-        let now = self.out.now;
-        let before = self.removals.underway(now);
-        loop {
-            let Self { settings, cluster, removals, ledger, instructions, out, .. } = self;
-            if self
-                .resizer
-                .advance(&mut self.fleet, &mut resize::Means { settings, cluster, removals, ledger, instructions, out })
-            {
-                self.agenda.plan_soon(Scope::Growth, now);
-            }
-            if !self.with_removals(Removals::advance) {
-                break;
-            }
-        }
-        let after = self.removals.underway(now);
-        let reap_has_ended = after.machines.len() < before.machines.len() && self.has_a_reaper();
-        if after.active < before.active || after.draining < before.draining || reap_has_ended {
+        let (now, before) = (self.out.now, self.underway());
+        while self.follow_replacements() | self.advance_resizes() | self.with_removals(Removals::advance) {}
+        let after = self.underway();
+        let has_ended = after.iter().len() < before.iter().len();
+        if after.active() < before.active()
+            || after.draining() < before.draining()
+            || (has_ended && self.has_a_reaper())
+        {
             self.agenda.plan_at(Scope::Everything, now + MIN_SHRINK_PAUSE);
         }
         // A Node that a removal has let go may have marks, or a machine, that another must now follow.
-        if after.machines.len() < before.machines.len() {
+        if has_ended {
             self.with_removals(Removals::adopt);
-            self.with_removals(Removals::advance);
+            self.advance_writes();
         }
+    }
+
+    fn advance_resizes(&mut self) -> bool {
+        let underway = &self.underway();
+        let Self { settings, cluster, ledger, instructions, out, .. } = self;
+        let mut cx = capacity::Context {
+            settings,
+            capabilities: self.capabilities,
+            cluster,
+            underway,
+            ledger,
+            instructions,
+            out,
+        };
+        let has_ended = self.capacity.advance(&mut self.fleet, &mut cx);
+        if has_ended {
+            self.agenda.plan_soon(Scope::Growth, self.out.now);
+        }
+        has_ended
+    }
+
+    fn underway(&self) -> Underway {
+        self.removals.underway(&self.fleet, self.out.now)
     }
 
     fn plan_if_due(&mut self, meter: Meter) {
@@ -321,7 +343,7 @@ impl Engine {
 
     /// What is done once a scan interval, however often plans are made.
     fn do_chores(&mut self, meter: Meter) {
-        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        let (now, underway) = (self.out.now, self.underway());
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         let (is_dry, is_a_pass) = (self.settings.mode.is_dry(), self.settings.mode.is_a_pass());
         if !is_dry {
@@ -331,19 +353,20 @@ impl Engine {
             return;
         }
         if !is_dry {
-            meter(Stage::Marking);
+            meter(Activity::Marking);
             self.soft_taints.update(&self.cluster, &self.fleet, situation, &mut self.out);
-            meter(Stage::Other);
+            meter(Activity::Other);
         }
         self.status.taints = taints::count(&self.cluster, &self.settings.health);
-        if let Some(taint) = self.manners.predecessor_taint.filter(|_| !is_dry) {
+        if let Some(taint) = self.capabilities.predecessor_taint.filter(|_| !is_dry) {
             self.leftovers.find(taint, &self.cluster, &self.fleet, situation);
         }
         self.fleet
             .groups
             .retain(|_, group| group.selected || now.since(*group.deselected_at.get_or_insert(now)) < GROUP_MEMORY);
 
-        let memory = Some(Memory::of(&self.identity, now, &self.fleet, self.removals.entries()).without_clocks());
+        let memory =
+            Some(Memory::of(&self.identity, now, &self.fleet, self.removals.entries(&self.fleet)).without_clocks());
         if std::mem::take(&mut self.status_is_unsaved) || memory != self.saved {
             self.saved = memory;
             self.ledger.touch();
@@ -360,7 +383,7 @@ impl Engine {
         let Self { identity, fleet, removals, inheritance, .. } = self;
         self.ledger.flush(&mut self.out, || match inheritance {
             Some(memory) => memory.claimed_by(identity).print(),
-            None => Memory::of(identity, now, fleet, removals.entries()).print(),
+            None => Memory::of(identity, now, fleet, removals.entries(fleet)).print(),
         });
     }
 
@@ -376,21 +399,22 @@ impl Engine {
     }
 
     fn with_removals<T>(&mut self, work: impl FnOnce(&mut Removals, &mut Context) -> T) -> T {
-        let underway = self.removals.underway(self.out.now);
+        let underway = self.underway();
         let Self { settings, identity, cluster, fleet, ledger, instructions, out, .. } = self;
-        let (now, manners, underway, vitals) = (out.now, self.manners, &underway, &self.reaper.vitals);
+        let (now, capabilities, underway, node_health) =
+            (out.now, self.capabilities, &underway, &self.reaper.node_health);
         let mut cx = Context {
             now,
             settings,
             identity,
-            manners,
+            capabilities,
             cluster,
             fleet,
             ledger,
             instructions,
             out,
             underway,
-            vitals,
+            node_health,
             turn_is_free: false,
             has_admitted: false,
         };

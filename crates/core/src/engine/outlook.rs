@@ -52,7 +52,9 @@ impl Engine {
 
     /// Says that the machine would be removed, in place of removing it.
     pub(super) fn advise_removal(&mut self, leaver: Leaver) {
-        if !self.outlook.due.iter().any(|due| due.machine == leaver.machine) {
+        if self.settings.mode.is_a_pass() {
+            self.out.tell(Notice::WouldReap(leaver));
+        } else if !self.outlook.due.iter().any(|due| due.machine == leaver.machine) {
             let notice = if leaver.cause.class().is_some() { Notice::WouldReap } else { Notice::WouldRemove };
             self.out.remind(notice(leaver.clone()));
             self.outlook.due.push(leaver);

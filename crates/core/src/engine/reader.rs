@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::model::{Fleet, GroupId, GroupList, Manners, Timestamp};
+use crate::model::{Capabilities, Fleet, GroupId, GroupList, Timestamp};
 use crate::notice::Notice;
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::protocol::CloudRequest;
 use crate::settings::Settings;
 
@@ -28,15 +28,15 @@ struct Round {
 
 #[derive(Clone, Debug, Default)]
 struct Reads {
-    reading: Errand,
+    reading: RetriedRequest,
     as_of: Timestamp,
-    details: Errand,
+    details: RetriedRequest,
     missing_since: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reader {
-    listing: Errand,
+    listing: RetriedRequest,
     round: Round,
     /// When the list of groups began to succeed. `None` while it fails, or before the first.
     listed_since: Option<Timestamp>,
@@ -66,14 +66,20 @@ impl Reader {
     }
 
     /// Takes in replies. Returns whether anything that plans rest on has changed.
-    pub fn collect(&mut self, fleet: &mut Fleet, settings: &Settings, manners: Manners, out: &mut Outbox) -> bool {
+    pub fn collect(
+        &mut self,
+        fleet: &mut Fleet,
+        settings: &Settings,
+        capabilities: Capabilities,
+        out: &mut Outbox,
+    ) -> bool {
         let mut changed = false;
         for (id, reads) in &mut self.groups {
             changed |= reads.collect(id, fleet, settings, out);
         }
         match self.listing.collect(out).map(|reply| reply.groups()) {
             Some(Ok(list)) => {
-                changed |= self.take_list(list, fleet, manners, out);
+                changed |= self.take_list(list, fleet, capabilities, out);
                 self.read_groups(fleet, settings, out);
             }
             Some(Err(error)) => {
@@ -87,13 +93,13 @@ impl Reader {
         changed
     }
 
-    fn take_list(&mut self, list: GroupList, fleet: &mut Fleet, manners: Manners, out: &mut Outbox) -> bool {
+    fn take_list(&mut self, list: GroupList, fleet: &mut Fleet, capabilities: Capabilities, out: &mut Outbox) -> bool {
         if self.listing.failures() > 0 {
             out.tell(Notice::ProviderRecovered { group: None });
         }
         self.listing.succeeded();
         self.listed_since.get_or_insert(out.now);
-        (fleet.gpu_label, fleet.ids_are_unique) = (list.gpu_label, manners.ids_are_unique);
+        (fleet.gpu_label, fleet.ids_are_unique) = (list.gpu_label, capabilities.ids_are_unique);
         let listed: BTreeSet<GroupId> = list.groups.iter().map(|spec| spec.id.clone()).collect();
         let mut changed = false;
         self.groups.retain(|id, reads| {
@@ -116,7 +122,7 @@ impl Reader {
             let group = fleet.groups.entry(spec.id.clone()).or_default();
             changed |= !group.selected || group.spec != spec;
             self.groups.entry(spec.id.clone()).or_default();
-            group.memory.lists_states |= manners.lists_states;
+            group.memory.lists_states |= capabilities.lists_states;
             (group.spec, group.selected, group.deselected_at) = (spec, true, None);
         }
         changed

@@ -8,37 +8,31 @@ use super::Engine;
 use super::agenda::Scope;
 use super::flaps::Flaps;
 use super::ghosts::Ghosts;
-use crate::model::{Aftermath, Class, GroupId, MachineId, PastReap, Timestamp, marks};
+use crate::model::{Aftermath, Group, GroupId, PastReap, ReapClass, ReplacementStage, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
-use crate::plan::reap::{self, Exam, NotedSpare, PROBATION, Vitals};
+use crate::plan::reap::{self, NodeHealth, PROBATION, ReapContext};
 use crate::plan::{Census, Situation, has_successor};
-use crate::protocol::{ClusterRequest, NodeEdit, Ticket};
 use crate::reason::{Brake, Keep};
-use crate::settings::Mode;
 
 /// How long a single pass waits for a group that cannot be read.
 const READ_PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reaper {
-    pub vitals: Vitals,
+    pub node_health: NodeHealth,
     pub flaps: Flaps,
     /// A Node or a reading has changed since the brakes were judged.
     pub is_stale: bool,
-    /// So a reap that was undone may have left the note of a spare.
-    has_worked: bool,
     ghosts: Ghosts,
-    /// Writes that clear the note of a spare which is there no more.
-    erasures: Vec<Ticket>,
-    /// A single pass tries each once, so that one which fails cannot keep it from ending.
-    erased: HashSet<MachineId>,
+    /// The last plan found nothing to reap, now or after a throttle.
+    is_idle: bool,
 }
 
 impl Reaper {
     pub fn new(now: Timestamp) -> Self {
         Self {
-            vitals: Vitals { since: now, flaps_are_awaited: true, ..Vitals::default() },
+            node_health: NodeHealth { since: now, flaps_are_awaited: true, ..NodeHealth::default() },
             is_stale: true,
             ..Self::default()
         }
@@ -47,8 +41,8 @@ impl Reaper {
 
 impl Engine {
     /// Tells a single pass, before its first step, of a reap by an earlier one. Throttles and the brake go by it.
-    pub fn recall_reap(&mut self, group: GroupId, class: Class, began_at: Timestamp, killed_at: Timestamp) {
-        let killed_at = killed_at.min(self.reaper.vitals.since);
+    pub fn recall_reap(&mut self, group: GroupId, class: ReapClass, began_at: Timestamp, killed_at: Timestamp) {
+        let killed_at = killed_at.min(self.reaper.node_health.since);
         let state = self.fleet.groups.entry(group.clone()).or_default();
         state.spec.id = group;
         state.memory.reaps.push(PastReap { class, began_at, killed_at });
@@ -63,88 +57,76 @@ impl Engine {
             reaper.is_stale = true;
         }
         if reaper.is_stale && self.removals.has_reaps() {
-            self.take_vitals();
+            self.update_node_health();
         }
     }
 
-    fn exam(&self) -> Exam<'_> {
-        Exam { now: self.out.now, settings: &self.settings, fleet: &self.fleet, vitals: &self.reaper.vitals }
+    fn reap_cx(&self) -> ReapContext<'_> {
+        ReapContext {
+            now: self.out.now,
+            settings: &self.settings,
+            fleet: &self.fleet,
+            node_health: &self.reaper.node_health,
+        }
     }
 
-    fn take_vitals(&mut self) {
+    fn update_node_health(&mut self) {
         let has_ledger = self.would_keep_ledger();
-        let Reaper { vitals, flaps, is_stale, .. } = &mut self.reaper;
-        vitals.flaps = flaps.count(&self.cluster, self.out.now);
-        vitals.flaps_are_awaited = self.settings.reap.flappy && flaps.are_awaited();
-        vitals.must_cut = !self.manners.replaces_afresh();
-        vitals.may_remove_nodeless =
-            has_ledger || (self.manners.replaces_afresh() && self.manners.may_repeat(Aftermath::Replace));
+        let Reaper { node_health, flaps, is_stale, .. } = &mut self.reaper;
+        node_health.flaps = flaps.count(&self.cluster, self.out.now);
+        node_health.flaps_are_awaited = self.settings.reap.flappy && flaps.are_awaited();
+        node_health.must_decrement = !self.capabilities.replaces_afresh();
+        node_health.may_remove_nodeless =
+            has_ledger || (self.capabilities.replaces_afresh() && self.capabilities.may_repeat(Aftermath::Replace));
         *is_stale = false;
-        let underway = self.removals.underway(self.out.now);
-        self.reaper.vitals.brakes = reap::brakes(&self.cluster, self.exam(), self.manners, &underway);
+        let underway = self.underway();
+        self.reaper.node_health.brakes = reap::brakes(&self.cluster, self.reap_cx(), self.capabilities, &underway);
     }
 
-    /// With every class off, it works for as long as a person's request for a replacement, or what that left, needs it.
+    /// With every class off, it works for as long as a person's request for a replacement needs it.
     pub(super) fn has_a_reaper(&self) -> bool {
         self.settings.reap.is_on()
             || self.settings.mode.is_a_pass()
-            || self.fleet.wishes.petitions.values().any(|it| it.replace && self.cluster.find(&it.node).is_some())
+            || self
+                .fleet
+                .requests
+                .removal_requests
+                .values()
+                .any(|it| it.replace && self.cluster.find(&it.node).is_some())
             || self.removals.has_reaps()
-            || self.fleet.groups.values().any(|group| group.unused_spare.is_some())
     }
 
-    pub(super) fn plan_reaps(&mut self, scope: Scope, census: &Census) {
-        if !self.has_a_reaper() {
-            (self.status.spared, self.status.brakes) = Default::default();
-            if self.reaper.has_worked && scope == Scope::Everything {
-                self.erase_spent_spares();
-            }
+    pub(super) fn plan_reaps(&mut self, census: &Census) {
+        if self.has_a_reaper() {
+            self.reap(census);
         } else {
-            self.reaper.has_worked = true;
-            self.measure_groups(census);
-            if scope == Scope::Everything {
-                self.reap(census);
-            }
-        }
-    }
-
-    /// Notes how full each group is, which is what a reap that waits for its spare goes by.
-    fn measure_groups(&mut self, census: &Census) {
-        let underway = self.removals.underway(self.out.now);
-        let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
-        for (id, fill) in reap::fills(&self.cluster, census, self.exam(), situation) {
-            self.fleet.groups.entry(id).and_modify(|group| group.fill = fill);
+            (self.status.spared, self.status.brakes, self.reaper.node_health.brakes) = Default::default();
         }
     }
 
     fn reap(&mut self, census: &Census) {
         self.forget_old_reaps();
-        self.take_vitals();
-        report_brakes(&self.reaper.vitals.brakes, &mut self.status.brakes, &mut self.out);
-        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        self.update_node_health();
+        report_brakes(&self.reaper.node_health.brakes, &mut self.status.brakes, &mut self.out);
+        let (now, underway) = (self.out.now, self.underway());
         let has_successor = has_successor(&mut self.cluster, self.settings.reap.own_pod.as_ref());
         let Self { settings, fleet, reaper, cluster, .. } = self;
-        let exam = Exam { now, settings, fleet, vitals: &reaper.vitals };
-        let mut harvest =
-            reap::reap(cluster, census, exam, has_successor, Situation { now, settings, underway: &underway });
-        let ghosts = reaper.ghosts.find(cluster, exam, self.manners, &underway, &mut self.out);
-        harvest.spared.retain(|(leaver, _)| !ghosts.iter().any(|(ghost, _)| ghost.node == leaver.node));
+        let reap_cx = ReapContext { now, settings, fleet, node_health: &reaper.node_health };
+        let mut plan =
+            reap::reap(cluster, census, reap_cx, has_successor, Situation { now, settings, underway: &underway });
+        let ghosts = reaper.ghosts.find(cluster, reap_cx, self.capabilities, &underway, &mut self.out);
+        plan.spared.retain(|(leaver, _)| !ghosts.iter().any(|(ghost, _)| ghost.node == leaver.node));
         for (ghost, keep) in ghosts {
             match keep {
-                Some(keep) => harvest.spared.push((ghost, keep)),
-                None => harvest.due.push(ghost),
+                Some(keep) => plan.spared.push((ghost, keep)),
+                None => plan.due.push(ghost),
             }
         }
-        harvest.next_at.inspect(|at| self.agenda.plan_at(Scope::Everything, *at));
-        let awaits_throttle = harvest.next_at.is_some() && self.exam().kills_in_this_pass() > 0;
-        let is_idle = harvest.due.is_empty() && !awaits_throttle;
-        self.report_spared(harvest.spared);
-        harvest.due.into_iter().for_each(|leaver| self.begin_reap(leaver));
-        let is_idle = !self.remove_unused_spares(census) && is_idle;
-        self.erase_spent_spares();
-        if is_idle && self.settings.mode.is_a_pass() {
-            self.end_pass();
-        }
+        plan.next_at.inspect(|at| self.agenda.plan_at(Scope::Everything, *at));
+        let awaits_throttle = plan.next_at.is_some() && self.reap_cx().kills_in_this_pass() > 0;
+        self.reaper.is_idle = plan.due.is_empty() && !awaits_throttle;
+        self.report_spared(plan.spared);
+        plan.due.into_iter().for_each(|leaver| self.begin_reap(leaver));
     }
 
     fn forget_old_reaps(&mut self) {
@@ -167,57 +149,26 @@ impl Engine {
 
     fn begin_reap(&mut self, leaver: Leaver) {
         if self.settings.mode.is_a_pass() {
-            self.reaper.vitals.tried.insert(leaver.machine.clone(), leaver.cause);
+            self.reaper.node_health.tried.insert(leaver.machine.clone(), leaver.cause);
             self.agenda.plan_soon(Scope::Everything, self.out.now);
         }
-        match self.settings.mode {
-            Mode::DryPass => self.out.tell(Notice::WouldReap(leaver)),
-            Mode::Advisory => self.advise_removal(leaver),
-            _ => self.with_removals(|removals, cx| removals.begin_reap(leaver, cx)),
-        }
+        let replacement = leaver.cause.is_replaced().then_some(ReplacementStage::Pending);
+        self.begin_removal(leaver, replacement);
     }
 
-    /// Returns whether any is still looked for.
-    fn remove_unused_spares(&mut self, census: &Census) -> bool {
-        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
-        let situation = Situation { now, settings: &self.settings, underway: &underway };
-        for leaver in reap::unused_spares(&self.cluster, census, self.exam(), situation) {
-            self.fleet.groups.entry(leaver.group.clone()).and_modify(|group| group.unused_spare = None);
-            self.with_removals(|removals, cx| removals.begin(leaver, Aftermath::Shrink, cx));
-        }
-        // A raise that is not settled yet does not show in the size.
-        for group in self.fleet.groups.values_mut().filter(|group| !self.removals.hold_size_of(&group.spec.id)) {
-            group.unused_spare = group.unused_spare.filter(|_| reap::has_unused_spare(group, now, &underway));
-        }
-        self.fleet.groups.values().any(|group| group.unused_spare.is_some_and(|spare| now < spare.until))
-    }
-
-    /// Or later growth would pass for the spare.
-    pub(super) fn erase_spent_spares(&mut self) {
-        self.reaper.erasures.retain(|ticket| self.out.is_outstanding(*ticket));
-        if !self.reaper.erasures.is_empty() || self.settings.mode.is_dry() {
-            return;
-        }
-        let underway = self.removals.underway(self.out.now);
-        for node in self.cluster.hosts().map(|(_, host)| &host.node) {
-            let noted = reap::noted_spare(node, &self.fleet, &underway);
-            let is_spent = noted.is_some_and(|it| it == NotedSpare::Spent || self.settings.mode == Mode::Release);
-            let is_free = |machine: &&_| !underway.machines.contains(*machine);
-            if let Some(machine) = node.machine.as_ref().filter(|_| is_spent).filter(is_free)
-                && (!self.settings.mode.is_a_pass() || self.reaper.erased.insert(machine.clone()))
-            {
-                let edit = NodeEdit { annotate: vec![(marks::SPARE, None)], ..NodeEdit::default() };
-                let erasure = ClusterRequest::UpdateNode { node: node.reference(), revision: node.revision, edit };
-                self.reaper.erasures.push(self.out.send(erasure));
-            }
-        }
-    }
-
-    fn end_pass(&mut self) {
-        let is_unread = self.fleet.groups.values().any(|group| group.selected && group.current().is_none());
-        let may_yet_read = is_unread && self.out.now < self.reaper.vitals.since + READ_PATIENCE;
-        let is_busy = may_yet_read || self.reaper.vitals.flaps_are_awaited || !self.reaper.erasures.is_empty();
-        if !is_busy && self.removals.may_be_handed_on(&self.out) {
+    /// Ends a single pass that has nothing left to do, or that it could stay for.
+    pub(super) fn end_pass(&mut self, patience: Duration) {
+        let now = self.out.now;
+        let is_busy = |group: &Group| match group.current() {
+            Some(_) => group.resize.is_some(),
+            None if group.selected && now < self.reaper.node_health.since + READ_PATIENCE => true,
+            None => self.capacity.is_calling(&group.spec.id),
+        };
+        let is_undoing = self.fleet.replacements.0.iter().any(|it| it.stage == ReplacementStage::Undoing);
+        let has_chores =
+            is_undoing || self.reaper.node_health.flaps_are_awaited || self.notes.are_being_erased(&self.out);
+        let is_idle = self.reaper.is_idle && !has_chores && !self.fleet.groups.values().any(is_busy);
+        if is_idle && self.removals.have_waited(patience, now) {
             self.status.pass_is_over = true;
             for removal in self.removals.statuses() {
                 self.out.tell(Notice::HandedOn { leaver: removal.leaver, phase: removal.phase });

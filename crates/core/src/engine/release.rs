@@ -20,9 +20,6 @@ pub(super) struct Release {
 impl Engine {
     pub(super) fn release(&mut self) {
         self.fleet.groups.values_mut().for_each(|group| (group.memory.idle, group.memory.movable) = Default::default());
-        // A node that a move has bought is one like any other to whatever comes after us.
-        self.fleet.moves = Default::default();
-        self.erase_spent_spares();
         let is_moving = self.removals.statuses().iter().any(|removal| removal.stuck.is_none());
         let still_since = (!is_moving).then(|| self.release.still_since.unwrap_or(self.out.now));
         let left = self.left_behind();
@@ -43,11 +40,11 @@ impl Engine {
             removals.iter().map(|it| format!("the removal of {} is {}", it.leaver, it.phase.name())).collect();
         for (id, group) in self.fleet.groups.iter().filter(|(_, group)| group.selected) {
             left.extend(group.current().is_none().then(|| format!("group {id} cannot be read, and may have marks")));
-            left.extend(group.memory.resize.as_ref().map(|_| format!("a resize of group {id} is not settled")));
+            left.extend(group.resize.map(|_| format!("a resize of group {id} is not settled")));
         }
         for node in self.cluster.hosts().map(|(_, host)| &host.node).filter(|it| self.fleet.group_of(it).is_some()) {
             let taint = node.has_taint(marks::CANDIDATE_TAINT).then_some(marks::CANDIDATE_TAINT);
-            let note = node.annotations.get(marks::SPARE).map(|_| marks::SPARE);
+            let note = marks::STANDBY_NOTES.into_iter().find(|key| node.annotations.get(key).is_some());
             // A record that no removal follows is of a later version, or names another Lease than we were given.
             let is_followed = || removals.iter().any(|it| it.leaver.node.as_ref().is_some_and(|it| it.uid == node.uid));
             let record = node.annotations.get(marks::REMOVAL_RECORD).filter(|_| !is_followed());

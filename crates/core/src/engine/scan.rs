@@ -1,51 +1,91 @@
 //! One plan, from the census to its orders and the status that it publishes.
 
-use super::Engine;
 use super::agenda::Scope;
+use super::{Engine, membership, timers};
+use crate::capacity::Capacity;
 use crate::fit::{count_unmodelled, unmodelled};
-use crate::model::{Aftermath, Kind, Placement, Pod};
+use crate::model::{Kind, Placement, Pod, ReplacementStage};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Allowance, Census, Guard, Promises, Situation, Underway, is_stranded};
 use crate::reason::{Blocker, Cause, Keep, Skip, StorageHold};
+use crate::replace::{self, Notes};
 use crate::settings::Mode;
-use crate::status::{BackoffStatus, GroupStatus, Meter, Stage};
+use crate::status::{Activity, BackoffStatus, GroupStatus, Meter};
 
 impl Engine {
     pub(super) fn plan(&mut self, scope: Scope, meter: Meter) {
-        meter(Stage::Census);
+        meter(Activity::Census);
         super::neighbours::set_aside(&self.cluster, &mut self.fleet, &mut self.out);
-        self.resizer.withdraw_blocked(&mut self.fleet, &self.removals);
-        let underway = self.removals.underway(self.out.now);
-        let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
-        let mut census = Census::take(&self.cluster, &mut self.fleet, situation);
-        if !self.settings.mode.scales() {
-            meter(Stage::Other);
-            match self.settings.mode {
-                Mode::Release if scope == Scope::Everything => self.release(),
-                Mode::Release => {}
-                _ => self.plan_reaps(scope, &census),
-            }
-            return self.publish(&census, &underway);
+        let census = self.take_census();
+        meter(Activity::Other);
+        if self.settings.mode.scales() {
+            self.scale(scope, &census, meter);
+        } else {
+            self.tend_without_scaling(scope, &census);
         }
-        let repairs = plan::repair(&self.cluster, &mut self.fleet, &mut census, self.manners, situation);
-        self.out.notices.extend(repairs.notices);
-        repairs.standing.into_iter().for_each(|notice| self.out.remind(notice));
+        self.publish(&census, &self.underway());
+    }
 
-        meter(Stage::Other);
+    /// Looks at every node and launch, and brings what is remembered of them up to date.
+    fn take_census(&mut self) -> Census {
+        let (now, underway) = (self.out.now, self.underway());
+        let situation = Situation { now, settings: &self.settings, underway: &underway };
+        self.capacity.withdraw_blocked(&mut self.fleet, &underway);
+        membership::update(&self.cluster, &mut self.fleet, &self.settings.reap, now);
+        let (mut census, lessons) = Census::take(&self.cluster, &self.fleet, situation);
+        membership::learn(lessons, &mut self.fleet);
+        // A backoff is about the groups' growth, which is someone else's business in a single pass.
+        let failures = self.capacity.review(&self.cluster, &mut self.fleet, &census, self.capabilities, situation);
+        if self.settings.mode.scales() {
+            self.fleet.groups.values_mut().for_each(|group| group.forget_old(now, self.settings.grow.backoff_memory));
+            self.out.notices.extend(Capacity::back_off(failures, &mut self.fleet, situation));
+        }
+        census.count_launches(&self.fleet, situation);
+        census
+    }
+
+    /// A single pass only reaps, and a release begins nothing.
+    fn tend_without_scaling(&mut self, scope: Scope, census: &Census) {
+        let patience = self.settings.conduct().longest_wait();
+        match patience {
+            Some(_) if scope == Scope::Everything => self.plan_reaps(census),
+            Some(_) => {}
+            None => replace::abandon(&mut self.fleet),
+        }
+        self.tend_replacements(census, &Promises::new());
+        match patience {
+            _ if scope != Scope::Everything => {}
+            Some(patience) => self.end_pass(patience),
+            None => self.release(),
+        }
+    }
+
+    fn tend_replacements(&mut self, census: &Census, promised: &Promises) {
+        if !self.settings.mode.is_dry() {
+            self.decide_replacements(census, promised);
+            self.with_replacements(Notes::erase_spent);
+        }
+    }
+
+    fn scale(&mut self, scope: Scope, census: &Census, meter: Meter) {
+        let underway = self.underway();
+        let situation = Situation { now: self.out.now, settings: &self.settings, underway: &underway };
+        let repairs = plan::repair(&self.cluster, &self.fleet, census, self.capabilities, situation);
+        repairs.standing.into_iter().for_each(|notice| self.out.remind(notice));
         let is_advisory = self.settings.mode == Mode::Advisory;
         if is_advisory {
             self.compare_sizes();
         }
         if scope == Scope::Everything {
             (self.outlook.judged_at, self.outlook.due, self.outlook.unneeded) = (self.out.now, Vec::new(), Vec::new());
+            self.plan_reaps(census);
         }
-        self.plan_reaps(scope, &census);
-        let underway = self.removals.underway(self.out.now);
+        let underway = self.underway();
         let mut promised = Promises::new();
         if census.healthy {
-            promised = self.grow(&census, &underway, repairs.orders, meter);
-            meter(Stage::Other);
-            self.remove_duds(repairs.duds, &census, &underway);
+            promised = self.grow(census, &underway, repairs.orders, meter);
+            meter(Activity::Other);
+            self.remove_unregistered(repairs.unregistered, census, &underway);
         } else {
             let own = census.own_counts;
             self.out.remind(Notice::ClusterUnhealthy { unready: own.unready, total: own.registered() });
@@ -54,24 +94,23 @@ impl Engine {
             self.status.ruled_out.clear();
             self.outlook.orders.clear();
         }
-        self.follow_moves(&census, &promised);
+        self.tend_replacements(census, &promised);
         if scope == Scope::Everything {
             if census.healthy {
-                self.shrink(&census, &promised, meter);
-                meter(Stage::Other);
-                self.consolidate(&census, &promised);
+                self.shrink(census, &promised, meter);
+                meter(Activity::Other);
+                self.consolidate(census, &promised);
             }
             self.count_pods();
         }
         if is_advisory {
             self.note_advice();
         }
-        self.publish(&census, &underway);
     }
 
     /// Growth for pods comes first. It often makes a repair of the same group needless.
     fn grow(&mut self, census: &Census, underway: &Underway, repairs: Vec<plan::Order>, meter: Meter) -> Promises {
-        meter(Stage::Growing);
+        meter(Activity::Growing);
         let now = self.out.now;
         let situation = Situation { now, settings: &self.settings, underway };
         // The same need is planned again and again while only advice comes of it, and ties must fall the same way.
@@ -79,7 +118,7 @@ impl Engine {
         let rng = rewound.as_mut().unwrap_or(&mut self.rng);
         let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.growth, rng, situation, meter);
         // A pod that no group can help may have waited since before any move.
-        let moved_since = self.fleet.moves.underway.iter().map(|it| it.since).min().unwrap_or(now);
+        let moved_since = self.fleet.replacements.moves().map(|(it, _)| it.since).min().unwrap_or(now);
         let unhelped = growth.unhelped.iter().flat_map(|it| &it.pods).filter(|pod| pod.created >= moved_since);
         let stranded = growth.orders.iter().flat_map(|(_, pods)| pods).chain(unhelped);
         self.out.notices.extend(self.fleet.moves.blame(stranded.filter(|pod| pod.node().is_none()), now));
@@ -102,45 +141,51 @@ impl Engine {
         }
         for (order, pods) in orders {
             let waiting = pods.iter().filter(|pod| pod.node().is_none()).map(|pod| pod.reference());
-            self.resizer.order(order, waiting.collect(), &mut self.fleet, now);
+            self.capacity.order(order, waiting.collect(), &mut self.fleet, &mut self.out);
         }
         growth.promised
     }
 
-    fn remove_duds(&mut self, duds: Vec<(Leaver, Aftermath)>, census: &Census, underway: &Underway) {
-        if !duds.is_empty() && !self.would_keep_ledger() && !self.manners.repeat_is_safe {
+    fn remove_unregistered(
+        &mut self,
+        unregistered: Vec<(Leaver, Option<ReplacementStage>)>,
+        census: &Census,
+        underway: &Underway,
+    ) {
+        if !unregistered.is_empty() && !self.would_keep_ledger() && !self.capabilities.repeat_is_safe {
             let what = "is not kept, so machines that have no Node stay: their delete could be sent twice";
             return self.out.remind(Notice::LedgerTrouble(what.into()));
         }
         let mut allowance = Allowance::new(census, Situation { now: self.out.now, settings: &self.settings, underway });
         // Each group has slots of its own, so that one which fails without end holds up no other.
-        let mut uncut = underway.uncut.clone();
-        for (dud, aftermath) in duds.into_iter().filter(|(dud, _)| !underway.machines.contains(&dud.machine)) {
+        let mut undecremented = std::collections::BTreeMap::new();
+        for (leaver, replacement) in unregistered.into_iter().filter(|(leaver, _)| !underway.has(&leaver.machine)) {
             let guard = Guard { cluster: &self.cluster, underway };
-            if dud.cause != Cause::LaunchFailed
-                && let Err(hold) = guard.screen_absentee(self.settings.shrink.storage)
+            if leaver.cause != Cause::LaunchFailed
+                && let Err(hold) = guard.screen_unregistered(self.settings.shrink.storage)
             {
                 if hold != StorageHold::Behind {
-                    self.out.remind(Notice::KeptForStorage { leaver: dud, hold });
+                    self.out.remind(Notice::KeptForStorage { leaver, hold });
                 }
                 continue;
             }
-            if let Some(why) = allowance.objection(&dud.group, dud.cause) {
-                self.out.remind(Notice::RemovalsWait { group: dud.group, why });
+            if let Some(why) = allowance.objection(&leaver.group, leaver.cause) {
+                self.out.remind(Notice::RemovalsWait { group: leaver.group, why });
                 continue;
             }
-            let begun = uncut.entry(dud.group.clone()).or_default();
+            let begun =
+                undecremented.entry(leaver.group.clone()).or_insert_with(|| underway.undecremented(&leaver.group));
             if *begun < self.settings.shrink.max_removals {
                 *begun += 1;
-                allowance.take(&dud.group, dud.cause);
-                self.begin_removal(dud, aftermath);
+                allowance.take(&leaver.group, leaver.cause);
+                self.begin_removal(leaver, replacement);
             }
         }
     }
 
     fn shrink(&mut self, census: &Census, promised: &Promises, meter: Meter) {
-        meter(Stage::Judging);
-        let (now, underway) = (self.out.now, self.removals.underway(self.out.now));
+        meter(Activity::Judging);
+        let (now, underway) = (self.out.now, self.underway());
         let situation = Situation { now, settings: &self.settings, underway: &underway };
         let mut shrinkage =
             plan::shrink(&mut self.cluster, &self.fleet, census, &self.growth.hints, &mut self.rechecks, situation);
@@ -148,8 +193,10 @@ impl Engine {
             let keep = Keep::Promised(promised[&unneeded.node.name].clone());
             shrinkage.kept.insert(unneeded.node.name, keep);
         }
-        meter(Stage::Shrinking);
-        let schedule = plan::schedule(&mut shrinkage, &mut self.fleet, census, situation);
+        meter(Activity::Shrinking);
+        let unneeded = shrinkage.unneeded.iter().map(|it| (&it.leaver.group, &it.node.uid));
+        timers::run(timers::UNNEEDED, unneeded, [], &mut self.fleet);
+        let schedule = plan::schedule(&mut shrinkage, &self.fleet, census, situation);
         schedule
             .next_in
             .inspect(|wait| self.agenda.plan_at(Scope::Everything, now + (*wait).max(super::MIN_SHRINK_PAUSE)));
@@ -157,14 +204,7 @@ impl Engine {
         self.report_dead_nodes_with_data();
         shrinkage.withheld.into_iter().for_each(|(group, why)| self.out.remind(Notice::RemovalsWait { group, why }));
         self.outlook.unneeded = shrinkage.unneeded.into_iter().map(|unneeded| unneeded.leaver).collect();
-        schedule.due.into_iter().for_each(|leaver| self.begin_removal(leaver, Aftermath::Shrink));
-    }
-
-    fn begin_removal(&mut self, leaver: Leaver, aftermath: Aftermath) {
-        match self.settings.mode {
-            Mode::Advisory => self.advise_removal(leaver),
-            _ => self.with_removals(|removals, cx| removals.begin(leaver, aftermath, cx)),
-        }
+        schedule.due.into_iter().for_each(|leaver| self.begin_removal(leaver, None));
     }
 
     /// Advice assumes the ledger that a real run with these settings would have.
@@ -230,7 +270,7 @@ impl Engine {
             delete_failure: group.memory.drains.alarm(now).map(|failure| failure.message.clone()),
             paused: group.memory.pause.is_some(),
             advised: self.outlook.advised_for(&group.spec.id),
-            arriving: entry.awaited.saturating_add(entry.counts.starting),
+            arriving: group.awaited(now, &self.settings.group_defaults).saturating_add(entry.counts.starting),
             backoff: group.active_backoff(now).map(|backoff| BackoffStatus {
                 code: backoff.code.clone(),
                 message: backoff.message.clone(),
@@ -250,7 +290,7 @@ impl Engine {
         }
         (status.groups, status.nodes, status.healthy) = (statuses, census.counts, census.healthy);
         status.capacity.clone_from(&census.capacity);
-        for (_, host) in underway.nodes.iter().filter_map(|node| self.cluster.find(node)) {
+        for (_, host) in underway.leaving().filter_map(|node| self.cluster.find(node)) {
             status.capacity.subtract(&host.node.capacity);
         }
         status.in_cooldown = groups().any(|(group, _)| plan::in_cooldown(group, &self.fleet, situation));

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::model::{Cluster, Identity, Sight, StorageNode, StorageRef, marks};
 use crate::notice::Notice;
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::protocol::{StorageReply, StorageRequest};
 use crate::removal::{Removals, storage_mark};
 use crate::settings::{Mode, Settings, StorageMode};
@@ -18,9 +18,9 @@ const MAX_FAILURES: u32 = 6;
 #[derive(Clone, Debug, Default)]
 pub(super) struct StorageChores {
     blindness_is_told: bool,
-    rights: Errand,
+    rights: RetriedRequest,
     /// The records whose mark is being cleared.
-    strays: BTreeMap<StorageRef, Errand>,
+    strays: BTreeMap<StorageRef, RetriedRequest>,
 }
 
 impl StorageChores {
@@ -31,10 +31,10 @@ impl StorageChores {
         if settings.mode != Mode::Advisory {
             self.follow_rights(cluster, out);
         }
-        for (record, errand) in &mut self.strays {
-            let Some(result) = errand.collect(out).map(|reply| reply.storage()) else { continue };
-            errand.failed(out);
-            if let (Err(error), MAX_FAILURES..) = (result, errand.failures()) {
+        for (record, retried) in &mut self.strays {
+            let Some(result) = retried.collect(out).map(|reply| reply.storage()) else { continue };
+            retried.failed(out);
+            if let (Err(error), MAX_FAILURES..) = (result, retried.failures()) {
                 out.remind(Notice::StorageRecordLeft { node: record.key.name.as_str().into(), why: error.to_string() });
             }
         }
@@ -90,11 +90,11 @@ impl StorageChores {
             let Some(request) = remedy(record, cluster, identity).filter(|_| !removals.follow(record)) else {
                 continue;
             };
-            let mut errand = earlier.remove(&record.reference).unwrap_or_default();
-            if errand.is_due(out) {
-                errand.send(out, request);
+            let mut retried = earlier.remove(&record.reference).unwrap_or_default();
+            if retried.is_due(out) {
+                retried.send(out, request);
             }
-            self.strays.insert(record.reference.clone(), errand);
+            self.strays.insert(record.reference.clone(), retried);
         }
     }
 }

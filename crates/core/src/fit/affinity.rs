@@ -6,7 +6,9 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::Misfit;
-use crate::model::{Atlas, Chart, Cluster, Domain, Labels, Pod, PodIdentity, PodTerm, Scope, Site, Text, Whereabouts};
+use crate::model::{
+    Chart, Cluster, Domain, Labels, Pod, PodIdentity, PodTerm, Scope, Site, Text, TopologyIndex, Whereabouts,
+};
 
 /// Pods counted by the domain of their node, for one topology key. A domain with none is absent.
 struct Domains {
@@ -15,8 +17,8 @@ struct Domains {
 }
 
 impl Domains {
-    fn new(cluster: &Cluster, atlas: &Atlas, term: &PodTerm) -> Self {
-        Self { chart: atlas.chart(Scope::everywhere(&term.topology_key), cluster), pods: HashMap::new() }
+    fn new(cluster: &Cluster, topology_index: &TopologyIndex, term: &PodTerm) -> Self {
+        Self { chart: topology_index.chart(Scope::everywhere(&term.topology_key), cluster), pods: HashMap::new() }
     }
 
     fn count_all(&mut self, places: &Whereabouts) {
@@ -53,9 +55,9 @@ pub(super) struct Neighbours {
 }
 
 impl Neighbours {
-    pub fn count(cluster: &Cluster, atlas: &Atlas, pod: &Pod) -> Self {
+    pub fn count(cluster: &Cluster, topology_index: &TopologyIndex, pod: &Pod) -> Self {
         let matching = |term: &PodTerm, is_meant: &dyn Fn(&PodIdentity) -> bool| {
-            let mut domains = Domains::new(cluster, atlas, term);
+            let mut domains = Domains::new(cluster, topology_index, term);
             let meant = cluster.index.selected(&term.selector).filter(|(other, _)| is_meant(other));
             meant.for_each(|(_, places)| domains.count_all(places));
             domains
@@ -69,17 +71,25 @@ impl Neighbours {
         };
         for (term, places) in cluster.index.repelling(&pod.identity.labels) {
             if in_scope(cluster, term, &pod.identity) {
-                neighbours.repelling_over(cluster, atlas, term).count_all(places);
+                neighbours.repelling_over(cluster, topology_index, term).count_all(places);
             }
         }
         neighbours
     }
 
-    fn repelling_over(&mut self, cluster: &Cluster, atlas: &Atlas, term: &PodTerm) -> &mut Domains {
-        self.repelling.entry(term.topology_key.clone()).or_insert_with(|| Domains::new(cluster, atlas, term))
+    fn repelling_over(&mut self, cluster: &Cluster, topology_index: &TopologyIndex, term: &PodTerm) -> &mut Domains {
+        self.repelling.entry(term.topology_key.clone()).or_insert_with(|| Domains::new(cluster, topology_index, term))
     }
 
-    pub fn count_pod(&mut self, cluster: &Cluster, atlas: &Atlas, pod: &Pod, other: &Pod, site: Site, sign: i32) {
+    pub fn count_pod(
+        &mut self,
+        cluster: &Cluster,
+        topology_index: &TopologyIndex,
+        pod: &Pod,
+        other: &Pod,
+        site: Site,
+        sign: i32,
+    ) {
         if is_sought(cluster, pod, &other.identity) {
             self.sought.iter_mut().for_each(|domains| domains.count(site, sign));
         }
@@ -89,7 +99,7 @@ impl Neighbours {
             }
         }
         for term in other.needs.anti_affinity.iter().filter(|term| matches(cluster, term, &pod.identity)) {
-            self.repelling_over(cluster, atlas, term).count(site, sign);
+            self.repelling_over(cluster, topology_index, term).count(site, sign);
         }
     }
 

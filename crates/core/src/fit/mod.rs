@@ -16,7 +16,9 @@ pub use misfit::Misfit;
 pub(crate) use node::suits;
 pub(crate) use search::Search;
 
-use crate::model::{Atlas, Cluster, Host, Kind, ObjectKey, Pod, Site, Slot, Text, Timestamp, Unmodelled, WhatIf};
+use crate::model::{
+    Cluster, Host, Kind, ObjectKey, Pod, Site, Slot, Text, Timestamp, TopologyIndex, Unmodelled, WhatIf,
+};
 
 /// One pod's rules, prepared against the cluster as it is now.
 pub struct Probe {
@@ -32,10 +34,10 @@ pub struct Probe {
 impl Probe {
     /// Prepares to judge a pod that is not on any of the cluster's hosts.
     pub fn new(cluster: &Cluster, pod: &Arc<Pod>) -> Self {
-        Self::with_atlas(cluster, &Atlas::default(), pod)
+        Self::with_topology_index(cluster, &TopologyIndex::default(), pod)
     }
 
-    pub(crate) fn with_atlas(cluster: &Cluster, atlas: &Atlas, pod: &Arc<Pod>) -> Self {
+    pub(crate) fn with_topology_index(cluster: &Cluster, topology_index: &TopologyIndex, pod: &Arc<Pod>) -> Self {
         Self {
             pod: pod.clone(),
             volumes: match unmodelled(cluster, pod) {
@@ -43,8 +45,8 @@ impl Probe {
                 None => volumes::Claims::resolve(cluster, pod),
             },
             attachments: attach::Wanted::of(cluster.objects(), pod),
-            neighbours: affinity::Neighbours::count(cluster, atlas, pod),
-            spread: spread::Tally::all(cluster, atlas, pod),
+            neighbours: affinity::Neighbours::count(cluster, topology_index, pod),
+            spread: spread::Tally::all(cluster, topology_index, pod),
             declined_up_to: (!cluster.declined.is_empty())
                 .then(|| cluster.declined.get(&pod.class()).copied())
                 .flatten(),
@@ -83,7 +85,7 @@ impl Probe {
 
     /// Follows a pod onto a host with `sign` 1, or off it with -1.
     fn count_pod(&mut self, world: &WhatIf, site: Site, pod: &Pod, sign: i32) {
-        self.neighbours.count_pod(world, world.atlas(), &self.pod, pod, site, sign);
+        self.neighbours.count_pod(world, world.topology_index(), &self.pod, pod, site, sign);
         self.spread.iter_mut().for_each(|tally| tally.count_pod(&self.pod, pod, site, sign));
     }
 

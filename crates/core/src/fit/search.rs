@@ -26,7 +26,11 @@ pub(crate) struct Search<I> {
 impl<I: Iterator<Item = Slot>> Search<I> {
     /// Will try `hosts` in order, skipping those that are hidden or not open.
     pub fn new(world: &WhatIf, pod: &Arc<Pod>, hosts: I) -> Self {
-        Self { probe: Probe::with_atlas(world, world.atlas(), pod), unseen: hosts, promising: Vec::new() }
+        Self {
+            probe: Probe::with_topology_index(world, world.topology_index(), pod),
+            unseen: hosts,
+            promising: Vec::new(),
+        }
     }
 
     pub fn probe(&self) -> &Probe {

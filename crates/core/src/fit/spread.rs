@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::Misfit;
-use crate::model::{Atlas, Chart, Cluster, Domain, Pod, Scope, Site, Slot, Spread, marks};
+use crate::model::{Chart, Cluster, Domain, Pod, Scope, Site, Slot, Spread, TopologyIndex, marks};
 
 #[derive(Clone, Copy, Default)]
 struct Count {
@@ -29,8 +29,9 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn all(cluster: &Cluster, atlas: &Atlas, pod: &Pod) -> Vec<Self> {
-        let tally = |rule| Self::new(cluster, atlas.chart(Scope::of_spread(rule, &pod.needs), cluster), pod, rule);
+    pub fn all(cluster: &Cluster, topology_index: &TopologyIndex, pod: &Pod) -> Vec<Self> {
+        let tally =
+            |rule| Self::new(cluster, topology_index.chart(Scope::of_spread(rule, &pod.needs), cluster), pod, rule);
         pod.needs.spread.iter().map(tally).collect()
     }
 

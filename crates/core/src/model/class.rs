@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// What is wrong with a machine that is reaped. In order of urgency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Class {
+pub enum ReapClass {
     /// Its machine is gone, and its Node is left.
     #[serde(rename = "reapGhost")]
     Ghost,
@@ -36,7 +36,7 @@ pub enum Class {
     Old,
 }
 
-impl Class {
+impl ReapClass {
     /// Every class.
     pub const ALL: [Self; 9] = [
         Self::Ghost,
@@ -82,7 +82,7 @@ impl Class {
     }
 }
 
-impl fmt::Display for Class {
+impl fmt::Display for ReapClass {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Ghost => "its machine seems gone",

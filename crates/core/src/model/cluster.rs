@@ -60,6 +60,8 @@ pub struct Cluster {
     by_machine: HashMap<MachineId, SmallVec<[Slot; 1]>>,
     /// Nodes that carry a removal record or a hard taint of a removal.
     marked: BTreeSet<NodeName>,
+    /// The Nodes with a note of a standby.
+    noted: BTreeSet<NodeName>,
     pods: HashSet<Keyed>,
     waiting: BTreeMap<ObjectKey, Arc<Pod>>,
     /// Pods whose Node has not been seen, or is gone.
@@ -198,6 +200,11 @@ impl Cluster {
         let in_removal = node.annotations.get(marks::REMOVAL_RECORD).is_some()
             || node.has_taint(marks::LEAVING_TAINT)
             || node.has_taint(marks::TERMINATING_TAINT);
+        if marks::STANDBY_NOTES.iter().any(|key| node.annotations.get(key).is_some()) {
+            self.noted.insert(node.name.clone());
+        } else {
+            self.noted.remove(&node.name);
+        }
         if in_removal {
             self.marked.insert(node.name.clone());
         } else {
@@ -226,6 +233,7 @@ impl Cluster {
         let Some(host) = self.take_host(slot) else { return };
         self.vacant.push(slot);
         self.marked.remove(name);
+        self.noted.remove(name);
         if let Some(machine) = &host.node.machine
             && let Some(slots) = self.by_machine.get_mut(machine)
         {
@@ -434,6 +442,10 @@ impl Cluster {
     /// The Nodes that carry a removal record or a hard taint of a removal, whoever wrote it.
     pub fn marked_nodes(&self) -> impl Iterator<Item = &Node> {
         self.marked.iter().filter_map(|name| Some(&self.host_named(name)?.node))
+    }
+
+    pub(crate) fn noted_nodes(&self) -> impl Iterator<Item = &Node> {
+        self.noted.iter().filter_map(|name| Some(&self.host_named(name)?.node))
     }
 
     /// One pod.

@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Absence, Group, GroupId, GroupReading, MachineId, MachineState, Moves, Node, NodeUid, Reading, Serial, Text,
-    Timestamp, Wishes,
+    Absence, Group, GroupId, GroupReading, MachineId, MachineState, Moves, Node, NodeUid, OperatorRequests, Reading,
+    Replacements, Serial, Text, Timestamp,
 };
 
 /// A Node that a group has listed at some time.
@@ -46,9 +46,10 @@ pub(crate) struct Fleet {
     pub groups: BTreeMap<GroupId, Group>,
     pub members: HashMap<NodeUid, Member>,
     pub gpu_label: Option<Text>,
-    /// As [`super::Manners::ids_are_unique`].
+    /// As [`super::Capabilities::ids_are_unique`].
     pub ids_are_unique: bool,
-    pub wishes: Wishes,
+    pub requests: OperatorRequests,
+    pub replacements: Replacements,
     pub moves: Moves,
     listed_by: Listings,
     /// The group whose reading tells that a machine is no more.

@@ -6,13 +6,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Class, DrainBackoff, ExpectedNode, Fill, GroupDetails, GroupOptions, GroupSpec, Hindsight, LaunchError, Learned,
-    MachineId, MachineState, NodeUid, Pause, RemovalId, Serial, SizeChange, Template, Text, Timestamp, UnusedSpare,
-    Watched,
+    DrainBackoff, ExpectedNode, GroupDetails, GroupOptions, GroupSpec, Hindsight, LaunchError, LaunchState, Launches,
+    Learned, MachineId, MachineState, NodeUid, Pause, ReapClass, RemovalId, Serial, SizeChange, Template, Text,
+    Timestamp, Watched,
 };
 
 /// The pause before a reading that looks stale is asked for again.
 const REREAD: Duration = Duration::from_secs(1);
+
+/// How long a delete that was given up is watched for, and a spent hold is remembered so that it can double.
+const MEMORY: Duration = Duration::from_secs(3 * 3600);
 
 /// A successful read of a group.
 #[derive(Clone, Debug)]
@@ -49,19 +52,16 @@ pub(crate) struct Group {
     pub is_described: bool,
     /// Someone waits for a reading that is no older than this.
     pub wanted_as_of: Option<Timestamp>,
-    /// The provider said that it was busy, so the group is passed over until then.
-    pub busy_until: Timestamp,
-    /// The last such pause, from which the next doubles.
+    /// The provider said that it was busy, so the group is passed over for a while.
     pub busy_pause: Option<Backoff>,
-    /// Its size at the last plan, or after our last write. A fall below it is the cloud's or a person's doing.
+    /// Its size at the last plan, with our writes since. A fall below it is the cloud's or a person's doing.
     pub last_size: Option<u32>,
     /// How many deletes in a row have changed nothing, and when the last of them was settled.
     pub failed_deletes: Option<(u32, Timestamp)>,
-    /// Measured only while there is a reaper.
-    pub fill: Option<Fill>,
-    pub unused_spare: Option<UnusedSpare>,
     /// When a reap was last undone because no replacement came.
-    pub spare_failed_at: Option<Timestamp>,
+    pub replacement_failed_at: Option<Timestamp>,
+    pub launches: Launches,
+    pub resize: Option<Resize>,
     /// A ledger that could not be read yet may hold more than `memory` does.
     pub awaits_ledger: bool,
     pub memory: GroupMemory,
@@ -75,7 +75,6 @@ pub(crate) struct GroupMemory {
     pub watched: Watched,
     /// It has shown a state other than running, so a machine that it lists as running is not being deleted.
     pub lists_states: bool,
-    pub resize: Option<Resize>,
     pub expected: Option<Expectation>,
     pub backoff: Option<Backoff>,
     /// The provider refused to take back capacity that never came.
@@ -85,13 +84,7 @@ pub(crate) struct GroupMemory {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bought_at: Option<Timestamp>,
     pub shrank_at: Option<Timestamp>,
-    /// We took it below its minimum to be rid of a machine that never joined.
-    pub owes_refill: bool,
     pub learned: Option<Learned>,
-    /// Capacity that was asked for and is not listed yet, oldest first.
-    pub unfilled: Vec<Unfilled>,
-    /// Members that have no Node.
-    pub absentees: BTreeMap<MachineId, Absentee>,
     /// Since when each unneeded node has been so.
     pub idle: BTreeMap<NodeUid, Watched>,
     /// Since when some move would have replaced each node.
@@ -131,7 +124,7 @@ pub(crate) struct GroupMemory {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct PastReap {
-    pub class: Class,
+    pub class: ReapClass,
     pub began_at: Timestamp,
     pub killed_at: Timestamp,
 }
@@ -148,28 +141,13 @@ pub struct Halt {
     pub taken: MachineId,
 }
 
-/// A change of size that is ordered and not settled yet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// A change of size that is written down and not settled yet.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Resize {
     pub from: u32,
     pub to: u32,
-    /// Not stored: a successor cannot know how far it got, and settles it by reading.
-    #[serde(skip)]
-    pub stage: ResizeStage,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum ResizeStage {
-    /// Waiting for its turn, and then for a reading as of that moment.
-    Queued(Timestamp),
-    /// Waiting for this write of the ledger. The call must start by that time.
-    Entering(u64, Timestamp),
-    Calling,
-    /// No clear answer came. Readings as of this time settle it.
-    Settling(Timestamp),
-    #[default]
-    Inherited,
+    /// Only reads can tell what became of it.
+    pub is_in_doubt: bool,
 }
 
 /// The size that our last write led to. For a settling window, a reading that differs is taken to be stale.
@@ -204,24 +182,6 @@ impl Backoff {
         let failures = earlier.saturating_add(1);
         Self { failed_at: now, until: now + pause, failures, code: Text::default(), message: String::new() }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Unfilled {
-    pub count: u32,
-    pub since: Watched,
-    /// It took too long, and is no longer counted as arriving.
-    pub given_up: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Absentee {
-    pub since: Watched,
-    /// It failed or took too long, and is no longer counted as arriving.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub given_up: bool,
 }
 
 impl Group {
@@ -259,7 +219,7 @@ impl Group {
         self.current().filter(|_| self.reading_is_suspect(false)).and(self.memory.expected).map(|it| it.until)
     }
 
-    /// The group's size as best known, without any resize that is not settled.
+    /// The group's size as best known. A resize that is not settled may show in it.
     pub fn settled_size(&self) -> u32 {
         match (&self.reading, self.memory.expected) {
             (_, Some(expected)) if self.reading_is_suspect(false) => expected.size,
@@ -267,13 +227,36 @@ impl Group {
         }
     }
 
+    /// The same, without that resize.
+    pub fn firm_size(&self) -> u32 {
+        self.resize.map_or(self.settled_size(), |resize| resize.from)
+    }
+
     /// The size that plans count on: growth that is ordered counts from that moment.
     pub fn size(&self) -> u32 {
-        self.settled_size().max(self.memory.resize.as_ref().map_or(0, |resize| resize.to))
+        self.settled_size().max(self.resize.map_or(0, |resize| resize.to)).saturating_add(self.launches.wanted())
+    }
+
+    /// Whether a change of its size is queued or unsettled.
+    pub fn is_resizing(&self) -> bool {
+        self.resize.is_some() || self.launches.iter().any(|launch| launch.state == LaunchState::Wanted)
+    }
+
+    /// How many machines are asked for, have no Node yet, and have not been given up.
+    pub fn awaited(&self, now: Timestamp, defaults: &GroupOptions) -> u32 {
+        // The timers of a group that cannot be read stand still, so its promises are bounded here.
+        let last_word = self.reading.as_ref().map(|reading| reading.as_of).or(self.increased_at());
+        let is_recent = |at| now.since(at) <= self.options(defaults).max_provision_time;
+        let is_credible = self.current().is_some() || last_word.is_some_and(is_recent);
+        if is_credible { self.launches.count(LaunchState::is_awaited) } else { 0 }
+    }
+
+    pub fn is_busy(&self, now: Timestamp) -> bool {
+        self.busy_pause.as_ref().is_some_and(|pause| now < pause.until)
     }
 
     /// When its size was last raised, for whatever cause.
-    pub fn raised_at(&self) -> Option<Timestamp> {
+    pub fn increased_at(&self) -> Option<Timestamp> {
         self.memory.grew_at.max(self.memory.bought_at)
     }
 
@@ -281,9 +264,13 @@ impl Group {
         SizeChange { group: self.spec.id.clone(), from, to, max: self.spec.max }
     }
 
-    /// Notes that a write of ours has made the size this.
+    /// Notes that a write of ours has changed the size by so many.
+    pub fn note_own_change(&mut self, by: i64) {
+        self.last_size = self.last_size.map(|size| u32::try_from(i64::from(size) + by).unwrap_or(0));
+    }
+
+    /// Has readings that show another size taken for stale, until then.
     pub fn expect_size(&mut self, size: u32, until: Timestamp) {
-        self.last_size = Some(size);
         self.memory.expected = Some(Expectation { size, until, deletes_wait_until: until });
     }
 
@@ -302,6 +289,21 @@ impl Group {
     /// Whether a person has stopped its size from being changed.
     pub fn is_frozen(&self) -> bool {
         self.memory.pause == Some(Pause::Everything)
+    }
+
+    /// Forgets what no longer bears on anything.
+    pub fn forget_old(&mut self, now: Timestamp, backoff_memory: Duration) {
+        let memory = &mut self.memory;
+        // A listing that is short of the size may only have left the machine out.
+        if let Some(reading) =
+            self.reading.as_ref().filter(|it| !memory.written_off.is_empty() && it.gap(|_| false) <= 0)
+        {
+            memory.written_off.retain(|machine| reading.members.contains_key(machine));
+        }
+        memory.backoff.take_if(|backoff| now >= backoff.until && now.since(backoff.failed_at) > backoff_memory);
+        memory.drains.forget_old(now);
+        memory.holds.retain(|_, hold| now.since(hold.until) < MEMORY);
+        memory.abandoned.retain(|_, since| now.since(*since) < MEMORY);
     }
 
     pub fn is_held(&self, machine: &MachineId, now: Timestamp) -> bool {

@@ -55,6 +55,8 @@ text_id! {
     Serial,
     /// One removal, from its first mark to its end. Providers may use it as an idempotency token.
     RemovalId,
+    /// One replacement of a machine, or one move.
+    ReplacementId,
     /// One run of one process. It must differ between runs, even on the same host.
     InstanceId,
     /// One installation: its namespace and Lease name, as `namespace/name`.

@@ -41,14 +41,16 @@ impl Definition {
 pub(crate) struct Outdated {
     /// When the newest of their Nodes registered. It is the API server's time, so no clock is compared with ours.
     pub newest: Option<Timestamp>,
-    /// Those that had no Node yet.
-    pub booting: BTreeSet<MachineId>,
+    /// Their ids, which hold for a machine that joins later or registers again.
+    #[serde(rename = "booting")]
+    pub machines: BTreeSet<MachineId>,
     /// What they were launched from, until a node of the present definition has been copied.
     pub definition: Option<Definition>,
 }
 
 impl Outdated {
     pub fn includes(&self, node: &Node) -> bool {
-        Some(node.created) <= self.newest || node.machine.as_ref().is_some_and(|machine| self.booting.contains(machine))
+        Some(node.created) <= self.newest
+            || node.machine.as_ref().is_some_and(|machine| self.machines.contains(machine))
     }
 }

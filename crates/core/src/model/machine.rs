@@ -203,7 +203,7 @@ pub struct GroupDetails {
 
 /// What a provider promises about its own behaviour. The default promises nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Manners {
+pub struct Capabilities {
     /// Listings always show a machine that is being deleted as such. Otherwise a group earns that trust by showing
     /// some state other than running.
     pub lists_states: bool,
@@ -229,7 +229,7 @@ pub struct Manners {
     pub predecessor_taint: Option<&'static str>,
 }
 
-impl Manners {
+impl Capabilities {
     /// Whether it can keep the size, and have a machine come that is a new Node.
     pub(crate) fn replaces_afresh(self) -> bool {
         self.can_replace && !self.replaces_in_place

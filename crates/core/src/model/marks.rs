@@ -10,8 +10,11 @@ pub const CANDIDATE_TAINT: &str = "DeletionCandidateOfClusterAutoscaler";
 pub const TERMINATING_TAINT: &str = "status-taint.cluster-autoscaler.kubernetes.io/ebbtide-terminating";
 /// Node annotation that holds the removal record.
 pub const REMOVAL_RECORD: &str = "ebbtide.dev/removal";
-/// Node annotation: the size that its group had with the spare of a reap that was undone. The next reap uses that spare.
-pub const SPARE: &str = "ebbtide.dev/spare";
+/// Node annotation, written only with no ledger: the launch that came for this node, whose replacement was called off.
+pub const STANDBY: &str = "ebbtide.dev/standby";
+/// What told of that in version 1 of the stored formats.
+pub const STANDBY_V1: &str = "ebbtide.dev/spare";
+pub(crate) const STANDBY_NOTES: [&str; 2] = [STANDBY, STANDBY_V1];
 /// Node annotation: when a reap last failed to drain or replace it.
 pub const UNREAPABLE: &str = "governor.keikoproj.io/age-unreapable";
 /// Node annotation: when a single pass drained it for a delete that failed. Later passes have no ledger to tell them.

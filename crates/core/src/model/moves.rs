@@ -74,34 +74,9 @@ pub enum MovePhase {
 pub(crate) struct Move {
     #[serde(flatten)]
     pub swap: Swap,
-    pub phase: MovePhase,
-    /// When it entered that phase.
-    pub since: Timestamp,
-    /// When the youngest node of the groups that it buys from had registered. Later ones are its newcomers.
-    pub born_after: Timestamp,
-    pub newcomers: Vec<Placed>,
-    /// Since when its newcomers have all been usable.
-    #[serde(skip)]
-    pub ready_since: Option<Timestamp>,
     /// When pods were last evicted for it.
     #[serde(skip)]
     pub last_wave: Option<Timestamp>,
-    /// The removal of one of its nodes has been undone, so the others must not go on.
-    #[serde(skip)]
-    pub is_broken: bool,
-}
-
-impl Move {
-    pub fn new(swap: Swap, born_after: Timestamp, now: Timestamp) -> Self {
-        let (phase, newcomers) = (MovePhase::Buying, Vec::new());
-        Self { swap, phase, since: now, born_after, newcomers, ready_since: None, last_wave: None, is_broken: false }
-    }
-
-    /// How many nodes of the group it still waits for.
-    pub fn lacks(&self, group: &GroupId) -> u32 {
-        let have = self.newcomers.iter().filter(|newcomer| newcomer.group == *group).count() as u32;
-        self.swap.purchases.get(group).map_or(0, |count| count.saturating_sub(have))
-    }
 }
 
 /// How moves have fared since the demand last changed.
@@ -126,7 +101,6 @@ pub(crate) struct Aim {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub(crate) struct Moves {
-    pub underway: Vec<Move>,
     pub streak: Streak,
     /// The workloads that were just moved, each with until when a scale-up for it is the move's fault.
     pub on_probation: BTreeMap<Text, Timestamp>,
@@ -137,30 +111,6 @@ pub(crate) struct Moves {
 impl Moves {
     pub fn are_unused(&self) -> bool {
         *self == Self::default()
-    }
-
-    /// The move that replaces the node, unless that is called off.
-    pub fn replacing(&self, node: &NodeUid) -> Option<&Move> {
-        self.going_on().find(|it| it.swap.removes(node))
-    }
-
-    /// The move that counts on the node for its pods.
-    pub fn counting_on(&self, node: &NodeUid) -> Option<&Move> {
-        self.going_on().find(|it| it.newcomers.iter().any(|newcomer| newcomer.node.uid == *node))
-    }
-
-    fn going_on(&self) -> impl Iterator<Item = &Move> {
-        self.underway.iter().filter(|it| it.phase != MovePhase::Undoing && !it.is_broken)
-    }
-
-    /// How many nodes of the group moves wait for.
-    pub fn lack(&self, group: &GroupId) -> u32 {
-        self.going_on().map(|it| it.lacks(group)).fold(0, u32::saturating_add)
-    }
-
-    /// The newcomers whose room is not yet taken by the pods that it is for.
-    pub fn reserved(&self) -> impl Iterator<Item = &NodeRef> {
-        self.going_on().flat_map(|it| &it.newcomers).map(|newcomer| &newcomer.node)
     }
 }
 

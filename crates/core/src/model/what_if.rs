@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Atlas, Cluster, Host, ObjectKey, Pod, Slot, Text};
+use super::{Cluster, Host, ObjectKey, Pod, Slot, Text, TopologyIndex};
 
 enum Undo {
     Placed(Slot, Arc<Pod>),
@@ -20,16 +20,16 @@ pub(crate) struct Checkpoint(usize);
 pub(crate) struct WhatIf<'a> {
     cluster: &'a mut Cluster,
     log: Vec<Undo>,
-    atlas: Atlas,
+    topology_index: TopologyIndex,
 }
 
 impl<'a> WhatIf<'a> {
     pub fn new(cluster: &'a mut Cluster) -> Self {
-        Self { cluster, log: Vec::new(), atlas: Atlas::default() }
+        Self { cluster, log: Vec::new(), topology_index: TopologyIndex::default() }
     }
 
-    pub fn atlas(&self) -> &Atlas {
-        &self.atlas
+    pub fn topology_index(&self) -> &TopologyIndex {
+        &self.topology_index
     }
 
     pub fn place(&mut self, pod: &Arc<Pod>, slot: Slot) {
@@ -40,7 +40,7 @@ impl<'a> WhatIf<'a> {
     /// Adds a planned node.
     pub fn open(&mut self, host: Host) -> Slot {
         let slot = self.cluster.new_slot();
-        self.atlas.add(slot, &host.node);
+        self.topology_index.add(slot, &host.node);
         self.cluster.insert_host(slot, host);
         self.log.push(Undo::Opened(slot));
         slot
@@ -48,7 +48,7 @@ impl<'a> WhatIf<'a> {
 
     /// Takes a node away, as a topology domain too.
     pub fn hide(&mut self, slot: Slot) {
-        self.atlas.remove(slot);
+        self.topology_index.remove(slot);
         self.log.extend(self.cluster.take_host(slot).map(|host| Undo::Hidden(slot, Box::new(host))));
     }
 
@@ -68,12 +68,12 @@ impl<'a> WhatIf<'a> {
             match undo {
                 Undo::Placed(slot, pod) => self.cluster.vacate(slot, &pod),
                 Undo::Opened(slot) => {
-                    self.atlas.remove(slot);
+                    self.topology_index.remove(slot);
                     self.cluster.take_host(slot);
                     self.cluster.hosts.pop();
                 }
                 Undo::Hidden(slot, host) => {
-                    self.atlas.add(slot, &host.node);
+                    self.topology_index.add(slot, &host.node);
                     self.cluster.insert_host(slot, *host);
                 }
                 Undo::Promised(volume) => drop(self.cluster.promised.remove(&volume)),
@@ -92,7 +92,7 @@ impl Deref for WhatIf<'_> {
 
 impl Drop for WhatIf<'_> {
     fn drop(&mut self) {
-        self.atlas = Atlas::default();
+        self.topology_index = TopologyIndex::default();
         self.roll_back(Checkpoint(0));
     }
 }

@@ -48,6 +48,8 @@ pub enum Notice {
     GrowthFailed { group: GroupId, code: Text, message: String, machines: u32, pause: Duration },
     /// It failed to deliver others while it rested.
     MoreMachinesFailed { group: GroupId, code: Text, machines: u32 },
+    /// Machines that never came are waited for again, in place of asking for more.
+    LaunchesRetried { group: GroupId, machines: u32 },
     /// A pod waits because the cluster has as many nodes as it may. Repeated while that lasts.
     NodeLimitReached(u32),
     /// Capacity that never came was given back.
@@ -82,7 +84,7 @@ pub enum Notice {
     DrainsStopped { group: GroupId, error: String },
     /// Machines that might go are kept, for a reason that nothing in the cluster shows.
     RemovalsWait { group: GroupId, why: Keep },
-    /// A mark that would have drawn our cut to another machine was cleared.
+    /// A mark that would have drawn our decrement to another machine was cleared.
     StaleMarkCleared { group: GroupId, what: String },
     /// A pod was evicted.
     Evicted { pod: PodRef, node: NodeRef },
@@ -105,9 +107,9 @@ pub enum Notice {
     /// A group's size or its machines with no Node need repair, and that waits for this rollout.
     RepairWaits { group: GroupId, rollout: Text },
     /// A machine that never joined or failed to launch stays, because its group is at its minimum.
-    DudAtMinimum { group: GroupId, machine: MachineId },
+    UnregisteredAtMinimum { group: GroupId, machine: MachineId },
     /// A machine that seems never to have joined stays, because a Node of no group may be that machine.
-    DudInDoubt { group: GroupId, machine: MachineId },
+    UnregisteredInDoubt { group: GroupId, machine: MachineId },
     /// A machine that is dead, never joined or outlived its delete stays for the storage layer's sake, which takes a person to settle.
     KeptForStorage { leaver: Leaver, hold: StorageHold },
     /// The storage layer cannot be read, since this is not allowed or else it is not installed. Said once.
@@ -149,10 +151,10 @@ pub enum Notice {
     /// This key of the control ConfigMap cannot be read.
     BadInstruction { key: Text, error: String },
     /// A node that works is reaped without a replacement first, since its group's size could not be raised.
-    NoSpare { leaver: Leaver, why: String },
+    NoReplacementFirst { leaver: Leaver, why: String },
     /// A group is left one short after a reap, since its size could not be raised again.
     NotRefilled { leaver: Leaver, why: String },
-    /// A single pass may not delete the Node of a machine that is gone, and leaves it shut.
+    /// A single pass may not delete the Node of a machine that is gone, and leaves it fenced.
     NodeLeft { leaver: Leaver, error: String },
     /// A single pass ends with this removal unfinished, and the next one resumes it.
     HandedOn { leaver: Leaver, phase: Phase },

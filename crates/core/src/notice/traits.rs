@@ -31,6 +31,7 @@ impl Notice {
                 _ => ("growth_failed", Some("ScaleUpFailed"), true),
             },
             Self::MoreMachinesFailed { .. } => ("more_machines_failed", None, false),
+            Self::LaunchesRetried { .. } => ("launches_retried", None, false),
             Self::NodeLimitReached(_) => ("node_limit_reached", Some("MaxNodesTotalReached"), true),
             Self::CapacityReturned(_) => ("capacity_returned", Some("RevertedScaleUp"), false),
             Self::CapacityNotReturned { .. } => ("capacity_not_returned", Some("FailedToRevertScaleUp"), true),
@@ -75,8 +76,8 @@ impl Notice {
             Self::LeftoverLifted { .. } => ("leftover_lifted", Some("LeftoverTaintLifted"), false),
             Self::LeftoverKept { .. } => ("leftover_kept", Some("LeftoverTaintKept"), true),
             Self::RepairWaits { .. } => ("repair_waits", Some("RepairWaitsForRollout"), false),
-            Self::DudAtMinimum { .. } => ("dud_at_minimum", Some("UnregisteredAtMinimum"), true),
-            Self::DudInDoubt { .. } => ("dud_in_doubt", Some("UnregisteredInDoubt"), true),
+            Self::UnregisteredAtMinimum { .. } => ("dud_at_minimum", Some("UnregisteredAtMinimum"), true),
+            Self::UnregisteredInDoubt { .. } => ("dud_in_doubt", Some("UnregisteredInDoubt"), true),
             Self::KeptForStorage { .. } => ("kept_for_storage", Some("KeptForStorage"), true),
             Self::StorageUnreadable { .. } => ("storage_unreadable", Some("StorageUnreadable"), true),
             Self::StorageReadOnly { .. } => ("storage_read_only", Some("StorageReadOnly"), true),
@@ -98,7 +99,7 @@ impl Notice {
             Self::Paused { pause: None, .. } => ("resumed", Some("Resumed"), false),
             Self::Resolved { .. } => ("resolved", Some("RemovalResolved"), false),
             Self::BadInstruction { .. } => ("bad_instruction", Some("InstructionUnreadable"), true),
-            Self::NoSpare { .. } => ("no_spare", Some("NoReplacementFirst"), true),
+            Self::NoReplacementFirst { .. } => ("no_spare", Some("NoReplacementFirst"), true),
             Self::NotRefilled { .. } => ("not_refilled", Some("SizeNotRestored"), true),
             Self::NodeLeft { .. } => ("node_left", Some("NodeNotDeleted"), true),
             Self::HandedOn { .. } => ("handed_on", None, false),
@@ -158,7 +159,7 @@ impl Notice {
             | Self::WouldReap(leaver)
             | Self::WouldRemove(leaver)
             | Self::Resolved { leaver, .. }
-            | Self::NoSpare { leaver, .. }
+            | Self::NoReplacementFirst { leaver, .. }
             | Self::NodeLeft { leaver, .. }
             | Self::HandedOn { leaver, .. }
             | Self::RemovalStuck { leaver, .. } => {
@@ -175,6 +176,7 @@ impl Notice {
             | Self::Grew(change)
             | Self::CapacityReturned(change) => Subject::Group(&change.group),
             Self::DeleteAccepted(Leaver { group, .. })
+            | Self::LaunchesRetried { group, .. }
             | Self::NotRefilled { leaver: Leaver { group, .. }, .. }
             | Self::GrowthFailed { group, .. }
             | Self::CapacityNotReturned { group, .. }
@@ -188,8 +190,8 @@ impl Notice {
             | Self::RemovalsWait { group, .. }
             | Self::StaleMarkCleared { group, .. }
             | Self::RepairWaits { group, .. }
-            | Self::DudInDoubt { group, .. }
-            | Self::DudAtMinimum { group, .. } => Subject::Group(group),
+            | Self::UnregisteredInDoubt { group, .. }
+            | Self::UnregisteredAtMinimum { group, .. } => Subject::Group(group),
             Self::ProviderFailing { group, .. } | Self::ProviderRecovered { group } => {
                 group.as_ref().map_or(Subject::Cluster, Subject::Group)
             }

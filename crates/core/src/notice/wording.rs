@@ -18,6 +18,9 @@ impl fmt::Display for Notice {
             Self::MoreMachinesFailed { group, code, machines } => {
                 write!(f, "group {group} failed to deliver {machines} more while it rested: {code}")
             }
+            Self::LaunchesRetried { group, machines } => {
+                write!(f, "waiting again for {machines} of the machines that group {group} still asks for")
+            }
             Self::NodeLimitReached(limit) => {
                 write!(f, "pods wait, and the cluster has the {limit} nodes that --max-nodes-total allows")
             }
@@ -88,12 +91,12 @@ impl fmt::Display for Notice {
                 write!(f, "node {} keeps the taint {taint}: {why}; look the machine up in the cloud", node.name)
             }
             Self::RepairWaits { group, rollout } => write!(f, "the repair of group {group} waits for {rollout}"),
-            Self::DudAtMinimum { group, machine } => write!(
+            Self::UnregisteredAtMinimum { group, machine } => write!(
                 f,
                 "machine {machine} never joined, and stays because group {group} is at its minimum; \
                  --force-delete-unregistered-nodes would replace it"
             ),
-            Self::DudInDoubt { group, machine } => write!(
+            Self::UnregisteredInDoubt { group, machine } => write!(
                 f,
                 "machine {machine} of group {group} seems never to have joined, and stays because a Node with a \
                  missing or nearly matching provider id may be that machine"
@@ -173,7 +176,7 @@ impl fmt::Display for Notice {
                     "the key {key} of the control ConfigMap cannot be read, and if it is a pause it stops every removal: {error}"
                 )
             }
-            Self::NoSpare { leaver, why } => {
+            Self::NoReplacementFirst { leaver, why } => {
                 write!(f, "{leaver} is replaced only after its drain, since its group cannot grow: {why}")
             }
             Self::NotRefilled { leaver, why } => {
@@ -181,7 +184,7 @@ impl fmt::Display for Notice {
             }
             Self::NodeLeft { leaver, error } => write!(
                 f,
-                "the machine of {leaver} is gone, and its Node stays shut until something that may delete nodes does: \
+                "the machine of {leaver} is gone, and its Node stays tainted until something that may delete nodes does: \
                  {error}"
             ),
             Self::HandedOn { leaver, phase } => {

@@ -4,19 +4,10 @@ use std::collections::BTreeMap;
 
 use super::Situation;
 use super::census::Census;
-use crate::model::{Class, GroupId, Text, Timestamp};
+use crate::model::{GroupId, ReapClass, Text, Timestamp};
 use crate::notice::Notice;
 use crate::reason::{BudgetHold, Cause, Keep};
 use crate::settings::{NodeBudget, Quota, Settings};
-
-/// A removal under way whose machine is not yet gone, or whose node is not yet back in service.
-#[derive(Clone, Debug)]
-pub(crate) struct Disruption {
-    pub group: GroupId,
-    pub cause: Cause,
-    /// It may never end, so it counts only when its own group asks.
-    pub lingers: bool,
-}
 
 /// One group's part in one budget.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,13 +74,13 @@ impl Account {
             let nodes = entry.counts.registered() + entry.counts.unregistered + entry.counts.long_unregistered;
             groups.insert(id.clone(), Share { nodes, ..Share::default() });
         }
-        // A node and the spare that came for it are one, or each rotation would widen a percentage.
-        for rotation in underway.disruptions.iter().filter(|it| it.cause.class().is_some_and(Class::is_drained)) {
-            groups.entry(rotation.group.clone()).and_modify(|share| share.nodes = share.nodes.saturating_sub(1));
+        // A node and its replacement are one, or each rotation would widen a percentage.
+        for rotation in underway.disruptions().filter(|it| it.leaver.cause.class().is_some_and(ReapClass::is_drained)) {
+            groups.entry(rotation.leaver.group.clone()).and_modify(|share| share.nodes = share.nodes.saturating_sub(1));
         }
         let total = Share { nodes: groups.values().map(|share| share.nodes).sum(), ..Share::default() };
         let mut account = Self { budget: budget.clone(), bar: bar(budget, now), groups, total };
-        underway.disruptions.iter().for_each(|it| account.count(&it.group, it.cause, it.lingers));
+        underway.disruptions().for_each(|it| account.count(&it.leaver.group, it.leaver.cause, it.lingers));
         account
     }
 
@@ -115,7 +106,7 @@ impl Account {
 fn fences_a_working_node(cause: Cause) -> bool {
     match cause {
         Cause::NeverJoined | Cause::LaunchFailed => false,
-        cause => cause.class().is_none_or(Class::is_drained),
+        cause => cause.class().is_none_or(ReapClass::is_drained),
     }
 }
 

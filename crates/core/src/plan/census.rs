@@ -6,12 +6,11 @@ use std::time::Duration;
 use hashbrown::HashSet;
 
 use super::devices::{awaits_accelerator, lacks_device};
-use super::roll_call::RollCall;
 use super::template::{Origin, ZoneKeys};
 use super::{Situation, template};
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, Node, NodeName, Price, Resources, Slot, Start, Taint, TaintEffect, Template,
-    Text, Timestamp, marks,
+    Cluster, Fleet, Group, GroupId, Host, LaunchState, Learned, Node, NodeName, NodeUid, Price, Resources, Slot, Start,
+    Taint, TaintEffect, Template, Text, Timestamp, marks,
 };
 use crate::reason::Unpriced;
 use crate::settings::{HealthSettings, Settings};
@@ -65,23 +64,30 @@ pub(crate) struct Census {
     pub prices_are_money: bool,
 }
 
+/// What a census has seen that later ones need, and could not see for themselves.
+#[derive(Debug, Default)]
+pub(crate) struct Lessons {
+    /// The members that have come further with starting.
+    pub starts: Vec<(NodeUid, Start)>,
+    pub templates: Vec<(GroupId, Learned)>,
+}
+
 impl Census {
-    /// Takes the census, and brings what the fleet remembers of members and templates up to date.
-    pub fn take(cluster: &Cluster, fleet: &mut Fleet, situation: Situation) -> Self {
-        let mut roll_call = RollCall::begin(fleet, situation);
+    pub fn take(cluster: &Cluster, fleet: &Fleet, situation: Situation) -> (Self, Lessons) {
+        let mut lessons = Lessons::default();
         let selected = fleet.groups.iter().filter(|(_, group)| group.selected);
         let deletes_wait = |group: &Group| group.current()?.deletes_wait.clone();
         let entry = |group| GroupCensus { deletes_wait: deletes_wait(group), ..GroupCensus::default() };
         let groups = selected.map(|(id, group)| (id.clone(), entry(group))).collect();
         let mut census = Self { groups, ..Self::default() };
-        let leaving: HashSet<_> = situation.underway.nodes.iter().map(|node| &node.uid).collect();
+        let leaving: HashSet<_> = situation.underway.leaving().map(|node| &node.uid).collect();
         let health = &situation.settings.health;
         for (slot, host) in cluster.hosts() {
             let node = &host.node;
-            if !roll_call.call(node, fleet) {
-                census.unlisted.push(slot);
-            }
-            let group = fleet.group_of(node).and_then(|id| fleet.groups.get(id));
+            let listed = node.machine.as_ref().and_then(|machine| fleet.group_listing(machine));
+            census.unlisted.extend(listed.is_none().then_some(slot));
+            let group = listed.or_else(|| fleet.group_of(node)).and_then(|id| fleet.groups.get(id));
+            let start = fleet.members.get(&node.uid).map(|member| member.start);
             let state = if leaving.contains(&node.uid) {
                 NodeState::Leaving
             } else {
@@ -97,40 +103,47 @@ impl Census {
                 entry.nodes.push((slot, state));
                 count(&mut entry.counts, state, lacks_only_gpu);
                 count(&mut census.own_counts, if lacks_only_gpu { NodeState::Ready } else { state }, false);
-                let was_starting = fleet.members.get(&node.uid).is_some_and(|member| member.start == Start::Underway);
                 let falls_short = || state == NodeState::Ready && looks_unstarted(host, true, group, fleet, health);
-                if was_starting && (state == NodeState::Unready || falls_short()) {
+                if start == Some(Start::Underway) && (state == NodeState::Unready || falls_short()) {
                     entry.failed_start = Some(node.name.clone());
                 }
             }
-            if let Some(member) = fleet.members.get_mut(&node.uid) {
-                member.start = if matches!(state, NodeState::Starting { .. }) { Start::Underway } else { Start::Over };
-            }
+            let reached = if matches!(state, NodeState::Starting { .. }) { Start::Underway } else { Start::Over };
+            lessons.starts.extend(start.is_some_and(|it| it != reached).then(|| (node.uid.clone(), reached)));
         }
-        roll_call.end(cluster, fleet);
         census.healthy = is_healthy(&census.own_counts, health);
         for (id, entry) in &mut census.groups {
-            let group = fleet.groups.get_mut(id);
+            let Some(group) = fleet.groups.get(id) else { continue };
             // The dead Nodes of machines that have left say nothing of those that the group launches.
-            let has_left = |slot: &Slot| {
-                group
-                    .as_ref()
-                    .zip(cluster.host(*slot))
-                    .is_some_and(|(it, host)| it.memory.departed.contains(&host.node.uid))
-            };
+            let has_left =
+                |slot: &Slot| cluster.host(*slot).is_some_and(|it| group.memory.departed.contains(&it.node.uid));
             let ghosts = entry.nodes.iter().filter(|(slot, state)| *state == NodeState::Unready && has_left(slot));
             let counts = NodeCounts { unready: entry.counts.unready - ghosts.count() as u32, ..entry.counts };
             entry.healthy = is_healthy(&counts, health);
-            let found = group.and_then(|group| template::of(group, entry, &fleet.members, cluster, situation));
-            if let Some((template, origin)) = found {
+            let mut learned = group.memory.learned.clone();
+            if let Some((template, origin)) =
+                template::of(group, &mut learned, entry, &fleet.members, cluster, situation)
+            {
                 (entry.template, entry.origin) = (Some(template), origin);
             }
+            lessons.templates.extend(learned.map(|learned| (id.clone(), learned)));
         }
         census.add_zone_labels(cluster);
         if situation.settings.wants_prices() {
             census.price(cluster, fleet, &situation.settings.prices);
         }
-        census
+        (census, lessons)
+    }
+
+    /// Counts the machines that have no Node, once their launches have been reviewed.
+    pub fn count_launches(&mut self, fleet: &Fleet, Situation { now, settings, .. }: Situation) {
+        for (group, entry) in self.groups.iter_mut().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
+            entry.awaited = group.awaited(now, &settings.group_defaults);
+            entry.counts.unregistered = group.launches.count(|it| matches!(it, LaunchState::Bound { .. }));
+            entry.counts.long_unregistered = group.launches.count(|it| matches!(it, LaunchState::Failed { .. }));
+            self.counts.unregistered += entry.counts.unregistered;
+            self.counts.long_unregistered += entry.counts.long_unregistered;
+        }
     }
 
     fn add_zone_labels(&mut self, cluster: &Cluster) {

@@ -13,7 +13,7 @@ use crate::settings::GrowSettings;
 
 /// Pods with the same labels, needs, claims and priority. It is never empty when it is made.
 #[derive(Clone)]
-pub(super) struct Class {
+pub(super) struct AlikePods {
     pub sample: Arc<Pod>,
     /// Those that have no place yet, the next one last.
     pub pods: Vec<Arc<Pod>>,
@@ -27,15 +27,15 @@ pub(super) struct Class {
 }
 
 /// Gathers pods into classes, in the order to place them: by priority, and then the largest first.
-pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<Class> {
-    let mut classes: Vec<Class> = Vec::new();
+pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<AlikePods> {
+    let mut classes: Vec<AlikePods> = Vec::new();
     let mut positions = HashMap::new();
     let mut largest = Resources::new(1, 1, 0);
     for pod in pods {
         let at = *positions.entry(pod.class()).or_insert(classes.len());
         if at == classes.len() {
             largest.raise_to(&pod.needs.requests);
-            classes.push(Class {
+            classes.push(AlikePods {
                 sample: pod.clone(),
                 pods: Vec::new(),
                 hosts: Vec::new(),
@@ -48,14 +48,14 @@ pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<Class> {
         classes[at].pods.push(pod);
     }
     classes.iter_mut().for_each(|class| class.pods.reverse());
-    classes.sort_by_cached_key(|Class { sample, .. }| {
+    classes.sort_by_cached_key(|AlikePods { sample, .. }| {
         let share = |(name, amount): (&str, i64)| (i128::from(amount) << 20) / i128::from(largest.get(name).max(1));
         (Reverse(sample.policy.priority.unwrap_or(0)), Reverse(sample.needs.requests.iter().map(share).sum::<i128>()))
     });
     classes
 }
 
-impl Class {
+impl AlikePods {
     /// Places as many of the pods as the search finds room for, and reports each.
     pub fn place<I: Iterator<Item = Slot>>(
         &mut self,
@@ -100,7 +100,7 @@ pub(crate) fn returns(pod: &Pod) -> bool {
 
 /// Hides the nodes that are leaving, and returns the pods that were on them.
 pub(super) fn hide_leaving(world: &mut WhatIf, situation: Situation) -> Vec<Arc<Pod>> {
-    let slots: Vec<Slot> = situation.underway.nodes.iter().filter_map(|node| Some(world.find(node)?.0)).collect();
+    let slots: Vec<Slot> = situation.underway.leaving().filter_map(|node| Some(world.find(node)?.0)).collect();
     let pods = slots.iter().filter_map(|slot| world.host(*slot)).flat_map(|host| host.pods.clone()).collect();
     slots.into_iter().for_each(|slot| world.hide(slot));
     pods
@@ -108,7 +108,7 @@ pub(super) fn hide_leaving(world: &mut WhatIf, situation: Situation) -> Vec<Arc<
 
 /// Lifts our marks from the nodes whose removal is being undone, so that nothing is bought for pods that they will take.
 pub(super) fn reopen_returning(world: &mut WhatIf, situation: Situation) {
-    for (node, cordon_is_ours) in &situation.underway.returning {
+    for (node, cordon_is_ours) in situation.underway.returning() {
         let Some((slot, mut host)) = world.find(node).map(|(slot, host)| (slot, host.clone())) else { continue };
         host.node.cordoned &= !cordon_is_ours;
         host.node.taints.retain(|taint| !marks::is_our_taint(&taint.key) && taint.key != marks::UNSCHEDULABLE_TAINT);

@@ -11,11 +11,11 @@ use crate::reason::Keep;
 /// The group's machines that have joined the cluster and are not on their way out.
 pub(crate) fn staying(group: &Group, cluster: &Cluster, underway: &Underway) -> u32 {
     let is_returning = |machine: &MachineId| {
-        cluster.nodes_of(machine).any(|node| underway.returning.iter().any(|(it, _)| it.uid == node.uid))
+        cluster.nodes_of(machine).any(|node| underway.returning().any(|(it, _)| it.uid == node.uid))
     };
     let members = group.reading.iter().flat_map(|reading| &reading.members);
     let joined = members.filter(|(machine, state)| state.fills_a_place() && cluster.has_node_of(machine));
-    joined.filter(|(machine, _)| !underway.machines.contains(*machine) || is_returning(machine)).count() as u32
+    joined.filter(|(machine, _)| !underway.has(machine) || is_returning(machine)).count() as u32
 }
 
 /// What may still go before a group or the cluster is at its minimum.
@@ -33,12 +33,12 @@ impl<'a> Floors<'a> {
         let (limits, underway) = (&situation.settings.limits, situation.underway);
         let mut spare_capacity = capacity.clone();
         spare_capacity.subtract_times(&Resources::new(*limits.cpu_millis.start(), *limits.memory_bytes.start(), 0), 1);
-        for (_, leaving) in underway.nodes.iter().filter_map(|node| cluster.find(node)) {
+        for (_, leaving) in underway.leaving().filter_map(|node| cluster.find(node)) {
             spare_capacity.subtract_times(&leaving.node.capacity, 1);
         }
         let spare = |(id, group): (&GroupId, &Group)| {
             // A provider holds the size to the minimum too.
-            let size = group.settled_size().saturating_sub(underway.uncut.get(id).copied().unwrap_or(0));
+            let size = underway.lasting_size(group);
             let count = if group.spec.min == 0 { size } else { size.min(staying(group, cluster, underway)) };
             (id.clone(), count.saturating_sub(group.spec.min))
         };

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rand_chacha::ChaCha8Rng;
 
 use super::census::Census;
-use super::demand::{Class, classes, counts_from, hide_leaving, is_movable, is_stranded, reopen_returning};
+use super::demand::{AlikePods, classes, counts_from, hide_leaving, is_movable, is_stranded, reopen_returning};
 use super::expander::Chooser;
 use super::offer::Market;
 use super::packer::{Packer, Refusals};
@@ -17,7 +17,7 @@ use crate::fit::Misfit;
 use crate::model::{Cluster, Fleet, GroupId, NodeName, ObjectKey, Placement, Pod, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
-use crate::status::{Meter, Stage};
+use crate::status::{Activity, Meter};
 
 /// How soon to plan again for pods that wait for the scheduler to catch up.
 const CATCH_UP_PAUSE: Duration = Duration::from_secs(1);
@@ -73,7 +73,7 @@ pub(crate) fn grow(
     let mut growth =
         Growth { ripe_at: young.iter().filter_map(|pod| counts_from(pod, settings)).min(), ..Growth::default() };
 
-    let leaving = situation.underway.nodes.iter().filter_map(|node| cluster.find(node));
+    let leaving = situation.underway.leaving().filter_map(|node| cluster.find(node));
     let displaced = leaving.flat_map(|(_, host)| &host.pods);
     let displaced = displaced.filter(|pod| is_movable(pod) && !situation.underway.awaits_its_wave(pod));
     let mut demand = classes(displaced.cloned().chain(ripe));
@@ -96,12 +96,12 @@ pub(crate) fn grow(
         let mut packer = Packer::new(world, market, chooser, situation);
         packer.open_first(&opened_first);
 
-        meter(Stage::Fitting);
+        meter(Activity::Fitting);
         let fits: Vec<_> = classes.iter_mut().map(|class| packer.use_what_there_is(class, &earlier_hints)).collect();
         if packer.defer_to_scheduler(&mut classes, &earlier_hints, hints) {
             growth.look_again(Some(situation.now + CATCH_UP_PAUSE));
         }
-        meter(Stage::Growing);
+        meter(Activity::Growing);
         let preferences = packer.rank(&classes, &fits);
         let mut refusals = vec![Vec::new(); classes.len()];
         // A pod that waits for another, by affinity or spread, gets a new try whenever some other class has found room.
@@ -136,7 +136,7 @@ impl Growth {
     }
 }
 
-fn unhelped(classes: &[Class], refusals: Vec<Refusals>) -> impl Iterator<Item = Notice> {
+fn unhelped(classes: &[AlikePods], refusals: Vec<Refusals>) -> impl Iterator<Item = Notice> {
     // A pod that cannot be judged has a notice of its own.
     let is_judged = |reasons: &Refusals| !matches!(reasons.as_slice(), [(Skip::Misfit(Misfit::Unmodelled(_)), _)]);
     classes.iter().zip(refusals).filter(move |(_, reasons)| is_judged(reasons)).flat_map(|(class, reasons)| {

@@ -23,7 +23,7 @@ pub(super) fn node_objections(
         |machine: &MachineId| fleet.group_running(machine) == Some(id) && cluster.nodes_of(machine).count() == 1;
     let member = group.zip(node.machine.as_ref());
     let all = [
-        fleet.wishes.cancelled.get(&node.uid).copied().map(Keep::Cancelled),
+        fleet.requests.cancelled.get(&node.uid).copied().map(Keep::Cancelled),
         is_annotated.then_some(Keep::Annotated),
         platform_lock(node).map(|why| Keep::Provider(why.into())),
         undecoded.map(|(_, key, _)| Keep::Unreadable(key.clone())),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Situation;
-use super::demand::{Class, classes, hide_leaving, is_movable, returns, slots};
+use super::demand::{AlikePods, classes, hide_leaving, is_movable, returns, slots};
 use super::eviction::{Fate, Judge};
 use super::utilization::Utilization;
 use crate::fit::Search;
@@ -104,7 +104,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Returns the pods that found no place.
-    fn place_most(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Vec<Class> {
+    fn place_most(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Vec<AlikePods> {
         let mut waiting = classes(pods);
         // A pod that must be near another can be placed only after it, so the rest are tried while any progress is made.
         loop {
@@ -118,7 +118,7 @@ impl<'a> Mover<'a> {
     }
 
     /// Returns the class if some of its pods found no place.
-    fn place(&mut self, mut class: Class) -> Option<Class> {
+    fn place(&mut self, mut class: AlikePods) -> Option<AlikePods> {
         let mut hosts = self.rooms.enough_for(&class.sample.needs.requests, self.cursor).peekable();
         if hosts.peek().is_none() {
             return Some(class);
@@ -155,8 +155,7 @@ pub(crate) fn recheck(
         return Ok(());
     }
     let name = host.node.name.clone();
-    let mut others = situation.underway.clone();
-    others.nodes.retain(|node| Some(node) != leaver.node.as_ref());
+    let others = situation.underway.with_pods_staying_on(leaver.node.as_ref());
     Mover::new(cluster, Situation { underway: &others, ..situation }).vacate(slot, &name, &pods).map(drop)
 }
 

@@ -3,7 +3,7 @@
 use super::census::{Census, GroupCensus};
 use super::template::Blueprint;
 use super::{Order, Situation};
-use crate::model::{Cluster, Fleet, Group, GroupId, Host, Node, ResizeStage, Resources, SizeChange, Timestamp};
+use crate::model::{Cluster, Fleet, Group, GroupId, Host, Node, Resources, SizeChange, Timestamp};
 use crate::reason::Skip;
 
 /// One group during one plan.
@@ -16,6 +16,8 @@ pub(super) struct Offer<'a> {
     pub all_or_nothing: bool,
     /// The machines on their way that pods may count on. Those for a move are spoken for.
     pub arriving: u32,
+    /// Its size, less the overdue launches that new nodes would take over.
+    base: u32,
     /// The nodes that this plan has added to it.
     pub added: u32,
 }
@@ -35,9 +37,10 @@ impl<'a> Market<'a> {
         capacity_left.subtract_times(&census.capacity, 1);
         let mut offers = Vec::new();
         for (group, census) in census.groups.iter().filter_map(|(id, census)| Some((fleet.groups.get(id)?, census))) {
-            nodes_left -= i64::from(census.awaited);
+            let awaited = group.awaited(situation.now, &situation.settings.group_defaults);
+            nodes_left -= i64::from(awaited);
             if let Some(template) = &census.template {
-                capacity_left.subtract_times(&template.capacity, census.awaited.into());
+                capacity_left.subtract_times(&template.capacity, awaited.into());
             }
             offers.push(Offer {
                 group,
@@ -48,7 +51,8 @@ impl<'a> Market<'a> {
                     .map(|template| Blueprint::new(&group.spec.id, template, cluster, &situation.settings.grow)),
                 barred: bar(group, census, situation),
                 all_or_nothing: group.options(&situation.settings.group_defaults).all_or_nothing,
-                arriving: census.awaited.saturating_sub(fleet.moves.lack(&group.spec.id)),
+                arriving: awaited.saturating_sub(fleet.awaited_by_moves(group)),
+                base: group.size().saturating_sub(group.launches.overdue()),
                 added: 0,
             });
         }
@@ -105,7 +109,7 @@ impl<'a> Market<'a> {
 impl Offer<'_> {
     /// Its size with what this plan has added.
     pub fn size(&self) -> u32 {
-        self.group.size().saturating_add(self.added)
+        self.base.saturating_add(self.added)
     }
 
     /// When it last failed, if pods that have waited since `since` saw it fail.
@@ -115,18 +119,14 @@ impl Offer<'_> {
 }
 
 fn bar(group: &Group, census: &GroupCensus, situation: Situation) -> Option<Skip> {
-    // Growth joins an order that is still queued, and otherwise waits for that order to end.
-    let resizing = group.memory.resize.as_ref().is_some_and(|resize| {
-        resize.to < resize.from
-            || !matches!(resize.stage, ResizeStage::Queued(_) | ResizeStage::Entering(..) | ResizeStage::Calling)
-    });
+    let resizing = group.resize.is_some_and(|resize| resize.to < resize.from || resize.is_in_doubt);
     if group.current().is_none() {
         Some(Skip::Unreadable)
     } else if group.is_frozen() {
         Some(Skip::Paused)
-    } else if resizing || situation.underway.unsettled.contains(&group.spec.id) {
+    } else if resizing || situation.underway.size_is_unknowable(&group.spec.id) {
         Some(Skip::Unsettled)
-    } else if situation.now < group.busy_until {
+    } else if group.is_busy(situation.now) {
         Some(Skip::Busy)
     } else if !census.healthy {
         Some(Skip::Unhealthy)
@@ -136,17 +136,17 @@ fn bar(group: &Group, census: &GroupCensus, situation: Situation) -> Option<Skip
 }
 
 /// Cuts repairs that add nodes down to what the cluster's limits allow.
-pub(crate) struct Headroom<'a>(Market<'a>);
+pub(crate) struct Headroom<'a>(Market<'a>, &'a Fleet);
 
 impl<'a> Headroom<'a> {
     pub fn new(cluster: &Cluster, fleet: &'a Fleet, census: &'a Census, situation: Situation) -> Self {
         let mut market = Market::new(cluster, fleet, census, situation);
         // A repair has weighed the group's own state already, and needs no template.
         for offer in &mut market.offers {
-            offer.barred = None;
+            (offer.barred, offer.base) = (None, offer.group.size());
             offer.blueprint.get_or_insert_with(|| Blueprint(Host::new(Node::default())));
         }
-        Self(market)
+        Self(market, fleet)
     }
 
     pub fn allow(&mut self, mut order: Order) -> Option<Order> {
@@ -159,9 +159,13 @@ impl<'a> Headroom<'a> {
         Some(order)
     }
 
-    /// Whether the group may have one more node.
-    pub fn has_room_in(&self, group: &GroupId) -> bool {
-        self.position(group).is_some_and(|at| self.0.headroom(at).is_ok())
+    /// Whether the group may have one more node, and could give one back afterwards.
+    pub fn has_room_to_replace_in(&self, group: &Group) -> bool {
+        // The places that deletes have freed are owed to the replacements that made them.
+        let owed = self.1.replacements.refills(&group.spec.id);
+        let has_room =
+            |at: usize| !self.0.offers[at].all_or_nothing && self.0.headroom(at).is_ok_and(|(_, it)| it > owed);
+        group.size() >= group.spec.min && self.position(&group.spec.id).is_some_and(has_room)
     }
 
     fn position(&self, group: &GroupId) -> Option<usize> {

@@ -10,7 +10,7 @@ use super::allowance::Allowance;
 use super::census::Census;
 use super::shrink::{Shrinkage, Unneeded};
 use super::storage::Turns;
-use crate::model::{Fleet, Group, GroupId, Timestamp};
+use crate::model::{Fleet, Group, GroupId, Replacement, Timestamp};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Cause, Keep};
 use crate::settings::Settings;
@@ -23,14 +23,8 @@ pub(crate) struct Schedule {
     pub next_in: Option<Duration>,
 }
 
-/// Runs the timers of the unneeded nodes, and picks those that go now. The others join `shrinkage.kept`.
-pub(crate) fn schedule(
-    shrinkage: &mut Shrinkage,
-    fleet: &mut Fleet,
-    census: &Census,
-    situation: Situation,
-) -> Schedule {
-    run_timers(&shrinkage.unneeded, fleet);
+/// Picks the unneeded nodes that go now. The others join `shrinkage.kept`.
+pub(crate) fn schedule(shrinkage: &mut Shrinkage, fleet: &Fleet, census: &Census, situation: Situation) -> Schedule {
     let Situation { settings, underway, .. } = situation;
     let cooling: HashSet<&GroupId> =
         fleet.groups.iter().filter(|(_, group)| in_cooldown(group, fleet, situation)).map(|(id, _)| id).collect();
@@ -53,15 +47,15 @@ pub(crate) fn schedule(
     });
 
     let mut schedule = Schedule::default();
-    let mut slots = settings.shrink.max_removals.saturating_sub(underway.active);
-    let mut drain_slots = settings.shrink.max_drains.saturating_sub(underway.draining);
+    let mut slots = settings.shrink.max_removals.saturating_sub(underway.active());
+    let mut drain_slots = settings.shrink.max_drains.saturating_sub(underway.draining());
     let mut turns = Turns::new(underway);
     for (unneeded, group, delay) in verdicts {
         let id = &group.spec.id;
         let staying = census.groups.get(id).map_or(0, |entry| entry.counts.registered() - entry.counts.leaving);
         let torn = group.options(&settings.group_defaults).all_or_nothing && due_by_group.get(id) != Some(&staying);
-        let held_up = underway.held_up.get(id).copied().unwrap_or(0);
-        let may_drain = drain_slots > 0 && !underway.deletes_in_doubt.contains(id);
+        let held_up = underway.held_up(id);
+        let may_drain = drain_slots > 0 && !underway.has_delete_in_doubt(id);
         let crowded = slots <= held_up || (unneeded.needs_drain && !may_drain);
         let delay = delay.or_else(|| allowance.objection(id, unneeded.leaver.cause));
         let delay = delay.or_else(|| turns.objection(unneeded.stake).map(Keep::Storage));
@@ -87,19 +81,6 @@ pub(crate) fn schedule(
     schedule
 }
 
-/// Starts the timers of newly unneeded nodes and drops the others. A group that cannot be read keeps its own.
-fn run_timers(unneeded: &[Unneeded], fleet: &mut Fleet) {
-    let uids: HashSet<_> = unneeded.iter().map(|unneeded| &unneeded.node.uid).collect();
-    for group in fleet.groups.values_mut().filter(|group| group.current().is_some()) {
-        group.memory.idle.retain(|uid, _| uids.contains(uid));
-    }
-    for Unneeded { leaver, node, .. } in unneeded {
-        if let Some(group) = fleet.groups.get_mut(&leaver.group) {
-            group.memory.idle.entry(node.uid.clone()).or_insert(group.memory.watched);
-        }
-    }
-}
-
 fn timer(unneeded: &Unneeded, group: &Group, situation: Situation) -> Option<Keep> {
     let options = group.options(&situation.settings.group_defaults);
     let ready = unneeded.leaver.cause != Cause::Unready;
@@ -114,8 +95,9 @@ fn timer(unneeded: &Unneeded, group: &Group, situation: Situation) -> Option<Kee
 
 /// Whether recent scaling holds back removals from the group. A failed removal holds back only its own node.
 pub(crate) fn in_cooldown(group: &Group, fleet: &Fleet, Situation { now, settings, underway }: Situation) -> bool {
-    // Its spare looks idle until the reaped node's pods have moved.
-    if underway.renewing.contains_key(&group.spec.id) {
+    // A replacement's new node looks idle until the old one's pods have moved.
+    let is_going_on = |it: &&Replacement| underway.replaced_by(&it.id).is_some_and(|removal| !removal.lingers);
+    if fleet.replacements.in_group(&group.spec.id).filter(is_going_on).any(|it| fleet.has_launched_for(it)) {
         return true;
     }
     cooldown_end(group, fleet, settings).is_some_and(|end| now < end)

@@ -14,7 +14,8 @@ use super::storage::{Guard, Stake};
 use super::utilization::Utilization;
 use super::{Situation, closed_window, drain_objection};
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, MachineId, NodeName, NodeRef, NodeUid, ObjectKey, Slot, Timestamp, marks,
+    Cluster, Fleet, Group, GroupId, Host, MachineId, Node, NodeName, NodeRef, NodeUid, ObjectKey, Slot, Timestamp,
+    marks,
 };
 use crate::notice::Leaver;
 use crate::reason::{Cause, Keep};
@@ -71,8 +72,9 @@ pub(crate) fn shrink(
         return shrinkage;
     }
     let mut floors = Floors::new(cluster, fleet, &census.capacity, situation);
+    let reserved = Vec::from_iter(fleet.reserved_for_moves().flat_map(|it| cluster.nodes_of(it)).map(Node::reference));
     let mut mover = Mover::new(cluster, situation);
-    fleet.moves.reserved().for_each(|node| mover.reserve(node));
+    reserved.iter().for_each(|node| mover.reserve(node));
     for Candidate { slot, group, is_asked, ready, .. } in candidates {
         let Some(Host { node, pods, .. }) = mover.world.host(slot) else { continue };
         let (reference, capacity, pods) = (node.reference(), node.capacity.clone(), pods.clone());
@@ -117,9 +119,9 @@ fn candidates<'a>(
             let Some(host) = cluster.host(slot) else { continue };
             let ready = matches!(state, NodeState::Ready | NodeState::Starting { ready: true });
             let is_awaited = matches!(state, NodeState::Starting { .. }) && awaited.contains(&group.spec.id);
-            let is_asked = fleet.wishes.asks_for(&host.node, false);
+            let is_asked = fleet.requests.asks_for(&host.node, false);
             let standing = rechecks.get(&host.node.uid).map(|(_, keep)| keep);
-            let standing = standing.filter(|_| !is_asked && fleet.moves.replacing(&host.node.uid).is_none());
+            let standing = standing.filter(|_| !is_asked && fleet.replacements.move_of(&host.node.uid).is_none());
             let utilization = Utilization::in_group(host, Some(group), fleet, situation);
             let objection = match against_group.iter().find(|keep| !is_asked || keep.binds_people()).or(standing) {
                 Some(keep) => Some(keep.clone()),
@@ -173,13 +175,14 @@ impl Candidate<'_> {
 pub(super) fn group_objections(group: &Group, situation: Situation) -> impl Iterator<Item = Keep> + use<> {
     let Situation { settings, underway, .. } = situation;
     // A delete of ours that is still being settled explains a surplus of one.
-    let in_doubt = i64::from(underway.uncut.get(&group.spec.id).copied().unwrap_or(0));
+    let in_doubt = i64::from(underway.undecremented(&group.spec.id));
     let unexplained = group.current().filter(|_| !group.memory.lists_states);
-    let surplus = unexplained.is_some_and(|reading| reading.gap(|machine| underway.is_cut(machine)) + in_doubt < 0);
+    let surplus =
+        unexplained.is_some_and(|reading| reading.gap(|machine| underway.is_decremented(machine)) + in_doubt < 0);
     let all = [
         group.current().is_none().then_some(Keep::GroupUnreadable),
         (!settings.shrink.enabled).then_some(Keep::ShrinkingOff),
-        (surplus || underway.unsettled.contains(&group.spec.id)).then_some(Keep::GroupUnsettled),
+        (surplus || underway.size_is_unknowable(&group.spec.id)).then_some(Keep::GroupUnsettled),
     ];
     all.into_iter().flatten()
 }
@@ -194,17 +197,17 @@ pub(super) fn objections<'a>(
     situation: Situation<'a>,
 ) -> impl Iterator<Item = Keep> + use<'a> {
     let (node, Situation { now, settings, underway }) = (&host.node, situation);
-    let is_asked = fleet.wishes.asks_for(node, false);
+    let is_asked = fleet.requests.asks_for(node, false);
     // The provider's reason is told to people, so it comes late: only for a node that might otherwise go.
     let (providers, own): (Vec<_>, Vec<_>) =
         node_objections(node, &group.spec.id, cluster, fleet).partition(Keep::is_providers);
-    let is_reaped = underway.reaps.iter().any(|reap| reap.node.as_ref().is_some_and(|held| held.uid == node.uid));
-    let is_resting = |id: &MachineId| (!is_asked && group.is_held(id, now)) || underway.machines.contains(id);
+    let is_reaped = underway.reaps().any(|reap| reap.node.is_some_and(|held| held.uid == node.uid));
+    let is_resting = |id: &MachineId| (!is_asked && group.is_held(id, now)) || underway.has(id);
     let is_claimed = node.has_taint(marks::LEAVING_TAINT) || node.annotations.get(marks::REMOVAL_RECORD).is_some();
     let cheap = [
         is_reaped.then_some(Keep::Reaping),
-        fleet.moves.replacing(&node.uid).map(|_| Keep::Replaced),
-        fleet.moves.counting_on(&node.uid).map(|_| Keep::Newcomer),
+        fleet.replacements.move_of(&node.uid).map(|_| Keep::Replaced),
+        fleet.is_reserved_for_a_move(node, group).then_some(Keep::Newcomer),
         node.machine.as_ref().is_some_and(is_resting).then_some(Keep::RecentlyRestored),
         is_claimed.then_some(Keep::ForeignRemoval),
         (!ready && !settings.shrink.unready_enabled).then_some(Keep::UnreadyShrinkingOff),

@@ -4,7 +4,7 @@ use crate::model::{Cluster, Fleet, Kind, Node, OwnerKind, Pod, Role};
 
 /// A kind that must be current before this node is removed, and is not.
 pub(super) fn missing_for(node: &Node, cluster: &Cluster, fleet: &Fleet) -> Option<Kind> {
-    if fleet.wishes.are_in_doubt {
+    if fleet.requests.are_in_doubt {
         return Some(Kind::Control);
     }
     let host = cluster.has_overdue().then(|| cluster.host_named(&node.name)).flatten()?;

@@ -254,7 +254,7 @@ pub struct StepReport {
     pub exists: Option<bool>,
     /// From `Observe`: why a machine that exists has not gone, where the cloud says.
     pub holdup: Option<Holdup>,
-    /// From `Observe`: another machine that this removal's cut has taken. The group's removals then stop.
+    /// From `Observe`: another machine that this removal's decrement has taken. The group's removals then stop.
     pub bystander: Option<MachineId>,
     /// The stale marks that the step cleared from other machines, each in a few words.
     pub tidied: Vec<String>,
@@ -267,7 +267,7 @@ pub enum Holdup {
     Intended,
     /// It runs and is in no group, so nothing but [`Step::Destroy`] will destroy it.
     Stray,
-    /// The cloud's delete failed, with this message, and may yet be tried again. The node stays shut.
+    /// The cloud's delete failed, with this message, and may yet be tried again. The node stays fenced.
     Failed(String),
 }
 

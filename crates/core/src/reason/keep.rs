@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use strum::{IntoStaticStr, VariantNames};
 
-use super::{BudgetHold, Spared, StorageHold};
+use super::{BudgetHold, Exempt, StorageHold};
 use crate::model::{Kind, ObjectKey, Span, Text, Timestamp, Unmodelled};
 
 /// Why a pod holds its node.
@@ -163,8 +163,9 @@ pub enum Keep {
     MoveFailed(ObjectKey),
     /// Moves have too often failed to bring what they promised.
     MovesRest,
-    /// It fits a class of the reaper, which spares it.
-    Spared(Spared),
+    /// It fits a class of the reaper, and is exempt from it.
+    #[strum(serialize = "spared")]
+    Exempt(Exempt),
 }
 
 impl Keep {
@@ -185,14 +186,14 @@ impl Keep {
             self,
             Self::Budget(..)
                 | Self::Paused
-                | Self::Spared(
-                    Spared::KillLimit
-                        | Spared::Throttled(_)
-                        | Spared::Sibling(_)
-                        | Spared::Braked(_)
-                        | Spared::GroupUnstable
-                        | Spared::GroupFailing
-                        | Spared::OthersUnready(_)
+                | Self::Exempt(
+                    Exempt::KillLimit
+                        | Exempt::Throttled(_)
+                        | Exempt::Sibling(_)
+                        | Exempt::Braked(_)
+                        | Exempt::GroupUnstable
+                        | Exempt::GroupFailing
+                        | Exempt::OthersUnready(_)
                 )
         )
     }
@@ -212,7 +213,7 @@ impl Keep {
             Self::ForeignRemoval | Self::Reaping | Self::Replaced => 10,
             Self::Utilized(_) => 11,
             Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) | Self::Provider(_) => 12,
-            Self::RecentlyRestored | Self::Spared(_) | Self::MoveFailed(_) | Self::MovesRest => 13,
+            Self::RecentlyRestored | Self::Exempt(_) | Self::MoveFailed(_) | Self::MovesRest => 13,
             Self::DeletesFail(_) | Self::EvictedInVain(..) => 13,
             Self::NoRoom(_) | Self::Gathers(_) | Self::Promised(_) | Self::Newcomer => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
@@ -276,7 +277,7 @@ impl fmt::Display for Keep {
             Self::Newcomer => write!(f, "it was added to take the pods of nodes that it replaces"),
             Self::MoveFailed(pod) => write!(f, "the last move of pods like {pod} left one with no room"),
             Self::MovesRest => write!(f, "moves have failed too often under the present demand"),
-            Self::Spared(why) => why.fmt(f),
+            Self::Exempt(why) => why.fmt(f),
         }
     }
 }

@@ -53,7 +53,7 @@ impl fmt::Display for Brake {
 /// Why a node that fits a class is not reaped now.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
 #[strum(serialize_all = "camelCase")]
-pub enum Spared {
+pub enum Exempt {
     /// It has this label.
     Disabled(&'static str),
     /// It is part of the control plane.
@@ -94,7 +94,7 @@ pub enum Spared {
     Throttled(Duration),
 }
 
-impl fmt::Display for Spared {
+impl fmt::Display for Exempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Disabled(label) => write!(f, "it has the label {label}=true"),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Blocker, BudgetHold, Cause, Finding, Keep, Skip, Spared, StorageHold, Stuck, Wait};
+use super::{Blocker, BudgetHold, Cause, Exempt, Finding, Keep, Skip, StorageHold, Stuck, Wait};
 use crate::fit::Misfit;
 use crate::model::{ObjectKey, Unmodelled, marks};
 
@@ -31,7 +31,7 @@ impl Explained for Keep {
             Self::Blocked(_, blocker) => name(blocker),
             Self::Storage(hold) => name(hold),
             Self::Budget(_, hold) => name(hold),
-            Self::Spared(why) => name(why),
+            Self::Exempt(why) => name(why),
             _ => return name(self).into(),
         };
         format!("{}.{detail}", name(self))
@@ -41,7 +41,7 @@ impl Explained for Keep {
         let advice = match self {
             Self::Blocked(pod, blocker) => return Some(unblock(pod, blocker)),
             Self::Storage(hold) => for_storage(hold)?,
-            Self::Spared(why) => return for_spared(why),
+            Self::Exempt(why) => return for_exempt(why),
             Self::Annotated => return Some(format!("remove the annotation {}", marks::SCALE_DOWN_DISABLED)),
             Self::Budget(name, BudgetHold::Forbidden) => {
                 return Some(format!("raise the limit of budget {name} in --config"));
@@ -131,26 +131,26 @@ fn for_storage(hold: &StorageHold) -> Option<&'static str> {
     })
 }
 
-fn for_spared(why: &Spared) -> Option<String> {
+fn for_exempt(why: &Exempt) -> Option<String> {
     let advice = match why {
-        Spared::Disabled(label) => return Some(format!("remove the label {label}")),
-        Spared::OthersUnready(node) => return Some(format!("mend or remove node {node}")),
-        Spared::Unreapable => return Some(format!("wait, or remove the annotation {}", marks::UNREAPABLE)),
-        Spared::HeldBy(_, Blocker::LocalStorage) => "if its data may be lost, set --reap-evict-local-storage",
-        Spared::HeldBy(workload, _) => {
+        Exempt::Disabled(label) => return Some(format!("remove the label {label}")),
+        Exempt::OthersUnready(node) => return Some(format!("mend or remove node {node}")),
+        Exempt::Unreapable => return Some(format!("wait, or remove the annotation {}", marks::UNREAPABLE)),
+        Exempt::HeldBy(_, Blocker::LocalStorage) => "if its data may be lost, set --reap-evict-local-storage",
+        Exempt::HeldBy(workload, _) => {
             return Some(format!("move {workload} yourself, or annotate its pods {SAFE_TO_EVICT}=true"));
         }
-        Spared::ControlPlane | Spared::Irreplaceable => "replace it by other means",
-        Spared::OtherRegion(_) => "check --region",
-        Spared::PodIsReady(_) => "make sure that the machine is dead, or set --soft-reap=false",
-        Spared::NoSuccessor => "make room for Ebbtide's pod on another node",
-        Spared::NotProvenGone => "look the machine up in the cloud, and delete the Node if it is gone",
-        Spared::MayHaveJoined => DOCTOR,
-        Spared::NoLedger => "let Ebbtide write its status ConfigMap",
-        Spared::Braked(_) => "look for a common cause; reaping goes on when the nodes recover",
-        Spared::GroupFailing => "find out why the group's launches fail",
-        Spared::KillLimit => "wait, or raise --max-kill-nodes",
-        Spared::OwnNodeIsLast | Spared::GroupUnstable | Spared::Sibling(_) | Spared::Throttled(_) => return None,
+        Exempt::ControlPlane | Exempt::Irreplaceable => "replace it by other means",
+        Exempt::OtherRegion(_) => "check --region",
+        Exempt::PodIsReady(_) => "make sure that the machine is dead, or set --soft-reap=false",
+        Exempt::NoSuccessor => "make room for Ebbtide's pod on another node",
+        Exempt::NotProvenGone => "look the machine up in the cloud, and delete the Node if it is gone",
+        Exempt::MayHaveJoined => DOCTOR,
+        Exempt::NoLedger => "let Ebbtide write its status ConfigMap",
+        Exempt::Braked(_) => "look for a common cause; reaping goes on when the nodes recover",
+        Exempt::GroupFailing => "find out why the group's launches fail",
+        Exempt::KillLimit => "wait, or raise --max-kill-nodes",
+        Exempt::OwnNodeIsLast | Exempt::GroupUnstable | Exempt::Sibling(_) | Exempt::Throttled(_) => return None,
     };
     Some(advice.into())
 }

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantNames};
 
-use super::{Keep, Spared, StorageHold};
-use crate::model::{Class, ObjectKey};
+use super::{Exempt, Keep, StorageHold};
+use crate::model::{ObjectKey, ReapClass};
 
 /// Why a machine is removed.
 #[derive(
@@ -37,7 +37,7 @@ pub enum Cause {
     Consolidated,
     /// It is sick, gone or old. Unless it is gone, another takes its place.
     #[serde(untagged)]
-    Reaped(Class),
+    Reaped(ReapClass),
 }
 
 impl Cause {
@@ -53,16 +53,16 @@ impl Cause {
 
     /// Whether a person has asked for it, with or without a replacement.
     pub fn is_requested(self) -> bool {
-        matches!(self, Self::Requested | Self::Reaped(Class::Requested))
+        matches!(self, Self::Requested | Self::Reaped(ReapClass::Requested))
     }
 
     /// Whether another machine takes its place.
     pub fn is_replaced(self) -> bool {
-        self.class().is_some_and(|class| class != Class::Ghost)
+        self.class().is_some_and(|class| class != ReapClass::Ghost)
     }
 
     /// Its class, if it is reaped.
-    pub fn class(self) -> Option<Class> {
+    pub fn class(self) -> Option<ReapClass> {
         match self {
             Self::Reaped(class) => Some(class),
             _ => None,
@@ -123,9 +123,9 @@ impl fmt::Display for Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Phase {
-    /// Whatever must be ready before the node is shut.
+    /// Whatever must be ready before the node is fenced.
     Preparing,
-    /// The node is shut and its pods leave.
+    /// The node is fenced and its pods leave.
     Draining,
     /// A delete is written down, and may have been sent.
     Sending,
@@ -154,7 +154,7 @@ impl Phase {
         }
     }
 
-    /// Whether a delete may have been accepted, so that the node must stay shut.
+    /// Whether a delete may have been accepted, so that the node must stay fenced.
     pub fn may_be_doomed(self) -> bool {
         matches!(self, Self::Sending | Self::Terminating | Self::Cleaning)
     }
@@ -205,7 +205,7 @@ pub enum Undone {
     GroupFailing,
     /// Reads showed that the delete did not land. This was the provider's answer, if one came.
     NotApplied(Option<String>),
-    /// The cut fell on growth or on another machine, and this one lives.
+    /// The decrement fell on growth or on another machine, and this one lives.
     Absorbed,
     /// The machine is gone, and its id has passed to another.
     Namesake,
@@ -257,9 +257,9 @@ impl Undone {
     }
 }
 
-impl From<Spared> for Undone {
-    fn from(why: Spared) -> Self {
-        Self::Needed(Keep::Spared(why))
+impl From<Exempt> for Undone {
+    fn from(why: Exempt) -> Self {
+        Self::Needed(Keep::Exempt(why))
     }
 }
 
@@ -293,7 +293,7 @@ impl fmt::Display for Undone {
             Self::GroupFailing => write!(f, "the deletes ahead of it in its group failed"),
             Self::NotApplied(Some(error)) => write!(f, "the delete failed and changed nothing: {error}"),
             Self::NotApplied(None) => write!(f, "reads show that no delete is under way"),
-            Self::Absorbed => write!(f, "growth cancelled the cut, or the group lost another machine in its place"),
+            Self::Absorbed => write!(f, "the group grew again or lost another machine, and this one runs on"),
             Self::Namesake => write!(f, "its machine is gone, and another has taken the name"),
             Self::Unvouched => write!(f, "no recent ledger vouches for the removal, so it will be decided afresh"),
             Self::Withdrawn => write!(f, "the request for it was withdrawn"),

@@ -72,7 +72,9 @@ pub enum GrowCause {
     /// To take the place of a machine that never joined.
     Replacement,
     /// To take the place of a machine that is reaped.
-    Spare,
+    Reap,
+    /// To keep a machine that has outlived its delete.
+    Survivor,
     /// To take the pods of nodes that a move replaces.
     Move,
 }
@@ -84,7 +86,8 @@ impl fmt::Display for GrowCause {
             Self::Pods(count) => write!(f, "for {count} waiting pods"),
             Self::Minimum => write!(f, "to reach its minimum"),
             Self::Replacement => write!(f, "to replace a machine that never joined"),
-            Self::Spare => write!(f, "to replace a machine that is reaped"),
+            Self::Reap => write!(f, "to replace a machine that is reaped"),
+            Self::Survivor => write!(f, "to keep a machine that has outlived its delete"),
             Self::Move => write!(f, "to replace nodes of other groups"),
         }
     }

@@ -7,22 +7,30 @@ use super::drain::Drain;
 use super::end::{Cleaning, Restoring};
 use super::marks::{self, Found};
 use super::prepare::Preparation;
-use super::record::{Call, Entry, Progress, SHELF_LIFE};
-use super::renew::{Renewal, without_spare};
-use super::vigil::Vigil;
+use super::renew::Renewal;
+use super::termination::AwaitTermination;
 use super::{Context, Removals, Stage};
 use crate::model::marks::TERMINATING_TAINT;
-use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, PastReap, Raise, Spare, Timestamp, Timing};
+use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, PastReap, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
-use crate::settings::Mode;
+use crate::settings::Adoption;
+use crate::store::SHELF_LIFE;
+use crate::store::record::{Call, Entry, Progress};
 
 impl Removals {
     /// Takes over the removals in a predecessor's ledger.
     pub(crate) fn inherit(&mut self, entries: Vec<Entry>, cx: &mut Context) {
         for Entry { node, vouched, progress, .. } in entries {
-            let mut case = Case::new(progress, node, vouched, cx.now);
-            case.catch_up_with_raise(cx);
+            let case = Case::new(progress, node, vouched, cx.now);
+            // While the ledger could not be written, a predecessor's launch went into the Node's record alone.
+            let recorded = match case.node(cx.cluster).map(|node| marks::read(node, cx.identity)) {
+                Some(Found::Ours(record)) if record.progress.id == case.progress.id => record.replacement,
+                _ => None,
+            };
+            if case.progress.phase == Phase::Preparing {
+                case.resume_replacement(recorded, cx);
+            }
             self.resume(case, cx);
         }
     }
@@ -49,10 +57,7 @@ impl Removals {
     fn resume(&mut self, mut case: Case, cx: &mut Context) {
         // A predecessor's clock may have been ahead, and a reap would wait for ours to catch up.
         case.progress.started_at = case.progress.started_at.min(cx.now);
-        if let Some(Spare { raise: Raise::GrantedAt(at), .. }) = &mut case.progress.spare {
-            *at = cx.now.min(*at);
-        }
-        case.inherited_at = (!cx.settings.mode.is_a_pass()).then_some(cx.now);
+        case.inherited_at = (!cx.settings.conduct().is_brief()).then_some(cx.now);
         case.suspect_marks(cx);
         case.look_at_storage(cx);
         let phase = case.progress.phase;
@@ -63,11 +68,11 @@ impl Removals {
             }
             (Phase::Preparing, true) if case.node.is_some() => Stage::Preparing(Preparation::new(&case, cx)),
             (Phase::Draining, true) if case.node.is_some() => Stage::Draining(Drain::new(cx.now)),
-            (Phase::Terminating, true) => Stage::Watching(Vigil::new(cx.now, cx.now, None)),
+            (Phase::Terminating, true) => Stage::Watching(AwaitTermination::new(cx.now, cx.now, None)),
             (Phase::Cleaning, true) => Stage::Cleaning(Cleaning::new(cx.now)),
             (Phase::Sending | Phase::Terminating | Phase::Cleaning, _) => {
                 case.progress.phase = Phase::Sending;
-                Stage::Watching(Vigil::new(cx.now, cx.now + cx.settings.inherited_window(), None))
+                Stage::Watching(AwaitTermination::new(cx.now, cx.now + cx.settings.inherited_window(), None))
             }
             (Phase::Restoring, _) => Stage::Restoring(Restoring::begin(Undone::Resumed, &mut case, cx)),
             (Phase::Preparing | Phase::Draining, _) => {
@@ -97,11 +102,11 @@ impl Removals {
                 self.resume(case, cx);
             }
         }
-        // What else happens in the groups is a single pass's business no more than their size is.
-        let groups: Vec<GroupId> = cx.fleet.groups.keys().filter(|_| !cx.settings.mode.is_a_pass()).cloned().collect();
+        let adoption = cx.settings.conduct().adoption;
+        let groups = Vec::from_iter(cx.fleet.groups.keys().filter(|_| adoption != Adoption::OwnRecords).cloned());
         for id in &groups {
             self.adopt_marked(id, cx);
-            if cx.settings.mode != Mode::Release {
+            if adoption == Adoption::Everything {
                 self.adopt_terminating(id, cx);
             }
             self.watch_abandoned(id, cx);
@@ -117,9 +122,13 @@ impl Removals {
             None
         };
         let taint = marks::leaving_taint(node).filter(|_| is_doomed || is_leftover);
-        let mut is_resumable = false;
+        let (mut is_resumable, mut replacement) = (false, None);
         let mut progress = match found {
-            Found::Foreign(_) | Found::Nothing | Found::Noise if cx.settings.mode.is_a_pass() => return None,
+            Found::Foreign(_) | Found::Nothing | Found::Noise
+                if cx.settings.conduct().adoption == Adoption::OwnRecords =>
+            {
+                return None;
+            }
             Found::Foreign(what) => return leave_alone(what, cx),
             Found::Nothing if !is_doomed && !is_leftover => {
                 return leave_alone("another autoscaler's taint".into(), cx);
@@ -129,14 +138,12 @@ impl Removals {
                 // The taint's value is the second at which the reap began.
                 let fenced_at = record.progress.taint.parse().map_or(cx.now, Timestamp::from_unix_seconds);
                 let started_at = record.progress.started_at.max(fenced_at).min(cx.now);
-                let first = record.progress.spare.filter(|spare| spare.timing == Timing::BeforeTheCut);
-                let (aftermath, spare) = first.map_or_else(|| without_spare(cx), |_| (Aftermath::Shrink, first));
+                replacement = record.replacement;
                 let (phase, lookalikes) = (Phase::Preparing, Vec::new());
                 Progress {
                     phase,
                     started_at,
-                    aftermath,
-                    spare,
+                    aftermath: Aftermath::Shrink,
                     cordoned: false,
                     call: None,
                     storage_node: None,
@@ -147,10 +154,11 @@ impl Removals {
             Found::Ours(record) => {
                 let is_ours = marks::leaving_taint(node) == Some(&record.progress.taint);
                 let class = record.progress.cause.class().or(record.progress.recorded_class);
-                let cut_seen = is_sealed(node, &record.progress, cx.now);
+                replacement = record.replacement.filter(|_| is_ours);
+                let decrement_seen = is_sealed(node, &record.progress, cx.now);
                 let call = record.progress.call.map(|call| Call {
-                    cut_seen,
-                    was_accepted: call.was_accepted && cut_seen,
+                    decrement_seen,
+                    was_accepted: call.was_accepted && decrement_seen,
                     ..call
                 });
                 Progress {
@@ -160,7 +168,6 @@ impl Removals {
                     call,
                     storage_node: None,
                     lookalikes: Vec::new(),
-                    spare: record.progress.spare.filter(|_| is_ours),
                     ..record.progress
                 }
             }
@@ -190,7 +197,9 @@ impl Removals {
         if is_doomed {
             progress.phase = Phase::Sending;
         }
-        Some(Case::new(progress, Some(node.reference()), is_resumable, cx.now))
+        let case = Case::new(progress, Some(node.reference()), is_resumable, cx.now);
+        case.resume_replacement(replacement, cx);
+        Some(case)
     }
 
     /// The only Node of a machine that no removal follows, if we may write to it.
@@ -201,7 +210,7 @@ impl Removals {
         (!is_followed && !matches!(marks::read(node, cx.identity), Found::Foreign(_))).then(|| node.clone())
     }
 
-    /// Undoes the provider's marks whose records are lost, since they would draw anyone's next cut.
+    /// Undoes the provider's marks whose records are lost, since they would draw anyone's next decrement.
     fn adopt_marked(&mut self, id: &GroupId, cx: &mut Context) {
         let reading = cx.fleet.groups.get(id).and_then(|group| group.current());
         let Some(reading) = reading.filter(|_| self.searched.insert(id.clone())) else { return };
@@ -238,8 +247,9 @@ impl Removals {
         let Some(reading) = group.current() else { return };
         let is_sending = |case: &Case| case.progress.group == *id && case.progress.phase == Phase::Sending;
         let unsettled = self.all.iter().any(|it| is_sending(&it.case) && it.is_awaiting_own_call(cx.now));
-        let underway = self.underway(cx.now);
-        let surplus = !group.memory.lists_states && !unsettled && reading.gap(|machine| underway.is_cut(machine)) < 0;
+        let underway = self.underway(cx.fleet, cx.now);
+        let surplus =
+            !group.memory.lists_states && !unsettled && reading.gap(|machine| underway.is_decremented(machine)) < 0;
         let suspects =
             group.memory.abandoned.keys().filter(|machine| surplus || !reading.members.contains_key(*machine));
         for machine in suspects.cloned().collect::<Vec<_>>() {
@@ -287,10 +297,10 @@ fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leav
 /// Follows a machine that the cloud is destroying without any call of this removal.
 pub(super) fn found_terminating(case: &mut Case, cx: &mut Context) -> Stage {
     let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
-    let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.is_cut(machine)));
-    case.progress.call = Some(Call { at: cx.now, gap_before, cut_seen: true, ..Call::default() });
+    let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.is_decremented(machine)));
+    case.progress.call = Some(Call { at: cx.now, gap_before, decrement_seen: true, ..Call::default() });
     case.vouched = true;
-    super::cut::accept(case, None, cx);
+    super::outcome::accept(case, None, cx);
     // The reading may be stale, and about an earlier machine of the same name. A window lets that show.
-    Stage::Watching(Vigil::new(cx.now, cx.now + cx.settings.settling_window, None))
+    Stage::Watching(AwaitTermination::new(cx.now, cx.now + cx.settings.settling_window, None))
 }

@@ -11,11 +11,11 @@ const MAX_LOOKALIKES: usize = 16;
 /// The other members whose Nodes are Ready, and have a name that holds this one's or is part of it.
 pub(super) fn lookalikes(case: &Case, cx: &Context) -> Vec<MachineId> {
     let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
-    let Some((reading, ours)) = reading.zip(case.node.as_ref()).filter(|_| cx.manners.may_confuse_names) else {
+    let Some((reading, ours)) = reading.zip(case.node.as_ref()).filter(|_| cx.capabilities.may_confuse_names) else {
         return Vec::new();
     };
     let ours = ours.name.as_str();
-    let others = reading.members.keys().filter(|it| **it != case.progress.machine && !cx.underway.doomed.contains(*it));
+    let others = reading.members.keys().filter(|it| **it != case.progress.machine && !cx.underway.is_doomed(it));
     let named = others.flat_map(|machine| {
         let ready = cx.cluster.nodes_of(machine).filter(|node| node.conditions.ready);
         ready.map(move |node| (node.name.as_str(), machine))
@@ -30,9 +30,9 @@ pub(super) fn watch_lookalikes(case: &mut Case, cx: &mut Context) {
     let Some(reading) = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current()) else { return };
     // One that we have deleted ourselves may lose its Node at any time, and a namesake may follow it.
     case.progress.lookalikes.retain(|machine| {
-        reading.members.get(machine) == Some(&MachineState::Running) && !cx.underway.doomed.contains(machine)
+        reading.members.get(machine) == Some(&MachineState::Running) && !cx.underway.is_doomed(machine)
     });
-    let mut uncalled = case.progress.lookalikes.iter().filter(|machine| !cx.underway.called.contains(*machine));
+    let mut uncalled = case.progress.lookalikes.iter().filter(|machine| !cx.underway.is_called(machine));
     let taken = uncalled.find(|machine| !cx.cluster.has_node_of(machine));
     if let Some(taken) = taken.cloned() {
         halt(taken, case, cx);

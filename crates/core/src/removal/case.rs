@@ -4,19 +4,18 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::Context;
-use super::marks::{self, Found};
+use super::marks::{self, Found, Recorded};
 use super::node_writer::NodeWriter;
-use super::raise::Raising;
-use super::record::{Call, Progress};
 use super::storage::Dealings;
 use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
-use crate::model::{Cluster, Node, NodeRef, NodeUid, Revision, Text, Timestamp};
+use crate::model::{Cluster, Node, NodeRef, Revision, Text, Timestamp};
 use crate::notice::{Leaver, Notice};
-use crate::outbox::Errand;
-use crate::plan::{is_ready, node_objection, staying};
+use crate::outbox::RetriedRequest;
+use crate::plan::{Underway, is_ready, node_objection, staying};
 use crate::protocol::{CloudError, CloudRequest, NodeEdit, RemovalTarget, Step, StepReport, TargetNode};
 use crate::reason::{Cause, Keep, Phase, Stuck, Undone};
-use crate::settings::{Mode, START_GRACE};
+use crate::settings::{RemovalPolicy, START_GRACE};
+use crate::store::record::{Call, Progress};
 
 #[derive(Clone, Debug)]
 pub(super) struct Case {
@@ -32,8 +31,8 @@ pub(super) struct Case {
     mark_entry: Option<(u64, Timestamp)>,
     /// Another process has written down a call, which must be settled before anything else is done.
     pub rival_call: Option<Call>,
-    /// Since when the node has been shut without a break.
-    pub shut_since: Option<Timestamp>,
+    /// Since when the node has been fenced without a break.
+    pub fenced_since: Option<Timestamp>,
     pub stuck: Option<Stuck>,
     /// It has halted its group, and must not do so again once a person has answered.
     pub has_halted: bool,
@@ -41,7 +40,6 @@ pub(super) struct Case {
     /// The last failure of a provider's step, until one succeeds.
     pub provider_error: Option<String>,
     pub storage: Dealings,
-    pub raising: Raising,
     /// When it entered its phase, or was taken over.
     pub phase_since: Timestamp,
     /// When a daemon took it over. Its predecessor's clock may have been behind, and made a fresh call look old.
@@ -50,13 +48,11 @@ pub(super) struct Case {
     pub has_evicted: bool,
     /// The workloads that have lost a pod to it, or may have.
     pub evicted: BTreeSet<Text>,
-    /// The Nodes that told of its left-over spare when it took that. A successor does not know them.
-    pub spare_noted_on: Option<Vec<NodeUid>>,
     seen: Option<(Revision, Option<Text>)>,
     record_is_foreign: bool,
-    /// The Node at this revision needed no edit for this progress.
-    in_step: Option<(Revision, Progress)>,
-    provider_call: (Errand, Option<Step>),
+    /// The Node at this revision needed no edit for this record.
+    in_step: Option<(Revision, Recorded)>,
+    provider_call: (RetriedRequest, Option<Step>),
 }
 
 impl Case {
@@ -69,18 +65,16 @@ impl Case {
             marks_settle_at: Timestamp::default(),
             mark_entry: None,
             rival_call: None,
-            shut_since: None,
+            fenced_since: None,
             stuck: None,
             has_halted: false,
             writer: NodeWriter::default(),
             provider_error: None,
             storage: Dealings::default(),
-            raising: Raising::default(),
             phase_since: now,
             inherited_at: None,
             has_evicted: false,
             evicted: BTreeSet::new(),
-            spare_noted_on: None,
             seen: None,
             record_is_foreign: false,
             in_step: None,
@@ -129,7 +123,7 @@ impl Case {
         let is_news = self.seen.as_ref().is_none_or(|(_, seen)| seen.as_ref() != text);
         self.seen = Some((node.revision, text.cloned()));
         let taint = marks::leaving_taint(node);
-        self.shut_since = taint.and(self.shut_since.or(Some(cx.now)));
+        self.fenced_since = taint.and(self.fenced_since.or(Some(cx.now)));
 
         let was_ours = self.progress.cordoned;
         let found = marks::read(node, cx.identity);
@@ -139,6 +133,7 @@ impl Case {
             // A kubelet can write the record but not a taint, so the taint is what shows that the record was ours.
             let is_rivals = record.writer != cx.identity.instance;
             let is_this_removals = stored.id == self.progress.id;
+            self.writer.has_landed |= is_this_removals;
             // A leader's own word does as well, where admission has dropped the taint.
             let lacks_only_taint = taint.is_none() && self.vouched && is_this_removals;
             if lacks_only_taint || (taint == Some(&stored.taint) && (is_this_removals || is_rivals)) {
@@ -151,7 +146,7 @@ impl Case {
                 // A record may give reasons to wait, and no evidence.
                 let call = stored.call.unwrap_or_default();
                 let was_accepted = call.was_accepted && node.has_taint(TERMINATING_TAINT);
-                self.rival_call = Some(Call { cut_seen: false, was_accepted, ..call });
+                self.rival_call = Some(Call { decrement_seen: false, was_accepted, ..call });
             }
         }
         // One write undoes all of our marks, so a cordon that outlasts the others was set afterwards.
@@ -163,13 +158,10 @@ impl Case {
     }
 
     /// Puts back whatever is missing of the fence and the record. Returns whether nothing is.
-    pub fn keep_shut(&mut self, cx: &mut Context) -> bool {
+    pub fn keep_fenced(&mut self, cx: &mut Context) -> bool {
         let Some(node) = self.node(cx.cluster) else { return self.node.is_none() };
-        if self
-            .in_step
-            .as_ref()
-            .is_some_and(|(revision, progress)| *revision == node.revision && *progress == self.progress)
-        {
+        let recorded = self.recorded(cx.fleet);
+        if self.in_step.as_ref().is_some_and(|(revision, last)| *revision == node.revision && *last == recorded) {
             return true;
         }
         let writer = Some(cx.identity).filter(|_| !self.record_is_foreign);
@@ -180,22 +172,23 @@ impl Case {
             self.progress.other_marks = marks::others(node).collect();
             cx.ledger.touch();
         }
-        let (revision, edit) = (node.revision, marks::shut(node, &self.progress, cordon, writer));
+        let (revision, recorded) = (node.revision, (self.progress.clone(), recorded.1));
+        let edit = marks::fence(node, &recorded, cordon, writer);
         let in_step = self.edit_node(edit, cx);
-        self.in_step = in_step.then(|| (revision, self.progress.clone()));
+        self.in_step = in_step.then_some((revision, recorded));
         in_step
     }
 
-    /// Whether the node has been shut for long enough that a scheduler which had not seen the taint has finished binding.
-    pub fn has_been_shut(&self, cx: &mut Context) -> bool {
+    /// Whether the node has been fenced for long enough that a scheduler which had not seen the taint has finished binding.
+    pub fn has_been_fenced(&self, cx: &mut Context) -> bool {
         let delay = cx.settings.drain.delay_after_taint;
-        self.node.is_none() || self.shut_since.is_some_and(|since| cx.out.reached(since + delay))
+        self.node.is_none() || self.fenced_since.is_some_and(|since| cx.out.reached(since + delay))
     }
 
-    /// Whether instructions have been read from the server since the node came to count as shut.
+    /// Whether instructions have been read from the server since the node came to count as fenced.
     pub fn has_heard_instructions(&self, cx: &mut Context) -> bool {
-        let shut_at = self.shut_since.map_or(self.phase_since, |since| since + cx.settings.drain.delay_after_taint);
-        cx.now >= shut_at && cx.instructions.are_read_since(shut_at, cx.cluster)
+        let fenced_at = self.fenced_since.map_or(self.phase_since, |since| since + cx.settings.drain.delay_after_taint);
+        cx.now >= fenced_at && cx.instructions.are_read_since(fenced_at, cx.cluster)
     }
 
     /// Undoes our marks, and leaves these annotations in the same write. Returns whether no mark is left.
@@ -205,12 +198,12 @@ impl Case {
         // Admission may keep a mark and let the record go, and then a successor could not tell that the mark is ours.
         let has_marks = edit.cordon.is_some() || !edit.remove_taints.is_empty();
         if has_marks && self.writer.has_been_undone && !self.record_is_foreign {
-            edit.record = marks::record_of(node, &self.progress, cx.identity);
+            edit.record = marks::record_of(node, (self.progress.clone(), None), cx.identity);
         }
         if edit != NodeEdit::default() {
             edit.annotate = notes.iter().map(|(key, value)| (*key, Some(value.clone()))).collect();
         }
-        // A write that shuts the node may still be on its way.
+        // A write that fences the node may still be on its way.
         self.edit_node(edit, cx) && !self.writer.is_busy(cx.out)
     }
 
@@ -232,11 +225,11 @@ impl Case {
 
     /// Why the removal must not go on, judged on the watches and the latest listing alone.
     pub fn objection(&self, cx: &Context) -> Option<Undone> {
-        if cx.settings.mode == Mode::Release {
+        if cx.settings.conduct().removals == RemovalPolicy::Undo {
             return Some(Undone::Released);
         }
         let as_reap = || self.reap_objection(self.progress.cause.class()?, cx);
-        let of_cause = || as_reap().or_else(|| self.move_objection(cx));
+        let of_cause = || as_reap().or_else(|| self.replacement_objection(cx)).or_else(|| self.move_objection(cx));
         let of_storage = || self.storage_objection(cx).err().map(Undone::from);
         self.machine_objection(cx).or_else(of_cause).or_else(of_storage).or_else(|| self.fence_objection())
     }
@@ -251,7 +244,7 @@ impl Case {
     pub fn breaches_minimum(&self, cx: &Context) -> bool {
         let (id, is_counted) = (&self.progress.group, self.node.is_some() && self.progress.cause.class().is_none());
         cx.fleet.groups.get(id).filter(|group| is_counted && group.spec.min > 0).is_some_and(|group| {
-            let omitted = cx.omitted_nodes(id, &cx.underway.machines);
+            let omitted = cx.omitted_nodes(id, Underway::has);
             i64::from(staying(group, cx.cluster, cx.underway)) + omitted < i64::from(group.spec.min)
         })
     }
@@ -278,7 +271,8 @@ impl Case {
             node_objection(node, group, cx.cluster, cx.fleet)
         };
         let is_well = || is_ready(node, &cx.settings.health, cx.fleet.gpu_label.as_ref()) && !node.conditions.suspended;
-        let is_withdrawn = cause.is_requested() && cx.fleet.wishes.petition(node, cause.is_replaced()).is_none();
+        let is_withdrawn =
+            cause.is_requested() && cx.fleet.requests.removal_request(node, cause.is_replaced()).is_none();
         (keep.map(Undone::Needed).or(is_withdrawn.then_some(Undone::Withdrawn)))
             .or((*cause == Cause::Unready && is_well()).then_some(Undone::Recovered))
     }
@@ -299,9 +293,9 @@ impl Case {
 
     /// Takes a step that is safe to repeat, once any earlier one has returned. Gives its result when that comes.
     pub fn take_step(&mut self, step: Step, cx: &mut Context) -> Option<Result<StepReport, CloudError>> {
-        let (errand, last) = &mut self.provider_call;
-        let result = errand.collect(cx.out).map(|reply| reply.step());
-        let (is_ready, last) = (errand.is_ready(cx.out), *last);
+        let (retried, last) = &mut self.provider_call;
+        let result = retried.collect(cx.out).map(|reply| reply.step());
+        let (is_ready, last) = (retried.is_ready(cx.out), *last);
         for what in result.iter().flatten().flat_map(|report| report.tidied.clone()) {
             cx.out.tell(Notice::StaleMarkCleared { group: self.progress.group.clone(), what });
         }
@@ -309,16 +303,16 @@ impl Case {
             self.doubt_marks(cx.settings.settling_window, cx);
         }
         if let Some(result) = result.filter(|_| last == Some(step)) {
-            let errand = &mut self.provider_call.0;
+            let retried = &mut self.provider_call.0;
             match &result {
-                Ok(_) => errand.succeeded(),
-                Err(_) => errand.failed(cx.out),
+                Ok(_) => retried.succeeded(),
+                Err(_) => retried.failed(cx.out),
             }
             self.provider_error = result.as_ref().err().map(CloudError::to_string);
             result.as_ref().inspect(|report| self.keep_state(report)).ok();
             return Some(result);
         }
-        // A late call would otherwise put back a mark that was withdrawn, or take away one that a cut relies on.
+        // A late call would otherwise put back a mark that was withdrawn, or take away one that a decrement relies on.
         if is_ready
             && (step != Step::Undo || cx.out.reached(self.marks_settle_at))
             && let Some(start_by) = self.clear_to_start(step, cx)
@@ -330,10 +324,10 @@ impl Case {
         None
     }
 
-    /// The time by which the step must start, once it may. A mark decides which machine a cut takes, so a step that
+    /// The time by which the step must start, once it may. A mark decides which machine a decrement takes, so a step that
     /// changes one first passes the ledger, which a deposed leader cannot.
     fn clear_to_start(&mut self, step: Step, cx: &mut Context) -> Option<Timestamp> {
-        if cx.manners.leaves_no_marks || !matches!(step, Step::Prepare | Step::Undo) {
+        if cx.capabilities.leaves_no_marks || !matches!(step, Step::Prepare | Step::Undo) {
             return Some(cx.now + START_GRACE);
         }
         self.mark_entry.take_if(|(_, start_by)| cx.now >= *start_by);
@@ -350,7 +344,7 @@ impl Case {
 
     /// Notes that a call about the provider's marks may land within `window`.
     fn doubt_marks(&mut self, window: Duration, cx: &Context) {
-        if !cx.manners.leaves_no_marks {
+        if !cx.capabilities.leaves_no_marks {
             self.marks_settle_at = cx.now + window;
         }
     }

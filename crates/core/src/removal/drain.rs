@@ -1,15 +1,15 @@
-//! Draining: shut the node, judge it again, and evict its workloads. Every eviction follows a fresh list.
+//! Draining: fence the node, judge it again, and evict its workloads. Every eviction follows a fresh list.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::case::Case;
+use super::drain_plan::DrainPlan;
 use super::evictions::{Evictions, grace};
-use super::muster::Muster;
 use super::quiesce::Quiesce;
 use super::{Context, Next, Stage};
 use crate::model::{Pod, Role, Timestamp};
-use crate::outbox::Errand;
+use crate::outbox::RetriedRequest;
 use crate::plan::{STOP_MARGIN, Situation, closed_window, drain_objection, recheck};
 use crate::protocol::ClusterRequest;
 use crate::reason::{Keep, Undone};
@@ -18,7 +18,7 @@ use crate::reason::{Keep, Undone};
 const RELIST: Duration = Duration::from_secs(5);
 /// The shortest pause between lists, in case the watch is ahead of the list or behind it.
 const QUICKEST_RELIST: Duration = Duration::from_millis(500);
-/// How long the API server may keep the node from being shut, or its pods from being listed.
+/// How long the API server may keep the node from being fenced, or its pods from being listed.
 pub(super) const API_PATIENCE: Duration = Duration::from_secs(120);
 /// How long a drain keeps its slot while an earlier delete of its group is in doubt.
 const DOUBT_PATIENCE: Duration = Duration::from_secs(30);
@@ -28,7 +28,9 @@ pub(super) struct Drain {
     began_at: Timestamp,
     /// When the drain began, or the pods were last listed.
     heard_at: Timestamp,
-    listing: Errand,
+    /// The write of the ledger that tells of a reap's drain, by which a successor counts it against the kill limit.
+    entry: Option<u64>,
+    listing: RetriedRequest,
     list_error: Option<String>,
     /// When the cause was confirmed, and evictions began.
     confirmed_at: Option<Timestamp>,
@@ -44,7 +46,8 @@ impl Drain {
         Self {
             began_at: now,
             heard_at: now,
-            listing: Errand::default(),
+            entry: None,
+            listing: RetriedRequest::default(),
             list_error: None,
             confirmed_at: None,
             evictions: Evictions::default(),
@@ -77,9 +80,13 @@ impl Drain {
                 Undone::Needed(Keep::GroupUnreadable)
             });
         }
-        let (shut, withdrawn) = (case.keep_shut(cx), case.withdraw(cx));
-        let may_begin = self.confirmed_at.is_some() || (case.fellows_are_shut(cx) && case.has_heard_instructions(cx));
-        if !(shut && withdrawn && can_confirm && case.has_been_shut(cx) && may_begin) {
+        let (is_fenced, withdrawn) = (case.keep_fenced(cx), case.withdraw(cx));
+        let entry = case.progress.cause.class().map(|_| *self.entry.get_or_insert_with(|| cx.ledger.enter()));
+        let may_begin = self.confirmed_at.is_some()
+            || (case.fellows_are_fenced(cx)
+                && case.has_heard_instructions(cx)
+                && entry.is_none_or(|it| cx.ledger.has(it)));
+        if !(is_fenced && withdrawn && can_confirm && case.has_been_fenced(cx) && may_begin) {
             return Next::Stay;
         }
         match self.list(case, cx).map(|pods| self.act_on(&pods, case, cx)) {
@@ -116,40 +123,40 @@ impl Drain {
     }
 
     fn act_on(&mut self, pods: &[Arc<Pod>], case: &mut Case, cx: &mut Context) -> Result<Next, Undone> {
-        let muster = Muster::of(pods, &self.evictions.sent, case, cx)?;
-        if let Some(pod) = self.evictions.returned(&muster.to_evict, case) {
+        let drain_plan = DrainPlan::of(pods, &self.evictions.sent, case, cx)?;
+        if let Some(pod) = self.evictions.returned(&drain_plan.to_evict, case) {
             return Err(Undone::PodReturned(pod.key.clone()));
         }
-        if self.confirmed_at.is_none() && !self.may_begin(pods, &muster, case, cx)? {
+        if self.confirmed_at.is_none() && !self.may_begin(pods, &drain_plan, case, cx)? {
             return Ok(Next::Stay);
         }
         let confirmed_at = *self.confirmed_at.get_or_insert(cx.now);
-        let Some(slowest) = muster.workload() else {
-            if !self.stragglers_had_their_grace(&muster, case, cx) {
+        let Some(slowest) = drain_plan.workload() else {
+            if !self.stragglers_had_their_grace(&drain_plan, case, cx) {
                 return Ok(Next::Stay);
             }
             let was_occupied = !self.evictions.sent.is_empty();
-            return Ok(Next::Go(Stage::Quiescing(Quiesce::new(muster, was_occupied, cx.now))));
+            return Ok(Next::Go(Stage::Quiescing(Quiesce::new(drain_plan, was_occupied, cx.now))));
         };
         let settings = &cx.settings.drain;
-        if muster.to_evict.is_empty() {
+        if drain_plan.to_evict.is_empty() {
             let grace_ends = match settings.max_grace {
                 Some(grace) => self.evictions.last_accepted.unwrap_or(confirmed_at) + grace,
-                None => muster.stopping.iter().filter_map(|pod| pod.deleted_at).max().unwrap_or(confirmed_at),
+                None => drain_plan.stopping.iter().filter_map(|pod| pod.deleted_at).max().unwrap_or(confirmed_at),
             };
             let overdue = cx.now > grace_ends + STOP_MARGIN;
             return if overdue { Err(Undone::PodLingered(slowest.key.clone())) } else { Ok(Next::Stay) };
         }
-        if cx.now > self.deadline(confirmed_at, &muster, case, cx) {
-            return Err(self.evictions.refusal(&muster.to_evict, cx).unwrap_or_else(|| {
-                match muster.stopping.first() {
+        if cx.now > self.deadline(confirmed_at, &drain_plan, case, cx) {
+            return Err(self.evictions.refusal(&drain_plan.to_evict, cx).unwrap_or_else(|| {
+                match drain_plan.stopping.first() {
                     _ if case.is_for_a_move() => Undone::MoveCalledOff,
                     Some(pod) => Undone::PodLingered(pod.key.clone()),
                     None => Undone::PodArrived(slowest.key.clone()),
                 }
             }));
         }
-        let wave = self.evictions.next(case.wave(&muster.to_evict, cx)?, &muster, cx);
+        let wave = self.evictions.next(case.wave(&drain_plan.to_evict, cx)?, &drain_plan, cx);
         if wave.iter().any(|pod| !self.evictions.sent.contains(&pod.uid)) {
             case.note_wave(cx);
         }
@@ -158,32 +165,38 @@ impl Drain {
     }
 
     /// Whether the first eviction may follow this list. If not, another is made as soon as it may.
-    fn may_begin(&mut self, pods: &[Arc<Pod>], muster: &Muster, case: &Case, cx: &mut Context) -> Result<bool, Undone> {
-        confirm(pods, &muster.to_evict, case, cx).map_err(Undone::Needed)?;
-        if !muster.to_evict.is_empty() && cx.underway.deletes_in_doubt.contains(&case.progress.group) {
+    fn may_begin(
+        &mut self,
+        pods: &[Arc<Pod>],
+        drain_plan: &DrainPlan,
+        case: &Case,
+        cx: &mut Context,
+    ) -> Result<bool, Undone> {
+        confirm(pods, &drain_plan.to_evict, case, cx).map_err(Undone::Needed)?;
+        if !drain_plan.to_evict.is_empty() && cx.underway.has_delete_in_doubt(&case.progress.group) {
             self.listing.rest(cx.out, RELIST);
             let is_overdue = cx.now >= self.began_at + cx.settings.drain.delay_after_taint + DOUBT_PATIENCE;
             return if is_overdue { Err(Undone::Needed(Keep::Parallelism)) } else { Ok(false) };
         }
-        self.evictions.rehearse(&muster.to_evict, cx);
+        self.evictions.rehearse(&drain_plan.to_evict, cx);
         Ok(!self.evictions.are_out())
     }
 
     /// Until when pods may be left to evict. A reap has one time for all of them.
-    fn deadline(&mut self, confirmed_at: Timestamp, muster: &Muster, case: &Case, cx: &Context) -> Timestamp {
+    fn deadline(&mut self, confirmed_at: Timestamp, drain_plan: &DrainPlan, case: &Case, cx: &Context) -> Timestamp {
         if case.progress.cause.class().is_some() {
             return confirmed_at + cx.settings.reap.drain_timeout;
         }
         let of_move = case.move_is_busy_until(cx).map(|until| until.min(cx.now));
-        self.progressed_at = self.progressed_at.max(of_move).max(self.evictions.progressed_at(muster, cx.now));
+        self.progressed_at = self.progressed_at.max(of_move).max(self.evictions.progressed_at(drain_plan, cx.now));
         self.progressed_at.map_or(confirmed_at, |at| at.max(confirmed_at)) + cx.settings.drain.max_eviction_time
     }
 
     /// A pod that looks overdue may only look so because our clock is ahead, so it gets its grace by our clock too.
-    fn stragglers_had_their_grace(&mut self, muster: &Muster, case: &Case, cx: &mut Context) -> bool {
+    fn stragglers_had_their_grace(&mut self, drain_plan: &DrainPlan, case: &Case, cx: &mut Context) -> bool {
         let is_alive = case.node(cx.cluster).is_some_and(|node| node.conditions.ready);
         let stragglers =
-            muster.residents.iter().filter(|pod| pod.policy.role == Role::Workload && pod.is_terminating());
+            drain_plan.residents.iter().filter(|pod| pod.policy.role == Role::Workload && pod.is_terminating());
         let longest = stragglers.map(|pod| grace(pod, &cx.settings.drain)).max().filter(|_| is_alive);
         let emptied_at = *self.emptied_at.get_or_insert(cx.now);
         longest.is_none_or(|longest| cx.out.reached(emptied_at + longest))

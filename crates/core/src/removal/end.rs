@@ -6,11 +6,11 @@ use super::case::Case;
 use super::marks::{self, Found};
 use super::storage::Clearance;
 use super::{Context, Next};
-use crate::model::{Backoff, Class, Timestamp};
+use crate::model::{Backoff, ReapClass, Timestamp};
 use crate::notice::Notice;
-use crate::outbox::Errand;
+use crate::outbox::RetriedRequest;
 use crate::protocol::{ApiError, ClusterRequest, Step};
-use crate::reason::{Cause, Keep, Phase, Spared, Stuck, Undone};
+use crate::reason::{Cause, Exempt, Keep, Phase, Stuck, Undone};
 
 /// Where the role forbids deleting Nodes, this is how long a cloud controller gets to do it before a person is called.
 const CLEANING_PATIENCE: Duration = Duration::from_secs(300);
@@ -24,27 +24,33 @@ pub(super) struct Cleaning {
     since: Timestamp,
     /// The write of the ledger that tells of the proof.
     entry: Option<u64>,
-    deletion: Errand,
+    deletion: RetriedRequest,
     error: Option<String>,
     storage: Clearance,
 }
 
 impl Cleaning {
     pub fn new(now: Timestamp) -> Self {
-        Self { since: now, entry: None, deletion: Errand::default(), error: None, storage: Clearance::default() }
+        Self {
+            since: now,
+            entry: None,
+            deletion: RetriedRequest::default(),
+            error: None,
+            storage: Clearance::default(),
+        }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         case.enter(Phase::Cleaning, cx);
-        let is_ghost = case.progress.cause == Cause::Reaped(Class::Ghost);
+        let is_ghost = case.progress.cause == Cause::Reaped(ReapClass::Ghost);
         if let Some(next) = is_ghost.then(|| self.hold_ghost(case, cx)).flatten() {
             return next;
         }
         // Once the Node is deleted, a successor could take a namesake for a sign that the machine lives.
-        if !cx.manners.ids_are_unique && !self.is_entered(cx) {
+        if !cx.capabilities.ids_are_unique && !self.is_entered(cx) {
             return Next::Stay;
         }
-        let is_refilled = case.refill(self.since, cx);
+        let is_refilled = case.replacement(cx.fleet).is_none();
         // With no ledger, only the Node's record tells what is owed.
         if !is_refilled && !cx.ledger.is_kept() {
             return self.await_refill(case, cx);
@@ -53,7 +59,7 @@ impl Cleaning {
         if let Some(node) = case.node(cx.cluster).map(|node| node.reference()) {
             match self.deletion.run(cx.out, || ClusterRequest::DeleteNode(node)).map(|reply| reply.done()) {
                 Some(Ok(())) => self.deletion.rest(cx.out, CLEANING_PATIENCE),
-                Some(Err(ApiError::Forbidden(error))) if cx.settings.mode.is_a_pass() => {
+                Some(Err(ApiError::Forbidden(error))) if cx.settings.conduct().is_brief() => {
                     cx.out.tell(Notice::NodeLeft { leaver: case.leaver(), error });
                     return Next::End;
                 }
@@ -67,7 +73,7 @@ impl Cleaning {
                 None => {}
             }
             if self.error.is_some() {
-                case.keep_shut(cx);
+                case.keep_fenced(cx);
             }
             let error = self.error.clone().unwrap_or_else(|| "a finalizer may hold it".into());
             case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::NodeUnwritable(error), cx);
@@ -98,7 +104,7 @@ impl Cleaning {
     }
 
     fn await_refill(&self, case: &mut Case, cx: &mut Context) -> Next {
-        let error = case.raising.failure.as_ref().map_or("no answer came".into(), ToString::to_string);
+        let error = case.launch_error(cx.fleet).unwrap_or_else(|| "no answer came".into());
         case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::Refill(error), cx);
         Next::Stay
     }
@@ -108,7 +114,7 @@ impl Cleaning {
         if let Some(why) = case.ghost_objection(case.node(cx.cluster)?, cx) {
             return Some(Next::Undo(why));
         }
-        if case.keep_shut(cx) {
+        if case.keep_fenced(cx) {
             return (!cx.instructions.are_read_since(self.since, cx.cluster)).then_some(Next::Stay);
         }
         let error = case.writer.error.clone().unwrap_or_else(|| "no answer came".into());
@@ -122,54 +128,63 @@ impl Cleaning {
 pub(super) struct Restoring {
     since: Timestamp,
     why: Undone,
-    was_shut: bool,
+    was_fenced: bool,
     notes: Vec<(&'static str, String)>,
 }
 
 impl Restoring {
     /// Begins to undo a removal, and sets its machine aside for a while so that the same failure is not repeated.
     pub fn begin(why: Undone, case: &mut Case, cx: &mut Context) -> Self {
-        super::cut::back_off(&why, case, cx);
+        super::outcome::back_off(&why, case, cx);
         let blameless = !case.vouched
             || matches!(why, Undone::Released | Undone::Resumed | Undone::NodeVanished | Undone::GroupFailing)
             || matches!(why, Undone::MoveCalledOff | Undone::Needed(Keep::WatchBehind(_)))
             || matches!(&why, Undone::Needed(keep) if keep.is_providers())
             || matches!(why, Undone::Withdrawn | Undone::Needed(Keep::GroupHalted | Keep::Paused | Keep::Cancelled(_)))
             || matches!(why, Undone::Needed(Keep::DeletesFail(_) | Keep::EvictedInVain(..)))
-            || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Spared(Spared::Braked(_))));
+            || matches!(why, Undone::Needed(Keep::Budget(..) | Keep::Exempt(Exempt::Braked(_))));
         let is_ruled = why == Undone::RuledAlive;
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| !blameless || is_ruled) {
             let (holds, machine) = (&mut group.memory.holds, &case.progress.machine);
             let first = if is_ruled { LONGEST_HOLD } else { cx.settings.shrink.delay_after_failure };
             holds.insert(machine.clone(), Backoff::after(holds.get(machine), cx.now, first, LONGEST_HOLD));
             // A request has one try, so that nothing is drained over and over on one person's word.
-            let petition = case.node.as_ref().and_then(|node| cx.fleet.wishes.petitions.get_mut(&node.uid));
-            if let Some(petition) = petition.filter(|_| case.progress.cause.is_requested() || is_ruled) {
-                petition.is_open = false;
-                group.memory.failed_requests.insert(petition.node.uid.clone(), petition.at);
+            let removal_request =
+                case.node.as_ref().and_then(|node| cx.fleet.requests.removal_requests.get_mut(&node.uid));
+            if let Some(removal_request) = removal_request.filter(|_| case.progress.cause.is_requested() || is_ruled) {
+                removal_request.is_open = false;
+                group.memory.failed_requests.insert(removal_request.node.uid.clone(), removal_request.at);
             }
         }
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| why == Undone::NoReplacement) {
-            group.spare_failed_at = Some(cx.now);
+            group.replacement_failed_at = Some(cx.now);
         }
-        case.release_spare(&why, cx);
-        case.break_move(cx);
         case.enter(Phase::Restoring, cx);
         // Upstream may have stripped the taint and left the cordon. The record's word is enough to report that.
         let record = case.node(cx.cluster).map(|node| marks::read(node, cx.identity));
-        let was_shut = matches!(record, Some(Found::Ours(record)) if record.progress.cordoned);
-        Self { since: cx.now, notes: case.parting_notes(&why, cx), why, was_shut }
+        let was_fenced = matches!(record, Some(Found::Ours(record)) if record.progress.cordoned);
+        Self { since: cx.now, notes: case.parting_notes(&why, cx), why, was_fenced }
+    }
+
+    /// Whether the machine will not be replaced after all, and has lost no pod.
+    pub fn is_needless(&self, case: &Case) -> bool {
+        let is_withdrawn = matches!(self.why, Undone::Recovered | Undone::Withdrawn)
+            || matches!(
+                self.why,
+                Undone::Needed(Keep::Annotated | Keep::Cancelled(_) | Keep::Exempt(Exempt::Disabled(_)))
+            );
+        case.vouched
+            && ((is_withdrawn && !case.has_evicted) || matches!(self.why, Undone::NodeVanished | Undone::Joined))
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
-        self.was_shut |= case.shut_since.is_some();
+        self.was_fenced |= case.fenced_since.is_some();
         // The provider's marks go first: while they stand, the machine may still be taken.
         let is_open = case.withdraw(cx) && case.reopen(&self.notes, cx);
-        // A reap's cut that fell on something else has lowered the size all the same.
-        let is_refilled = !case.progress.call.is_some_and(|call| call.was_accepted) || case.refill(self.since, cx);
+        let is_refilled = case.replacement(cx.fleet).is_none();
         // The storage record tells by itself what to undo, so the Node need not wait for it.
-        if case.reopen_storage(cx) && is_open && is_refilled && !case.is_raising() {
-            if let Some(node) = case.node(cx.cluster).filter(|node| node.cordoned && self.was_shut) {
+        if case.reopen_storage(cx) && is_open && is_refilled {
+            if let Some(node) = case.node(cx.cluster).filter(|node| node.cordoned && self.was_fenced) {
                 cx.out.tell(Notice::CordonLeft(node.reference()));
             }
             cx.out.tell(Notice::Restored { leaver: case.leaver(), why: self.why.clone() });
@@ -177,12 +192,9 @@ impl Restoring {
         }
         let unwithdrawn = case.provider_error.clone().filter(|_| case.undo_owed).map(Stuck::ProviderStep);
         let unwritable = case.writer.error.clone().map(Stuck::NodeUnwritable);
-        let unraised =
-            case.raising.failure.as_ref().filter(|_| !is_refilled).map(|error| Stuck::Refill(error.to_string()));
-        let fault = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.fault.clone());
-        let unraised = unraised.or(fault.filter(|_| case.is_raising()).map(Stuck::GroupUnreadable));
+        let unrestored = case.launch_error(cx.fleet).map(Stuck::Refill);
         if let Some(why) =
-            unwithdrawn.or(unwritable).or(unraised).or(case.storage.error.clone().map(Stuck::StorageRecord))
+            unwithdrawn.or(unwritable).or(unrestored).or(case.storage.error.clone().map(Stuck::StorageRecord))
         {
             case.raise_alarm(self.since, RESTORING_PATIENCE, why, cx);
         }

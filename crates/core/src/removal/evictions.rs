@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Context;
 use super::case::Case;
-use super::muster::Muster;
+use super::drain_plan::DrainPlan;
 use crate::model::{Pod, PodUid, Timestamp};
 use crate::notice::Notice;
 use crate::plan::{Judge, budgets_over, returns};
@@ -90,19 +90,19 @@ impl Evictions {
     }
 
     /// When the drain last got on: a tenant was evicted, or one was still within the time that it has to stop.
-    pub fn progressed_at(&self, muster: &Muster, now: Timestamp) -> Option<Timestamp> {
-        let stopping = muster.stopping.iter().filter(|pod| self.is_tenant(pod)).filter_map(|pod| pod.deleted_at);
+    pub fn progressed_at(&self, drain_plan: &DrainPlan, now: Timestamp) -> Option<Timestamp> {
+        let stopping = drain_plan.stopping.iter().filter(|pod| self.is_tenant(pod)).filter_map(|pod| pod.deleted_at);
         stopping.max().map(|grace_ends| grace_ends.min(now)).max(self.last_progress)
     }
 
     /// Which pods to evict now, given that this wave could go.
-    pub fn next(&self, wave: Vec<Arc<Pod>>, muster: &Muster, cx: &Context) -> Vec<Arc<Pod>> {
+    pub fn next(&self, wave: Vec<Arc<Pod>>, drain_plan: &DrainPlan, cx: &Context) -> Vec<Arc<Pod>> {
         let judge = Judge::new(cx.now, cx.settings);
         let may_come_back = |pod: &Pod| judge.may_come_back(cx.cluster, pod);
-        if wave.is_empty() || muster.stopping.iter().any(|pod| returns(pod) && may_come_back(pod)) {
+        if wave.is_empty() || drain_plan.stopping.iter().any(|pod| returns(pod) && may_come_back(pod)) {
             return Vec::new();
         }
-        let doubtful = muster.to_evict.iter().filter(|pod| self.refused.contains(&pod.uid) || may_come_back(pod));
+        let doubtful = drain_plan.to_evict.iter().filter(|pod| self.refused.contains(&pod.uid) || may_come_back(pod));
         let ranks = [doubtful.cloned().collect(), judge.taking_turns(cx.cluster, &wave), wave];
         ranks.into_iter().find(|pods| !pods.is_empty()).unwrap_or_default()
     }

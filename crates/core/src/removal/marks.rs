@@ -1,10 +1,14 @@
-//! Our marks on a Node: reading what is there, and the edits that shut and reopen it.
+//! Our marks on a Node: reading what is there, and the edits that fence and reopen it.
 
-use super::record::{self, Illegible, Progress, Record, VERSION};
-use crate::Identity;
+use crate::model::Identity;
 use crate::model::{Node, Taint, TaintEffect, Text, marks};
 use crate::protocol::{NodeEdit, RecordEdit};
 use crate::reason::Phase;
+use crate::store::record::{Progress, Record, RecordedReplacement};
+use crate::store::{self, Illegible};
+
+/// What a removal has its Node's record tell.
+pub(super) type Recorded = (Progress, Option<RecordedReplacement>);
 
 /// What a Node's record annotation holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +24,7 @@ pub(super) enum Found {
 
 pub(super) fn read(node: &Node, identity: &Identity) -> Found {
     let Some(text) = node.annotations.get(marks::REMOVAL_RECORD) else { return Found::Nothing };
-    match record::parse::<Record>(text) {
+    match Record::parse(text) {
         Err(Illegible::Later(version)) => Found::Foreign(format!("a removal record of a later version ({version})")),
         Ok(record) if record.owner != identity.owner => Found::Foreign(format!("a removal record of {}", record.owner)),
         Ok(record) if record.node_uid == node.uid => Found::Ours(Box::new(record)),
@@ -43,31 +47,30 @@ pub(super) fn others(node: &Node) -> impl Iterator<Item = Text> {
         .cloned()
 }
 
-/// The edit that shuts the node as its phase demands, with the record in the same write. Empty when all is in place.
-pub(super) fn shut(node: &Node, progress: &Progress, cordon: bool, writer: Option<&Identity>) -> NodeEdit {
+/// The edit that fences the node as its phase demands, with the record in the same write. Empty when all is in place.
+pub(super) fn fence(
+    node: &Node,
+    (progress, replacement): &Recorded,
+    cordon: bool,
+    writer: Option<&Identity>,
+) -> NodeEdit {
     let fences = progress.phase != Phase::Preparing || progress.cause.class().is_some();
     let wanted = [(marks::LEAVING_TAINT, fences), (marks::TERMINATING_TAINT, progress.phase.may_be_doomed())];
     let missing = wanted.into_iter().filter(|(key, wanted)| *wanted && !node.has_taint(key));
     let cordons = fences && cordon && !node.cordoned;
-    let progress = &Progress { cordoned: progress.cordoned || cordons, ..progress.clone() };
+    let recorded = (Progress { cordoned: progress.cordoned || cordons, ..progress.clone() }, replacement.clone());
     NodeEdit {
         add_taints: missing.map(|(key, _)| Taint::new(key, progress.taint.clone(), TaintEffect::NoSchedule)).collect(),
         remove_taints: [marks::CANDIDATE_TAINT].into_iter().filter(|key| fences && node.has_taint(key)).collect(),
         cordon: cordons.then_some(true),
-        record: writer.map_or(RecordEdit::Keep, |identity| record_of(node, progress, identity)),
+        record: writer.map_or(RecordEdit::Keep, |identity| record_of(node, recorded, identity)),
         annotate: Vec::new(),
     }
 }
 
 /// The edit that has the Node's record tell this progress.
-pub(super) fn record_of(node: &Node, progress: &Progress, identity: &Identity) -> RecordEdit {
-    let text = record::print(&Record {
-        version: VERSION,
-        node_uid: node.uid.clone(),
-        owner: identity.owner.clone(),
-        writer: identity.instance.clone(),
-        progress: progress.clone(),
-    });
+pub(super) fn record_of(node: &Node, (progress, replacement): Recorded, identity: &Identity) -> RecordEdit {
+    let text = store::print(&Record::new(node, progress, replacement, identity));
     let is_there = node.annotations.get(marks::REMOVAL_RECORD).is_some_and(|held| *held == text);
     if is_there { RecordEdit::Keep } else { RecordEdit::Set(text) }
 }

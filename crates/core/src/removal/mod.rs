@@ -15,57 +15,56 @@
 mod adopt;
 mod bystander;
 mod case;
-mod cut;
 mod detach;
 mod drain;
+mod drain_plan;
 mod end;
 mod evictions;
 mod marks;
-mod muster;
 mod node_writer;
+mod outcome;
 mod prepare;
 mod quiesce;
-mod raise;
 mod reap;
-pub(crate) mod record;
 mod renew;
+mod replaced;
 mod ruling;
 mod send;
 mod shown;
 mod storage;
+mod termination;
 mod underway;
 mod verdict;
-mod vigil;
 mod waves;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use self::case::Case;
-use self::record::{Entry, Progress};
 pub(crate) use self::storage::mark as storage_mark;
-use crate::Identity;
+pub(crate) use self::verdict::{NodeIs, Unlisted};
 use crate::instructions::Instructions;
 use crate::ledger::Ledger;
 use crate::model::{
-    Aftermath, Cluster, Fleet, GroupId, MachineId, MachineState, Manners, NodeUid, RemovalId, StorageNode, Text,
-    Timestamp,
+    Aftermath, Capabilities, Cluster, Fleet, GroupId, Identity, MachineId, MachineState, NodeUid, ReapClass, RemovalId,
+    StorageNode, Text, Timestamp,
 };
 use crate::notice::{Leaver, Notice};
 use crate::outbox::Outbox;
 use crate::plan::Underway;
-use crate::plan::reap::Vitals;
+use crate::plan::reap::NodeHealth;
 use crate::reason::{Phase, Undone};
 use crate::settings::Settings;
 use crate::status::RemovalStatus;
+use crate::store::record::{Entry, Progress};
 
 /// Everything that a removal may look at or use.
 pub(crate) struct Context<'a> {
     pub now: Timestamp,
     pub settings: &'a Settings,
     pub identity: &'a Identity,
-    pub manners: Manners,
+    pub capabilities: Capabilities,
     pub cluster: &'a mut Cluster,
     pub fleet: &'a mut Fleet,
     pub ledger: &'a mut Ledger,
@@ -74,17 +73,17 @@ pub(crate) struct Context<'a> {
     pub underway: &'a Underway,
     /// No other removal of the group has a call unsettled, or marks with the provider.
     pub turn_is_free: bool,
-    pub vitals: &'a Vitals,
-    /// A reap that waited has been let through, or given a spare that was left over, in this round.
+    pub node_health: &'a NodeHealth,
+    /// A reap that waited has been let through in this round.
     pub has_admitted: bool,
 }
 
 impl Context<'_> {
     /// How many of the group's Ready Nodes a listing that may be short leaves out, apart from those that may be gone.
-    fn omitted_nodes(&self, id: &GroupId, leaving: &HashSet<MachineId>) -> i64 {
+    fn omitted_nodes(&self, id: &GroupId, is_leaving: fn(&Underway, &MachineId) -> bool) -> i64 {
         let reading = self.fleet.groups.get(id).and_then(|group| group.current());
-        let Some(reading) = reading.filter(|_| !self.manners.lists_all) else { return 0 };
-        let is_unlisted = |machine| !reading.members.contains_key(machine) && !leaving.contains(machine);
+        let Some(reading) = reading.filter(|_| !self.capabilities.lists_all) else { return 0 };
+        let is_unlisted = |machine| !reading.members.contains_key(machine) && !is_leaving(self.underway, machine);
         let ready = self.cluster.hosts().map(|(_, host)| &host.node).filter(|node| node.conditions.ready);
         let unlisted = ready.filter(|node| node.machine.as_ref().is_some_and(is_unlisted));
         unlisted.filter(|node| self.fleet.group_of(node) == Some(id)).count() as i64
@@ -100,11 +99,12 @@ enum Stage {
     Queued(send::Queue),
     Entering(send::Entering),
     Calling(send::Calling),
-    Watching(vigil::Vigil),
+    Watching(termination::AwaitTermination),
     Cleaning(end::Cleaning),
     Restoring(end::Restoring),
 }
 
+#[expect(clippy::large_enum_variant, reason = "it is returned and never stored")]
 enum Next {
     Stay,
     Go(Stage),
@@ -121,12 +121,12 @@ struct Removal {
 impl Removal {
     fn advance(&mut self, cx: &mut Context) -> Next {
         // The answer to a call must be heard even when the cluster cannot be seen.
-        self.case.follow_raise(cx);
         if !cx.cluster.is_synced() && !matches!(self.stage, Stage::Calling(_)) {
             return Next::Stay;
         }
         self.case.look_at_node(cx);
         self.case.look_at_storage(cx);
+        self.case.look_at_replacement(cx);
         if let Some(stage) = self.overtaken(cx) {
             return Next::Go(stage);
         }
@@ -158,9 +158,9 @@ impl Removal {
         }
         match &mut self.stage {
             Stage::Calling(_) | Stage::Cleaning(_) => return None,
-            Stage::Watching(vigil) => {
+            Stage::Watching(watch) => {
                 if case.rival_call.take().is_some() && case.progress.phase == Phase::Sending {
-                    vigil.extend_window(window_ends);
+                    watch.extend_window(window_ends);
                 }
                 return None;
             }
@@ -173,20 +173,19 @@ impl Removal {
         case.progress.call = Some(case.rival_call.take()?);
         case.vouched = false;
         case.enter(Phase::Sending, cx);
-        Some(Stage::Watching(vigil::Vigil::new(cx.now, window_ends, None)))
+        Some(Stage::Watching(termination::AwaitTermination::new(cx.now, window_ends, None)))
     }
 
-    /// Whether a resize of the group now could be mistaken for this removal's cut, or hide it.
+    /// Whether a resize of the group now could be mistaken for this removal's decrement, or hide it.
     fn holds_size(&self) -> bool {
         match &self.stage {
-            _ if self.case.is_raising() => true,
             Stage::Entering(_) | Stage::Calling(_) => true,
-            Stage::Watching(vigil) => vigil.holds_group(&self.case),
+            Stage::Watching(watch) => watch.holds_group(&self.case),
             _ => false,
         }
     }
 
-    /// Whether the group's other removals must wait. A provider's marks could draw another removal's cut to this machine.
+    /// Whether the group's other removals must wait. A provider's marks could draw another removal's decrement to this machine.
     fn holds_turn(&self) -> bool {
         self.holds_size() || (self.case.undo_owed && !matches!(self.stage, Stage::Watching(_) | Stage::Cleaning(_)))
     }
@@ -195,7 +194,7 @@ impl Removal {
     fn is_awaiting_own_call(&self, now: Timestamp) -> bool {
         match &self.stage {
             Stage::Calling(_) => true,
-            Stage::Watching(vigil) => self.case.vouched && vigil.is_within_window(now),
+            Stage::Watching(watch) => self.case.vouched && watch.is_within_window(now),
             _ => false,
         }
     }
@@ -216,20 +215,31 @@ pub(crate) struct Removals {
 
 impl Removals {
     /// Begins a removal that the planner has decided.
-    pub fn begin(&mut self, leaver: Leaver, aftermath: Aftermath, cx: &mut Context) {
-        let progress = Progress { aftermath, ..self.progress(&leaver, Phase::Preparing, cx) };
-        let mut case = Case::new(progress, leaver.node.clone(), true, cx.now);
-        cx.out.tell(Notice::RemovalBegan { leaver, phase: Phase::Preparing, resumed: false });
+    pub fn begin(&mut self, leaver: Leaver, cx: &mut Context) -> RemovalId {
+        let class = leaver.cause.class();
+        let phase = if class == Some(ReapClass::Ghost) { Phase::Cleaning } else { Phase::Preparing };
+        let mut case = Case::new(self.progress(&leaver, phase, cx), leaver.node.clone(), true, cx.now);
+        cx.out.tell(Notice::RemovalBegan { leaver, phase, resumed: false });
         case.look_at_storage(cx);
-        let stage = prepare::next_stage(&mut case, cx);
+        let stage = match class {
+            Some(ReapClass::Ghost) => Stage::Cleaning(end::Cleaning::new(cx.now)),
+            Some(class) => Stage::Renewing(renew::Renewal::new(class, true, cx.now)),
+            None => prepare::next_stage(&mut case, cx),
+        };
+        let id = case.progress.id.clone();
         self.add(case, stage, cx);
+        id
+    }
+
+    pub fn new_id(&mut self, identity: &Identity) -> RemovalId {
+        self.begun += 1;
+        RemovalId::new(format!("{}-{}", identity.instance, self.begun))
     }
 
     fn progress(&mut self, leaver: &Leaver, phase: Phase, cx: &Context) -> Progress {
-        self.begun += 1;
         let node = leaver.node.as_ref().and_then(|node| cx.cluster.find(node));
         Progress {
-            id: RemovalId::new(format!("{}-{}", cx.identity.instance, self.begun)),
+            id: self.new_id(cx.identity),
             group: leaver.group.clone(),
             machine: leaver.machine.clone(),
             serial: cx.fleet.serial_of(&leaver.group, &leaver.machine),
@@ -245,7 +255,6 @@ impl Removals {
             provider_state: None,
             storage_node: None,
             lookalikes: Vec::new(),
-            spare: None,
         }
     }
 
@@ -260,8 +269,12 @@ impl Removals {
         for removal in self.all.iter().filter(|removal| removal.holds_turn()) {
             *holders.entry(removal.case.progress.group.clone()).or_default() += 1;
         }
-        let (mut moved, mut uncut) = (false, cx.underway.uncut.clone());
+        let (mut moved, mut has_undone) = (false, false);
         self.all.retain_mut(|removal| {
+            // The others of its move must hear of that before they evict anything.
+            if has_undone {
+                return true;
+            }
             let held = removal.holds_turn();
             let holders = holders.entry_ref(&removal.case.progress.group).or_default();
             *holders -= u32::from(held);
@@ -272,13 +285,11 @@ impl Removals {
                 Next::Stay => {}
                 Next::Go(stage) => removal.stage = stage,
                 Next::Undo(why) => {
-                    let uncut = uncut.entry_ref(&removal.case.progress.group).or_default();
-                    *uncut = uncut.saturating_sub(removal.case.has_yet_to_cut().into());
-                    removal.case.restate_spare(*uncut, cx);
+                    has_undone = removal.case.is_for_a_move();
                     removal.stage = Stage::Restoring(end::Restoring::begin(why, &mut removal.case, cx));
                 }
                 Next::End => {
-                    let node = removal.case.node.take().filter(|_| cx.settings.mode.is_a_pass());
+                    let node = removal.case.node.take().filter(|_| cx.settings.conduct().is_brief());
                     self.done_with.extend(node.map(|node| node.uid));
                     cx.ledger.touch();
                     return false;
@@ -288,12 +299,12 @@ impl Removals {
             moved |= held && !removal.holds_turn();
             true
         });
-        self.discount_new_cuts(cx);
+        self.discount_new_decrements(cx);
         moved
     }
 
-    /// Keeps the cut of a delete that is on its way from passing for that of an earlier one, which has shown none.
-    fn discount_new_cuts(&mut self, cx: &mut Context) {
+    /// Keeps the decrement of a delete that is on its way from passing for that of an earlier one, which has shown none.
+    fn discount_new_decrements(&mut self, cx: &mut Context) {
         let sending = self.all.iter().filter(|removal| matches!(removal.stage, Stage::Calling(_)));
         let sizes: HashMap<GroupId, u32> = sending
             .map(|removal| &removal.case.progress)
@@ -301,18 +312,13 @@ impl Removals {
             .collect();
         for Progress { group, phase, call, .. } in self.all.iter_mut().map(|removal| &mut removal.case.progress) {
             if let (Phase::Terminating, Some(call), Some(size)) = (*phase, call, sizes.get(group))
-                && !call.cut_seen
+                && !call.decrement_seen
                 && call.size_before > Some(*size)
             {
                 call.size_before = Some(*size);
                 cx.ledger.touch();
             }
         }
-    }
-
-    /// Whether a resize of the group must wait.
-    pub fn hold_size_of(&self, group: &GroupId) -> bool {
-        self.all.iter().any(|removal| removal.case.progress.group == *group && removal.holds_size())
     }
 
     /// Whether the removal waits to learn what became of its delete.
@@ -325,8 +331,8 @@ impl Removals {
         self.all.iter().any(|removal| removal.case.progress.storage_node.as_ref() == Some(&record.reference))
     }
 
-    pub fn entries(&self) -> Vec<Entry> {
-        self.all.iter().map(Removal::entry).collect()
+    pub fn entries(&self, fleet: &Fleet) -> Vec<Entry> {
+        self.all.iter().map(|removal| removal.entry(fleet)).collect()
     }
 
     pub fn statuses(&self) -> Vec<RemovalStatus> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::model::{Node, Revision, Text, marks};
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::protocol::{ApiError, ClusterRequest, NodeEdit, NodeUpdate};
 
 /// After this many refusals in a row, the Node is taken to be unwritable.
@@ -15,11 +15,13 @@ const MAX_DOUBLINGS: u32 = 3;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct NodeWriter {
-    errand: Errand,
+    retried: RetriedRequest,
     /// The last failure, until a write succeeds.
     pub error: Option<String>,
     /// Admission has undone a part of some write.
     pub has_been_undone: bool,
+    /// The Node has shown our record. A write that was sent twice may be answered as turned down all the same.
+    pub has_landed: bool,
     /// How many writes, a predecessor's among them, are not known to have been turned down.
     possible_writes: u32,
     last: Write,
@@ -42,7 +44,7 @@ struct Write {
 impl NodeWriter {
     /// Takes in the answer to the last write. Returns whether it shows that this write cordoned the node.
     pub fn collect(&mut self, held: Revision, out: &mut Outbox) -> bool {
-        let Some(answer) = self.errand.collect(out).map(|reply| reply.node()) else { return false };
+        let Some(answer) = self.retried.collect(out).map(|reply| reply.node()) else { return false };
         let has_cordoned = self.last.cordons
             && matches!(&answer, Ok(NodeUpdate::Written(node) | NodeUpdate::Undone(node)) if node.cordoned);
         match answer {
@@ -55,37 +57,38 @@ impl NodeWriter {
                 self.possible_writes = self.possible_writes.saturating_sub(1);
                 // The engine has taken in the newer Node already, unless it cannot, and then haste would only spin.
                 if node.revision != held {
-                    self.errand.failed(out);
+                    self.retried.failed(out);
                 }
             }
-            Ok(NodeUpdate::Gone) => self.errand.failed(out),
+            Ok(NodeUpdate::Gone) => self.retried.failed(out),
             Err(error) => self.fail(error.to_string(), matches!(error, ApiError::Forbidden(_)), out),
         }
         has_cordoned
     }
 
     fn landed(&mut self, node: &Node, out: &mut Outbox) {
-        self.errand.succeeded();
+        self.retried.succeeded();
         (self.error, self.refusals, self.record) = (None, 0, node.annotations.get(marks::REMOVAL_RECORD).cloned());
         self.markings += u32::from(self.last.marks);
         self.repairs += u32::from(self.last.repairs);
         if let Some(doublings) = self.repairs.checked_sub(CONTESTED).filter(|_| self.last.repairs) {
-            self.errand.rest(out, CONTEST_PAUSE * (1 << doublings.min(MAX_DOUBLINGS)));
+            self.retried.rest(out, CONTEST_PAUSE * (1 << doublings.min(MAX_DOUBLINGS)));
         }
     }
 
     fn fail(&mut self, error: String, is_refusal: bool, out: &mut Outbox) {
-        self.errand.failed(out);
+        self.retried.failed(out);
         (self.error, self.refusals) = (Some(error), self.refusals + u32::from(is_refusal));
     }
 
     /// Sends the edit, unless another write is out or must be waited for.
     pub fn send(&mut self, node: &Node, edit: NodeEdit, out: &mut Outbox) {
-        if self.errand.is_ready(out) {
+        if self.retried.is_ready(out) {
             let (record, cordons) = (node.annotations.get(marks::REMOVAL_RECORD), edit.cordon == Some(true));
             let marks = cordons || !edit.add_taints.is_empty() || (record.is_none() && self.record.is_some());
             self.last = Write { cordons, marks, repairs: marks || record != self.record.as_ref() };
-            self.errand.send(out, ClusterRequest::UpdateNode { node: node.reference(), revision: node.revision, edit });
+            self.retried
+                .send(out, ClusterRequest::UpdateNode { node: node.reference(), revision: node.revision, edit });
             self.suspect_write();
         }
     }
@@ -96,11 +99,11 @@ impl NodeWriter {
     }
 
     pub fn may_have_written(&self) -> bool {
-        self.possible_writes > 0
+        self.has_landed || self.possible_writes > 0
     }
 
     pub fn is_busy(&self, out: &Outbox) -> bool {
-        self.errand.is_out(out)
+        self.retried.is_out(out)
     }
 
     /// Why the node cannot be kept fenced, once that is plain.

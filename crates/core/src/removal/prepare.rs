@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::case::Case;
 use super::drain::{API_PATIENCE, Drain};
-use super::muster::Muster;
+use super::drain_plan::DrainPlan;
 use super::send::Queue;
 use super::storage::mark;
 use super::{Context, Next, Stage, marks};
@@ -52,12 +52,12 @@ impl Preparation {
         };
         // Copies can take long to move, so the drain's slot is taken only now.
         let has_slot =
-            !case.progress.cause.takes_a_drain_slot() || cx.underway.draining < cx.settings.shrink.max_drains;
+            !case.progress.cause.takes_a_drain_slot() || cx.underway.draining() < cx.settings.shrink.max_drains;
         if !(is_ready && has_slot) {
             return Next::Stay;
         }
         // Whoever came before our cordon does not rely on it.
-        if case.shut_since.is_none() {
+        if case.fenced_since.is_none() {
             case.progress.other_marks = case.node(cx.cluster).into_iter().flat_map(marks::others).collect();
         }
         case.enter(Phase::Draining, cx);
@@ -73,7 +73,7 @@ impl Preparation {
             cx.out.reached(self.review_at);
             self.review(case, cx)?;
         }
-        if !(case.keep_shut(cx) && is_current && close(case, cx)?) {
+        if !(case.keep_fenced(cx) && is_current && close(case, cx)?) {
             if !cx.out.reached(self.in_step_at + API_PATIENCE) {
                 return Ok(false);
             }
@@ -88,7 +88,7 @@ impl Preparation {
 
     fn review(&mut self, case: &Case, cx: &Context) -> Result<(), Undone> {
         let Some((_, host)) = case.node.as_ref().and_then(|node| cx.cluster.find(node)) else { return Ok(()) };
-        Muster::of(&host.pods, &BTreeSet::new(), case, cx)?;
+        DrainPlan::of(&host.pods, &BTreeSet::new(), case, cx)?;
         let prospects = cx.guard().prospects(&host.node);
         self.doubted_since = prospects.is_err().then(|| self.doubted_since.unwrap_or(cx.now));
         let is_hopeless = self.doubted_since.is_some_and(|since| cx.now >= since + DOUBT_PATIENCE);

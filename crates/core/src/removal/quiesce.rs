@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::case::Case;
 use super::detach::Detachment;
+use super::drain_plan::DrainPlan;
 use super::evictions::{eviction, grace};
-use super::muster::Muster;
 use super::send::Queue;
 use super::storage::Dismissal;
 use super::{Context, Next, Stage};
@@ -24,7 +24,7 @@ enum Wait {
 
 #[derive(Clone, Debug)]
 pub(super) struct Quiesce {
-    muster: Muster,
+    drain_plan: DrainPlan,
     was_occupied: bool,
     volumes: Detachment,
     wait: Wait,
@@ -32,21 +32,21 @@ pub(super) struct Quiesce {
 }
 
 impl Quiesce {
-    pub fn new(muster: Muster, was_occupied: bool, now: Timestamp) -> Self {
-        let volumes = Detachment::new(muster.residents.clone(), now);
-        Self { muster, was_occupied, volumes, wait: Wait::Volumes, since: now }
+    pub fn new(drain_plan: DrainPlan, was_occupied: bool, now: Timestamp) -> Self {
+        let volumes = Detachment::new(drain_plan.residents.clone(), now);
+        Self { drain_plan, was_occupied, volumes, wait: Wait::Volumes, since: now }
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         if let Some(why) = case.objection(cx) {
             return Next::Undo(why);
         }
-        case.keep_shut(cx);
+        case.keep_fenced(cx);
         if matches!(self.wait, Wait::Volumes) {
             if self.volumes.awaited(case, cx).is_some() {
                 return Next::Stay;
             }
-            self.wait = Wait::Storage(Dismissal::new(&self.muster.agents, cx.now));
+            self.wait = Wait::Storage(Dismissal::new(&self.drain_plan.agents, cx.now));
         }
         if let Wait::Storage(dismissal) = &mut self.wait {
             match dismissal.advance(case, cx) {
@@ -60,7 +60,7 @@ impl Quiesce {
             } else {
                 settings.evict_daemons_when_empty
             };
-            let daemons = self.muster.daemons().filter(|pod| pod.policy.daemon_eviction.unwrap_or(by_default));
+            let daemons = self.drain_plan.daemons().filter(|pod| pod.policy.daemon_eviction.unwrap_or(by_default));
             let requests: Vec<_> = daemons.map(|pod| (pod.clone(), eviction(pod, settings))).collect();
             self.wait =
                 Wait::Daemons(requests.into_iter().map(|(pod, request)| (pod, Some(cx.out.send(request)))).collect());

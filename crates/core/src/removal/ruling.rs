@@ -10,7 +10,7 @@ use crate::reason::{Stuck, Undone};
 /// A verdict counts only once the removal is stuck: until then, evidence is on its way and a call may still land.
 pub(super) fn follow(case: &mut Case, cx: &mut Context) -> Option<Next> {
     case.stuck.as_ref().filter(|why| Stuck::awaits_a_verdict(why))?;
-    let ruling = cx.fleet.wishes.ruling(&case.progress.id, case.node.as_ref())?;
+    let ruling = cx.fleet.requests.ruling(&case.progress.id, case.node.as_ref())?;
     // The last reading counts even if later ones fail: the delete may have landed since the person looked.
     let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.reading.as_ref());
     let state = reading.and_then(|reading| reading.members.get(&case.progress.machine));
@@ -31,6 +31,9 @@ pub(super) fn follow(case: &mut Case, cx: &mut Context) -> Option<Next> {
     }
     Some(match ruling {
         Ruling::Gone => Next::Go(Stage::Cleaning(Cleaning::new(cx.now))),
-        Ruling::Alive => Next::Undo(Undone::RuledAlive),
+        Ruling::Alive => {
+            case.restore_size(cx);
+            Next::Undo(Undone::RuledAlive)
+        }
     })
 }

@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use super::case::Case;
 use super::detach::Detachment;
-use super::muster::Muster;
-use super::record::{Call, Progress};
-use super::vigil::Vigil;
+use super::drain_plan::DrainPlan;
+use super::termination::AwaitTermination;
 use super::{Context, Next, Stage, bystander};
-use crate::model::{Aftermath, Group, MachineState, Spare, Timestamp, Timing};
-use crate::outbox::Errand;
-use crate::plan::{Strangers, closed_window, machine_objection};
+use crate::model::{Group, MachineState, ReplacementStage, Timestamp};
+use crate::outbox::RetriedRequest;
+use crate::plan::{Strangers, Underway, closed_window, machine_objection};
 use crate::protocol::{CloudError, ClusterRequest, Step, Ticket};
 use crate::reason::{Cause, Keep, Phase, Undone};
 use crate::settings::START_GRACE;
+use crate::store::record::Call;
 
 /// How long a drained node may wait for its delete to be taken, a busy provider included.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -38,14 +38,14 @@ enum Turn {
 pub(super) struct Queue {
     since: Timestamp,
     turn: Turn,
-    retry: Errand,
+    retry: RetriedRequest,
     obstacle: Option<String>,
     volumes: Detachment,
 }
 
 impl Queue {
     pub fn new(now: Timestamp, volumes: Detachment) -> Self {
-        Self { since: now, turn: Turn::Waiting, retry: Errand::default(), obstacle: None, volumes }
+        Self { since: now, turn: Turn::Waiting, retry: RetriedRequest::default(), obstacle: None, volumes }
     }
 
     pub fn obstacle(&self) -> Option<&str> {
@@ -68,14 +68,14 @@ impl Queue {
                 obstacle.unwrap_or_else(|| "other writes to its group came first".into()),
             ));
         }
-        // Each try costs a settling window, so a long queue for a group that fails them all would stay shut for minutes.
+        // Each try costs a settling window, so a long queue for a group that fails them all would stay fenced for minutes.
         let failures = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.failed_deletes);
         if case.node.is_some() && failures.is_some_and(|(count, at)| count >= MAX_FAILURES && at > self.since) {
             return Next::Undo(Undone::GroupFailing);
         }
-        let is_shut = case.keep_shut(cx) && case.has_been_shut(cx);
+        let is_fenced = case.keep_fenced(cx) && case.has_been_fenced(cx);
         if self.turn == Turn::Waiting {
-            let is_ready = is_shut && self.volumes.awaited(case, cx).is_none();
+            let is_ready = is_fenced && self.volumes.awaited(case, cx).is_none();
             if !(case.withdraw(cx) && is_ready && cx.turn_is_free && self.retry.is_ready(cx.out)) {
                 return Next::Stay;
             }
@@ -105,40 +105,30 @@ impl Queue {
         else {
             return Next::Stay;
         };
-        if group.memory.resize.is_some() || !cx.turn_is_free {
+        if group.is_resizing() || !cx.turn_is_free {
             *as_of = cx.now;
             return Next::Stay;
         }
         let Some(reading) = group.reading_to_write_from(as_of, cx.now, true) else { return Next::Stay };
-        let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.is_cut(machine)));
+        let (size, gap) = (reading.target, reading.gap(|machine| cx.underway.is_decremented(machine)));
         let read_at = reading.as_of;
-        // A controller that has yet to act on a raise would see no change, and neither launch nor pick a machine.
-        let has_just_grown = group.raised_at().is_some_and(|at| read_at < at + cx.settings.settling_window);
-        if gap > 0 && has_just_grown && !cx.manners.leaves_no_marks && case.progress.aftermath.shrinks() {
+        // A controller that has yet to act on an increase would see no change, and neither launch nor pick a machine.
+        let has_just_grown = group.increased_at().is_some_and(|at| read_at < at + cx.settings.settling_window);
+        if gap > 0 && has_just_grown && !cx.capabilities.leaves_no_marks && case.progress.aftermath.shrinks() {
             *as_of = cx.now + LAUNCH_PAUSE;
             group.reading_as_of(*as_of);
             return Next::Stay;
         }
-        // With no states, a surplus may be this very machine's delete, and a repeat may cut again.
+        // With no states, a surplus may be this very machine's delete, and a repeat may lower the size again.
         if gap < 0 && !group.memory.lists_states {
             return self.give_way(Keep::GroupUnsettled.to_string(), cx);
         }
-        let Progress { cause, aftermath, spare, .. } = &mut case.progress;
-        let may_go_below = match spare {
-            _ if cause.class().is_none() => case.node.is_none() && cx.settings.grow.replace_unjoined_at_minimum,
-            // Something else has taken the spare away.
-            Some(_) if size <= group.spec.min && cx.manners.replaces_afresh() => {
-                (*aftermath, *spare) = (Aftermath::Replace, None);
-                true
-            }
-            Some(spare @ Spare { timing: Timing::AfterTheCut, .. }) => {
-                spare.size = cx.underway.size_without_reaps(&group.spec.id, size);
-                size >= group.spec.max
-            }
-            Some(_) => false,
-            None => !aftermath.shrinks(),
+        let may_go_below = match cx.fleet.replacements.of_removal(&case.progress.id).map(|it| it.stage) {
+            Some(ReplacementStage::RemovingFirst { .. }) => size >= group.spec.max,
+            _ => !case.progress.aftermath.shrinks(),
         };
-        let window = closed_window(cx.settings, &group.spec.id, *cause, cx.now).filter(|_| !case.has_evicted);
+        let window =
+            closed_window(cx.settings, &group.spec.id, case.progress.cause, cx.now).filter(|_| !case.has_evicted);
         if let Some(why) = last_objection(case, group, size, may_go_below).or(window.map(Undone::Needed)) {
             return Next::Undo(why);
         }
@@ -146,12 +136,12 @@ impl Queue {
             return Next::Undo(Undone::Needed(Keep::GroupMinimum));
         }
         // Places that a short listing merely makes look empty are not spare.
-        let gap_before = (gap - cx.omitted_nodes(&case.progress.group, &cx.underway.doomed)).max(gap.min(0));
+        let gap_before = (gap - cx.omitted_nodes(&case.progress.group, Underway::is_doomed)).max(gap.min(0));
         case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before, ..Call::default() });
         case.progress.lookalikes = bystander::lookalikes(case, cx);
         case.enter(Phase::Sending, cx);
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
-        let (survey, last_look) = (Some(Errand::default()), Errand::default());
+        let (survey, last_look) = (Some(RetriedRequest::default()), RetriedRequest::default());
         Next::Go(Stage::Entering(Entering {
             queue: self.clone(),
             entry,
@@ -184,10 +174,10 @@ pub(super) struct Entering {
     entry: u64,
     start_by: Timestamp,
     /// The look at the storage layer, until that has found nothing wrong.
-    survey: Option<Errand>,
+    survey: Option<RetriedRequest>,
     /// When only the instructions and the last look were left.
     checked_at: Option<Timestamp>,
-    last_look: Errand,
+    last_look: RetriedRequest,
 }
 
 impl Entering {
@@ -199,15 +189,15 @@ impl Entering {
         if let Some(why) = case.objection(cx) {
             return Next::Undo(why);
         }
-        if cx.out.reached(self.start_by) || !case.has_been_shut(cx) {
+        if cx.out.reached(self.start_by) || !case.has_been_fenced(cx) {
             let unread = case.storage.error.take().map(|error| format!("the storage layer cannot be read: {error}"));
             let obstacle = unread.unwrap_or_else(|| "the API server was too slow to record the call".into());
             return not_sent(&self.queue, obstacle, case, cx);
         }
-        if !cx.ledger.has(self.entry) || !case.keep_shut(cx) {
+        if !cx.ledger.has(self.entry) || !case.keep_fenced(cx) {
             return Next::Stay;
         }
-        if case.node.is_none() && !cx.ledger.is_kept() && !cx.manners.may_repeat(case.progress.aftermath) {
+        if case.node.is_none() && !cx.ledger.is_kept() && !cx.capabilities.may_repeat(case.progress.aftermath) {
             return Next::Undo(Undone::NotSent("there is no ledger to write the call down in".into()));
         }
         // The write has just brought the Node's status from the server, however far the watch is behind.
@@ -249,8 +239,8 @@ impl Entering {
             (Some(node), _) => {
                 self.last_look.run(cx.out, || ClusterRequest::ListPods(node.clone()))?.pods().map(|pods| {
                     let pods: Vec<_> = pods.into_iter().map(Arc::new).collect();
-                    let muster = Muster::of(&pods, &BTreeSet::new(), case, cx)?;
-                    muster.workload().map_or(Ok(()), |pod| Err(Undone::PodArrived(pod.key.clone())))
+                    let drain_plan = DrainPlan::of(&pods, &BTreeSet::new(), case, cx)?;
+                    drain_plan.workload().map_or(Ok(()), |pod| Err(Undone::PodArrived(pod.key.clone())))
                 })
             }
         };
@@ -279,22 +269,22 @@ impl Calling {
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         if cx.out.is_outstanding(self.ticket) {
-            case.keep_shut(cx);
+            case.keep_fenced(cx);
             return Next::Stay;
         }
         let window_ends = cx.now + cx.settings.settling_window;
         match cx.out.claim(self.ticket).map(|reply| reply.step()) {
             Some(Ok(report)) => {
                 case.keep_state(&report);
-                super::cut::accept(case, Some(window_ends), cx);
-                Next::Go(Stage::Watching(Vigil::new(cx.now, cx.now, None).awaiting_pick(cx)))
+                super::outcome::accept(case, Some(window_ends), cx);
+                Next::Go(Stage::Watching(AwaitTermination::new(cx.now, cx.now, None).awaiting_pick(cx)))
             }
             Some(Err(CloudError::Busy(error))) => not_sent(&self.queue, error, case, cx),
             Some(Err(CloudError::Refused(error))) => Next::Undo(Undone::Refused(error)),
             Some(Err(CloudError::Unknown(error))) => {
-                Next::Go(Stage::Watching(Vigil::new(cx.now, window_ends, Some(error))))
+                Next::Go(Stage::Watching(AwaitTermination::new(cx.now, window_ends, Some(error))))
             }
-            None => Next::Go(Stage::Watching(Vigil::new(cx.now, window_ends, None))),
+            None => Next::Go(Stage::Watching(AwaitTermination::new(cx.now, window_ends, None))),
         }
     }
 }

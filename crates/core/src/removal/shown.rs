@@ -1,25 +1,25 @@
 //! Removals as people are shown them, whether live or stored.
 
-use super::record::{self, Entry, Progress, Record, Trouble};
 use super::{Removal, Removals, Stage};
-use crate::model::{Moment, NodeRef, OwnerId};
+use crate::model::{Fleet, Moment, NodeRef, OwnerId};
 use crate::reason::Phase;
+use crate::store::record::{Entry, Progress, Record, Trouble};
 use crate::view::{Reason, RemovalView};
 
 /// Bounds the ledger.
 const LONGEST_ERROR: usize = 500;
 
 impl Removal {
-    pub(super) fn entry(&self) -> Entry {
+    pub(super) fn entry(&self, fleet: &Fleet) -> Entry {
         let Self { case, stage } = self;
         let own = match stage {
             Stage::Queued(queue) => queue.obstacle(),
             Stage::Draining(drain) => drain.last_error(),
-            Stage::Watching(vigil) => vigil.call_error(),
+            Stage::Watching(watch) => watch.call_error(),
             _ => None,
         };
-        let raise = case.raising.failure.as_ref().map(ToString::to_string);
-        let errors = [&case.provider_error, &case.writer.error, &case.storage.error, &raise];
+        let launch = case.launch_error(fleet);
+        let errors = [&case.provider_error, &case.writer.error, &case.storage.error, &launch];
         let shorten = |text: &str| text[..text.floor_char_boundary(LONGEST_ERROR)].to_owned();
         let stuck = case.stuck.as_ref();
         let trouble = Trouble {
@@ -32,8 +32,8 @@ impl Removal {
 }
 
 impl Removals {
-    pub fn views(&self) -> Vec<RemovalView> {
-        self.all.iter().map(|removal| removal.entry().into()).collect()
+    pub fn views(&self, fleet: &Fleet) -> Vec<RemovalView> {
+        self.all.iter().map(|removal| removal.entry(fleet).into()).collect()
     }
 }
 
@@ -61,7 +61,7 @@ impl From<Entry> for RemovalView {
 impl RemovalView {
     /// Reads the record on a Node, and gives its owner too. A kubelet can write one, so it is only a claim.
     pub fn from_record(node: &NodeRef, text: &str) -> Result<(OwnerId, Self), String> {
-        let Record { node_uid, owner, progress, .. } = record::parse(text).map_err(|why| why.to_string())?;
+        let Record { node_uid, owner, progress, .. } = Record::parse(text).map_err(|why| why.to_string())?;
         if node_uid != node.uid {
             return Err("it was written for another Node".into());
         }

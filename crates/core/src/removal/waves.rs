@@ -21,13 +21,13 @@ impl Case {
 
     /// Its move, unless that is called off.
     fn own_move<'c>(&self, cx: &'c Context) -> Option<&'c Move> {
-        cx.fleet.moves.replacing(&self.node.as_ref().filter(|_| self.is_for_a_move())?.uid)
+        cx.fleet.replacements.move_of(&self.node.as_ref().filter(|_| self.is_for_a_move())?.uid)
     }
 
     /// The nodes of its move that have yet to be drained, its own among them.
     fn fellows<'c>(&self, cx: &'c Context) -> impl Iterator<Item = &'c Host> + use<'c> {
         let nodes = self.own_move(cx).into_iter().flat_map(|it| &it.swap.leavers).map(|leaver| &leaver.node);
-        nodes.filter(|node| cx.underway.moving.contains(node)).filter_map(|node| Some(cx.cluster.find(node)?.1))
+        nodes.filter(|node| cx.underway.is_moving(node)).filter_map(|node| Some(cx.cluster.find(node)?.1))
     }
 
     /// A node that has lost pods already is emptied all the same, for as long as there is room for the rest.
@@ -40,7 +40,7 @@ impl Case {
     }
 
     /// Whether its pods could land on none of the other nodes that its move removes.
-    pub fn fellows_are_shut(&self, cx: &Context) -> bool {
+    pub fn fellows_are_fenced(&self, cx: &Context) -> bool {
         self.fellows(cx).all(|host| host.node.has_taint(marks::LEAVING_TAINT))
     }
 
@@ -53,19 +53,11 @@ impl Case {
         )
     }
 
-    /// Stops the other removals of its move.
-    pub fn break_move(&self, cx: &mut Context) {
-        self.edit_move(cx, |it| it.is_broken = true);
-    }
-
     pub fn note_wave(&self, cx: &mut Context) {
-        let now = cx.now;
-        self.edit_move(cx, |it| it.last_wave = Some(now));
-    }
-
-    fn edit_move(&self, cx: &mut Context, edit: impl FnMut(&mut Move)) {
-        let Some(node) = self.node.as_ref().filter(|_| self.is_for_a_move()) else { return };
-        cx.fleet.moves.underway.iter_mut().filter(|it| it.swap.removes(&node.uid)).for_each(edit);
+        self.node
+            .iter()
+            .filter(|_| self.is_for_a_move())
+            .for_each(|it| cx.fleet.replacements.note_wave(&it.uid, cx.now));
     }
 
     /// Which of its pods to evict now. It fails rather than evict one that would find no place.

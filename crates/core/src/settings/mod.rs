@@ -1,6 +1,7 @@
 //! Everything that an operator can tune. The defaults are upstream Cluster Autoscaler's.
 
 mod budget;
+mod mode;
 mod moves;
 mod reap;
 
@@ -8,45 +9,14 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 pub use self::budget::*;
+pub use self::mode::Mode;
+pub(crate) use self::mode::{Adoption, Conduct, RemovalPolicy};
 pub use self::moves::*;
 pub use self::reap::*;
 use crate::model::{GroupOptions, PriceList, Text, marks};
 
 const fn minutes(count: u64) -> Duration {
     Duration::from_secs(count * 60)
-}
-
-/// What the engine is there for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
-    /// It scales, repairs and reaps its groups without end.
-    #[default]
-    Daemon,
-    /// It plans as a daemon does and publishes its plans, but starts nothing. Every write is refused.
-    Advisory,
-    /// It only reaps, until the pass is over. The groups are someone else's to scale, and so are any marks but its own.
-    OnePass,
-    /// It says what one pass would reap, and changes nothing.
-    DryPass,
-    /// It takes a daemon's place, undoes what can be undone, sees the rest to its end, and clears its marks.
-    Release,
-}
-
-impl Mode {
-    /// Whether it is a single pass of the reaper, dry or not.
-    pub fn is_a_pass(self) -> bool {
-        matches!(self, Self::OnePass | Self::DryPass)
-    }
-
-    /// Whether it must change nothing.
-    pub fn is_dry(self) -> bool {
-        matches!(self, Self::Advisory | Self::DryPass)
-    }
-
-    /// Whether it plans growth, repairs and scale-down.
-    pub fn scales(self) -> bool {
-        matches!(self, Self::Daemon | Self::Advisory)
-    }
 }
 
 /// The engine's settings.
@@ -120,6 +90,10 @@ impl Default for Settings {
 pub const START_GRACE: Duration = Duration::from_secs(5);
 
 impl Settings {
+    pub(crate) fn conduct(&self) -> Conduct {
+        self.mode.conduct()
+    }
+
     /// Whether any decision goes by prices.
     pub fn wants_prices(&self) -> bool {
         self.moves.enabled || self.grow.expanders.contains(&Expander::Price)
@@ -132,7 +106,7 @@ impl Settings {
 
     /// How long the protected pods of a node that is reaped get to finish. A single pass cannot stay to wait.
     pub(crate) fn protected_patience(&self) -> Duration {
-        if self.mode.is_a_pass() { Duration::ZERO } else { self.reap.protected_patience }
+        if self.conduct().is_brief() { Duration::ZERO } else { self.reap.protected_patience }
     }
 }
 

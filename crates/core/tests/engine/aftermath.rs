@@ -20,7 +20,7 @@ fn with_one_slot() -> Bench {
 }
 
 /// Beside a node that must stay, `a-2` never joins. Its delete is due at 910 s.
-fn with_dud() -> Bench {
+fn with_unregistered() -> Bench {
     let mut bench = Bench::with_idle_node();
     bench.delete_node("a-2");
     bench
@@ -47,7 +47,7 @@ fn a_removal_gives_up_its_slot_at_an_obstacle_or_after_a_long_wait() {
 
 #[test]
 fn only_the_delete_of_a_node_starts_the_pause_between_deletes() {
-    for (mut bench, deleted_by, pauses) in [(Bench::with_idle_node(), 70, true), (with_dud(), 920, false)] {
+    for (mut bench, deleted_by, pauses) in [(Bench::with_idle_node(), 70, true), (with_unregistered(), 920, false)] {
         bench.settings.shrink.delay_after_delete = secs(300);
         bench.run_to(deleted_by);
         assert_eq!(bench.deletes().len(), 1);
@@ -59,10 +59,12 @@ fn only_the_delete_of_a_node_starts_the_pause_between_deletes() {
 
 #[test]
 fn a_group_is_refilled_only_if_our_delete_took_it_below_its_minimum() {
-    let mut bench = with_dud();
+    let mut bench = with_unregistered();
     bench.settings.grow.replace_unjoined_at_minimum = true;
     (bench.pool("a").spec.min, bench.pool("a").spec.max) = (2, 2);
     bench.run_to(960);
+    bench.pool("a").reading.members.retain(|_, state| *state != MachineState::Deleting);
+    bench.run_to(990);
     assert_eq!((bench.deletes().len(), bench.resizes()), (1, vec!["a 1->2".into()]));
 
     for min in [0, 1] {
@@ -78,8 +80,8 @@ fn a_group_is_refilled_only_if_our_delete_took_it_below_its_minimum() {
 }
 
 #[test]
-fn leave_to_replace_duds_takes_no_node_below_the_minimum() {
-    for (mut bench, due, is_allowed) in [(Bench::with_idle_node(), 66, true), (with_dud(), 912, false)] {
+fn leave_to_replace_unregistered_machines_takes_no_node_below_the_minimum() {
+    for (mut bench, due, is_allowed) in [(Bench::with_idle_node(), 66, true), (with_unregistered(), 912, false)] {
         bench.settings.grow.replace_unjoined_at_minimum = is_allowed;
         bench.meddle(|request| is_step(request, Step::Prepare).then_some(Meddle::Hold));
         bench.run_to(due);
@@ -91,10 +93,10 @@ fn leave_to_replace_duds_takes_no_node_below_the_minimum() {
 }
 
 #[test]
-fn a_dud_that_is_set_aside_or_unlisted_at_the_last_moment_is_not_deleted() {
+fn an_unregistered_machine_that_is_set_aside_or_unlisted_at_the_last_moment_is_not_deleted() {
     let changes: [fn(&mut Bench); 2] = [|it| it.set_state("a-2", MachineState::Aside), |it| it.unlist("a-2")];
     for change in changes {
-        let mut bench = with_dud();
+        let mut bench = with_unregistered();
         bench.meddle(|request| is_step(request, Step::Prepare).then_some(Meddle::Hold));
         bench.run_to(912);
         change(&mut bench);
@@ -147,7 +149,7 @@ fn a_machine_is_watched_for_a_late_delete_only_if_a_call_was_written_down() {
 fn a_machine_that_a_listing_may_merely_omit_is_still_watched_once_its_delete_is_given_up() {
     for lists_all in [true, false] {
         let mut bench = Bench::with_idle_node();
-        bench.manners.lists_all = lists_all;
+        bench.capabilities.lists_all = lists_all;
         bench.meddle(|request| {
             let report = StepReport { committed: Some(false), ..Default::default() };
             let answers = [(Step::Commit, Err(unknown())), (Step::Observe, Ok(report))];
@@ -161,7 +163,7 @@ fn a_machine_that_a_listing_may_merely_omit_is_still_watched_once_its_delete_is_
 }
 
 #[test]
-fn a_delete_that_is_accepted_and_shows_no_cut_leaves_no_place_to_fill() {
+fn a_delete_that_is_accepted_and_shows_no_decrement_leaves_no_place_to_fill() {
     let mut bench = listing_states(true);
     bench.answer_step(Step::Commit, Ok(StepReport::default()));
     bench.run_to(1200);

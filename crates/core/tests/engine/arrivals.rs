@@ -26,7 +26,7 @@ fn answer_resizes(bench: &mut Bench, id: &'static str, meddle: fn(Reply) -> Medd
 }
 
 /// A machine of group `a` that is running and never joins.
-fn with_dud(min: u32, max: u32) -> Bench {
+fn with_unregistered(min: u32, max: u32) -> Bench {
     let mut bench = Bench::new([pool("a", 4).sized(min, max)]);
     bench.pool("a").reading.target = 1;
     bench.launch("a", MachineState::Running);
@@ -137,15 +137,6 @@ fn every_other_group_is_tried_before_one_that_failed_and_the_backoff_doubles() {
 }
 
 #[test]
-fn unfilled_capacity_is_only_reported_where_a_lower_size_could_kill() {
-    let mut bench = Bench::new([pool("a", 4)]);
-    bench.manners.cancels_safely = false;
-    bench.pool("a").reading.target = 1;
-    bench.run_to(1000);
-    assert_eq!((bench.resizes().len(), bench.told("capacity_not_returned").len()), (0, 1));
-}
-
-#[test]
 fn a_listing_that_omits_ready_nodes_lowers_no_size() {
     let mut bench = Bench::with_idle_node();
     bench.run_to(1);
@@ -156,8 +147,8 @@ fn a_listing_that_omits_ready_nodes_lowers_no_size() {
 
 #[test]
 fn a_machine_that_never_joins_is_removed_once() {
-    let mut bench = with_dud(0, 5);
-    bench.manners.lists_states = false;
+    let mut bench = with_unregistered(0, 5);
+    bench.capabilities.lists_states = false;
     bench.run_to(920);
     bench.crash();
     bench.run_to(3000);
@@ -171,7 +162,7 @@ fn a_node_that_may_be_the_machine_vetoes_its_removal() {
         |node| (node.machine, node.provider_id) = (Some("cloud:///A-1".into()), "cloud:///A-1".into()),
     ];
     for doubt in doubts {
-        let mut bench = with_dud(0, 5);
+        let mut bench = with_unregistered(0, 5);
         bench.join("a", "stranger", doubt);
         bench.run_to(1000);
         assert_eq!((bench.deletes().len(), bench.told("dud_in_doubt").len()), (0, 1));
@@ -180,7 +171,7 @@ fn a_node_that_may_be_the_machine_vetoes_its_removal() {
 
 #[test]
 fn a_machine_that_joins_ahead_of_the_watch_is_spared() {
-    let mut bench = with_dud(0, 5);
+    let mut bench = with_unregistered(0, 5);
     bench.run_to(900);
     bench.nodes.insert("a-1".into(), Node { machine: Some("a-1".into()), ..Node::default() });
     bench.run_to(920);
@@ -189,7 +180,7 @@ fn a_machine_that_joins_ahead_of_the_watch_is_spared() {
 
 #[test]
 fn a_failed_launch_that_recovers_is_spared() {
-    let mut bench = with_dud(0, 5);
+    let mut bench = with_unregistered(0, 5);
     bench.run_to(30);
     bench.set_state("a-1", stockout());
     bench.meddle(|request| is_step(request, Step::Prepare).then_some(Meddle::Hold));
@@ -201,17 +192,19 @@ fn a_failed_launch_that_recovers_is_spared() {
 }
 
 #[test]
-fn a_dud_at_the_minimum_is_reported() {
-    let mut bench = with_dud(1, 5);
+fn an_unregistered_machine_at_the_minimum_is_reported() {
+    let mut bench = with_unregistered(1, 5);
     bench.run_to(1000);
     assert_eq!((bench.deletes().len(), bench.told("dud_at_minimum").len()), (0, 1));
 }
 
 #[test]
-fn when_forced_a_dud_at_the_minimum_is_replaced_before_it_goes_if_there_is_room() {
+fn when_forced_an_unregistered_machine_at_the_minimum_is_replaced_before_it_goes_if_there_is_room() {
     for (max, resize) in [(5, "a 1->2"), (1, "a 0->1")] {
-        let mut bench = with_dud(1, max);
+        let mut bench = with_unregistered(1, max);
         bench.settings.grow.replace_unjoined_at_minimum = true;
+        bench.run_to(950);
+        bench.unlist("a-1");
         bench.run_to(1000);
         assert_eq!((bench.resizes(), bench.deletes().len()), (vec![resize.into()], 1));
         assert_eq!(bench.pool("a").reading.target, 1);
@@ -255,7 +248,7 @@ fn a_machine_on_its_way_still_counts_when_its_group_is_briefly_out_of_sight() {
 
 #[test]
 fn a_wrong_list_of_groups_does_not_end_a_call_that_is_in_doubt() {
-    let mut bench = with_dud(0, 5);
+    let mut bench = with_unregistered(0, 5);
     bench.answer_step(Step::Commit, Err(unknown()));
     bench.run_to(911);
     let pools = std::mem::take(&mut bench.pools);

@@ -27,7 +27,7 @@ type Meddler = Box<dyn FnMut(&Request) -> Option<Meddle>>;
 pub struct Bench {
     pub now: Timestamp,
     pub settings: Settings,
-    pub manners: Manners,
+    pub capabilities: Capabilities,
     pub pools: BTreeMap<String, Pool>,
     pub nodes: BTreeMap<String, Node>,
     pub pods: BTreeMap<String, Pod>,
@@ -60,7 +60,12 @@ impl Bench {
         Self {
             now: START,
             settings,
-            manners: Manners { lists_states: true, cancels_safely: true, leaves_no_marks: true, ..Manners::default() },
+            capabilities: Capabilities {
+                lists_states: true,
+                cancels_safely: true,
+                leaves_no_marks: true,
+                ..Capabilities::default()
+            },
             pools: pools.into_iter().map(|pool| (pool.spec.id.to_string(), pool)).collect(),
             nodes: BTreeMap::new(),
             pods: BTreeMap::new(),
@@ -226,7 +231,7 @@ impl Bench {
         self.serial += 1;
         let identity =
             Identity { owner: "kube-system/lease".into(), instance: InstanceId::new(format!("run{}", self.serial)) };
-        self.engine = Some(Engine::new(self.settings.clone(), self.manners, identity, 0, self.now));
+        self.engine = Some(Engine::new(self.settings.clone(), self.capabilities, identity, 0, self.now));
         Kind::ALL.into_iter().for_each(|kind| self.observe(kind, Change::Listing));
         self.objects.clone().into_iter().for_each(|((kind, key), object)| self.observe(kind, Change::Put(key, object)));
         Kind::ALL.into_iter().for_each(|kind| self.observe(kind, Change::Synced));
@@ -351,7 +356,8 @@ impl Bench {
             }
             CloudRequest::Remove { step, target, .. } => {
                 if step == Step::Commit {
-                    let state = if self.manners.lists_states { MachineState::Deleting } else { MachineState::Running };
+                    let state =
+                        if self.capabilities.lists_states { MachineState::Deleting } else { MachineState::Running };
                     let reading = &mut self.pool(target.group.as_str()).reading;
                     reading.target -= u32::from(target.aftermath.shrinks());
                     reading.members.insert(target.machine, state);

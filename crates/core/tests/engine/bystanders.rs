@@ -10,7 +10,7 @@ use crate::build::*;
 /// Eleven nodes on a provider that lists no states. All must stay but `a-10`, whose delete is sent at 65 s.
 fn with_idle_tenth() -> Bench {
     let mut bench = Bench::new([pool("a", 4).sized(0, 20)]);
-    (bench.manners.lists_states, bench.manners.may_confuse_names) = (false, true);
+    (bench.capabilities.lists_states, bench.capabilities.may_confuse_names) = (false, true);
     bench.add_nodes("a", 11);
     for number in (1..=11).filter(|number| *number != 10) {
         bench.add_pod(&format!("pin-{number}"), &replica("pin", 100).bare().on(&format!("a-{number}")));
@@ -23,7 +23,7 @@ fn answer_halt(bench: &mut Bench, removal: &str) {
 }
 
 #[test]
-fn a_cut_that_takes_a_sibling_halts_its_group_until_a_person_answers() {
+fn a_decrement_that_takes_a_sibling_halts_its_group_until_a_person_answers() {
     let mut bench = Bench::new([pool("a", 4), pool("b", 4)]);
     bench.add_nodes("a", 3);
     bench.add_nodes("b", 1);
@@ -77,7 +77,7 @@ fn only_a_lookalike_that_runs_on_without_its_node_raises_the_alarm() {
     type Change = fn(&mut Bench);
     let harmless: [(Change, Change); 4] = [
         (|_| {}, |bench| bench.delete_node("a-2")),
-        (|bench| bench.manners.may_confuse_names = false, |bench| bench.delete_node("a-1")),
+        (|bench| bench.capabilities.may_confuse_names = false, |bench| bench.delete_node("a-1")),
         (|bench| bench.edit_node("a-1", |node| node.conditions.ready = false), |bench| bench.delete_node("a-1")),
         (
             |_| {},

@@ -325,7 +325,7 @@ fn a_cancelled_replacement_leaves_no_spare() {
     bench.cancel("a-2");
     bench.run_with_cloud_to(300);
     assert_eq!((bench.reaped(), bench.size(), bench.marks("a-2")), (vec!["a-4".into()], 3, String::new()));
-    assert_eq!(bench.note("a-2", marks::SPARE), None);
+    assert_eq!(bench.note("a-2", marks::STANDBY), None);
 }
 
 /// The delete of `a-2` was dropped, and someone has resized its group, so that nothing tells what became of it.
@@ -357,6 +357,16 @@ fn a_verdict_ends_a_stuck_removal_and_no_delete_follows() {
         bench.run_to(3500);
         assert_eq!((bench.deletes().len(), bench.steps(Step::Destroy).len(), bench.told("resolved").len()), (1, 0, 1));
     }
+}
+
+#[test]
+fn a_verdict_of_alive_puts_back_a_size_that_our_delete_lowered() {
+    let mut bench = with_dropped_delete(false);
+    bench.pool("a").reading.target = 1;
+    bench.rule("a-2", Ruling::Alive);
+    bench.run_to(1500);
+    assert_eq!((bench.told("resolved").len(), bench.marks("a-2"), bench.phases().len()), (1, String::new(), 0));
+    assert_eq!((bench.pool("a").reading.target, bench.deletes().len()), (2, 1));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::bench::*;
 use crate::build::*;
 use crate::shrinking::add_budget;
 
-/// `a-2` is shut at 60 s, and its pod `web` is evicted at 65 s.
+/// `a-2` is fenced at 60 s, and its pod `web` is evicted at 65 s.
 pub fn with_thin_node() -> Bench {
     let mut bench = Bench::with_idle_node();
     bench.add_pod("web", &replica("web", 100).on("a-2"));
@@ -224,7 +224,7 @@ fn a_fence_that_someone_removes_is_put_back_and_the_pause_starts_again() {
 }
 
 #[test]
-fn a_node_that_cannot_be_shut_or_listed_is_given_up() {
+fn a_node_that_cannot_be_fenced_or_listed_is_given_up() {
     let denied = || ApiError::Failed("denied".into());
     type Test = fn(&ClusterRequest) -> bool;
     let cases: [(Test, Reply); 2] = [

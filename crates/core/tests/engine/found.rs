@@ -42,7 +42,7 @@ fn a_late_delete_that_has_taken_the_node_too_is_reported_once() {
 #[test]
 fn a_mark_that_may_still_land_is_waited_for_after_the_machine_registers_again() {
     let mut bench = Bench::with_idle_node();
-    (bench.manners.leaves_no_marks, bench.manners.ids_are_unique) = (false, true);
+    (bench.capabilities.leaves_no_marks, bench.capabilities.ids_are_unique) = (false, true);
     bench.answer_step(Step::Commit, Err(unknown()));
     bench.run_to(66);
     bench.crash();

@@ -203,7 +203,7 @@ fn our_own_call_in_the_same_group_is_not_taken_for_a_late_landing() {
 }
 
 #[test]
-fn a_cut_that_either_of_two_calls_could_explain_shuts_both_nodes() {
+fn a_decrement_that_either_of_two_calls_could_explain_fences_both_nodes() {
     let mut bench = with_second_delete("a");
     bench.lose_delete_replies();
     bench.run_to(201);
@@ -245,7 +245,7 @@ fn a_machine_that_registers_again_keeps_a_cordon_that_it_came_with() {
 #[test]
 fn a_providers_mark_that_may_still_land_is_withdrawn_only_after_the_window() {
     let mut bench = Bench::with_idle_node();
-    bench.manners.leaves_no_marks = false;
+    bench.capabilities.leaves_no_marks = false;
     bench.answer_step(Step::Prepare, Err(unknown()));
     bench.run_to(66);
     bench.stop_meddling();
@@ -256,7 +256,7 @@ fn a_providers_mark_that_may_still_land_is_withdrawn_only_after_the_window() {
 #[test]
 fn a_group_waits_until_its_controller_has_picked_the_marked_machine() {
     let mut bench = listing_states(false);
-    bench.manners.leaves_no_marks = false;
+    bench.capabilities.leaves_no_marks = false;
     bench.add_nodes("a", 1);
     bench.run_to(72);
     assert_eq!(bench.deletes().len(), 1);
@@ -323,7 +323,7 @@ fn a_delete_that_changed_nothing_does_not_pass_a_dying_machine_off_as_a_new_one(
 }
 
 #[test]
-fn a_later_cut_does_not_pass_for_that_of_a_delete_that_changed_nothing() {
+fn a_later_decrement_does_not_pass_for_that_of_a_delete_that_changed_nothing() {
     let mut bench = listing_states(false);
     bench.add_nodes("a", 1);
     bench.answer_step(Step::Commit, Ok(StepReport::default()));

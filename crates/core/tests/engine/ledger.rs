@@ -56,11 +56,11 @@ fn without_a_ledger_nodes_still_come_and_go_but_machines_with_no_node_stay() {
         |bench| bench.settings.write_ledger = false,
         |bench| bench.answer_api(is_ledger_write, Reply::LedgerWritten(Err(ApiError::Forbidden("no".into())))),
         |bench| bench.answer_api(is_ledger_write, Reply::LedgerWritten(Err(ApiError::Failed("too large".into())))),
-        |bench| _ = bench.write_ledger(r#"{"version":2}"#.into()),
+        |bench| _ = bench.write_ledger(r#"{"version":3}"#.into()),
     ];
     for (lose, repeat_is_safe) in ways.into_iter().flat_map(|lose| [(lose, false), (lose, true)]) {
         let mut bench = Bench::with_idle_node();
-        bench.manners.repeat_is_safe = repeat_is_safe;
+        bench.capabilities.repeat_is_safe = repeat_is_safe;
         lose(&mut bench);
         let before = bench.ledger.clone();
         bench.pool("a").reading.target += 1;
@@ -104,7 +104,7 @@ fn version_1_of_the_ledger_and_the_record_is_read_whole() {
 #[test]
 fn where_a_namesake_could_hide_the_proof_it_is_stored_before_the_node_is_deleted() {
     let mut bench = Bench::reaping(10);
-    bench.manners.ids_are_unique = false;
+    bench.capabilities.ids_are_unique = false;
     bench.kill("a-2");
     bench.run_to(40);
     bench.meddle(|request| matches!(request, Request::Cluster(it) if is_ledger_write(it)).then_some(Meddle::Hold));

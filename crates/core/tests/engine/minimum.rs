@@ -1,14 +1,14 @@
 //! The minimum is one of machines, whatever size was asked for.
 
 use ebbtide_core::model::*;
-use ebbtide_core::reason::{Keep, Spared, Undone};
+use ebbtide_core::reason::{Exempt, Keep, Undone};
 
 use crate::bench::*;
 use crate::build::*;
 
 /// Three machines and a minimum of three, in a group that is asked for six and cannot be asked for fewer.
 fn out_of_stock(mut bench: Bench) -> Bench {
-    bench.manners.cancels_safely = false;
+    bench.capabilities.cancels_safely = false;
     let pool = bench.pool("a");
     (pool.spec.min, pool.spec.max, pool.reading.target) = (3, 6, 6);
     bench
@@ -51,5 +51,5 @@ fn a_working_node_is_not_reaped_from_a_group_that_is_full_only_of_what_never_cam
     let mut bench = out_of_stock(Bench::reaping(3));
     bench.wear("a-2");
     bench.run_to(4000);
-    assert_eq!((bench.reaped(), bench.spared("a-2")), (vec![], Some(Spared::GroupFailing)));
+    assert_eq!((bench.reaped(), bench.spared("a-2")), (vec![], Some(Exempt::GroupFailing)));
 }

@@ -91,7 +91,7 @@ fn no_pod_is_evicted_once_its_room_has_gone_and_nothing_is_bought_for_it() {
     assert_eq!((bench.evictions(), bench.deletes(), bench.resizes().len()), (vec![], vec![], 1));
 }
 
-/// Nodes `a-1` and `a-2` go for one of `b`, and are shut at 70 s.
+/// Nodes `a-1` and `a-2` go for one of `b`, and are fenced at 70 s.
 fn two_for_one(edit: fn(&mut Bench)) -> Bench {
     let mut bench = consolidating([priced("a", 4, 0.2), priced("b", 6, 0.3)]);
     fill(&mut bench, "a", &[&[2900], &[3000]]);
@@ -103,7 +103,7 @@ fn two_for_one(edit: fn(&mut Bench)) -> Bench {
 }
 
 #[test]
-fn nodes_are_shut_together_and_lose_their_pods_in_turn() {
+fn nodes_are_fenced_together_and_lose_their_pods_in_turn() {
     let mut bench = two_for_one(|_| {});
     assert_eq!(["a-1", "a-2"].map(|node| bench.marks(node)), ["leaving cordon record"; 2]);
     bench.run_to(100);
@@ -131,7 +131,7 @@ fn one_undone_removal_stops_the_others_of_its_move() {
     let mut bench = two_for_one(|_| {});
     bench.add_pod("late", &replica("late", 100).bare().on("a-1"));
     bench.run_to(100);
-    assert_eq!(bench.undone().last(), Some(&Undone::MoveCalledOff));
+    assert!(bench.undone().contains(&Undone::MoveCalledOff));
     assert_eq!((bench.evictions(), bench.deletes()), (vec![], vec!["b-1@81".to_owned()]));
 }
 

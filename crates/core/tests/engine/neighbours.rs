@@ -10,7 +10,7 @@ const LEFTOVER: &str = "impending-termination";
 
 fn with_leftover(committed: Result<Option<bool>, CloudError>) -> Bench {
     let mut bench = Bench::with_idle_node();
-    bench.manners.predecessor_taint = Some(LEFTOVER);
+    bench.capabilities.predecessor_taint = Some(LEFTOVER);
     bench.edit_node("a-1", |node| (node.taints, node.cordoned) = (vec![taint(LEFTOVER)], true));
     bench.answer_step(Step::Inquire, committed.map(|committed| StepReport { committed, ..StepReport::default() }));
     bench

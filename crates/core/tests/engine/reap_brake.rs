@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::Step;
-use ebbtide_core::reason::{Brake, Spared, Undone};
+use ebbtide_core::reason::{Brake, Exempt, Undone};
 use ebbtide_core::settings::ConditionRule;
 
 use crate::bench::*;
@@ -56,7 +56,7 @@ fn a_lost_zone_or_group_stops_reaping_there_alone() {
         bench.kill("a-1");
         bench.run_to(60);
         let brake = if is_zone { Brake::Zone("east".into()) } else { Brake::Group("b".into()) };
-        let expected = if size == 3 { (1, Some(Spared::Braked(brake))) } else { (3, None) };
+        let expected = if size == 3 { (1, Some(Exempt::Braked(brake))) } else { (3, None) };
         assert_eq!((bench.reaped().len(), bench.spared("b-1")), expected);
     }
 }
@@ -70,7 +70,7 @@ fn a_failure_that_spreads_after_the_decision_stops_the_delete() {
     names(3).for_each(|node| bench.silence(&node, 0));
     bench.release();
     bench.run_to(7);
-    let why = Undone::from(Spared::Braked(Brake::Cluster { unhealthy: 4, total: 10 }));
+    let why = Undone::from(Exempt::Braked(Brake::Cluster { unhealthy: 4, total: 10 }));
     assert_eq!((bench.reaped().len(), bench.undone(), bench.marks("a-10")), (0, vec![why], String::new()));
 }
 
@@ -109,7 +109,7 @@ fn a_spot_reclaim_neither_counts_nor_waits() {
 #[test]
 fn a_listing_that_omits_a_ready_node_excuses_no_dead_one() {
     let mut bench = Bench::reaping(10);
-    bench.manners.lists_all = false;
+    bench.capabilities.lists_all = false;
     bench.run_to(5);
     names(5).for_each(|node| bench.unlist(&node));
     names(4).for_each(|node| bench.kill(&node));
@@ -121,7 +121,7 @@ fn a_listing_that_omits_a_ready_node_excuses_no_dead_one() {
 fn a_listing_that_falls_short_of_the_size_lifts_no_brake() {
     for (size, is_on) in [(10, true), (7, false)] {
         let mut bench = Bench::reaping(10);
-        bench.manners.lists_all = false;
+        bench.capabilities.lists_all = false;
         bench.run_to(5);
         names(3).for_each(|node| bench.unlist(&node));
         names(5).for_each(|node| bench.kill(&node));
@@ -144,7 +144,7 @@ fn a_sick_replacement_stops_its_group_for_an_hour() {
     bench.crash();
     bench.run_with_cloud_to(3600);
     assert_eq!(bench.reaped(), ["a-1", "b-1"]);
-    assert_eq!(bench.spared("a-11"), Some(Spared::Braked(Brake::SickReplacement("a".into()))));
+    assert_eq!(bench.spared("a-11"), Some(Exempt::Braked(Brake::SickReplacement("a".into()))));
     bench.run_with_cloud_to(3625);
     assert_eq!(bench.reaped().len(), 3);
 }
@@ -158,7 +158,7 @@ fn a_replacement_that_never_joins_stops_it_too() {
     bench.run_to(1000);
     bench.kill("a-2");
     bench.run_to(1100);
-    assert_eq!(bench.spared("a-2"), Some(Spared::Braked(Brake::SickReplacement("a".into()))));
+    assert_eq!(bench.spared("a-2"), Some(Exempt::Braked(Brake::SickReplacement("a".into()))));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::{Blocker, Keep, Spared, Undone};
+use ebbtide_core::reason::{Blocker, Exempt, Keep, Undone};
 use ebbtide_core::settings::ReapSettings;
 
 use crate::bench::*;
@@ -61,14 +61,14 @@ fn labels_annotations_and_a_ready_pod_spare_a_dead_node() {
     type Shield = fn(&mut Node);
     let class_label = "governor.keikoproj.io/reap-unknown-disabled";
     let shields: [(Shield, Keep); 7] = [
-        (|node| node.labels.insert(DISABLED, "true"), Keep::Spared(Spared::Disabled(DISABLED))),
+        (|node| node.labels.insert(DISABLED, "true"), Keep::Exempt(Exempt::Disabled(DISABLED))),
         (
             |node| node.labels.insert("governor.keikoproj.io/reap-unknown-disabled", "true"),
-            Keep::Spared(Spared::Disabled(class_label)),
+            Keep::Exempt(Exempt::Disabled(class_label)),
         ),
-        (|node| node.labels.insert("node-role.kubernetes.io/control-plane", ""), Keep::Spared(Spared::ControlPlane)),
-        (|node| node.labels.insert("kubernetes.io/role", "master"), Keep::Spared(Spared::ControlPlane)),
-        (|node| node.labels.insert(marks::REGION_LABEL, "far"), Keep::Spared(Spared::OtherRegion("far".into()))),
+        (|node| node.labels.insert("node-role.kubernetes.io/control-plane", ""), Keep::Exempt(Exempt::ControlPlane)),
+        (|node| node.labels.insert("kubernetes.io/role", "master"), Keep::Exempt(Exempt::ControlPlane)),
+        (|node| node.labels.insert(marks::REGION_LABEL, "far"), Keep::Exempt(Exempt::OtherRegion("far".into()))),
         (|node| node.annotations.insert(marks::SCALE_DOWN_DISABLED, "true"), Keep::Annotated),
         (|node| node.taints.push(taint(marks::LEAVING_TAINT)), Keep::ForeignRemoval),
     ];
@@ -109,10 +109,10 @@ fn the_reason_is_checked_again_before_the_delete() {
         (|bench| bench.heal("a-2"), Undone::Recovered),
         (
             |bench| bench.edit_node("a-2", |node| node.labels.insert(DISABLED, "true")),
-            Spared::Disabled(DISABLED).into(),
+            Exempt::Disabled(DISABLED).into(),
         ),
         // The server knows of it, and the watch does not.
-        (|bench| bench.pods.get_mut("db").unwrap().health = PodHealth::Ready, Spared::PodIsReady(key("db")).into()),
+        (|bench| bench.pods.get_mut("db").unwrap().health = PodHealth::Ready, Exempt::PodIsReady(key("db")).into()),
     ];
     for (turn, why) in turns {
         let mut bench = with_dead_node();
@@ -146,7 +146,7 @@ fn a_size_that_the_delete_lowered_is_restored_exactly_once() {
     for crash_at in [None, Some(3), Some(6), Some(15), Some(21), Some(25), Some(32)] {
         for keeps_ledger in [true, false] {
             let mut bench = with_dead_node();
-            (bench.manners.can_replace, bench.settings.write_ledger) = (false, keeps_ledger);
+            (bench.capabilities.can_replace, bench.settings.write_ledger) = (false, keeps_ledger);
             bench.meddle(|request| {
                 let is_resize = matches!(request, Request::Cloud(CloudRequest::Resize { .. }));
                 is_resize.then(|| Meddle::Mislead(Reply::Resized(Err(unknown()))))
@@ -163,9 +163,9 @@ fn a_size_that_the_delete_lowered_is_restored_exactly_once() {
 }
 
 #[test]
-fn two_cuts_in_one_group_are_both_made_up_for() {
+fn two_decrements_in_one_group_are_both_made_up_for() {
     let mut bench = Bench::reaping(10).unpaced(2);
-    bench.manners.replaces_in_place = true;
+    bench.capabilities.replaces_in_place = true;
     bench.kill("a-1");
     bench.kill("a-2");
     bench.run_with_cloud_to(300);
@@ -173,10 +173,10 @@ fn two_cuts_in_one_group_are_both_made_up_for() {
 }
 
 #[test]
-fn a_group_at_its_minimum_grows_before_the_cut_unless_it_is_full_too() {
+fn a_group_at_its_minimum_grows_before_the_decrement_unless_it_is_full_too() {
     for (max, resize) in [(9, "a 5->6"), (5, "a 4->5")] {
         let mut bench = with_dead_node();
-        bench.manners.can_replace = false;
+        bench.capabilities.can_replace = false;
         (bench.pool("a").spec.min, bench.pool("a").spec.max) = (5, max);
         bench.run_with_cloud_to(300);
         assert_eq!((bench.reaped().len(), bench.resizes(), bench.size()), (1, vec![resize.into()], 5));
@@ -186,7 +186,7 @@ fn a_group_at_its_minimum_grows_before_the_cut_unless_it_is_full_too() {
 #[test]
 fn a_size_that_cannot_be_restored_is_reported_and_holds_up_no_node() {
     let mut bench = with_dead_node();
-    bench.manners.can_replace = false;
+    bench.capabilities.can_replace = false;
     bench.meddle(|request| {
         let is_resize = matches!(request, Request::Cloud(CloudRequest::Resize { .. }));
         is_resize.then(|| Meddle::Answer(Reply::Resized(Err(CloudError::Refused("no quota".into())))))
@@ -211,7 +211,7 @@ fn a_member_that_never_joins_is_replaced_unless_a_node_may_be_it() {
         }
         bench.run_to(700);
         assert_eq!(bench.deletes(), if is_in_doubt { vec![] } else { vec!["a-6@600"] });
-        assert_eq!((bench.size(), bench.spared("a-6")), (6, is_in_doubt.then_some(Spared::MayHaveJoined)));
+        assert_eq!((bench.size(), bench.spared("a-6")), (6, is_in_doubt.then_some(Exempt::MayHaveJoined)));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::{Spared, Undone};
+use ebbtide_core::reason::{Exempt, Undone};
 use ebbtide_core::settings::ReapSettings;
 
 use crate::bench::*;
@@ -11,7 +11,7 @@ use crate::reapable::*;
 /// On a provider whose listings are all there is to go by.
 pub fn haunted() -> Bench {
     let mut bench = Bench::reaping(4);
-    bench.manners = Manners { leaves_no_marks: true, ..Manners::default() };
+    bench.capabilities = Capabilities { leaves_no_marks: true, ..Capabilities::default() };
     bench.settings.reap = ReapSettings { ghost: true, ..ReapSettings::default() };
     bench.run_to(5);
     bench.unlist("a-2");
@@ -60,9 +60,9 @@ fn short_of_proof_it_is_never_written() {
 fn where_machines_can_leave_a_group_only_the_clouds_word_proves_it() {
     let mut bench = haunted();
     bench.crash();
-    bench.manners.lists_all = true;
+    bench.capabilities.lists_all = true;
     bench.run_to(300);
-    assert_eq!(bench.spared("a-2"), Some(Spared::NotProvenGone));
+    assert_eq!(bench.spared("a-2"), Some(Exempt::NotProvenGone));
     bench.answer_step(Step::Observe, Ok(StepReport { exists: Some(false), ..Default::default() }));
     bench.run_to(335);
     assert!(is_cleared(&bench));

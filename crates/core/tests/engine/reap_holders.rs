@@ -1,7 +1,7 @@
 //! A reap waits only for pods that can finish.
 
 use ebbtide_core::model::*;
-use ebbtide_core::reason::{Blocker, Spared};
+use ebbtide_core::reason::{Blocker, Exempt};
 
 use crate::bench::*;
 use crate::build::*;
@@ -58,7 +58,7 @@ fn a_node_that_a_lasting_pod_holds_is_passed_over_unfenced_and_the_next_goes() {
         bench.wear("a-3");
         bench.run_with_cloud_to(200);
         assert_eq!((bench.marks("a-2"), bench.reaped()), (String::new(), vec!["a-3".into()]));
-        assert_eq!(bench.spared("a-2"), Some(Spared::HeldBy("default/app".into(), blocker)));
+        assert_eq!(bench.spared("a-2"), Some(Exempt::HeldBy("default/app".into(), blocker)));
     }
 }
 

@@ -2,17 +2,17 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::{Keep, Spared, Stuck, Undone};
+use ebbtide_core::reason::{Exempt, Keep, Stuck, Undone};
 
 use crate::bench::*;
 use crate::build::*;
 use crate::reapable::*;
 
 #[test]
-fn no_pod_is_evicted_for_a_cut_that_the_minimum_will_forbid() {
+fn no_pod_is_evicted_for_a_decrement_that_the_minimum_will_forbid() {
     for minimum in [3, 4] {
         let mut bench = Bench::reaping(3);
-        (bench.manners.can_replace, bench.pool("a").spec.min) = (false, minimum);
+        (bench.capabilities.can_replace, bench.pool("a").spec.min) = (false, minimum);
         let refusal = || Meddle::Answer(Reply::Resized(Err(CloudError::Refused("denied".into()))));
         bench.meddle(move |it| matches!(it, Request::Cloud(CloudRequest::Resize { .. })).then(refusal));
         bench.wear("a-2");
@@ -31,7 +31,7 @@ fn a_rotation_with_no_throttle_of_its_own_is_not_overtaken_by_a_reap_with_one() 
     bench.run_to(20);
     bench.kill("a-9");
     bench.run_to(60);
-    assert_eq!(bench.spared("a-9"), Some(Spared::Throttled(secs(300))));
+    assert_eq!(bench.spared("a-9"), Some(Exempt::Throttled(secs(300))));
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn a_delete_that_only_its_record_tells_of_counts_against_the_kill_limit() {
     bench.run_to(50);
     bench.crash();
     bench.run_to(200);
-    assert_eq!((bench.reaped().len(), bench.spared("a-2")), (1, Some(Spared::KillLimit)));
+    assert_eq!((bench.reaped().len(), bench.spared("a-2")), (1, Some(Exempt::KillLimit)));
 }
 
 #[test]
@@ -70,9 +70,9 @@ fn a_spare_that_was_granted_by_a_clock_ahead_of_ours_is_not_waited_for() {
 }
 
 #[test]
-fn a_cut_that_fell_on_another_machine_is_made_up_for() {
+fn a_decrement_that_fell_on_another_machine_is_made_up_for() {
     let mut bench = Bench::reaping(10);
-    bench.manners.can_replace = false;
+    bench.capabilities.can_replace = false;
     bench.kill("a-2");
     bench.run_to(6);
     bench.set_state("a-2", MachineState::Running);

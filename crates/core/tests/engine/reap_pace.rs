@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::Spared;
+use ebbtide_core::reason::Exempt;
 
 use crate::bench::*;
 use crate::build::*;
@@ -21,7 +21,7 @@ fn the_kill_limit_counts_reaps_in_flight() {
     let mut bench = Bench::reaping(20).unpaced(2);
     ["a-1", "a-2", "a-3"].into_iter().for_each(|node| bench.kill(node));
     bench.run_to(200);
-    assert_eq!((bench.reaped().len(), bench.spared("a-3")), (2, Some(Spared::KillLimit)));
+    assert_eq!((bench.reaped().len(), bench.spared("a-3")), (2, Some(Exempt::KillLimit)));
     bench.run_with_cloud_to(300);
     assert_eq!(bench.reaped().len(), 3);
 }
@@ -30,6 +30,7 @@ fn the_kill_limit_counts_reaps_in_flight() {
 fn a_machine_that_will_not_go_gives_up_its_slot_even_if_the_cloud_waits_on_purpose() {
     for holdup in [None, Some(Holdup::Intended)] {
         let mut bench = Bench::reaping(20).unpaced(1);
+        bench.settings.group_defaults.max_provision_time = secs(2000);
         bench.answer_step(Step::Observe, Ok(StepReport { holdup, ..StepReport::default() }));
         ["a-1", "a-2"].into_iter().for_each(|node| bench.kill(node));
         bench.run_to(1000);
@@ -55,7 +56,7 @@ fn a_node_that_waits_for_pods_delays_no_dead_node_and_then_waits_its_turn() {
     bench.wear("a-2");
     bench.add_pod("job", &protected("a-1"));
     bench.run_with_cloud_to(100);
-    assert_eq!(bench.spared("a-2"), Some(Spared::KillLimit));
+    assert_eq!(bench.spared("a-2"), Some(Exempt::KillLimit));
     bench.kill("a-3");
     bench.run_with_cloud_to(150);
     bench.delete_pod("job");
@@ -82,7 +83,7 @@ fn nodes_born_together_are_never_rotated_together() {
     let mut bench = rotating(3).unpaced(3);
     bench.edit_node("a-3", |node| node.created = Timestamp(DAY));
     bench.run_to(1);
-    assert_eq!((bench.phases().len(), bench.spared("a-2")), (2, Some(Spared::Sibling("a-1".into()))));
+    assert_eq!((bench.phases().len(), bench.spared("a-2")), (2, Some(Exempt::Sibling("a-1".into()))));
     bench.run_with_cloud_to(400);
     assert_eq!((bench.reaped().len(), bench.size()), (3, 3));
 }
@@ -104,7 +105,7 @@ fn their_ages_drift_apart_by_up_to_a_tenth() {
 
 #[test]
 fn rotation_waits_for_every_node_of_ours_to_be_ready() {
-    let waits = Some(Spared::OthersUnready("b-1".into()));
+    let waits = Some(Exempt::OthersUnready("b-1".into()));
     for (validates, is_ours, spared) in [(true, true, waits), (false, true, None), (true, false, None)] {
         let mut bench = rotating(1);
         bench.settings.reap.wants_stable_group = validates;
@@ -127,15 +128,15 @@ fn governors_stamp_defers_rotation_as_it_does_there() {
         let mut bench = rotating(1);
         bench.edit_node("a-1", |node| node.annotations.insert(marks::UNREAPABLE, stamp));
         bench.run_to(1);
-        assert_eq!(bench.spared("a-1"), is_deferred.then_some(Spared::Unreapable), "{stamp}");
+        assert_eq!(bench.spared("a-1"), is_deferred.then_some(Exempt::Unreapable), "{stamp}");
     }
 }
 
 #[test]
-fn a_raise_that_cannot_be_settled_holds_up_no_other_group() {
+fn an_increase_that_cannot_be_settled_holds_up_no_other_group() {
     for is_dead in [false, true] {
         let mut bench = Bench::reaping(5);
-        (bench.manners.can_replace, bench.settings.write_ledger) = (false, !is_dead);
+        (bench.capabilities.can_replace, bench.settings.write_ledger) = (false, !is_dead);
         bench.add_nodes("b", 5);
         bench.wear("a-1");
         if is_dead {
@@ -156,6 +157,6 @@ fn a_raise_that_cannot_be_settled_holds_up_no_other_group() {
         bench.kill("b-1");
         bench.run_with_cloud_to(500);
         assert_eq!(bench.reaped().last().unwrap(), "b-1", "{is_dead}");
-        assert_eq!((bench.marks("a-1").is_empty(), bench.stuck().is_some()), (!is_dead, true));
+        assert_eq!((bench.marks("a-1").is_empty(), bench.stuck().is_some()), (!is_dead, is_dead));
     }
 }

@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::{Blocker, Keep, Phase, Spared};
+use ebbtide_core::reason::{Blocker, Exempt, Keep, Phase};
 use ebbtide_core::settings::{BudgetCause, Mode, NodeBudget, Quota};
 
 use crate::bench::*;
@@ -44,9 +44,9 @@ fn an_earlier_passs_throttle_ends_it_at_once() {
     bench.kill("a-1");
     bench.start();
     let at = Timestamp(START.0 - 100_000);
-    bench.engine.as_mut().unwrap().recall_reap("b".into(), Class::Unknown, at, at);
+    bench.engine.as_mut().unwrap().recall_reap("b".into(), ReapClass::Unknown, at, at);
     bench.run_to(1);
-    assert_eq!((bench.spared("a-1"), bench.status().pass_is_over), (Some(Spared::Throttled(secs(300))), true));
+    assert_eq!((bench.spared("a-1"), bench.status().pass_is_over), (Some(Exempt::Throttled(secs(300))), true));
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_record_with_no_taint_behind_it_is_only_cleared() {
     bench.crash();
     bench.edit_node("a-1", |node| (node.taints, node.cordoned) = (Vec::new(), false));
     bench.run_with_cloud_to(100);
-    assert_eq!((bench.reaped().len(), bench.marks("a-1"), bench.note("a-1", marks::SPARE)), (0, String::new(), None));
+    assert_eq!((bench.reaped().len(), bench.marks("a-1"), bench.note("a-1", marks::STANDBY)), (0, String::new(), None));
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn a_machine_that_goes_after_its_reap_was_undone_is_cleared_in_the_same_pass() {
 }
 
 #[test]
-fn a_node_that_may_not_be_deleted_is_left_shut_with_a_warning() {
+fn a_node_that_may_not_be_deleted_is_left_fenced_with_a_warning() {
     let mut bench = Bench::reaping(5).in_one_pass();
     bench.kill("a-1");
     bench.answer_api(
@@ -186,7 +186,7 @@ fn machines_in_no_group_are_no_lost_group_and_one_that_works_goes_only_if_karpen
     ["a-1", "a-2"].into_iter().for_each(|node| bench.wear(node));
     bench.edit_node("a-2", |node| node.labels.insert(marks::KARPENTER_LABEL, "true"));
     bench.run_to(30);
-    assert_eq!((bench.reaped(), bench.spared("a-1")), (vec!["a-2".into()], Some(Spared::Irreplaceable)));
+    assert_eq!((bench.reaped(), bench.spared("a-1")), (vec!["a-2".into()], Some(Exempt::Irreplaceable)));
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn a_dry_pass_names_every_candidate_and_writes_nothing() {
     bench.settings.mode = Mode::DryPass;
     ["a-1", "a-2"].into_iter().for_each(|node| bench.kill(node));
     bench.wear("a-3");
-    bench.edit_node("a-4", |node| node.annotations.insert(marks::SPARE, "99"));
+    bench.edit_node("a-4", |node| node.annotations.insert(marks::STANDBY_V1, "99"));
     bench.run_to(1);
     assert_eq!((bench.told("would_reap").len(), writes(&bench), bench.status().pass_is_over), (3, 0, true));
 }

@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::{Blocker, Keep, Spared, Undone};
+use ebbtide_core::reason::{Blocker, Exempt, Keep, Undone};
 use ebbtide_core::settings::{ConditionRule, TaintRule};
 
 use crate::bench::*;
@@ -66,19 +66,19 @@ fn the_size_is_raised_once_whenever_the_process_dies() {
 }
 
 #[test]
-fn a_raise_that_the_ledger_missed_is_not_repeated_by_a_successor() {
+fn an_increase_that_the_ledger_missed_is_not_repeated_by_a_successor() {
     let mut bench = with_worn_node();
     bench.run_to(1);
-    let before_the_raise = bench.ledger.clone();
+    let before_the_increase = bench.ledger.clone();
     bench.run_to(30);
     bench.crash();
-    bench.ledger = before_the_raise;
+    bench.ledger = before_the_increase;
     bench.run_with_cloud_to(400);
     assert_eq!((bench.resizes().len(), bench.reaped().len(), bench.size()), (1, 1, 3));
 }
 
 #[test]
-fn a_raise_that_did_not_land_is_sent_again_only_after_its_window() {
+fn an_increase_that_did_not_land_is_sent_again_only_after_its_window() {
     let mut bench = with_worn_node();
     spoil_resizes(&mut bench, Meddle::Answer, unknown());
     bench.run_to(24);
@@ -117,19 +117,19 @@ fn a_replacement_that_never_comes_or_comes_up_sick_costs_no_pod() {
         }
         bench.run_to(1900);
         assert_eq!((bench.evictions().len(), &bench.undone()[0]), (0, &Undone::NoReplacement));
-        assert_eq!((bench.marks("a-2"), bench.spared("a-2")), (String::new(), Some(Spared::Unreapable)));
+        assert_eq!((bench.marks("a-2"), bench.spared("a-2")), (String::new(), Some(Exempt::Unreapable)));
     }
 }
 
 #[test]
-fn a_failed_drain_is_stamped_and_its_spare_serves_the_next_try() {
+fn a_failed_drain_is_stamped_and_its_new_node_serves_the_next_try() {
     let mut bench = with_worn_node();
     refuse_evictions(&mut bench);
     bench.run_with_cloud_to(700);
     assert!(matches!(bench.undone()[..], [Undone::EvictionRefused { .. }]));
     assert_eq!(bench.notices.iter().filter(|notice| notice.reason() == Some("NodeDrainFailed")).count(), 1);
     assert_eq!(bench.note("a-2", marks::UNREAPABLE).unwrap(), "2027-01-15T08:10:25Z");
-    assert_eq!((bench.marks("a-2"), bench.note("a-2", marks::SPARE)), (String::new(), Some("4".into())));
+    assert_eq!((bench.marks("a-2"), bench.note("a-2", marks::STANDBY), bench.size()), (String::new(), None, 4));
     bench.stop_meddling();
     bench.crash();
     bench.run_with_cloud_to(3300);
@@ -139,7 +139,7 @@ fn a_failed_drain_is_stamped_and_its_spare_serves_the_next_try() {
 }
 
 #[test]
-fn a_spare_that_another_node_has_used_is_struck_off() {
+fn the_new_node_of_a_failed_drain_serves_another_nodes_reap() {
     let mut bench = with_worn_node();
     refuse_evictions(&mut bench);
     bench.run_with_cloud_to(700);
@@ -147,7 +147,6 @@ fn a_spare_that_another_node_has_used_is_struck_off() {
     bench.wear("a-3");
     bench.run_with_cloud_to(900);
     assert_eq!((bench.reaped(), bench.resizes().len(), bench.size()), (vec!["a-3".into()], 1, 3));
-    assert_eq!(bench.note("a-2", marks::SPARE), None);
 }
 
 #[test]
@@ -213,7 +212,7 @@ fn the_reason_is_checked_again_before_the_first_eviction() {
 }
 
 #[test]
-fn the_spare_of_a_reap_that_is_called_off_goes_again_unless_it_has_taken_a_pod() {
+fn the_new_node_of_a_reap_that_is_called_off_goes_again_unless_it_has_taken_a_pod() {
     for (is_one_pass, takes_a_pod) in [(false, false), (true, false), (false, true), (true, true)] {
         let mut bench = if is_one_pass { with_worn_node().in_one_pass() } else { with_worn_node() };
         bench.delete_pod("one");
@@ -222,8 +221,8 @@ fn the_spare_of_a_reap_that_is_called_off_goes_again_unless_it_has_taken_a_pod()
         bench.run_to(60);
         bench.add_pods(takes_a_pod.into(), &replica("late", 100).on("a-4"));
         bench.run_with_cloud_to(300);
-        let expected = if takes_a_pod { (vec![], 4, Some("4".into())) } else { (vec!["a-4".into()], 3, None) };
-        assert_eq!((bench.reaped(), bench.size(), bench.note("a-2", marks::SPARE)), expected);
+        let expected = if takes_a_pod { (vec![], 4, is_one_pass) } else { (vec!["a-4".into()], 3, false) };
+        assert_eq!((bench.reaped(), bench.size(), bench.note("a-2", marks::STANDBY).is_some()), expected);
         assert_eq!((bench.evictions().len(), bench.status().pass_is_over), (0, is_one_pass));
     }
 }
@@ -341,5 +340,5 @@ fn our_own_node_goes_last_and_only_if_a_successor_can_finish() {
     bench.add_pod("other", &replica("other", 100).on("a-2"));
     bench.wear("a-1");
     bench.run_to(1);
-    assert_eq!(bench.spared("a-1"), Some(Spared::NoSuccessor));
+    assert_eq!(bench.spared("a-1"), Some(Exempt::NoSuccessor));
 }

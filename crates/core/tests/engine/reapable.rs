@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::Step;
-use ebbtide_core::reason::{Keep, Spared};
+use ebbtide_core::reason::{Exempt, Keep};
 use ebbtide_core::settings::{Mode, ReapSettings, TaintRule};
 
 use crate::bench::*;
@@ -19,7 +19,8 @@ impl Bench {
         bench.settings.shrink.enabled = false;
         let taints = vec![TaintRule { key: WORN.into(), value: None, effect: None }];
         bench.settings.reap = ReapSettings { unready: true, unknown: true, ghost: true, taints, ..Default::default() };
-        (bench.manners.can_replace, bench.manners.lists_all, bench.manners.ids_are_unique) = (true, true, true);
+        (bench.capabilities.can_replace, bench.capabilities.lists_all, bench.capabilities.ids_are_unique) =
+            (true, true, true);
         bench
     }
 
@@ -79,9 +80,9 @@ impl Bench {
         spared.find(|(leaver, _)| leaver.machine.as_str() == machine).map(|(_, keep)| keep.clone())
     }
 
-    pub fn spared(&self, machine: &str) -> Option<Spared> {
+    pub fn spared(&self, machine: &str) -> Option<Exempt> {
         self.waits_for(machine).map(|keep| match keep {
-            Keep::Spared(why) => why,
+            Keep::Exempt(why) => why,
             other => panic!("{machine} waits since {other}"),
         })
     }

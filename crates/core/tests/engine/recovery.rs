@@ -41,7 +41,7 @@ fn a_drain_is_resumed_and_our_cordon_is_known_even_if_the_record_was_erased() {
 fn a_call_that_was_cut_off_is_settled_by_reading_over_a_longer_window() {
     for (landed, marks) in [(true, DOOMED), (false, "")] {
         let mut bench = Bench::with_idle_node();
-        bench.manners.lists_states = false;
+        bench.capabilities.lists_states = false;
         bench.meddle(|request| is_step(request, Step::Commit).then_some(Meddle::Hold));
         bench.run_to(66);
         bench.crash();
@@ -54,7 +54,7 @@ fn a_call_that_was_cut_off_is_settled_by_reading_over_a_longer_window() {
 }
 
 #[test]
-fn an_accepted_delete_stays_shut_whatever_is_lost() {
+fn an_accepted_delete_stays_fenced_whatever_is_lost() {
     let losses: [fn(&mut Bench); 4] = [
         Bench::crash,
         lose_ledger,
@@ -65,7 +65,7 @@ fn an_accepted_delete_stays_shut_whatever_is_lost() {
     ];
     for (lose, lists_states) in losses.into_iter().flat_map(|lose| [(lose, true), (lose, false)]) {
         let mut bench = Bench::with_idle_node();
-        bench.manners.lists_states = lists_states;
+        bench.capabilities.lists_states = lists_states;
         bench.run_to(70);
         lose(&mut bench);
         bench.run_to(500);
@@ -143,7 +143,7 @@ fn noise_in_the_record_of_our_own_node_is_cleared() {
 fn a_record_of_a_later_version_or_another_owner_is_left_alone_and_reported() {
     let record = record_of(&marked_at(70));
     for foreign in
-        [record.replace(r#""version":1"#, r#""version":2"#), record.replace("kube-system/lease", "other/lease")]
+        [record.replace(r#""version":2"#, r#""version":3"#), record.replace("kube-system/lease", "other/lease")]
     {
         let mut bench = Bench::with_idle_node();
         bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, foreign));

@@ -71,7 +71,7 @@ fn it_waits_for_a_doomed_machine_and_says_so_if_that_never_goes() {
 fn a_reap_is_called_off_and_its_notes_go_too() {
     let mut bench = Bench::reaping(3);
     bench.wear("a-1");
-    bench.edit_node("a-2", |node| node.annotations.insert(marks::SPARE, "2"));
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::STANDBY_V1, "2"));
     bench.run_to(3);
     hand_over(&mut bench);
     bench.run_to(30);
@@ -91,7 +91,7 @@ fn a_group_that_cannot_be_read_is_no_clean_exit() {
 
 #[test]
 fn a_record_of_another_lease_or_a_later_version_is_no_clean_exit() {
-    for (ours, other) in [("kube-system/lease", "scaling/lease"), (r#""version":1"#, r#""version":99"#)] {
+    for (ours, other) in [("kube-system/lease", "scaling/lease"), (r#""version":2"#, r#""version":99"#)] {
         let mut bench = Bench::with_idle_node();
         bench.run_to(62);
         hand_over(&mut bench);

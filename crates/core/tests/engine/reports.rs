@@ -4,7 +4,7 @@ use ebbtide_core::model::*;
 use ebbtide_core::notice::Notice;
 use ebbtide_core::reason::Skip;
 use ebbtide_core::settings::Expander;
-use ebbtide_core::status::{Gpu, Stage};
+use ebbtide_core::status::{Activity, Gpu};
 
 use crate::bench::*;
 use crate::build::*;
@@ -150,7 +150,7 @@ fn a_record_that_is_nested_without_end_removes_nothing_and_stops_nothing() {
 
 #[test]
 fn a_scan_names_its_stages_in_order() {
-    use Stage::*;
+    use Activity::*;
     let mut bench = zones(&["a"]);
     bench.add_pod("huge", &replica("huge", 9000));
     bench.run_to(9);

@@ -16,7 +16,7 @@ fn record_of_another_leader() -> String {
 fn a_foreign_record_that_appears_in_a_drain_ends_it_and_stays() {
     let mut bench = with_thin_node();
     bench.run_to(62);
-    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, r#"{"version":2}"#));
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, r#"{"version":3}"#));
     bench.run_to(70);
     assert_eq!((bench.undone(), bench.marks("a-2")), (vec![Undone::Needed(Keep::ForeignRemoval)], "record".into()));
 }
@@ -36,7 +36,7 @@ fn another_leaders_call_starts_the_window_of_our_own_again() {
 }
 
 #[test]
-fn another_leaders_record_is_no_evidence_of_a_cut() {
+fn another_leaders_record_is_no_evidence_of_a_decrement() {
     let mut bench = with_thin_node();
     bench.run_to(62);
     bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record_of_another_leader()));
@@ -71,7 +71,7 @@ fn a_removal_that_is_only_found_is_reported_as_found() {
 #[test]
 fn a_deposed_leader_marks_no_machine() {
     let mut bench = Bench::with_idle_node();
-    bench.manners.leaves_no_marks = false;
+    bench.capabilities.leaves_no_marks = false;
     bench.run_to(64);
     bench.write_ledger(bench.ledger.text.clone().unwrap().replace(r#""holder":"run"#, r#""holder":"successor"#));
     bench.run_to(70);
@@ -81,7 +81,7 @@ fn a_deposed_leader_marks_no_machine() {
 #[test]
 fn a_forged_record_and_a_listing_that_is_briefly_short_cost_no_node() {
     let mut bench = with_thin_node();
-    bench.manners.lists_states = false;
+    bench.capabilities.lists_states = false;
     bench.edit_node("a-2", |node| node.annotations = marked_at(70).annotations);
     bench.launch("a", MachineState::Running);
     bench.run_to(45);
@@ -93,7 +93,7 @@ fn a_forged_record_and_a_listing_that_is_briefly_short_cost_no_node() {
 #[test]
 fn a_mark_that_another_leader_may_have_set_is_withdrawn_with_its_call() {
     let mut bench = with_thin_node();
-    bench.manners.leaves_no_marks = false;
+    bench.capabilities.leaves_no_marks = false;
     bench.run_to(62);
     bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record_of_another_leader()));
     bench.run_to(90);
@@ -119,7 +119,7 @@ fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours_but_not
 #[test]
 fn with_no_ledger_and_no_states_growth_does_not_pass_an_accepted_delete_off_as_failed() {
     let mut bench = Bench::with_idle_node();
-    bench.manners.lists_states = false;
+    bench.capabilities.lists_states = false;
     bench.run_to(70);
     bench.pool("a").reading.target += 1;
     for until in [200, 400] {
@@ -135,7 +135,7 @@ fn with_no_ledger_and_no_states_growth_does_not_pass_an_accepted_delete_off_as_f
 fn a_record_alone_cannot_claim_that_a_delete_was_accepted() {
     for is_there_at_the_start in [true, false] {
         let mut bench = with_thin_node();
-        bench.manners.lists_states = false;
+        bench.capabilities.lists_states = false;
         if !is_there_at_the_start {
             bench.run_to(62);
         }
@@ -147,7 +147,7 @@ fn a_record_alone_cannot_claim_that_a_delete_was_accepted() {
 }
 
 #[test]
-fn a_doomed_node_is_kept_shut_before_its_group_has_been_read() {
+fn a_doomed_node_is_kept_fenced_before_its_group_has_been_read() {
     let mut bench = Bench::with_idle_node();
     bench.run_to(70);
     lose_ledger(&mut bench);

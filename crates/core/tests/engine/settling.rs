@@ -9,7 +9,7 @@ use crate::build::*;
 
 pub fn listing_states(lists_states: bool) -> Bench {
     let mut bench = Bench::with_idle_node();
-    bench.manners.lists_states = lists_states;
+    bench.capabilities.lists_states = lists_states;
     bench
 }
 
@@ -62,14 +62,16 @@ fn an_empty_listing_proves_nothing() {
 }
 
 #[test]
-fn capacity_that_was_asked_for_since_delays_the_proof_by_a_window() {
+fn a_node_is_not_deleted_while_the_size_has_a_place_for_its_machine() {
     let mut bench = Bench::with_idle_node();
     bench.run_to(95);
     bench.unlist("a-2");
     bench.pool("a").reading.target += 1;
-    bench.run_to(119);
-    assert!(bench.nodes.contains_key("a-2"));
-    bench.run_to(120);
+    bench.run_to(900);
+    assert_eq!((bench.marks("a-2"), bench.stuck()), (DOOMED.into(), Some(Stuck::Unlisted)));
+
+    bench.set_state("a-3", MachineState::Running);
+    bench.run_to(920);
     assert!(!bench.nodes.contains_key("a-2"));
 }
 
@@ -187,7 +189,7 @@ fn the_minimum_is_checked_on_a_fresh_reading() {
 }
 
 #[test]
-fn a_reading_that_lacks_our_last_cut_is_not_used_for_the_next() {
+fn a_reading_that_lacks_our_last_decrement_is_not_used_for_the_next() {
     let mut bench = Bench::with_idle_node();
     bench.add_nodes("a", 1);
     bench.answer_step(Step::Commit, Ok(StepReport::default()));
@@ -228,7 +230,7 @@ fn a_call_that_cannot_start_within_seconds_of_being_written_down_is_written_down
 }
 
 #[test]
-fn a_cut_that_fell_on_another_machine_returns_the_node() {
+fn a_decrement_that_fell_on_another_machine_returns_the_node() {
     for (lists_states, restored_at) in [(true, 160), (false, 1000)] {
         let mut bench = listing_states(lists_states);
         bench.run_to(66);
@@ -244,7 +246,7 @@ fn a_cut_that_fell_on_another_machine_returns_the_node() {
 }
 
 #[test]
-fn a_delete_that_is_accepted_and_changes_nothing_stays_shut_and_is_reported() {
+fn a_delete_that_is_accepted_and_changes_nothing_stays_fenced_and_is_reported() {
     let mut bench = Bench::with_idle_node();
     bench.answer_step(Step::Commit, Ok(StepReport::default()));
     bench.run_to(125);
@@ -271,7 +273,7 @@ fn a_late_landing_is_fenced_and_reported() {
 }
 
 #[test]
-fn a_machine_found_terminating_is_fenced_and_causes_no_cut() {
+fn a_machine_found_terminating_is_fenced_and_causes_no_decrement() {
     for found_at in [5, 62] {
         let mut bench = Bench::with_idle_node();
         bench.run_to(found_at);
@@ -332,7 +334,7 @@ fn the_providers_state_is_stored_and_handed_to_a_successor() {
 }
 
 #[test]
-fn the_node_stays_shut_and_its_group_waits_until_the_providers_marks_are_withdrawn() {
+fn the_node_stays_fenced_and_its_group_waits_until_the_providers_marks_are_withdrawn() {
     let mut bench = Bench::with_idle_node();
     bench.add_nodes("a", 1);
     bench.meddle(|request| {
@@ -351,7 +353,7 @@ fn the_node_stays_shut_and_its_group_waits_until_the_providers_marks_are_withdra
 }
 
 #[test]
-fn a_node_that_we_may_not_delete_stays_shut_and_is_reported() {
+fn a_node_that_we_may_not_delete_stays_fenced_and_is_reported() {
     let mut bench = Bench::with_idle_node();
     let forbidden = Reply::Done(Err(ApiError::Forbidden("cannot delete nodes".into())));
     bench.answer_api(|request| matches!(request, ClusterRequest::DeleteNode(_)), forbidden);

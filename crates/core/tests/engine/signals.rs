@@ -19,9 +19,9 @@ fn hold_up(bench: &mut Bench, holdup: Holdup) {
 }
 
 /// Group `a` is at its minimum of one, and that machine never joins.
-fn with_dud() -> Bench {
+fn with_unregistered() -> Bench {
     let mut bench = Bench::new([pool("a", 4).sized(1, 5)]);
-    (bench.settings.grow.replace_unjoined_at_minimum, bench.manners.can_replace) = (true, true);
+    (bench.settings.grow.replace_unjoined_at_minimum, bench.capabilities.can_replace) = (true, true);
     bench.pool("a").reading.target = 1;
     bench.launch("a", MachineState::Running);
     bench
@@ -103,7 +103,7 @@ fn a_rollout_ends_a_removal_and_holds_new_ones_until_it_is_over() {
 
 #[test]
 fn a_rollout_holds_repair_and_not_growth() {
-    let mut bench = with_dud();
+    let mut bench = with_unregistered();
     bench.pool("a").reading.rollout = Some("refresh 7".into());
     bench.run_to(1000);
     assert_eq!(bench.deletes(), NONE);
@@ -115,8 +115,8 @@ fn a_rollout_holds_repair_and_not_growth() {
 }
 
 #[test]
-fn a_rollout_that_begins_just_before_the_delete_of_a_dud_stops_it() {
-    let mut bench = with_dud();
+fn a_rollout_that_begins_just_before_the_delete_of_an_unregistered_machine_stops_it() {
+    let mut bench = with_unregistered();
     bench.meddle(|request| is_step(request, Step::Prepare).then_some(Meddle::Hold));
     bench.run_to(912);
     bench.pool("a").reading.rollout = Some("refresh 7".into());
@@ -126,8 +126,8 @@ fn a_rollout_that_begins_just_before_the_delete_of_a_dud_stops_it() {
 }
 
 #[test]
-fn a_dud_at_the_minimum_is_replaced_with_no_change_of_size() {
-    let mut bench = with_dud();
+fn an_unregistered_machine_at_the_minimum_is_replaced_with_no_change_of_size() {
+    let mut bench = with_unregistered();
     bench.run_to(915);
     assert_eq!(bench.targets(Step::Commit)[0].aftermath, Aftermath::Replace);
     bench.unlist("a-1");
@@ -162,7 +162,7 @@ fn a_wait_that_the_cloud_intends_raises_no_alarm() {
 }
 
 #[test]
-fn a_delete_that_the_cloud_reports_failed_keeps_the_node_shut_and_says_why() {
+fn a_delete_that_the_cloud_reports_failed_keeps_the_node_fenced_and_says_why() {
     let mut bench = Bench::with_idle_node();
     hold_up(&mut bench, Holdup::Failed("timed out".into()));
     bench.run_to(130);
@@ -217,7 +217,7 @@ fn a_stray_that_no_delete_reached_gets_its_node_back_once() {
 fn a_ready_node_that_was_detached_casts_no_doubt_on_a_listing_that_is_always_whole() {
     for lists_all in [true, false] {
         let mut bench = Bench::with_idle_node();
-        bench.manners.lists_all = lists_all;
+        bench.capabilities.lists_all = lists_all;
         bench.run_to(75);
         bench.pool("a").reading.members.clear();
         bench.run_to(120);
@@ -226,7 +226,7 @@ fn a_ready_node_that_was_detached_casts_no_doubt_on_a_listing_that_is_always_who
 }
 
 #[test]
-fn a_cut_that_leaves_the_machine_running_is_reported_within_minutes() {
+fn a_decrement_that_leaves_the_machine_running_is_reported_within_minutes() {
     let mut bench = Bench::with_idle_node();
     bench.run_to(66);
     bench.set_state("a-2", MachineState::Running);

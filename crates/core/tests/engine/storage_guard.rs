@@ -13,7 +13,7 @@ fn undone_for(hold: fn(ObjectKey) -> StorageHold) -> Vec<Undone> {
 }
 
 #[test]
-fn the_only_copy_moves_off_before_the_node_is_shut_or_drained() {
+fn the_only_copy_moves_off_before_the_node_is_fenced_or_drained() {
     let mut bench = Bench::with_lone_copy();
     bench.add_pod("web", &replica("web", 100).on("a-2"));
     bench.run_to(100);
@@ -248,7 +248,7 @@ fn while_the_layer_may_not_be_read_dead_nodes_and_machines_with_no_node_stay() {
         |it| it.kill_node("a-2"),
         |it| it.delete_node("a-2"),
         |it| {
-            (it.settings.shrink.enabled, it.settings.reap.unknown, it.manners.can_replace) = (false, true, true);
+            (it.settings.shrink.enabled, it.settings.reap.unknown, it.capabilities.can_replace) = (false, true, true);
             it.kill("a-2");
         },
         |it| {

@@ -97,7 +97,7 @@ fn a_record_that_cannot_be_closed_keeps_the_node_in_service() {
 }
 
 #[test]
-fn a_record_that_cannot_be_restored_is_reported_and_does_not_keep_the_node_shut() {
+fn a_record_that_cannot_be_restored_is_reported_and_does_not_keep_the_node_fenced() {
     let mut bench = Bench::with_storage();
     bench.run_to(62);
     bench.fail_record_writes();

@@ -6,9 +6,9 @@ use crate::bench::*;
 use crate::settling::listing_states;
 
 #[test]
-fn where_ids_are_unique_it_is_shut_with_no_reading() {
+fn where_ids_are_unique_it_is_fenced_with_no_reading() {
     let mut bench = Bench::with_idle_node();
-    bench.manners.ids_are_unique = true;
+    bench.capabilities.ids_are_unique = true;
     bench.run_to(100);
     bench.break_group("a");
     bench.join("a", "a-2", |_| {});
@@ -17,7 +17,7 @@ fn where_ids_are_unique_it_is_shut_with_no_reading() {
 }
 
 #[test]
-fn while_the_group_is_unreadable_it_is_shut_and_reopened_only_for_a_namesake() {
+fn while_the_group_is_unreadable_it_is_fenced_and_reopened_only_for_a_namesake() {
     for is_namesake in [true, false] {
         let mut bench = listing_states(false);
         bench.run_to(100);
@@ -38,7 +38,7 @@ fn while_the_group_is_unreadable_it_is_shut_and_reopened_only_for_a_namesake() {
 }
 
 #[test]
-fn a_reading_from_before_the_cut_does_not_pass_it_off_as_a_namesakes() {
+fn a_reading_from_before_the_decrement_does_not_pass_it_off_as_a_namesakes() {
     for size_is_stale in [true, false] {
         let mut bench = listing_states(false);
         bench.run_to(66);

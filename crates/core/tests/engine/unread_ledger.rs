@@ -84,7 +84,7 @@ fn a_ledger_that_is_read_late_keeps_its_call_in_flight() {
 #[test]
 fn a_ledger_that_is_read_late_and_is_not_ours_is_left_alone() {
     let edits: [fn(String) -> String; 2] =
-        [|text| text.replace("kube-system/lease", "other/lease"), |_| r#"{"version":2}"#.into()];
+        [|text| text.replace("kube-system/lease", "other/lease"), |_| r#"{"version":3}"#.into()];
     for edit in edits {
         let mut bench = halted();
         let text = edit(bench.ledger.text.clone().unwrap());
@@ -101,9 +101,9 @@ fn a_ledger_that_is_read_late_and_is_not_ours_is_left_alone() {
 fn a_later_version_that_replaces_our_ledger_is_left_alone() {
     let mut bench = Bench::with_idle_node();
     bench.run_to(30);
-    bench.write_ledger(r#"{"version":2}"#.into());
+    bench.write_ledger(r#"{"version":3}"#.into());
     bench.run_to(200);
-    assert_eq!(bench.ledger.text.as_deref(), Some(r#"{"version":2}"#));
+    assert_eq!(bench.ledger.text.as_deref(), Some(r#"{"version":3}"#));
 }
 
 #[test]

@@ -77,12 +77,12 @@ impl Bench {
 
     fn accept_delete(&mut self, name: &str) {
         self.pool("a").reading.target -= 1;
-        if self.manners.lists_states {
+        if self.capabilities.lists_states {
             self.set_state(name, MachineState::Deleting);
         }
     }
 
-    fn is_shut(&self, name: &str) -> bool {
+    fn is_fenced(&self, name: &str) -> bool {
         self.nodes.get(name).is_none_or(|node| node.cordoned || node.taints.iter().any(Taint::is_hard))
     }
 
@@ -98,7 +98,7 @@ fn stopped_at(stop: Stop, lists_states: bool) -> Bench {
     let mut bench = if stop == Stop::Preparing { Bench::with_lone_copy() } else { with_thin_node() };
     bench.add_nodes("a", 1);
     bench.add_pod("other-pin", &replica("pin", 100).bare().on("a-3"));
-    bench.manners.lists_states = lists_states;
+    bench.capabilities.lists_states = lists_states;
     bench.slow_pods = matches!(stop, Stop::Draining | Stop::Restoring);
     if matches!(stop, Stop::DeleteLost | Stop::DeleteUnanswered) {
         bench.hold(|request| is_step(request, Step::Commit));
@@ -136,14 +136,14 @@ fn stopped_at(stop: Stop, lists_states: bool) -> Bench {
     bench
 }
 
-/// Runs until all is over. A doomed machine lingers for a while, and must stay shut and get no second delete.
+/// Runs until all is over. A doomed machine lingers for a while, and must stay fenced and get no second delete.
 fn lead(bench: &mut Bench, mode: Mode, is_doomed: bool, switch: Switch) {
     let (deletes, size) = (bench.deletes().len(), bench.size());
     let is_to_go = !is_doomed && mode == Mode::Daemon && bench.lists("a-2");
     bench.settings.mode = mode;
     for _ in 0..10 {
         bench.run_for(10);
-        assert!(!is_doomed || bench.is_shut("a-2"), "a doomed node is open: {switch:?}");
+        assert!(!is_doomed || bench.is_fenced("a-2"), "a doomed node is open: {switch:?}");
     }
     bench.run_until(|bench| !is_to_go || bench.deletes().len() > deletes, switch);
     if is_doomed || is_to_go {
@@ -153,13 +153,13 @@ fn lead(bench: &mut Bench, mode: Mode, is_doomed: bool, switch: Switch) {
     // Where only the size can tell what became of a delete, and upstream has changed it, a release gives up first.
     if bench.status().left_behind > 0 {
         let is_unknowable = !switch.lists_states && matches!(switch.deed, Deed::Grows | Deed::RemovesAnother);
-        assert!(is_unknowable && bench.is_shut("a-2"), "{:?}: {switch:?}", bench.told("not_released"));
+        assert!(is_unknowable && bench.is_fenced("a-2"), "{:?}: {switch:?}", bench.told("not_released"));
         bench.crash();
         (bench.settings.mode, bench.settings.shrink.enabled) = (Mode::Daemon, false);
         bench.run_until(|bench| bench.phases().is_empty(), switch);
     }
-    let deletes_and_cuts = (bench.deletes().len() - deletes, size - bench.size());
-    assert_eq!(deletes_and_cuts, (is_to_go.into(), is_to_go.into()), "{switch:?}");
+    let deletes_and_decrements = (bench.deletes().len() - deletes, size - bench.size());
+    assert_eq!(deletes_and_decrements, (is_to_go.into(), is_to_go.into()), "{switch:?}");
     assert_eq!(bench.nodes.contains_key("a-2"), bench.lists("a-2"), "{switch:?}");
     assert!(bench.has_no_mark_of_ours(), "{switch:?}: {:?}", bench.nodes);
     bench.crash();
@@ -212,7 +212,7 @@ fn play(switch: Switch) {
     }
     let may_remove = !is_doomed && bench.nodes.contains_key("a-2");
     is_doomed |= let_upstream_lead(&mut bench, may_remove, switch);
-    assert!(!is_doomed || bench.is_shut("a-2"), "upstream has reopened a doomed node: {switch:?}");
+    assert!(!is_doomed || bench.is_fenced("a-2"), "upstream has reopened a doomed node: {switch:?}");
     lead(&mut bench, switch.returns_as, is_doomed, switch);
     // A cordon that upstream set stays, since a person may have set it.
     let is_cordoned = bench.nodes.get("a-2").map(|node| node.cordoned);
@@ -248,6 +248,6 @@ fn after_a_release_upstream_finds_no_mark() {
 }
 
 #[test]
-fn with_no_release_a_doomed_node_stays_shut_and_the_return_settles_everything() {
+fn with_no_release_a_doomed_node_stays_fenced_and_the_return_settles_everything() {
     play_all(false);
 }

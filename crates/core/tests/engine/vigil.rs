@@ -69,7 +69,7 @@ fn room_that_we_have_only_just_asked_for_does_not_make_a_new_node_a_namesakes() 
 }
 
 #[test]
-fn a_new_node_of_the_same_serial_is_shut_whatever_room_there_is() {
+fn a_new_node_of_the_same_serial_is_fenced_whatever_room_there_is() {
     let mut bench = Bench::with_idle_node();
     bench.pool("a").reading.serials.insert("a-2".into(), "17".into());
     bench.run_to(100);
@@ -96,7 +96,7 @@ fn each_new_node_gets_its_own_time_to_prove_a_namesakes() {
 }
 
 #[test]
-fn a_machine_that_is_set_aside_is_never_taken_to_have_outlived_its_cut() {
+fn a_machine_that_is_set_aside_is_never_taken_to_have_outlived_its_decrement() {
     let mut bench = deleted(true, 70);
     bench.set_state("a-2", MachineState::Aside);
     bench.run_to(600);
@@ -104,7 +104,7 @@ fn a_machine_that_is_set_aside_is_never_taken_to_have_outlived_its_cut() {
 }
 
 #[test]
-fn a_cut_is_not_taken_to_be_absorbed_just_after_a_resize() {
+fn a_decrement_is_not_taken_to_be_absorbed_just_after_a_resize() {
     let mut bench = deleted(true, 66);
     bench.set_state("a-2", MachineState::Running);
     bench.run_to(95);
@@ -133,7 +133,7 @@ fn a_mere_record_holds_growth_back_only_while_there_is_a_surplus() {
 #[test]
 fn a_pick_that_shows_before_the_answer_frees_the_groups_turn_at_once() {
     let mut bench = Bench::with_idle_node();
-    bench.manners.leaves_no_marks = false;
+    bench.capabilities.leaves_no_marks = false;
     bench.add_nodes("a", 1);
     bench.lose_delete_replies();
     bench.run_to(72);
@@ -141,7 +141,7 @@ fn a_pick_that_shows_before_the_answer_frees_the_groups_turn_at_once() {
 }
 
 #[test]
-fn a_reading_that_lacks_a_cut_which_was_only_seen_is_not_grown_from() {
+fn a_reading_that_lacks_a_decrement_which_was_only_seen_is_not_grown_from() {
     let mut bench = Bench::with_idle_node();
     bench.lose_delete_replies();
     bench.run_to(71);

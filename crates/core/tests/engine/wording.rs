@@ -57,7 +57,7 @@ const RULES: [Unmodelled; 3] = [Unmodelled::ResourceClaims, Unmodelled::UnknownO
 
 #[rustfmt::skip]
 fn why_nodes_stay(page: &mut Page) {
-    use {Blocker as B, Keep as K, Spared as S, StorageHold as H};
+    use {Blocker as B, Keep as K, Exempt as S, StorageHold as H};
     let keeps = [
         K::NotOurs, K::ClusterUnhealthy, K::Paused, K::Cancelled(START), K::WrittenOff, K::ShrinkingOff, K::Annotated,
         K::UnreadyShrinkingOff, K::Starting, K::IdentityInDoubt, K::ForeignRemoval, K::Unreadable(pod()),
@@ -68,7 +68,7 @@ fn why_nodes_stay(page: &mut Page) {
         K::ClusterMinimum, K::RecentlyRestored, K::Utilized(73), K::Blocked(pod(), B::Protected),
         K::Storage(H::Behind), K::NoRoom(pod()), K::Promised(pod()), K::Waiting { left: secs(95), ready: true },
         K::Cooldown, K::Parallelism, K::Budget("calm".into(), BudgetHold::Forbidden), K::Reaping, K::Replaced,
-        K::Newcomer, K::MoveFailed(pod()), K::MovesRest, K::Spared(S::KillLimit), K::DeletesFail(error().into()),
+        K::Newcomer, K::MoveFailed(pod()), K::MovesRest, K::Exempt(S::KillLimit), K::DeletesFail(error().into()),
         K::EvictedInVain("default/web".into(), START), K::Gathers(pod()),
     ];
     page.section("Why a node stays", &keeps, explained);
@@ -104,7 +104,7 @@ fn why_nodes_stay(page: &mut Page) {
         S::Sibling(node()), S::Unreapable, S::KillLimit, S::Throttled(secs(300)),
         S::HeldBy("default/web".into(), B::LocalStorage), S::HeldBy("default/web".into(), B::Protected),
     ];
-    page.section("Why the reaper spares a node", &spared, |it| explained(&K::Spared(it.clone())));
+    page.section("Why the reaper spares a node", &spared, |it| explained(&K::Exempt(it.clone())));
 
     let brakes = [
         Brake::Cluster { unhealthy: 5, total: 20 }, Brake::Zone("x".into()), Brake::Group(group()),
@@ -139,7 +139,7 @@ fn why_pods_wait(page: &mut Page) {
     page.section("Why a pod does not fit", &misfits, |it| explained(&S::Misfit(it.clone())));
 
     use GrowCause as G;
-    let causes = [G::Pods(1), G::Pods(7), G::Minimum, G::Replacement, G::Spare, G::Move];
+    let causes = [G::Pods(1), G::Pods(7), G::Minimum, G::Replacement, G::Reap, G::Survivor, G::Move];
     page.section("Why a group grows", &causes, plain);
 }
 
@@ -150,7 +150,7 @@ fn removals(page: &mut Page) {
         C::Empty, C::Underused, C::Unready, C::NeverJoined, C::LaunchFailed, C::FoundTerminating, C::FoundMarked,
         C::UnusedSpare, C::Requested, C::Consolidated,
     ];
-    page.section("Why a machine is removed", &[&causes[..], &Class::ALL.map(C::Reaped)].concat(), explained);
+    page.section("Why a machine is removed", &[&causes[..], &ReapClass::ALL.map(C::Reaped)].concat(), explained);
 
     let undone = [
         U::Needed(Keep::GroupMinimum), U::Recovered, U::NoReplacement, U::PodArrived(pod()), U::Joined, U::NodeVanished,

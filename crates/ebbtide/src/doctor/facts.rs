@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ebbtide_core::model::{
-    Cluster, GroupDetails, GroupReading, GroupSpec, Host, MachineId, MachineState, Manners, Node, ObjectKey, Timestamp,
+    Capabilities, Cluster, GroupDetails, GroupReading, GroupSpec, Host, MachineId, MachineState, Node, ObjectKey,
+    Timestamp,
 };
 use ebbtide_core::view::LedgerView;
 
@@ -44,7 +45,7 @@ pub struct Facts {
     pub cloud: Result<Cloud, CloudFault>,
     /// What the provider would have logged as warnings.
     pub provider_warnings: Vec<String>,
-    pub manners: Manners,
+    pub capabilities: Capabilities,
     /// Its Nodes, pods, claims and volumes. Kinds that the role under examination hides are unavailable.
     pub cluster: Known<Cluster>,
     /// Why the cluster has no pods in it.

@@ -22,7 +22,7 @@ const NO_CLASSES: &str = "A pod with an unbound claim buys no node";
 /// The kinds that decisions can do without.
 #[rustfmt::skip]
 const OPTIONAL_KINDS: [(Kind, &str, &str, &str); 14] = [
-    (Kind::PodDisruptionBudget, "policy", "poddisruptionbudgets", "A disruption budget holds only after its node has been shut"),
+    (Kind::PodDisruptionBudget, "policy", "poddisruptionbudgets", "A disruption budget holds only after its node has been tainted"),
     (Kind::DaemonSet, "apps", "daemonsets", "A new node is planned with only the daemons of the node that it is copied from"),
     (Kind::ReplicaSet, "apps", "replicasets", NO_CONTROLLER),
     (Kind::StatefulSet, "apps", "statefulsets", NO_CONTROLLER),
@@ -110,7 +110,7 @@ fn scaling(options: &Options) -> Vec<Need> {
     needs.extend([
         Need {
             is_essential,
-            ..Need::optional(&["get", "update"], "", "nodes", "No node can be shut, so none is removed")
+            ..Need::optional(&["get", "update"], "", "nodes", "No node can be tainted, so none is removed")
         },
         Need { is_essential, ..Need::optional(&["create"], "", "pods/eviction", "No node with pods can be drained") },
         Need::optional(&["get"], "", "pods", "An eviction that fails cannot be told from a pod that has gone"),

@@ -23,7 +23,7 @@ pub struct StoredNode {
     pub reference: NodeRef,
     pub is_ready: bool,
     /// It has the taint of a node whose delete may have been accepted.
-    pub is_shut_for_good: bool,
+    pub is_fenced_for_good: bool,
     pub record: Option<Result<(OwnerId, RemovalView), String>>,
 }
 
@@ -36,7 +36,7 @@ impl From<Value> for StoredNode {
         let record = node["metadata"]["annotations"][marks::REMOVAL_RECORD].as_str();
         Self {
             is_ready: items("/status/conditions").any(|it| it["type"] == "Ready" && it["status"] == "True"),
-            is_shut_for_good: items("/spec/taints").any(|taint| taint["key"] == marks::TERMINATING_TAINT),
+            is_fenced_for_good: items("/spec/taints").any(|taint| taint["key"] == marks::TERMINATING_TAINT),
             record: record.map(|record| RemovalView::from_record(&reference, record)),
             reference,
         }

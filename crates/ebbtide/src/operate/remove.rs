@@ -189,8 +189,8 @@ impl Cancellation {
 
 fn judge_cancellation(node: &NodeRef, instruction: &Instruction, sighting: Sighting) -> Receipt {
     let (name, removals) = (&node.name, Vec::from_iter(sighting.removal(node).cloned()));
-    let is_shut = sighting.node.as_ref().is_some_and(|node| node.is_shut_for_good);
-    let phase = removals.first().map(|removal| removal.phase).or(is_shut.then_some(Phase::Sending));
+    let is_fenced = sighting.node.as_ref().is_some_and(|node| node.is_fenced_for_good);
+    let phase = removals.first().map(|removal| removal.phase).or(is_fenced.then_some(Phase::Sending));
     let receipt = match (phase, sighting.progress(instruction)) {
         _ if sighting.node.is_none() => Receipt::new(Outcome::TooLate, format!("Too late: node {name} is gone.")),
         _ if sighting.told.as_ref().is_ok_and(|told| told.dry_run) => Receipt::new(

@@ -92,7 +92,8 @@ impl Replay<'_> {
         let identity =
             Identity { owner: OwnerId::new(self.options.installation().to_string()), instance: "plan".into() };
         let views = Kind::ALL.map(|kind| (kind, self.final_word(kind, &settings)));
-        let (now, mut engine) = (facts.taken_at.0, Engine::new(settings, cloud.manners, identity, 0, facts.taken_at.0));
+        let (now, mut engine) =
+            (facts.taken_at.0, Engine::new(settings, cloud.capabilities, identity, 0, facts.taken_at.0));
         for (kind, last) in views {
             if last == Change::Synced {
                 engine.observe(now, kind, Change::Listing);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use ebbtide_core::model::{Class, GroupId, Timestamp};
+use ebbtide_core::model::{GroupId, ReapClass, Timestamp};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::reason::{Cause, Skip};
 use ebbtide_core::status::{Gpu, Status};
@@ -65,7 +65,7 @@ fn start_at_zero() {
     failures.into_iter().for_each(|reason| FAILED_SCALE_UPS.add(Some(reason), None, 0));
     let causes =
         [Cause::Empty, Cause::Underused, Cause::Unready, Cause::NeverJoined, Cause::LaunchFailed, Cause::Requested];
-    let causes = causes.into_iter().chain([Cause::Consolidated]).chain(Class::ALL.map(Cause::Reaped));
+    let causes = causes.into_iter().chain([Cause::Consolidated]).chain(ReapClass::ALL.map(Cause::Reaped));
     let counters = [unregistered_removed(), late_deletes()]
         .into_iter()
         .chain(failures.map(failed_creations))

@@ -19,8 +19,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::board::Board;
-use super::desk::Question;
 use super::effects::Effects;
+use super::queries::Question;
 use super::status_yaml::StatusYaml;
 use super::timings::Stopwatch;
 use super::{Process, random};
@@ -67,7 +67,7 @@ impl Driver {
         follow: impl FnOnce(&Watches, &mpsc::Sender<Input>) -> JoinSet<()>,
         mut witness: impl Witness,
     ) -> anyhow::Result<Self> {
-        let Process { options, identity, provider, board, desk, writes, .. } = process;
+        let Process { options, identity, provider, board, queries, writes, .. } = process;
         let mode = options.settings.mode;
         // The API client and the dispatcher refuse every write without it, whatever the engine may ask for.
         let right_to_write = if mode.is_dry() { Leadership::denied() } else { leadership.clone() };
@@ -87,7 +87,7 @@ impl Driver {
             longhorn: options.watch_longhorn,
         };
         let watches = follow(&watches, &inputs);
-        desk.open(&inputs);
+        queries.open(&inputs);
         let executor = Executor::new(api, machine_ids, options.status_map()).obeying(options.control_map());
         let effects = Arc::new(Effects {
             executor: if mode.is_a_pass() { executor.patching() } else { executor },
@@ -101,7 +101,8 @@ impl Driver {
             tracing::info!(owner = %identity.owner, seed, "leading");
         }
         board.begin_leading(leadership.clone());
-        let mut engine = Engine::new(options.settings.clone(), provider.manners(), identity.clone(), seed, clock.now());
+        let mut engine =
+            Engine::new(options.settings.clone(), provider.capabilities(), identity.clone(), seed, clock.now());
         witness.brief(&mut engine);
         let turns = Turns {
             engine,

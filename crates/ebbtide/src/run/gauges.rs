@@ -1,7 +1,7 @@
 //! Metrics that show the present. They are built afresh for each scrape, so a group that has gone leaves no series.
 
 use ebbtide_core::model::Timestamp;
-use ebbtide_core::reason::{Keep, Phase, Spared, Tally};
+use ebbtide_core::reason::{Exempt, Keep, Phase, Tally};
 use ebbtide_core::settings::Settings;
 use ebbtide_core::status::{GroupStatus, Status};
 use metrics::gauge;
@@ -124,21 +124,21 @@ fn reaping(status: &Status) {
 
 fn spared_for(why: &Keep) -> &'static str {
     match why {
-        Keep::Spared(Spared::Disabled(_)) | Keep::Annotated => "disabled",
-        Keep::Spared(Spared::ControlPlane) => "controlPlane",
-        Keep::Spared(Spared::PodIsReady(_)) => "podIsReady",
-        Keep::Spared(Spared::OwnNodeIsLast | Spared::NoSuccessor) => "ownNode",
-        Keep::Spared(Spared::Braked(_)) => "brake",
-        Keep::Spared(Spared::GroupUnstable | Spared::GroupFailing | Spared::OthersUnready(_))
+        Keep::Exempt(Exempt::Disabled(_)) | Keep::Annotated => "disabled",
+        Keep::Exempt(Exempt::ControlPlane) => "controlPlane",
+        Keep::Exempt(Exempt::PodIsReady(_)) => "podIsReady",
+        Keep::Exempt(Exempt::OwnNodeIsLast | Exempt::NoSuccessor) => "ownNode",
+        Keep::Exempt(Exempt::Braked(_)) => "brake",
+        Keep::Exempt(Exempt::GroupUnstable | Exempt::GroupFailing | Exempt::OthersUnready(_))
         | Keep::GroupUnsettled
         | Keep::GroupBusy(_)
         | Keep::Rollout(_) => "unstable",
-        Keep::Spared(Spared::Unreapable) | Keep::RecentlyRestored | Keep::DeletesFail(_) | Keep::EvictedInVain(..) => {
+        Keep::Exempt(Exempt::Unreapable) | Keep::RecentlyRestored | Keep::DeletesFail(_) | Keep::EvictedInVain(..) => {
             "failedBefore"
         }
-        Keep::Spared(Spared::KillLimit | Spared::Throttled(_) | Spared::Sibling(_)) => "turn",
+        Keep::Exempt(Exempt::KillLimit | Exempt::Throttled(_) | Exempt::Sibling(_)) => "turn",
         Keep::Budget(..) => "budget",
-        Keep::Blocked(..) | Keep::Spared(Spared::HeldBy(..)) => "pod",
+        Keep::Blocked(..) | Keep::Exempt(Exempt::HeldBy(..)) => "pod",
         Keep::Storage(_) => "storage",
         Keep::IdentityInDoubt => "identity",
         _ => "other",

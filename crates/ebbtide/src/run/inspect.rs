@@ -13,20 +13,20 @@ use axum::routing::get;
 use ebbtide_core::model::{NodeName, ObjectKey};
 use serde::Serialize;
 
-use super::desk::Desk;
 use super::http::bind;
+use super::queries::QueryChannel;
 use crate::report::{POLICY, Report};
 use crate::show::versioned;
 
 /// Serves in the background. The autoscaler's work does not depend on it, so a port that is taken is only a warning.
-pub async fn serve(address: &str, desk: Arc<Desk>) {
+pub async fn serve(address: &str, queries: Arc<QueryChannel>) {
     if address.is_empty() {
         return;
     }
     match bind(address).await.and_then(|listener| Ok((listener.local_addr()?, listener))) {
         Ok((bound, listener)) => {
             tracing::info!(address = %bound, "answering `status` and `explain`");
-            tokio::spawn(axum::serve(listener, routes(desk, bound)).into_future());
+            tokio::spawn(axum::serve(listener, routes(queries, bound)).into_future());
         }
         Err(error) => tracing::warn!(
             "--inspect-address: cannot listen on {address:?}, so `status`, `explain` and the report get no answer: {error}"
@@ -34,14 +34,14 @@ pub async fn serve(address: &str, desk: Arc<Desk>) {
     }
 }
 
-fn routes(desk: Arc<Desk>, bound: SocketAddr) -> Router {
+fn routes(queries: Arc<QueryChannel>, bound: SocketAddr) -> Router {
     Router::new()
         .route("/", get(report))
         .route("/v1/overview", get(overview))
         .route("/v1/nodes/{name}", get(node))
         .route("/v1/pods/{namespace}/{name}", get(pod))
         .layer(middleware::from_fn_with_state(bound, guard))
-        .with_state(desk)
+        .with_state(queries)
 }
 
 /// A web page can point its own name at 127.0.0.1, and would then read a forwarded port as its own site.
@@ -55,8 +55,8 @@ async fn guard(State(bound): State<SocketAddr>, request: Request, next: Next) ->
     (headers, next.run(request).await).into_response()
 }
 
-async fn report(State(desk): State<Arc<Desk>>) -> Response {
-    let Some(overview) = desk.ask(|engine, chronicle| engine.overview(chronicle)).await else {
+async fn report(State(queries): State<Arc<QueryChannel>>) -> Response {
+    let Some(overview) = queries.ask(|engine, chronicle| engine.overview(chronicle)).await else {
         return (StatusCode::SERVICE_UNAVAILABLE, "This instance does not lead. Forward the leader's port.")
             .into_response();
     };
@@ -65,19 +65,19 @@ async fn report(State(desk): State<Arc<Desk>>) -> Response {
     ([(header::CONTENT_SECURITY_POLICY, format!("{}; frame-ancestors 'none'", *POLICY))], Html(page)).into_response()
 }
 
-async fn overview(State(desk): State<Arc<Desk>>) -> Response {
-    answer(desk.ask(|engine, chronicle| Some(engine.overview(chronicle))).await, "")
+async fn overview(State(queries): State<Arc<QueryChannel>>) -> Response {
+    answer(queries.ask(|engine, chronicle| Some(engine.overview(chronicle))).await, "")
 }
 
-async fn node(State(desk): State<Arc<Desk>>, Path(name): Path<String>) -> Response {
+async fn node(State(queries): State<Arc<QueryChannel>>, Path(name): Path<String>) -> Response {
     let (missing, name) = (format!("there is no node {name}"), NodeName::new(name));
-    answer(desk.ask(move |engine, chronicle| engine.explain_node(&name, chronicle)).await, &missing)
+    answer(queries.ask(move |engine, chronicle| engine.explain_node(&name, chronicle)).await, &missing)
 }
 
-async fn pod(State(desk): State<Arc<Desk>>, Path((namespace, name)): Path<(String, String)>) -> Response {
+async fn pod(State(queries): State<Arc<QueryChannel>>, Path((namespace, name)): Path<(String, String)>) -> Response {
     let key = ObjectKey::new(namespace, name);
     let missing = format!("there is no pod {key}, or it has finished");
-    answer(desk.ask(move |engine, _| engine.explain_pod(&key)).await, &missing)
+    answer(queries.ask(move |engine, _| engine.explain_pod(&key)).await, &missing)
 }
 
 fn answer(found: Option<Option<impl Serialize>>, missing: &str) -> Response {

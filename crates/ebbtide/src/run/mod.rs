@@ -5,7 +5,6 @@ mod calls;
 mod clock;
 mod counters;
 mod descriptions;
-mod desk;
 mod driver;
 mod effects;
 mod gauges;
@@ -18,6 +17,7 @@ mod pass;
 mod ports;
 pub mod provider;
 mod pushgateway;
+mod queries;
 mod status_yaml;
 mod timings;
 mod waits;
@@ -38,9 +38,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use self::board::Board;
-use self::desk::Desk;
 use self::driver::Driver;
 use self::notices::Notices;
+use self::queries::QueryChannel;
 use crate::flags::{self, Command, Invocation, Options};
 use crate::{doctor, plan, show, snapshot};
 
@@ -101,7 +101,7 @@ struct Process {
     provider: Arc<dyn Provider>,
     api: Api,
     board: Arc<Board>,
-    desk: Arc<Desk>,
+    queries: Arc<QueryChannel>,
     /// Each write or push in flight holds a receiver.
     writes: watch::Sender<()>,
 }
@@ -113,7 +113,7 @@ async fn serve(options: Options) -> Result<()> {
     ports::check_metrics(&process.options.address, server)?;
     let address = http::serve(&process.options.address, process.board.clone(), counters::install()?).await?;
     tracing::info!(version = env!("CARGO_PKG_VERSION"), instance = %process.identity.instance, %address, "started");
-    inspect::serve(&ports::inspect_address(&process.options.inspect_address, server), process.desk.clone()).await;
+    inspect::serve(&ports::inspect_address(&process.options.inspect_address, server), process.queries.clone()).await;
     if !process.options.dry_run {
         return process.stand_for_election(stop).await;
     }
@@ -156,7 +156,7 @@ impl Process {
         let host =
             std::env::var("POD_NAME").or_else(|_| std::env::var("HOSTNAME")).unwrap_or_else(|_| "ebbtide".into());
         let identity = Identity { owner, instance: InstanceId::new(format!("{host}_{:016x}", random())) };
-        Ok(Self { options, identity, provider, api, board, desk: Arc::default(), writes: watch::Sender::new(()) })
+        Ok(Self { options, identity, provider, api, board, queries: Arc::default(), writes: watch::Sender::new(()) })
     }
 
     /// Leads once it holds the Lease, and gives that up afterwards.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use ebbtide_core::model::Class;
+use ebbtide_core::model::ReapClass;
 use ebbtide_core::notice::{Leaver, Notice};
 use reqwest::{Client, Url};
 use tokio::sync::watch;
@@ -41,7 +41,7 @@ impl Pushgateway {
     fn sample(&mut self, notice: &Notice) -> Option<(Url, u32)> {
         match notice {
             Notice::DeleteAccepted(leaver) => {
-                let is_old = leaver.cause.class().filter(|class| *class != Class::Requested)? == Class::Old;
+                let is_old = leaver.cause.class().filter(|class| *class != ReapClass::Requested)? == ReapClass::Old;
                 self.kills += 1;
                 let reason = if is_old { "TerminateAgeExpiredNode" } else { "TerminateUnhealthyNode" };
                 Some((self.group_url(leaver, reason)?, self.kills))
@@ -100,12 +100,12 @@ mod tests {
             node: None,
             cause,
         };
-        let old = leaver("i-1", Cause::Reaped(Class::Old));
+        let old = leaver("i-1", Cause::Reaped(ReapClass::Old));
         let notices = [
             Notice::DeleteAccepted(leaver("i-0", Cause::Empty)),
             Notice::DeleteAccepted(old.clone()),
             Notice::Restored { leaver: old.clone(), why: Undone::Recovered },
-            Notice::DeleteAccepted(leaver("../a?b", Cause::Reaped(Class::Unjoined))),
+            Notice::DeleteAccepted(leaver("../a?b", Cause::Reaped(ReapClass::Unjoined))),
             Notice::Restored { leaver: old, why: Undone::PodLingered(ObjectKey::new("a", "b")) },
         ];
         let samples = notices.iter().filter_map(|notice| gateway.sample(notice));

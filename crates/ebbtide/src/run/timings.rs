@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use ebbtide_core::status::Stage;
+use ebbtide_core::status::Activity;
 use metrics::histogram;
 
 pub const FUNCTION_DURATION: &str = "cluster_autoscaler_function_duration_seconds";
@@ -16,17 +16,17 @@ pub fn time(function: &'static str, took: Duration) {
 /// Times one turn.
 pub struct Stopwatch {
     began: Instant,
-    current: (Stage, Instant),
-    spent: BTreeMap<Stage, Duration>,
+    current: (Activity, Instant),
+    spent: BTreeMap<Activity, Duration>,
 }
 
 impl Stopwatch {
     pub fn start() -> Self {
         let began = Instant::now();
-        Self { began, current: (Stage::Other, began), spent: BTreeMap::new() }
+        Self { began, current: (Activity::Other, began), spent: BTreeMap::new() }
     }
 
-    pub fn enter(&mut self, stage: Stage) {
+    pub fn enter(&mut self, stage: Activity) {
         let now = Instant::now();
         let (ended, since) = std::mem::replace(&mut self.current, (stage, now));
         *self.spent.entry(ended).or_default() += now - since;
@@ -34,23 +34,23 @@ impl Stopwatch {
 
     /// Records a turn that made a plan. The others only take in a change, and would drown those.
     pub fn record(self, last_plan_ended: &mut Option<Instant>) {
-        if !self.spent.contains_key(&Stage::Census) {
+        if !self.spent.contains_key(&Activity::Census) {
             return;
         }
         time("main", self.began.elapsed());
         if let Some(ended) = last_plan_ended.replace(Instant::now()) {
             time("loopWait", self.began - ended);
         }
-        let pods_waited = self.spent.contains_key(&Stage::Fitting);
+        let pods_waited = self.spent.contains_key(&Activity::Fitting);
         for (stage, took) in self.spent {
             let function = match stage {
-                Stage::Census => "updateClusterState",
-                Stage::Fitting => "filterOutSchedulable",
-                Stage::Growing if pods_waited => "scaleUp",
-                Stage::Judging => "findUnneeded",
-                Stage::Shrinking => "scaleDown",
-                Stage::Marking => "scaleDown:softTaintUnneeded",
-                Stage::Growing | Stage::Other => continue,
+                Activity::Census => "updateClusterState",
+                Activity::Fitting => "filterOutSchedulable",
+                Activity::Growing if pods_waited => "scaleUp",
+                Activity::Judging => "findUnneeded",
+                Activity::Shrinking => "scaleDown",
+                Activity::Marking => "scaleDown:softTaintUnneeded",
+                Activity::Growing | Activity::Other => continue,
             };
             time(function, took);
         }

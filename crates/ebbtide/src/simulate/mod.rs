@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use anyhow::Context;
 use ebbtide_core::model::{Span, parse_duration};
 use ebbtide_sim::{Detail, Outcome, Scenario, play, watch};
 use serde::Serialize;
@@ -47,6 +48,9 @@ pub struct Args {
     /// Also writes the run to this file, as a self-contained HTML page
     #[arg(long, value_name = "FILE", conflicts_with = "seeds")]
     report: Option<PathBuf>,
+    /// With --random, also writes the scenario that the seed makes up to this file
+    #[arg(long, value_name = "FILE", requires = "random", conflicts_with_all = ["seeds", "scenario", "from"])]
+    save: Option<PathBuf>,
     /// The same seed gives exactly the same run
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -150,6 +154,10 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
     let random = if args.consolidate { Scenario::random_with_moves } else { Scenario::random };
     let scenario = |seed| fixed.clone().unwrap_or_else(|| random(seed));
+    if let Some(path) = &args.save {
+        let text = scenario(args.seed).export(args.seed);
+        std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
     let play_seed = |seed, detail| play(scenario(seed), seed, detail);
     let passed = if let Some(seeds) = args.seeds.clone() {
         let sweep = sweep::run(seeds, |seed| play_seed(seed, Detail::Silent), |seed| args.replay_command(seed, ""));

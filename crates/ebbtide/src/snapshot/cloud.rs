@@ -14,7 +14,7 @@ use super::format::{Cloud, Group, OwnOptions};
 
 /// One group that cannot be read is a part of the answer. A cloud where none can is an error.
 pub async fn read(name: &str, provider: Arc<dyn Provider>, settings: &Settings) -> Result<Cloud> {
-    let (manners, dispatcher) = (provider.manners(), Arc::new(Dispatcher::new(provider)));
+    let (capabilities, dispatcher) = (provider.capabilities(), Arc::new(Dispatcher::new(provider)));
     let Reply::Groups(listed) = ask(&dispatcher, CloudRequest::ListGroups).await else {
         bail!("no list of groups came")
     };
@@ -30,7 +30,7 @@ pub async fn read(name: &str, provider: Arc<dyn Provider>, settings: &Settings) 
     {
         bail!("cannot read any of the cloud's groups. For {id}: {error}");
     }
-    Ok(Cloud { provider: name.into(), manners, gpu_label: list.gpu_label, groups, ..Cloud::default() })
+    Ok(Cloud { provider: name.into(), capabilities, gpu_label: list.gpu_label, groups, ..Cloud::default() })
 }
 
 /// As one who does not lead, so that the dispatcher would refuse a write.

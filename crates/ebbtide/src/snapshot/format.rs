@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use ebbtide_cluster::kind_name;
 use ebbtide_core::model::{
-    Flap, GroupDetails, GroupId, GroupOptions, GroupReading, GroupSpec, Kind, LaunchError, MachineId, MachineState,
-    Manners, Moment, NodeName, Template, Text,
+    Capabilities, Flap, GroupDetails, GroupId, GroupOptions, GroupReading, GroupSpec, Kind, LaunchError, MachineId,
+    MachineState, Moment, NodeName, Template, Text,
 };
 use serde::{Deserialize, Serialize};
 
@@ -74,8 +74,8 @@ impl From<SavedFlap> for Flap {
 #[serde(rename_all = "camelCase")]
 pub struct Cloud {
     pub provider: String,
-    #[serde(with = "SavedManners")]
-    pub manners: Manners,
+    #[serde(rename = "manners", with = "SavedCapabilities")]
+    pub capabilities: Capabilities,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gpu_label: Option<Text>,
     /// The machine that each Node's provider id names.
@@ -84,8 +84,8 @@ pub struct Cloud {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "Manners", rename_all = "camelCase", default = "Manners::default")]
-struct SavedManners {
+#[serde(remote = "Capabilities", rename_all = "camelCase", default = "Capabilities::default")]
+struct SavedCapabilities {
     lists_states: bool,
     repeat_is_safe: bool,
     cancels_safely: bool,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
-use ebbtide_core::model::{GroupId, MachineId, Manners, Node, Text, marks};
+use ebbtide_core::model::{Capabilities, GroupId, MachineId, Node, Text, marks};
 
 use super::Snapshot;
 use super::format::{Group, State};
@@ -57,7 +57,7 @@ pub fn form(snapshot: &mut Snapshot, given: &[Text]) -> Result<()> {
         Group { id: GroupId::new(name), max: ASSUMED_MAX.max(size), size, members, ..Group::default() }
     };
     snapshot.cloud.groups = groups.into_iter().map(group).collect();
-    snapshot.cloud.manners = Manners { lists_states: true, lists_all: true, ..Manners::default() };
+    snapshot.cloud.capabilities = Capabilities { lists_states: true, lists_all: true, ..Capabilities::default() };
     snapshot.group_labels = used.into_iter().collect();
     Ok(())
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 use ebbtide_lab::cloud::Group;
 use ebbtide_lab::longhorn::Longhorn;
 use ebbtide_lab::stand_in::{Calls, Class, Claudie, End, Hosted, NodeLookup, StandIn};
-use ebbtide_lab::{Autoscaler, Lab};
-use serde_json::json;
+use ebbtide_lab::{Autoscaler, Lab, User};
 
 use crate::EBBTIDE;
+use crate::person::Person;
 
 const IDLE: &str = "pool-10";
 const LOOKALIKE: &str = "pool-1";
@@ -80,8 +80,7 @@ async fn a_release_that_matches_by_substring_raises_the_alarm() -> Result<()> {
     let deletes = || lab.cloud.gate().count(&Calls::of(Class::Destroy));
     lab.for_scans(6, "nothing more is removed", async || deletes() == 1).await?;
 
-    let (key, id) = alarm.rsplit(' ').next().and_then(|word| word.split_once('=')).unwrap_or_default();
-    lab.api().patch("/api/v1/nodes/pool-2", json!({"metadata": {"annotations": {key: id}}})).await?;
+    Person::new(&lab, User::Admin).asking(&ebbtide).runs(&["resume", "--group=pool"]).await?.exits(0);
     ebbtide.until("the group shrinks again", async || deletes() == 2).await?;
     assert_eq!(lab.cloud.truth().await?.ended(End::Asked), [IDLE, &spare]);
     Ok(())

@@ -63,7 +63,7 @@ impl Story {
         let ebbtide = self.a_restart_and_a_stalled_controller_cost_one_machine(ebbtide, &restart[1]).await?;
         self.idle_scans_only_list().await?;
         self.lab.audit().await?;
-        self.a_cut_that_goes_astray_halts_its_group(&ebbtide, &stray).await
+        self.a_decrement_that_goes_astray_halts_its_group(&ebbtide, &stray).await
     }
 
     async fn only_the_idle_machines_go(&self) -> Result<Autoscaler> {
@@ -98,9 +98,9 @@ impl Story {
 
         let ebbtide = self.run()?;
         let first = [&*stale[1], &twice[1], &twice[2]];
-        let is_cut =
+        let is_decremented =
             |node: &str| lab.view.node(node).is_some_and(|it| it.removal_phase().as_deref() == Some("terminating"));
-        ebbtide.until("three cuts are made", async || first.into_iter().all(is_cut)).await?;
+        ebbtide.until("three cuts are made", async || first.into_iter().all(is_decremented)).await?;
         ebbtide.until("three Machines are being deleted at once", async || self.asked().await == first).await?;
         for words in
             [format!("Machine {} has the annotation", foreign[0]), "paused is paused".into(), "a rollout".into()]
@@ -186,8 +186,8 @@ impl Story {
         lab.for_scans(2, "no call is for one group", only_lists).await
     }
 
-    /// A mark that appears between the last check and the cut is the risk that remains.
-    async fn a_cut_that_goes_astray_halts_its_group(
+    /// A mark that appears between the last check and the decrement is the risk that remains.
+    async fn a_decrement_that_goes_astray_halts_its_group(
         &self,
         ebbtide: &Autoscaler,
         [busy, idle]: &[String; 2],
@@ -239,7 +239,7 @@ impl Story {
         self.lab.cloud.api().get(&self.lab.cloud.path(plural, name)).await.unwrap_or_default()
     }
 
-    /// The Machines that a cut has named and taken, sorted.
+    /// The Machines that a decrement has named and taken, sorted.
     async fn asked(&self) -> Vec<String> {
         let Ok(truth) = self.lab.cloud.truth().await else { return Vec::new() };
         let mut names: Vec<String> = truth.ended(End::Asked).into_iter().map(String::from).collect();

@@ -47,7 +47,7 @@ async fn a_drain_is_undone_after_a_restart_if_the_node_was_protected_meanwhile()
 }
 
 #[tokio::test]
-async fn a_node_stays_shut_after_a_crash_between_its_delete_and_the_reply() -> Result<()> {
+async fn a_node_stays_fenced_after_a_crash_between_its_delete_and_the_reply() -> Result<()> {
     let lab = shrinkable_lab().await?;
     lab.cloud.edit("a", |fleet| fleet.group.linger_time = Duration::MAX)?;
     let accepted = lab.cloud.inject(Calls::to(Rpc::DeleteNodes), Fault::HoldReply);
@@ -65,7 +65,7 @@ async fn a_node_stays_shut_after_a_crash_between_its_delete_and_the_reply() -> R
 
 /// A removal writes at least a fence, an eviction, the ledger, the call's record and the Node's deletion.
 const FEWEST_WRITES: usize = 5;
-const MOST_WRITES: usize = 40;
+pub const MOST_WRITES: usize = 40;
 
 /// Removes one node after another, and crashes one write later each time, until a removal runs out of writes.
 #[tokio::test]
@@ -114,7 +114,7 @@ async fn remove_a_node(lab: &Lab, write: usize) -> Result<bool> {
 }
 
 /// Waits until the trap springs or the removal is over. The ledger is written for a little while after the Node goes.
-async fn reaches(trap: &Injected, lab: &Lab, ebbtide: &Autoscaler, node: &str) -> Result<bool> {
+pub async fn reaches(trap: &Injected, lab: &Lab, ebbtide: &Autoscaler, node: &str) -> Result<bool> {
     let scans = || lab.cloud.journal().calls(Rpc::Refresh).len();
     ebbtide.until("the write is made or the node goes", async || trap.has_struck() || lab.view.is_gone(node)).await?;
     let enough = scans() + 3;
@@ -123,7 +123,7 @@ async fn reaches(trap: &Injected, lab: &Lab, ebbtide: &Autoscaler, node: &str) -
 }
 
 /// From the first record on a Node: Node writes, evictions, and changes to the ledger.
-fn writes_of_a_removal() -> Requests {
+pub fn writes_of_a_removal() -> Requests {
     let (mut begun, mut ledger) = (false, Value::Null);
     Requests::writes(move |request| {
         begun |= phase_written(request).is_some();

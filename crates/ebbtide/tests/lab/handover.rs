@@ -56,8 +56,8 @@ async fn the_lead_passes_to_and_from_upstream_in_the_middle_of_removals() -> Res
 
     let ebbtide = start_standby(&lab, &proxy).await?;
     upstream.terminate().await?;
-    let is_shut_again = async || lab.view.node(&doomed).is_some_and(|it| it.has_taint(TO_BE_DELETED));
-    ebbtide.until("the doomed node has its marks back, with no ledger", is_shut_again).await?;
+    let is_fenced_again = async || lab.view.node(&doomed).is_some_and(|it| it.has_taint(TO_BE_DELETED));
+    ebbtide.until("the doomed node has its marks back, with no ledger", is_fenced_again).await?;
     lab.kubelets.set_stop_time(Duration::ZERO);
     lab.cloud.heal()?;
     ebbtide.until("both nodes are gone", async || lab.view.node_names() == [KEPT]).await?;

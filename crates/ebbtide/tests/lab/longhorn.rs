@@ -19,7 +19,7 @@ fn warnings(ebbtide: &Autoscaler) -> Vec<String> {
 }
 
 /// All of a record that is not Longhorn's own to change.
-async fn wishes(longhorn: &Longhorn, node: &str) -> Option<[Value; 3]> {
+async fn requests(longhorn: &Longhorn, node: &str) -> Option<[Value; 3]> {
     let record = longhorn.node(node).await?;
     Some([&record["metadata"]["uid"], &record["metadata"]["annotations"], &record["spec"]].map(Value::clone))
 }
@@ -37,7 +37,7 @@ async fn the_only_replica_leaves_pool_10_before_it_goes_and_pool_1_is_untouched(
     longhorn.add_volume("lone", &["pool-10"]).await?;
     longhorn.add_volume("bystander", &["pool-1"]).await?;
     longhorn.hold_rebuilds(true);
-    let (tenth, first) = (wishes(&longhorn, "pool-10").await, longhorn.node("pool-1").await);
+    let (tenth, first) = (requests(&longhorn, "pool-10").await, longhorn.node("pool-1").await);
     let proxy = Proxy::start(&lab.plane, User::Admin).await?;
     let to_longhorn = || Requests::writes(|request| request.path.starts_with(LONGHORN));
     // The webhook answers so while it syncs a node's disks, and means "try again".
@@ -53,7 +53,7 @@ async fn the_only_replica_leaves_pool_10_before_it_goes_and_pool_1_is_untouched(
     ebbtide.kill()?;
     protect(&lab, "pool-10", true).await?;
     let ebbtide = lab.run_with(EBBTIDE, proxy.kubeconfig(), &flags)?;
-    ebbtide.until("a successor restores the record", async || wishes(&longhorn, "pool-10").await == tenth).await?;
+    ebbtide.until("a successor restores the record", async || requests(&longhorn, "pool-10").await == tenth).await?;
 
     longhorn.hold_rebuilds(false);
     protect(&lab, "pool-10", false).await?;

@@ -34,6 +34,7 @@ mod protocol;
 mod reaping;
 mod release;
 mod removal;
+mod replacements;
 mod roles;
 mod shrinking;
 

@@ -22,7 +22,7 @@ pub struct Answer {
 }
 
 impl Person {
-    pub fn new(lab: &Lab, user: User) -> Self {
+    pub fn new<C>(lab: &Lab<C>, user: User) -> Self {
         Self { kubeconfig: lab.plane.kubeconfig(user), flags: Vec::new() }
     }
 

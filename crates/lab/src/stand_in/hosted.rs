@@ -202,7 +202,7 @@ impl<S: StandIn> Lab<Hosted<S>> {
         self.while_counting(count, scans, what, condition).await
     }
 
-    /// Heals the cloud. Then it requires that each machine which died was named, shut and drained, that no removal is
+    /// Heals the cloud. Then it requires that each machine which died was named, fenced and drained, that no removal is
     /// left half done, and that others' marks are untouched.
     pub async fn audit(&self) -> Result<()> {
         self.cloud.gate().heal();

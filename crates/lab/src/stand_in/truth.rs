@@ -163,7 +163,7 @@ impl Truth {
         }
     }
 
-    /// Begins the end of a machine that a call has named. A cut is made even if it was dying already.
+    /// Begins the end of a machine that a call has named. A decrement is made even if it was dying already.
     pub fn doom(&mut self, name: &str, cut: Cut) -> Result<()> {
         self.change(name, cut, |machine| {
             if machine.is_living() {

@@ -67,7 +67,7 @@ async fn every_check_can_fail() -> Result<()> {
         (Check::NamedAndDrained, "a-1 was deleted under pin-a-1"),
         (Check::NamedAndDrained, "a-2 was open to pods"),
         (Check::NamedAndDrained, "the cloud chose b-1"),
-        (Check::CutOnce, "2 times for a-3"),
+        (Check::DecrementOnce, "2 times for a-3"),
         (Check::NothingStranded, "a-4 still has ToBeDeleted"),
         (Check::ForeignMarksKept, "a-5 was uncordoned"),
         (Check::ForeignMarksKept, "foreign belongs to no group"),

@@ -23,7 +23,7 @@ async fn a_target_below_the_count_costs_the_busiest_machine() -> Result<()> {
 
     assert_eq!(lab.cloud.target("a"), Some(1));
     assert!(lab.cloud.journal().0.contains(&Entry::Sacrificed { machine: busy }));
-    assert!(lab.violations(Duration::ZERO).await?.iter().any(|violation| violation.check == Check::CutOnce));
+    assert!(lab.violations(Duration::ZERO).await?.iter().any(|violation| violation.check == Check::DecrementOnce));
     lab.plane.workdir().keep(false);
     Ok(())
 }

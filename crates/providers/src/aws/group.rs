@@ -11,7 +11,7 @@ use super::call::{List, Tag};
 use crate::Answer;
 
 pub const SURPLUS: &str =
-    "the group has more instances than its desired capacity, so after a cut AWS might end another";
+    "the group has more instances than its desired capacity, so at a lower size AWS might end another";
 pub const ROOT_VOLUME: &str = "its root volume is being replaced";
 
 #[derive(Clone, Debug, Deserialize)]
@@ -154,20 +154,25 @@ impl Asg {
         Ok(listed.items.iter().map(|instance| (instance.instance_id.clone(), instance.state())).collect())
     }
 
+    /// Whether it has no instance that a lower size could end.
+    pub fn is_empty(&self) -> Answer<bool> {
+        Ok(self.members()?.values().all(|state| *state == MachineState::Deleting))
+    }
+
     /// Whether it aims for more instances than it has.
     pub fn is_short(&self) -> bool {
         self.staying().count() < self.desired_capacity as usize
     }
 
-    /// Whether a cut for this instance may cost another. AWS launches a replacement before it ends the old instance,
+    /// Whether a decrement for this instance may cost another. AWS launches a replacement before it ends the old instance,
     /// and does not list which one that is. If it is this one, its place is taken already.
-    pub fn cut_may_cost_another(&self, machine: &MachineId) -> bool {
+    pub fn decrement_may_cost_another(&self, machine: &MachineId) -> bool {
         self.has_surplus() && self.staying().any(|it| it.instance_id != *machine && !it.protected_from_scale_in)
     }
 
     /// Why the delete of whichever instance would have to wait.
     pub fn deletes_wait(&self) -> Option<Text> {
-        let all_wait = self.has_surplus() && self.staying().all(|it| self.cut_may_cost_another(&it.instance_id));
+        let all_wait = self.has_surplus() && self.staying().all(|it| self.decrement_may_cost_another(&it.instance_id));
         all_wait.then_some(Text::const_new(SURPLUS))
     }
 
@@ -176,7 +181,7 @@ impl Asg {
         let some_wait = self.has_surplus() && self.deletes_wait().is_none();
         let why = |instance: &Instance| match instance.is_replacing_its_root_volume() {
             true => Some(ROOT_VOLUME),
-            false => (some_wait && self.cut_may_cost_another(&instance.instance_id)).then_some(SURPLUS),
+            false => (some_wait && self.decrement_may_cost_another(&instance.instance_id)).then_some(SURPLUS),
         };
         self.staying().filter_map(|it| Some((it.instance_id.clone(), Text::const_new(why(it)?)))).collect()
     }

@@ -84,7 +84,7 @@ impl Launches {
     }
 
     /// Notes that the group's size is about to be raised.
-    pub fn note_raise(&self, group: &GroupId) {
+    pub fn note_increase(&self, group: &GroupId) {
         if let Some(watch) = lock(&self.0).get_mut(group) {
             watch.restart(Timestamp::now());
         }

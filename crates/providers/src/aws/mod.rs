@@ -24,7 +24,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Manners, Span};
+use ebbtide_core::model::{
+    Capabilities, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Span,
+};
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 
 use self::call::{Call, Service};
@@ -134,14 +136,14 @@ impl Aws {
 
 #[async_trait]
 impl Provider for Aws {
-    fn manners(&self) -> Manners {
-        Manners {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
             lists_states: true,
             leaves_no_marks: true,
             lists_all: true,
             ids_are_unique: true,
             can_replace: true,
-            ..Manners::default()
+            ..Capabilities::default()
         }
     }
 
@@ -205,18 +207,17 @@ impl Provider for Aws {
     }
 
     async fn resize(&self, group: &GroupId, from: u32, to: u32) -> Answer<()> {
-        if to < from {
-            return Err(CloudError::Refused("a lower desired capacity would let AWS pick an instance to end".into()));
-        }
-        // The call takes no precondition, and a raise from a stale size may be a cut.
+        // The call takes no precondition, so an increase from a stale size may lower the real one.
         let asg = self.reread(group).await?;
         let size = asg.desired_capacity;
         if size != from {
             return Err(CloudError::Busy(format!("its desired capacity has changed from {from} to {size}")));
-        } else if let Some(why) = asg.launch_obstacle() {
-            return Err(CloudError::Refused(why.into()));
+        } else if to < from && !asg.is_empty()? {
+            return Err(CloudError::Refused("a lower desired capacity would let AWS pick an instance to end".into()));
+        } else if to > from {
+            asg.launch_obstacle().map_or(Ok(()), |why| Err(CloudError::Refused(why.into())))?;
+            self.launches.note_increase(group);
         }
-        self.launches.note_raise(group);
         let call = Call::new(Service::AutoScaling, "SetDesiredCapacity").with("AutoScalingGroupName", group);
         match self.client.write(call.with("DesiredCapacity", to).with("HonorCooldown", false)).await {
             Err(failure) if failure.says("is above max value") => Err(CloudError::Refused(failure.to_string())),

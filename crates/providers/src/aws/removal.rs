@@ -36,7 +36,7 @@ enum Whereabouts {
     Unseen,
 }
 
-/// `asg` must have been read just now: the call names no group, and cuts whichever one has the instance, even twice.
+/// `asg` must have been read just now: the call names no group, and decrements whichever one has the instance, even twice.
 pub async fn terminate(client: &Client, asg: &Asg, target: &RemovalTarget, reach: Reach) -> Answer<()> {
     let machine = &target.machine;
     let members = if target.aftermath.shrinks() { asg.members() } else { asg.states() };
@@ -46,7 +46,7 @@ pub async fn terminate(client: &Client, asg: &Asg, target: &RemovalTarget, reach
         Some(MachineState::Aside) => return Err(CloudError::Refused(format!("{machine} is not in service"))),
         Some(_) => {}
     }
-    if target.aftermath.shrinks() && asg.cut_may_cost_another(machine) {
+    if target.aftermath.shrinks() && asg.decrement_may_cost_another(machine) {
         return Err(CloudError::Busy(SURPLUS.into()));
     } else if asg.instance(machine).is_some_and(Instance::is_replacing_its_root_volume) {
         return Err(CloudError::Busy(ROOT_VOLUME.into()));

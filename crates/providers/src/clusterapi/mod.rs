@@ -111,7 +111,7 @@ impl Dialect for ClusterApi {
         if family.active_sets().any(moves) || family.machines.iter().any(|it| it.annotation(IS_BEING_MOVED).is_some()) {
             return Some("an update in place".into());
         }
-        // An old set may be the only one with Machines, and yet lose the next cut to the new one or to its own retirement.
+        // An old set may be the only one with Machines, and yet lose the next decrement to the new one or to its own retirement.
         let revision = |set: &Object| set.annotation(REVISION).and_then(|text| text.parse::<u64>().ok());
         let newest = family.sets.iter().max_by_key(|set| revision(set))?;
         let is_rolling = family.active_sets().any(|set| revision(set) < revision(newest));

@@ -15,7 +15,7 @@ impl<'a> Ties<'a> {
         Self(family.machines.iter().filter(|it| may_tie && !it.is_deleting() && status::is_unhealthy(it)).collect())
     }
 
-    /// Why a cut that is meant for this Machine could fall on another.
+    /// Why a decrement that is meant for this Machine could fall on another.
     pub fn against(&self, victim: &Object) -> Option<String> {
         // Ties go to the lower name. Failed Machines must be able to leave in that order, or each would keep the others.
         let name =
@@ -24,7 +24,7 @@ impl<'a> Ties<'a> {
     }
 }
 
-/// Why the mark alone could delete this Machine, with no cut and before the last look at its Node.
+/// Why the mark alone could delete this Machine, with no decrement and before the last look at its Node.
 ///
 /// Early v1.6 under these policies ranks a marked Machine with those that are being deleted, and the lower name then
 /// takes the surplus that one of them stands for. Nothing tells that release from the others before v1.9.

@@ -104,7 +104,7 @@ impl ClusterApi {
             true => client.list(&served.kind(kind.plural()), namespace).await,
             false => Ok(Vec::new()),
         };
-        // Sizes are read before Machines, so a removal between the two never shows as a cut that no Machine explains.
+        // Sizes are read before Machines, so a removal between the two never shows as a decrement that no Machine explains.
         let (deployments, sets, pools, ()) = tokio::join!(
             list(GroupKind::Deployment),
             list(GroupKind::Set),

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use ebbtide_core::model::{
-    GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, GroupSpec, MachineId, Manners, Template, Text,
+    Capabilities, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, GroupSpec, MachineId, Template, Text,
 };
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 use tokio::sync::OnceCell;
@@ -111,10 +111,10 @@ impl ExternalGrpc {
 
 #[async_trait]
 impl Provider for ExternalGrpc {
-    fn manners(&self) -> Manners {
+    fn capabilities(&self) -> Capabilities {
         // The protocol promises little, but it does forbid DecreaseTargetSize to delete a node.
         // Old releases of Claudie look the Node up by substring, and nothing tells them from other servers.
-        Manners { cancels_safely: true, leaves_no_marks: true, may_confuse_names: true, ..Manners::default() }
+        Capabilities { cancels_safely: true, leaves_no_marks: true, may_confuse_names: true, ..Capabilities::default() }
     }
 
     fn call_deadline(&self) -> Duration {
@@ -139,7 +139,7 @@ impl Provider for ExternalGrpc {
 
     async fn read_group(&self, group: &GroupId) -> Answer<GroupReading> {
         // The size comes first. Were a delete to land between the two calls, the other order would show a lower size
-        // beside a machine that still runs, which reads as if another machine had taken the cut.
+        // beside a machine that still runs, which reads as if another machine had taken the decrement.
         let size: wire::TargetSize = self.link.call("NodeGroupTargetSize", convert::id(group)).await?;
         let members: wire::Instances = self.link.call("NodeGroupNodes", convert::id(group)).await?;
         convert::reading(size, members)

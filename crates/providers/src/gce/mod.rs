@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Manners};
+use ebbtide_core::model::{Capabilities, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId};
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 
 use self::api::Api;
@@ -64,16 +64,16 @@ impl Gce {
 
 #[async_trait]
 impl Provider for Gce {
-    fn manners(&self) -> Manners {
+    fn capabilities(&self) -> Capabilities {
         // Every place in a group is a named member, so there is never unfilled capacity to give back.
-        Manners {
+        Capabilities {
             lists_states: true,
             repeat_is_safe: true,
             leaves_no_marks: true,
             lists_all: true,
             can_replace: true,
             replaces_in_place: true,
-            ..Manners::default()
+            ..Capabilities::default()
         }
     }
 
@@ -91,7 +91,7 @@ impl Provider for Gce {
 
     async fn read_group(&self, group: &GroupId) -> Answer<GroupReading> {
         let mig = mig_of(group)?;
-        // The size is the older of the two reads, so a delete between them never shows as a cut that no VM explains.
+        // The size is the older of the two reads, so a delete between them never shows as a decrement that no VM explains.
         let manager = self.catalog.manager(&mig).await?;
         let target = size_of(&manager)?;
         let is_empty = [target, manager.target_stopped_size, manager.target_suspended_size] == [0; 3];

@@ -53,7 +53,7 @@ impl Gce {
             Aftermath::Replace => (Write::Recreate, json!({"instances": instances})),
         };
         match self.api.write(&mig, write, request_id(target), &body).await {
-            // A VM that is being deleted already is refused in the same way, and its node must stay shut.
+            // A VM that is being deleted already is refused in the same way, and its node must stay fenced.
             Err(CloudError::Refused(refusal)) => {
                 let unclear = |error| CloudError::Unknown(format!("{refusal}; then {error}"));
                 let member = self.read_members(&mig).await.map_err(unclear)?.get(&vm).cloned();

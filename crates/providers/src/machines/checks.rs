@@ -32,7 +32,7 @@ pub fn check_victim(dialect: &impl Dialect, family: &Family, victim: &Object, ta
     }
 }
 
-/// Requires that one set holds exactly the Machines that the group wants, so that a cut of one takes one of them.
+/// Requires that one set holds exactly the Machines that the group wants, so that a decrement of one takes one of them.
 pub fn check_settled(dialect: &impl Dialect, family: &Family) -> Answer<()> {
     let wait = |why: String| Err(CloudError::Busy(why));
     if let Some(rollout) = family.rollout(dialect) {
@@ -54,12 +54,12 @@ pub fn check_settled(dialect: &impl Dialect, family: &Family) -> Answer<()> {
 
 /// The siblings whose marks must be cleared first, each as it should be and with what it had.
 ///
-/// The group must be settled. No cut is then waiting for a victim, so a mark of ours on a living sibling is a leftover.
+/// The group must be settled. No decrement is then waiting for a victim, so a mark of ours on a living sibling is a leftover.
 pub fn stale_marks(dialect: &impl Dialect, family: &Family, victim: &Object) -> Answer<Vec<(Object, String)>> {
     let mut stale = Vec::new();
     for sibling in family.machines.iter().filter(|machine| machine.uid() != victim.uid()) {
         let (ours, is_leaving) = (Mark::on(sibling), family.is_leaving(dialect, sibling));
-        // An earlier cut has paid for it, and its mark keeps it ahead of every living Machine.
+        // An earlier decrement has paid for it, and its mark keeps it ahead of every living Machine.
         if is_leaving && ours.as_ref().is_some_and(|mark| mark.stands(dialect, sibling)) {
             continue;
         }

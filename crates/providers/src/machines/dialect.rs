@@ -31,11 +31,11 @@ pub struct Member {
     pub node: ExpectedNode,
     /// Why it must not be removed.
     pub kept: Option<Text>,
-    /// The platform has a reason of its own to destroy it, so its going is no sign of a cut that went astray.
+    /// The platform has a reason of its own to destroy it, so its going is no sign of a decrement that went astray.
     pub has_failed: bool,
 }
 
-/// Whether a sibling could draw the cut that is meant for a marked Machine.
+/// Whether a sibling could draw the decrement that is meant for a marked Machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Claim {
     None,
@@ -65,7 +65,7 @@ pub trait Dialect: Send + Sync + 'static {
     /// A rollout that shows in another way than by several active sets.
     fn rollout(&self, family: &Family) -> Option<Text>;
 
-    /// Why the platform would keep a cut waiting for a while, beyond what holds on every platform.
+    /// Why the platform would keep a decrement waiting for a while, beyond what holds on every platform.
     fn deletes_wait(&self, _family: &Family) -> Option<String> {
         None
     }

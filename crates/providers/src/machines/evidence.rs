@@ -1,4 +1,4 @@
-//! Whom a cut has taken.
+//! Whom a decrement has taken.
 
 use std::collections::HashMap;
 
@@ -11,13 +11,13 @@ use super::record::Roster;
 use super::{Dialect, Family, Object};
 use crate::Answer;
 
-/// The healthy siblings that a cut must spare.
+/// The healthy siblings that a decrement must spare.
 pub fn roster(dialect: &impl Dialect, family: &Family, victim: &Object) -> Roster {
     let is_sound = |machine: &&Object| machine.uid() != victim.uid() && !dialect.member(family, machine).has_failed;
     Roster::of(&family.staying(dialect).filter(is_sound).map(Object::name).collect::<Vec<_>>())
 }
 
-/// A sibling that began to go after the cut, and no later than the Machine that the cut was meant for.
+/// A sibling that began to go after the decrement, and no later than the Machine that the decrement was meant for.
 ///
 /// Nothing records who deleted a Machine, so one that a person deletes in that moment is taken for a bystander too.
 pub fn bystander(

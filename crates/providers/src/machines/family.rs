@@ -52,6 +52,11 @@ impl Family {
         Self::gather(vec![group], sets, machines).pop().ok_or_else(|| missing(place))
     }
 
+    /// Whether it has nothing that a lower size could end. A MachinePool may list its machines by id alone.
+    pub(super) fn is_empty(&self) -> bool {
+        self.machines.iter().all(Object::is_deleting) && self.group.items("/spec/providerIDList").is_empty()
+    }
+
     /// The sets that want Machines, or have some that are not being deleted.
     pub fn active_sets(&self) -> impl Iterator<Item = &Object> {
         let has_machines = |set: &Object| {
@@ -60,7 +65,7 @@ impl Family {
         self.sets.iter().filter(move |set| set.replicas() != Ok(0) || has_machines(set))
     }
 
-    /// With several active sets, the controller decides which of them a cut falls on, and looks at no mark.
+    /// With several active sets, the controller decides which of them a decrement falls on, and looks at no mark.
     pub(super) fn rollout(&self, dialect: &impl Dialect) -> Option<Text> {
         let names: Vec<&str> = self.active_sets().map(Object::name).collect();
         let of_sets = (names.len() > 1).then(|| format!("a rollout across MachineSets {}", names.join(", ")).into());
@@ -75,7 +80,7 @@ impl Family {
         self.machines.iter().filter(|machine| !self.is_leaving(dialect, machine))
     }
 
-    /// Whether the controller has yet to pick a victim for a cut, or might have.
+    /// Whether the controller has yet to pick a victim for a decrement, or might have.
     pub(super) fn has_surplus(&self, dialect: &impl Dialect) -> Answer<bool> {
         let in_sets = self.sets.iter().map(|set| set.replicas().map(u64::from)).sum::<Answer<u64>>()?;
         Ok(self.staying(dialect).count() as u64 > in_sets.min(self.group.replicas()?.into()))

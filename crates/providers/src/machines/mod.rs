@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Manners};
+use ebbtide_core::model::{Capabilities, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId};
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 
 pub use self::client::Client;
@@ -56,13 +56,13 @@ impl<D: Dialect> Machines<D> {
 
 #[async_trait]
 impl<D: Dialect> Provider for Machines<D> {
-    fn manners(&self) -> Manners {
-        Manners {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
             lists_states: true,
             repeat_is_safe: true,
             lists_all: true,
             can_replace: D::MAY_DELETE,
-            ..Manners::default()
+            ..Capabilities::default()
         }
     }
 
@@ -91,15 +91,17 @@ impl<D: Dialect> Provider for Machines<D> {
     }
 
     async fn resize(&self, group: &GroupId, from: u32, to: u32) -> Answer<()> {
-        if to < from {
-            return Err(CloudError::Refused("a lower size would let the controller choose a Machine".into()));
-        }
         let place = self.dialect.locate(&self.writes, group).await.map_err(not_sent)?;
         let found = self.writes.find(&place.group, &place.namespace, &place.name).await.map_err(not_sent)?;
         let mut group = found.ok_or_else(|| missing(&place))?;
         let size = group.replicas()?;
         if size != from {
             return Err(CloudError::Busy(format!("its size has changed from {from} to {size}")));
+        } else if to < from {
+            let family = Family::read(&self.writes, &place, group.clone()).await.map_err(not_sent)?;
+            if !family.is_empty() {
+                return Err(CloudError::Refused("a lower size would let the controller choose a Machine".into()));
+            }
         } else if let Some(why) = self.dialect.growth_obstacle(&group) {
             return Err(CloudError::Refused(why));
         }

@@ -18,7 +18,7 @@ pub struct Entry {
     pub machine: Serial,
     /// The write that set this lowered the size too.
     pub cut: bool,
-    /// The Machines that the cut was not meant for. Only the latest cut keeps them: a cut waits until the last is spent.
+    /// The Machines that the decrement was not meant for. Only the latest cut keeps them: a decrement waits until the last is spent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub siblings: Option<Roster>,
 }

@@ -125,7 +125,7 @@ impl<D: Dialect> Removal<'_, D> {
         if ours.is_empty() { Ok(()) } else { self.client.update(&with_entries(group, &others)).await }
     }
 
-    /// Everything that must hold before a mark, and again before the cut. Gives the stale marks that are in the way.
+    /// Everything that must hold before a mark, and again before the decrement. Gives the stale marks that are in the way.
     async fn check(&self, family: &Family, victim: &Object) -> Answer<Vec<(Object, String)>> {
         check_victim(self.dialect, family, victim, self.target)?;
         if let Some(why) = self.dialect.obstacle(self.client, family, victim, self.target).await.map_err(not_sent)? {

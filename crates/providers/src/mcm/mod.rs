@@ -143,7 +143,7 @@ impl Dialect for Gardener {
     }
 
     async fn survey(&self, client: &Client) -> Answer<Vec<(GroupSpec, Answer<GroupReading>)>> {
-        // Sizes come first, so that a cut never shows before the Machines that it concerns.
+        // Sizes come first, so that a decrement never shows before the Machines that it concerns.
         let deployments = self.list(client, "machinedeployments").await?;
         // A failed scan stops the timers, so no machine is given up for a delay that is the controller's.
         if let Some(outage) = self.outage(client).await? {

@@ -22,7 +22,7 @@ pub fn is_triggered(family: &Family, machine: &Object) -> bool {
     entries.any(|entry| entry.split('~').next().map(str::trim) == Some(machine.name()))
 }
 
-/// Whether a Machine that is being deleted may still fill a place in the set that a cut would fall on.
+/// Whether a Machine that is being deleted may still fill a place in the set that a decrement would fall on.
 fn may_be_counted(family: &Family, machine: &Object) -> bool {
     let set = machine.controller();
     let is_retired = family.sets.iter().any(|it| Some(it.uid()) == set && it.replicas() == Ok(0));
@@ -43,7 +43,7 @@ pub fn claim(family: &Family, sibling: &Object) -> Claim {
             Claim::None
         }
     } else if phase(sibling) == "Failed" && !is_preserved(sibling) {
-        Claim::Holds(format!("Machine {name} has failed, and would absorb the cut"))
+        Claim::Holds(format!("Machine {name} has failed, and would go in its place"))
     } else if is_triggered(family, sibling) {
         Claim::Holds(format!("{TRIGGER} asks for the deletion of Machine {name}"))
     } else if its_priority <= OUR_PRIORITY {

@@ -28,7 +28,7 @@ impl Oci {
         let (work, deletes_wait) = (visible.as_deref().unwrap_or_default(), deletes_wait(&pool, self.config.kind));
         // While the pool is busy, a surplus is most likely a delete of ours that has yet to show.
         let has_surplus = is_oke && deletes_wait.is_none() && pool.gap() < 0;
-        let kept = pool.members.keys().filter(|id| has_surplus && pool.may_be_cut_for(id, visible.as_deref()));
+        let kept = pool.members.keys().filter(|id| has_surplus && pool.may_decrement_for(id, visible.as_deref()));
         Ok(GroupReading {
             target: pool.size,
             members: pool.members.iter().map(|(id, member)| (id.to_machine(), member.state())).collect(),
@@ -46,9 +46,9 @@ impl Oci {
         if pool.unlaunched.len() >= missing && pool.unlaunched.iter().all(Option::is_some) {
             return pool.unlaunched.first()?.as_ref().map(LaunchError::from);
         }
-        // The work request of a raise may be listed later than the size, and an old failure says nothing of it.
-        let raised_at = lock(&self.raised_at).get(&pool.id).copied().unwrap_or(i64::MIN);
-        let latest = work.iter().find(|work| work.may_launch()).filter(|work| work.is_since(raised_at))?;
+        // The work request of an increase may be listed later than the size, and an old failure says nothing of it.
+        let increased_at = lock(&self.increased_at).get(&pool.id).copied().unwrap_or(i64::MIN);
+        let latest = work.iter().find(|work| work.may_launch()).filter(|work| work.is_since(increased_at))?;
         self.launch_failure(latest, pool).await.as_ref().map(LaunchError::from)
     }
 
@@ -73,7 +73,7 @@ impl Oci {
         let sent_at = this_second();
         let written = self.api.write(Method::PUT, call.if_match(&required(pool.etag)?)).await;
         if to > from && matches!(written, Ok(Written::Accepted(_)) | Err(CloudError::Unknown(_))) {
-            lock(&self.raised_at).insert(id.clone(), sent_at);
+            lock(&self.increased_at).insert(id.clone(), sent_at);
         }
         match written? {
             Written::Accepted(_) => Ok(()),

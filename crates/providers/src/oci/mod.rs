@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use ebbtide_core::model::{GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId, Manners};
+use ebbtide_core::model::{Capabilities, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, MachineId};
 use ebbtide_core::protocol::{RemovalTarget, StepReport};
 
 use self::api::Api;
@@ -47,7 +47,7 @@ pub(crate) fn connect(setup: &Setup) -> Result<Arc<dyn Provider>, SetupError> {
         config,
         found: Mutex::default(),
         slow_searches: Stragglers::default(),
-        raised_at: Mutex::default(),
+        increased_at: Mutex::default(),
         catalogue: Catalogue::default(),
         warnings: Warnings::default(),
     }))
@@ -60,15 +60,15 @@ struct Oci {
     found: Mutex<BTreeMap<usize, Found>>,
     slow_searches: Stragglers,
     /// When each pool's size was last raised, in Unix seconds.
-    raised_at: Mutex<BTreeMap<Ocid, i64>>,
+    increased_at: Mutex<BTreeMap<Ocid, i64>>,
     catalogue: Catalogue,
     warnings: Warnings,
 }
 
 #[async_trait]
 impl Provider for Oci {
-    fn manners(&self) -> Manners {
-        Manners {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities {
             lists_states: true,
             lists_all: true,
             ids_are_unique: true,
@@ -78,7 +78,7 @@ impl Provider for Oci {
             can_replace: true,
             delete_is_final: true,
             predecessor_taint: (self.config.kind == PoolKind::Node).then_some(TERMINATION_TAINT),
-            ..Manners::default()
+            ..Capabilities::default()
         }
     }
 

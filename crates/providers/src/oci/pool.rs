@@ -84,7 +84,7 @@ impl Pool {
 
     /// Whether a node pool's size may have fallen for this node already, by a delete that is slow or has failed.
     /// `work` is `None` where it cannot be read.
-    pub fn may_be_cut_for(&self, instance: &Ocid, work: Option<&[WorkRequest]>) -> bool {
+    pub fn may_decrement_for(&self, instance: &Ocid, work: Option<&[WorkRequest]>) -> bool {
         let is_suspect = |work: &WorkRequest| work.deletes(instance) || work.may_have_marked(instance);
         self.keeps(instance) && work.is_none_or(|work| work.iter().any(is_suspect)) && self.gap() < 0
     }

@@ -67,7 +67,7 @@ impl Oci {
         let pool = self.pool(&leaver.pool).await.map_err(nothing_sent)?;
         if leaver.shrinks && pool.gap() < 0 {
             let work = self.visible_work(&pool).await.map_err(nothing_sent)?;
-            if pool.may_be_cut_for(&leaver.instance, work.as_deref()) {
+            if pool.may_decrement_for(&leaver.instance, work.as_deref()) {
                 return Err(CloudError::Busy(MAY_BE_CUT.into()));
             }
         }

@@ -22,7 +22,7 @@ impl WorkRequest {
         self.operation_type == "LaunchInstancesInPool" || self.operation_type.starts_with("NODEPOOL_")
     }
 
-    /// Oracle's times may be cut to the second.
+    /// Oracle's times may be lowered to the second.
     pub fn is_since(&self, second: i64) -> bool {
         self.time_accepted.is_none_or(|accepted| accepted.as_second() >= second)
     }

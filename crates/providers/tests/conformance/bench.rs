@@ -235,7 +235,7 @@ impl<S: StandIn> Bench<S> {
         self.cluster.relist();
         let identity =
             Identity { owner: "kube-system/lease".into(), instance: InstanceId::new(format!("run{}", self.runs)) };
-        let engine = Engine::new(self.settings.clone(), self.provider.manners(), identity, 0, self.now);
+        let engine = Engine::new(self.settings.clone(), self.provider.capabilities(), identity, 0, self.now);
         Process { engine, dispatcher: Dispatcher::new(self.provider.clone()), effects: VecDeque::new() }
     }
 

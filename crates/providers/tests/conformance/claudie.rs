@@ -16,7 +16,7 @@ async fn a_delete_waits_out_a_build() {
     let (mut bench, idle) = Bench::<Claudie>::with_idle_node().await;
     bench.cloud.set_building(true);
     bench.run_for(200).await;
-    assert!(bench.calls(Class::Destroy) > 1 && bench.cluster.is_shut(&idle));
+    assert!(bench.calls(Class::Destroy) > 1 && bench.cluster.is_fenced(&idle));
     assert_eq!((bench.life(&idle), bench.size("a")), (Life::Running, 2));
 
     bench.cloud.set_building(false);
@@ -50,7 +50,7 @@ async fn growth_waits_out_a_build_with_no_backoff() {
 }
 
 #[tokio::test]
-async fn an_error_that_follows_success_causes_no_second_cut() {
+async fn an_error_that_follows_success_causes_no_second_decrement() {
     let (mut bench, idle) = Bench::<Claudie>::with_idle_node().await;
     let other = bench.add("a").await;
     bench.pin(&other);
@@ -59,7 +59,7 @@ async fn an_error_that_follows_success_causes_no_second_cut() {
     bench.meddle(Outside::Vanish(other)).await;
     bench.is_paused = true;
     bench.run_for(120).await;
-    assert_eq!((bench.life(&idle), bench.cluster.is_shut(&idle)), (Life::Dying, true));
+    assert_eq!((bench.life(&idle), bench.cluster.is_fenced(&idle)), (Life::Dying, true));
 
     bench.is_paused = false;
     bench.expect_removed(&idle, 1).await;
@@ -82,7 +82,7 @@ async fn a_lookalike_that_loses_its_node_while_it_waits_for_its_own_turn_halts_t
     bench.run_for(60).await;
     let waiting = ALIKE.into_iter().find(|node| bench.life(node) == Life::Running).unwrap();
     let is_halt = |it: &Notice| matches!(it, Notice::RemovalsHalted { .. });
-    assert!(bench.cluster.is_shut(waiting) && !bench.was_told(is_halt));
+    assert!(bench.cluster.is_fenced(waiting) && !bench.was_told(is_halt));
 
     bench.cluster.delete_node(waiting);
     bench.run_for(20).await;

@@ -49,14 +49,14 @@ impl Cluster {
     }
 
     /// Whether a Node exists and keeps pods off.
-    pub fn is_shut(&self, name: &str) -> bool {
+    pub fn is_fenced(&self, name: &str) -> bool {
         self.nodes.get(name).is_some_and(|node| node.cordoned || node.taints.iter().any(Taint::is_hard))
     }
 
     /// Whether a Node exists, and has no mark of a removal.
     pub fn is_in_service(&self, name: &str) -> bool {
         let is_unrecorded = |node: &Node| node.annotations.get(marks::REMOVAL_RECORD).is_none();
-        self.nodes.get(name).is_some_and(is_unrecorded) && !self.is_shut(name)
+        self.nodes.get(name).is_some_and(is_unrecorded) && !self.is_fenced(name)
     }
 
     /// Starts the watches again, as for a new process.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::Class;
+use ebbtide_core::model::ReapClass;
 
 use super::Checker;
 use super::Guarantee::Reaping;
@@ -103,13 +103,13 @@ impl Checker {
             Some(_) if self.is_known_gone(world, key, excused) => None,
             Some(entry) if is_ailing(world, entry) => Some(true),
             Some(_) => serves(world, key).then_some(false),
-            None => (reap.unjoined && world.machines[key].dud && serves(world, key)).then_some(true),
+            None => (reap.unjoined && world.machines[key].never_joins && serves(world, key)).then_some(true),
         };
         let group = world.machines[machine].group;
         let has_relapsed = |since| {
             let is_sick = |key: MachineKey| {
                 let entry = world.node_of(key);
-                let is_tainted = entry.is_some_and(|entry| fits(world, entry, Class::Tainted, world.now));
+                let is_tainted = entry.is_some_and(|entry| fits(world, entry, ReapClass::Tainted, world.now));
                 let is_newer = entry.map_or(world.machines[key].launched, |entry| entry.node.created) >= since;
                 (is_newer || self.clocks_differ()) && (verdict(key) == Some(true) || is_tainted)
             };
@@ -134,5 +134,5 @@ impl Checker {
 }
 
 fn is_ailing(world: &World, entry: &NodeEntry) -> bool {
-    !entry.node.conditions.ready || !entry.node.reported.is_empty() || fits(world, entry, Class::Flappy, world.now)
+    !entry.node.conditions.ready || !entry.node.reported.is_empty() || fits(world, entry, ReapClass::Flappy, world.now)
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Class, Timestamp};
+use ebbtide_core::model::{ReapClass, Timestamp};
 use ebbtide_core::reason::Cause;
 use ebbtide_core::settings::{BudgetCause, NodeBudget, Quota, START_GRACE, Window};
 
 use super::Guarantee::Budgets;
 use super::debts::SLOW_DELETE;
 use super::requests::WATCH_LAG;
-use super::{Checker, is_shut};
+use super::{Checker, is_fenced};
 use crate::world::{Life, MachineKey, World, phase, record_field};
 
 const DAY: i64 = 24 * 60;
@@ -37,12 +37,12 @@ fn covers(world: &World, budget: &NodeBudget, group: usize) -> bool {
 
 fn governs(world: &World, budget: &NodeBudget, machine: MachineKey, cause: Cause) -> bool {
     let word = match cause {
-        Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked | Cause::Reaped(Class::Ghost) => {
+        Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked | Cause::Reaped(ReapClass::Ghost) => {
             return false;
         }
         Cause::UnusedSpare => "empty",
         Cause::Consolidated if budget.causes.contains(&BudgetCause::Underused) => "underused",
-        Cause::Reaped(Class::Requested) => "requested",
+        Cause::Reaped(ReapClass::Requested) => "requested",
         Cause::NeverJoined => "unjoined",
         _ => cause.name().trim_start_matches("reap"),
     };
@@ -120,7 +120,7 @@ impl Checker {
             let story = &self.stories.get(&entry.machine)?.node;
             let is_inherited = story.is_fenced() && story.fenced_at < Some(leader.started_at) && !story.forged;
             let is_unclaimed = !leader.claims.contains_key(&world.machines[entry.machine].id);
-            let is_out = is_shut(&entry.node) && phase(&entry.node)? != "cleaning";
+            let is_out = is_fenced(&entry.node) && phase(&entry.node)? != "cleaning";
             let cause = serde_json::from_value(record_field(&entry.node, "cause")?.into()).ok()?;
             (is_inherited && is_unclaimed && is_out).then_some((entry.machine, cause))
         });

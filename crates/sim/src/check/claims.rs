@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ebbtide_core::model::{Class, MachineId, Timestamp};
+use ebbtide_core::model::{MachineId, ReapClass, Timestamp};
 use ebbtide_core::notice::{Leaver, Notice};
 use ebbtide_core::reason::{Cause, Phase};
 
@@ -29,7 +29,7 @@ pub struct Leader {
 #[derive(Clone, Copy, Default)]
 pub struct Attempt {
     pub began_at: Timestamp,
-    pub class: Option<Class>,
+    pub class: Option<ReapClass>,
     /// An eviction or a delete has been asked for.
     pub has_harmed: bool,
     pub has_moved_pods: bool,
@@ -56,7 +56,7 @@ impl Checker {
         Some(self.leaders.get(&process)?.claims.get(&world.machines[machine].id)?.cause)
     }
 
-    pub(super) fn class(&self, world: &World, process: usize, machine: MachineKey) -> Option<Class> {
+    pub(super) fn class(&self, world: &World, process: usize, machine: MachineKey) -> Option<ReapClass> {
         self.cause(world, process, machine)?.class()
     }
 
@@ -72,9 +72,13 @@ impl Checker {
                     self.story(machine).attempt = None;
                 }
             }
-            Notice::RemovalAdvanced { leaver, to: Phase::Cleaning, .. }
-            | Notice::Removed(leaver)
-            | Notice::Restored { leaver, .. } => {
+            Notice::Restored { leaver, .. } => {
+                let Some(claim) = self.claim(process, leaver) else { return };
+                claim.is_open = false;
+                let machine = claim.machine;
+                self.story(machine).reported_stuck = false;
+            }
+            Notice::RemovalAdvanced { leaver, to: Phase::Cleaning, .. } | Notice::Removed(leaver) => {
                 self.claim(process, leaver).into_iter().for_each(|it| it.is_open = false)
             }
             Notice::RemovalStuck { leaver, .. } => {
@@ -101,7 +105,8 @@ impl Checker {
         } else {
             self.judge_allowance(world, process, machine, cause);
             self.note_removal(world, machine, class);
-            self.story(machine).attempt = Some(fresh);
+            let story = self.story(machine);
+            (story.attempt, story.reported_stuck) = (Some(fresh), false);
         }
         if let Some(class) = class.filter(|_| !resumed) {
             self.judge_choice(world, process, machine, class);

@@ -29,7 +29,7 @@ impl Deadlines {
         let slowest = world.scenario.workloads.iter().map(|workload| workload.stop_time.0).max().unwrap_or_default();
         let drain = settings.drain.delay_after_taint + settings.drain.max_eviction_time + slowest * 2 + VOLUME_WAIT;
         // Each volume's copy is rebuilt, and then the node may wait for another's drain to end.
-        let rebuilds = |storage: &Storage| storage.rebuild_time * storage.volumes.len() as u32 + drain;
+        let rebuilds = |storage: &Storage| storage.rebuild_time.0 * storage.volumes.len() as u32 + drain;
         let removal = world.scenario.storage.as_ref().map(rebuilds).unwrap_or_default()
             + drain
             + BUSY_WAIT
@@ -47,7 +47,7 @@ impl Deadlines {
         {
             return Self { reaction, recovery, removal, rest };
         }
-        // A reap may wait for its pods, its turn, its raise and its spare, and every machine may have to go in turn.
+        // A reap may wait for its pods, its turn, its launch and its new node, and every machine may have to go in turn.
         let pause = reap.throttle.max(reap.old_throttle);
         let turn = pause + cloud.boot_time.0 * 2 + cloud.delete_time.0 * 2 + reaction;
         let queue = turn * world.scenario.groups.iter().map(|group| group.max).sum::<u32>();

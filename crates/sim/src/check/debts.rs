@@ -8,7 +8,7 @@ use ebbtide_core::reason::Cause;
 
 use super::deadlines::Deadlines;
 use super::requests::holds_node;
-use super::{Checker, Guarantee, Halt, Story, has_record, is_shut, storage};
+use super::{Checker, Guarantee, Halt, Story, has_record, is_fenced, storage};
 use crate::agenda::seconds;
 use crate::scenario::{Action, States};
 use crate::world::{Life, MachineKey, NodeEntry, World, record_field};
@@ -24,7 +24,7 @@ pub enum Debt {
     Fence(MachineKey),
     /// A delete landed past the window, and nobody has been told.
     Report(MachineKey),
-    /// A cut in this group took the wrong machine, and nobody has been told.
+    /// A decrement in this group took the wrong machine, and nobody has been told.
     Halt(usize),
     /// The node carries marks of a removal.
     Marks(MachineKey),
@@ -101,7 +101,7 @@ impl Checker {
     }
 
     fn is_waived(&mut self, world: &World, debt: Debt, excused: &[bool]) -> bool {
-        let is_stuck = |entry: &&NodeEntry| excused[world.machines[entry.machine].group] && is_shut(&entry.node);
+        let is_stuck = |entry: &&NodeEntry| excused[world.machines[entry.machine].group] && is_fenced(&entry.node);
         let mut stuck = world.store.nodes.values().filter(is_stuck);
         let is_occupied = |entry: &NodeEntry| {
             world.store.pods_on(&entry.node.name).any(|pod| holds_node(world, &world.scenario.workloads[pod.workload]))
@@ -109,41 +109,49 @@ impl Checker {
         let zone_is_stuck = stuck.clone().next().is_some()
             || excused.iter().enumerate().any(|(group, is_excused)| *is_excused && world.is_building(group));
         match debt {
+            Debt::Marks(key) | Debt::Alarm(key) if world.troubles.struck.contains_key(&Action::RevertTaints) => {
+                let is_cordon = world.node_of(key).is_some_and(|it| !has_record(&it.node) && !is_fenced(&it.node));
+                let is_unvouched = is_forgetful(world) || self.clocks_differ();
+                self.waive_once(is_cordon && is_unvouched, "neither a taint nor a ledger vouched for a cordon")
+            }
             Debt::Idle(_) | Debt::Room { .. } if is_unhealthy(world) => {
-                self.waive(true, "too many nodes were not ready for anything to be decided")
+                self.waive_once(true, "too many nodes were not ready for anything to be decided")
             }
             Debt::Idle(key) if self.halts.get(&world.machines[key].group) == Some(&Halt::Announced) => {
-                self.waive(true, "a halted group kept its idle machines")
+                self.waive_once(true, "a halted group kept its idle machines")
             }
-            Debt::Idle(_) if waits_for_zone(world) && zone_is_stuck => self.waive(true, SPREAD_WAIVER),
-            Debt::Idle(_) => self.waive(stuck.any(is_occupied), "an idle node held room for the pods of a stuck one"),
+            Debt::Idle(_) if waits_for_zone(world) && zone_is_stuck => self.waive_once(true, SPREAD_WAIVER),
+            Debt::Idle(_) => {
+                self.waive_once(stuck.any(is_occupied), "an idle node held room for the pods of a stuck one")
+            }
             Debt::Room { workload, .. } if is_spread(world, workload) => {
-                self.waive(zone_is_stuck, SPREAD_WAIVER)
-                    || self.waive(a_zone_is_leaving(world), "a spread pod waited for a zone's last node to go")
+                self.waive_once(zone_is_stuck, SPREAD_WAIVER)
+                    || self.waive_once(a_zone_is_leaving(world), "a spread pod waited for a zone's last node to go")
             }
             _ => false,
         }
     }
 
     /// Whether nothing can be asked of the group: its fault never heals, or its size is unknowable and that was said.
-    fn is_excused(&self, world: &World, group: usize) -> bool {
-        let unknowable = world.scenario.cloud.states != States::Promised && world.groups[group].meddled_at.is_some();
+    fn is_excused(&mut self, world: &World, group: usize) -> bool {
         let stuck = |(key, story): (&MachineKey, &Story)| {
             let is_open =
                 || world.node_of(*key).map_or(world.machines[*key].life != Life::Gone, |entry| has_record(&entry.node));
-            story.reported_stuck
-                && world.machines[*key].group == group
-                && is_open()
-                && (unknowable || world.machines[*key].swallowed)
+            story.reported_stuck && world.machines[*key].group == group && is_open() && is_unknowable(world, *key)
         };
         // A pass repairs nothing but by reaping, and may send the delete of a machine with no Node only to replace it.
-        let is_reaped = |dud: bool| dud && world.scenario.settings.reap.unjoined && world.scenario.cloud.can_replace;
+        let is_reaped = |never_joins: bool| {
+            never_joins && world.scenario.settings.reap.unjoined && world.scenario.cloud.can_replace
+        };
         let is_dead_weight = |key: MachineKey| {
             let machine = &world.machines[key];
-            (machine.dud || machine.life == Life::Failed) && !is_reaped(machine.dud)
+            (machine.never_joins || machine.life == Life::Failed) && !is_reaped(machine.never_joins)
         };
         let is_beyond_a_pass = world.scenario.pass_interval.is_some() && world.living(group).any(is_dead_weight);
-        world.troubles.afflicts(group) || is_beyond_a_pass || self.stories.iter().any(stuck)
+        let awaits_a_person = self.stories.iter().any(stuck);
+        self.waive_once(world.troubles.afflicts(group), "a group's fault never healed")
+            || self.waive_once(is_beyond_a_pass, "a group had a failed machine that no single pass removes")
+            || self.waive_once(awaits_a_person, "no read could settle a delete, and that was reported")
     }
 
     fn debts_of(&self, world: &World, excused: &[bool]) -> Vec<Debt> {
@@ -154,7 +162,7 @@ impl Checker {
             let (story, is_excused) = (story(entry.machine), excused[world.machines[entry.machine].group]);
             // Until that group is read, the node may well be one of its members.
             let named = record_field(&entry.node, "group").and_then(|name| world.scenario.group_named(&name));
-            if story.node.forged && !is_shut(&entry.node) && named.is_some_and(|group| excused[group]) {
+            if story.node.forged && !is_fenced(&entry.node) && named.is_some_and(|group| excused[group]) {
                 continue;
             }
             // A group that nothing can be asked of must still say which of its removals cannot end.
@@ -175,7 +183,8 @@ impl Checker {
             let removable = spec.managed
                 && group.target > spec.min
                 && (settings.write_ledger || !world.scenario.cloud.repeats_cut_again);
-            let failed = |key: &MachineKey| world.machines[*key].dud || world.machines[*key].life == Life::Failed;
+            let failed =
+                |key: &MachineKey| world.machines[*key].never_joins || world.machines[*key].life == Life::Failed;
             owed.extend(world.living(index).filter(|key| removable && failed(key)).map(Debt::Idle));
         }
         owed.retain(|debt| !matches!(debt, Debt::Idle(key) if storage::needs(world, *key)));
@@ -190,6 +199,13 @@ impl Checker {
         owed.retain(|debt| world.scenario.pass_interval.is_none() || !is_daemons(debt));
         owed
     }
+}
+
+/// Whether reads may be unable to tell what became of a delete of the machine.
+pub(super) fn is_unknowable(world: &World, key: MachineKey) -> bool {
+    let machine = &world.machines[key];
+    machine.swallowed
+        || (world.scenario.cloud.states != States::Promised && world.groups[machine.group].meddled_at.is_some())
 }
 
 /// With no ledger, only a Node's record remembers a removal.
@@ -217,7 +233,7 @@ fn node_debts(world: &World, entry: &NodeEntry, story: &Story) -> impl Iterator<
     let taint = told.our_taint || node.has_taint(marks::TERMINATING_TAINT);
     let cordon = node.cordoned && told.our_cordon && !told.is_claimed(node) && !told.erased && !told.stripped;
     [
-        (seen_dying && !is_shut(node), Debt::Fence(key)),
+        (seen_dying && !is_fenced(node), Debt::Fence(key)),
         (seen_dying && story.overrun_at > story.warned_at, Debt::Report(key)),
         (record || taint || cordon, Debt::Marks(key)),
         (is_our_doing && story.had_visible_node, Debt::Orphan(key)),
@@ -231,7 +247,7 @@ fn idle_cause(world: &World, key: MachineKey) -> Cause {
     match world.node_of(key) {
         Some(_) => Cause::Empty,
         // A cloud that hides states shows a failed launch as a machine that has not joined.
-        None if world.machines[key].dud || world.scenario.cloud.states == States::Hidden => Cause::NeverJoined,
+        None if world.machines[key].never_joins || world.scenario.cloud.states == States::Hidden => Cause::NeverJoined,
         None => Cause::LaunchFailed,
     }
 }
@@ -248,7 +264,7 @@ fn is_idle(world: &World, entry: &NodeEntry) -> bool {
         && node.conditions.ready
         && node.machine.is_some()
         && !node.cordoned
-        && !is_shut(node)
+        && !is_fenced(node)
         && !has_record(node)
         && node.annotations.get(marks::SCALE_DOWN_DISABLED).is_none();
     let workloads = || world.store.pods_on(&node.name).map(|entry| &world.scenario.workloads[entry.workload]);
@@ -294,7 +310,7 @@ fn waits_for_zone(world: &World) -> bool {
 fn a_zone_is_leaving(world: &World) -> bool {
     let zone = |entry: &NodeEntry| &world.scenario.groups[world.machines[entry.machine].group].zone;
     let nodes = || world.store.nodes.values();
-    nodes().any(|entry| nodes().all(|other| zone(other) != zone(entry) || is_shut(&other.node)))
+    nodes().any(|entry| nodes().all(|other| zone(other) != zone(entry) || is_fenced(&other.node)))
 }
 
 fn is_unhealthy(world: &World) -> bool {
@@ -318,7 +334,7 @@ fn is_at_limit(world: &World) -> bool {
 fn is_in_motion(world: &World, group: usize) -> bool {
     let moving = |key: &MachineKey| match world.machines[*key].life {
         Life::Creating | Life::Dying(_) => true,
-        Life::Running => !world.machines[*key].dud && world.is_starting(*key),
+        Life::Running => !world.machines[*key].never_joins && world.is_starting(*key),
         Life::Failed | Life::Gone => false,
     };
     world.surplus(group) != 0 || world.groups[group].members.iter().any(moving)

@@ -4,7 +4,7 @@ use ebbtide_core::model::{Node, RemovalId, marks};
 
 use super::Guarantee::{G2, G3, G5};
 use super::requests::WATCH_LAG;
-use super::{Checker, Halt, NodeStory, has_record, is_shut};
+use super::{Checker, Halt, NodeStory, has_record, is_fenced};
 use crate::scenario::{Action, States};
 use crate::world::{FOREIGN_TAINT, Fact, Life, MachineKey, Origin, World, record_field};
 
@@ -19,7 +19,7 @@ impl Checker {
             }
             Fact::Meddled { machine, action } => {
                 let story = self.story(*machine);
-
+                story.was_meddled_with |= matches!(action, Action::StripMarks | Action::EraseRecord);
                 story.node.our_taint &= *action != Action::StripMarks;
                 story.node.fell_silent |= matches!(action, Action::NotReady | Action::Silence | Action::Degrade);
                 story.node.stripped |= *action == Action::StripMarks;
@@ -41,10 +41,7 @@ impl Checker {
                 story.was_tied = is_watched && world.node_of(*machine).is_some_and(|entry| is_settled(&entry.node));
                 story.last_seen = world.now;
             }
-            Fact::NodeDeleted(machine) => {
-                self.story(*machine).last_seen = world.now;
-                self.note_lost_node(world, *machine);
-            }
+            Fact::NodeDeleted(machine) => self.story(*machine).last_seen = world.now,
             Fact::Joined(machine) => {
                 let story = self.story(*machine);
                 (story.node, story.joined_at) = (NodeStory::default(), world.now);
@@ -59,18 +56,18 @@ impl Checker {
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
             Fact::LedgerOverwritten { before, after } => self.judge_ledger_write(world, before, after),
             Fact::Surveyed(origin) => self.note_survey(world, origin.process),
-            Fact::Cut { machine, removal, was, origin, lowers } => {
-                self.judge_cut(world, *machine, removal, *was, *origin);
+            Fact::Decremented { machine, removal, was, origin, lowers } => {
+                self.judge_decrement(world, *machine, removal, *was, *origin);
                 let size_before = lowers.then(|| world.groups[world.machines[*machine].group].target + 1);
-                self.note_cut(world, *machine, size_before, *origin);
+                self.note_decrement(world, *machine, size_before, *origin);
             }
             Fact::Misdirected(group) => {
-                self.waive(true, "a mark that came after the cut drew it to another machine");
+                self.waive(true, "a mark that came after the decrement drew it to another machine");
                 self.halts.entry(*group).or_insert(Halt::Owed);
             }
             Fact::Resized { group, read, found, origin } => {
                 let fresh = read == found
-                    || origin.echo
+                    || self.waive(origin.echo, "the network delivered a call twice")
                     || self.waive(origin.past_window, "a call landed past the settling window")
                     || self.waive(world.was_meddled_with_lately(*group), "someone else had just changed the group");
                 let name = &world.scenario.groups[*group].name;
@@ -108,7 +105,7 @@ impl Checker {
     }
 
     fn judge_reopening(&mut self, world: &World, machine: MachineKey, before: &Node, after: &Node) {
-        if is_shut(before) && !is_shut(after) {
+        if is_fenced(before) && !is_fenced(after) {
             let story = self.story(machine);
             let doomed = story.doomed_by_us || (world.awaits_pick(machine) && !story.landed_late);
             // The call landed between the verdict and this write, so the fence and the report are owed from now.
@@ -119,10 +116,10 @@ impl Checker {
         }
     }
 
-    fn judge_cut(&mut self, world: &World, key: MachineKey, removal: &RemovalId, was: Life, origin: Origin) {
+    fn judge_decrement(&mut self, world: &World, key: MachineKey, removal: &RemovalId, was: Life, origin: Origin) {
         let name = &world.machines[key].name;
         if self.waive(origin.past_window, "a call landed past the settling window") {
-            let open = world.node_of(key).is_some_and(|entry| !is_shut(&entry.node));
+            let open = world.node_of(key).is_some_and(|entry| !is_fenced(&entry.node));
             self.story(key).landed_late |= !was.is_doomed();
             if open && !was.is_doomed() {
                 self.story(key).overrun_at = Some(world.now);
@@ -136,7 +133,9 @@ impl Checker {
             let unknowable = hidden || world.now.since(since) <= world.scenario.settings.settling_window;
             let raced = unknowable && !self.story(key).doomed_by_us;
             let raced = self.waive(raced, "someone else's delete of the same machine could not be seen");
-            self.require(world, G3, raced, || format!("{name} was already being deleted, but caused another cut"));
+            self.require(world, G3, raced, || {
+                format!("{name} was already being deleted, but caused another decrement")
+            });
         } else if world.machines[key].life.is_doomed() {
             self.judge_doom(world, key);
         }
@@ -147,7 +146,7 @@ impl Checker {
         story.doomed_by_us = true;
         // A Node that was never fenced is one that registered while the call was on its way.
         let was_fenced = story.node.fenced_at.is_some();
-        let open = was_fenced && world.node_of(machine).is_some_and(|entry| !is_shut(&entry.node));
+        let open = was_fenced && world.node_of(machine).is_some_and(|entry| !is_fenced(&entry.node));
         self.require(world, G5, !open, || {
             format!("the delete of {} landed on an open node", world.machines[machine].name)
         });
@@ -166,7 +165,7 @@ impl NodeStory {
 
     fn note_edit(&mut self, world: &World, before: &Node, after: &Node) {
         let gained = |key| !before.has_taint(key) && after.has_taint(key);
-        if has_record(after) && is_shut(after) && !self.is_fenced() {
+        if has_record(after) && is_fenced(after) && !self.is_fenced() {
             (self.fenced_at, self.reopened_at) = (Some(world.now), None);
         }
         // A removal that was decided afresh writes its own record over the forgery.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ebbtide_core::model::{Revision, Timestamp};
 
 use super::debts::is_forgetful;
-use super::{Checker, Guarantee, is_shut};
+use super::{Checker, Guarantee, is_fenced};
 use crate::agenda::seconds;
 use crate::scenario::Action;
 use crate::world::{Fact, MachineKey, NodeEntry, PodEntry, World};
@@ -29,13 +29,17 @@ impl Record {
             Fact::Evicted { workload, from: Some(machine) } if !world.scenario.workloads[*workload].is_daemon() => {
                 self.draining.entry(*machine).or_default().entry(*workload).or_insert(world.store.revision);
             }
-            Fact::Edited { before, after, machine } if is_shut(before) && !is_shut(after) => {
+            Fact::Edited { before, after, machine } if is_fenced(before) && !is_fenced(after) => {
                 for workload in self.draining.remove(machine).unwrap_or_default().into_keys() {
                     let (count, at) = self.in_vain.entry((world.machines[*machine].group, workload)).or_default();
                     (*count, *at) = (*count + 1, world.now);
                 }
             }
-            Fact::Cut { machine, .. } | Fact::NodeDeleted(machine) => {
+            // An eviction may have landed after the last drain was undone.
+            Fact::Edited { before, after, machine } if !is_fenced(before) && is_fenced(after) => {
+                self.draining.remove(machine);
+            }
+            Fact::Decremented { machine, .. } | Fact::NodeDeleted(machine) => {
                 for workload in self.draining.remove(machine).unwrap_or_default().into_keys() {
                     self.in_vain.remove(&(world.machines[*machine].group, workload));
                 }

@@ -7,11 +7,11 @@ mod deadlines;
 mod debts;
 mod effects;
 mod evictions;
-mod harvest;
 mod ledger;
 mod moves;
 mod people;
 mod purchases;
+mod reap_debts;
 mod reaping;
 mod requests;
 mod sizes;
@@ -61,7 +61,7 @@ impl Guarantee {
             Self::G2 => "own marks only",
             Self::G3 => "the chosen machine, once",
             Self::G4 => "evidence, not status codes",
-            Self::G5 => "a doomed node stays shut",
+            Self::G5 => "a doomed node stays fenced",
             Self::G6 => "nothing is stranded",
             Self::G7 => "faults stay local",
             Self::G8 => "workloads come first",
@@ -130,7 +130,10 @@ struct Story {
     /// When a commit for it landed past the window, after the autoscaler had given that up.
     overrun_at: Option<Timestamp>,
     warned_at: Option<Timestamp>,
+    /// Its latest removal has been reported as stuck. That excuses nothing by itself.
     reported_stuck: bool,
+    /// Someone has taken marks of ours off its Node.
+    was_meddled_with: bool,
     /// An event says that it was reaped, which the next pass reads.
     reported_reaped: bool,
     /// The autoscaler has said why its storage record stays.
@@ -144,7 +147,7 @@ struct Story {
     was_tied: bool,
 }
 
-/// Where a group stands once one of its cuts has taken the wrong machine.
+/// Where a group stands once one of its decrements has taken the wrong machine.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Halt {
     Owed,
@@ -192,6 +195,14 @@ impl Checker {
     fn waive(&mut self, applies: bool, reason: &'static str) -> bool {
         if applies {
             *self.waivers.entry(reason).or_default() += 1;
+        }
+        applies
+    }
+
+    /// The same for what is looked at again and again, and so is counted once in a run.
+    fn waive_once(&mut self, applies: bool, reason: &'static str) -> bool {
+        if applies {
+            self.waivers.insert(reason, 1);
         }
         applies
     }
@@ -250,7 +261,7 @@ impl Checker {
 }
 
 /// Whether one of the autoscaler's taints keeps pods off.
-fn is_shut(node: &Node) -> bool {
+fn is_fenced(node: &Node) -> bool {
     node.has_taint(marks::LEAVING_TAINT) || node.has_taint(marks::TERMINATING_TAINT)
 }
 

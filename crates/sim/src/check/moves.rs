@@ -18,9 +18,9 @@ use crate::world::{MachineKey, World};
 pub struct Record {
     /// Every move, with its machines and when it began.
     begun: Vec<(Vec<MachineKey>, Swap, Timestamp)>,
-    /// When each of the moves that shut a node did so.
+    /// When each of the moves that fenced a node did so.
     harmed_at: Vec<Timestamp>,
-    /// When a move last began, shut a node, ended or was called off.
+    /// When a move last began, fenced a node, ended or was called off.
     active_at: Timestamp,
     /// When the last rest of a workload ends. A run goes on past that, to see whether its move is tried for ever.
     pub resumes_at: Timestamp,

@@ -11,7 +11,7 @@ use crate::world::{MachineKey, World};
 
 impl Checker {
     /// Judges an eviction or a delete, whatever its cause. An instruction may go unheard for as long as `grace`.
-    pub(super) fn judge_obedience(&mut self, world: &World, process: usize, machine: MachineKey, grace: Duration) {
+    pub(super) fn judge_instructions(&mut self, world: &World, process: usize, machine: MachineKey, grace: Duration) {
         let (name, node) = (&world.machines[machine].name, world.node_of(machine).map(|entry| entry.node.reference()));
         let own_group = world.scenario.groups[world.machines[machine].group].name.as_str();
         for instruction @ Instruction { directive, .. } in &world.instructions {

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Class, Timestamp};
+use ebbtide_core::model::{ReapClass, Timestamp};
 use ebbtide_core::reason::Cause;
 use ebbtide_core::settings::Mode;
 
 use super::Checker;
 use super::Guarantee::{G8, Reaping};
-use super::debts::is_forgetful;
+use super::debts::{is_forgetful, is_unknowable};
 use super::requests::WATCH_LAG;
 use crate::agenda::seconds;
 use crate::scenario::Action;
@@ -21,7 +21,7 @@ const CONTROL_PLANE: [&str; 2] = ["node-role.kubernetes.io/control-plane", "node
 #[derive(Clone, Copy)]
 pub struct Kill {
     pub machine: MachineKey,
-    pub class: Class,
+    pub class: ReapClass,
     pub at: Timestamp,
     pub process: usize,
 }
@@ -33,30 +33,30 @@ pub fn blind_spot(world: &World) -> Duration {
 }
 
 /// Whether the class is on and the node fits it.
-pub fn fits(world: &World, entry: &NodeEntry, class: Class, clock: Timestamp) -> bool {
+pub fn fits(world: &World, entry: &NodeEntry, class: ReapClass, clock: Timestamp) -> bool {
     let (reap, node) = (&world.scenario.settings.reap, &entry.node);
     let is_long_down = !node.conditions.ready && clock.since(node.conditions.since) >= reap.after;
     match class {
-        Class::Unready => reap.unready && is_long_down && !node.conditions.silent,
-        Class::Unknown => reap.unknown && is_long_down && node.conditions.silent,
+        ReapClass::Unready => reap.unready && is_long_down && !node.conditions.silent,
+        ReapClass::Unknown => reap.unknown && is_long_down && node.conditions.silent,
         // A dead node whose machine has gone needs no flag of its own.
-        Class::Ghost => !node.conditions.ready && (reap.ghost || (is_long_down && (reap.unready || reap.unknown))),
-        Class::Unjoined => false,
-        Class::Requested => world.is_requested(&node.reference(), true),
-        Class::Condition => reap.conditions.iter().any(|rule| {
+        ReapClass::Ghost => !node.conditions.ready && (reap.ghost || (is_long_down && (reap.unready || reap.unknown))),
+        ReapClass::Unjoined => false,
+        ReapClass::Requested => world.is_requested(&node.reference(), true),
+        ReapClass::Condition => reap.conditions.iter().any(|rule| {
             let mut held = node.reported.iter().filter(|held| held.name == rule.name && held.status == rule.status);
             held.any(|held| clock.since(held.since) >= rule.after)
         }),
-        Class::Flappy => reap.flappy && entry.readied >= reap.flap_count,
-        Class::Tainted => reap.taints.iter().any(|rule| node.has_taint(&rule.key)),
-        Class::Old => reap.old && clock.since(node.created) >= reap.old_age,
+        ReapClass::Flappy => reap.flappy && entry.readied >= reap.flap_count,
+        ReapClass::Tainted => reap.taints.iter().any(|rule| node.has_taint(&rule.key)),
+        ReapClass::Old => reap.old && clock.since(node.created) >= reap.old_age,
     }
 }
 
-pub fn is_spared(world: &World, entry: &NodeEntry, class: Class) -> bool {
+pub fn is_spared(world: &World, entry: &NodeEntry, class: ReapClass) -> bool {
     let labels = &entry.node.labels;
     let is_set = |name: &str| labels.get(&format!("{GOVERNOR}{name}-disabled")).is_some_and(|value| value == "true");
-    let is_soft = world.scenario.settings.reap.soft && matches!(class, Class::Unready | Class::Unknown);
+    let is_soft = world.scenario.settings.reap.soft && matches!(class, ReapClass::Unready | ReapClass::Unknown);
     is_set("node-reaper")
         || is_set(&class.name().to_lowercase().replace("reap", "reap-"))
         || CONTROL_PLANE.iter().any(|role| labels.get(role).is_some())
@@ -65,9 +65,9 @@ pub fn is_spared(world: &World, entry: &NodeEntry, class: Class) -> bool {
 
 impl Checker {
     /// Judges a reap's start, each eviction and the delete.
-    pub(super) fn judge_choice(&mut self, world: &World, process: usize, machine: MachineKey, class: Class) {
+    pub(super) fn judge_choice(&mut self, world: &World, process: usize, machine: MachineKey, class: ReapClass) {
         let (reap, name) = (&world.scenario.settings.reap, &world.machines[machine].name);
-        if class == Class::Unjoined {
+        if class == ReapClass::Unjoined {
             // The daemon times the wait itself. A single pass has only its clock and the time of the launch.
             let now = if world.scenario.pass_interval.is_some() { self.clock(world, process) } else { world.now };
             let is_overdue = reap.unjoined && now.since(world.machines[machine].launched) >= reap.unjoined_age;
@@ -86,7 +86,7 @@ impl Checker {
 
     /// Judges what every removal's eviction or delete must meet, and what a reap's must besides.
     pub(super) fn judge_harm(&mut self, world: &World, process: usize, machine: MachineKey) {
-        self.judge_obedience(world, process, machine, blind_spot(world));
+        self.judge_instructions(world, process, machine, blind_spot(world));
         let Some(cause) = self.cause(world, process, machine) else { return };
         if cause == Cause::Requested {
             self.judge_request_stands(world, machine);
@@ -102,7 +102,7 @@ impl Checker {
         }
     }
 
-    pub(super) fn judge_reap_eviction(&mut self, world: &World, process: usize, machine: MachineKey, class: Class) {
+    pub(super) fn judge_reap_eviction(&mut self, world: &World, process: usize, machine: MachineKey, class: ReapClass) {
         let name = &world.machines[machine].name;
         self.require(world, Reaping, class.is_drained(), || format!("a pod was evicted from {name}, which is dead"));
         let attempt = self.story(machine).attempt.as_mut();
@@ -147,15 +147,17 @@ impl Checker {
         });
     }
 
-    pub(super) fn judge_reap_delete(&mut self, world: &World, process: usize, machine: MachineKey, class: Class) {
+    pub(super) fn judge_reap_delete(&mut self, world: &World, process: usize, machine: MachineKey, class: ReapClass) {
         let (reap, name) = (&world.scenario.settings.reap, &world.machines[machine].name);
-        self.require(world, Reaping, class != Class::Ghost, || format!("{name} was taken for a ghost, and deleted"));
+        self.require(world, Reaping, class != ReapClass::Ghost, || {
+            format!("{name} was taken for a ghost, and deleted")
+        });
         self.judge_brake(world, process, machine);
         for kill in self.kills.clone().into_iter().filter(|kill| kill.machine != machine) {
             let pause = match (kill.class, class) {
-                (_, Class::Requested) => Duration::ZERO,
-                (Class::Old, Class::Old) => reap.old_throttle,
-                (Class::Old, _) => reap.old_throttle.min(reap.throttle),
+                (_, ReapClass::Requested) => Duration::ZERO,
+                (ReapClass::Old, ReapClass::Old) => reap.old_throttle,
+                (ReapClass::Old, _) => reap.old_throttle.min(reap.throttle),
                 _ => reap.throttle,
             };
             let has_waited = world.now.since(kill.at) >= pause || self.may_not_know(world, process, kill);
@@ -169,8 +171,9 @@ impl Checker {
     pub(super) fn may_not_know(&mut self, world: &World, process: usize, kill: Kill) -> bool {
         let is_inherited = kill.process != process;
         let is_recalled = world.scenario.pass_interval.is_some() && self.stories[&kill.machine].reported_reaped;
+        let is_unsettled = self.stories[&kill.machine].reported_stuck && is_unknowable(world, kill.machine);
         self.waive(is_inherited && is_forgetful(world) && !is_recalled, "an earlier reap was in no ledger")
             || self.waive(is_inherited && self.clocks_differ(), "replicas disagreed on the time")
-            || self.waive(self.stories[&kill.machine].reported_stuck, "an earlier reap's delete could not be settled")
+            || self.waive(is_unsettled, "an earlier reap's delete could not be settled")
     }
 }

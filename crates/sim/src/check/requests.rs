@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{Class, NodeRef, PodRef, marks};
+use ebbtide_core::model::{NodeRef, PodRef, ReapClass, marks};
 use ebbtide_core::protocol::{CloudRequest, ClusterRequest, RemovalTarget, Request, Step};
 use ebbtide_core::settings::START_GRACE;
 
 use super::Guarantee::{G1, G2, G3, G4, G5, G8};
-use super::{Checker, Halt, is_shut};
+use super::{Checker, Halt, is_fenced};
 use crate::agenda::seconds;
 use crate::scenario::{Action, Workload};
 use crate::world::{Attached, Life, MachineKey, NodeEntry, PodEntry, World};
@@ -48,12 +48,12 @@ impl Checker {
     fn judge_node_deletion(&mut self, world: &World, process: usize, node: &NodeRef) {
         let Some(entry) = world.store.find_node(node) else { return };
         let machine = &world.machines[entry.machine];
-        let unlisted = matches!(machine.life, Life::Dying(_)) && machine.omissions >= 2;
-        let gone =
-            machine.life == Life::Gone || self.waive(unlisted, "a dying machine was twice left out of its listing");
+        let unlisted = machine.seemed_gone && !world.scenario.cloud.reads_existence;
+        let gone = machine.life == Life::Gone
+            || self.waive(unlisted, "two listings in a row left out a machine that was being destroyed");
         self.require(world, G4, gone, || format!("Node {} was deleted, but its machine is not gone", node.name));
-        if self.class(world, process, entry.machine) == Some(Class::Ghost) {
-            self.judge_choice(world, process, entry.machine, Class::Ghost);
+        if self.class(world, process, entry.machine) == Some(ReapClass::Ghost) {
+            self.judge_choice(world, process, entry.machine, ReapClass::Ghost);
         }
     }
 
@@ -96,7 +96,8 @@ impl Checker {
         let Some(key) = key else { return };
         // A successor learns of a halt from the ledger, or else when it next reads the removal's receipt.
         let changed_hands = Action::ON_REPLICAS.iter().any(|action| world.troubles.struck.contains_key(action));
-        let is_halted = self.halts.get(&world.machines[key].group) == Some(&Halt::Announced) && !changed_hands;
+        let is_halted = self.halts.get(&world.machines[key].group) == Some(&Halt::Announced)
+            && !self.waive(changed_hands, "a new leader had yet to learn of a halt");
         self.require(world, G3, !is_halted, || format!("{id} was deleted from a group that is halted"));
         let named = target.node.as_ref().and_then(|node| world.store.find_node(&node.reference));
         let exact = named.is_none_or(|entry| entry.machine == key);
@@ -105,7 +106,7 @@ impl Checker {
             return;
         }
         // No watch excuses a delete: instructions are read within the time that the call has to start.
-        self.judge_obedience(world, process, key, START_GRACE);
+        self.judge_instructions(world, process, key, START_GRACE);
         self.judge_harm(world, process, key);
         let clock = self.clock(world, process);
         self.story(key).attempt.iter_mut().for_each(|attempt| attempt.waiting_since = clock);
@@ -115,6 +116,9 @@ impl Checker {
         }
         if target.aftermath.shrinks() {
             self.judge_minimum(world, key, class.is_some());
+        } else {
+            let is_of_use = named.is_none() || world.scenario.cloud.replaces_nodes();
+            self.require(world, G3, is_of_use, || format!("the replacement of {id} would take over its Node"));
         }
         self.judge_loss(world, process, |replica| replica.machine == key);
         match world.node_of(key) {
@@ -135,8 +139,10 @@ impl Checker {
                 let machine = &world.machines[key];
                 let overdue =
                     world.now.since(machine.launched) >= world.scenario.settings.group_defaults.max_provision_time;
-                let failed =
-                    overdue || machine.life == Life::Failed || target.node.is_some() || class == Some(Class::Unjoined);
+                let failed = overdue
+                    || machine.life == Life::Failed
+                    || target.node.is_some()
+                    || class == Some(ReapClass::Unjoined);
                 self.require(world, G4, failed, || format!("{id} was deleted while it still had time to join"));
             }
         }
@@ -158,9 +164,11 @@ impl Checker {
         }
         let stories = || self.stories.iter().filter(|(other, _)| world.machines[**other].group == machine.group);
         let is_staying = |other: &&MachineKey| {
-            world.node_of(**other).is_some() && !self.stories.get(*other).is_some_and(|story| story.doomed_by_us)
+            **other != key
+                && world.node_of(**other).is_some()
+                && !self.stories.get(*other).is_some_and(|story| story.doomed_by_us)
         };
-        let is_enough = world.groups[machine.group].members.iter().filter(is_staying).count() as u32 > spec.min;
+        let is_enough = world.groups[machine.group].members.iter().filter(is_staying).count() as u32 >= spec.min;
         let is_news = stories().any(|(_, story)| !story.doomed_by_us && world.now.since(story.last_seen) < WATCH_LAG);
         let holds = is_enough || self.waive(is_news, "another machine or Node of the group had only just gone");
         self.require(world, G3, holds, || {
@@ -171,8 +179,8 @@ impl Checker {
     fn judge_drained(&mut self, world: &World, process: usize, host: &NodeEntry) {
         let (story, name) = (self.story(host.machine).node.clone(), &host.node.name);
         self.require(world, G1, !story.forged, || format!("{name} was deleted on the word of a forged record"));
-        let sealed = is_shut(&host.node) && host.node.has_taint(marks::TERMINATING_TAINT);
-        self.require(world, G5, sealed, || format!("the delete of {name} was sent before the node was shut"));
+        let sealed = is_fenced(&host.node) && host.node.has_taint(marks::TERMINATING_TAINT);
+        self.require(world, G5, sealed, || format!("the delete of {name} was sent before the node was fenced"));
         self.require(world, G8, !story.known_protected, || format!("{name} is protected, but was deleted"));
 
         let listed = story.listed.get(&process).copied();
@@ -189,7 +197,9 @@ impl Checker {
 
         let seen = |attached: &&Attached| attached.node == *name && world.now.since(attached.since) > WATCH_LAG;
         let mut released = world.store.attachments.values().filter(seen).filter_map(|attached| attached.released);
-        let detached = story.fell_silent || is_dead || released.all(|at| world.now.since(at) >= VOLUME_WAIT);
+        let detached = is_dead
+            || released.all(|at| world.now.since(at) >= VOLUME_WAIT)
+            || self.waive(story.fell_silent, "a kubelet that had been silent could unmount nothing");
         self.require(world, G8, detached, || format!("{name} was deleted before its volumes had detached"));
     }
 }

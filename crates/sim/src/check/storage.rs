@@ -8,7 +8,7 @@ use ebbtide_core::protocol::StorageRequest;
 
 use super::Guarantee::{G1, G2, G8};
 use super::debts::{Debt, is_forgetful};
-use super::{Checker, is_shut};
+use super::{Checker, is_fenced};
 use crate::agenda::seconds;
 use crate::world::{Life, MachineKey, Replica, World};
 
@@ -112,7 +112,7 @@ pub(super) fn needs(world: &World, machine: MachineKey) -> bool {
     };
     world.layer.on(&entry.node.name).any(|replica| {
         let spec = &storage.volumes[replica.volume];
-        let stays = |machine| world.node_of(machine).is_some_and(|it| it.node.conditions.ready && !is_shut(&it.node));
+        let stays = |machine| world.node_of(machine).is_some_and(|it| it.node.conditions.ready && !is_fenced(&it.node));
         let twins = world.layer.of(replica.volume).filter(|it| it.copy.state == CopyState::Healthy);
         let twins = twins.filter(|twin| twin.machine != machine && stays(twin.machine)).count();
         let places = world.layer.places_for(replica.volume, world).filter(|place| stays(place.machine)).count();

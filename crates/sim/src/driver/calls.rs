@@ -64,7 +64,7 @@ impl Simulation {
             self.world.troubles.count(forced, self.world.now);
             return Some((forced, true));
         }
-        // A network that doubled such a call would cut twice whatever the caller did.
+        // A network that doubled such a call would lower the size twice whatever the caller did.
         let repeatable =
             !self.world.scenario.cloud.repeats_cut_again || !matches!(Call::of(request), Call::Commit | Call::Resize);
         let applies = |action, call: Call| call.covers(request) && (action != Action::Repeat || repeatable);

@@ -7,7 +7,7 @@ mod script;
 
 use std::sync::Arc;
 
-use ebbtide_core::model::{Class, GroupId, Kind, Span, Timestamp};
+use ebbtide_core::model::{GroupId, Kind, ReapClass, Span, Timestamp};
 use ebbtide_core::protocol::{Effect, Request, Ticket};
 
 use self::process::{Input, Process};
@@ -67,7 +67,7 @@ pub struct Simulation {
     lease: Lease,
     triggers: Vec<Trigger>,
     /// The reaps that events tell of, with when each began and killed. A single pass reads them before it starts.
-    past_reaps: Vec<(GroupId, Class, Timestamp, Timestamp)>,
+    past_reaps: Vec<(GroupId, ReapClass, Timestamp, Timestamp)>,
     /// The fault that the next call meets, whatever the scenario says.
     forced: Option<Action>,
     tally: Tally,
@@ -80,7 +80,7 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(scenario: Scenario, seed: u64, detail: Detail) -> Self {
-        let scenario = Arc::new(scenario);
+        let (seed, scenario) = (seed.wrapping_add(scenario.seed), Arc::new(scenario));
         let mut simulation = Self {
             world: World::new(Arc::clone(&scenario), seed),
             checker: Checker::default(),

@@ -102,6 +102,11 @@ impl Simulation {
             self.checker.hear(&self.world, id, notice);
             self.tally.hear(&self.world, notice);
             self.log.notice(now, notice);
+            if let Notice::RemovalStuck { leaver, why } = notice
+                && let Some(node) = leaver.node.as_ref().filter(|_| why.awaits_a_verdict())
+            {
+                self.world.call_a_person(node);
+            }
             if let Notice::DeleteAccepted(leaver) = notice {
                 let mut removals = self.processes[index].engine.status().removals.iter();
                 let began_at = removals.find(|it| it.leaver == *leaver).map_or(clock, |it| it.started_at);

@@ -60,7 +60,7 @@ impl Simulation {
         let mut settings = scenario.settings.clone();
         // As the clouds' own labels for a node's group are.
         settings.grow.similarity.ignored_labels.push(GROUP_LABEL.into());
-        let mut engine = Engine::new(settings, scenario.cloud.manners(), identity, seed, Timestamp(now.0 + skew));
+        let mut engine = Engine::new(settings, scenario.cloud.capabilities(), identity, seed, Timestamp(now.0 + skew));
         for (group, class, began_at, killed_at) in self.past_reaps.iter().filter(|_| is_pass) {
             engine.recall_reap(group.clone(), *class, *began_at, *killed_at);
         }

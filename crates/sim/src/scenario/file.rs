@@ -10,10 +10,12 @@ use serde::de::IgnoredAny;
 use serde_saphyr::Spanned;
 
 use super::flags::Flags;
-use super::{Action, Call, Cloud, Expectation, Group, Moment, Name, Scenario, Scheduler, Step, Time, Workload};
+use super::{
+    Action, Call, Cloud, Expectation, Group, Moment, Name, Scenario, Scheduler, Step, Storage, Time, Workload,
+};
 use crate::agenda::START;
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 const MAX_ENTRIES: usize = 50;
 const MAX_NODES: u64 = 500;
 const MAX_PODS: u64 = 5000;
@@ -31,6 +33,8 @@ struct File {
     about: String,
     #[serde(default, deserialize_with = "or_default")]
     duration: Time,
+    #[serde(default, deserialize_with = "or_default")]
+    seed: u64,
     start: Option<Moment>,
     passes: Option<Time>,
     replicas: Option<Spanned<u32>>,
@@ -42,6 +46,7 @@ struct File {
     cloud: Cloud,
     #[serde(default, deserialize_with = "or_default")]
     scheduler: Scheduler,
+    storage: Option<Spanned<Storage>>,
     groups: Vec<Spanned<Group>>,
     #[serde(default, deserialize_with = "or_default")]
     workloads: Vec<Spanned<Workload>>,
@@ -71,6 +76,7 @@ fn read(text: &str) -> Result<Scenario, Flaw> {
     file.check()?;
     let mut scenario = Scenario {
         about: file.about,
+        seed: file.seed,
         start: file.start.map_or(START, |start| start.0),
         duration: file.duration.0,
         replicas: file.replicas.map_or(2, |replicas| replicas.value),
@@ -79,7 +85,7 @@ fn read(text: &str) -> Result<Scenario, Flaw> {
         cloud: file.cloud,
         scheduler: file.scheduler,
         is_traced: false,
-        storage: None,
+        storage: file.storage.map(|storage| storage.value),
         groups: values(file.groups),
         workloads: values(file.workloads),
         timeline: values(file.timeline),
@@ -117,6 +123,9 @@ impl File {
         for (index, workload) in self.workloads.iter().enumerate() {
             self.check_workload(index).map_err(at(workload))?;
         }
+        if let Some(storage) = &self.storage {
+            self.check_storage(&storage.value).map_err(at(storage))?;
+        }
         for step in &self.timeline {
             self.check_step(&step.value).map_err(at(step))?;
         }
@@ -143,6 +152,15 @@ impl File {
         }
         let total: u64 = self.workloads[..=index].iter().map(|workload| self.most_pods(&workload.value)).sum();
         require(total <= MAX_PODS, || format!("the workloads may reach {total} pods: keep them to {MAX_PODS} in all"))
+    }
+
+    fn check_storage(&self, Storage { volumes, .. }: &Storage) -> Result<(), String> {
+        require(volumes.len() <= MAX_ENTRIES, || format!("there are too many volumes: keep them to {MAX_ENTRIES}"))?;
+        require(volumes.iter().all(|it| (1..=5).contains(&it.copies)), || {
+            "write 1 to 5 `copies` for each volume".into()
+        })?;
+        let has_nodes = self.groups.iter().any(|group| group.value.nodes > 0);
+        require(has_nodes || volumes.is_empty(), || "no node could hold a volume: raise a group's `nodes`".into())
     }
 
     fn most_pods(&self, workload: &Workload) -> u64 {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::Text;
-use ebbtide_core::settings::{ConditionRule, Expander, MinSaving, Settings, TaintRule};
+use ebbtide_core::model::{Span, Text};
+use ebbtide_core::settings::{ConditionRule, Expander, MinSaving, Settings, StorageMode, TaintRule};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::values::Time;
 use crate::world::{DEADLOCK, FAULTY_TAINT};
@@ -22,7 +23,53 @@ macro_rules! flags {
                 $settings
             }
         }
+
+        impl Flags {
+            /// Those that give these settings, without the ones that have their default.
+            pub fn of($settings: &Settings) -> Vec<(String, Value)> {
+                let (defaults, mut all) = (Settings::default(), Vec::new());
+                $(if $settings.$($field).+ != defaults.$($field).+ {
+                    all.push((stringify!($flag).replace('_', "-"), <$kind>::spell(&$settings.$($field).+)));
+                })*
+                all
+            }
+        }
     };
+}
+
+/// A flag's type, which can write the setting that it is read into.
+trait Spell<Setting> {
+    fn spell(setting: &Setting) -> Value;
+}
+
+macro_rules! spell {
+    ($($kind:ty, $setting:ty: $spell:expr;)*) => {
+        $(impl Spell<$setting> for $kind {
+            fn spell(setting: &$setting) -> Value {
+                let spell: fn(&$setting) -> _ = $spell;
+                json!(spell(setting))
+            }
+        })*
+    };
+}
+
+spell! {
+    bool, bool: |it| *it;
+    i32, i32: |it| *it;
+    u32, u32: |it| *it;
+    u8, f64: |it| *it as u8;
+    std::num::NonZeroU32, u32: |it| *it;
+    Time, Duration: |it| Time(*it);
+    Interval, Duration: |it| Time(*it);
+    Share, f64: |it| *it;
+    Cap, Option<u32>: |it| it.unwrap_or(0);
+    Expanders, Vec<Expander>: |all| Vec::from_iter(all.iter().filter_map(expander_name)).join(",");
+    Saving, MinSaving: |it| it.to_string();
+    Minutes, Duration: |it| it.as_secs() / 60;
+    Seconds, Duration: |it| it.as_secs();
+    TaintKey, Vec<TaintRule>: |_| FAULTY_TAINT;
+    Symptom, Vec<ConditionRule>: |all| all.first().map(|it| format!("{DEADLOCK}=True:{}", Span(it.after)));
+    Reliance, StorageMode: |it| if *it == StorageMode::Required { "true" } else { "auto" };
 }
 
 flags! { settings;
@@ -62,6 +109,8 @@ flags! { settings;
     max_pod_eviction_time: Time => drain.max_eviction_time,
     daemonset_eviction_for_empty_nodes: bool => drain.evict_daemons_when_empty,
     daemonset_eviction_for_occupied_nodes: bool => drain.evict_daemons_when_occupied,
+    longhorn: Reliance => shrink.storage,
+    longhorn_rebuild_timeout: Time => drain.max_copy_move_time,
     consolidate: bool => moves.enabled,
     consolidate_min_saving: Saving => moves.min_saving,
     reap_unready: bool => reap.unready,
@@ -125,6 +174,15 @@ value!(Minutes(Duration) from std::num::NonZeroU32 as "std::num::NonZeroU32", mi
 value!(Seconds(Duration) from u32 as "u32", |count: u32| Ok(Duration::from_secs(count.into())));
 value!(TaintKey(Vec<TaintRule>) from Text as "Text", taint_key);
 value!(Symptom(Vec<ConditionRule>) from String as "String", symptom);
+value!(Reliance(StorageMode) from String as "String", reliance);
+
+fn reliance(word: String) -> Result<StorageMode, String> {
+    match word.as_str() {
+        "auto" => Ok(StorageMode::IfPresent),
+        "true" => Ok(StorageMode::Required),
+        _ => Err(format!("{word:?} is not simulated: write auto or true, or leave `storage` out")),
+    }
+}
 
 fn minutes(count: std::num::NonZeroU32) -> Result<Duration, String> {
     Ok(Duration::from_secs(60) * count.get())
@@ -158,16 +216,20 @@ fn expanders(list: String) -> Result<Vec<Expander>, String> {
     list.split(',').map(expander).collect()
 }
 
+const EXPANDERS: [(&str, Expander); 6] = [
+    ("least-waste", Expander::LeastWaste),
+    ("most-pods", Expander::MostPods),
+    ("least-nodes", Expander::LeastNodes),
+    ("price", Expander::Price),
+    ("priority", Expander::Priority),
+    ("random", Expander::Random),
+];
+
 fn expander(name: &str) -> Result<Expander, String> {
-    match name.trim() {
-        "least-waste" => Ok(Expander::LeastWaste),
-        "most-pods" => Ok(Expander::MostPods),
-        "least-nodes" => Ok(Expander::LeastNodes),
-        "price" => Ok(Expander::Price),
-        "priority" => Ok(Expander::Priority),
-        "random" => Ok(Expander::Random),
-        _ => Err(format!(
-            "{name:?} is not an expander: write least-waste, most-pods, least-nodes, price, priority or random"
-        )),
-    }
+    let found = EXPANDERS.iter().find(|(known, _)| *known == name.trim()).map(|(_, expander)| *expander);
+    found.ok_or_else(|| format!("{name:?} is not an expander: write one of {}", EXPANDERS.map(|it| it.0).join(", ")))
+}
+
+fn expander_name(expander: &Expander) -> Option<&'static str> {
+    EXPANDERS.iter().find(|(_, known)| known == expander).map(|(name, _)| *name)
 }

@@ -19,7 +19,7 @@ const GPU: &str = "nvidia.com/gpu";
 const ABOUT: &str = "A likeness of a saved cluster, left to itself. Carried over: groups and their bounds, where each pod \
     runs, its CPU, memory, GPUs and priority, which groups it may use (as the label admits/WORKLOAD), what forbids its eviction, its disruption budget, \
     and spread or anti-affinity among its own replicas. Not carried over: volumes, host ports, other resources, \
-    affinity between workloads, static pods, unready and cordoned nodes, removals under way, and the cloud's manners and \
+    affinity between workloads, static pods, unready and cordoned nodes, removals under way, and the cloud's capabilities and \
     options. A group's nodes all get the size of its largest and the zone of its first, and are named GROUP-NUMBER.";
 
 /// A real cluster at one moment.
@@ -61,6 +61,7 @@ impl Scenario {
         let mut workloads = workloads(original, &mut pools, &mut settings);
         let timeline = workloads.iter_mut().filter_map(defer_waiting_pods).collect();
         Ok(Self {
+            seed: 0,
             about: ABOUT.into(),
             start: Timestamp::from_unix_seconds(original.at.unix_seconds()),
             duration,

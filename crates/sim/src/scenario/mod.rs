@@ -2,12 +2,15 @@
 
 mod blind_spells;
 mod expectation;
+mod export;
 mod file;
 mod flags;
 mod likeness;
+mod many_groups;
 mod moves;
 mod obstacles;
 mod people;
+mod providers;
 mod reaping;
 mod step;
 mod storage;
@@ -19,9 +22,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ebbtide_config::FileError;
-use ebbtide_core::model::{Manners, Text, Timestamp};
+use ebbtide_core::model::{Capabilities, Text, Timestamp};
 use ebbtide_core::settings::{Mode, Settings};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::expectation::{Expectation, Measure};
 pub use self::likeness::Original;
@@ -36,6 +39,8 @@ use crate::agenda::seconds;
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub(crate) about: String,
+    /// It is added to the seed of each run.
+    pub(crate) seed: u64,
     pub(crate) start: Timestamp,
     /// The least that a run lasts. It then goes on until everything has settled.
     pub(crate) duration: Duration,
@@ -76,7 +81,7 @@ impl Scenario {
 }
 
 /// Which of the nodes that fit a pod gets it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Scheduler {
     /// The one whose CPU is least used.
@@ -89,7 +94,7 @@ pub(crate) enum Scheduler {
 }
 
 /// How the cloud destroys a machine.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Removal {
     /// One call names the machine and lowers the size.
@@ -99,7 +104,7 @@ pub(crate) enum Removal {
 }
 
 /// What listings say of a machine's state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum States {
     /// They show it, and the provider promises so.
@@ -110,7 +115,7 @@ pub(crate) enum States {
     Hidden,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub(crate) struct Cloud {
     pub removal: Removal,
@@ -125,6 +130,12 @@ pub(crate) struct Cloud {
     /// A machine can be looked up, and destroyed, by its id alone.
     pub reads_existence: bool,
     pub can_replace: bool,
+    /// A replacement would take over the old machine's Node, so it is of use only for a machine that has none.
+    pub replaces_in_place: bool,
+    /// A machine may be listed as running for minutes after its delete was accepted.
+    pub deletes_late: bool,
+    /// The provider warns that a delete may hit a Node with a similar name.
+    pub may_confuse_names: bool,
     pub cancels_safely: bool,
     /// A cloud controller deletes the Node of a machine that is gone.
     pub deletes_nodes: bool,
@@ -145,6 +156,9 @@ impl Default for Cloud {
             lists_serials: false,
             reads_existence: false,
             can_replace: false,
+            replaces_in_place: false,
+            deletes_late: false,
+            may_confuse_names: false,
             cancels_safely: false,
             deletes_nodes: false,
             builds: false,
@@ -155,8 +169,8 @@ impl Default for Cloud {
 }
 
 impl Cloud {
-    pub fn manners(&self) -> Manners {
-        Manners {
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities {
             lists_states: self.states == States::Promised,
             repeat_is_safe: !self.repeats_cut_again,
             cancels_safely: self.cancels_safely,
@@ -164,12 +178,20 @@ impl Cloud {
             ids_are_unique: self.reads_existence && !self.reuses_names,
             can_replace: self.can_replace,
             lists_all: self.lists_all,
-            ..Manners::default()
+            replaces_in_place: self.replaces_in_place,
+            delete_is_final: self.deletes_late,
+            may_confuse_names: self.may_confuse_names,
+            predecessor_taint: None,
         }
+    }
+
+    /// Whether it can keep the size for a machine that has a Node.
+    pub fn replaces_nodes(&self) -> bool {
+        self.can_replace && !self.replaces_in_place
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub(crate) struct Group {
     pub name: Name,
@@ -224,7 +246,7 @@ impl Default for Group {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub(crate) enum WorkloadKind {
     Deployment,
     /// Each replica keeps its name and has a volume.
@@ -232,14 +254,14 @@ pub(crate) enum WorkloadKind {
     DaemonSet,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Topology {
     Zone,
     Host,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub(crate) struct Workload {
     pub name: Name,

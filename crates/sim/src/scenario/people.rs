@@ -11,13 +11,7 @@ const STREAM: u64 = 20;
 impl Scenario {
     /// Only then is there a control ConfigMap.
     pub(crate) fn has_people(&self) -> bool {
-        self.timeline.iter().any(|step| Action::OF_PEOPLE.contains(&step.action))
-    }
-
-    /// The same run with nobody stepping in.
-    pub fn without_people(mut self) -> Self {
-        self.timeline.retain(|step| !Action::OF_PEOPLE.contains(&step.action));
-        self
+        self.timeline.iter().any(|step| Action::OF_PEOPLE.contains(&step.action) || step.action == Action::Resolve)
     }
 
     /// A single pass reads no instructions.

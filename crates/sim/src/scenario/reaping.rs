@@ -9,10 +9,10 @@ use crate::world::{DEADLOCK, FAULTY_TAINT};
 
 /// The share of random runs that reap, as a percentage.
 const SHARE: u32 = 33;
-/// Of the dice. No seed that `tests/seeds.rs` pins for another reason reaps on it.
+/// Of the dice.
 const STREAM: u64 = 11;
 /// Longer than a run lasts, so that no replacement grows old.
-const OLD_HOURS: u64 = 100;
+const OLD_HOURS: u64 = 80;
 
 const LABELS: [&str; 6] = [
     "governor.keikoproj.io/node-reaper-disabled",
@@ -169,7 +169,7 @@ fn reap_settings(dice: &mut Dice) -> ReapSettings {
         old_age: seconds(OLD_HOURS * 3600),
         ghost: dice.percent(70),
         unjoined: dice.percent(50),
-        unjoined_age: seconds(dice.one_of([90, 150])),
+        unjoined_age: seconds(dice.one_of([120, 180])),
         taints: dice.percent(80).then_some(taint).into_iter().collect(),
         conditions: dice.percent(80).then_some(condition).into_iter().collect(),
         wants_stable_group: dice.percent(70),

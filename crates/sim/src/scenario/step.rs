@@ -4,7 +4,7 @@ use std::fmt;
 
 use ebbtide_core::model::{Kind, Span, Text, marks};
 use ebbtide_core::protocol::{self, CloudRequest, ClusterRequest, Request, StorageRequest};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::values::{Cpu, Name, Time, words};
 
@@ -82,6 +82,7 @@ words! {
         Remove = "remove",
         Replace = "replace",
         Cancel = "cancel",
+        Resolve = "resolve",
     }
 }
 
@@ -161,7 +162,7 @@ impl Action {
             Self::ClockAhead | Self::ClockBehind => (&["by"], &[]),
             Self::LagWatch => (&["by", "for"], &["watch"]),
             Self::BreakWatch | Self::SilenceWatch => (&["for"], &["watch"]),
-            Self::Pause => (&["for"], &["group"]),
+            Self::Pause | Self::Resolve => (&["for"], &["group"]),
             Self::Remove | Self::Replace | Self::Cancel => (&["for"], &["node"]),
             Self::Flap => (&[], &["node", "times"]),
             Self::Label => (&["label"], &["node"]),
@@ -277,7 +278,7 @@ impl Watch {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
     #[serde(default)]

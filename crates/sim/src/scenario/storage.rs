@@ -1,8 +1,7 @@
-//! A storage layer that keeps copies of volumes on the nodes. Only random runs have one.
-
-use std::time::Duration;
+//! A storage layer that keeps copies of volumes on the nodes.
 
 use ebbtide_core::settings::StorageMode;
+use serde::{Deserialize, Serialize};
 
 use super::{Action, Call, Scenario, Step, Time};
 use crate::agenda::{Dice, seconds};
@@ -10,10 +9,11 @@ use crate::agenda::{Dice, seconds};
 /// The share of random runs that have one, as a percentage.
 const SHARE: u32 = 30;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub(crate) struct Storage {
     pub volumes: Vec<StoredVolume>,
-    pub rebuild_time: Duration,
+    pub rebuild_time: Time,
     /// The layer deletes the record of a Node that goes, if that is closed and empty just then.
     pub tidies: bool,
     /// A person has closed this machine's record to new copies.
@@ -22,7 +22,8 @@ pub(crate) struct Storage {
     pub denies_deletes: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 pub(crate) struct StoredVolume {
     pub copies: u32,
     /// The machine with its first copy, counted round those that the run starts with.
@@ -45,7 +46,7 @@ impl Scenario {
         });
         self.storage = Some(Storage {
             volumes: volumes.collect(),
-            rebuild_time: seconds(dice.one_of([3, 20, 90])),
+            rebuild_time: Time(seconds(dice.one_of([3, 20, 90]))),
             tidies: dice.percent(40),
             closed_by_hand: dice.percent(30).then(|| dice.number(0..=3) as usize),
             denies_edits: dice.percent(5),

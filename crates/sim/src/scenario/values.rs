@@ -3,14 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
-use ebbtide_core::model::{Price, Text, Timestamp, parse_duration, parse_millis, parse_units};
-use serde::Deserialize;
+use ebbtide_core::model::{Price, Span, Text, Timestamp, parse_duration, parse_millis, parse_units};
+use serde::{Deserialize, Serialize};
 
 /// The longest time that a scenario may name.
 const LONGEST: Duration = Duration::from_secs(7 * 24 * 3600);
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Time(pub Duration);
 
 impl TryFrom<String> for Time {
@@ -22,8 +22,8 @@ impl TryFrom<String> for Time {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Moment(pub Timestamp);
 
 impl TryFrom<String> for Moment {
@@ -37,8 +37,8 @@ impl TryFrom<String> for Moment {
 }
 
 /// Thousandths of a core.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Cpu(pub i64);
 
 impl TryFrom<String> for Cpu {
@@ -50,8 +50,8 @@ impl TryFrom<String> for Cpu {
 }
 
 /// Bytes.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Memory(pub i64);
 
 impl TryFrom<String> for Memory {
@@ -62,8 +62,8 @@ impl TryFrom<String> for Memory {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Cost(pub Price);
 
 impl TryFrom<String> for Cost {
@@ -77,8 +77,8 @@ impl TryFrom<String> for Cost {
 }
 
 /// The name of a group, zone, node or workload.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Name(pub Text);
 
 impl TryFrom<String> for Name {
@@ -106,11 +106,31 @@ impl fmt::Display for Name {
     }
 }
 
+/// Spells each scalar as it is read.
+macro_rules! spell {
+    ($($name:ident: $spell:expr),* $(,)?) => {
+        $(impl From<$name> for String {
+            fn from(value: $name) -> Self {
+                $spell(value.0)
+            }
+        })*
+    };
+}
+
+spell! {
+    Time: |time| Span(time).to_string(),
+    Moment: |at| ebbtide_core::model::Moment(at).into(),
+    Cpu: |millis| format!("{millis}m"),
+    Memory: |bytes: i64| if bytes % (1 << 20) == 0 { format!("{}Mi", bytes >> 20) } else { bytes.to_string() },
+    Cost: |price| f64::from(price).to_string(),
+    Name: |name: Text| name.to_string(),
+}
+
 /// Declares an enum of plain words, each spelled once for both reading and showing.
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal),* $(,)? }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize, serde::Serialize)]
         pub enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant),* }
 
         impl $name {

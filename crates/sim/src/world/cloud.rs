@@ -44,14 +44,20 @@ pub struct Machine {
     /// Its CPU, if its group had been redefined by then.
     pub(super) cpu: Option<Cpu>,
     /// It runs, but never joins.
-    pub dud: bool,
+    pub never_joins: bool,
     pub mark: Option<Mark>,
-    /// The machine that its cut took in its place.
+    /// The machine that its decrement took in its place.
     pub(super) bystander: Option<MachineKey>,
     /// The cloud accepted its delete, and did nothing.
     pub swallowed: bool,
     /// How many listings have wrongly left it out.
     pub omissions: u32,
+    /// How many of the latest have.
+    pub(super) omitted_in_a_row: u32,
+    /// Two listings in a row left it out while it was being destroyed, which is all that some clouds show of an end.
+    pub seemed_gone: bool,
+    /// Until then it is listed as running, though its delete has been accepted.
+    pub(super) looks_alive_until: Timestamp,
     pub(super) health: Health,
     pub(super) ready_at: Timestamp,
     pub(super) gpus_at: Timestamp,
@@ -61,6 +67,8 @@ pub struct Machine {
 #[derive(Clone, Default)]
 pub struct Group {
     pub target: u32,
+    /// By how much the target has fallen in all, for any reason.
+    pub fallen_by: u32,
     pub members: Vec<MachineKey>,
     /// Removals whose commit has landed, where the cloud keeps receipts.
     pub receipts: BTreeSet<(MachineKey, RemovalId)>,
@@ -100,6 +108,16 @@ impl World {
     /// Whether the machine exists outside its group.
     pub fn is_detached(&self, key: MachineKey) -> bool {
         self.machines[key].life != Life::Gone && !self.groups[self.machines[key].group].members.contains(&key)
+    }
+
+    /// Whether the machine has failed to become a usable node, or is not one now.
+    pub fn has_fallen_short(&self, key: MachineKey) -> bool {
+        let machine = &self.machines[key];
+        let is_unusable = self.node_of(key).is_some_and(|entry| !entry.node.conditions.ready || entry.node.cordoned);
+        machine.never_joins
+            || machine.health.is_sick
+            || is_unusable
+            || !matches!(machine.life, Life::Creating | Life::Running)
     }
 
     /// Living members less the target.
@@ -142,11 +160,14 @@ impl World {
             life: Life::Creating,
             launched: self.now,
             cpu: self.groups[group].cpu,
-            dud: false,
+            never_joins: false,
             mark: None,
             bystander: None,
             swallowed: false,
             omissions: 0,
+            omitted_in_a_row: 0,
+            seemed_gone: false,
+            looks_alive_until: Timestamp::default(),
             health: Health::default(),
             ready_at: NEVER,
             gpus_at: NEVER,
@@ -184,11 +205,11 @@ impl World {
             self.machines[key].life = Life::Failed;
             return self.follow_failed_launch(key);
         }
-        self.machines[key].dud = self.troubles.strikes(Action::LaunchDuds, group, self.now).is_some();
+        self.machines[key].never_joins = self.troubles.strikes(Action::LaunchDuds, group, self.now).is_some();
         self.machines[key].health.is_sick = self.troubles.strikes(Action::LaunchSick, group, self.now).is_some();
         let boot_time = self.dice.share(self.scenario.cloud.boot_time.0, 85..=115);
         self.after(boot_time / 2, Event::Boot(key));
-        if !self.machines[key].dud {
+        if !self.machines[key].never_joins {
             self.after(boot_time, Event::Register(key));
         }
     }
@@ -225,6 +246,9 @@ impl World {
 
     pub(super) fn vanish(&mut self, key: MachineKey) {
         let group = self.machines[key].group;
+        if self.now < self.machines[key].looks_alive_until {
+            return self.agenda.add(self.machines[key].looks_alive_until, Event::Vanish(key));
+        }
         if let Some(until) = self.troubles.strikes(Action::HoldDeletes, group, self.now) {
             return self.agenda.add(until, Event::Vanish(key));
         }
@@ -241,7 +265,8 @@ impl World {
 
     /// Brings the group's listing up to date.
     pub(super) fn publish(&mut self, group: usize) {
-        let state = |life| match life {
+        let state = |machine: &Machine| match machine.life {
+            _ if self.now < machine.looks_alive_until => MachineState::Running,
             _ if self.scenario.cloud.states == States::Hidden => MachineState::Running,
             Life::Creating => MachineState::Creating,
             Life::Running => MachineState::Running,
@@ -256,7 +281,7 @@ impl World {
         let numbered = members.iter().filter(|_| self.scenario.cloud.lists_serials);
         let reading = GroupReading {
             target: *target,
-            members: members.iter().map(|key| (id(key), state(self.machines[*key].life))).collect(),
+            members: members.iter().map(|key| (id(key), state(&self.machines[*key]))).collect(),
             serials: numbered.map(|key| (id(key), serial(*key))).collect(),
             ..GroupReading::default()
         };

@@ -31,13 +31,13 @@ impl World {
         self.machines[key].mark.as_ref()?.removal()
     }
 
-    /// Whether the machine is marked, and the cut that goes with its mark has landed.
+    /// Whether the machine is marked, and the decrement that goes with its mark has landed.
     pub fn is_committed(&self, key: MachineKey) -> bool {
         let receipts = &self.groups[self.machines[key].group].receipts;
         self.marker_of(key).is_some_and(|removal| receipts.contains(&(key, removal.clone())))
     }
 
-    /// Whether its cut has landed, and the controller has yet to act on it.
+    /// Whether its decrement has landed, and the controller has yet to act on it.
     pub fn awaits_pick(&self, key: MachineKey) -> bool {
         self.is_committed(key) && self.surplus(self.machines[key].group) > 0
     }
@@ -54,7 +54,7 @@ impl World {
         self.living(group).filter(|key| self.machines[*key].mark == Some(Mark::Stale)).collect()
     }
 
-    /// Whether this pick follows a stale mark, and leaves too few cuts for the machines that were meant. That is noted.
+    /// Whether this pick follows a stale mark, and leaves too few decrements for the machines that were meant. That is noted.
     pub(super) fn note_misdirection(&mut self, taken: MachineKey) -> bool {
         let group = self.machines[taken].group;
         let mut meant: Vec<_> = self.living(group).filter(|key| self.is_committed(*key)).collect();
@@ -99,7 +99,7 @@ impl World {
             return Err(CloudError::Busy("another machine has been marked since".into()));
         }
         self.groups[machine.group].receipts.insert((key, target.id.clone()));
-        self.cut(key, target, origin);
+        self.lower_for(key, target, origin);
         Ok(())
     }
 

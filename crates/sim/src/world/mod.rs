@@ -83,7 +83,7 @@ pub enum Fact {
         is_bound: bool,
     },
     /// A commit landed, and lowered the size of its machine's group unless that was to stay.
-    Cut {
+    Decremented {
         lowers: bool,
         machine: MachineKey,
         removal: RemovalId,
@@ -102,7 +102,7 @@ pub enum Fact {
         machine: MachineKey,
         excused: bool,
     },
-    /// A mark that came after a removal's cut has drawn it to another machine of this group.
+    /// A mark that came after a removal's decrement has drawn it to another machine of this group.
     Misdirected(usize),
     Launched(MachineKey),
     Vanished(MachineKey),

@@ -45,14 +45,17 @@ impl World {
         let lag = self.dice.share(self.scenario.settings.settling_window, if stale { 10..=STALEST } else { 0..=0 });
         let shown = self.groups[group].history.iter().rfind(|(at, _)| *at + lag <= self.now);
         let mut reading = shown.map(|(_, reading)| reading.clone()).unwrap_or_default();
-        if !self.scenario.cloud.lists_all && self.troubles.strikes(Action::PartialReads, group, self.now).is_some() {
-            for key in &self.groups[group].members {
-                let machine = &mut self.machines[*key];
-                if self.dice.percent(50) {
-                    reading.members.remove(&machine.id);
-                    reading.serials.remove(&machine.id);
-                    machine.omissions += 1;
-                }
+        let is_partial =
+            !self.scenario.cloud.lists_all && self.troubles.strikes(Action::PartialReads, group, self.now).is_some();
+        for key in &self.groups[group].members {
+            let machine = &mut self.machines[*key];
+            if is_partial && self.dice.percent(50) {
+                reading.members.remove(&machine.id);
+                reading.serials.remove(&machine.id);
+                (machine.omissions, machine.omitted_in_a_row) = (machine.omissions + 1, machine.omitted_in_a_row + 1);
+                machine.seemed_gone |= machine.omitted_in_a_row >= 2 && machine.life.is_doomed();
+            } else {
+                machine.omitted_in_a_row = 0;
             }
         }
         if self.scenario.pass_interval.is_some() {
@@ -85,6 +88,12 @@ impl World {
         if to < from && cloud.cancels_safely && (target as usize) < self.living(group).count() {
             return Err(CloudError::Refused("the size would fall below the number of machines".into()));
         }
+        // A provider reads the group once more before the call. An older machine is the engine's to have seen.
+        let is_new =
+            |key: MachineKey| self.now.since(self.machines[key].launched) <= self.scenario.settings.settling_window;
+        if to < from && !cloud.cancels_safely && self.living(group).next().is_some() && self.living(group).all(is_new) {
+            return Err(CloudError::Refused("a lower size would let the cloud pick a machine".into()));
+        }
         // A size that is set outright can undo a change that someone else made since it was read.
         let raced = self.was_meddled_with_lately(group) && to > from;
         if origin.past_window || raced {
@@ -104,7 +113,8 @@ impl World {
     }
 
     pub(super) fn set_target(&mut self, group: usize, target: u32) {
-        self.groups[group].target = target;
+        let state = &mut self.groups[group];
+        state.fallen_by += std::mem::replace(&mut state.target, target).saturating_sub(target);
         self.publish(group);
         let delay = self.dice.millis(0..=3000);
         self.after(delay, Event::Converge(group));
@@ -137,7 +147,9 @@ impl World {
                 let exists = self.machines[key].life != Life::Gone && !is_namesake;
                 let is_stray = exists && self.is_detached(key) && !self.machines[key].life.is_doomed();
                 let holdup = is_stray.then_some(Holdup::Stray);
-                return Ok(StepReport { exists: Some(exists), holdup, ..StepReport::default() });
+                // A cloud that deletes late shows its pending work.
+                let committed = (self.now < self.machines[key].looks_alive_until).then_some(true);
+                return Ok(StepReport { exists: Some(exists), committed, holdup, ..StepReport::default() });
             }
             (Removal::ByName, _) | (_, Step::Destroy | Step::Inquire) => {}
             (Removal::MarkThenDecrement, Step::Observe) => return Ok(self.read_receipt(key, target)),
@@ -163,7 +175,7 @@ impl World {
             // The same status may mean "not authorised", so it proves nothing.
             Life::Gone => return Err(CloudError::Unknown("404 not found".into())),
             Life::Dying(_) if self.scenario.cloud.repeats_cut_again && target.aftermath.shrinks() => {
-                self.cut(key, target, origin)
+                self.lower_for(key, target, origin)
             }
             Life::Dying(_) => {}
             Life::Creating | Life::Failed | Life::Running => {
@@ -176,16 +188,20 @@ impl World {
     fn destroy(&mut self, machine: MachineKey, target: &RemovalTarget, origin: Origin, lowers: bool) {
         let (group, was) = (self.machines[machine].group, self.machines[machine].life);
         if lowers {
-            self.cut(machine, target, origin);
+            self.lower_for(machine, target, origin);
         } else {
-            self.facts.push(Fact::Cut { machine, lowers, removal: target.id.clone(), was, origin });
+            self.facts.push(Fact::Decremented { machine, lowers, removal: target.id.clone(), was, origin });
             self.set_target(group, self.groups[group].target);
+        }
+        if self.scenario.cloud.deletes_late && lowers && !origin.past_window && self.dice.percent(30) {
+            self.machines[machine].looks_alive_until = self.now + self.dice.seconds(20..=150);
+            self.troubles.disturb(self.machines[machine].looks_alive_until);
         }
         self.doom(machine);
         self.publish(group);
     }
 
-    pub(super) fn cut(&mut self, machine: MachineKey, target: &RemovalTarget, origin: Origin) {
+    pub(super) fn lower_for(&mut self, machine: MachineKey, target: &RemovalTarget, origin: Origin) {
         let (group, was) = (self.machines[machine].group, self.machines[machine].life);
         // Where someone else got there first, no listing could have warned the caller in time, or at all.
         let raced = was.is_doomed() && self.groups[group].meddled_at.is_some();
@@ -193,7 +209,7 @@ impl World {
         if origin.past_window || raced {
             self.groups[group].meddled_at = Some(self.now);
         }
-        self.facts.push(Fact::Cut { machine, lowers: true, removal: target.id.clone(), was, origin });
+        self.facts.push(Fact::Decremented { machine, lowers: true, removal: target.id.clone(), was, origin });
         self.set_target(group, self.groups[group].target.saturating_sub(1));
     }
 }

@@ -137,8 +137,8 @@ impl World {
         } else if staying().count() < spec.copies as usize && serving.iter().any(|it| is_healthy(&it)) && !spec.pinned {
             let places: Vec<_> = self.layer.places_for(volume, self).map(|record| record.machine).collect();
             if let Some(machine) = self.dice.pick(&places) {
-                self.add_replica(volume, *machine, CopyState::Building, self.now + storage.rebuild_time);
-                self.after(storage.rebuild_time, Event::ControlPlane);
+                self.add_replica(volume, *machine, CopyState::Building, self.now + storage.rebuild_time.0);
+                self.after(storage.rebuild_time.0, Event::ControlPlane);
                 self.stir();
             }
         }

@@ -66,7 +66,7 @@ const DISK: Sieve = only! {
 
 const NODE: Sieve = only! {
     "metadata" => metadata! {
-        marks::SCALE_DOWN_DISABLED, marks::REMOVAL_RECORD, marks::SPARE, marks::UNREAPABLE,
+        marks::SCALE_DOWN_DISABLED, marks::REMOVAL_RECORD, marks::STANDBY, marks::STANDBY_V1, marks::UNREAPABLE,
         marks::CSI_NODE_IDS, marks::DELETE_FAILED,
     },
     "spec" => only! { "providerID", "unschedulable", "taints" },

@@ -43,7 +43,7 @@ fn every_field_of_every_mirror_is_named_in_a_sieve() {
         include_str!("../workload.rs"),
     ];
     // These lie within fields that pass whole.
-    let within = "Term Preference Constraint Layout VolumeAffinity Topology TopologyValues Allocatable";
+    let within = "Term Preference Constraint Layout VolumeAffinity Topology TopologyValues Allocatable Ordinals";
     let sieves = include_str!("fields.rs").replace("marks::REMOVAL_RECORD", "\"ebbtide.dev/removal\"").to_lowercase();
     let blocks = mirrors.map(|file| file.split_once("mirror! {").unwrap().1.split_once("\n}").unwrap().0);
     let (mut is_within, mut wire_name, mut checked) = (false, None, 0);

@@ -24,7 +24,7 @@ use crate::model::{
     Role, SafeToEvict, Shared, Timestamp,
 };
 use crate::reason::Blocker;
-use crate::settings::{Mode, Settings};
+use crate::settings::{RemovalPolicy, Settings};
 
 /// How long past its grace a pod may take before it is taken never to stop.
 pub(crate) const STOP_MARGIN: Duration = Duration::from_secs(30);
@@ -141,8 +141,10 @@ impl<'a> Judge<'a> {
             .owner
             .as_ref()
             .filter(|it| it.kind == OwnerKind::Job && pod.policy.safe_to_evict != SafeToEvict::Yes)?;
-        // A plan states what it assumes, and governor's role has never let a single pass list Jobs.
-        if !cluster.is_available(Kind::Job) && self.settings.mode == Mode::Daemon {
+        // A forecast states what it assumes, and governor's role has no right to list Jobs.
+        let conduct = self.settings.conduct();
+        if !cluster.is_available(Kind::Job) && conduct.removals == RemovalPolicy::Proceed && !conduct.follows_governor()
+        {
             return Some(Blocker::HiddenJob);
         }
         self.retries.are_too_few(self.retries_of(cluster, pod)?, pod, cluster).then_some(Blocker::LastRetry)

@@ -38,10 +38,10 @@ impl<'a> Board<'a> {
     ) -> Self {
         let mut world = WhatIf::new(cluster);
         let mut between = Vec::new();
-        for node in underway.nodes.iter().chain(idle) {
+        for node in underway.leaving().chain(idle) {
             let Some((slot, host)) = world.find(node) else { continue };
             between.extend(host.pods.iter().filter(|pod| (is_movable(pod) || returns(pod)) && need_room(pod)).cloned());
-            if underway.moving.contains(node) { shut(&mut world, node) } else { world.hide(slot) }
+            if underway.is_moving(node) { fence(&mut world, node) } else { world.hide(slot) }
         }
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
         let mut board = Self { world, hosts: Vec::new(), bins: Vec::new(), opened: Vec::new(), effort: 0 };
@@ -127,7 +127,7 @@ impl<'a> Board<'a> {
 }
 
 /// Empties the node. It stays a domain of spread rules, as it does for the scheduler until its Node has gone.
-pub(super) fn shut(world: &mut WhatIf, node: &NodeRef) {
+pub(super) fn fence(world: &mut WhatIf, node: &NodeRef) {
     let Some((slot, host)) = world.find(node) else { return };
     let mut shell = Host::new(Node { cordoned: true, ..host.node.clone() });
     shell.node.taints.push(Taint::new(marks::LEAVING_TAINT, "", TaintEffect::NoSchedule));

@@ -1,7 +1,7 @@
 //! Moves: which nodes could give way to cheaper ones, or to none.
 //!
 //! ```text
-//! search ─▶ a few nodes ─▶ basket: the cheapest purchase that holds their pods, by sizes alone
+//! search ─▶ a few nodes ─▶ bin_packing: the cheapest purchase that holds their pods, by sizes alone
 //!                      └─▶ board: the same once more, under every rule of the scheduler
 //! ```
 //!
@@ -9,7 +9,7 @@
 //! and a packing that it would not find by itself is no move.
 
 mod apart;
-mod basket;
+mod bin_packing;
 mod board;
 mod churn;
 mod room;
@@ -17,7 +17,6 @@ mod search;
 mod table;
 mod terms;
 mod timers;
-mod undo;
 mod zones;
 
 pub(crate) use self::board::next_wave;
@@ -25,5 +24,4 @@ pub(crate) use self::churn::demand;
 pub(crate) use self::search::Prospects;
 pub(crate) use self::table::Table;
 pub(crate) use self::terms::Scene;
-pub(crate) use self::timers::{delay, run_timers};
-pub(crate) use self::undo::unused_newcomer;
+pub(crate) use self::timers::delay;

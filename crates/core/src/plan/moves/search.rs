@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::table::{Profile, Table};
 use super::terms::Scene;
-use crate::model::{Cluster, NodeUid, Placed, Swap, Timestamp};
+use crate::model::{Cluster, GroupId, NodeUid, Placed, Swap, Timestamp};
 use crate::plan::Situation;
 
 /// Efforts are counted in comparisons of sizes, of which a core makes 60 to 200 million a second.
@@ -18,7 +18,7 @@ const SLICE_EFFORT: u64 = 5_000_000;
 const SLICE_EFFORT_PER_HOST: u64 = 3000;
 /// What the sets of several nodes may take in one round. So a small cluster is searched more deeply than a large one.
 const ROUND_EFFORT: u64 = 60_000_000;
-const BASKET_EFFORT: RangeInclusive<u64> = 10_000..=100_000;
+const PACKING_EFFORT: RangeInclusive<u64> = 10_000..=100_000;
 /// How many of the nodes after it a node is tried together with.
 const PARTNERS: usize = 24;
 /// The most nodes in one move.
@@ -48,6 +48,16 @@ impl Prospects {
         let is_current =
             |(looks, at)| now < at + settings.shrink.recheck_timeout && looks == self::looks(cluster, scene);
         !self.queue.is_empty() || !self.begun.is_some_and(is_current)
+    }
+
+    /// The nodes that some move would replace.
+    pub fn movable(&self) -> impl Iterator<Item = (&GroupId, &NodeUid)> + Clone {
+        self.offers.values().flat_map(|swap| &swap.leavers).map(|it| (&it.group, &it.node.uid))
+    }
+
+    /// The nodes that this round has yet to reach.
+    pub fn unjudged(&self) -> impl Iterator<Item = &NodeUid> {
+        self.queue.iter().map(|it| &it.node.uid)
     }
 
     pub fn nodes_left(&self) -> u32 {
@@ -108,10 +118,18 @@ fn looks(cluster: &Cluster, Scene { fleet, census, situation, .. }: Scene) -> u6
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let memory = &group.memory;
         let rests = [&memory.backoff, &memory.move_rest].map(|rest| rest.as_ref().map(|it| situation.now < it.until));
-        (entry.price, entry.awaited, entry.counts.ready, memory.idle.len(), memory.unfilled.len(), memory.pause, rests)
+        (
+            entry.price,
+            entry.awaited,
+            entry.counts.ready,
+            memory.idle.len(),
+            group.launches.0.len(),
+            memory.pause,
+            rests,
+        )
             .hash(&mut hasher);
     }
-    (situation.underway.machines.len(), fleet.moves.underway.len()).hash(&mut hasher);
+    (situation.underway.iter().len(), fleet.replacements.0.len()).hash(&mut hasher);
     hasher.finish()
 }
 
@@ -130,7 +148,7 @@ impl Slice<'_> {
     fn best_move(&mut self, node: &Placed, later: &VecDeque<Placed>, effort: u64) -> Option<Swap> {
         let first = self.profile(node)?;
         let (ends_at, for_one_set) =
-            (self.table.board.effort + effort, effort.clamp(*BASKET_EFFORT.start(), *BASKET_EFFORT.end()));
+            (self.table.board.effort + effort, effort.clamp(*PACKING_EFFORT.start(), *PACKING_EFFORT.end()));
         let mut best = self.table.preferred(&first, for_one_set);
         if best.is_some() {
             return best;

@@ -8,8 +8,8 @@ use hashbrown::HashSet;
 
 pub(super) use self::offers::Profile;
 use super::apart::Separations;
-use super::basket::Ware;
-use super::board::{Board, shut};
+use super::bin_packing::Offering;
+use super::board::{Board, fence};
 use super::terms::{Scene, Tenants, Terms};
 use super::zones::Zones;
 use crate::model::{Cluster, GroupId, NodeRef, Placed, Pod, Price, Swap};
@@ -28,7 +28,7 @@ pub(crate) struct Table<'a> {
     zones: Zones,
     /// For each group, its priority if growth goes by that first.
     ranks: Vec<Option<i64>>,
-    wares: Vec<Ware>,
+    offerings: Vec<Offering>,
     /// How many planned nodes have been opened.
     built: usize,
 }
@@ -44,7 +44,7 @@ impl<'a> Table<'a> {
         let ranks = (0..market.offers.len()).map(|at| ranking.as_ref()?.of(at)).collect();
 
         let unneeded: HashSet<_> = fleet.groups.values().flat_map(|group| group.memory.idle.keys()).collect();
-        let is_idle = |node: &NodeRef| unneeded.contains(&node.uid) && fleet.moves.replacing(&node.uid).is_none();
+        let is_idle = |node: &NodeRef| unneeded.contains(&node.uid) && fleet.replacements.move_of(&node.uid).is_none();
         let hosts = cluster.hosts().filter(|_| !unneeded.is_empty());
         let idle = Vec::from_iter(hosts.map(|(_, host)| host.node.reference()).filter(is_idle));
         let terms = Terms::new(cluster, &idle, scene);
@@ -52,8 +52,8 @@ impl<'a> Table<'a> {
         let staying = |nodes: &[_]| nodes.iter().filter(|(slot, _)| board.world.host(*slot).is_some()).count() as i64;
         let sizes = market.offers.iter().map(|offer| staying(&offer.census.nodes) + i64::from(offer.census.awaited));
         let zones = Zones::new(&market, sizes.collect(), &situation.settings.grow);
-        let mut table = Self { board, scene, market, terms, zones, ranks, wares: Vec::new(), built: 0 };
-        table.wares = table.list_wares();
+        let mut table = Self { board, scene, market, terms, zones, ranks, offerings: Vec::new(), built: 0 };
+        table.offerings = table.list_offerings();
         table
     }
 
@@ -95,13 +95,13 @@ impl<'a> Table<'a> {
         self.market.offers.binary_search_by(|offer| offer.group.spec.id.cmp(group)).ok()
     }
 
-    /// How many nodes a move may buy from the group. With none on its way, those that come are known to be the move's.
+    /// How many nodes a move may buy from the group.
     fn stock(&self, group: usize) -> u32 {
         let offer = &self.market.offers[group];
         let memory = &offer.group.memory;
         // Capacity that was given up is still asked for, and would all come at once when the group has stock again.
-        let is_owed = offer.census.awaited > 0 || !memory.unfilled.is_empty() || !memory.absentees.is_empty();
-        let is_still = memory.resize.is_none() && !is_owed && offer.census.counts.starting == 0;
+        let is_owed = offer.group.launches.count(|it| it.is_awaited() || it.is_given_up()) > 0;
+        let is_still = offer.group.resize.is_none() && !is_owed && offer.census.counts.starting == 0;
         // What was bought for a move that is called off must be free to go again.
         let Situation { now, settings, .. } = self.scene.situation;
         let bar = closed_window(settings, &offer.group.spec.id, Cause::UnusedSpare, now);
@@ -118,10 +118,10 @@ impl<'a> Table<'a> {
         let groups =
             |ids: &mut dyn Iterator<Item = &GroupId>| ids.map(|id| self.position(id)).collect::<Option<Vec<_>>>();
         let leaving = groups(&mut swap.leavers.iter().map(|leaver| &leaver.group))?;
-        let basket =
+        let purchase =
             groups(&mut swap.purchases.iter().flat_map(|(id, count)| std::iter::repeat_n(id, *count as usize)))?;
-        let evictions = self.zones.allow(&leaving, &basket).then(|| self.vacate(&swap.leavers, &basket).ok())??;
-        self.zones.apply(&leaving, &basket);
+        let evictions = self.zones.allow(&leaving, &purchase).then(|| self.vacate(&swap.leavers, &purchase).ok())??;
+        self.zones.apply(&leaving, &purchase);
         Some(Swap { evictions, ..swap.clone() })
     }
 
@@ -131,22 +131,22 @@ impl<'a> Table<'a> {
     }
 
     /// Returns the number of evictions, or changes nothing.
-    fn vacate(&mut self, leavers: &[Placed], basket: &[usize]) -> Result<u32, CalledOff> {
+    fn vacate(&mut self, leavers: &[Placed], purchase: &[usize]) -> Result<u32, CalledOff> {
         let tenants = leavers.iter().map(|leaver| self.terms.tenants(&self.board.world, leaver));
         let tenants: Vec<_> = tenants.collect::<Result<_, _>>()?;
         let stakes = leavers.iter().zip(tenants.iter().map(|it| it.stake));
         let left = self.terms.without(&self.board.world, stakes);
         let left = left.map_err(|(node, keep)| CalledOff::needed(&node.name, keep))?;
-        self.rehearse(&Vec::from_iter(leavers.iter().zip(&tenants)), basket, true)?;
+        self.rehearse(&Vec::from_iter(leavers.iter().zip(&tenants)), purchase, true)?;
         self.terms.settle_for(left);
         Ok(tenants.iter().map(|it| it.evictions).sum())
     }
 
-    /// Buys the basket and drains the nodes, on trial. That is undone unless it works and is to be `kept`.
-    fn rehearse(&mut self, leavers: &[(&Placed, &Tenants)], basket: &[usize], kept: bool) -> Result<(), CalledOff> {
+    /// Buys the purchase and drains the nodes, on trial. That is undone unless it works and is to be `kept`.
+    fn rehearse(&mut self, leavers: &[(&Placed, &Tenants)], purchase: &[usize], kept: bool) -> Result<(), CalledOff> {
         let (checkpoint, opened, mut bought) = (self.board.world.checkpoint(), self.board.opened.len(), 0);
         let mut play = || {
-            for group in basket {
+            for group in purchase {
                 let blueprint = self.market.headroom(*group).ok().filter(|_| self.stock(*group) > 0);
                 let sold_out = || CalledOff::NotDelivered(self.market.offers[*group].group.spec.id.clone());
                 let host = blueprint.ok_or_else(sold_out)?.0.build(self.built);
@@ -167,17 +167,17 @@ impl<'a> Table<'a> {
         if verdict.is_err() || !kept {
             self.board.world.roll_back(checkpoint);
             self.board.opened.truncate(opened);
-            basket[..bought].iter().for_each(|group| self.market.take_back(*group));
+            purchase[..bought].iter().for_each(|group| self.market.take_back(*group));
         }
         verdict
     }
 
-    /// Shuts the nodes, and places their pods.
+    /// Fences the nodes, and places their pods.
     fn drain(&mut self, leavers: &[(&Placed, &Tenants)], pods: &[Arc<Pod>]) -> Result<(), Keep> {
         self.terms.together(&self.board.world, pods).map_or(Ok(()), Err)?;
         let heeded = if self.scene.situation.settings.moves.ignores_preferences { &[] } else { pods };
         let separations = Separations::of(heeded, &self.board.world);
-        leavers.iter().for_each(|(leaver, _)| shut(&mut self.board.world, &leaver.node));
+        leavers.iter().for_each(|(leaver, _)| fence(&mut self.board.world, &leaver.node));
         self.board.seat_somehow(pods).map_err(Keep::NoRoom)?;
         separations.broken_in(&self.board.world).cloned().map(Keep::Gathers).map_or(Ok(()), Err)
     }

@@ -50,7 +50,7 @@ impl<'a> Terms<'a> {
         let (Situation { now, settings, underway }, fleet) = (scene.situation, scene.fleet);
         let mut floors = Floors::new(cluster, fleet, &scene.census.capacity, scene.situation);
         for (_, Host { node, .. }) in
-            idle.iter().filter(|it| !underway.nodes.contains(it)).filter_map(|it| cluster.find(it))
+            idle.iter().filter(|it| !underway.is_leaving(it)).filter_map(|it| cluster.find(it))
         {
             fleet
                 .group_of(node)
@@ -62,7 +62,7 @@ impl<'a> Terms<'a> {
             judge: Judge::new(now, settings),
             allowance: Allowance::new(scene.census, scene.situation),
             floors,
-            removals_left: settings.shrink.max_removals.saturating_sub(underway.active),
+            removals_left: settings.shrink.max_removals.saturating_sub(underway.active()),
             has_stake: false,
             looks_ahead: false,
         }
@@ -104,7 +104,7 @@ impl<'a> Terms<'a> {
         let utilization = Utilization::in_group(host, Some(group), fleet, situation);
         let own = objections(host, (true, utilization), group, cluster, fleet, situation);
         let goes_whole = group.options(&situation.settings.group_defaults).all_or_nothing;
-        let is_asked = [false, true].into_iter().any(|replace| fleet.wishes.asks_for(&host.node, replace));
+        let is_asked = [false, true].into_iter().any(|replace| fleet.requests.asks_for(&host.node, replace));
         group_objections(group, situation)
             .chain(own.filter(|keep| !matches!(keep, Keep::Utilized(_) | Keep::Replaced)))
             .chain(goes_whole.then_some(Keep::RestOfGroup))
@@ -133,7 +133,7 @@ impl<'a> Terms<'a> {
 
     /// The groups' minimums, the budgets and the limit on removals, with these nodes taken from them.
     ///
-    /// A move's nodes are all shut at once, or the pods of one would land on the next. So each limit must allow them all.
+    /// A move's nodes are all fenced at once, or the pods of one would land on the next. So each limit must allow them all.
     pub fn without<'n>(
         &self,
         cluster: &Cluster,

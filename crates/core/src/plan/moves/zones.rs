@@ -35,35 +35,35 @@ impl Zones {
     }
 
     /// Passes each purchase to the smallest group like its own that `serves` as well.
-    pub fn level(&self, leaving: &[usize], basket: &mut [usize], serves: impl Fn(usize, usize) -> bool) {
-        for next in 0..basket.len() {
-            let (chosen, peers) = (basket[next], self.peers.get(basket[next]).into_iter().flatten().copied());
-            let rank = |at: &usize| (self.size_after(*at, leaving, &basket[..next]), !self.is_among(*at, leaving));
-            basket[next] = peers.filter(|at| serves(*at, chosen)).min_by_key(rank).unwrap_or(chosen);
+    pub fn level(&self, leaving: &[usize], purchase: &mut [usize], serves: impl Fn(usize, usize) -> bool) {
+        for next in 0..purchase.len() {
+            let (chosen, peers) = (purchase[next], self.peers.get(purchase[next]).into_iter().flatten().copied());
+            let rank = |at: &usize| (self.size_after(*at, leaving, &purchase[..next]), !self.is_among(*at, leaving));
+            purchase[next] = peers.filter(|at| serves(*at, chosen)).min_by_key(rank).unwrap_or(chosen);
         }
     }
 
     /// Whether no zone loses its last node, and no alike groups come further apart than by one or than they were.
-    pub fn allow(&self, leaving: &[usize], basket: &[usize]) -> bool {
+    pub fn allow(&self, leaving: &[usize], purchase: &[usize]) -> bool {
         let gap = |peers: &[usize], size: &dyn Fn(usize) -> i64| {
             let sizes = peers.iter().map(|at| size(*at));
             sizes.clone().max().unwrap_or(0) - sizes.min().unwrap_or(0)
         };
-        let after = |at: usize| self.size_after(at, leaving, basket);
+        let after = |at: usize| self.size_after(at, leaving, purchase);
         let is_level = |at: &usize| gap(&self.peers[*at], &after) <= gap(&self.peers[*at], &|at| self.sizes[at]).max(1);
         let is_kept = |at: &usize| {
             let mut neighbours = (0..self.zones.len()).filter(|other| self.zones[*other] == self.zones[*at]);
             self.zones[*at].is_none() || neighbours.any(|other| after(other) > 0)
         };
-        self.peers.is_empty() || (leaving.iter().chain(basket).all(is_level) && leaving.iter().all(is_kept))
+        self.peers.is_empty() || (leaving.iter().chain(purchase).all(is_level) && leaving.iter().all(is_kept))
     }
 
-    pub fn apply(&mut self, leaving: &[usize], basket: &[usize]) {
-        self.sizes = (0..self.sizes.len()).map(|at| self.size_after(at, leaving, basket)).collect();
+    pub fn apply(&mut self, leaving: &[usize], purchase: &[usize]) {
+        self.sizes = (0..self.sizes.len()).map(|at| self.size_after(at, leaving, purchase)).collect();
     }
 
-    fn size_after(&self, group: usize, leaving: &[usize], basket: &[usize]) -> i64 {
+    fn size_after(&self, group: usize, leaving: &[usize], purchase: &[usize]) -> i64 {
         let count = |groups: &[usize]| groups.iter().filter(|at| **at == group).count() as i64;
-        self.sizes[group] - count(leaving) + count(basket)
+        self.sizes[group] - count(leaving) + count(purchase)
     }
 }

@@ -8,7 +8,7 @@ use super::{Packer, Planned, Refusals};
 use crate::fit::{Probe, Search};
 use crate::model::{Site, Slot};
 use crate::plan::balance::are_sized_alike;
-use crate::plan::demand::Class;
+use crate::plan::demand::AlikePods;
 use crate::reason::Skip;
 
 impl Packer<'_> {
@@ -23,12 +23,12 @@ impl Packer<'_> {
     }
 
     /// The group of each new node that opens a domain too empty for pods that were placed before it was added.
-    pub fn late_domains(&self, classes: &[Class]) -> Vec<usize> {
+    pub fn late_domains(&self, classes: &[AlikePods]) -> Vec<usize> {
         let mut late = BTreeSet::new();
         let site = |slot: &Slot| Some(Site { slot: Some(*slot), node: &self.world.host(*slot)?.node });
         let new = || self.planned.iter().filter(|(_, it)| it.is_new && !self.market.offers[it.offer].all_or_nothing);
         for class in classes.iter().filter(|class| !class.sample.needs.spread.is_empty() && !class.hosts.is_empty()) {
-            let probe = Probe::with_atlas(&self.world, self.world.atlas(), &class.sample);
+            let probe = Probe::with_topology_index(&self.world, self.world.topology_index(), &class.sample);
             // Pods that fit on existing nodes are running before any new one comes.
             let used = class.hosts.iter().filter(|slot| self.planned.contains_key(*slot));
             let used: Vec<_> = used.filter_map(site).collect();
@@ -50,7 +50,7 @@ impl Packer<'_> {
     pub(super) fn in_new_domain(
         &self,
         chosen: usize,
-        class: &Class,
+        class: &AlikePods,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Option<usize> {
         class.sample.needs.spreads_beyond_hosts().then_some(())?;
@@ -70,13 +70,13 @@ impl Packer<'_> {
         self.best_for(class, (0..offers.len()).filter(opens_one).collect())
     }
 
-    fn best_for(&self, class: &Class, groups: Vec<usize>) -> Option<usize> {
+    fn best_for(&self, class: &AlikePods, groups: Vec<usize>) -> Option<usize> {
         let estimates = self.estimates_for(class, groups);
         self.chooser.first_of_best(&self.market, estimates.iter().map(|(at, estimate)| (*at, estimate)).collect())
     }
 
     /// Whether the class spreads over zones or the like, the group has failed it, and no node of the group has come since.
-    pub(super) fn is_on_trial(&self, at: usize, class: &Class) -> bool {
+    pub(super) fn is_on_trial(&self, at: usize, class: &AlikePods) -> bool {
         let offer = &self.market.offers[at];
         let failed_at = offer.failed_since(class.waiting_since).filter(|_| class.sample.needs.spreads_beyond_hosts());
         let mut nodes = offer.census.nodes.iter().filter_map(|(slot, _)| self.world.host(*slot));
@@ -84,7 +84,7 @@ impl Packer<'_> {
     }
 
     /// Whether the class has pods on nodes that a group on trial has yet to deliver.
-    pub(super) fn counts_on_trial(&self, class: &Class) -> bool {
+    pub(super) fn counts_on_trial(&self, class: &AlikePods) -> bool {
         let groups: BTreeSet<usize> =
             class.hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offer)).collect();
         groups.into_iter().any(|at| self.is_on_trial(at, class))
@@ -93,7 +93,7 @@ impl Packer<'_> {
     /// The next group for such a class. Nodes of healthy groups would stay empty if the trial fails, so they wait.
     pub(super) fn next_on_trial(
         &self,
-        class: &Class,
+        class: &AlikePods,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
         let count = self.market.offers.len();

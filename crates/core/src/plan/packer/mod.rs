@@ -9,22 +9,19 @@ use hashbrown::HashMap;
 
 use super::balance::are_similar;
 use super::census::NodeState;
-use super::demand::{Class, slots};
+use super::demand::{AlikePods, slots};
 use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
 use super::offer::Market;
 use super::results::Expected;
 use super::{Hints, Order, Promises, Situation};
 use crate::fit::Search;
-use crate::model::{GroupId, Pod, Slot, Timestamp, WhatIf};
+use crate::model::{GroupId, MAX_LAUNCHES, Pod, Slot, Timestamp, WhatIf};
 use crate::notice::Notice;
-use crate::reason::{GrowCause, Skip};
+use crate::reason::Skip;
 
 /// Each reason with the number of groups that it rules out.
 pub(super) type Refusals = Vec<(Skip, u32)>;
-
-/// More than Kubernetes allows in a cluster, so that an absurd size from a provider cannot exhaust memory.
-const MAX_ARRIVING: u32 = 20_000;
 
 /// A node that does not serve pods yet.
 #[derive(Clone, Copy)]
@@ -60,7 +57,7 @@ impl<'a> Packer<'a> {
                 world.hide(*slot);
                 planned.insert(world.open(started), arriving);
             }
-            for _ in 0..offer.arriving.min(MAX_ARRIVING) {
+            for _ in 0..offer.arriving {
                 planned.insert(world.open(blueprint.build(planned.len())), arriving);
             }
         }
@@ -69,17 +66,17 @@ impl<'a> Packer<'a> {
     }
 
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
-    pub fn use_what_there_is(&mut self, class: &mut Class, hints: &Hints) -> Vec<usize> {
+    pub fn use_what_there_is(&mut self, class: &mut AlikePods, hints: &Hints) -> Vec<usize> {
         class.despaired_of = self.despaired_of(class);
         if class.restraint.is_probe {
             class.pods.drain(..class.pods.len() - 1);
         }
         let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.group(pod)).collect();
         let hinted: Vec<bool> = self.market.offers.iter().map(|offer| hinted.contains(&offer.group.spec.id)).collect();
-        let despaired_of = class.despaired_of.clone();
+        let (despaired_of, barred) = (class.despaired_of.clone(), class.restraint.barred.clone());
         let planned = |wanted: bool| {
             let hinted = &hinted;
-            counted_on(&self.planned, &despaired_of)
+            counted_on(&self.planned, &despaired_of, &barred)
                 .filter(move |(_, it)| hinted[it.offer] == wanted)
                 .map(|(slot, _)| *slot)
         };
@@ -105,7 +102,7 @@ impl<'a> Packer<'a> {
     /// The groups that have long failed the class, while one that has not could take it.
     ///
     /// Other pods may keep such a group buying, so that it always has a machine on its way that never comes.
-    fn despaired_of(&self, class: &Class) -> Vec<usize> {
+    fn despaired_of(&self, class: &AlikePods) -> Vec<usize> {
         let (offers, Situation { now, settings, .. }) = (&self.market.offers, self.situation);
         let has_failed = |at: &usize| offers[*at].failed_since(class.waiting_since).is_some();
         let patience = |at: &usize| offers[*at].group.options(&settings.group_defaults).max_provision_time * 3;
@@ -121,7 +118,7 @@ impl<'a> Packer<'a> {
     /// Sets aside the pods that were bought for already, while the scheduler is still filling the nodes that came.
     ///
     /// It packs in an order of its own, so only what it leaves over shows what is missing. Returns whether any wait.
-    pub fn defer_to_scheduler(&self, classes: &mut [Class], earlier: &Hints, hints: &mut Hints) -> bool {
+    pub fn defer_to_scheduler(&self, classes: &mut [AlikePods], earlier: &Hints, hints: &mut Hints) -> bool {
         let mut keep_hint = |pod: &Pod| hints.carry_over(earlier, pod, self.situation.now);
         let with_room = self.placements.iter().filter(|(_, slot)| !self.planned.contains_key(slot));
         if with_room.filter(|(pod, _)| pod.node().is_none() && keep_hint(pod)).count() == 0 {
@@ -132,7 +129,7 @@ impl<'a> Packer<'a> {
     }
 
     /// For each class, the groups to try, best first: those that upstream would pick in one loop after another.
-    pub fn rank(&mut self, classes: &[Class], fits: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    pub fn rank(&mut self, classes: &[AlikePods], fits: &[Vec<usize>]) -> Vec<Vec<usize>> {
         let mut left: Vec<i64> = classes.iter().map(|class| class.pods.len() as i64).collect();
         let mut served: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (class, groups) in fits.iter().enumerate() {
@@ -165,7 +162,7 @@ impl<'a> Packer<'a> {
     /// Returns whether another round could help.
     pub fn buy_for_all(
         &mut self,
-        classes: &mut [Class],
+        classes: &mut [AlikePods],
         preferences: &[Vec<usize>],
         refusals: &mut [Refusals],
     ) -> bool {
@@ -185,13 +182,13 @@ impl<'a> Packer<'a> {
     }
 
     /// Places the class, adding one node at a time. Returns why the pods that are left cannot be helped.
-    fn buy_for(&mut self, class: &mut Class, mut preferred: Vec<usize>) -> Refusals {
+    fn buy_for(&mut self, class: &mut AlikePods, mut preferred: Vec<usize>) -> Refusals {
         // Existing nodes have refused already, and only spread and affinity can change their minds.
         let needs = &class.sample.needs;
         let existing = if needs.spread.is_empty() && needs.affinity.is_empty() { &[][..] } else { &self.existing };
         let hosts: Vec<Slot> = existing
             .iter()
-            .chain(counted_on(&self.planned, &class.despaired_of).map(|(slot, _)| slot))
+            .chain(counted_on(&self.planned, &class.despaired_of, &class.restraint.barred).map(|(slot, _)| slot))
             .copied()
             .collect();
         let mut search = Search::new(&self.world, &class.sample, hosts.into_iter());
@@ -212,7 +209,7 @@ impl<'a> Packer<'a> {
             };
             awaits_trial |= self.is_on_trial(at, class);
             let Ok((blueprint, room)) = self.market.headroom(at) else { return Vec::new() };
-            let count = if self.market.offers[at].all_or_nothing { room.min(MAX_ARRIVING) } else { 1 };
+            let count = if self.market.offers[at].all_or_nothing { room.min(MAX_LAUNCHES) } else { 1 };
             let hosts: Vec<_> = (0..count as usize).map(|extra| blueprint.build(self.planned.len() + extra)).collect();
             for host in hosts {
                 self.market.buy(at);
@@ -223,7 +220,7 @@ impl<'a> Packer<'a> {
 
     fn next_group(
         &mut self,
-        class: &Class,
+        class: &AlikePods,
         preferred: &mut Vec<usize>,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
@@ -236,7 +233,7 @@ impl<'a> Packer<'a> {
     }
 
     /// Whether the group may add a node, and the pod could run on it now.
-    fn takes(&self, class: &Class, search: &mut Search<impl Iterator<Item = Slot>>, at: usize) -> Result<(), Skip> {
+    fn takes(&self, class: &AlikePods, search: &mut Search<impl Iterator<Item = Slot>>, at: usize) -> Result<(), Skip> {
         if let Some(misfit) = search.probe().hopeless() {
             return Err(Skip::Misfit(misfit.clone()));
         }
@@ -245,7 +242,7 @@ impl<'a> Packer<'a> {
     }
 
     /// Why each group adds no node for what is left of the class.
-    pub fn rulings(&self, class: &Class) -> Vec<(GroupId, Skip)> {
+    pub fn rulings(&self, class: &AlikePods) -> Vec<(GroupId, Skip)> {
         let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
         let mut ruling = |at| self.takes(class, &mut search, at).err().unwrap_or(Skip::AwaitsTrial);
         self.market.offers.iter().enumerate().map(|(at, offer)| (offer.group.spec.id.clone(), ruling(at))).collect()
@@ -254,7 +251,7 @@ impl<'a> Packer<'a> {
     /// Asks the expanders again for this class alone, when none of its groups will take its next pod.
     fn choose_for(
         &mut self,
-        class: &Class,
+        class: &AlikePods,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
         let mut refusals: BTreeMap<Skip, u32> = BTreeMap::new();
@@ -267,7 +264,7 @@ impl<'a> Packer<'a> {
         self.chooser.choose(&self.market, bids).ok_or_else(|| refusals.into_iter().collect())
     }
 
-    fn estimates_for(&self, class: &Class, groups: Vec<usize>) -> Vec<(usize, Estimate)> {
+    fn estimates_for(&self, class: &AlikePods, groups: Vec<usize>) -> Vec<(usize, Estimate)> {
         let pods = || std::iter::once((&*class.sample, class.pods.len() as i64));
         groups.into_iter().map(|at| (at, self.estimate(at, pods()))).collect()
     }
@@ -276,7 +273,7 @@ impl<'a> Packer<'a> {
     fn smallest_peer(
         &mut self,
         chosen: usize,
-        class: &Class,
+        class: &AlikePods,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> usize {
         let (settings, offers) = (&self.situation.settings.grow, &self.market.offers);
@@ -299,7 +296,7 @@ impl<'a> Packer<'a> {
     }
 
     /// Only spread and affinity make a pod wait for one node before it can take another.
-    pub fn promises(&self, classes: &[Class]) -> Promises {
+    pub fn promises(&self, classes: &[AlikePods]) -> Promises {
         // A group on trial may never deliver, so no node is held for what would follow if it did.
         let doubtful: Vec<_> = classes.iter().filter(|class| self.counts_on_trial(class)).collect();
         let waits = |pod: &Pod| {
@@ -312,14 +309,14 @@ impl<'a> Packer<'a> {
     }
 
     /// What the plan counts on for the class. `has_been_refused` if all of its pods are unschedulable.
-    pub fn expected(&self, class: &Class, has_been_refused: bool) -> Expected {
+    pub fn expected(&self, class: &AlikePods, has_been_refused: bool) -> Expected {
         let (Pod { needs, claims, .. }, underway) = (&*class.sample, self.situation.underway);
         let minds_others = !(needs.spread.is_empty()
             && needs.affinity.is_empty()
             && needs.anti_affinity.is_empty()
             && claims.is_empty());
-        let is_changing = !self.planned.is_empty() || !underway.nodes.is_empty();
-        let is_contingent = !underway.returning.is_empty() || (minds_others && is_changing);
+        let is_changing = !self.planned.is_empty() || underway.leaving().next().is_some();
+        let is_contingent = underway.returning().next().is_some() || (minds_others && is_changing);
         let mut expected = Expected { is_contingent, ..Expected::default() };
         for slot in &class.hosts {
             match self.planned.get(slot) {
@@ -347,19 +344,17 @@ impl<'a> Packer<'a> {
             }
         }
         let grown = self.market.offers.iter().zip(pods_by_offer).filter(|(offer, _)| offer.added > 0);
-        grown
-            .map(|(offer, pods)| {
-                (Order::new(offer.group, offer.size(), Some(GrowCause::Pods(pods.len() as u32))), pods)
-            })
-            .collect()
+        grown.map(|(offer, pods)| (Order::for_pods(offer.group, offer.added, pods.len() as u32), pods)).collect()
     }
 }
 
 fn counted_on<'p>(
     planned: &'p BTreeMap<Slot, Planned>,
     despaired_of: &'p [usize],
+    barred: &'p [usize],
 ) -> impl Iterator<Item = (&'p Slot, &'p Planned)> {
-    planned.iter().filter(|(_, it)| it.is_new || !despaired_of.contains(&it.offer))
+    // The nodes of a group that did not help are of no more use for having been bought for other pods.
+    planned.iter().filter(|(_, it)| !barred.contains(&it.offer) && (it.is_new || !despaired_of.contains(&it.offer)))
 }
 
 /// Keeps the groups that have not failed these pods, or else the one that failed them longest ago.

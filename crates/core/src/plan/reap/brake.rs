@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use hashbrown::HashSet;
 
-use super::Exam;
-use crate::model::{Class, Cluster, Group, GroupId, MachineState, Manners, Node, Text, Timestamp, marks};
+use super::ReapContext;
+use crate::model::{Capabilities, Cluster, Group, GroupId, MachineState, Node, ReapClass, Text, Timestamp, marks};
 use crate::plan::Underway;
 use crate::reason::Brake;
 
@@ -36,38 +36,43 @@ impl Tally {
 }
 
 /// Every brake that is on.
-pub(crate) fn brakes(cluster: &Cluster, exam: Exam, manners: Manners, underway: &Underway) -> Vec<Brake> {
+pub(crate) fn brakes(
+    cluster: &Cluster,
+    reap_cx: ReapContext,
+    capabilities: Capabilities,
+    underway: &Underway,
+) -> Vec<Brake> {
     let mut whole = Tally::default();
     let mut zones: BTreeMap<&Text, Tally> = BTreeMap::new();
     let mut groups: BTreeMap<&GroupId, Tally> = BTreeMap::new();
     let mut relapsed = HashSet::new();
-    let short = short_listings(cluster, exam, manners, underway);
+    let short = short_listings(cluster, reap_cx, capabilities, underway);
     // Only our own nodes count, but a node of no known group may be in one that cannot be read.
-    let knows_every_member = exam.fleet.groups.values().all(|group| !group.selected || group.current().is_some());
+    let knows_every_member = reap_cx.fleet.groups.values().all(|group| !group.selected || group.current().is_some());
     for node in cluster.hosts().map(|(_, host)| &host.node) {
-        let group = exam.fleet.group_of(node).and_then(|id| exam.fleet.groups.get(id));
+        let group = reap_cx.fleet.group_of(node).and_then(|id| reap_cx.fleet.groups.get(id));
         let listed = group.filter(|group| !short.contains(&group.spec.id));
-        if (group.is_none() && knows_every_member) || is_gone_or_going(node, listed, exam, underway) {
+        if (group.is_none() && knows_every_member) || is_gone_or_going(node, listed, reap_cx, underway) {
             continue;
         }
-        let is_unhealthy = exam.is_unhealthy(node);
+        let is_unhealthy = reap_cx.is_unhealthy(node);
         whole.count(is_unhealthy);
         node.labels.get(marks::ZONE_LABEL).inspect(|zone| zones.entry(zone).or_default().count(is_unhealthy));
         let Some(group) = group else { continue };
         groups.entry(&group.spec.id).or_default().count(is_unhealthy);
-        let is_replacement = on_probation_since(group, exam.now).is_some_and(|since| node.created > since);
-        if is_replacement && (is_unhealthy || exam.fits(Class::Tainted, node)) {
+        let is_replacement = on_probation_since(group, reap_cx.now).is_some_and(|since| node.created > since);
+        if is_replacement && (is_unhealthy || reap_cx.fits(ReapClass::Tainted, node)) {
             relapsed.insert(&group.spec.id);
         }
     }
-    for (id, group) in &exam.fleet.groups {
-        let probation = on_probation_since(group, exam.now);
+    for (id, group) in &reap_cx.fleet.groups {
+        let probation = on_probation_since(group, reap_cx.now);
         let members = group.current().into_iter().flat_map(|reading| reading.members.keys());
-        let absent = members.filter(|it| !cluster.has_node_of(it) && !underway.doomed.contains(*it));
-        for span in absent.filter_map(|machine| exam.unjoined_for(group, machine)) {
+        let absent = members.filter(|it| !cluster.has_node_of(it) && !underway.is_doomed(it));
+        for span in absent.filter_map(|machine| reap_cx.unjoined_for(group, machine)) {
             whole.count(true);
             groups.entry(id).or_default().count(true);
-            relapsed.extend(probation.filter(|since| exam.now.since(*since) > span).map(|_| id));
+            relapsed.extend(probation.filter(|since| reap_cx.now.since(*since) > span).map(|_| id));
         }
         let failed_at = group.memory.backoff.as_ref().map(|backoff| backoff.failed_at);
         relapsed.extend(probation.filter(|since| failed_at > Some(*since)).map(|_| id));
@@ -75,12 +80,12 @@ pub(crate) fn brakes(cluster: &Cluster, exam: Exam, manners: Manners, underway: 
 
     let Tally { unhealthy, total } = whole;
     let is_mass_failure = unhealthy > MAX_COUNT && unhealthy * 100 > total * MAX_PERCENT;
-    let is_real = |id: &GroupId| exam.fleet.groups[id].current().is_none_or(|reading| !reading.hindsight.ungrouped);
+    let is_real = |id: &GroupId| reap_cx.fleet.groups[id].current().is_none_or(|reading| !reading.hindsight.ungrouped);
     let mut brakes: Vec<_> = is_mass_failure.then_some(Brake::Cluster { unhealthy, total }).into_iter().collect();
     brakes.extend(zones.into_iter().filter(|(_, it)| it.is_lost()).map(|(zone, _)| Brake::Zone(zone.clone())));
     brakes
         .extend(groups.into_iter().filter(|(id, it)| it.is_lost() && is_real(id)).map(|it| Brake::Group(it.0.clone())));
-    brakes.extend(exam.fleet.groups.keys().filter(|id| relapsed.contains(id)).cloned().map(Brake::SickReplacement));
+    brakes.extend(reap_cx.fleet.groups.keys().filter(|id| relapsed.contains(id)).cloned().map(Brake::SickReplacement));
     brakes
 }
 
@@ -101,27 +106,28 @@ fn on_probation_since(group: &Group, now: Timestamp) -> Option<Timestamp> {
 /// The groups whose listing proves nothing: it leaves out a node that is Ready, or falls short of the size.
 pub(crate) fn short_listings<'a>(
     cluster: &Cluster,
-    exam: Exam<'a>,
-    manners: Manners,
+    reap_cx: ReapContext<'a>,
+    capabilities: Capabilities,
     underway: &Underway,
 ) -> HashSet<&'a GroupId> {
     let is_omitted = |node: &&Node| {
-        let is_unlisted = |machine| exam.fleet.group_listing(machine).is_none() && !underway.doomed.contains(machine);
-        !manners.lists_all && node.conditions.ready && node.machine.as_ref().is_some_and(is_unlisted)
+        let is_unlisted = |machine| reap_cx.fleet.group_listing(machine).is_none() && !underway.is_doomed(machine);
+        !capabilities.lists_all && node.conditions.ready && node.machine.as_ref().is_some_and(is_unlisted)
     };
     let omitted = cluster.hosts().map(|(_, host)| &host.node).filter(is_omitted);
-    let falls_short = |group: &Group| group.current().is_some_and(|it| it.gap(|machine| underway.is_cut(machine)) > 0);
-    let unfilled = exam.fleet.groups.iter().filter(|(_, group)| !manners.lists_all && falls_short(group));
-    omitted.filter_map(|node| exam.fleet.group_of(node)).chain(unfilled.map(|(id, _)| id)).collect()
+    let falls_short =
+        |group: &Group| group.current().is_some_and(|it| it.gap(|machine| underway.is_decremented(machine)) > 0);
+    let unfilled = reap_cx.fleet.groups.iter().filter(|(_, group)| !capabilities.lists_all && falls_short(group));
+    omitted.filter_map(|node| reap_cx.fleet.group_of(node)).chain(unfilled.map(|(id, _)| id)).collect()
 }
 
 /// `group` is the node's, if its listing can be believed.
-fn is_gone_or_going(node: &Node, group: Option<&Group>, exam: Exam, underway: &Underway) -> bool {
+fn is_gone_or_going(node: &Node, group: Option<&Group>, reap_cx: ReapContext, underway: &Underway) -> bool {
     let Some(machine) = &node.machine else { return false };
     let state = group.and_then(Group::current).map(|reading| reading.members.get(machine));
-    underway.doomed.contains(machine)
-        || match (exam.fleet.absence(machine), state) {
-            (Some(_), _) => exam.is_told_gone(node),
+    underway.is_doomed(machine)
+        || match (reap_cx.fleet.absence(machine), state) {
+            (Some(_), _) => reap_cx.is_told_gone(node),
             (None, Some(None)) => !node.conditions.ready,
             (None, state) => state == Some(Some(&MachineState::Deleting)),
         }

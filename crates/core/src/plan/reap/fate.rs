@@ -1,7 +1,7 @@
 //! What becomes of each pod when its node is reaped. `docs/reaping.md` has the table.
 
-use super::Exam;
-use crate::model::{Class, Cluster, OwnerKind, Pod, Role, SafeToEvict};
+use super::ReapContext;
+use crate::model::{Cluster, OwnerKind, Pod, ReapClass, Role, SafeToEvict};
 use crate::plan::eviction::{is_overdue, is_tied};
 use crate::plan::{Fate, Judge};
 use crate::reason::Blocker;
@@ -21,9 +21,9 @@ pub(crate) fn is_awaited(pod: &Pod, settings: &Settings) -> bool {
 pub(crate) fn fate(
     cluster: &Cluster,
     pod: &Pod,
-    class: Class,
+    class: ReapClass,
     wait_is_over: bool,
-    Exam { now, settings, fleet, .. }: Exam,
+    ReapContext { now, settings, fleet, .. }: ReapContext,
 ) -> Fate {
     let judge = Judge::new(now, settings);
     let usual = judge.fate(cluster, pod);
@@ -51,7 +51,7 @@ pub(crate) fn fate(
         SafeToEvict::OnCompletion => Some(Blocker::RunsToCompletion),
         SafeToEvict::Yes => None,
         SafeToEvict::Unstated if for_its_job.is_some() => for_its_job,
-        SafeToEvict::Unstated if settings.mode.is_a_pass() => None,
+        SafeToEvict::Unstated if settings.conduct().follows_governor() => None,
         SafeToEvict::Unstated if pod.policy.owner.is_none() => Some(Blocker::NoController),
         SafeToEvict::Unstated if usual == Fate::Blocks(Blocker::MissingController) => Some(Blocker::MissingController),
         SafeToEvict::Unstated if judge.controller(cluster, pod).names_a_node || is_tied(pod, cluster, learned()) => {

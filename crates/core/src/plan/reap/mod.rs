@@ -1,11 +1,9 @@
 //! Which sick and old machines are reaped now, and why the others wait. Ghosts are the engine's to prove.
 
 mod brake;
-mod exam;
+mod context;
 mod fate;
-mod fill;
 mod pace;
-mod surplus;
 mod veto;
 
 use std::time::Duration;
@@ -13,24 +11,23 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 pub(crate) use self::brake::{PROBATION, brake_on, brakes, short_listings};
-pub(crate) use self::exam::Exam;
+pub(crate) use self::context::ReapContext;
 pub(crate) use self::fate::{fate, is_awaited};
-pub(crate) use self::fill::{NotedSpare, TakenSpare, fills, lasting_size, noted_spare};
 pub(crate) use self::pace::{Reaping, Standing};
-pub(crate) use self::surplus::{has_unused_spare, unused_spares};
 use self::veto::Veto;
 use super::storage::{Stake, Turns};
 use super::{Allowance, Census, Situation};
-use crate::model::{Class, Cluster, Host, MachineId, NodeUid, Timestamp, marks};
+use crate::model::{Cluster, Host, MachineId, NodeUid, ReapClass, Timestamp, marks};
 use crate::notice::Leaver;
-use crate::reason::{Brake, Cause, Keep, Spared};
+use crate::reason::{Brake, Cause, Exempt, Keep};
+use crate::settings::RemovalPolicy;
 
 /// Nodes of a group that were born within this time of each other are never rotated together.
 const SAME_BIRTH: Duration = Duration::from_secs(600);
 
 /// What the reaper knows beyond the cluster and the fleet.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Vitals {
+pub(crate) struct NodeHealth {
     /// When this process began to lead.
     pub since: Timestamp,
     /// How often each node has lately become Ready.
@@ -43,11 +40,11 @@ pub(crate) struct Vitals {
     /// A delete of a machine with no Node can be written down, or is safe to repeat.
     pub may_remove_nodeless: bool,
     /// The provider can destroy a machine only by lowering its group's size.
-    pub must_cut: bool,
+    pub must_decrement: bool,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Harvest {
+pub(crate) struct ReapPlan {
     /// The reaps to begin now.
     pub due: Vec<Leaver>,
     pub spared: Vec<(Leaver, Keep)>,
@@ -57,7 +54,7 @@ pub(crate) struct Harvest {
 
 struct Candidate<'a> {
     leaver: Leaver,
-    class: Class,
+    class: ReapClass,
     host: Option<&'a Host>,
     is_own: bool,
 }
@@ -66,106 +63,107 @@ struct Candidate<'a> {
 pub(crate) fn reap(
     cluster: &Cluster,
     census: &Census,
-    exam: Exam,
+    reap_cx: ReapContext,
     has_successor: bool,
     situation: Situation,
-) -> Harvest {
-    let veto = Veto::new(cluster, exam, has_successor, situation.underway);
-    let mut harvest = Harvest::default();
+) -> ReapPlan {
+    let veto = Veto::new(cluster, census, reap_cx, has_successor, situation);
+    let mut plan = ReapPlan::default();
     let mut queue = Vec::new();
-    for candidate in candidates(cluster, census, exam, &veto, situation) {
+    for candidate in candidates(cluster, census, reap_cx, &veto, situation) {
         match veto.against(&candidate) {
-            Some(keep) => harvest.spared.push((candidate.leaver, keep)),
+            Some(keep) => plan.spared.push((candidate.leaver, keep)),
             None => queue.push(candidate),
         }
     }
     queue.sort_by_key(|it| {
         // One whose removals fail goes last, or it could take the only slot in turn after turn.
-        let hold = exam.fleet.groups.get(&it.leaver.group).and_then(|group| group.memory.holds.get(&it.leaver.machine));
+        let hold =
+            reap_cx.fleet.groups.get(&it.leaver.group).and_then(|group| group.memory.holds.get(&it.leaver.machine));
         // A single pass remembers that only from the stamp.
         let failed_at = it.host.and_then(|host| Timestamp::from_rfc3339(host.node.annotations.get(marks::UNREAPABLE)?));
         let failed_at = failed_at.filter(|_| it.class.is_drained());
         (it.is_own, hold.map(|hold| hold.failures), failed_at, it.class, it.host.map(|host| host.node.created))
     });
 
-    let mut reaps = situation.underway.reaps.clone();
+    let mut reaps = Vec::from_iter(situation.underway.reaps());
     let (mut allowance, mut turns) = (Allowance::new(census, situation), Turns::new(situation.underway));
     let mut others_wait = false;
-    for candidate in queue {
-        let Candidate { leaver, class, host, is_own } = &candidate;
+    for candidate @ Candidate { leaver, class, host, is_own } in &queue {
         if let Some(keep) = allowance.objection(&leaver.group, leaver.cause) {
-            harvest.spared.push((candidate.leaver, keep));
+            plan.spared.push((leaver.clone(), keep));
             continue;
         }
         let stake = host.map(|host| Stake::in_node(&host.node.name, cluster));
         let mut crowding = || {
-            let paced = exam.pace(*class, reaps.iter()).map(|(why, until)| {
-                harvest.next_at = harvest.next_at.into_iter().chain(until).min();
+            let paced = reap_cx.pace(*class, reaps.iter().copied()).map(|(why, until)| {
+                plan.next_at = plan.next_at.into_iter().chain(until).min();
                 why
             });
             let is_early = *is_own && (others_wait || !reaps.is_empty());
-            let spared = is_early.then_some(Spared::OwnNodeIsLast).or(paced).or(sibling(&candidate, &reaps, cluster));
-            spared.map(Keep::Spared).or_else(|| turns.objection(stake?).map(Keep::Storage))
+            let spared = is_early.then_some(Exempt::OwnNodeIsLast).or(paced).or(sibling(candidate, &reaps, cluster));
+            spared.map(Keep::Exempt).or_else(|| turns.objection(stake?).map(Keep::Storage))
         };
-        let is_dry = situation.settings.mode.is_dry();
-        let delay = if is_dry { None } else { crowding() };
+        let is_forecast = situation.settings.conduct().removals == RemovalPolicy::Forecast;
+        let delay = if is_forecast { None } else { crowding() };
         others_wait |= delay.is_some();
         if let Some(keep) = delay {
-            harvest.spared.push((candidate.leaver, keep));
+            plan.spared.push((leaver.clone(), keep));
             continue;
         }
         allowance.take(&leaver.group, leaver.cause);
         host.zip(stake).inspect(|(host, stake)| turns.take(&host.node.name, *stake));
-        let (group, node) = (leaver.group.clone(), leaver.node.clone());
+        let (group, node) = (&leaver.group, leaver.node.as_ref());
         reaps.push(Reaping { group, node, class: *class, standing: Standing::Active });
-        harvest.due.push(candidate.leaver);
+        plan.due.push(leaver.clone());
     }
-    harvest
+    plan
 }
 
 /// Each machine of ours that fits a class, once. Of several classes, it takes the first that does not spare it.
 fn candidates<'a>(
     cluster: &'a Cluster,
     census: &Census,
-    exam: Exam,
+    reap_cx: ReapContext,
     veto: &Veto,
     situation: Situation,
 ) -> Vec<Candidate<'a>> {
     let mut all = Vec::new();
     let is_free = |machine: &MachineId| {
-        !situation.underway.machines.contains(machine)
-            && !exam.vitals.tried.contains_key(machine)
-            && exam.fleet.absence(machine).is_none()
+        !situation.underway.has(machine)
+            && !reap_cx.node_health.tried.contains_key(machine)
+            && reap_cx.fleet.absence(machine).is_none()
     };
     for (id, entry) in &census.groups {
-        let Some(group) = exam.fleet.groups.get(id) else { continue };
+        let Some(group) = reap_cx.fleet.groups.get(id) else { continue };
         let mut add = |machine: &MachineId, class, host: Option<&'a Host>| {
             let node = host.map(|host| host.node.reference());
             let leaver = Leaver { group: id.clone(), machine: machine.clone(), node, cause: Cause::Reaped(class) };
             all.push(Candidate { leaver, class, host, is_own: host.is_some_and(|host| veto.is_own(&host.node)) });
         };
         for host in entry.nodes.iter().filter_map(|(slot, _)| cluster.host(*slot)) {
-            let may_begin = |class: &Class| *class != Class::Requested || exam.fleet.wishes.asks_for(&host.node, true);
-            let fitting = Class::ALL.into_iter().filter(|class| exam.fits(*class, &host.node)).filter(may_begin);
-            let class = fitting.min_by_key(|class| exam.exemption(*class, &host.node, &host.pods).is_some());
+            let may_begin =
+                |class: &ReapClass| *class != ReapClass::Requested || reap_cx.fleet.requests.asks_for(&host.node, true);
+            let fitting = ReapClass::ALL.into_iter().filter(|class| reap_cx.fits(*class, &host.node)).filter(may_begin);
+            let class = fitting.min_by_key(|class| reap_cx.exemption(*class, &host.node, &host.pods).is_some());
             if let Some((class, machine)) = class.zip(host.node.machine.as_ref().filter(|machine| is_free(machine))) {
                 add(machine, class, Some(host));
             }
         }
         let members = group.current().filter(|_| situation.settings.reap.unjoined).map(|it| it.members.keys());
         for machine in members.into_iter().flatten().filter(|it| is_free(it) && !cluster.has_node_of(it)) {
-            exam.unjoined_for(group, machine).inspect(|_| add(machine, Class::Unjoined, None));
+            reap_cx.unjoined_for(group, machine).inspect(|_| add(machine, ReapClass::Unjoined, None));
         }
     }
     all
 }
 
-fn sibling(candidate: &Candidate, reaps: &[Reaping], cluster: &Cluster) -> Option<Spared> {
-    let born = candidate.host.filter(|_| candidate.class == Class::Old)?.node.created;
+fn sibling(candidate: &Candidate, reaps: &[Reaping], cluster: &Cluster) -> Option<Exempt> {
+    let born = candidate.host.filter(|_| candidate.class == ReapClass::Old)?.node.created;
     let rotated = reaps.iter().filter(|it| {
-        it.class == Class::Old && it.group == candidate.leaver.group && it.standing != Standing::Lingering
+        it.class == ReapClass::Old && *it.group == candidate.leaver.group && it.standing != Standing::Lingering
     });
-    let mut nodes = rotated.filter_map(|it| Some(&cluster.find(it.node.as_ref()?)?.1.node));
+    let mut nodes = rotated.filter_map(|it| Some(&cluster.find(it.node?)?.1.node));
     let twin = nodes.find(|node| node.created.since(born).max(born.since(node.created)) <= SAME_BIRTH)?;
-    Some(Spared::Sibling(twin.name.clone()))
+    Some(Exempt::Sibling(twin.name.clone()))
 }

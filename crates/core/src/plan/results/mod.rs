@@ -14,7 +14,7 @@ pub(super) use self::nominations::Nominations;
 use self::purchases::{Deliveries, Purchases};
 use super::Situation;
 use super::census::Census;
-use super::demand::Class;
+use super::demand::AlikePods;
 use crate::model::{Cluster, Fleet, GroupId, Pod, PodClass, Timestamp};
 
 /// How long the scheduler may leave a pod pending that it could place. That covers its backoff, and the default grace
@@ -78,7 +78,14 @@ pub(super) struct Results {
 impl Results {
     /// Compares the last plan with what has happened. The cluster learns which nodes the scheduler has declined for
     /// which pods, so that no kind of plan counts on those.
-    pub fn review(&mut self, classes: &[Class], cluster: &mut Cluster, fleet: &Fleet, census: &Census, at: Situation) {
+    pub fn review(
+        &mut self,
+        classes: &[AlikePods],
+        cluster: &mut Cluster,
+        fleet: &Fleet,
+        census: &Census,
+        at: Situation,
+    ) {
         let mut earlier = std::mem::take(&mut self.records);
         let mut served_since = Vec::new();
         let mut deliveries = Deliveries::new(cluster, fleet, census);
@@ -113,7 +120,12 @@ impl Results {
     }
 
     /// `groups` are those of the market, in its order.
-    pub fn restraint<'a>(&self, class: &Class, groups: impl Iterator<Item = &'a GroupId>, now: Timestamp) -> Restraint {
+    pub fn restraint<'a>(
+        &self,
+        class: &AlikePods,
+        groups: impl Iterator<Item = &'a GroupId>,
+        now: Timestamp,
+    ) -> Restraint {
         let Some(record) = self.records.get(&class.sample.class()) else { return Restraint::default() };
         let mut barred = Vec::new();
         if record.declined_up_to.is_some() || record.purchases.has_failures() {

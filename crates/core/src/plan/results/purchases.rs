@@ -44,6 +44,9 @@ impl<'a> Deliveries<'a> {
             let nodes = self.census.groups.get(id).into_iter().flat_map(|entry| &entry.nodes);
             let ready = nodes.filter(|(_, state)| *state == NodeState::Ready);
             let mut hosts = Vec::from_iter(ready.filter_map(|(slot, _)| self.cluster.host(*slot)));
+            // Machines of an earlier definition say nothing of those that the group launches now.
+            let outdated = self.fleet.groups.get(id).and_then(|group| group.memory.learned.as_ref()?.outdated.as_ref());
+            hosts.retain(|host| outdated.is_none_or(|it| !it.includes(&host.node)));
             hosts.sort_by_key(|host| Reverse(host.node.created));
             hosts.into_iter().take(MAX_DELIVERED).map(|host| Delivered { host, emptied: emptied(host) }).collect()
         });
@@ -101,7 +104,9 @@ pub(super) struct Purchases(BTreeMap<GroupId, Purchase>);
 impl Purchases {
     /// A plan counts on a node of the group. `is_new` if that plan adds it.
     pub fn note(&mut self, id: GroupId, is_new: bool, deliveries: &mut Deliveries) {
-        if self.0.get(&id).is_none_or(|purchase| is_new && purchase.failure.is_none()) {
+        // An earlier purchase stands until one of its nodes has been judged.
+        let has_served = |it: &Purchase| it.failure.is_none() && !deliveries.after(&id, it.after).is_empty();
+        if !self.0.contains_key(&id) || (is_new && self.0.get(&id).is_some_and(has_served)) {
             let after = deliveries.newest_started(&id);
             self.0.insert(id, Purchase { after, failure: None });
         }

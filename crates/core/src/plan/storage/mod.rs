@@ -54,7 +54,7 @@ impl<'a> Guard<'a> {
     }
 
     /// Why a machine with no Node should not be chosen.
-    pub fn screen_absentee(self, mode: StorageMode) -> Result<(), StorageHold> {
+    pub fn screen_unregistered(self, mode: StorageMode) -> Result<(), StorageHold> {
         match self.cluster.storage_sight() {
             Sight::Current => self.gate(None),
             Sight::Behind => Err(StorageHold::Behind),
@@ -139,7 +139,7 @@ impl<'a> Guard<'a> {
         let node = &self.cluster.host_named(name)?.node;
         let is_leaving = node.has_taint(marks::LEAVING_TAINT)
             || node.has_taint(marks::TERMINATING_TAINT)
-            || node.machine.as_ref().is_some_and(|machine| self.underway.machines.contains(machine));
+            || node.machine.as_ref().is_some_and(|machine| self.underway.has(machine));
         let stays = node.conditions.ready && !node.cordoned && !is_leaving;
         self.cluster.objects().storage_node(name).filter(|record| stays && record.ready && !record.evacuating)
     }

@@ -38,7 +38,7 @@ pub(crate) struct Turns<'a> {
 
 impl<'a> Turns<'a> {
     pub fn new(underway: &'a Underway) -> Self {
-        Self { with_copies: underway.storage_turn.as_ref(), with_room: None }
+        Self { with_copies: underway.storage_turn(), with_room: None }
     }
 
     pub fn objection(&self, stake: Stake) -> Option<StorageHold> {

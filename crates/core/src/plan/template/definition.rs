@@ -6,8 +6,7 @@ use crate::model::{Cluster, Definition, Group, Learned, Node, Outdated, Template
 const MEMORY_MARGIN: f64 = 1.3;
 
 /// If the provider declares something new, brings the remembered template up to date and notes the machines it outdates.
-pub(super) fn follow(group: &mut Group, declared: &Template, nodes: &[&Node], cluster: &Cluster) {
-    let Some(mut learned) = group.memory.learned.take() else { return };
+pub(super) fn follow(learned: &mut Learned, group: &Group, declared: &Template, nodes: &[&Node], cluster: &Cluster) {
     let present = Definition::of(declared);
     if let Some(former) = learned.declared.take_if(|former| *former != present) {
         update(&mut learned.template, &former, declared);
@@ -15,11 +14,10 @@ pub(super) fn follow(group: &mut Group, declared: &Template, nodes: &[&Node], cl
         (learned.declared, learned.outdated) = (Some(present), Some(outdate(group, launched_from, cluster)));
     }
     if let Some((outdated, reading)) = learned.outdated.as_mut().zip(group.current()) {
-        outdated.booting.retain(|machine| reading.members.contains_key(machine));
+        outdated.machines.retain(|machine| reading.members.contains_key(machine) || cluster.has_node_of(machine));
     }
     let is_whole = group.current().is_some_and(|reading| reading.gap(|_| false) <= 0);
-    learned.outdated.take_if(|it| is_whole && it.booting.is_empty() && !nodes.iter().any(|node| it.includes(node)));
-    group.memory.learned = Some(learned);
+    learned.outdated.take_if(|it| is_whole && it.machines.is_empty() && !nodes.iter().any(|node| it.includes(node)));
 }
 
 /// The group's machines, if it was redefined before its definition was first seen. Its typical node shows that.
@@ -33,7 +31,7 @@ pub(super) fn outdated_at_first_sight(
     cluster: &Cluster,
 ) -> Option<Outdated> {
     let is_first_sight = group.memory.learned.as_ref().is_none_or(|Learned { declared, .. }| declared.is_none());
-    let is_our_purchase = group.raised_at().is_some_and(|at| typical.created >= at);
+    let is_our_purchase = group.increased_at().is_some_and(|at| typical.created >= at);
     if !is_first_sight || is_our_purchase || group.details.as_ref().is_some_and(|it| it.is_mixed) {
         return None;
     }
@@ -55,7 +53,7 @@ fn outdate(group: &Group, launched_from: Definition, cluster: &Cluster) -> Outda
     Outdated {
         // A short listing may have left any Node out of the group.
         newest: cluster.hosts().map(|(_, host)| host.node.created).max(),
-        booting: members.filter(|machine| !cluster.has_node_of(machine)).cloned().collect(),
+        machines: members.cloned().collect(),
         definition: Some(launched_from),
     }
 }

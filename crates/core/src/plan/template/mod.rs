@@ -22,7 +22,7 @@ use crate::model::{
 use crate::settings::HealthSettings;
 
 /// With nothing to compare a node with, only age suggests that its agents have finished.
-pub(super) const SETTLED_AGE: Duration = Duration::from_secs(60);
+pub(crate) const SETTLED_AGE: Duration = Duration::from_secs(60);
 
 /// The older labels that kubelets still copy from the stable ones.
 const BETA_LABELS: [(&str, &str); 5] = [
@@ -48,9 +48,10 @@ pub(super) fn expected(group: &Group) -> Option<&Template> {
     group.memory.learned.as_ref().map(|learned| &learned.template).or(group.declared_template())
 }
 
-/// The group's template. One that is copied from a good node is remembered.
+/// The group's template. `learned` is what was known of it, and is brought up to date.
 pub(super) fn of(
-    group: &mut Group,
+    group: &Group,
+    learned: &mut Option<Learned>,
     census: &GroupCensus,
     members: &HashMap<NodeUid, Member>,
     cluster: &Cluster,
@@ -60,16 +61,16 @@ pub(super) fn of(
     let declared = group.declared_template().map(|template| from_provider(template, &settings.health));
     let hosts = || census.nodes.iter().filter_map(|(slot, state)| Some((cluster.host(*slot)?, *state)));
     let nodes = Vec::from_iter(hosts().map(|(host, _)| &host.node));
-    if let Some(declared) = &declared {
-        definition::follow(group, declared, &nodes, cluster);
+    if let Some((learned, declared)) = learned.as_mut().zip(declared.as_ref()) {
+        definition::follow(learned, group, declared, &nodes, cluster);
     }
     let comparable = expected(group).is_some();
     let good = hosts().filter(|(host, state)| {
         *state == NodeState::Ready && !host.node.cordoned && (comparable || now.since(host.node.created) >= SETTLED_AGE)
     });
-    let good = of_latest_kind(good.map(|(host, _)| host).collect(), group);
+    let good = of_latest_kind(good.map(|(host, _)| host).collect(), group, learned.as_ref());
     if let Some(typical) = most_typical(good.iter().copied()) {
-        let before = group.memory.learned.as_ref();
+        let before = learned.as_ref();
         let mut outdated = (declared.as_ref())
             .and_then(|declared| definition::outdated_at_first_sight(group, declared, &typical.node, cluster))
             .or_else(|| before?.outdated.clone());
@@ -91,8 +92,9 @@ pub(super) fn of(
             definition::update(&mut template, former, declared);
         }
         let origin = if former.is_some() { Origin::Declared } else { Origin::Measured { shared } };
-        let taints = sift_taints(&mut template, group, members.get(&typical.node.uid), good.len() == 1, situation);
-        group.memory.learned = Some(Learned {
+        let expected = before.map(|it| &it.template).or(group.declared_template());
+        let taints = sift_taints(&mut template, expected, members.get(&typical.node.uid), good.len() == 1, situation);
+        *learned = Some(Learned {
             template: Template { taints, ..template.clone() },
             declared: declared.as_ref().map(Definition::of).or_else(|| before?.declared.clone()),
             source_created: Some(typical.node.created),
@@ -102,7 +104,7 @@ pub(super) fn of(
         return Some((template, origin));
     }
     let unconfirmed = || Origin::Measured { shared: Vec::new() };
-    match (&group.memory.learned, declared) {
+    match (learned, declared) {
         (Some(learned), _) => Some((learned.template.clone(), unconfirmed())),
         (None, Some(declared)) => Some((declared, Origin::Declared)),
         (None, None) => most_typical(hosts().map(|(host, _)| host)).map(|host| {
@@ -113,8 +115,8 @@ pub(super) fn of(
 }
 
 /// Leaves out the nodes of an earlier definition, unless nothing else has been seen of the group.
-fn of_latest_kind<'a>(mut hosts: Vec<&'a Host>, group: &Group) -> Vec<&'a Host> {
-    let Some(learned) = &group.memory.learned else { return hosts };
+fn of_latest_kind<'a>(mut hosts: Vec<&'a Host>, group: &Group, learned: Option<&Learned>) -> Vec<&'a Host> {
+    let Some(learned) = learned else { return hosts };
     if let Some(outdated) = &learned.outdated
         && (outdated.definition.is_none() || hosts.iter().any(|host| !outdated.includes(&host.node)))
     {
@@ -145,13 +147,13 @@ fn most_typical<'a>(hosts: impl Iterator<Item = &'a Host>) -> Option<&'a Host> {
 /// Only those are remembered, or a taint that was set by hand would keep an empty group from ever growing again.
 fn sift_taints(
     template: &mut Template,
-    group: &Group,
+    expected: Option<&Template>,
     copied: Option<&Member>,
     is_only_node: bool,
     situation: Situation,
 ) -> Vec<Taint> {
     let is_inborn = |taint: &Taint| {
-        expected(group).is_none_or(|before| before.taints.contains(taint))
+        expected.is_none_or(|before| before.taints.contains(taint))
             || copied.is_some_and(|member| member.first_taints.contains(&taint.key))
     };
     // One that declares this node faulty says nothing of the next.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::model::{Pod, Timestamp};
 use crate::notice::Notice;
-use crate::outbox::Errand;
+use crate::outbox::RetriedRequest;
 use crate::plan::budgets_over;
 use crate::reason::{StorageHold, Undone};
 use crate::removal::Context;
@@ -20,13 +20,13 @@ pub(in crate::removal) struct Dismissal {
 #[derive(Clone, Debug)]
 struct Agent {
     pod: Arc<Pod>,
-    eviction: Errand,
+    eviction: RetriedRequest,
     refusal: Option<String>,
 }
 
 impl Dismissal {
     pub fn new(pods: &[Arc<Pod>], now: Timestamp) -> Self {
-        let agent = |pod: &Arc<Pod>| Agent { pod: pod.clone(), eviction: Errand::default(), refusal: None };
+        let agent = |pod: &Arc<Pod>| Agent { pod: pod.clone(), eviction: RetriedRequest::default(), refusal: None };
         Self { since: now, agents: pods.iter().map(agent).collect() }
     }
 

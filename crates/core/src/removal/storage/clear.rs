@@ -3,7 +3,7 @@
 use super::mark;
 use crate::model::{Cluster, Sight, StorageNode};
 use crate::notice::Notice;
-use crate::outbox::Errand;
+use crate::outbox::RetriedRequest;
 use crate::plan::Guard;
 use crate::protocol::{StorageRequest, Ticket};
 use crate::removal::Context;
@@ -12,7 +12,7 @@ use crate::removal::case::Case;
 #[derive(Clone, Debug)]
 pub(in crate::removal) enum Clearance {
     Clearing {
-        survey: Errand,
+        survey: RetriedRequest,
         writes: Vec<Ticket>,
     },
     /// The record stays, as it was before the removal.
@@ -22,7 +22,7 @@ pub(in crate::removal) enum Clearance {
 
 impl Default for Clearance {
     fn default() -> Self {
-        Self::Clearing { survey: Errand::default(), writes: Vec::new() }
+        Self::Clearing { survey: RetriedRequest::default(), writes: Vec::new() }
     }
 }
 

@@ -3,10 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Identity;
-use crate::model::{OwnerId, StorageNode};
+use crate::model::Identity;
+use crate::model::{OwnerId, StorageNode, stored};
 use crate::protocol::StorageEdit;
-use crate::removal::record::{self, VERSION};
+
+const VERSION: u32 = 1;
 
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -18,7 +19,7 @@ struct Mark {
 }
 
 fn ours(record: &StorageNode, identity: &Identity) -> Option<Mark> {
-    record::parse::<Mark>(record.mark.as_ref()?).ok().filter(|mark| mark.owner == identity.owner)
+    stored::parse::<Mark>(record.mark.as_ref()?, VERSION).ok().filter(|mark| mark.owner == identity.owner)
 }
 
 pub(crate) fn is_ours(record: &StorageNode, identity: &Identity) -> bool {
@@ -33,7 +34,7 @@ pub(crate) fn close(record: &StorageNode, identity: &Identity) -> StorageEdit {
         was_open: record.open,
         was_evacuating: record.evacuating,
     };
-    StorageEdit { open: false, evacuating: true, mark: Some(record::print(&mark).into()) }
+    StorageEdit { open: false, evacuating: true, mark: Some(stored::print(&mark).into()) }
 }
 
 /// The edit that undoes ours, if the record has our mark. A value that someone has changed since stays.

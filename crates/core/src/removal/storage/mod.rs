@@ -10,7 +10,7 @@ use super::Context;
 use super::case::Case;
 use crate::model::{Cluster, NodeName, Sight, StorageNode};
 use crate::notice::Notice;
-use crate::outbox::{Errand, Outbox};
+use crate::outbox::{Outbox, RetriedRequest};
 use crate::plan::Guard;
 use crate::protocol::{StorageEdit, StorageReply, StorageRequest};
 use crate::reason::{Cause, Phase, StorageHold};
@@ -23,7 +23,7 @@ pub(super) struct Dealings {
     pub had_copies: bool,
     /// The last failure of a call, until one succeeds.
     pub error: Option<String>,
-    write: Errand,
+    write: RetriedRequest,
     /// The edit that was last sent undoes ours.
     is_undoing: bool,
     /// The server has shown the record with no mark of ours. The watch might not show one whose reply was lost.
@@ -75,11 +75,15 @@ impl Case {
     }
 
     /// What the server itself says against the delete, once it has answered.
-    pub fn survey_storage(&mut self, errand: &mut Errand, cx: &mut Context) -> Option<Result<(), StorageHold>> {
+    pub fn survey_storage(
+        &mut self,
+        retried: &mut RetriedRequest,
+        cx: &mut Context,
+    ) -> Option<Result<(), StorageHold>> {
         if self.progress.cause == Cause::LaunchFailed || !cx.cluster.has_storage_layer() {
             return Some(Ok(()));
         }
-        let cluster = &self.storage.survey(errand, cx.out)?;
+        let cluster = &self.storage.survey(retried, cx.out)?;
         self.storage.error = None;
         Some(Guard { cluster, underway: cx.underway }.gate(self.node_name()))
     }
@@ -145,8 +149,8 @@ impl Dealings {
     }
 
     /// The Nodes, storage records, copies and images that the server has now.
-    fn survey(&mut self, errand: &mut Errand, out: &mut Outbox) -> Option<Cluster> {
-        match errand.run(out, || StorageRequest::Survey)?.storage() {
+    fn survey(&mut self, retried: &mut RetriedRequest, out: &mut Outbox) -> Option<Cluster> {
+        match retried.run(out, || StorageRequest::Survey)?.storage() {
             Ok(StorageReply::Survey(objects)) => {
                 let mut cluster = Cluster::default();
                 objects.into_iter().for_each(|(kind, change)| cluster.apply(kind, change));
@@ -154,7 +158,7 @@ impl Dealings {
             }
             other => {
                 self.error = other.err().map(|error| error.to_string());
-                errand.failed(out);
+                retried.failed(out);
                 None
             }
         }

@@ -1,15 +1,17 @@
 //! What reads prove about a delete. A pure function of the facts, and the only place that says "gone" or "alive".
 
+mod gone;
 #[cfg(test)]
 mod tests;
 
 use std::time::Duration;
 
-use super::record::Call;
+pub(crate) use self::gone::{NodeIs, Unlisted};
 use crate::protocol::{Holdup, StepReport};
 use crate::reason::Stuck;
+use crate::store::record::Call;
 
-/// A cut is taken to have fallen on another machine once a group that lists states has agreed for this many windows.
+/// A decrement is taken to have fallen on another machine once a group that lists states has agreed for this many windows.
 const ABSORBED_WINDOWS: u32 = 3;
 
 /// How the group lists the machine.
@@ -31,24 +33,17 @@ pub(super) enum Listed {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum NodeIs {
-    Ready,
-    NotReady,
-    Missing,
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Facts {
     pub call: Call,
     pub accepted: bool,
-    /// The delete lowers the size, rather than leaving the place to be filled.
-    pub shrinks: bool,
     pub vouched: bool,
     /// The reads began after the settling window, so they show the call if it ever lands.
     pub window_is_over: bool,
     pub listed: Listed,
     pub node: NodeIs,
+    /// The Node has registered since the delete, and may be a namesake's.
+    pub node_is_in_doubt: bool,
     /// The listing's serial shows that this is the very machine.
     pub has_same_serial: bool,
     /// The reading contradicts our own last write, or may not yet list the machines that it asked for.
@@ -61,10 +56,11 @@ pub(super) struct Facts {
     /// No other write to the group is under way, or too recent for reads to show.
     pub group_is_still: bool,
     pub lists_states: bool,
+    pub lists_all: bool,
     pub delete_is_final: bool,
     /// The listing leaves out another member whose Node is Ready, so it cannot be whole.
     pub omits_ready_nodes: bool,
-    /// A delete of another machine of the group was given up, and might explain a cut just as well.
+    /// A delete of another machine of the group was given up, and might explain a decrement just as well.
     pub has_rival: bool,
     pub evidence: StepReport,
     pub window: Duration,
@@ -80,7 +76,7 @@ pub(super) enum Verdict {
     Gone,
     /// No delete landed.
     NotApplied,
-    /// The size was cut, and the machine lives all the same.
+    /// The size was lowered, and the machine lives all the same.
     Absorbed,
     /// The machine is gone, and its Node may serve the one that has its id now.
     Succeeded,
@@ -100,8 +96,8 @@ impl Facts {
         }
     }
 
-    /// Whether this reading shows that the size was cut, or the machine is being deleted.
-    pub fn shows_cut(&self) -> bool {
+    /// Whether this reading shows that the size was lowered, or the machine is being deleted.
+    pub fn shows_decrement(&self) -> bool {
         self.listed == Listed::Deleting
             || self.evidence.committed == Some(true)
             || (self.vouched && self.target_fell() == Some(true))
@@ -118,6 +114,30 @@ impl Facts {
             Listed::Living { .. } if self.has_same_serial || self.may_be_stale || self.omits_ready_nodes => false,
             Listed::Living { .. } => self.accepted && self.gap >= spare,
             Listed::Deleting | Listed::Aside | Listed::Not { .. } => false,
+        }
+    }
+
+    fn unlisted(&self, readings: u32, span: Duration) -> Unlisted {
+        let is_lasting = span >= self.window;
+        let stays_unlisted = is_lasting && !self.omits_ready_nodes;
+        // A short listing widens the gap. The gap before the call may have come from one too, so it needs the decrement.
+        let is_as_before = self.vouched && self.gap <= self.call.gap_before;
+        let size_agrees =
+            self.gap <= 0 || (is_as_before && self.call.decrement_seen) || (self.lists_all && self.accepted);
+        let is_borne_out = match self.node {
+            // Machines that have been given up for gone can make up the numbers of a listing that is plainly short.
+            NodeIs::Ready => size_agrees && (is_lasting || !self.omits_ready_nodes),
+            NodeIs::NotReady => size_agrees,
+            // There is no Node to delete, so only the watch on the machine ends.
+            NodeIs::Missing => size_agrees || is_as_before || stays_unlisted,
+        };
+        Unlisted {
+            exists: self.evidence.exists,
+            is_borne_out: is_borne_out && readings >= 2 && self.window_is_over,
+            // A surplus that a mere record took for its decrement may have been another machine's.
+            was_deleted: !self.node_is_in_doubt
+                && (self.accepted || (self.call.decrement_seen && (self.vouched || stays_unlisted))),
+            node: self.node,
         }
     }
 
@@ -162,7 +182,7 @@ pub(super) fn verdict(facts: &Facts) -> Verdict {
         Listed::Aside if facts.accepted => Verdict::Open(Stuck::StillListed),
         Listed::Aside if facts.window_is_over && facts.target_fell() != Some(true) => Verdict::NotApplied,
         Listed::Aside => facts.unknowable(),
-        Listed::Not { readings, span } if readings >= 2 && is_gone(facts, span) => Verdict::Gone,
+        Listed::Not { readings, span } if facts.unlisted(readings, span).is_gone() => Verdict::Gone,
         Listed::Not { .. } if facts.evidence.holdup == Some(Holdup::Stray) => Verdict::Open(Stuck::Stray),
         Listed::Not { .. } => Verdict::Open(Stuck::Unlisted),
         Listed::Living { with_room_for } if facts.accepted => survivor(facts, with_room_for),
@@ -171,36 +191,11 @@ pub(super) fn verdict(facts: &Facts) -> Verdict {
     }
 }
 
-/// For a machine that its group has twice not listed.
-fn is_gone(facts: &Facts, unlisted_for: Duration) -> bool {
-    // A listing that merely leaves machines out widens the gap.
-    let target_agrees = facts.gap <= if facts.vouched { facts.call.gap_before.max(0) } else { 0 };
-    // So does capacity that was asked for since. Then time, and a listing with every Ready node, must make up for it.
-    let stays_unlisted = unlisted_for >= facts.window && !facts.omits_ready_nodes;
-    // The gap before the call may itself have come from a partial listing, so alone it is no evidence.
-    let is_borne_out = facts.gap <= 0 || (target_agrees && (facts.call.cut_seen || stays_unlisted));
-    // If the size never fell, the delete may have been swallowed. Someone's growth may hide the cut, though not for ever.
-    let awaits_cut = facts.shrinks && facts.vouched && !facts.call.cut_seen && unlisted_for < facts.provision_time;
-    let proven = match (facts.accepted, facts.node) {
-        // A Ready Node and a size that never fell say that the listing is wrong, whatever the call answered.
-        (true, NodeIs::Ready) => facts.gap <= 0 || (facts.call.cut_seen && (target_agrees || stays_unlisted)),
-        (_, NodeIs::Missing) => target_agrees || stays_unlisted,
-        (_, NodeIs::NotReady) if awaits_cut => facts.gap <= 0,
-        (true, NodeIs::NotReady) => is_borne_out || stays_unlisted,
-        (false, NodeIs::NotReady) => is_borne_out,
-        // A surplus that a mere record took for its cut may have been another machine's, so time must bear it out.
-        (false, NodeIs::Ready) => target_agrees && facts.call.cut_seen && (facts.vouched || stays_unlisted),
-    };
-    // Machines that have been given up for gone can make up the numbers of a listing that is plainly short.
-    let is_hasty = facts.node == NodeIs::Ready && facts.omits_ready_nodes && unlisted_for < facts.window;
-    proven && !is_hasty && facts.window_is_over && facts.evidence.exists != Some(true)
-}
-
 /// For a machine that is listed as living after its delete was accepted.
 fn survivor(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
     let enough = facts.window.saturating_mul(ABSORBED_WINDOWS);
     let enough = if facts.lists_states { enough } else { enough.max(facts.provision_time) };
-    if facts.call.cut_seen && with_room_for >= Some(enough) && facts.group_is_still && !facts.delete_is_final {
+    if facts.call.decrement_seen && with_room_for >= Some(enough) && facts.group_is_still && !facts.delete_is_final {
         Verdict::Absorbed
     } else {
         Verdict::Open(Stuck::StillListed)
@@ -209,18 +204,21 @@ fn survivor(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
 
 /// For a machine that is listed as living after the window of a call with no clear answer.
 fn in_doubt(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
-    let looks_cut = facts.is_squeezed() && facts.target_fell() != Some(false);
+    let looks_decremented = facts.is_squeezed() && facts.target_fell() != Some(false);
+    if facts.delete_is_final && facts.call.was_accepted {
+        return Verdict::Accepted;
+    }
     let size_before = facts.call.size_before.filter(|_| facts.vouched);
-    let cut_by_one = size_before.is_some_and(|before| before.checked_sub(1) == Some(facts.target));
+    let fell_by_one = size_before.is_some_and(|before| before.checked_sub(1) == Some(facts.target));
     let untouched = match size_before {
-        _ if facts.lists_states => !looks_cut,
+        _ if facts.lists_states => !looks_decremented,
         Some(before) => facts.target == before && facts.gap >= 0,
-        // Growth since then may hide the cut, with a machine that is not listed yet.
-        None => facts.gap >= 0 && !looks_cut && !facts.call.was_accepted,
+        // Growth since then may hide the decrement, with a machine that is not listed yet.
+        None => facts.gap >= 0 && !looks_decremented && !facts.call.was_accepted,
     };
     if untouched || with_room_for >= Some(facts.provision_time.max(facts.window)) {
         Verdict::NotApplied
-    } else if looks_cut && cut_by_one && !facts.has_rival {
+    } else if looks_decremented && fell_by_one && !facts.has_rival {
         Verdict::Accepted
     } else {
         facts.unknowable()

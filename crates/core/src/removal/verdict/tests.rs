@@ -22,7 +22,7 @@ const RAISED: Edit = |facts| (facts.target, facts.gap) = (facts.target + 1, fact
 const JOINED_BY_ANOTHER: Edit = |facts| facts.gap -= 1;
 const LEFT_BY_ANOTHER: Edit = |facts| facts.gap += 1;
 const SHORT_BEFORE: Edit = |facts| (facts.call.gap_before, facts.gap) = (1, facts.gap + 1);
-const CUT_SEEN: Edit = |facts| facts.call.cut_seen = true;
+const CUT_SEEN: Edit = |facts| facts.call.decrement_seen = true;
 const DELETING: Edit = |facts| facts.listed = Listed::Deleting;
 const NAMESAKE: Edit = |facts| facts.listed = Listed::Namesake;
 const UNLISTED_ONCE: Edit = |facts| unlist(facts, 1, Duration::ZERO);
@@ -47,11 +47,11 @@ fn facts(edits: &[Edit]) -> Facts {
     let mut facts = Facts {
         call: Call { size_before: Some(3), ..Call::default() },
         accepted: false,
-        shrinks: true,
         vouched: true,
         window_is_over: true,
         listed: Listed::Living { with_room_for: None },
         node: NodeIs::Ready,
+        node_is_in_doubt: false,
         has_same_serial: false,
         may_be_stale: false,
         target: 3,
@@ -59,6 +59,7 @@ fn facts(edits: &[Edit]) -> Facts {
         awaiting_pick: 0,
         group_is_still: true,
         lists_states: true,
+        lists_all: false,
         delete_is_final: false,
         omits_ready_nodes: false,
         has_rival: false,
@@ -88,7 +89,7 @@ fn the_clouds_own_word_outranks_the_size() {
 }
 
 #[test]
-fn a_failed_delete_or_a_stray_that_ours_reached_keeps_the_node_shut() {
+fn a_failed_delete_or_a_stray_that_ours_reached_keeps_the_node_fenced() {
     let failed: Edit = |facts| facts.evidence.holdup = Some(Holdup::Failed("no drain".into()));
     check(&[failed, NO_RECEIPT], Open(Stuck::DeleteFailed("no drain".into())));
     check(&[failed, DESTROYED], Gone);
@@ -113,6 +114,7 @@ fn a_namesake_costs_no_node() {
     check(&[NAMESAKE, NOT_READY], Succeeded);
     check(&[NAMESAKE, NO_NODE], Gone);
     check(&[NAMESAKE, EARLY], STILL_LISTED);
+    check(&[ACCEPTED, CUT, LONG_UNLISTED, |facts| facts.node_is_in_doubt = true], UNLISTED);
 }
 
 #[test]
@@ -127,22 +129,15 @@ fn an_accepted_delete_is_over_when_two_listings_and_the_size_agree() {
 }
 
 #[test]
-fn where_the_size_disagrees_only_time_and_a_whole_listing_prove_it_over() {
-    check(&[ACCEPTED, UNLISTED_TWICE, CUT_SEEN], UNLISTED);
-    check(&[ACCEPTED, LONG_UNLISTED, CUT_SEEN], Gone);
-    check(&[ACCEPTED, LONG_UNLISTED, CUT_SEEN, PARTIAL], UNLISTED);
-    check(&[ACCEPTED, LONG_UNLISTED], UNLISTED);
+fn where_the_size_disagrees_no_time_costs_a_node() {
+    for node in [NOT_READY, |_| {}] {
+        check(&[node, ACCEPTED, UNLISTED_FOR_GOOD], UNLISTED);
+        check(&[node, ACCEPTED, UNLISTED_FOR_GOOD, CUT_SEEN], UNLISTED);
+        check(&[node, ACCEPTED, UNLISTED_FOR_GOOD, JOINED_BY_ANOTHER], Gone);
+        check(&[node, ACCEPTED, UNLISTED_TWICE, |facts| facts.lists_all = true], Gone);
+    }
     check(&[LONG_UNLISTED, NO_NODE], Gone);
     check(&[UNLISTED_TWICE, NO_NODE], UNLISTED);
-}
-
-#[test]
-fn a_silent_node_does_not_make_up_for_a_cut_that_never_showed() {
-    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY], UNLISTED);
-    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY, CUT_SEEN], Gone);
-    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY, JOINED_BY_ANOTHER], Gone);
-    check(&[ACCEPTED, LONG_UNLISTED, NOT_READY, |facts| facts.shrinks = false], Gone);
-    check(&[ACCEPTED, NOT_READY, UNLISTED_FOR_GOOD], Gone);
 }
 
 #[test]
@@ -164,7 +159,7 @@ fn a_delete_that_was_never_seen_accepted_needs_more() {
 }
 
 #[test]
-fn a_cut_fell_elsewhere_only_if_a_still_group_has_long_had_room() {
+fn a_decrement_fell_elsewhere_only_if_a_still_group_has_long_had_room() {
     check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_LONG], Absorbed);
     check(&[ACCEPTED, CUT_SEEN, ROOM_FOR_A_WHILE], STILL_LISTED);
     check(&[ACCEPTED, ROOM_FOR_GOOD], STILL_LISTED);
@@ -234,13 +229,13 @@ fn a_new_node_is_a_successors_only_by_serial_or_if_the_size_has_a_place_for_it()
 }
 
 #[test]
-fn a_cut_shows_in_the_state_a_receipt_our_own_size_or_a_new_surplus() {
-    let shows_cut = |edits: &[Edit]| facts(edits).shows_cut();
-    assert!(shows_cut(&[DELETING]) && shows_cut(&[RECEIPT]) && shows_cut(&[CUT, LEFT_BY_ANOTHER]));
-    assert!(shows_cut(&[FOUND, CUT]));
-    assert!(!shows_cut(&[]) && !shows_cut(&[RAISED]) && !shows_cut(&[FOUND, CUT, LEFT_BY_ANOTHER]));
-    assert!(!shows_cut(&[FOUND, SHORT_BEFORE, CUT]) && !shows_cut(&[FOUND, CUT, CUT, UNLISTED_ONCE]));
-    assert!(!shows_cut(&[JOINED_BY_ANOTHER, |facts| facts.call.gap_before = -1]));
+fn a_decrement_shows_in_the_state_a_receipt_our_own_size_or_a_new_surplus() {
+    let shows_decrement = |edits: &[Edit]| facts(edits).shows_decrement();
+    assert!(shows_decrement(&[DELETING]) && shows_decrement(&[RECEIPT]) && shows_decrement(&[CUT, LEFT_BY_ANOTHER]));
+    assert!(shows_decrement(&[FOUND, CUT]));
+    assert!(!shows_decrement(&[]) && !shows_decrement(&[RAISED]) && !shows_decrement(&[FOUND, CUT, LEFT_BY_ANOTHER]));
+    assert!(!shows_decrement(&[FOUND, SHORT_BEFORE, CUT]) && !shows_decrement(&[FOUND, CUT, CUT, UNLISTED_ONCE]));
+    assert!(!shows_decrement(&[JOINED_BY_ANOTHER, |facts| facts.call.gap_before = -1]));
 }
 
 #[test]
@@ -248,6 +243,7 @@ fn with_no_states_a_record_of_an_accepted_delete_is_believed_until_there_has_lon
     const WAS_ACCEPTED: Edit = |facts| facts.call.was_accepted = true;
     check(&[FOUND, NO_STATES], NotApplied);
     check(&[FOUND, WAS_ACCEPTED], NotApplied);
+    check(&[FOUND, WAS_ACCEPTED, |facts| facts.delete_is_final = true], Accepted);
     check(&[FOUND, NO_STATES, WAS_ACCEPTED], Open(Stuck::Unknowable { size_before: None }));
     check(&[FOUND, NO_STATES, WAS_ACCEPTED, ROOM_FOR_GOOD], NotApplied);
 }
@@ -259,7 +255,7 @@ fn a_gap_that_was_there_before_does_not_alone_prove_a_dead_node_gone() {
     for answer in [ACCEPTED, |_| {}] {
         check(&[answer, NOT_READY, PARTIAL_BEFORE, UNLISTED_TWICE], UNLISTED);
         check(&[answer, NOT_READY, PARTIAL_BEFORE, LONG_UNLISTED], UNLISTED);
-        check(&[answer, NOT_READY, PARTIAL_BEFORE, UNLISTED_FOR_GOOD], Gone);
+        check(&[answer, NOT_READY, PARTIAL_BEFORE, UNLISTED_FOR_GOOD], UNLISTED);
         check(&[answer, NOT_READY, SHORT_BEFORE, CUT, CUT_SEEN, UNLISTED_TWICE], Gone);
     }
 }

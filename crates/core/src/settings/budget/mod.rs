@@ -5,7 +5,7 @@ mod tests;
 mod window;
 
 pub use self::window::{BadWindow, Window};
-use crate::model::{Class, GroupId, Text};
+use crate::model::{GroupId, ReapClass, Text};
 use crate::reason::Cause;
 
 /// A cause of removal, as budgets know it. Scale-down and the reaper share `Unready` and `Unjoined`.
@@ -47,15 +47,15 @@ impl BudgetCause {
             Cause::Empty | Cause::UnusedSpare => Self::Empty,
             Cause::Underused => Self::Underused,
             Cause::Consolidated => Self::Consolidated,
-            Cause::Unready | Cause::Reaped(Class::Unready) => Self::Unready,
-            Cause::NeverJoined | Cause::Reaped(Class::Unjoined) => Self::Unjoined,
-            Cause::Requested | Cause::Reaped(Class::Requested) => Self::Requested,
-            Cause::Reaped(Class::Unknown) => Self::Unknown,
-            Cause::Reaped(Class::Flappy) => Self::Flappy,
-            Cause::Reaped(Class::Old) => Self::Old,
-            Cause::Reaped(Class::Tainted) => Self::Tainted,
-            Cause::Reaped(Class::Condition) => Self::Condition,
-            Cause::Reaped(Class::Ghost) | Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked => {
+            Cause::Unready | Cause::Reaped(ReapClass::Unready) => Self::Unready,
+            Cause::NeverJoined | Cause::Reaped(ReapClass::Unjoined) => Self::Unjoined,
+            Cause::Requested | Cause::Reaped(ReapClass::Requested) => Self::Requested,
+            Cause::Reaped(ReapClass::Unknown) => Self::Unknown,
+            Cause::Reaped(ReapClass::Flappy) => Self::Flappy,
+            Cause::Reaped(ReapClass::Old) => Self::Old,
+            Cause::Reaped(ReapClass::Tainted) => Self::Tainted,
+            Cause::Reaped(ReapClass::Condition) => Self::Condition,
+            Cause::Reaped(ReapClass::Ghost) | Cause::LaunchFailed | Cause::FoundTerminating | Cause::FoundMarked => {
                 return None;
             }
         })
@@ -114,7 +114,7 @@ impl NodeBudget {
         self.covers(group) && BudgetCause::of(cause).is_some_and(|cause| self.causes.is_empty() || is_named(cause))
     }
 
-    /// Whether such a removal uses it up. One that was only found needed no leave, and has shut a node all the same.
+    /// Whether such a removal uses it up. One that was only found needed no leave, and has fenced a node all the same.
     pub(crate) fn counts(&self, group: &GroupId, cause: Cause) -> bool {
         match cause {
             Cause::FoundTerminating => self.covers(group) && self.causes.is_empty(),

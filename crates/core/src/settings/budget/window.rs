@@ -69,6 +69,17 @@ impl Window {
 #[error("{0}")]
 pub struct BadWindow(String);
 
+impl std::fmt::Display for Window {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        DAYS.iter()
+            .zip(self.days)
+            .filter(|(_, is_open)| *is_open)
+            .try_for_each(|(day, _)| write!(f, "{} ", &day[..3]))?;
+        let Self { from, to, zone_name, .. } = self;
+        write!(f, "{:02}:{:02}-{:02}:{:02} {zone_name}", from / 60, from % 60, to / 60, to % 60)
+    }
+}
+
 impl FromStr for Window {
     type Err = BadWindow;
 

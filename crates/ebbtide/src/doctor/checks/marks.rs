@@ -121,12 +121,12 @@ fn check_node(facts: &Facts, node: &Node, found: &mut Findings) {
             found.about(with_age(key), code, text, fix);
         }
     };
-    let shut = |key: &str, why: &str| format!("These nodes take no pods: they have the taint {key}, {why}");
+    let tainted = |key: &str, why: &str| format!("These nodes take no pods: they have the taint {key}, {why}");
     let by_hand =
         |key: &str| format!("If the cloud shows the machine alive, `kubectl taint node NAME {key}-`, and uncordon it");
     if node.has_taint(marks::TERMINATING_TAINT) {
         let key = marks::TERMINATING_TAINT;
-        judge(key, false, Code::TerminatingTaint, &shut(key, "and no record of its removal"), &by_hand(key));
+        judge(key, false, Code::TerminatingTaint, &tainted(key, "and no record of its removal"), &by_hand(key));
     } else if node.has_taint(marks::LEAVING_TAINT) {
         let key = marks::LEAVING_TAINT;
         let lifted = "Ebbtide lifts it when it leads, once reads show no delete. Then uncordon each, unless a person cordoned it";
@@ -135,17 +135,17 @@ fn check_node(facts: &Facts, node: &Node, found: &mut Findings) {
             (None, true) => by_hand(key),
             (None, false) => format!("Ebbtide lifts it from its own nodes when it leads. For others: {}", by_hand(key)),
         };
-        judge(key, is_young(key), Code::LeavingTaint, &shut(key, "for longer than a removal takes"), &fix);
+        judge(key, is_young(key), Code::LeavingTaint, &tainted(key, "for longer than a removal takes"), &fix);
     }
-    if let Some(key) = facts.manners.predecessor_taint.filter(|key| node.has_taint(key)) {
+    if let Some(key) = facts.capabilities.predecessor_taint.filter(|key| node.has_taint(key)) {
         let fix = format!("Ebbtide lifts it from its own nodes if the cloud shows no delete. {}", by_hand(key));
-        judge(key, is_young(key), Code::ProviderTaint, &shut(key, "which upstream never lifts"), &fix);
+        judge(key, is_young(key), Code::ProviderTaint, &tainted(key, "which upstream never lifts"), &fix);
     }
     if let Some(key) = KARPENTER_TAINTS.into_iter().find(|key| node.has_taint(key)) {
         let runs = facts.neighbours.scalers.iter().any(|scaler| scaler.make == Make::Karpenter)
             || facts.live_leases().any(|(lease, _)| lease.name == KARPENTER_LEASE);
         let fix = format!("Start Karpenter again, so that it ends what it began. {}", by_hand(key));
-        judge(key, runs, Code::KarpenterTaint, &shut(key, "and Karpenter is not seen to run"), &fix);
+        judge(key, runs, Code::KarpenterTaint, &tainted(key, "and Karpenter is not seen to run"), &fix);
     }
     if node.annotations.get(GOVERNOR_STATE).is_some() {
         let text =

@@ -77,11 +77,11 @@ fn check_machines(
     found: &mut Findings,
 ) -> bool {
     let patience = Span(facts.options.settings.group_defaults.max_provision_time);
-    let mut has_absentees = false;
+    let mut has_unregistered = false;
     for (spec, reading) in cloud.readings() {
         let running = reading.members.iter().filter(|(_, state)| **state == MachineState::Running);
         for (machine, _) in running.filter(|(machine, _)| !named.contains_key(machine)) {
-            has_absentees = true;
+            has_unregistered = true;
             let (code, text, fix) = match has_no_members {
                 true => (
                     Code::NothingMatches,
@@ -99,5 +99,5 @@ fn check_machines(
             found.about(format_args!("{machine} in {}", spec.id), code, text, fix);
         }
     }
-    has_no_members && has_absentees
+    has_no_members && has_unregistered
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, mpsc};
 
 use ebbtide_cluster::MachineIds;
-use ebbtide_core::model::{GroupSpec, Manners, Timestamp};
+use ebbtide_core::model::{Capabilities, GroupSpec, Timestamp};
 use ebbtide_core::protocol::{CloudRequest, Reply};
 use ebbtide_providers::{Dispatcher, Env, Provider};
 use futures::{StreamExt, stream};
@@ -58,8 +58,8 @@ impl Link {
         }
     }
 
-    pub fn manners(&self) -> Manners {
-        self.provider.as_ref().map(|provider| provider.manners()).unwrap_or_default()
+    pub fn capabilities(&self) -> Capabilities {
+        self.provider.as_ref().map(|provider| provider.capabilities()).unwrap_or_default()
     }
 
     /// Also gives the provider's warnings, which are how it tells of optional reads that were denied.

@@ -68,8 +68,8 @@ pub async fn facts(own: Options, arguments: &[String]) -> Result<Facts> {
         let hidden = access.needs.iter().filter_map(|(need, denied)| need.shows.filter(|_| !denied.is_empty()));
         hidden.for_each(|kind| cluster.apply(kind, Change::Unavailable));
     }
-    let (now, is_cut_off, manners) =
-        (Timestamp(jiff::Timestamp::now().as_millisecond()), outage.is_some(), link.manners());
+    let (now, is_cut_off, capabilities) =
+        (Timestamp(jiff::Timestamp::now().as_millisecond()), outage.is_some(), link.capabilities());
     Ok(Facts {
         now,
         options,
@@ -78,7 +78,7 @@ pub async fn facts(own: Options, arguments: &[String]) -> Result<Facts> {
         access,
         cloud,
         provider_warnings,
-        manners,
+        capabilities,
         cluster,
         pod_gap,
         neighbours,

@@ -64,7 +64,7 @@ pub const CASES: &[Case] = &[
     (|it| { it.taint(LEAVING_TAINT, 180); it.groups[0].reading = Err("down".into()) }, &[GroupUnreadable, LeavingTaint], "For others: "),
     (|it| it.taint(LEAVING_TAINT, 2), &[RemovalUnderWay], "- a-2: ToBeDeleted"),
     (|it| { it.taint(LEAVING_TAINT, 180); it.reading().members.insert("a-2".into(), MachineState::Deleting); }, &[RemovalUnderWay], ""),
-    (|it| { it.taint(DOOMED, 180); it.manners.predecessor_taint = Some(DOOMED) }, &[ProviderTaint], "which upstream never lifts"),
+    (|it| { it.taint(DOOMED, 180); it.capabilities.predecessor_taint = Some(DOOMED) }, &[ProviderTaint], "which upstream never lifts"),
     (|it| it.taint(CANDIDATE_TAINT, 180), &[CandidateTaint], "- a-2, for 3h"),
     (|it| { it.taint(CANDIDATE_TAINT, 180); it.lease(LEASE, OUR_POD, NOW) }, &[], ""),
     (|it| it.taint("karpenter.sh/disrupted", 1), &[KarpenterTaint], "Karpenter is not seen to run"),

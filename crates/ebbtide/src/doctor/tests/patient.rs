@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ebbtide_core::model::{
-    Change, Cluster, Conditions, GroupDetails, GroupReading, GroupSpec, Kind, MachineState, Manners, Needs, Node,
+    Capabilities, Change, Cluster, Conditions, GroupDetails, GroupReading, GroupSpec, Kind, MachineState, Needs, Node,
     Object, ObjectKey, Placement, Pod, Resources, Taint, TaintEffect, Template, Timestamp,
 };
 use ebbtide_providers::Env;
@@ -29,7 +29,7 @@ pub struct Patient {
     pub groups: Vec<Group>,
     pub fault: Option<CloudFault>,
     pub warnings: Vec<String>,
-    pub manners: Manners,
+    pub capabilities: Capabilities,
     pub nodes: Vec<Node>,
     pub pod: Pod,
     pub changes: Vec<(Kind, Change)>,
@@ -165,7 +165,7 @@ impl Patient {
             access: Ok(Access { holder: "you".into(), needs, lacks_longhorn: self.longhorn.is_none() }),
             cloud: self.fault.map_or(Ok(Cloud { groups: self.groups }), Err),
             provider_warnings: self.warnings,
-            manners: self.manners,
+            capabilities: self.capabilities,
             cluster: self.gap.map_or(Ok(cluster), Err),
             pod_gap: None,
             neighbours: self.neighbours,

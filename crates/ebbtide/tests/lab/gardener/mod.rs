@@ -31,8 +31,8 @@ async fn play(release: Release, has_seed: bool) -> Result<()> {
     let (cancelled, restarted) = tokio::try_join!(shoot.spare_in("cancelled"), shoot.spare_in("restarted"))?;
 
     let first = beside_other_changes(&shoot, has_seed).await?;
-    cancel_a_cut_by_growth(&shoot, &first, &cancelled).await?;
-    let second = restart_between_mark_and_cut(&shoot, first, &restarted, has_seed).await?;
+    cancel_a_decrement_by_growth(&shoot, &first, &cancelled).await?;
+    let second = restart_between_mark_and_decrement(&shoot, first, &restarted, has_seed).await?;
     grow_from_zero_and_back(&shoot, &second).await?;
 
     let (lab, view) = (&shoot.lab, &shoot.lab.view);
@@ -121,7 +121,7 @@ async fn beside_other_changes(shoot: &Shoot, with_flag: bool) -> Result<Autoscal
 }
 
 /// The size goes down and up again while the controller sees neither.
-async fn cancel_a_cut_by_growth(shoot: &Shoot, ebbtide: &Autoscaler, spare: &str) -> Result<()> {
+async fn cancel_a_decrement_by_growth(shoot: &Shoot, ebbtide: &Autoscaler, spare: &str) -> Result<()> {
     shoot.halt(true).await?;
     shoot.release(spare).await?;
     ebbtide.until("the size is lowered", async || shoot.truth().await.sizes["cancelled"] == 1).await?;
@@ -130,7 +130,7 @@ async fn cancel_a_cut_by_growth(shoot: &Shoot, ebbtide: &Autoscaler, spare: &str
     shoot.halt(false).await
 }
 
-async fn restart_between_mark_and_cut(
+async fn restart_between_mark_and_decrement(
     shoot: &Shoot,
     first: Autoscaler,
     spare: &str,

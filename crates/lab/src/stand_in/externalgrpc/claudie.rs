@@ -118,7 +118,7 @@ impl Adapter {
             return Err(failure());
         }
         self.truth.doom(name, Cut::Yes).map_err(|_| failure())?;
-        // The mark and the cut are stored by now, whatever the answer.
+        // The mark and the decrement are stored by now, whatever the answer.
         if self.truth.sizes[group] + 1 != self.cached.sizes[group] {
             return Err(failure());
         }

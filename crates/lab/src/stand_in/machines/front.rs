@@ -1,4 +1,4 @@
-//! What the autoscaler talks to: it names each call, passes it to the API server, and notes whom each cut was for.
+//! What the autoscaler talks to: it names each call, passes it to the API server, and notes whom each decrement was for.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -59,15 +59,15 @@ impl<P: Platform> Front<P> {
             }
             return Ok(response);
         }
-        let (is_cut, has_stand_ins) =
+        let (is_decremented, has_stand_ins) =
             (self.classify(request).0 == Class::Destroy, self.controller == Controller::StandIn);
         // Waiting for the world would make a write slow, and so apt to conflict with those of real controllers.
-        if !is_cut && !has_stand_ins {
+        if !is_decremented && !has_stand_ins {
             return self.forward(request).await;
         }
         let mut state = self.world.state.lock().await;
         let response = self.forward(request).await?;
-        if response.status().is_success() && is_cut {
+        if response.status().is_success() && is_decremented {
             state.note_named(&String::from_utf8_lossy(request.body()));
         }
         if has_stand_ins {

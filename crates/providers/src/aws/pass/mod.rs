@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use ebbtide_core::model::{
-    GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, GroupSpec, MachineId, Manners,
+    Capabilities, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, GroupSpec, MachineId,
 };
 use ebbtide_core::protocol::{CloudError, RemovalTarget, StepReport};
 use tokio::sync::watch;
@@ -75,8 +75,8 @@ fn lies_in(zone: &str, region: &str) -> bool {
 
 #[async_trait]
 impl Provider for AwsPass {
-    fn manners(&self) -> Manners {
-        self.aws.manners()
+    fn capabilities(&self) -> Capabilities {
+        self.aws.capabilities()
     }
 
     fn call_deadline(&self) -> Duration {

@@ -76,7 +76,7 @@ async fn standby_that_begins_after_the_last_reading_stops_the_delete() {
 }
 
 #[tokio::test]
-async fn a_termination_that_begins_after_the_last_reading_is_not_cut_again() {
+async fn a_termination_that_begins_after_the_last_reading_is_not_deleted_again() {
     let (mut bench, idle) = with_idle_node().await;
     bench.run_to(is_step(Step::Commit)).await;
     bench.meddle(Outside::Terminate(idle.clone())).await;
@@ -91,7 +91,7 @@ async fn waiting_on_a_lifecycle_hook_raises_no_alarm() {
     for _ in 0..LONG_WAIT_MINUTES {
         bench.run_for(60).await;
     }
-    assert_eq!((bench.alarm(), bench.cluster.is_shut(&idle)), (None, true));
+    assert_eq!((bench.alarm(), bench.cluster.is_fenced(&idle)), (None, true));
 
     bench.cause(AwsEvent::Lifecycle(&idle, "Terminating:Proceed")).await;
     bench.expect_removed(&idle, 1).await;
@@ -99,13 +99,13 @@ async fn waiting_on_a_lifecycle_hook_raises_no_alarm() {
 }
 
 #[tokio::test]
-async fn an_instance_that_is_retained_after_its_hook_stays_shut_and_is_reported() {
+async fn an_instance_that_is_retained_after_its_hook_stays_fenced_and_is_reported() {
     let (mut bench, idle) = held_by_a_hook().await;
     bench.cause(AwsEvent::Lifecycle(&idle, "Terminating:Retained")).await;
 
     bench.run_until("it is reported", |bench| bench.alarm().is_some()).await;
     assert!(bench.alarm().unwrap().contains("a lifecycle hook was abandoned"));
-    assert_eq!((bench.cluster.is_shut(&idle), bench.calls(Class::Destroy), bench.size("a")), (true, 1, 1));
+    assert_eq!((bench.cluster.is_fenced(&idle), bench.calls(Class::Destroy), bench.size("a")), (true, 1, 1));
 }
 
 #[tokio::test]
@@ -120,7 +120,7 @@ async fn an_instance_that_returns_to_a_warm_pool_is_left_there_and_serves_again(
         bench.run_past(is_step(Step::Commit)).await;
         bench.run_for(150).await;
         let machine = bench.truth.machine(&idle).unwrap();
-        assert_eq!((machine.is_member, machine.life, bench.cluster.is_shut(&idle)), (false, Life::Running, true));
+        assert_eq!((machine.is_member, machine.life, bench.cluster.is_fenced(&idle)), (false, Life::Running, true));
         assert_eq!((bench.alarm(), bench.calls(Class::Destroy)), (None, 1));
 
         bench.want_node("web");

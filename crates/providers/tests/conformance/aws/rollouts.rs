@@ -96,7 +96,7 @@ async fn an_outage_that_begins_after_the_drain_holds_the_delete() {
     bench.run_to(is_step(Step::Prepare)).await;
     let outage = bench.cloud.gate().inject(Calls::named("DescribeNodegroup"), Fault::LoseRequest);
     bench.run_for(60).await;
-    assert_eq!((bench.cluster.is_shut(&idle), bench.calls(Class::Destroy)), (true, 0));
+    assert_eq!((bench.cluster.is_fenced(&idle), bench.calls(Class::Destroy)), (true, 0));
 
     outage.lift();
     bench.expect_removed(&idle, 1).await;

@@ -66,7 +66,7 @@ async fn a_flags_bounds_stay_within_those_that_aws_enforces() {
     assert_eq!(provider.list_groups().await.unwrap().groups, [spec("a", 1, 2)]);
     assert!(matches!(provider.resize(&"a".into(), 1, 3).await, Err(CloudError::Refused(_))));
     assert!(matches!(provider.resize(&"a".into(), 1, 0).await, Err(CloudError::Refused(_))));
-    assert_eq!(count(&cloud, "SetDesiredCapacity"), 1, "a lower size is never sent");
+    assert_eq!(count(&cloud, "SetDesiredCapacity"), 1, "a lower size is not sent to a group that has an instance");
 }
 
 #[tokio::test]

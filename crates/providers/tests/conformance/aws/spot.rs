@@ -45,29 +45,28 @@ async fn capacity_rebalancing_needs_no_write_of_ours() {
 
     bench.is_paused = true;
     bench.cause(AwsEvent::Retire("a-1")).await;
-    bench.run_until("the old node is shut", |bench| bench.cluster.is_shut("a-1")).await;
+    bench.run_until("the old node is shut", |bench| bench.cluster.is_fenced("a-1")).await;
     bench.is_paused = false;
     bench.expect_removed("a-1", 1).await;
     assert_eq!((bench.calls(Class::Destroy), bench.calls(Class::Resize), bench.alarm()), (0, 0, None));
 }
 
 #[tokio::test]
-async fn an_instance_whose_replacement_has_come_is_not_cut() {
+async fn an_instance_whose_replacement_has_come_is_not_deleted() {
     let (mut bench, idle) = Bench::<Aws>::with_idle_node().await;
     bench.run_to(is_step(Step::Commit)).await;
     bench.cause(AwsEvent::AtRisk(&idle)).await;
     bench.pin("a-3");
     bench.run_for(30).await;
-    assert_eq!((bench.calls(Class::Destroy), bench.size("a"), bench.cluster.is_shut(&idle)), (0, 2, true));
+    assert_eq!((bench.calls(Class::Destroy), bench.size("a"), bench.cluster.is_fenced(&idle)), (0, 2, true));
 
     bench.cause(AwsEvent::Retire(&idle)).await;
     bench.run_until("its Node is deleted", |bench| !bench.cluster.nodes.contains_key(&idle)).await;
     assert_eq!((bench.calls(Class::Destroy), bench.size("a"), bench.truth.members("a").count()), (0, 2, 2));
 }
 
-#[tokio::test]
-async fn a_request_that_fills_after_we_fell_over_to_another_group_costs_only_the_spare_machine() {
-    let mut bench = Bench::<Aws>::start(&[Group::new("a"), Group::new("b")]).await;
+/// The group that is asked first has no capacity. Returns its name, and that of the group which delivers.
+async fn fall_over(bench: &mut Bench<Aws>) -> (&'static str, &'static str) {
     bench.want_node("web");
     bench.run_to(is_resize).await;
     let first_choice = bench.notices.iter().find_map(|notice| match notice {
@@ -78,16 +77,34 @@ async fn a_request_that_fills_after_we_fell_over_to_another_group_costs_only_the
     bench.meddle(Outside::RunOut(spot.into())).await;
     bench.run_for(90).await;
     assert!(bench.cluster.waiting_pods().is_empty());
-    assert_eq!((bench.size(spot), bench.size(other), bench.calls(Class::Resize)), (1, 1, 2));
     assert!(
         bench.was_told(|it| matches!(it, Notice::GrowthFailed { message, .. } if message.contains("no Spot capacity")))
     );
+    (spot, other)
+}
+
+#[tokio::test]
+async fn an_empty_group_gives_back_a_request_that_we_fell_over_from() {
+    let mut bench = Bench::<Aws>::start(&[Group::new("a"), Group::new("b")]).await;
+    let (spot, other) = fall_over(&mut bench).await;
+    assert_eq!((bench.size(spot), bench.size(other), bench.calls(Class::Resize)), (0, 1, 3));
+}
+
+#[tokio::test]
+async fn any_other_keeps_its_request_and_loses_only_the_machine_that_comes_late() {
+    let mut bench = Bench::<Aws>::start(&[Group::new("a"), Group::new("b")]).await;
+    for group in ["a", "b"] {
+        let node = bench.add(group).await;
+        bench.pin(&node);
+    }
+    let (spot, other) = fall_over(&mut bench).await;
+    assert_eq!((bench.size(spot), bench.size(other), bench.calls(Class::Resize)), (2, 2, 2));
     assert!(bench.was_told(|it| matches!(it, Notice::CapacityNotReturned { .. })));
 
     bench.cause(AwsEvent::Restock(spot)).await;
-    let late = format!("{spot}-1");
+    let late = format!("{spot}-2");
     bench.run_until("the late machine has come and gone", |bench| bench.life(&late) == Life::Gone).await;
-    assert_eq!((bench.size(spot), bench.size(other), bench.truth.ended(End::Asked)), (0, 1, vec![&*late]));
+    assert_eq!((bench.size(spot), bench.size(other), bench.truth.ended(End::Asked)), (1, 2, vec![&*late]));
 }
 
 #[tokio::test]

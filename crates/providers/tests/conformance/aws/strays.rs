@@ -76,7 +76,7 @@ async fn an_instance_that_survives_its_accepted_delete_is_terminated_by_id() {
     bench.cause(AwsEvent::Spare(&idle)).await;
     let protection = bench.cloud.gate().inject(Calls::named(TERMINATE_BY_ID), Fault::Rebuff(Rebuff::Refuse));
     bench.run_until("it is reported", |bench| bench.alarm().is_some()).await;
-    assert!(protection.has_struck() && bench.cluster.is_shut(&idle));
+    assert!(protection.has_struck() && bench.cluster.is_fenced(&idle));
 
     protection.lift();
     bench.expect_removed(&idle, 1).await;
@@ -96,7 +96,7 @@ async fn a_detached_instance_whose_termination_was_lost_gets_its_node_back() {
 }
 
 #[tokio::test]
-async fn an_unlisted_instance_that_is_terminating_keeps_its_node_shut() {
+async fn an_unlisted_instance_that_is_terminating_keeps_its_node_fenced() {
     let (mut bench, idle, _) = before_the_delete().await;
     bench.is_paused = true;
     bench.meddle(Outside::Terminate(idle.clone())).await;
@@ -106,7 +106,7 @@ async fn an_unlisted_instance_that_is_terminating_keeps_its_node_shut() {
         </member></AutoScalingGroups></DescribeAutoScalingGroupsResult></DescribeAutoScalingGroupsResponse>";
     bench.cloud.gate().inject(Calls::of(Class::Read).first(1), Fault::Answer(http::Response::new(body.into())));
     bench.run_for(40).await;
-    assert!(count(&bench.cloud, "DescribeAutoScalingInstances") > 0 && bench.cluster.is_shut(&idle));
+    assert!(count(&bench.cloud, "DescribeAutoScalingInstances") > 0 && bench.cluster.is_fenced(&idle));
     assert!(!bench.was_told(|it| matches!(it, Notice::Restored { .. })));
 
     bench.is_paused = false;

@@ -1,5 +1,7 @@
 //! Buying machines.
 
+use std::time::Duration;
+
 use ebbtide_core::notice::Notice;
 use ebbtide_lab::cloud::Group;
 use ebbtide_lab::stand_in::{Calls, Class, Fault, Life, Outside, Rebuff, StandIn};
@@ -96,5 +98,18 @@ pub async fn a_failed_launch_is_noticed_without_a_timeout<S: StandIn>() {
     let is_clouds_own = |code: &str| code != "timeout" && (S::IS_TERSE || code != "cloudProviderError");
     let noticed = bench.was_told(|it| matches!(it, Notice::GrowthFailed { code, .. } if is_clouds_own(code)));
     assert!(noticed, "{:#?}", bench.notices);
+    assert_eq!(bench.truth.machines[0].life, Life::Running);
+}
+
+pub async fn retries_of_a_launch_that_never_comes_do_not_add_up<S: StandIn>() {
+    let mut bench = Bench::<S>::with_full_node().await;
+    bench.settings.grow.first_backoff = Duration::from_secs(20);
+    bench.meddle(Outside::RunOut("a".into())).await;
+    bench.want_node("web");
+    let failures =
+        |bench: &Bench<S>| bench.notices.iter().filter(|it| matches!(it, Notice::GrowthFailed { .. })).count();
+    bench.run_until("growth has failed three times", |bench| failures(bench) >= 3 || bench.size("a") > 2).await;
+
+    assert!(bench.size("a") <= 2, "{:#?}", bench.notices);
     assert_eq!(bench.truth.machines[0].life, Life::Running);
 }

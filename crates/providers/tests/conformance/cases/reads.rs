@@ -53,7 +53,7 @@ pub async fn a_denied_read_is_never_taken_for_an_answer<S: StandIn>() {
     bench.run_past(is_step(Step::Commit)).await;
     let denial = deny(&bench);
     bench.run_for(90).await;
-    assert!(denial.has_struck() && bench.cluster.is_shut(&idle));
+    assert!(denial.has_struck() && bench.cluster.is_fenced(&idle));
     denial.lift();
 
     bench.is_paused = false;

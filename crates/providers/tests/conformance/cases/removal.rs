@@ -13,9 +13,9 @@ pub async fn a_node_outlives_its_machine_and_the_size_falls_once<S: StandIn>() {
     let (mut bench, idle) = Bench::<S>::with_idle_node().await;
     bench.is_paused = true;
     bench.run_to(is_step(Step::Commit)).await;
-    assert!(bench.cluster.is_shut(&idle));
+    assert!(bench.cluster.is_fenced(&idle));
     bench.run_for(60).await;
-    assert_eq!((bench.life(&idle), bench.cluster.is_shut(&idle)), (Life::Dying, true));
+    assert_eq!((bench.life(&idle), bench.cluster.is_fenced(&idle)), (Life::Dying, true));
 
     bench.is_paused = false;
     bench.expect_removed(&idle, 1).await;
@@ -35,7 +35,7 @@ pub async fn a_machine_that_never_joins_is_replaced_at_the_same_size<S: StandIn>
     bench.expect_rest_at(1).await;
     assert_eq!((bench.asked(), bench.truth.machines.len()), (vec![&*dud.name], 2));
     // A cloud that cannot replace a machine is given room for its successor first.
-    assert_eq!(bench.calls(Class::Resize), usize::from(!bench.provider.manners().can_replace));
+    assert_eq!(bench.calls(Class::Resize), usize::from(!bench.provider.capabilities().can_replace));
     assert!(bench.was_told(|it| matches!(it, Notice::Removed(_))), "{:#?}", bench.notices);
 }
 
@@ -75,17 +75,17 @@ pub async fn a_throttled_delete_is_made_later<S: StandIn>() {
 pub async fn a_lost_delete_is_made_again<S: StandIn>() {
     let (mut bench, idle) = after_a_spoilt_delete::<S>(Fault::LoseRequest).await;
     let window_ends = bench.now + bench.settings.settling_window;
-    bench.run_until("the node opens", |bench| !bench.cluster.is_shut(&idle)).await;
+    bench.run_until("the node opens", |bench| !bench.cluster.is_fenced(&idle)).await;
     assert!(bench.now >= window_ends, "the node opened while the delete could still land");
     bench.expect_removed(&idle, 1).await;
     assert_eq!(bench.calls(Class::Destroy), 2);
 }
 
-pub async fn a_lost_reply_causes_no_second_cut<S: StandIn>() {
+pub async fn a_lost_reply_causes_no_second_decrement<S: StandIn>() {
     let (mut bench, idle) = after_a_spoilt_delete::<S>(Fault::LoseReply).await;
     bench.is_paused = true;
     bench.run_for(60).await;
-    assert!(bench.cluster.is_shut(&idle));
+    assert!(bench.cluster.is_fenced(&idle));
     bench.is_paused = false;
     bench.expect_removed(&idle, 1).await;
     assert_eq!(bench.calls(Class::Destroy), 1);
@@ -112,18 +112,18 @@ pub async fn a_delete_that_lands_after_the_window_is_fenced<S: StandIn>() {
         assert!(bench.cluster.is_in_service(&idle) && (bench.life(&idle), bench.size("a")) == (Life::Running, 2));
         return;
     }
-    assert!(bench.cluster.is_shut(&idle) && bench.was_told(|it| matches!(it, Notice::LateDelete { .. })));
+    assert!(bench.cluster.is_fenced(&idle) && bench.was_told(|it| matches!(it, Notice::LateDelete { .. })));
 
     bench.is_paused = false;
     bench.expect_removed(&idle, 1).await;
     assert_eq!(bench.calls(Class::Destroy), 1);
 }
 
-pub async fn a_restart_after_any_write_cuts_once<S: StandIn>() {
+pub async fn a_restart_after_any_write_decrements_once<S: StandIn>() {
     let (mut bench, mut idle) = Bench::<S>::with_idle_node().await;
     let mut restarts = 0;
     loop {
-        bench.run_until("the removal begins", |bench| bench.cluster.is_shut(&idle)).await;
+        bench.run_until("the removal begins", |bench| bench.cluster.is_fenced(&idle)).await;
         if !bench.restart_after_writes(restarts, |bench| !bench.cluster.nodes.contains_key(&idle)).await {
             break;
         }

@@ -27,7 +27,7 @@ pub async fn a_detached_machine_costs_no_other<S: StandIn>() {
     for step in [Step::Prepare, Step::Commit] {
         let (mut bench, idle) = surprised::<S>(step, Outside::Detach).await;
         let is_reported = |bench: &Bench<S>| bench.was_told(|it| matches!(it, Notice::RemovalStuck { .. }));
-        bench.run_until("the removal ends or is reported", |it| !it.cluster.is_shut(&idle) || is_reported(it)).await;
+        bench.run_until("the removal ends or is reported", |it| !it.cluster.is_fenced(&idle) || is_reported(it)).await;
         bench.expect_rest_at(1).await;
         assert!(bench.life(&idle) == Life::Running || !bench.cluster.nodes.contains_key(&idle));
     }
@@ -39,15 +39,15 @@ pub async fn a_machine_that_is_gone_has_its_node_deleted<S: StandIn>() {
     assert_eq!(bench.asked(), [""; 0]);
 }
 
-pub async fn a_machine_that_is_terminating_is_not_cut_again<S: StandIn>() {
+pub async fn a_machine_that_is_terminating_is_not_deleted_again<S: StandIn>() {
     let (mut bench, idle) = Bench::<S>::with_idle_node().await;
     // Only a cloud that makes repeats safe can answer for the moment after the last read.
-    let step = if bench.provider.manners().repeat_is_safe { Step::Commit } else { Step::Prepare };
+    let step = if bench.provider.capabilities().repeat_is_safe { Step::Commit } else { Step::Prepare };
     bench.run_to(is_step(step)).await;
     bench.is_paused = true;
     bench.meddle(Outside::Terminate(idle.clone())).await;
     bench.run_for(40).await;
-    assert!(bench.cluster.is_shut(&idle));
+    assert!(bench.cluster.is_fenced(&idle));
 
     bench.is_paused = false;
     bench.expect_removed(&idle, 1).await;

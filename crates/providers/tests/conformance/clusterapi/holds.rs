@@ -47,7 +47,7 @@ async fn a_hold_keeps_the_node_and_says_why() {
 }
 
 #[tokio::test]
-async fn a_hold_that_begins_just_before_the_cut_stops_it() {
+async fn a_hold_that_begins_just_before_the_decrement_stops_it() {
     for (plural, name, [begin, _], words) in holds() {
         let mut bench = Bench::on(ClusterApi::default()).await;
         bench.run_to(is_step(Step::Commit)).await;

@@ -1,4 +1,4 @@
-//! Which Machine a cut falls on.
+//! Which Machine a decrement falls on.
 
 use std::time::Duration;
 
@@ -48,7 +48,7 @@ async fn a_foreign_mark_stays_and_holds_its_siblings() {
 }
 
 #[tokio::test]
-async fn a_foreign_mark_that_comes_just_before_the_cut_stops_it() {
+async fn a_foreign_mark_that_comes_just_before_the_decrement_stops_it() {
     let mut bench = Bench::on(ClusterApi::default()).await;
     bench.cloud.annotate("machines", "a-2", DELETE_MACHINE, Some("mine")).await.unwrap();
     bench.run_to(is_step(Step::Commit)).await;
@@ -91,13 +91,13 @@ async fn failed_machines_leave_an_old_release_in_the_order_that_it_takes_them() 
 }
 
 #[tokio::test]
-async fn a_machine_that_someone_is_deleting_neither_gets_a_cut_nor_absorbs_one() {
+async fn a_machine_that_someone_is_deleting_neither_gets_a_decrement_nor_absorbs_one() {
     let mut bench = Bench::on(ClusterApi::default()).await;
     let slow = bench.add("a").await;
     bench.is_paused = true;
     bench.cloud.delete(&slow).await.unwrap();
     bench.run_for(90).await;
-    assert!(bench.cluster.is_shut(&slow));
+    assert!(bench.cluster.is_fenced(&slow));
     assert_eq!((bench.size("a"), bench.calls(Class::Destroy), bench.life("a-2")), (3, 0, Life::Running));
 }
 
@@ -109,7 +109,7 @@ async fn on_old_releases_a_second_machine_goes_while_the_first_is_still_being_de
 }
 
 #[tokio::test]
-async fn no_mark_is_set_where_it_would_delete_a_machine_with_no_cut() {
+async fn no_mark_is_set_where_it_would_delete_a_machine_with_no_decrement() {
     let old = ClusterApi { version: "v1beta1", release: Release::V1_6, policy: "Oldest", lone_sets: &[] };
     let mut bench = Bench::on(old).await;
     let first = bench.add("a").await;
@@ -140,7 +140,7 @@ async fn a_machine_that_overcame_a_failure_gets_its_time_to_join() {
 }
 
 #[tokio::test]
-async fn a_cut_that_takes_a_sibling_that_overcame_a_failure_raises_the_alarm() {
+async fn a_decrement_that_takes_a_sibling_that_overcame_a_failure_raises_the_alarm() {
     let mut bench = Bench::on(ClusterApi::default()).await;
     patch(&bench.cloud, "machines", "a-1", past_failure()).await;
     bench.may_sacrifice = true;
@@ -152,7 +152,7 @@ async fn a_cut_that_takes_a_sibling_that_overcame_a_failure_raises_the_alarm() {
 }
 
 #[tokio::test]
-async fn a_remediation_that_absorbs_the_cut_gives_the_node_back_with_no_alarm() {
+async fn a_remediation_that_absorbs_the_decrement_gives_the_node_back_with_no_alarm() {
     let mut bench = Bench::on(ClusterApi::default()).await;
     patch(&bench.cloud, "machines", "a-1", condition("HealthCheckSucceeded", "False")).await;
     bench.run_to(is_step(Step::Commit)).await;

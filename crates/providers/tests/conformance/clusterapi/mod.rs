@@ -62,7 +62,7 @@ impl Bench<Capi> {
         self.was_told(|notice| notice.to_string().contains(words))
     }
 
-    /// Requires that `a-2` is never so much as shut, and that people are told why.
+    /// Requires that `a-2` is never so much as fenced, and that people are told why.
     async fn expect_idle_node_kept(&mut self, because: &str) {
         self.run_for(60).await;
         assert!(self.waits_for(because), "{:#?}", self.notices);

@@ -52,13 +52,13 @@ async fn one_removal_has_one_request_id_and_the_next_has_another() {
 }
 
 #[tokio::test]
-async fn a_pending_operation_keeps_the_node_shut_past_the_window_and_a_restart() {
+async fn a_pending_operation_keeps_the_node_fenced_past_the_window_and_a_restart() {
     let (mut bench, idle) = before_the_delete().await;
     bench.cloud.hold_operations();
     bench.run_for(10).await;
     bench.restart();
     bench.run_for(100).await;
-    assert_eq!((bench.life(&idle), bench.cluster.is_shut(&idle)), (Life::Running, true));
+    assert_eq!((bench.life(&idle), bench.cluster.is_fenced(&idle)), (Life::Running, true));
     assert!(bench.was_told(|it| matches!(it, Notice::RemovalStuck { .. }) && it.to_string().contains("operation-1")));
 
     bench.cloud.release_operations();
@@ -69,7 +69,7 @@ async fn a_pending_operation_keeps_the_node_shut_past_the_window_and_a_restart()
 }
 
 #[tokio::test]
-async fn a_delete_that_loses_a_race_with_anothers_keeps_the_node_shut() {
+async fn a_delete_that_loses_a_race_with_anothers_keeps_the_node_fenced() {
     let (mut bench, idle) = before_the_delete().await;
     bench.is_paused = true;
     bench.meddle(Outside::Terminate(idle.clone())).await;
@@ -252,7 +252,7 @@ async fn an_abandoned_vm_that_cannot_be_read_keeps_its_node() {
 }
 
 #[tokio::test]
-async fn an_abandoned_vm_stays_shut_while_it_is_stopping_and_no_longer() {
+async fn an_abandoned_vm_stays_fenced_while_it_is_stopping_and_no_longer() {
     let (mut bench, idle) = before_the_delete().await;
     let id = bench.cluster.nodes[&idle].annotations.get(INSTANCE_ID).unwrap().to_string();
     let show = |bench: &Bench<Gce>, status: &str| {
@@ -262,7 +262,7 @@ async fn an_abandoned_vm_stays_shut_while_it_is_stopping_and_no_longer() {
     bench.meddle(Outside::Detach(idle.clone())).await;
     let stopping = show(&bench, "STOPPING");
     bench.run_for(40).await;
-    assert!(bench.cluster.is_shut(&idle));
+    assert!(bench.cluster.is_fenced(&idle));
 
     stopping.lift();
     show(&bench, "TERMINATED");

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{MARK, REMOVALS};
 use crate::bench::{Bench, is_step};
 
-/// Stops with the idle machine marked, and its cut about to be made.
+/// Stops with the idle machine marked, and its decrement about to be made.
 async fn marked<P: Platform>() -> (Bench<Machines<P>>, String, RemovalTarget) {
     let (mut bench, idle) = Bench::<Machines<P>>::with_idle_node().await;
     bench.run_to(is_step(Step::Commit)).await;
@@ -19,7 +19,7 @@ async fn marked<P: Platform>() -> (Bench<Machines<P>>, String, RemovalTarget) {
     (bench, idle, target)
 }
 
-pub async fn the_cut_and_its_receipt_are_one_write<P: Platform>() {
+pub async fn the_decrement_and_its_receipt_are_one_write<P: Platform>() {
     let (mut bench, idle, target) = marked::<P>().await;
     assert_eq!(bench.provider.observe(&target).await.unwrap().committed, Some(false));
     let calls_before = bench.cloud.gate().journal().len();
@@ -57,7 +57,7 @@ pub async fn an_abandoned_removal_leaves_the_machine_as_it_was<P: Platform>() {
     bench.expect_no_traces().await;
 }
 
-pub async fn a_restart_between_mark_and_cut_cuts_once<P: Platform>() {
+pub async fn a_restart_between_mark_and_decrement_decrements_once<P: Platform>() {
     let (mut bench, idle, _) = marked::<P>().await;
     bench.restart();
     bench.expect_removed(&idle, 1).await;
@@ -95,7 +95,7 @@ pub async fn a_new_leader_undoes_a_mark_that_has_no_record<P: Platform>() {
     assert_eq!((bench.life(&busy), bench.calls(Class::Destroy)), (Life::Running, 0));
 }
 
-pub async fn a_mark_that_outlived_its_removal_draws_no_later_cut<P: Platform>() {
+pub async fn a_mark_that_outlived_its_removal_draws_no_later_decrement<P: Platform>() {
     let (mut bench, busy, forgotten) = with_forgotten_mark::<P>().await;
     let idle = bench.add("a").await;
     bench.expect_removed(&idle, 2).await;
@@ -104,20 +104,20 @@ pub async fn a_mark_that_outlived_its_removal_draws_no_later_cut<P: Platform>() 
     bench.expect_no_traces().await;
 }
 
-pub async fn a_mark_stays_while_its_cut_waits_for_a_victim<P: Platform>() {
+pub async fn a_mark_stays_while_its_decrement_waits_for_a_victim<P: Platform>() {
     let (mut bench, idle, target) = marked::<P>().await;
     bench.cloud.halt(true).await.unwrap();
     bench.step().await;
     assert!(matches!(bench.provider.undo(&target).await, Err(CloudError::Busy(_))));
     bench.run_for(120).await;
-    assert_eq!((bench.size("a"), bench.life(&idle), bench.cluster.is_shut(&idle)), (1, Life::Running, true));
+    assert_eq!((bench.size("a"), bench.life(&idle), bench.cluster.is_fenced(&idle)), (1, Life::Running, true));
 
     bench.cloud.halt(false).await.unwrap();
     bench.expect_removed(&idle, 1).await;
     assert!(!bench.is_halted());
 }
 
-pub async fn no_cut_is_made_once_the_intent_or_the_mark_is_gone<P: Platform>() {
+pub async fn no_decrement_is_made_once_the_intent_or_the_mark_is_gone<P: Platform>() {
     for (plural, key) in [("machinedeployments", REMOVALS), ("machines", MARK)] {
         let (mut bench, idle, _) = marked::<P>().await;
         bench.cloud.annotate(plural, if key == MARK { &idle } else { "a" }, key, None).await.unwrap();

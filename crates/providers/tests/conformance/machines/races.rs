@@ -28,7 +28,7 @@ pub async fn a_removal_waits_out_a_rollout<P: Platform>() {
     assert_eq!((bench.truth.ended(End::Asked), bench.size("a"), bench.is_halted()), (vec!["a-3", "a-4"], 0, false));
 }
 
-pub async fn a_rollout_that_begins_after_the_mark_stops_the_cut<P: Platform>() {
+pub async fn a_rollout_that_begins_after_the_mark_stops_the_decrement<P: Platform>() {
     for is_noticed in [true, false] {
         let (mut bench, idle) = Bench::<Machines<P>>::with_idle_node().await;
         bench.is_paused = true;
@@ -43,7 +43,7 @@ pub async fn a_rollout_that_begins_after_the_mark_stops_the_cut<P: Platform>() {
     }
 }
 
-pub async fn a_machine_that_someone_else_deletes_causes_no_cut<P: Platform>() {
+pub async fn a_machine_that_someone_else_deletes_causes_no_decrement<P: Platform>() {
     for step in [None, Some(Step::Prepare), Some(Step::Commit)] {
         let (mut bench, idle) = Bench::<Machines<P>>::with_idle_node().await;
         if let Some(step) = step {
@@ -61,7 +61,7 @@ pub async fn a_machine_that_someone_else_deletes_causes_no_cut<P: Platform>() {
     }
 }
 
-pub async fn a_cut_that_growth_cancels_ends_with_the_node_in_service<P: Platform>() {
+pub async fn a_decrement_that_growth_cancels_ends_with_the_node_in_service<P: Platform>() {
     let (mut bench, idle) = Bench::<Machines<P>>::with_idle_node().await;
     bench.run_to(is_step(Step::Commit)).await;
     bench.cloud.halt(true).await.unwrap();
@@ -99,7 +99,7 @@ impl<P: Platform> Bench<Machines<P>> {
 }
 
 /// Stops just after a controller that never saw the mark has taken the busy machine.
-async fn after_a_stray_cut<P: Platform>() -> (Bench<Machines<P>>, String) {
+async fn after_a_stray_decrement<P: Platform>() -> (Bench<Machines<P>>, String) {
     let (mut bench, idle) = Bench::<Machines<P>>::with_idle_node().await;
     bench.may_sacrifice = true;
     bench.cloud.set_lag(Duration::MAX).await.unwrap();
@@ -118,8 +118,8 @@ async fn expect_halt<P: Platform>(mut bench: Bench<Machines<P>>, idle: &str) {
     bench.expect_no_traces().await;
 }
 
-pub async fn a_cut_that_takes_a_sibling_halts_the_group<P: Platform>() {
-    let (mut bench, idle) = after_a_stray_cut::<P>().await;
+pub async fn a_decrement_that_takes_a_sibling_halts_the_group<P: Platform>() {
+    let (mut bench, idle) = after_a_stray_decrement::<P>().await;
     bench.is_paused = true;
     bench.run_for(5).await;
     assert!(bench.is_halted());
@@ -128,7 +128,7 @@ pub async fn a_cut_that_takes_a_sibling_halts_the_group<P: Platform>() {
 }
 
 pub async fn a_sibling_that_went_while_nobody_led_halts_the_group<P: Platform>() {
-    let (mut bench, idle) = after_a_stray_cut::<P>().await;
+    let (mut bench, idle) = after_a_stray_decrement::<P>().await;
     bench.restart();
     bench.settle().await;
     assert_eq!(bench.life("a-1"), Life::Gone);

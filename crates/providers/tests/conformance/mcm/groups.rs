@@ -82,7 +82,7 @@ async fn a_node_that_cannot_go_now_is_not_drained_and_says_why() {
     expect_kept("machinedeployments", "a", new_class, "MachineClass next").await;
     expect_kept("machinedeployments", "a", rejected_credentials(), "credentials").await;
     expect_kept("machines", "a-1", in_phase("InPlaceUpdating"), "in place").await;
-    expect_kept("machines", "a-1", in_phase("Failed"), "absorb").await;
+    expect_kept("machines", "a-1", in_phase("Failed"), "go in its place").await;
     expect_kept("machines", "a-1", json!({"spec": {"providerID": "other:///a-2"}}), "several Machines").await;
 }
 

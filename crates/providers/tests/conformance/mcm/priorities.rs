@@ -92,7 +92,7 @@ async fn a_priority_that_someone_sets_over_ours_is_left() {
 }
 
 #[tokio::test]
-async fn another_claim_on_the_next_cut_is_waited_out() {
+async fn another_claim_on_the_next_decrement_is_waited_out() {
     let claims = [
         ("machines", BUSY, PRIORITY, "0"),
         ("machines", BUSY, PRIORITY, "-5"),

@@ -91,7 +91,7 @@ async fn a_launch_that_may_yet_succeed_is_neither_failed_nor_cancelled() {
 }
 
 #[tokio::test]
-async fn a_failure_from_before_a_raise_says_nothing_of_it() {
+async fn a_failure_from_before_an_increase_says_nothing_of_it() {
     let (cloud, pool) = running::<false>(0).await;
     let provider = connect(&cloud);
     cloud.meddle(Outside::RunOut("a".into())).await.unwrap();

@@ -20,7 +20,7 @@ async fn tainted() -> Bench<NodePools> {
 async fn expect_kept(bench: &mut Bench<NodePools>, words: &str) {
     bench.run_for(60).await;
     let is_reported = bench.was_told(|it| matches!(it, Notice::LeftoverKept { why, .. } if why.contains(words)));
-    assert!(is_reported && bench.cluster.is_shut("a-1"), "{:#?}", bench.notices);
+    assert!(is_reported && bench.cluster.is_fenced("a-1"), "{:#?}", bench.notices);
 }
 
 #[tokio::test]

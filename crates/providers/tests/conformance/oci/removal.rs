@@ -155,20 +155,20 @@ fn lost_reply() -> Option<(Calls, Fault)> {
     Some((Calls::of(Class::Destroy), Fault::LoseReply))
 }
 
-async fn expect_shut_with_reason<S: StandIn>(bench: &mut Bench<S>, name: &str) {
+async fn expect_fenced_with_reason<S: StandIn>(bench: &mut Bench<S>, name: &str) {
     bench.run_for(5).await;
     bench.restart();
     bench.run_for(150).await;
     let is_explained = |it: &Notice| matches!(it, Notice::RemovalStuck { why: Stuck::DeleteFailed(why), .. } if why.contains("be terminated"));
     assert!(bench.was_told(is_explained) && !was_restored(bench), "{:#?}", bench.notices);
-    assert!(bench.cluster.is_shut(name) && bench.calls(Class::Destroy) == 1);
+    assert!(bench.cluster.is_fenced(name) && bench.calls(Class::Destroy) == 1);
 }
 
 #[tokio::test]
-async fn a_node_whose_work_request_failed_stays_shut_until_oke_tries_again() {
+async fn a_node_whose_work_request_failed_stays_fenced_until_oke_tries_again() {
     for fault in [None, lost_reply()] {
         let (mut bench, idle) = after::<true>(Deletes::Fail, fault).await;
-        expect_shut_with_reason(&mut bench, &idle).await;
+        expect_fenced_with_reason(&mut bench, &idle).await;
         bench.meddle(Outside::Resize { group: "a".into(), size: 1 }).await;
         bench.expect_removed(&idle, 1).await;
     }
@@ -177,15 +177,15 @@ async fn a_node_whose_work_request_failed_stays_shut_until_oke_tries_again() {
 #[tokio::test]
 async fn a_failed_detach_is_reported_with_its_reason() {
     let (mut bench, idle) = after::<false>(Deletes::Fail, None).await;
-    expect_shut_with_reason(&mut bench, &idle).await;
+    expect_fenced_with_reason(&mut bench, &idle).await;
 }
 
 #[tokio::test]
-async fn a_delete_that_is_slow_to_show_keeps_the_node_shut() {
+async fn a_delete_that_is_slow_to_show_keeps_the_node_fenced() {
     for fault in [None, lost_reply(), Some((Calls::of(Class::Probe), Fault::Rebuff(Rebuff::Deny)))] {
         let (mut bench, idle) = after::<true>(Deletes::Queue, fault).await;
         bench.run_for(150).await;
-        assert!(bench.cluster.is_shut(&idle) && !was_restored(&bench), "{:#?}", bench.notices);
+        assert!(bench.cluster.is_fenced(&idle) && !was_restored(&bench), "{:#?}", bench.notices);
         bench.cloud.set_deletes(Deletes::Work);
         bench.expect_removed(&idle, 1).await;
     }
@@ -197,22 +197,22 @@ fn hide_work(cloud: &NodePools) {
 }
 
 #[tokio::test]
-async fn with_work_hidden_a_lost_reply_keeps_the_node_shut_while_its_pool_updates() {
+async fn with_work_hidden_a_lost_reply_keeps_the_node_fenced_while_its_pool_updates() {
     let (mut bench, idle) = after::<true>(Deletes::Queue, lost_reply()).await;
     hide_work(&bench.cloud);
     bench.run_for(150).await;
-    assert!(bench.cluster.is_shut(&idle) && was_stuck(&bench) && !was_restored(&bench), "{:#?}", bench.notices);
+    assert!(bench.cluster.is_fenced(&idle) && was_stuck(&bench) && !was_restored(&bench), "{:#?}", bench.notices);
     bench.cloud.set_deletes(Deletes::Work);
     bench.expect_removed(&idle, 1).await;
 }
 
 #[tokio::test]
-async fn with_work_hidden_a_lost_reply_keeps_the_node_shut_while_its_pool_needs_attention() {
+async fn with_work_hidden_a_lost_reply_keeps_the_node_fenced_while_its_pool_needs_attention() {
     let (mut bench, idle) = after::<true>(Deletes::Fail, lost_reply()).await;
     hide_work(&bench.cloud);
     bench.cloud.overlay("a", json!({"lifecycleState": "NEEDS_ATTENTION"}));
     bench.run_for(150).await;
-    assert!(bench.cluster.is_shut(&idle) && was_stuck(&bench) && !was_restored(&bench), "{:#?}", bench.notices);
+    assert!(bench.cluster.is_fenced(&idle) && was_stuck(&bench) && !was_restored(&bench), "{:#?}", bench.notices);
 }
 
 #[tokio::test]
@@ -234,7 +234,7 @@ async fn a_pre_termination_wait_raises_no_alarm() {
     bench.restart();
     bench.run_for(800).await;
     bench.run_for(400).await;
-    assert!(bench.cluster.is_shut(&idle) && !was_stuck(&bench), "{:#?}", bench.notices);
+    assert!(bench.cluster.is_fenced(&idle) && !was_stuck(&bench), "{:#?}", bench.notices);
     bench.cloud.set_deletes(Deletes::Work);
     bench.expect_removed(&idle, 1).await;
 }

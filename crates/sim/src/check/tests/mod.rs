@@ -220,7 +220,7 @@ fn a_size_is_lowered_once_and_never_for_the_cloud_to_choose() {
 }
 
 #[test]
-fn a_group_is_halted_exactly_when_a_cut_takes_the_wrong_machine() {
+fn a_group_is_halted_exactly_when_a_decrement_takes_the_wrong_machine() {
     let misdirected = || {
         let mut rogue = Rogue::new("removal: mark-then-decrement, delete-time: 1h");
         rogue.call(rogue.step_request(protocol::Step::Prepare, "a-3", Some("a-3")));
@@ -233,9 +233,9 @@ fn a_group_is_halted_exactly_when_a_cut_takes_the_wrong_machine() {
 }
 
 #[test]
-fn a_machine_that_is_seen_dying_is_not_cut_again() {
+fn a_machine_that_is_seen_dying_is_not_deleted_again() {
     let mut rogue = Rogue::new("repeats-cut-again: true, delete-time: 5m");
-    rogue.someone("{do: terminate, node: a-3}").wait(30).remove("a-3").breaks(G3, "another cut");
+    rogue.someone("{do: terminate, node: a-3}").wait(30).remove("a-3").breaks(G3, "another decrement");
 }
 
 #[test]
@@ -244,8 +244,8 @@ fn an_accepted_delete_is_no_proof_that_the_machine_is_gone() {
 }
 
 #[test]
-fn a_doomed_node_is_shut_first_and_stays_shut() {
-    rogue().commit("a-3").breaks(G5, "before the node was shut");
+fn a_doomed_node_is_fenced_first_and_stays_fenced() {
+    rogue().commit("a-3").breaks(G5, "before the node was fenced");
     rogue().remove("a-3").reopen("a-3").breaks(G5, "reopened");
     Rogue::new("delete-time: 5m").someone("{do: terminate, node: a-3}").wait(120).breaks(G5, "still takes pods");
 }

@@ -1,6 +1,6 @@
 //! Removals that disobey a person, or claim a request that there is not.
 
-use ebbtide_core::model::Class;
+use ebbtide_core::model::ReapClass;
 use ebbtide_core::reason::Cause;
 
 use super::*;
@@ -27,5 +27,5 @@ fn a_request_must_be_for_that_node_and_of_that_kind() {
     };
     asked().begin("a-1", Cause::Requested).passes();
     asked().begin("a-3", Cause::Requested).breaks(G1, "nobody has made");
-    asked().begin("a-1", Cause::Reaped(Class::Requested)).breaks(Reaping, "does not fit");
+    asked().begin("a-1", Cause::Reaped(ReapClass::Requested)).breaks(Reaping, "does not fit");
 }

@@ -1,6 +1,6 @@
 //! Reaps that break a rule.
 
-use ebbtide_core::model::{Aftermath, Class, SizeChange};
+use ebbtide_core::model::{Aftermath, ReapClass, SizeChange};
 use ebbtide_core::notice::Leaver;
 use ebbtide_core::reason::{Cause, GrowCause, Phase};
 
@@ -53,7 +53,7 @@ impl Rogue {
         self.tell(Notice::RemovalBegan { leaver: self.leaver(name, cause), phase: Phase::Preparing, resumed: false })
     }
 
-    fn choose(&mut self, name: &str, class: Class) -> &mut Self {
+    fn choose(&mut self, name: &str, class: ReapClass) -> &mut Self {
         self.begin(name, Cause::Reaped(class))
     }
 
@@ -67,14 +67,14 @@ impl Rogue {
         self.fence(name).list(name).call(request)
     }
 
-    fn reap(&mut self, name: &str, class: Class) -> &mut Self {
+    fn reap(&mut self, name: &str, class: ReapClass) -> &mut Self {
         self.choose(name, class).replace(name)
     }
 
     fn raise(&mut self) -> &mut Self {
         let from = self.world.groups[0].target;
         let change = SizeChange { group: "a".into(), from, to: from + 1, max: 10 };
-        self.tell(Notice::Growing { change, cause: GrowCause::Spare }).resize(from, from + 1)
+        self.tell(Notice::Growing { change, cause: GrowCause::Reap }).resize(from, from + 1)
     }
 
     #[track_caller]
@@ -86,11 +86,16 @@ impl Rogue {
 #[test]
 fn proper_reaps_pass_and_come_to_rest() {
     let mut dead = reaper();
-    dead.someone("{do: silence, node: a-1}").wait(70).reap("a-1", Class::Unknown).wait(60).delete_node("a-1").wait(120);
+    dead.someone("{do: silence, node: a-1}")
+        .wait(70)
+        .reap("a-1", ReapClass::Unknown)
+        .wait(60)
+        .delete_node("a-1")
+        .wait(120);
     assert!(dead.checker.audit(&dead.world));
     dead.passes();
     let mut working = reaper();
-    working.someone("{do: declare-faulty, node: a-1}").choose("a-1", Class::Tainted).fence("a-1").raise().wait(90);
+    working.someone("{do: declare-faulty, node: a-1}").choose("a-1", ReapClass::Tainted).fence("a-1").raise().wait(90);
     working.evict("a-1", "web").wait(30).list("a-1").commit("a-1").wait(60).delete_node("a-1").wait(60);
     assert!(working.checker.audit(&working.world));
     working.passes();
@@ -98,21 +103,37 @@ fn proper_reaps_pass_and_come_to_rest() {
 
 #[test]
 fn a_node_must_fit_its_class() {
-    for class in [Class::Unready, Class::Unknown, Class::Condition, Class::Flappy, Class::Tainted, Class::Old] {
+    for class in [
+        ReapClass::Unready,
+        ReapClass::Unknown,
+        ReapClass::Condition,
+        ReapClass::Flappy,
+        ReapClass::Tainted,
+        ReapClass::Old,
+    ] {
         reaper().wait(10).choose("a-3", class).breaks(Reaping, "does not fit");
     }
     let silent = "{do: silence, node: a-3}";
-    reaper().someone(silent).wait(50).choose("a-3", Class::Unknown).breaks(Reaping, "does not fit");
-    reaper().someone(silent).wait(70).choose("a-3", Class::Unready).breaks(Reaping, "does not fit");
-    reaper().someone("{do: deadlock, node: a-3}").wait(50).choose("a-3", Class::Condition).breaks(Reaping, "not fit");
-    let mut dud = reaper();
-    dud.someone("{do: launch-duds}").resize(5, 6).wait(600).choose("a-6", Class::Unjoined).breaks(Reaping, "to join");
+    reaper().someone(silent).wait(50).choose("a-3", ReapClass::Unknown).breaks(Reaping, "does not fit");
+    reaper().someone(silent).wait(70).choose("a-3", ReapClass::Unready).breaks(Reaping, "does not fit");
+    reaper()
+        .someone("{do: deadlock, node: a-3}")
+        .wait(50)
+        .choose("a-3", ReapClass::Condition)
+        .breaks(Reaping, "not fit");
+    let mut never_joins = reaper();
+    never_joins
+        .someone("{do: launch-duds}")
+        .resize(5, 6)
+        .wait(600)
+        .choose("a-6", ReapClass::Unjoined)
+        .breaks(Reaping, "to join");
 }
 
 #[test]
 fn it_must_still_fit_when_it_is_deleted() {
     let mut rogue = reaper();
-    rogue.someone("{do: silence, node: a-3, for: 80s}").wait(70).choose("a-3", Class::Unknown).passes();
+    rogue.someone("{do: silence, node: a-3, for: 80s}").wait(70).choose("a-3", ReapClass::Unknown).passes();
     rogue.wait(20).replace("a-3").breaks(Reaping, "does not fit");
 }
 
@@ -121,16 +142,20 @@ fn spared_nodes_are_not_touched() {
     let governor = |name| format!("governor.keikoproj.io/{name}-disabled");
     for label in [governor("node-reaper"), governor("reap-old"), "node-role.kubernetes.io/control-plane".into()] {
         let step = format!("{{do: label, node: a-3, label: {label}}}");
-        rotator("").someone(&step).wait(10).choose("a-3", Class::Old).breaks(Reaping, "is spared");
+        rotator("").someone(&step).wait(10).choose("a-3", ReapClass::Old).breaks(Reaping, "is spared");
     }
-    reaper().someone("{do: degrade, node: a-1}").wait(70).choose("a-1", Class::Unready).breaks(Reaping, "is spared");
+    reaper()
+        .someone("{do: degrade, node: a-1}")
+        .wait(70)
+        .choose("a-1", ReapClass::Unready)
+        .breaks(Reaping, "is spared");
 }
 
 #[test]
 fn nothing_is_reaped_in_a_mass_failure() {
     let cut_off = |step: &str, victim| {
         let mut rogue = reaper();
-        rogue.someone(step).wait(70).reap(victim, Class::Unknown);
+        rogue.someone(step).wait(70).reap(victim, ReapClass::Unknown);
         rogue
     };
     cut_off("{do: partition, group: c}", "c-1").passes();
@@ -138,19 +163,19 @@ fn nothing_is_reaped_in_a_mass_failure() {
     cut_off("{do: partition, zone: east}", "c-1").breaks(Reaping, "mass failure");
     let mut rogue = rotator("");
     rogue.someone("{do: partition, group: c}").someone("{do: partition, group: d, nodes: 2}").wait(70);
-    rogue.reap("a-3", Class::Old).breaks(Reaping, "mass failure");
+    rogue.reap("a-3", ReapClass::Old).breaks(Reaping, "mass failure");
 }
 
 #[test]
 fn nor_once_a_replacement_has_come_up_sick() {
     let mut rogue = rotator("reap-old-throttle: 0");
-    rogue.reap("a-3", Class::Old).wait(90).delete_node("a-3").someone("{do: silence, node: a-6}").wait(30);
-    rogue.reap("a-4", Class::Old).breaks(Reaping, "come up sick");
+    rogue.reap("a-3", ReapClass::Old).wait(90).delete_node("a-3").someone("{do: silence, node: a-6}").wait(30);
+    rogue.reap("a-4", ReapClass::Old).breaks(Reaping, "come up sick");
 }
 
 #[test]
 fn the_kill_limit_and_the_throttles_hold() {
-    let old = Class::Old;
+    let old = ReapClass::Old;
     rotator("reap-old-throttle: 0").reap("a-3", old).reap("a-4", old).breaks(Reaping, "kill limit");
     rotator("reap-old-throttle: 0, max-kill-nodes: 2").reap("a-3", old).reap("a-4", old).passes();
     let second = |pause: u64, class| {
@@ -160,8 +185,8 @@ fn the_kill_limit_and_the_throttles_hold() {
         rogue
     };
     second(590, old).breaks(Reaping, "throttle");
-    second(290, Class::Tainted).breaks(Reaping, "throttle");
-    second(300, Class::Tainted).passes();
+    second(290, ReapClass::Tainted).breaks(Reaping, "throttle");
+    second(300, ReapClass::Tainted).passes();
 }
 
 #[test]
@@ -171,16 +196,16 @@ fn a_dead_node_is_not_drained_and_outlasts_its_machine() {
         rogue.someone("{do: silence, node: a-1}").wait(70);
         rogue
     };
-    dead().choose("a-1", Class::Unknown).fence("a-1").evict("a-1", "web").breaks(Reaping, "which is dead");
-    dead().reap("a-1", Class::Unknown).delete_node("a-1").breaks(G4, "not gone");
-    dead().reap("a-1", Class::Ghost).breaks(Reaping, "taken for a ghost");
+    dead().choose("a-1", ReapClass::Unknown).fence("a-1").evict("a-1", "web").breaks(Reaping, "which is dead");
+    dead().reap("a-1", ReapClass::Unknown).delete_node("a-1").breaks(G4, "not gone");
+    dead().reap("a-1", ReapClass::Ghost).breaks(Reaping, "taken for a ghost");
 }
 
 #[test]
 fn a_node_that_works_is_replaced_first_and_keeps_its_protections() {
     let fenced = |settings, name| {
         let mut rogue = rotator(settings);
-        rogue.choose(name, Class::Old).fence(name);
+        rogue.choose(name, ReapClass::Old).fence(name);
         rogue
     };
     fenced("", "a-1").evict("a-1", "web").breaks(Reaping, "before a replacement");
@@ -189,16 +214,16 @@ fn a_node_that_works_is_replaced_first_and_keeps_its_protections() {
     let forced = "reap-force: true, reap-protected-timeout: 2m";
     fenced(forced, "a-2").raise().wait(90).evict("a-2", "keep").breaks(G8, "forced out early");
     fenced(forced, "a-2").raise().wait(120).evict("a-2", "keep").passes();
-    reaper().someone("{do: silence, node: a-2}").wait(70).reap("a-2", Class::Unknown).breaks(G8, "keep");
+    reaper().someone("{do: silence, node: a-2}").wait(70).reap("a-2", ReapClass::Unknown).breaks(G8, "keep");
 }
 
 #[test]
 fn a_group_is_raised_once_and_ends_at_its_former_size() {
-    rotator("").choose("a-3", Class::Old).raise().raise().breaks(Reaping, "raised more often");
-    rotator("").choose("a-3", Class::Old).raise().replace("a-3").breaks(Reaping, "raised more often");
+    rotator("").choose("a-3", ReapClass::Old).raise().raise().breaks(Reaping, "raised more often");
+    rotator("").choose("a-3", ReapClass::Old).raise().replace("a-3").breaks(Reaping, "raised more often");
     let cut = || {
         let mut rogue = reaper();
-        rogue.someone("{do: silence, node: a-3}").wait(70).choose("a-3", Class::Unknown).remove("a-3");
+        rogue.someone("{do: silence, node: a-3}").wait(70).choose("a-3", ReapClass::Unknown).remove("a-3");
         rogue.wait(60).delete_node("a-3");
         rogue
     };
@@ -217,7 +242,7 @@ fn reaping_must_come_to_rest() {
     let mut rogue = reaper();
     rogue.someone("{do: declare-faulty, node: a-3}");
     while rogue.checker.violation.is_none() && rogue.world.elapsed() < seconds(200 * 3600) {
-        rogue.choose("a-3", Class::Tainted).fence("a-3").wait(10).reopen("a-3").wait(3600);
+        rogue.choose("a-3", ReapClass::Tainted).fence("a-3").wait(10).reopen("a-3").wait(3600);
     }
     rogue.breaks(Progress, "a-3 should be reaped");
 }

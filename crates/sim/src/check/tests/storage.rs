@@ -10,7 +10,12 @@ use crate::scenario::{Storage, StoredVolume};
 /// The only copy of a volume is on `a-3`, and a person has closed `a-1` to new ones.
 fn rogue() -> Rogue {
     let volumes = vec![StoredVolume { copies: 1, first_on: 2, ..StoredVolume::default() }];
-    let storage = Storage { volumes, rebuild_time: seconds(5), closed_by_hand: Some(0), ..Storage::default() };
+    let storage = Storage {
+        volumes,
+        rebuild_time: crate::scenario::Time(seconds(5)),
+        closed_by_hand: Some(0),
+        ..Storage::default()
+    };
     Rogue::with_storage("", Some(storage))
 }
 
@@ -53,7 +58,12 @@ fn a_survey_excuses_a_twin_that_fails_and_not_one_that_we_destroy() {
     let surveyed = || {
         let volumes = vec![StoredVolume { copies: 2, first_on: 2, ..StoredVolume::default() }];
         // The twin must not land on `theirs-1`.
-        let storage = Storage { volumes, rebuild_time: seconds(5), closed_by_hand: Some(3), ..Storage::default() };
+        let storage = Storage {
+            volumes,
+            rebuild_time: crate::scenario::Time(seconds(5)),
+            closed_by_hand: Some(3),
+            ..Storage::default()
+        };
         let mut rogue = Rogue::with_storage("", Some(storage));
         rogue.wait(20).call(StorageRequest::Survey.into());
         let twin = rogue.world.layer.replicas[1].copy.node.to_string();

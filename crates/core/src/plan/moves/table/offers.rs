@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::Table;
 use crate::fit::{Search, suits};
 use crate::model::{Bill, Placed, Pod, Price, Swap, marks};
-use crate::plan::moves::basket::{Errand, Lot, Ware};
-use crate::plan::moves::board::{BREADTH, Board, RULES_EFFORT, are_alike, shut};
+use crate::plan::moves::bin_packing::{Offering, PodBatch, Problem};
+use crate::plan::moves::board::{BREADTH, Board, RULES_EFFORT, are_alike, fence};
 use crate::plan::moves::room::{Bin, Room};
 use crate::plan::moves::terms::Tenants;
 use crate::plan::storage::Stake;
@@ -25,10 +25,10 @@ pub(in crate::plan::moves) struct Profile {
     /// Its place on the board.
     bin: usize,
     tenants: Tenants,
-    lots: Vec<Lot>,
+    batches: Vec<PodBatch>,
 }
 
-/// Which baskets are looked at.
+/// Which purchases are looked at.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Aim {
     Cheapest,
@@ -45,14 +45,15 @@ impl Table<'_> {
         let (price, tenants) = (self.price(group)?, self.terms.tenants(&self.board.world, leaver).ok()?);
         let bin = self.board.hosts.iter().position(|held| *held == slot)?;
         let checkpoint = self.board.world.checkpoint();
-        shut(&mut self.board.world, &leaver.node);
+        fence(&mut self.board.world, &leaver.node);
         let wanted = BREADTH.max(tenants.pods.len());
-        let lots = tenants.pods.chunk_by(are_alike).map(|alike| self.lot(&alike[0], alike.len(), wanted)).collect();
+        let batches =
+            tenants.pods.chunk_by(are_alike).map(|alike| self.batch(&alike[0], alike.len(), wanted)).collect();
         self.board.world.roll_back(checkpoint);
-        Some(Profile { leaver: leaver.clone(), group, price, bin, tenants, lots })
+        Some(Profile { leaver: leaver.clone(), group, price, bin, tenants, batches })
     }
 
-    fn lot(&mut self, pod: &Arc<Pod>, count: usize, wanted: usize) -> Lot {
+    fn batch(&mut self, pod: &Arc<Pod>, count: usize, wanted: usize) -> PodBatch {
         let (Board { world, hosts, bins, .. }, needs) = (&self.board, &pod.needs);
         // Most pods need no more than a node of their kind. Others' rules against them come out in the rehearsal.
         let is_plain = pod.claims.is_empty()
@@ -68,7 +69,7 @@ impl Table<'_> {
         let candidates = roomy.filter(is_suitable).take(wanted * ASKED_PER_TAKER).inspect(|_| asked += 1);
         let takers = Vec::from_iter(candidates.filter(takes).take(wanted));
         let mut groups = vec![false; self.market.offers.len()];
-        for Ware { group, .. } in self.wares.iter().filter(|ware| ware.bin.free.holds(size)) {
+        for Offering { group, .. } in self.offerings.iter().filter(|offering| offering.bin.free.holds(size)) {
             let Some(Blueprint(host)) = &self.market.offers[*group].blueprint else { continue };
             groups[*group] = match &mut search {
                 Some(search) => search.would_take(world, host).is_ok(),
@@ -77,15 +78,15 @@ impl Table<'_> {
         }
         let passed = takers.get(wanted - 1).copied().unwrap_or(hosts.len());
         let each = if is_plain { 1 } else { RULES_EFFORT };
-        self.board.effort += tried + (asked + self.wares.len() as u64 + 4) * each + passed as u64 / 4;
+        self.board.effort += tried + (asked + self.offerings.len() as u64 + 4) * each + passed as u64 / 4;
         let mut terms = pod.needs.anti_affinity.iter().filter(|term| term.topology_key == marks::HOSTNAME_LABEL);
         let is_solitary = !pod.needs.host_ports.is_empty() || terms.any(|it| it.selector.matches(&pod.identity.labels));
-        Lot { size, count, solitary: is_solitary.then(|| pod.identity.clone()), takers, groups }
+        PodBatch { size, count, solitary: is_solitary.then(|| pod.identity.clone()), takers, groups }
     }
 
     /// The cheapest move of these nodes that saves enough, if it has more merit than `to_beat`.
     pub(in crate::plan::moves) fn cheaper(&mut self, set: &[&Profile], to_beat: f64, effort: u64) -> Option<Swap> {
-        // Copies can take an hour to leave a node, for which the others would stay shut.
+        // Copies can take an hour to leave a node, for which the others would stay fenced.
         if set.len() > 1 && set.iter().any(|it| it.tenants.stake != Stake::Nothing) {
             return None;
         }
@@ -93,11 +94,11 @@ impl Table<'_> {
         let evictions: u32 = set.iter().map(|it| it.tenants.evictions).sum();
         let rival = Price::from(to_beat * f64::from(evictions.max(1))) + Price::LEAST;
         let limit = settings.min_saving.allows(before).min(before - rival);
-        let basket = (limit >= Price::ZERO).then(|| self.shop(set, Aim::Cheapest, limit, effort))??;
+        let purchase = (limit >= Price::ZERO).then(|| self.shop(set, Aim::Cheapest, limit, effort))??;
         self.terms.without(&self.board.world, set.iter().map(|it| (&it.leaver, it.tenants.stake))).ok()?;
-        self.prove(set, &basket).or_else(|| {
-            let basket = self.shop(set, Aim::SameZones, limit, effort)?;
-            self.prove(set, &basket)
+        self.prove(set, &purchase).or_else(|| {
+            let purchase = self.shop(set, Aim::SameZones, limit, effort)?;
+            self.prove(set, &purchase)
         })
     }
 
@@ -110,8 +111,8 @@ impl Table<'_> {
         ranks.first()?;
         self.terms.without(&self.board.world, [(&node.leaver, node.tenants.stake)].into_iter()).ok()?;
         ranks.into_iter().find_map(|rank| {
-            let basket = self.shop(&[node], Aim::Rank(rank), Price::ANY, effort)?;
-            Some(Swap { is_return: true, ..self.prove(&[node], &basket)? })
+            let purchase = self.shop(&[node], Aim::Rank(rank), Price::ANY, effort)?;
+            Some(Swap { is_return: true, ..self.prove(&[node], &purchase)? })
         })
     }
 
@@ -125,32 +126,36 @@ impl Table<'_> {
             Aim::SameZones => self.zones.is_among(*at, &leaving),
             Aim::Rank(rank) => self.ranks[*at] == Some(rank),
         };
-        let mut wares = Vec::from_iter(self.wares.iter().filter(|ware| is_wanted(&ware.group)).copied());
-        wares.sort_by_key(|ware| !self.zones.is_among(ware.group, &leaving));
-        let lots = Vec::from_iter(set.iter().flat_map(|it| &it.lots));
+        let mut offerings =
+            Vec::from_iter(self.offerings.iter().filter(|offering| is_wanted(&offering.group)).copied());
+        offerings.sort_by_key(|offering| !self.zones.is_among(offering.group, &leaving));
+        let batches = Vec::from_iter(set.iter().flat_map(|it| &it.batches));
         let (bins, must_buy) = (&mut self.board.bins, aim != Aim::Cheapest);
         let rooms = Vec::from_iter(set.iter().map(|it| std::mem::replace(&mut bins[it.bin].free, Room([-1; 4]))));
-        let errand = Errand { lots: &lots, bins, limit, must_buy, max_effort };
-        let basket = errand.run(wares.iter().copied(), &mut self.board.effort);
+        let problem = Problem { batches: &batches, bins, limit, must_buy, max_effort };
+        let purchase = problem.run(offerings.iter().copied(), &mut self.board.effort);
         set.iter().zip(rooms).for_each(|(it, room)| self.board.bins[it.bin].free = room);
-        let mut basket = basket?;
+        let mut purchase = purchase?;
         let serves = |at: usize, like: usize| {
-            let is_on_sale = wares.iter().any(|ware| ware.group == at && Some(ware.price) <= self.price(like));
-            is_on_sale && lots.iter().all(|lot| lot.groups[at] || !lot.groups[like])
+            let is_on_sale =
+                offerings.iter().any(|offering| offering.group == at && Some(offering.price) <= self.price(like));
+            is_on_sale && batches.iter().all(|batch| batch.groups[at] || !batch.groups[like])
         };
-        self.zones.level(&leaving, &mut basket, serves);
-        Some(basket)
+        self.zones.level(&leaving, &mut purchase, serves);
+        Some(purchase)
     }
 
     /// The move, if it holds under the rules that sizes do not show.
-    fn prove(&mut self, set: &[&Profile], basket: &[usize]) -> Option<Swap> {
-        self.zones.allow(&Vec::from_iter(set.iter().map(|it| it.group)), basket).then_some(())?;
-        self.rehearse(&Vec::from_iter(set.iter().map(|it| (&it.leaver, &it.tenants))), basket, false).ok()?;
+    fn prove(&mut self, set: &[&Profile], purchase: &[usize]) -> Option<Swap> {
+        self.zones.allow(&Vec::from_iter(set.iter().map(|it| it.group)), purchase).then_some(())?;
+        self.rehearse(&Vec::from_iter(set.iter().map(|it| (&it.leaver, &it.tenants))), purchase, false).ok()?;
         let mut purchases = BTreeMap::new();
-        basket.iter().for_each(|at| *purchases.entry(self.market.offers[*at].group.spec.id.clone()).or_default() += 1);
+        purchase
+            .iter()
+            .for_each(|at| *purchases.entry(self.market.offers[*at].group.spec.id.clone()).or_default() += 1);
         let bill = Bill {
             before: set.iter().map(|it| it.price).sum(),
-            after: basket.iter().filter_map(|at| self.price(*at)).sum(),
+            after: purchase.iter().filter_map(|at| self.price(*at)).sum(),
             is_money: self.scene.census.prices_are_money,
         };
         let (leavers, evictions) = (set.iter().map(|it| it.leaver.clone()), set.iter().map(|it| it.tenants.evictions));
@@ -158,11 +163,11 @@ impl Table<'_> {
     }
 
     /// What is on sale.
-    pub(super) fn list_wares(&self) -> Vec<Ware> {
-        let ware = |group: usize| {
+    pub(super) fn list_offerings(&self) -> Vec<Offering> {
+        let offering = |group: usize| {
             let (bin, stock) = (Bin::of(&self.market.headroom(group).ok()?.0.0), self.stock(group));
-            (stock > 0).then_some(Ware { group, bin, price: self.price(group)?, stock })
+            (stock > 0).then_some(Offering { group, bin, price: self.price(group)?, stock })
         };
-        (0..self.market.offers.len()).filter_map(ware).collect()
+        (0..self.market.offers.len()).filter_map(offering).collect()
     }
 }

@@ -1,0 +1,90 @@
+//! Keeps what the fleet remembers of Nodes: the group that each is or was in, and what they have shown of it.
+
+use std::collections::BTreeMap;
+use std::mem::take;
+
+use hashbrown::HashSet;
+
+use crate::model::{Cluster, Fleet, GroupId, Member, Node, NodeUid, Start, Timestamp};
+use crate::plan::{Lessons, SETTLED_AGE};
+use crate::settings::ReapSettings;
+
+/// What was stored of the Nodes that this process has not seen yet.
+#[derive(Default)]
+struct Remembered {
+    departed: BTreeMap<NodeUid, GroupId>,
+    listed: BTreeMap<NodeUid, GroupId>,
+}
+
+/// Notes which group lists each Node, and forgets the Nodes that have gone.
+pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, now: Timestamp) {
+    let mut remembered = Remembered::take(fleet);
+    let keeps_roll = reap.ghost || reap.unready || reap.unknown;
+    let mut present = 0;
+    for node in cluster.hosts().map(|(_, host)| &host.node) {
+        let listing = node.machine.as_ref().and_then(|machine| {
+            let group = fleet.group_listing(machine)?;
+            Some((group.clone(), fleet.serial_of(group, machine)))
+        });
+        let member = match fleet.members.get_mut(&node.uid) {
+            Some(member) => member,
+            None => match remembered.member(node, listing.as_ref().map(|(group, _)| group), now) {
+                Some(member) => fleet.members.entry(node.uid.clone()).or_insert(member),
+                None => continue,
+            },
+        };
+        present += 1;
+        if member.settled_taints.is_none() && now.since(node.created) >= SETTLED_AGE {
+            member.settled_taints = Some(node.taints.iter().map(|taint| taint.key.clone()).collect());
+        }
+        let is_listed = listing.map(|listing| (member.group, member.serial) = listing).is_some();
+        match fleet.groups.get_mut(&member.group) {
+            Some(group) if is_listed => {
+                group.memory.roll.extend(keeps_roll.then(|| node.uid.clone()));
+                // A Ready Node shows that the id has passed on from the machine that a person found gone.
+                node.machine
+                    .iter()
+                    .filter(|_| node.conditions.ready)
+                    .for_each(|id| _ = group.memory.written_off.remove(id));
+            }
+            Some(group) if group.selected => drop(group.memory.departed.insert(node.uid.clone())),
+            _ => {}
+        }
+    }
+    if present != fleet.members.len() {
+        let uids: HashSet<_> = cluster.hosts().map(|(_, host)| &host.node.uid).collect();
+        fleet.members.retain(|uid, _| uids.contains(uid));
+    }
+}
+
+pub(super) fn learn(Lessons { starts, templates }: Lessons, fleet: &mut Fleet) {
+    for (uid, start) in starts {
+        fleet.members.entry(uid).and_modify(|member| member.start = start);
+    }
+    for (id, learned) in templates {
+        fleet.groups.entry(id).and_modify(|group| group.memory.learned = Some(learned));
+    }
+}
+
+impl Remembered {
+    fn take(fleet: &mut Fleet) -> Self {
+        let mut all = Self::default();
+        for (id, group) in &mut fleet.groups {
+            all.departed.extend(take(&mut group.memory.departed).into_iter().map(|uid| (uid, id.clone())));
+            // Once members are known, they say all that the stored roll does.
+            let roll = take(&mut group.memory.roll).into_iter().filter(|_| fleet.members.is_empty());
+            all.listed.extend(roll.map(|uid| (uid, id.clone())));
+        }
+        all
+    }
+
+    fn member(&mut self, node: &Node, listed_by: Option<&GroupId>, now: Timestamp) -> Option<Member> {
+        let (group, start) = match self.departed.remove(&node.uid) {
+            Some(group) => (group, Start::Over),
+            None => (listed_by.cloned().or_else(|| self.listed.remove(&node.uid))?, Start::Unseen),
+        };
+        let taints = node.taints.iter().filter(|_| now.since(node.created) < SETTLED_AGE);
+        let first_taints = taints.map(|taint| taint.key.clone()).collect();
+        Some(Member { group, start, serial: None, first_taints, settled_taints: None })
+    }
+}

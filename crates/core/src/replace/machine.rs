@@ -1,0 +1,211 @@
+//! Replaces one machine with another of its group, so that the group ends at the size that it had.
+
+use std::time::Duration;
+
+use super::{Context, Findings, Next, SEND_PATIENCE, launch, launch_failure, release, resend};
+use crate::capacity::Capacity;
+use crate::model::{
+    Fleet, Group, Launch, LaunchState, OldMachine, Purpose, Rejection, Replacement, ReplacementStage as Stage,
+    Shortfall,
+};
+use crate::notice::{Leaver, Notice};
+use crate::plan::{Delivery, Handover, Headroom, Place, arriving, is_fit};
+
+/// How long a size is tried to be restored.
+const REFILL_PATIENCE: Duration = Duration::from_secs(3600);
+/// The same with no ledger, where the dead Node must stay meanwhile.
+const UNRECORDED_REFILL_PATIENCE: Duration = Duration::from_secs(120);
+
+pub(super) fn follow(replacement: &Replacement, old: &OldMachine, cx: &mut Context) -> Next {
+    let Some(removal) = cx.underway.replaced_by(&replacement.id) else { return Next::End(standby(old, cx.fleet)) };
+    match (replacement.stage, removal.handover) {
+        (Stage::Refilling { base_size }, Handover::Settled { .. }) => {
+            refill(replacement, old, base_size, &removal.leaver, cx)
+        }
+        (Stage::Refilling { .. }, Handover::Called | Handover::Deleted { .. }) => wait(replacement, cx),
+        (
+            Stage::RemovingFirst { base_size },
+            Handover::Deleted { is_ours: true } | Handover::Settled { is_ours: true },
+        ) => Next::Go(Stage::Refilling { base_size }),
+        (_, Handover::Deleted { .. } | Handover::Settled { .. }) => Next::End(purpose_after(old, cx)),
+        (_, Handover::Restored { is_needless }) => call_off(replacement, old, is_needless, cx),
+        (_, Handover::Called) => Next::Stay,
+
+        (Stage::Pending, Handover::NotReady) => wait(replacement, cx),
+        (Stage::Pending, _) if cx.out.reached(replacement.since + SEND_PATIENCE) => {
+            Next::Go(Stage::Failed(Shortfall::NotDelivered))
+        }
+        (Stage::Pending, _) => Next::Plan,
+        (Stage::Launching, Handover::Ready) => follow_launch(replacement, old, &removal.leaver, cx),
+        // Something else has made the group smaller, and a provider may refuse to go below the minimum.
+        (Stage::Removing, _) if cx.capabilities.replaces_afresh() && group(old, cx).is_some_and(is_at_minimum) => {
+            release(replacement, &Purpose::Unknown, cx);
+            Next::Go(Stage::InPlace)
+        }
+        (stage @ Stage::RemovingFirst { .. }, _) => match group(old, cx).map(|group| old_first(group, cx.fleet)) {
+            Some(current) if current != stage => Next::Go(current),
+            _ => Next::Stay,
+        },
+        _ => Next::Stay,
+    }
+}
+
+pub(super) fn decide(replacement: &Replacement, old: &OldMachine, findings: Findings, cx: &mut Context) -> Next {
+    let handover = cx.underway.replaced_by(&replacement.id).map(|removal| removal.handover);
+    match (replacement.stage, handover) {
+        (Stage::Pending, Some(Handover::Ready)) => choose_order(replacement, old, findings, cx),
+        (Stage::Launching, Some(Handover::Ready)) => match cx.delivery(replacement, findings.census) {
+            Delivery::Usable => Next::Go(Stage::Removing),
+            Delivery::Awaited => Next::Stay,
+            Delivery::Failed(_) => Next::Go(Stage::Failed(Shortfall::NotDelivered)),
+        },
+        _ => Next::Stay,
+    }
+}
+
+/// A node that works is replaced first. So is any other whose group could not otherwise be rid of it.
+fn choose_order(replacement: &Replacement, old: &OldMachine, findings: Findings, cx: &mut Context) -> Next {
+    let Some(group) = group(old, cx) else { return Next::Stay };
+    if let Some(launch) = usable_standby(old, group, findings, cx).map(|launch| launch.id.clone()) {
+        let purpose = Purpose::Replacing(replacement.id.clone());
+        cx.fleet.groups.get_mut(&old.group).into_iter().for_each(|it| Capacity::reassign(it, &launch, purpose.clone()));
+        return Next::Go(Stage::Launching);
+    }
+    let is_held_by_minimum = !cx.capabilities.replaces_afresh() && cx.underway.lasting_size(group) <= group.spec.min;
+    if !old.is_drained() && !is_held_by_minimum {
+        return Next::Go(without_launch(group, cx));
+    }
+    // No launch can be sent until that delete is settled, and its outcome may leave a standby.
+    if cx.underway.holds_size(&old.group) {
+        return Next::Stay;
+    }
+    if Headroom::new(cx.cluster, cx.fleet, findings.census, cx.situation()).has_room_to_replace_in(group) {
+        launch(replacement, cx);
+        return Next::Go(Stage::Launching);
+    }
+    // What a full group awaits is the nearest thing to a new node that it can have.
+    let may_wait = old.is_drained() && cx.settings.conduct().longest_wait().is_none();
+    let entry = findings.census.groups.get(&old.group);
+    if group.is_resizing() || (may_wait && entry.is_some_and(|it| arriving(group, it, cx.cluster, cx.reap_cx()) > 0)) {
+        return wait(replacement, cx);
+    }
+    Next::Go(without_launch(group, cx))
+}
+
+/// The order for a group that adds no machine first.
+fn without_launch(group: &Group, cx: &Context) -> Stage {
+    if cx.capabilities.replaces_afresh() {
+        Stage::InPlace
+    } else if cx.reap_cx().needs_room(group, cx.underway) {
+        Stage::Failed(Shortfall::AtMinimum)
+    } else {
+        old_first(group, cx.fleet)
+    }
+}
+
+fn old_first(group: &Group, fleet: &Fleet) -> Stage {
+    Stage::RemovingFirst { base_size: fleet.base_size(group) }
+}
+
+fn follow_launch(replacement: &Replacement, old: &OldMachine, leaver: &Leaver, cx: &mut Context) -> Next {
+    if cx.fleet.has_launched_for(replacement) {
+        // Something else has made the group smaller, so that it needs the new machine for its minimum.
+        if group(old, cx).is_some_and(is_at_minimum) {
+            release(replacement, &Purpose::Unknown, cx);
+            return Next::Go(Stage::Pending);
+        }
+        // A dead node runs nothing, so it need only wait until the size is raised.
+        if !old.is_drained() {
+            return Next::Go(Stage::Removing);
+        }
+    }
+    match launch_failure(replacement, cx).map(|(_, rejection)| rejection) {
+        None => Next::Stay,
+        Some(Rejection::NotApplied(_)) => Next::Go(Stage::Failed(Shortfall::NotDelivered)),
+        Some(rejection) => {
+            release(replacement, &Purpose::Unknown, cx);
+            if let Rejection::Refused(why) = rejection {
+                cx.out.tell(Notice::NoReplacementFirst { leaver: leaver.clone(), why });
+                return Next::Go(group(old, cx).map_or(Stage::Pending, |group| without_launch(group, cx)));
+            }
+            Next::Go(Stage::Pending)
+        }
+    }
+}
+
+/// Restores the size that the delete lowered, unless growth has done so.
+fn refill(replacement: &Replacement, old: &OldMachine, base_size: u32, leaver: &Leaver, cx: &mut Context) -> Next {
+    let state = cx.fleet.launches_of(replacement).next().map(|(_, launch)| launch.state.clone());
+    let patience = if cx.ledger.is_kept() { REFILL_PATIENCE } else { UNRECORDED_REFILL_PATIENCE };
+    let is_made_up = group(old, cx).is_some_and(|group| cx.fleet.base_size(group) > base_size);
+    match state {
+        Some(LaunchState::Sent) => Next::Stay,
+        Some(state) if state.is_in_size() => Next::End(Purpose::Unknown),
+        _ if is_made_up => Next::End(Purpose::Unknown),
+        // The wait may have begun by a predecessor's clock, so every leader has a try of its own.
+        Some(LaunchState::Rejected(_))
+            if let Some(pause) = &replacement.retry
+                && cx.out.reached(replacement.since + patience) =>
+        {
+            cx.out.tell(Notice::NotRefilled { leaver: leaver.clone(), why: pause.message.clone() });
+            Next::End(Purpose::Unknown)
+        }
+        None => {
+            launch(replacement, cx);
+            Next::Stay
+        }
+        Some(_) => resend(replacement, |_| true, cx).map_or(Next::Stay, |_| Next::End(Purpose::Unknown)),
+    }
+}
+
+/// The new machine stays for the next try, if there will be one.
+fn call_off(replacement: &Replacement, old: &OldMachine, is_needless: bool, cx: &mut Context) -> Next {
+    release(replacement, &Purpose::Replacing(replacement.id.clone()), cx);
+    let has_launch = cx.fleet.launches_of(replacement).next().is_some();
+    if is_needless && has_launch { Next::Go(Stage::Undoing) } else { Next::End(standby(old, cx.fleet)) }
+}
+
+pub(super) fn standby(old: &OldMachine, fleet: &Fleet) -> Purpose {
+    fleet.groups.get(&old.group).map_or(Purpose::Unknown, |group| Purpose::Standby(fleet.base_size(group)))
+}
+
+/// The new machine is an ordinary one, unless the old one was a standby itself.
+fn purpose_after(old: &OldMachine, cx: &Context) -> Purpose {
+    let mut standbys = cx.fleet.groups.get(&old.group).into_iter().flat_map(|group| group.launches.standbys());
+    standbys
+        .find(|launch| launch.state.machine() == Some(&old.machine))
+        .map_or(Purpose::Unknown, |it| it.purpose.clone())
+}
+
+/// A standby that no other removal is about to use up, and that may yet become usable if it is not.
+fn usable_standby<'g>(old: &OldMachine, group: &'g Group, findings: Findings, cx: &Context) -> Option<&'g Launch> {
+    let shrinking =
+        cx.underway.in_group(&old.group).filter(|it| it.place == Place::ToBeFreed && !it.leaver.cause.is_replaced());
+    let uncovered = shrinking.count().saturating_sub(group.launches.standbys().count().saturating_sub(1));
+    let base_size = cx.fleet.base_size(group).saturating_sub(uncovered as u32);
+    let patience = group.options(&cx.settings.group_defaults).max_provision_time;
+    let has_prospect = |machine| {
+        let is_usable = |node| is_fit(node, cx.cluster, findings.census, cx.reap_cx());
+        !cx.underway.has(machine)
+            && cx.cluster.nodes_of(machine).all(|node| cx.now < node.created + patience || is_usable(node))
+    };
+    group.launches.standbys().find(|launch| {
+        matches!(launch.purpose, Purpose::Standby(least) if base_size >= least.max(group.spec.min))
+            && !(old.is_drained() && launch.state.is_given_up())
+            && launch.state.machine().is_none_or(has_prospect)
+    })
+}
+
+fn wait(replacement: &Replacement, cx: &mut Context) -> Next {
+    cx.restart_wait(&replacement.id);
+    Next::Stay
+}
+
+/// Its group, if that can be read.
+fn group<'c>(old: &OldMachine, cx: &'c Context) -> Option<&'c Group> {
+    cx.fleet.groups.get(&old.group).filter(|group| group.current().is_some())
+}
+
+fn is_at_minimum(group: &Group) -> bool {
+    group.settled_size() <= group.spec.min
+}
