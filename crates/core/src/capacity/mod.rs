@@ -188,6 +188,10 @@ fn retry_overdue(group: &mut Group, most: u32, out: &mut Outbox) -> u32 {
     let (since, mut count) = (group.memory.watched, 0);
     for launch in group.launches.0.iter_mut().filter(|it| it.state == LaunchState::Overdue).take(most as usize) {
         (launch.state, count) = (LaunchState::Open { since }, count + 1);
+        // Pods will fill its node, which then replaces nothing.
+        if let Purpose::Standby(_) = launch.purpose {
+            launch.purpose = Purpose::Pods;
+        }
     }
     if count > 0 {
         group.memory.grew_at = Some(out.now);

@@ -89,7 +89,11 @@ fn choose_order(replacement: &Replacement, old: &OldMachine, findings: Findings,
     if group.is_resizing() || (may_wait && entry.is_some_and(|it| arriving(group, it, cx.cluster, cx.reap_cx()) > 0)) {
         return wait(replacement, cx);
     }
-    Next::Go(without_launch(group, cx))
+    let is_place_lent = cx.fleet.replacements.in_group(&old.group).any(|other| cx.fleet.has_launched_for(other));
+    match without_launch(group, cx) {
+        Stage::Failed(_) if may_wait && is_place_lent => wait(replacement, cx),
+        stage => Next::Go(stage),
+    }
 }
 
 /// The order for a group that adds no machine first.

@@ -186,6 +186,18 @@ pub enum Expander {
     Random,
 }
 
+impl Expander {
+    /// Each, with its name in `--expander`.
+    pub const ALL: [(&str, Self); 6] = [
+        ("least-waste", Self::LeastWaste),
+        ("most-pods", Self::MostPods),
+        ("least-nodes", Self::LeastNodes),
+        ("price", Self::Price),
+        ("priority", Self::Priority),
+        ("random", Self::Random),
+    ];
+}
+
 /// Adding nodes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GrowSettings {

@@ -26,7 +26,6 @@ use self::declare::{Flag, Topic, Treatment};
 pub use self::help::help;
 pub use self::inherit::{Inheritance, homes, inherit};
 pub use self::options::{HealthLimits, LogFormat, Options, control_map_of};
-pub use self::value::EXPANDERS;
 
 /// A command line that cannot be run. Its text names the flag and the fix.
 #[derive(Debug, thiserror::Error)]

@@ -113,22 +113,13 @@ pub fn bounds(text: &str, unit: i64) -> Result<RangeInclusive<i64>, String> {
         .ok_or_else(|| format!("{text:?} is not a range: write MIN:MAX, such as 0:1000"))
 }
 
-pub const EXPANDERS: [(&str, Expander); 6] = [
-    ("least-waste", Expander::LeastWaste),
-    ("most-pods", Expander::MostPods),
-    ("least-nodes", Expander::LeastNodes),
-    ("price", Expander::Price),
-    ("priority", Expander::Priority),
-    ("random", Expander::Random),
-];
-
 pub fn expanders(text: &str) -> Result<Vec<Expander>, String> {
     let mut chain = Vec::new();
     for name in text.split(',').map(str::trim) {
-        let Some((_, expander)) = EXPANDERS.into_iter().find(|(known, _)| *known == name) else {
+        let Some((_, expander)) = Expander::ALL.into_iter().find(|(known, _)| *known == name) else {
             return Err(format!(
                 "{name:?} is not supported: choose from {}",
-                EXPANDERS.map(|(name, _)| name).join(", ")
+                Expander::ALL.map(|(name, _)| name).join(", ")
             ));
         };
         if chain.contains(&expander) {

@@ -7,7 +7,7 @@ use ebbtide_core::model::{Kind, OwnerKind, Pod, Span};
 use ebbtide_core::settings::{Expander, Settings};
 use serde::Serialize;
 
-use crate::flags::{EXPANDERS, Options};
+use crate::flags::Options;
 use crate::snapshot::{KUBECTL, Presence, Snapshot};
 
 #[derive(Serialize)]
@@ -159,7 +159,7 @@ pub fn doubts(snapshot: &Snapshot) -> Vec<String> {
 
 fn key_settings(settings: &Settings) -> BTreeMap<&'static str, String> {
     let Settings { group_defaults: group, shrink, limits, grow, budgets, .. } = settings;
-    let name = |expander: &Expander| EXPANDERS.iter().find(|(_, known)| known == expander).map(|(name, _)| *name);
+    let name = |expander: &Expander| Expander::ALL.iter().find(|(_, known)| known == expander).map(|(name, _)| *name);
     let range =
         |range: &std::ops::RangeInclusive<i64>, unit: i64| format!("{}:{}", range.start() / unit, range.end() / unit);
     let mut all = BTreeMap::from([

@@ -158,7 +158,8 @@ impl Checker {
         let was_swallowed = world.machines.iter().any(|machine| machine.group == group && machine.swallowed);
         let is_held_up =
             [Action::StockOut, Action::PauseController].iter().any(|it| world.troubles.struck.contains_key(it));
-        let is_short = is_held_up && world.surplus(group) < -1;
+        let is_overdue = world.now.since(since) > world.scenario.settings.group_defaults.max_provision_time;
+        let is_short = is_held_up && (is_overdue || world.surplus(group) < -1);
         let holds = self.waive(was_undone, "something else had undone or made a reap's change of size")
             || self.waive(
                 (0..world.machines.len()).any(is_unfit) || is_short,

@@ -216,20 +216,12 @@ fn expanders(list: String) -> Result<Vec<Expander>, String> {
     list.split(',').map(expander).collect()
 }
 
-const EXPANDERS: [(&str, Expander); 6] = [
-    ("least-waste", Expander::LeastWaste),
-    ("most-pods", Expander::MostPods),
-    ("least-nodes", Expander::LeastNodes),
-    ("price", Expander::Price),
-    ("priority", Expander::Priority),
-    ("random", Expander::Random),
-];
-
 fn expander(name: &str) -> Result<Expander, String> {
-    let found = EXPANDERS.iter().find(|(known, _)| *known == name.trim()).map(|(_, expander)| *expander);
-    found.ok_or_else(|| format!("{name:?} is not an expander: write one of {}", EXPANDERS.map(|it| it.0).join(", ")))
+    let found = Expander::ALL.iter().find(|(known, _)| *known == name.trim()).map(|(_, expander)| *expander);
+    found
+        .ok_or_else(|| format!("{name:?} is not an expander: write one of {}", Expander::ALL.map(|it| it.0).join(", ")))
 }
 
 fn expander_name(expander: &Expander) -> Option<&'static str> {
-    EXPANDERS.iter().find(|(_, known)| known == expander).map(|(name, _)| *name)
+    Expander::ALL.iter().find(|(_, known)| known == expander).map(|(name, _)| *name)
 }
