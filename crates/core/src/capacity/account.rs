@@ -20,7 +20,8 @@ use crate::plan::{GroupCensus, Situation, Underway};
 pub(super) struct Facts<'a> {
     pub cluster: &'a Cluster,
     pub entry: &'a GroupCensus,
-    pub lists_all: bool,
+    /// The machines with a Ready Node that a listing has left out, where one may be short.
+    pub omitted: &'a HashSet<MachineId>,
     pub situation: Situation<'a>,
 }
 
@@ -108,21 +109,14 @@ impl<'a> Review<'a> {
 
     /// A listing that may be short does not outweigh a Ready Node.
     fn is_omitted(&self, machine: &MachineId) -> bool {
-        let Facts { cluster, lists_all, situation, .. } = self.facts;
-        !lists_all
-            && !self.reading.members.contains_key(machine)
-            && !situation.underway.is_doomed(machine)
-            && cluster.nodes_of(machine).any(|node| node.conditions.ready)
+        self.facts.omitted.contains(machine) && !self.facts.situation.underway.is_doomed(machine)
     }
 
     fn empty_places(&self, group: &Group) -> u32 {
-        let Facts { cluster, entry, situation, .. } = self.facts;
-        let nodes = entry.nodes.iter().filter(|_| !group.memory.departed.is_empty());
-        let machines = nodes.filter_map(|(slot, _)| cluster.host(*slot)?.node.machine.as_ref());
-        let omitted = machines.filter(|machine| self.is_omitted(machine)).count() as i64;
+        let omitted = self.facts.omitted.iter().filter(|machine| self.is_omitted(machine)).count() as i64;
         let unseen_change = i64::from(group.settled_size()) - i64::from(self.reading.target);
-        let gap = self.reading.gap(|machine| situation.underway.is_decremented(machine)) + unseen_change - omitted;
-        gap.clamp(0, MAX_LAUNCHES.into()) as u32
+        let gap = self.reading.gap(|machine| self.facts.situation.underway.is_decremented(machine));
+        (gap + unseen_change - omitted).clamp(0, MAX_LAUNCHES.into()) as u32
     }
 
     /// The members that no launch has had, each with when its Node registered. The likeliest to be new come last.
@@ -151,6 +145,10 @@ impl<'a> Review<'a> {
         let is_doomed = self.facts.situation.underway.is_doomed(machine);
         let is_listed = self.reading.members.get(machine).is_some_and(MachineState::fills_a_place);
         if (is_listed && !is_doomed) || self.is_omitted(machine) {
+            // A standby may wait for long. No Node that registers meanwhile can be a successor of its machine.
+            if let Purpose::Standby(_) = launch.purpose {
+                launch.after = newest_node(self.facts.cluster);
+            }
             return true;
         }
         launch.state = LaunchState::Open { since: self.now };
@@ -257,4 +255,12 @@ pub(super) fn drop_spent_standbys(fleet: &mut Fleet, id: &GroupId, underway: &Un
         let Some((at, _)) = first.filter(|_| !underway.has_unsettled_delete(id)) else { return };
         fleet.groups.entry(id.clone()).and_modify(|group| group.launches.0[at].purpose = Purpose::Unknown);
     }
+}
+
+/// The machines with a Ready Node that the group's reading leaves out.
+pub(super) fn omitted(group: &Group, entry: &GroupCensus, cluster: &Cluster) -> HashSet<MachineId> {
+    let Some(reading) = group.current().filter(|_| !group.memory.departed.is_empty()) else { return HashSet::new() };
+    let nodes = entry.nodes.iter().filter_map(|(slot, _)| Some(&cluster.host(*slot)?.node));
+    let machines = nodes.filter(|node| node.conditions.ready).filter_map(|node| node.machine.as_ref());
+    machines.filter(|machine| !reading.members.contains_key(*machine)).cloned().collect()
 }

@@ -131,6 +131,10 @@ impl Capacity {
         self.writers.get(group).is_some_and(Writer::is_calling)
     }
 
+    pub fn is_idle(&self, fleet: &Fleet) -> bool {
+        self.writers.is_empty() && !fleet.groups.values().any(Group::is_resizing)
+    }
+
     /// Takes back the orders that wait behind a delete, so that the plan about to be made decides them afresh.
     pub fn withdraw_blocked(&mut self, fleet: &mut Fleet, underway: &Underway) {
         for (id, writer) in self.writers.iter_mut().filter(|(id, _)| underway.holds_size(id)) {
@@ -166,7 +170,8 @@ impl Capacity {
         let mut failures = Vec::new();
         for (id, entry) in &census.groups {
             let Some(group) = fleet.groups.get_mut(id).filter(|group| group.current().is_some()) else { continue };
-            let facts = account::Facts { cluster, entry, lists_all: capabilities.lists_all, situation };
+            let omitted = (!capabilities.lists_all).then(|| account::omitted(group, entry, cluster));
+            let facts = account::Facts { cluster, entry, omitted: &omitted.unwrap_or_default(), situation };
             self.accounts.entry(id.clone()).or_default().review(group, &mut self.ids, facts, &mut failures);
             account::drop_spent_standbys(fleet, id, situation.underway);
         }

@@ -38,6 +38,7 @@ pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, 
             member.settled_taints = Some(node.taints.iter().map(|taint| taint.key.clone()).collect());
         }
         let is_listed = listing.map(|listing| (member.group, member.serial) = listing).is_some();
+        member.unlisted_since = (!is_listed).then(|| member.unlisted_since.unwrap_or(now));
         match fleet.groups.get_mut(&member.group) {
             Some(group) if is_listed => {
                 group.memory.roll.extend(keeps_roll.then(|| node.uid.clone()));
@@ -85,6 +86,6 @@ impl Remembered {
         };
         let taints = node.taints.iter().filter(|_| now.since(node.created) < SETTLED_AGE);
         let first_taints = taints.map(|taint| taint.key.clone()).collect();
-        Some(Member { group, start, serial: None, first_taints, settled_taints: None })
+        Some(Member { group, start, unlisted_since: None, serial: None, first_taints, settled_taints: None })
     }
 }

@@ -2,6 +2,7 @@
 
 mod agenda;
 mod candidates;
+mod clock;
 mod compare;
 mod consolidate;
 mod explain;
@@ -45,8 +46,6 @@ use crate::settings::{Mode, Settings};
 use crate::status::{Activity, Meter, Status};
 use crate::store::ledger::Memory;
 
-/// A step that comes this much later than it was asked for means that the process was stopped, and saw nothing.
-const STALL: Duration = Duration::from_secs(5);
 /// The longest that the status ConfigMap goes unwritten.
 const HEARTBEAT: Duration = Duration::from_secs(60);
 /// Judging every node is the costliest plan, so timers that run out one after another share a pass.
@@ -110,8 +109,7 @@ pub struct Engine {
     chores_are_due: bool,
     /// Nodes, readings or the time have changed, so there may be a removal to adopt.
     may_adopt: bool,
-    /// The cluster has been in view since the last step, which asked to be woken at this time.
-    watching_until: Option<Timestamp>,
+    clock: clock::Clock,
     /// Since when only the watch on a lesser kind has been behind.
     awaits_watch_since: Option<Timestamp>,
     is_acting: bool,
@@ -151,7 +149,7 @@ impl Engine {
             next_tick: now,
             chores_are_due: false,
             may_adopt: true,
-            watching_until: None,
+            clock: Default::default(),
             awaits_watch_since: None,
             is_acting: false,
             settings,
@@ -170,7 +168,7 @@ impl Engine {
                 self.reaper.flaps.observe(node, &self.cluster, now)
             }
             _ if kind.is_storage() || self.cluster.is_overdue(kind) => {}
-            Change::Listing | Change::Lost => self.watching_until = None,
+            Change::Listing | Change::Lost => self.clock.lose_sight(),
             Change::Synced => self.agenda.plan_at(Scope::Growth, now),
             _ => {}
         }
@@ -213,6 +211,10 @@ impl Engine {
         self.tick();
         self.limit_wait_for_watches();
         self.take_replies();
+        if self.clock.is_catching_up(&self.ledger, &mut self.out) {
+            self.send_reads_and_ledger();
+            return self.output();
+        }
         if self.may_act() {
             self.note_unread_ledger();
             self.follow_instructions();
@@ -223,7 +225,13 @@ impl Engine {
             self.leftovers.advance(&self.cluster, &self.fleet, &mut self.out);
         }
         self.send_reads_and_ledger();
+        self.out.drop_unclaimed();
         self.output()
+    }
+
+    /// Tells the engine when the driver finished with its last step, so that a long one is not taken for a stall.
+    pub fn worked_until(&mut self, now: Timestamp) {
+        self.clock.note_work(now);
     }
 
     /// The state of things, as of the last plan.
@@ -233,11 +241,9 @@ impl Engine {
 
     /// Runs each group's clock for the time since the last step, if both it and the cluster were in view.
     fn advance_clocks(&mut self, now: Timestamp) {
-        let elapsed = now.since(std::mem::replace(&mut self.out.now, now));
-        if self.watching_until.is_some_and(|until| now <= until + STALL) {
-            let readable = self.fleet.groups.values_mut().filter(|group| group.current().is_some());
-            readable.for_each(|group| group.memory.watched += elapsed);
-        }
+        let elapsed = self.clock.advance(now, &mut self.ledger, &mut self.out);
+        let readable = self.fleet.groups.values_mut().filter(|group| group.current().is_some());
+        readable.for_each(|group| group.memory.watched += elapsed);
     }
 
     fn tick(&mut self) {
@@ -282,12 +288,18 @@ impl Engine {
     fn adopt_removals(&mut self) {
         if self.cluster.is_synced() && !self.settings.mode.is_dry() && std::mem::take(&mut self.may_adopt) {
             self.with_removals(Removals::adopt);
-            self.with_replacements(Notes::read);
+            if self.cluster.noted_nodes().next().is_some() {
+                self.with_replacements(Notes::read);
+            }
         }
     }
 
     /// Moves replacements, resizes and removals on until none can, since each may be waiting for another.
     fn advance_writes(&mut self) {
+        if self.removals.is_empty() && self.fleet.replacements.0.is_empty() {
+            while self.advance_resizes() {}
+            return;
+        }
         let (now, before) = (self.out.now, self.underway());
         while self.follow_replacements() | self.advance_resizes() | self.with_removals(Removals::advance) {}
         let after = self.underway();
@@ -306,6 +318,9 @@ impl Engine {
     }
 
     fn advance_resizes(&mut self) -> bool {
+        if self.capacity.is_idle(&self.fleet) {
+            return false;
+        }
         let underway = &self.underway();
         let Self { settings, cluster, ledger, instructions, out, .. } = self;
         let mut cx = capacity::Context {
@@ -388,9 +403,10 @@ impl Engine {
     }
 
     fn output(&mut self) -> Output {
-        self.out.drop_unclaimed();
         let wake_at = self.out.wake_at.take().map_or(self.next_tick, |at| at.min(self.next_tick));
-        self.watching_until = (self.is_acting && self.cluster.is_synced()).then_some(wake_at);
+        if self.is_acting {
+            self.clock.expect_step(wake_at, self.cluster.is_synced());
+        }
         self.status.cluster_synced = self.cluster.is_synced() && !self.cluster.has_overdue();
         self.status.provider_reachable = self.reader.is_reachable();
         self.status.removals = self.removals.statuses();

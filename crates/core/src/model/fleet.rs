@@ -1,6 +1,7 @@
 //! Every group, and which machine belongs to which.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -10,11 +11,15 @@ use super::{
     Replacements, Serial, Text, Timestamp,
 };
 
+/// No listing is short of one machine for this long. A Ready Node that is left out for longer was detached.
+const LONGEST_OMISSION: Duration = Duration::from_secs(15 * 60);
+
 /// A Node that a group has listed at some time.
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub group: GroupId,
     pub start: Start,
+    pub unlisted_since: Option<Timestamp>,
     /// Its machine's serial, when that was last listed.
     pub serial: Option<Serial>,
     /// The keys of the taints that it registered with, if it was seen that early.
@@ -146,6 +151,12 @@ impl Fleet {
     /// Whether any group lists the machine.
     pub fn is_listed(&self, machine: &MachineId) -> bool {
         self.listed_by.contains_key(machine)
+    }
+
+    /// Whether a listing that leaves out the Node's machine may be short for that reason.
+    pub fn is_missed(&self, node: &Node, now: Timestamp) -> bool {
+        let since = || self.members.get(&node.uid)?.unlisted_since;
+        node.conditions.ready && since().is_none_or(|since| now.since(since) < LONGEST_OMISSION)
     }
 
     /// How the cloud has told a single pass that the machine is no more, if it has.

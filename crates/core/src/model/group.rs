@@ -14,6 +14,8 @@ use super::{
 /// The pause before a reading that looks stale is asked for again.
 const REREAD: Duration = Duration::from_secs(1);
 
+const OUT_OF_SIGHT: Duration = Duration::from_secs(60);
+
 /// How long a delete that was given up is watched for, and a spent hold is remembered so that it can double.
 const MEMORY: Duration = Duration::from_secs(3 * 3600);
 
@@ -67,9 +69,8 @@ pub(crate) struct Group {
     pub memory: GroupMemory,
 }
 
-/// The part of a group's state that the ledger stores.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
+/// What is remembered of a group across restarts.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct GroupMemory {
     /// The clock of every timer that counts against this group's nodes.
     pub watched: Watched,
@@ -81,42 +82,32 @@ pub(crate) struct GroupMemory {
     pub give_back_pause: Option<Backoff>,
     pub grew_at: Option<Timestamp>,
     /// When it last grew for a move, which holds no removal back.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub bought_at: Option<Timestamp>,
     pub shrank_at: Option<Timestamp>,
     pub learned: Option<Learned>,
     /// Since when each unneeded node has been so.
     pub idle: BTreeMap<NodeUid, Watched>,
     /// Since when some move would have replaced each node.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub movable: BTreeMap<NodeUid, Watched>,
     /// It failed to deliver for a move.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub move_rest: Option<Backoff>,
     /// Machines that are left alone after a removal was undone.
     pub holds: BTreeMap<MachineId, Backoff>,
-    #[serde(skip_serializing_if = "DrainBackoff::is_empty")]
     pub drains: DrainBackoff,
     /// Deletes that reads showed not to have landed, and when. They are watched in case they land late.
     pub abandoned: BTreeMap<MachineId, Timestamp>,
     /// Nodes that were members and that the group no longer lists. They are still ours to write.
     pub departed: BTreeSet<NodeUid>,
     /// Its members' Nodes, kept only for the reaper. A machine may go while no leader looks.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub roll: BTreeSet<NodeUid>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub halt: Option<Halt>,
     /// The reaps that a throttle or the brake may still go by.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reaps: Vec<PastReap>,
     /// Stored, so that it holds for a successor that cannot read the control ConfigMap.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pause: Option<Pause>,
     /// The nodes whose requested removal was undone, each with the time of that request.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub failed_requests: BTreeMap<NodeUid, Timestamp>,
     /// Machines that a person has declared gone. While they are still listed, they get no second delete.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub written_off: BTreeSet<MachineId>,
 }
 
@@ -188,6 +179,11 @@ impl Group {
     /// The latest reading, unless the group has since failed to answer or left the selection.
     pub fn current(&self) -> Option<&Reading> {
         self.reading.as_ref().filter(|_| self.selected && self.fault.is_none())
+    }
+
+    /// Whether it has long been unreadable. Its dead Nodes then cannot be cleared, nor its new ones told for its own.
+    pub fn is_out_of_sight(&self, now: Timestamp) -> bool {
+        self.fault.is_some() && self.reading.as_ref().is_none_or(|last| now.since(last.as_of) > OUT_OF_SIGHT)
     }
 
     /// The current reading if it is no older than `as_of`. Otherwise one is asked for.

@@ -1,7 +1,7 @@
 //! Which groups are alike enough to be kept level.
 
 use super::devices::gpu_count;
-use super::offer::Offer;
+use super::market::Offering;
 use super::prices::is_spot;
 use super::template::Origin;
 use crate::model::{Host, Resources, Template, Text, marks};
@@ -39,7 +39,7 @@ struct Sample<'a> {
 }
 
 /// Upstream's test, on a new node of each group.
-pub(super) fn are_similar(a: &Offer, b: &Offer, rules: &Similarity) -> bool {
+pub(super) fn are_similar(a: &Offering, b: &Offering, rules: &Similarity) -> bool {
     let Some((a, b)) = Sample::of(a).zip(Sample::of(b)) else { return false };
     let (ours, theirs) = (&a.host.node.labels, &b.host.node.labels);
     if !rules.only_labels.is_empty() {
@@ -51,14 +51,14 @@ pub(super) fn are_similar(a: &Offer, b: &Offer, rules: &Similarity) -> bool {
         && !b.has_label_against(a, rules)
 }
 
-pub(super) fn are_sized_alike(a: &Offer, b: &Offer, rules: &Similarity) -> bool {
+pub(super) fn are_sized_alike(a: &Offering, b: &Offering, rules: &Similarity) -> bool {
     Sample::of(a).zip(Sample::of(b)).is_some_and(|(a, b)| a.is_sized_like(b, rules))
 }
 
 impl<'a> Sample<'a> {
-    fn of(offer: &'a Offer) -> Option<Self> {
-        let host = &offer.blueprint.as_ref()?.0;
-        Some(Self { host, origin: &offer.census.origin, declared: offer.group.declared_template() })
+    fn of(offering: &'a Offering) -> Option<Self> {
+        let host = &offering.blueprint.as_ref()?.0;
+        Some(Self { host, origin: offering.origin, declared: offering.declared })
     }
 
     fn is_measured(self) -> bool {

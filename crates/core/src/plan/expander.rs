@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::estimate::Estimate;
-use super::offer::{Market, Offer};
+use super::market::{Market, Offering};
 use super::prices::GIB_PER_CORE;
 use super::ranking::Ranking;
 use crate::model::Cluster;
@@ -50,7 +50,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn narrow(&self, expander: Expander, market: &Market, bids: &mut Vec<Bid>) {
-        let score = |bid: &Bid| self.score(expander, &market.offers[bid.0], bid);
+        let score = |bid: &Bid| self.score(expander, &market.offerings[bid.0], bid);
         // An expander that can score no group lets all of them pass.
         if let Some(best) = bids.iter().filter_map(score).min_by(f64::total_cmp) {
             bids.retain(|bid| score(bid).is_some_and(|score| score <= best + TOLERANCE));
@@ -65,7 +65,7 @@ impl<'a> Chooser<'a> {
                 (ours != theirs).then_some(theirs > ours)
             }
             Expander::Price => {
-                let [ours, theirs] = [chosen, other].map(|at| price(&market.offers[at]).unwrap_or(f64::INFINITY));
+                let [ours, theirs] = [chosen, other].map(|at| price(&market.offerings[at]).unwrap_or(f64::INFINITY));
                 (theirs > ours * LIKE_PRICE_RATIO).then_some(false)
             }
             Expander::LeastWaste | Expander::MostPods | Expander::LeastNodes | Expander::Random => None,
@@ -78,11 +78,11 @@ impl<'a> Chooser<'a> {
     }
 
     /// Lower is better.
-    fn score(&self, expander: Expander, offer: &Offer, (at, estimate): &Bid) -> Option<f64> {
+    fn score(&self, expander: Expander, offering: &Offering, (at, estimate): &Bid) -> Option<f64> {
         let nodes = estimate.nodes as f64;
         match expander {
             Expander::LeastWaste => {
-                let capacity = &offer.blueprint.as_ref()?.0.node.capacity;
+                let capacity = &offering.blueprint.as_ref()?.0.node.capacity;
                 let unused = |requested: f64, each: i64| 1.0 - requested / (nodes * each as f64).max(1.0);
                 Some(
                     unused(estimate.cpu_millis, capacity.cpu_millis)
@@ -93,7 +93,7 @@ impl<'a> Chooser<'a> {
             Expander::LeastNodes => Some(nodes),
             Expander::Price => {
                 let cores = estimate.cpu_millis / 1000.0 + estimate.memory_bytes / f64::from(1 << 30) / GIB_PER_CORE;
-                Some(price(offer)? * nodes / cores.max(0.001 * estimate.pods as f64))
+                Some(price(offering)? * nodes / cores.max(0.001 * estimate.pods as f64))
             }
             Expander::Priority => self.ranking.as_ref()?.of(*at).map(|priority| -(priority as f64)),
             Expander::Random => None,
@@ -101,8 +101,6 @@ impl<'a> Chooser<'a> {
     }
 }
 
-fn price(offer: &Offer) -> Option<f64> {
-    // A quote of nothing, or for one of several types, is good enough to choose by.
-    let quoted = offer.group.details.as_ref().and_then(|it| it.hourly_price).filter(|it| it.is_finite());
-    offer.census.price?.ok().map(f64::from).or(quoted)
+fn price(offering: &Offering) -> Option<f64> {
+    offering.price.map(f64::from).or(offering.quote)
 }

@@ -9,7 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use super::census::Census;
 use super::demand::{AlikePods, classes, counts_from, hide_leaving, is_movable, is_stranded, reopen_returning};
 use super::expander::Chooser;
-use super::offer::Market;
+use super::market::Market;
 use super::packer::{Packer, Refusals};
 use super::results::{Nominations, Results};
 use super::{Hints, Order, Situation};

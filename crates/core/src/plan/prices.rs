@@ -2,7 +2,7 @@
 
 use super::census::{Census, GroupCensus};
 use super::devices::gpu_count;
-use crate::model::{Cluster, Fleet, Group, Labels, Price, PriceList, Template, marks};
+use crate::model::{Cluster, Fleet, Group, Labels, Price, PriceList, Resources, marks};
 use crate::reason::Unpriced;
 
 /// The price of a core over that of a GiB of memory on the large clouds.
@@ -36,7 +36,13 @@ impl Census {
             || self.groups.values().any(|entry| matches!(entry.price, Some(Ok(_))));
         for entry in self.groups.values_mut().filter(|_| !self.prices_are_money) {
             if entry.price == Some(Err(Unpriced::Unlisted)) {
-                entry.price = Some(entry.template.as_ref().and_then(notional).ok_or(Unpriced::NoTemplate));
+                entry.price = Some(
+                    entry
+                        .template
+                        .as_ref()
+                        .and_then(|it| notional(&it.capacity, &it.allocatable))
+                        .ok_or(Unpriced::NoTemplate),
+                );
             }
         }
     }
@@ -69,7 +75,7 @@ pub(super) fn is_spot(labels: &Labels) -> bool {
     SPOT_LABELS.iter().any(|(key, value)| labels.get(key).is_some_and(|held| held.eq_ignore_ascii_case(value)))
 }
 
-fn notional(Template { capacity, allocatable, .. }: &Template) -> Option<Price> {
+pub(super) fn notional(capacity: &Resources, allocatable: &Resources) -> Option<Price> {
     Price::of_machine(notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpu_count(allocatable)))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regex_lite::Regex;
 
-use super::offer::{Market, Offer};
+use super::market::{Market, Offering};
 use crate::model::{ObjectKey, PriorityRules};
 use crate::notice::Notice;
 
@@ -27,11 +27,11 @@ impl Ranking {
         let rules: Result<Vec<_>, _> =
             patterns.map(|(priority, text)| Regex::new(text).map(|pattern| (priority, pattern))).collect();
         let priorities = rules.map_err(|error| error.to_string()).map(|rules| {
-            let highest = |offer: &Offer| {
-                let matching = rules.iter().filter(|(_, pattern)| pattern.is_match(offer.group.spec.id.as_str()));
+            let highest = |offering: &Offering| {
+                let matching = rules.iter().filter(|(_, pattern)| pattern.is_match(offering.pool_id.as_str()));
                 matching.map(|(priority, _)| *priority).max()
             };
-            market.offers.iter().map(highest).collect()
+            market.offerings.iter().map(highest).collect()
         });
         Self { key: key.clone(), priorities, unmatched: BTreeSet::new(), was_no_help: false }
     }
@@ -52,7 +52,7 @@ impl Ranking {
         if let Err(error) = &self.priorities {
             return vec![Notice::BadPriorities { key: key(), error: error.clone() }];
         }
-        let groups: Vec<_> = self.unmatched.iter().map(|at| market.offers[*at].group.spec.id.clone()).collect();
+        let groups: Vec<_> = self.unmatched.iter().map(|at| market.offerings[*at].pool_id.clone()).collect();
         let unranked = (!groups.is_empty()).then(|| Notice::GroupsUnranked { key: key(), groups });
         unranked.into_iter().chain(self.was_no_help.then(|| Notice::NoGroupRanked(key()))).collect()
     }

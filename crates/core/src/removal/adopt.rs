@@ -7,6 +7,7 @@ use super::drain::Drain;
 use super::end::{Cleaning, Restoring};
 use super::marks::{self, Found};
 use super::prepare::Preparation;
+use super::progress::State;
 use super::renew::Renewal;
 use super::termination::AwaitTermination;
 use super::{Context, Removals, Stage};
@@ -16,7 +17,7 @@ use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
 use crate::settings::Adoption;
 use crate::store::SHELF_LIFE;
-use crate::store::record::{Call, Entry, Progress};
+use crate::store::record::{Call, Entry, StoredRemoval};
 
 impl Removals {
     /// Takes over the removals in a predecessor's ledger.
@@ -28,7 +29,7 @@ impl Removals {
                 Some(Found::Ours(record)) if record.progress.id == case.progress.id => record.replacement,
                 _ => None,
             };
-            if case.progress.phase == Phase::Preparing {
+            if case.progress.phase() == Phase::Preparing {
                 case.resume_replacement(recorded, cx);
             }
             self.resume(case, cx);
@@ -40,16 +41,17 @@ impl Removals {
     pub(crate) fn inherit_late(&mut self, entries: Vec<Entry>, cx: &mut Context) {
         for entry in entries {
             // Its delete may have killed the machine, which is a reason to wait whatever reads can still show.
-            let Progress { cause, phase, group, started_at, .. } = &entry.progress;
+            let StoredRemoval { cause, phase, group, started_at, .. } = &entry.progress;
             if let (Some(class), Phase::Sending, Some(group)) = (cause.class(), phase, cx.fleet.groups.get_mut(group)) {
                 group.memory.reaps.push(PastReap { class, began_at: cx.now.min(*started_at), killed_at: cx.now });
             }
             match self.all.iter_mut().find(|it| it.case.progress.machine == entry.progress.machine) {
-                None => self.inherit(vec![Entry { vouched: false, ..entry }], cx),
-                Some(ours) if entry.progress.phase.may_be_doomed() && !ours.case.progress.phase.may_be_doomed() => {
-                    ours.case.rival_call = Some(entry.progress.call.unwrap_or_default());
+                Some(ours) => ours.case.learn_from(entry, cx),
+                None => {
+                    // Its cordon has been reported as someone else's by now, and may have become that.
+                    let progress = StoredRemoval { cordoned: false, ..entry.progress };
+                    self.inherit(vec![Entry { vouched: false, progress, ..entry }], cx);
                 }
-                Some(_) => {}
             }
         }
     }
@@ -60,7 +62,11 @@ impl Removals {
         case.inherited_at = (!cx.settings.conduct().is_brief()).then_some(cx.now);
         case.suspect_marks(cx);
         case.look_at_storage(cx);
-        let phase = case.progress.phase;
+        let phase = case.progress.phase();
+        // The record may be our successor's. Only a machine that may be doomed cannot wait to learn that.
+        if !phase.may_be_doomed() {
+            case.fence.await_entry(cx.ledger.enter());
+        }
         cx.out.tell(Notice::RemovalBegan { leaver: case.leaver(), phase, resumed: true });
         let stage = match (phase, case.vouched) {
             (Phase::Preparing, true) if let Some(class) = case.progress.cause.class() => {
@@ -71,7 +77,7 @@ impl Removals {
             (Phase::Terminating, true) => Stage::Watching(AwaitTermination::new(cx.now, cx.now, None)),
             (Phase::Cleaning, true) => Stage::Cleaning(Cleaning::new(cx.now)),
             (Phase::Sending | Phase::Terminating | Phase::Cleaning, _) => {
-                case.progress.phase = Phase::Sending;
+                case.progress.state = State::Sending(case.progress.call().unwrap_or_default());
                 Stage::Watching(AwaitTermination::new(cx.now, cx.now + cx.settings.inherited_window(), None))
             }
             (Phase::Restoring, _) => Stage::Restoring(Restoring::begin(Undone::Resumed, &mut case, cx)),
@@ -140,7 +146,7 @@ impl Removals {
                 let started_at = record.progress.started_at.max(fenced_at).min(cx.now);
                 replacement = record.replacement;
                 let (phase, lookalikes) = (Phase::Preparing, Vec::new());
-                Progress {
+                StoredRemoval {
                     phase,
                     started_at,
                     aftermath: Aftermath::Shrink,
@@ -161,7 +167,7 @@ impl Removals {
                     was_accepted: call.was_accepted && decrement_seen,
                     ..call
                 });
-                Progress {
+                StoredRemoval {
                     cause: Cause::FoundMarked,
                     recorded_class: class.filter(|_| is_ours),
                     cordoned: false,
@@ -219,7 +225,7 @@ impl Removals {
             let is_followed = self.all.iter().any(|it| it.case.progress.id == removal);
             if !is_followed && !cx.cluster.nodes_of(&machine).any(is_foreign) {
                 let leaver = Leaver { group: id.clone(), machine, node: None, cause: Cause::FoundMarked };
-                let progress = Progress { id: removal, ..self.progress(&leaver, Phase::Draining, cx) };
+                let progress = StoredRemoval { id: removal, ..self.progress(&leaver, Phase::Draining, cx) };
                 self.resume(Case::new(progress, None, false, cx.now), cx);
             }
         }
@@ -245,7 +251,7 @@ impl Removals {
     fn watch_abandoned(&mut self, id: &GroupId, cx: &mut Context) {
         let Some(group) = cx.fleet.groups.get(id).filter(|group| !group.memory.abandoned.is_empty()) else { return };
         let Some(reading) = group.current() else { return };
-        let is_sending = |case: &Case| case.progress.group == *id && case.progress.phase == Phase::Sending;
+        let is_sending = |case: &Case| case.progress.group == *id && case.progress.phase() == Phase::Sending;
         let unsettled = self.all.iter().any(|it| is_sending(&it.case) && it.is_awaiting_own_call(cx.now));
         let underway = self.underway(cx.fleet, cx.now);
         let surplus =
@@ -261,7 +267,7 @@ impl Removals {
             } else if let Some(node) = self.free_node(&machine, cx) {
                 let leaver = leaver(id.clone(), machine, &node, Cause::FoundTerminating);
                 let mut case = Case::new(self.progress(&leaver, Phase::Sending, cx), leaver.node, false, cx.now);
-                case.progress.call = Some(Call { at: cx.now, ..Call::default() });
+                case.progress.state = State::Sending(Call { at: cx.now, ..Call::default() });
                 self.resume(case, cx);
             } else if let Some(group) = cx.fleet.groups.get_mut(id).filter(|_| !surplus) {
                 group.memory.abandoned.remove(&machine);
@@ -270,10 +276,32 @@ impl Removals {
     }
 }
 
+impl Case {
+    /// Takes in what a ledger that was read late holds about the same machine.
+    fn learn_from(&mut self, Entry { vouched, progress: theirs, .. }: Entry, cx: &Context) {
+        if vouched && theirs.id == self.progress.id {
+            self.fence.attest();
+        }
+        if !theirs.phase.may_be_doomed() {
+            return;
+        }
+        if !self.progress.phase().may_be_doomed() {
+            self.rival_call = Some(theirs.call.unwrap_or_default());
+        }
+        // The provider's marks and receipts go by the id of the removal that made them.
+        let is_found = matches!(self.progress.cause, Cause::FoundMarked | Cause::FoundTerminating);
+        if is_found && theirs.id != self.progress.id && self.replacement(cx.fleet).is_none() {
+            (self.progress.id, self.provider.state) = (theirs.id, theirs.provider_state);
+            self.suspect_marks(cx);
+        }
+        self.progress.storage_node = self.progress.storage_node.take().or(theirs.storage_node);
+    }
+}
+
 /// Whether the record tells of a recent delete of this machine, and our taint, which no kubelet can write, bears it out.
 ///
 /// The Node of such a machine may be cleared once its group neither lists it nor has room for it.
-fn is_sealed(node: &Node, stored: &Progress, now: Timestamp) -> bool {
+fn is_sealed(node: &Node, stored: &StoredRemoval, now: Timestamp) -> bool {
     node.taints.iter().any(|taint| taint.key == TERMINATING_TAINT && taint.value == stored.taint)
         && node.machine.as_ref() == Some(&stored.machine)
         && stored.call.is_some_and(|call| call.size_before.is_some() && now.since(call.at) <= SHELF_LIFE)
@@ -282,7 +310,7 @@ fn is_sealed(node: &Node, stored: &Progress, now: Timestamp) -> bool {
 /// Whether the record tells of a reap that has sent no delete, and our taint bears it out.
 ///
 /// Such a reap starts over from the fence, and so rests on nothing but what is judged afresh.
-fn is_fenced_reap(node: &Node, stored: &Progress) -> bool {
+fn is_fenced_reap(node: &Node, stored: &StoredRemoval) -> bool {
     stored.cause.class().is_some()
         && matches!(stored.phase, Phase::Preparing | Phase::Draining)
         && marks::leaving_taint(node) == Some(&stored.taint)
@@ -298,8 +326,8 @@ fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leav
 pub(super) fn found_terminating(case: &mut Case, cx: &mut Context) -> Stage {
     let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
     let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.is_decremented(machine)));
-    case.progress.call = Some(Call { at: cx.now, gap_before, decrement_seen: true, ..Call::default() });
     case.vouched = true;
+    case.enter(State::Terminating(Call { at: cx.now, gap_before, decrement_seen: true, ..Call::default() }), cx);
     super::outcome::accept(case, None, cx);
     // The reading may be stale, and about an earlier machine of the same name. A window lets that show.
     Stage::Watching(AwaitTermination::new(cx.now, cx.now + cx.settings.settling_window, None))

@@ -10,7 +10,7 @@ use super::quiesce::Quiesce;
 use super::{Context, Next, Stage};
 use crate::model::{Pod, Role, Timestamp};
 use crate::outbox::RetriedRequest;
-use crate::plan::{STOP_MARGIN, Situation, closed_window, drain_objection, recheck};
+use crate::plan::{STOP_MARGIN, Situation, drain_objection, recheck};
 use crate::protocol::ClusterRequest;
 use crate::reason::{Keep, Undone};
 
@@ -73,7 +73,8 @@ impl Drain {
         let is_readable = cx.fleet.groups.get(&case.progress.group).is_some_and(|group| group.current().is_some());
         let can_confirm = is_readable || self.confirmed_at.is_some();
         if cx.out.reached(self.heard_at + delay + API_PATIENCE) {
-            let error = case.writer.error.clone().or(self.list_error.take()).unwrap_or("no answer came in time".into());
+            let error =
+                case.fence.writer.error.clone().or(self.list_error.take()).unwrap_or("no answer came in time".into());
             return Next::Undo(if can_confirm {
                 Undone::ApiFailed(error)
             } else {
@@ -205,9 +206,6 @@ impl Drain {
 
 /// Judges the cause afresh before the first eviction: the decision may be a predecessor's, or rest on a lagging watch.
 fn confirm(pods: &[Arc<Pod>], to_evict: &[Arc<Pod>], case: &Case, cx: &mut Context) -> Result<(), Keep> {
-    if let Some(keep) = closed_window(cx.settings, &case.progress.group, case.progress.cause, cx.now) {
-        return Err(keep);
-    }
     let group = cx.fleet.groups.get(&case.progress.group);
     let backoff = group.and_then(|group| drain_objection(group, to_evict, cx.now));
     if let Some(keep) = backoff.filter(|keep| !case.progress.cause.is_requested() || keep.binds_people()) {

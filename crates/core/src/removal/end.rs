@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use super::case::Case;
 use super::marks::{self, Found};
+use super::progress::State;
 use super::storage::Clearance;
 use super::{Context, Next};
 use crate::model::{Backoff, ReapClass, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::RetriedRequest;
 use crate::protocol::{ApiError, ClusterRequest, Step};
-use crate::reason::{Cause, Exempt, Keep, Phase, Stuck, Undone};
+use crate::reason::{Cause, Exempt, Keep, Stuck, Undone};
 
 /// Where the role forbids deleting Nodes, this is how long a cloud controller gets to do it before a person is called.
 const CLEANING_PATIENCE: Duration = Duration::from_secs(300);
@@ -41,7 +42,7 @@ impl Cleaning {
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
-        case.enter(Phase::Cleaning, cx);
+        case.enter(State::Cleaning(case.progress.call()), cx);
         let is_ghost = case.progress.cause == Cause::Reaped(ReapClass::Ghost);
         if let Some(next) = is_ghost.then(|| self.hold_ghost(case, cx)).flatten() {
             return next;
@@ -92,7 +93,7 @@ impl Cleaning {
             cx.out.tell(Notice::Removed(case.leaver()));
             return Next::End;
         }
-        if let Some(error) = case.provider_error.clone() {
+        if let Some(error) = case.provider.error.clone() {
             case.raise_alarm(self.since, CLEANING_PATIENCE, Stuck::ProviderStep(error), cx);
         }
         Next::Stay
@@ -117,7 +118,7 @@ impl Cleaning {
         if case.keep_fenced(cx) {
             return (!cx.instructions.are_read_since(self.since, cx.cluster)).then_some(Next::Stay);
         }
-        let error = case.writer.error.clone().unwrap_or_else(|| "no answer came".into());
+        let error = case.fence.writer.error.clone().unwrap_or_else(|| "no answer came".into());
         case.raise_alarm(self.since, RESTORING_PATIENCE, Stuck::NodeUnwritable(error), cx);
         Some(Next::Stay)
     }
@@ -129,6 +130,8 @@ pub(super) struct Restoring {
     since: Timestamp,
     why: Undone,
     was_fenced: bool,
+    /// When the provider's marks were last known to stand.
+    marked_at: Option<Timestamp>,
     notes: Vec<(&'static str, String)>,
 }
 
@@ -159,11 +162,11 @@ impl Restoring {
         if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group).filter(|_| why == Undone::NoReplacement) {
             group.replacement_failed_at = Some(cx.now);
         }
-        case.enter(Phase::Restoring, cx);
+        case.enter(State::Restoring(case.progress.call()), cx);
         // Upstream may have stripped the taint and left the cordon. The record's word is enough to report that.
         let record = case.node(cx.cluster).map(|node| marks::read(node, cx.identity));
         let was_fenced = matches!(record, Some(Found::Ours(record)) if record.progress.cordoned);
-        Self { since: cx.now, notes: case.parting_notes(&why, cx), why, was_fenced }
+        Self { since: cx.now, notes: case.parting_notes(&why, cx), why, was_fenced, marked_at: None }
     }
 
     /// Whether the machine will not be replaced after all, and has lost no pod.
@@ -178,9 +181,8 @@ impl Restoring {
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
-        self.was_fenced |= case.fenced_since.is_some();
-        // The provider's marks go first: while they stand, the machine may still be taken.
-        let is_open = case.withdraw(cx) && case.reopen(&self.notes, cx);
+        self.was_fenced |= case.fence.since.is_some();
+        let is_open = self.is_spared(case, cx) && self.reopen(case, cx);
         let is_refilled = case.replacement(cx.fleet).is_none();
         // The storage record tells by itself what to undo, so the Node need not wait for it.
         if case.reopen_storage(cx) && is_open && is_refilled {
@@ -190,8 +192,8 @@ impl Restoring {
             cx.out.tell(Notice::Restored { leaver: case.leaver(), why: self.why.clone() });
             return Next::End;
         }
-        let unwithdrawn = case.provider_error.clone().filter(|_| case.undo_owed).map(Stuck::ProviderStep);
-        let unwritable = case.writer.error.clone().map(Stuck::NodeUnwritable);
+        let unwithdrawn = case.provider.error.clone().filter(|_| case.provider.undo_owed).map(Stuck::ProviderStep);
+        let unwritable = case.fence.writer.error.clone().map(Stuck::NodeUnwritable);
         let unrestored = case.launch_error(cx.fleet).map(Stuck::Refill);
         if let Some(why) =
             unwithdrawn.or(unwritable).or(unrestored).or(case.storage.error.clone().map(Stuck::StorageRecord))
@@ -199,5 +201,23 @@ impl Restoring {
             case.raise_alarm(self.since, RESTORING_PATIENCE, why, cx);
         }
         Next::Stay
+    }
+
+    /// While the provider's marks stand, any decrement takes this machine. A reading from after that must show it alive.
+    fn is_spared(&mut self, case: &mut Case, cx: &mut Context) -> bool {
+        if case.provider.undo_owed && !cx.capabilities.leaves_no_marks && case.progress.call().is_some() {
+            self.marked_at = Some(cx.now);
+        }
+        let (is_withdrawn, group) = (case.withdraw(cx), cx.fleet.groups.get_mut(&case.progress.group));
+        let unread = self.marked_at.zip(group.filter(|group| is_withdrawn && group.current().is_some()));
+        is_withdrawn && unread.is_none_or(|(at, group)| group.reading_as_of(at).is_some())
+    }
+
+    fn reopen(&self, case: &mut Case, cx: &mut Context) -> bool {
+        let (Some(node), Some(held)) = (&case.node, case.node(cx.cluster)) else { return true };
+        // Once the record is gone, a ledger that is read late can no longer show that the cordon is ours.
+        let is_unproven = self.was_fenced && held.cordoned && !case.fence.cordoned && !case.fence.is_attested;
+        let awaits_ledger = is_unproven && marks::leaving_taint(held).is_none() && cx.ledger.is_awaited();
+        !awaits_ledger && case.fence.lift(node, case.stored(), &self.notes, cx)
     }
 }

@@ -4,11 +4,11 @@ use crate::model::Identity;
 use crate::model::{Node, Taint, TaintEffect, Text, marks};
 use crate::protocol::{NodeEdit, RecordEdit};
 use crate::reason::Phase;
-use crate::store::record::{Progress, Record, RecordedReplacement};
+use crate::store::record::{Record, RecordedReplacement, StoredRemoval};
 use crate::store::{self, Illegible};
 
 /// What a removal has its Node's record tell.
-pub(super) type Recorded = (Progress, Option<RecordedReplacement>);
+pub(super) type Recorded = (StoredRemoval, Option<RecordedReplacement>);
 
 /// What a Node's record annotation holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +58,7 @@ pub(super) fn fence(
     let wanted = [(marks::LEAVING_TAINT, fences), (marks::TERMINATING_TAINT, progress.phase.may_be_doomed())];
     let missing = wanted.into_iter().filter(|(key, wanted)| *wanted && !node.has_taint(key));
     let cordons = fences && cordon && !node.cordoned;
-    let recorded = (Progress { cordoned: progress.cordoned || cordons, ..progress.clone() }, replacement.clone());
+    let recorded = (StoredRemoval { cordoned: progress.cordoned || cordons, ..progress.clone() }, replacement.clone());
     NodeEdit {
         add_taints: missing.map(|(key, _)| Taint::new(key, progress.taint.clone(), TaintEffect::NoSchedule)).collect(),
         remove_taints: [marks::CANDIDATE_TAINT].into_iter().filter(|key| fences && node.has_taint(key)).collect(),
@@ -76,7 +76,7 @@ pub(super) fn record_of(node: &Node, (progress, replacement): Recorded, identity
 }
 
 /// The edit that undoes our own marks and no others. Empty when none is left.
-pub(super) fn reopen(node: &Node, progress: &Progress, clear_record: bool) -> NodeEdit {
+pub(super) fn reopen(node: &Node, progress: &StoredRemoval, clear_record: bool) -> NodeEdit {
     let leaving = leaving_taint(node);
     let ours = [
         (marks::LEAVING_TAINT, leaving == Some(&progress.taint)),

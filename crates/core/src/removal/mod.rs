@@ -20,10 +20,13 @@ mod drain;
 mod drain_plan;
 mod end;
 mod evictions;
+mod fence;
 mod marks;
 mod node_writer;
+mod objection;
 mod outcome;
 mod prepare;
+mod progress;
 mod quiesce;
 mod reap;
 mod renew;
@@ -31,6 +34,7 @@ mod replaced;
 mod ruling;
 mod send;
 mod shown;
+mod steps;
 mod storage;
 mod termination;
 mod underway;
@@ -42,6 +46,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use hashbrown::HashMap;
 
 use self::case::Case;
+use self::progress::State;
 pub(crate) use self::storage::mark as storage_mark;
 pub(crate) use self::verdict::{NodeIs, Unlisted};
 use crate::instructions::Instructions;
@@ -57,7 +62,7 @@ use crate::plan::reap::NodeHealth;
 use crate::reason::{Phase, Undone};
 use crate::settings::Settings;
 use crate::status::RemovalStatus;
-use crate::store::record::{Entry, Progress};
+use crate::store::record::{Entry, StoredRemoval};
 
 /// Everything that a removal may look at or use.
 pub(crate) struct Context<'a> {
@@ -86,7 +91,8 @@ impl Context<'_> {
         let is_unlisted = |machine| !reading.members.contains_key(machine) && !is_leaving(self.underway, machine);
         let ready = self.cluster.hosts().map(|(_, host)| &host.node).filter(|node| node.conditions.ready);
         let unlisted = ready.filter(|node| node.machine.as_ref().is_some_and(is_unlisted));
-        unlisted.filter(|node| self.fleet.group_of(node) == Some(id)).count() as i64
+        unlisted.filter(|node| self.fleet.group_of(node) == Some(id) && self.fleet.is_missed(node, self.now)).count()
+            as i64
     }
 }
 
@@ -131,7 +137,7 @@ impl Removal {
             return Next::Go(stage);
         }
         // Evictions go on for minutes, so a pause is also looked for meanwhile.
-        if self.case.has_evicted && self.case.progress.phase == Phase::Draining {
+        if self.case.has_evicted && self.case.progress.phase() == Phase::Draining {
             cx.instructions.are_recent(cx.now, cx.cluster);
         }
         let case = &mut self.case;
@@ -159,7 +165,7 @@ impl Removal {
         match &mut self.stage {
             Stage::Calling(_) | Stage::Cleaning(_) => return None,
             Stage::Watching(watch) => {
-                if case.rival_call.take().is_some() && case.progress.phase == Phase::Sending {
+                if case.rival_call.take().is_some() && case.progress.phase() == Phase::Sending {
                     watch.extend_window(window_ends);
                 }
                 return None;
@@ -170,9 +176,9 @@ impl Removal {
         if reading.and_then(|reading| reading.members.get(&case.progress.machine)) == Some(&MachineState::Deleting) {
             return Some(adopt::found_terminating(case, cx));
         }
-        case.progress.call = Some(case.rival_call.take()?);
+        let call = case.rival_call.take()?;
         case.vouched = false;
-        case.enter(Phase::Sending, cx);
+        case.enter(State::Sending(call), cx);
         Some(Stage::Watching(termination::AwaitTermination::new(cx.now, window_ends, None)))
     }
 
@@ -187,7 +193,8 @@ impl Removal {
 
     /// Whether the group's other removals must wait. A provider's marks could draw another removal's decrement to this machine.
     fn holds_turn(&self) -> bool {
-        self.holds_size() || (self.case.undo_owed && !matches!(self.stage, Stage::Watching(_) | Stage::Cleaning(_)))
+        self.holds_size()
+            || (self.case.provider.undo_owed && !matches!(self.stage, Stage::Watching(_) | Stage::Cleaning(_)))
     }
 
     /// Whether a call of its own is on its way or within its window.
@@ -220,6 +227,7 @@ impl Removals {
         let phase = if class == Some(ReapClass::Ghost) { Phase::Cleaning } else { Phase::Preparing };
         let mut case = Case::new(self.progress(&leaver, phase, cx), leaver.node.clone(), true, cx.now);
         cx.out.tell(Notice::RemovalBegan { leaver, phase, resumed: false });
+        case.fence.await_entry(cx.ledger.enter());
         case.look_at_storage(cx);
         let stage = match class {
             Some(ReapClass::Ghost) => Stage::Cleaning(end::Cleaning::new(cx.now)),
@@ -236,9 +244,9 @@ impl Removals {
         RemovalId::new(format!("{}-{}", identity.instance, self.begun))
     }
 
-    fn progress(&mut self, leaver: &Leaver, phase: Phase, cx: &Context) -> Progress {
+    fn progress(&mut self, leaver: &Leaver, phase: Phase, cx: &Context) -> StoredRemoval {
         let node = leaver.node.as_ref().and_then(|node| cx.cluster.find(node));
-        Progress {
+        StoredRemoval {
             id: self.new_id(cx.identity),
             group: leaver.group.clone(),
             machine: leaver.machine.clone(),
@@ -310,8 +318,8 @@ impl Removals {
             .map(|removal| &removal.case.progress)
             .filter_map(|progress| Some((progress.group.clone(), progress.size_after()?)))
             .collect();
-        for Progress { group, phase, call, .. } in self.all.iter_mut().map(|removal| &mut removal.case.progress) {
-            if let (Phase::Terminating, Some(call), Some(size)) = (*phase, call, sizes.get(group))
+        for progress in self.all.iter_mut().map(|removal| &mut removal.case.progress) {
+            if let (State::Terminating(call), Some(size)) = (&mut progress.state, sizes.get(&progress.group))
                 && !call.decrement_seen
                 && call.size_before > Some(*size)
             {
@@ -319,6 +327,10 @@ impl Removals {
                 cx.ledger.touch();
             }
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
     }
 
     /// Whether the removal waits to learn what became of its delete.
@@ -338,7 +350,7 @@ impl Removals {
     pub fn statuses(&self) -> Vec<RemovalStatus> {
         let status = |Removal { case, .. }: &Removal| RemovalStatus {
             leaver: case.leaver(),
-            phase: case.progress.phase,
+            phase: case.progress.phase(),
             started_at: case.progress.started_at,
             stuck: case.stuck.clone(),
         };

@@ -2,17 +2,18 @@
 
 use super::Context;
 use super::case::Case;
+use super::progress::State;
 use super::verdict::{Facts, Listed};
 use crate::model::{Group, PastReap, Timestamp};
 use crate::notice::Notice;
 use crate::protocol::Holdup;
 use crate::reason::{Cause, Keep, Phase, Undone};
+use crate::store::record::Call;
 
-/// Looks at every reading for the decrement of an accepted delete, since growth may hide it from the next one that is judged.
+/// Looks at every reading for the decrement, since growth may hide it from the next one that is judged.
 pub(super) fn note(group: &Group, case: &mut Case) {
-    if let (Phase::Terminating, Some(call), Some(reading)) =
-        (case.progress.phase, &mut case.progress.call, group.current())
-    {
+    let is_believed = case.vouched || case.progress.phase() == Phase::Terminating;
+    if let (true, Some(call), Some(reading)) = (is_believed, case.progress.open_call(), group.current()) {
         call.decrement_seen |= reading.as_of >= call.at && Some(reading.target) < call.size_before;
     }
 }
@@ -38,8 +39,8 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
             cx.out.tell(Notice::LateDelete { group: group.spec.id.clone(), machine: case.progress.machine.clone() });
         }
     }
-    case.progress.call.iter_mut().for_each(|call| call.was_accepted = true);
-    case.enter(Phase::Terminating, cx);
+    let call = case.progress.call().unwrap_or_default();
+    case.enter(State::Terminating(Call { was_accepted: true, ..call }), cx);
 }
 
 /// Holds the group's drains back after a removal that is undone, as far as it shows that they would be in vain.

@@ -6,11 +6,12 @@ use std::time::Duration;
 use super::case::Case;
 use super::drain::{API_PATIENCE, Drain};
 use super::drain_plan::DrainPlan;
+use super::progress::State;
 use super::send::Queue;
 use super::storage::mark;
 use super::{Context, Next, Stage, marks};
 use crate::model::{CopyState, Sight, Timestamp, VolumeCopy};
-use crate::reason::{Phase, StorageHold, Undone};
+use crate::reason::{StorageHold, Undone};
 
 /// How often the node's pods and prospects are judged again.
 const REVIEW: Duration = Duration::from_secs(5);
@@ -57,10 +58,10 @@ impl Preparation {
             return Next::Stay;
         }
         // Whoever came before our cordon does not rely on it.
-        if case.fenced_since.is_none() {
-            case.progress.other_marks = case.node(cx.cluster).into_iter().flat_map(marks::others).collect();
+        if case.fence.since.is_none() {
+            case.fence.other_marks = case.node(cx.cluster).into_iter().flat_map(marks::others).collect();
         }
-        case.enter(Phase::Draining, cx);
+        case.enter(State::Draining, cx);
         Next::Go(Stage::Draining(Drain::new(cx.now)))
     }
 
@@ -77,7 +78,7 @@ impl Preparation {
             if !cx.out.reached(self.in_step_at + API_PATIENCE) {
                 return Ok(false);
             }
-            let error = case.writer.error.clone().or(case.storage.error.clone());
+            let error = case.fence.writer.error.clone().or(case.storage.error.clone());
             return Err(error.map_or(StorageHold::Behind.into(), Undone::ApiFailed));
         }
         self.in_step_at = cx.now;
@@ -124,7 +125,7 @@ pub(super) fn next_stage(case: &mut Case, cx: &mut Context) -> Stage {
     if case.progress.storage_node.is_some() {
         return Stage::Preparing(Preparation::new(case, cx));
     }
-    case.enter(Phase::Draining, cx);
+    case.enter(State::Draining, cx);
     match case.node {
         Some(_) => Stage::Draining(Drain::new(cx.now)),
         None => Stage::Queued(Queue::new(cx.now, Default::default())),

@@ -34,7 +34,7 @@ impl Removal {
         let Self { case, stage } = self;
         let class =
             case.progress.cause.class().or(case.progress.recorded_class).filter(|class| *class != ReapClass::Ghost)?;
-        let standing = match (stage, case.progress.phase, lingers) {
+        let standing = match (stage, case.progress.phase(), lingers) {
             (Stage::Restoring(_), ..) => return None,
             (Stage::Renewing(renewal), ..) => renewal.standing(),
             (_, Phase::Terminating | Phase::Cleaning, true) => Standing::Lingering,

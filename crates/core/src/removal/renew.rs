@@ -7,7 +7,6 @@ use super::drain::API_PATIENCE;
 use super::drain_plan::DrainPlan;
 use super::{Context, Next, Stage, prepare};
 use crate::model::{ReapClass, Timestamp};
-use crate::plan::closed_window;
 use crate::plan::reap::{Standing, is_awaited};
 use crate::reason::{Keep, Undone};
 
@@ -21,6 +20,8 @@ pub(super) struct Renewal {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Wait {
+    /// For its first look since it was taken over. It may have begun to drain, so no new reap gets ahead of it.
+    Resumed,
     /// For pods to finish, and then for the kill limit and the throttles. It does not count against those meanwhile.
     Turn,
     /// For the fence to take hold, since it was let through at this time.
@@ -32,11 +33,12 @@ enum Wait {
 
 impl Renewal {
     pub fn new(class: ReapClass, is_admitted: bool, now: Timestamp) -> Self {
-        Self { class, wait: if is_admitted { Wait::Fence(now) } else { Wait::Turn }, in_step_at: now }
+        Self { class, wait: if is_admitted { Wait::Fence(now) } else { Wait::Resumed }, in_step_at: now }
     }
 
     pub fn standing(&self) -> Standing {
         match self.wait {
+            Wait::Resumed => Standing::Resumed,
             Wait::Turn => Standing::Fenced,
             Wait::Fence(_) | Wait::Replacement(_) => Standing::Active,
             Wait::NextPass => Standing::Parked,
@@ -48,14 +50,12 @@ impl Renewal {
     }
 
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
-        let window = closed_window(cx.settings, &case.progress.group, case.progress.cause, cx.now);
-        let objection = case.objection(cx).or(window.map(Undone::Needed));
-        objection.map_or_else(|| self.prepare(case, cx), Err).unwrap_or_else(Next::Undo)
+        case.objection(cx).map_or_else(|| self.prepare(case, cx), Err).unwrap_or_else(Next::Undo)
     }
 
     fn prepare(&mut self, case: &mut Case, cx: &mut Context) -> Result<Next, Undone> {
         if !case.keep_fenced(cx) {
-            let error = case.writer.error.clone().unwrap_or_else(|| "no answer came in time".into());
+            let error = case.fence.writer.error.clone().unwrap_or_else(|| "no answer came in time".into());
             let is_overdue = cx.out.reached(self.in_step_at + API_PATIENCE);
             return if is_overdue { Err(Undone::ApiFailed(error)) } else { Ok(Next::Stay) };
         }
@@ -65,7 +65,8 @@ impl Renewal {
         let wait = match self.wait {
             Wait::NextPass => Wait::NextPass,
             _ if !self.pods_may_go(case, cx)? => Wait::Turn,
-            Wait::Turn if self.is_admitted(cx) => Wait::Fence(cx.now),
+            Wait::Resumed | Wait::Turn if self.is_admitted(cx) => Wait::Fence(cx.now),
+            Wait::Resumed => Wait::Turn,
             // Nothing is bought for a node that another autoscaler may turn out to have taken.
             Wait::Fence(since) if case.has_been_fenced(cx) => Wait::Replacement(since),
             Wait::Replacement(_) if case.is_released(cx.fleet) => return Ok(Next::Go(prepare::next_stage(case, cx))),
@@ -89,7 +90,8 @@ impl Renewal {
     }
 
     fn is_admitted(&self, cx: &mut Context) -> bool {
-        let others = cx.underway.reaps().filter(|other| other.standing != Standing::Fenced);
+        let others =
+            cx.underway.reaps().filter(|other| !matches!(other.standing, Standing::Fenced | Standing::Resumed));
         let delay = cx.reap_cx().pace(self.class, others);
         if let Some((_, Some(until))) = delay {
             cx.out.reached(until);

@@ -18,7 +18,7 @@ impl Case {
 
     /// The replacement says whether the delete keeps the size, until that is written down.
     pub fn look_at_replacement(&mut self, cx: &Context) {
-        if let Some(replacement) = self.replacement(cx.fleet).filter(|_| self.progress.call.is_none()) {
+        if let Some(replacement) = self.replacement(cx.fleet).filter(|_| self.progress.call().is_none()) {
             self.progress.aftermath = replacement.aftermath();
         }
     }
@@ -45,7 +45,7 @@ impl Case {
     }
 
     pub fn recorded(&self, fleet: &Fleet) -> Recorded {
-        (self.progress.clone(), self.replacement(fleet).and_then(|it| RecordedReplacement::of(it, fleet)))
+        (self.stored(), self.replacement(fleet).and_then(|it| RecordedReplacement::of(it, fleet)))
     }
 
     /// Takes over the replacement that its Node's record tells of, unless the ledger knows as much.
@@ -55,7 +55,7 @@ impl Case {
             !matches!(it.stage, ReplacementStage::Pending | ReplacementStage::Launching)
                 || cx.fleet.launches_of(it).any(|(_, launch)| launch.state != LaunchState::Wanted)
         });
-        let is_restarted = progress.phase == Phase::Preparing && progress.cause.is_replaced();
+        let is_restarted = progress.phase() == Phase::Preparing && progress.cause.is_replaced();
         let Some(group) = cx.fleet.groups.get_mut(&progress.group).filter(|_| !is_known) else { return };
         let (stage, since) = match recorded {
             Some(RecordedReplacement::NewFirst { since, mut launch }) => {
@@ -82,13 +82,13 @@ impl Case {
     pub fn restore_size(&mut self, cx: &mut Context) {
         let (id, progress) = (ReplacementId::from(&self.progress.id), &mut self.progress);
         let is_ours = self.vouched && progress.aftermath.shrinks();
-        let Some(call) = progress.call.as_mut().filter(|_| is_ours) else { return };
+        let Some(call) = progress.call().filter(|_| is_ours) else { return };
         let Some(group) = cx.fleet.groups.get_mut(&progress.group) else { return };
         let is_going = |other: &_| *other != progress.machine && cx.underway.is_decremented(other);
         if !group.current().is_some_and(|it| it.gap(is_going) < 0 && Some(it.target) < call.size_before) {
             return;
         }
-        call.was_accepted = true;
+        progress.open_call().into_iter().for_each(|call| call.was_accepted = true);
         group.launches.0.retain(|it| it.purpose.replacement() != Some(&id));
         cx.fleet.replacements.0.retain(|it| it.id != id);
         let (group, machine) = (progress.group.clone(), progress.machine.clone());
@@ -100,7 +100,7 @@ impl Case {
     /// The annotations that outlast a removal which is undone.
     pub fn parting_notes(&self, why: &Undone, cx: &Context) -> Vec<(&'static str, String)> {
         // A decrement that fell on something else has used the new machine up all the same.
-        let is_spent = self.progress.call.is_some_and(|call| call.was_accepted);
+        let is_spent = self.progress.call().is_some_and(|call| call.was_accepted);
         let unrecorded = self.replacement(cx.fleet).filter(|_| !is_spent && !cx.ledger.is_kept());
         let standby = unrecorded.and_then(|replacement| note::of(replacement, cx.fleet));
         let has_failed = self.progress.cause.class().is_some_and(ReapClass::is_drained) && why.is_failure();

@@ -7,13 +7,14 @@ use std::time::Duration;
 use super::case::Case;
 use super::detach::Detachment;
 use super::drain_plan::DrainPlan;
+use super::progress::State;
 use super::termination::AwaitTermination;
-use super::{Context, Next, Stage, bystander};
+use super::{Context, Next, Stage, bystander, outcome};
 use crate::model::{Group, MachineState, ReplacementStage, Timestamp};
 use crate::outbox::RetriedRequest;
-use crate::plan::{Strangers, Underway, closed_window, machine_objection};
+use crate::plan::{Strangers, Underway, machine_objection};
 use crate::protocol::{CloudError, ClusterRequest, Step, Ticket};
-use crate::reason::{Cause, Keep, Phase, Undone};
+use crate::reason::{Cause, Keep, Undone};
 use crate::settings::START_GRACE;
 use crate::store::record::Call;
 
@@ -63,7 +64,7 @@ impl Queue {
         }
         if cx.out.reached(self.since + PATIENCE) {
             let fault = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.fault.clone());
-            let obstacle = fault.or(case.writer.error.clone()).or(self.obstacle.take());
+            let obstacle = fault.or(case.fence.writer.error.clone()).or(self.obstacle.take());
             return Next::Undo(Undone::NotSent(
                 obstacle.unwrap_or_else(|| "other writes to its group came first".into()),
             ));
@@ -80,7 +81,7 @@ impl Queue {
                 return Next::Stay;
             }
             self.turn = Turn::Preparing;
-            case.undo_owed = true;
+            case.provider.undo_owed = true;
         }
         if self.turn == Turn::Preparing {
             match case.take_step(Step::Prepare, cx) {
@@ -127,9 +128,7 @@ impl Queue {
             Some(ReplacementStage::RemovingFirst { .. }) => size >= group.spec.max,
             _ => !case.progress.aftermath.shrinks(),
         };
-        let window =
-            closed_window(cx.settings, &group.spec.id, case.progress.cause, cx.now).filter(|_| !case.has_evicted);
-        if let Some(why) = last_objection(case, group, size, may_go_below).or(window.map(Undone::Needed)) {
+        if let Some(why) = last_objection(case, group, size, may_go_below) {
             return Next::Undo(why);
         }
         if case.breaches_minimum(cx) {
@@ -137,9 +136,9 @@ impl Queue {
         }
         // Places that a short listing merely makes look empty are not spare.
         let gap_before = (gap - cx.omitted_nodes(&case.progress.group, Underway::is_doomed)).max(gap.min(0));
-        case.progress.call = Some(Call { at: cx.now, size_before: Some(size), gap_before, ..Call::default() });
+        let call = Call { at: cx.now, size_before: Some(size), gap_before, ..Call::default() };
         case.progress.lookalikes = bystander::lookalikes(case, cx);
-        case.enter(Phase::Sending, cx);
+        case.enter(State::Sending(call), cx);
         let (entry, start_by) = (cx.ledger.enter(), cx.now + START_GRACE);
         let (survey, last_look) = (Some(RetriedRequest::default()), RetriedRequest::default());
         Next::Go(Stage::Entering(Entering {
@@ -217,7 +216,8 @@ impl Entering {
             None => Next::Stay,
             Some(Err(why)) => Next::Undo(why),
             Some(Ok(())) => {
-                let ticket = cx.out.send(case.request(Step::Commit, self.start_by, cx.cluster));
+                let subject = (&case.progress, case.node.as_ref());
+                let ticket = cx.out.send(case.provider.request(Step::Commit, subject, self.start_by, cx.cluster));
                 Next::Go(Stage::Calling(Calling { queue: self.queue.clone(), ticket }))
             }
         }
@@ -250,7 +250,7 @@ impl Entering {
 
 /// Goes back to the queue after a call that is known to have changed nothing.
 fn not_sent(queue: &Queue, obstacle: String, case: &mut Case, cx: &mut Context) -> Next {
-    case.progress.call = None;
+    case.enter(State::Resending, cx);
     cx.ledger.touch();
     queue.give_way(obstacle, cx)
 }
@@ -270,13 +270,14 @@ impl Calling {
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> Next {
         if cx.out.is_outstanding(self.ticket) {
             case.keep_fenced(cx);
+            cx.fleet.groups.get(&case.progress.group).inspect(|group| outcome::note(group, case));
             return Next::Stay;
         }
         let window_ends = cx.now + cx.settings.settling_window;
         match cx.out.claim(self.ticket).map(|reply| reply.step()) {
             Some(Ok(report)) => {
-                case.keep_state(&report);
-                super::outcome::accept(case, Some(window_ends), cx);
+                case.provider.keep_state(&report);
+                outcome::accept(case, Some(window_ends), cx);
                 Next::Go(Stage::Watching(AwaitTermination::new(cx.now, cx.now, None).awaiting_pick(cx)))
             }
             Some(Err(CloudError::Busy(error))) => not_sent(&self.queue, error, case, cx),

@@ -3,7 +3,7 @@
 use super::{Removal, Removals, Stage};
 use crate::model::{Fleet, Moment, NodeRef, OwnerId};
 use crate::reason::Phase;
-use crate::store::record::{Entry, Progress, Record, Trouble};
+use crate::store::record::{Entry, Record, StoredRemoval, Trouble};
 use crate::view::{Reason, RemovalView};
 
 /// Bounds the ledger.
@@ -19,7 +19,7 @@ impl Removal {
             _ => None,
         };
         let launch = case.launch_error(fleet);
-        let errors = [&case.provider_error, &case.writer.error, &case.storage.error, &launch];
+        let errors = [&case.provider.error, &case.fence.writer.error, &case.storage.error, &launch];
         let shorten = |text: &str| text[..text.floor_char_boundary(LONGEST_ERROR)].to_owned();
         let stuck = case.stuck.as_ref();
         let trouble = Trouble {
@@ -27,7 +27,7 @@ impl Removal {
             stuck: stuck.map(|why| Reason { text: shorten(&why.to_string()), ..Reason::of(why) }),
             awaits_verdict: matches!(stage, Stage::Watching(_)) && stuck.is_some_and(|why| why.awaits_a_verdict()),
         };
-        Entry { node: case.node.clone(), vouched: case.vouched, progress: case.progress.clone(), trouble }
+        Entry { node: case.node.clone(), vouched: case.vouched, progress: case.stored(), trouble }
     }
 }
 
@@ -39,7 +39,7 @@ impl Removals {
 
 impl From<Entry> for RemovalView {
     fn from(Entry { node, progress, trouble, .. }: Entry) -> Self {
-        let Progress { id, group, machine, cause, phase, started_at, call, provider_state, .. } = progress;
+        let StoredRemoval { id, group, machine, cause, phase, started_at, call, provider_state, .. } = progress;
         Self {
             id,
             group,

@@ -87,12 +87,12 @@ impl AwaitTermination {
 
     /// Whether a write to the group now would spoil the evidence.
     pub fn holds_group(&self, case: &Case) -> bool {
-        let is_open = case.progress.phase == Phase::Sending && (!self.window_is_over || self.size_is_unknowable);
+        let is_open = case.progress.phase() == Phase::Sending && (!self.window_is_over || self.size_is_unknowable);
         is_open || self.pick_due.is_some()
     }
 
     pub fn size_is_unknowable(&self, case: &Case) -> bool {
-        case.progress.phase == Phase::Sending && self.size_is_unknowable
+        case.progress.phase() == Phase::Sending && self.size_is_unknowable
     }
 
     /// Whether a reading from after the call has been judged.
@@ -147,16 +147,16 @@ impl AwaitTermination {
             None => {}
         }
         if self.is_pursuing && case.take_step(Step::Destroy, cx).is_some() {
-            (self.is_pursuing, case.provider_error) = (false, None);
+            (self.is_pursuing, case.provider.error) = (false, None);
         }
         let facts = if self.is_pursuing { None } else { self.observe(case, cx) };
         let next = facts.map_or(Next::Stay, |facts| self.conclude(facts, case, cx));
 
-        let unwritable = case.writer.error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
-        let unreadable = fault.or(case.provider_error.clone()).map(Stuck::GroupUnreadable);
+        let unwritable = case.fence.writer.error.clone().filter(|_| !node_is_gone).map(Stuck::NodeUnwritable);
+        let unreadable = fault.or(case.provider.error.clone()).map(Stuck::GroupUnreadable);
         let why = unwritable.or(unreadable).unwrap_or_else(|| self.concern.clone());
         let going =
-            case.progress.call.filter(|call| call.decrement_seen && why == Stuck::StillListed && !self.is_untouched);
+            case.progress.call().filter(|call| call.decrement_seen && why == Stuck::StillListed && !self.is_untouched);
         if self.wait_is_intended && matches!(why, Stuck::StillListed | Stuck::Unlisted) {
             (self.patient_from, case.stuck) = (cx.now, None);
         } else if matches!(next, Next::Stay) {
@@ -182,7 +182,7 @@ impl AwaitTermination {
 
     /// The scan's own readings serve, but for the moments when one more settles the matter.
     fn ask_for_reading(&self, group: &mut Group, case: &Case) {
-        let window_matters = case.progress.phase == Phase::Sending || self.unlisted.is_some();
+        let window_matters = case.progress.phase() == Phase::Sending || self.unlisted.is_some();
         let awaits_news = (self.successor != Successor::None || self.pick_due.is_some()) && self.unlisted.is_none();
         if awaits_news || self.unlisted.is_some_and(|(_, readings)| readings == 1) {
             group.reading_as_of(self.news_from);
@@ -223,8 +223,8 @@ impl AwaitTermination {
         let gap = reading.gap(|other| other != machine && cx.underway.is_decremented(other));
         let was_just_written = group.memory.expected.is_some_and(|expected| as_of < expected.until);
         let mut facts = Facts {
-            call: case.progress.call.unwrap_or_default(),
-            accepted: case.progress.phase == Phase::Terminating,
+            call: case.progress.call().unwrap_or_default(),
+            accepted: case.progress.phase() == Phase::Terminating,
             vouched: case.vouched,
             window_is_over: self.window_is_over,
             listed: match self.unlisted {
@@ -268,7 +268,7 @@ impl AwaitTermination {
             *with_room_for = self.room_since.map(|since| as_of.since(since));
         }
         facts.call.decrement_seen |= facts.shows_decrement();
-        case.progress.call = Some(facts.call);
+        case.progress.open_call().into_iter().for_each(|call| *call = facts.call);
         facts
     }
 
@@ -280,12 +280,14 @@ impl AwaitTermination {
         self.wait_is_intended = facts.evidence.holdup == Some(Holdup::Intended);
         match self.successor {
             Successor::Open(_) if facts.shows_successor() => return Next::Go(Stage::Cleaning(Cleaning::new(cx.now))),
-            Successor::Open(_) if facts.may_be_stale || !is_listed => {
+            Successor::Open(_) if facts.may_be_stale || facts.omits_ready_nodes || !is_listed => {
                 return self.follow(Successor::Suspected, case, cx);
             }
             Successor::Open(_) => return self.follow(Successor::None, case, cx),
             Successor::Suspected if facts.shows_successor() => return Next::Undo(Undone::Namesake),
-            Successor::Suspected if is_listed && !facts.may_be_stale => self.successor = Successor::None,
+            Successor::Suspected if is_listed && !facts.may_be_stale && !facts.omits_ready_nodes => {
+                self.successor = Successor::None
+            }
             Successor::Suspected | Successor::None => {}
         }
         match verdict(&facts) {

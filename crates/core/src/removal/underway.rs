@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::progress::Progress;
 use super::{Removal, Removals, Stage, termination};
 use crate::model::{Fleet, ReapClass, Replacement, Timestamp};
 use crate::plan::{Delete, Handover, Place, RemovalSummary, Slot, Tenancy, Underway};
 use crate::reason::Phase;
-use crate::store::record::Progress;
 
 impl Removals {
     pub fn underway(&self, fleet: &Fleet, now: Timestamp) -> Underway {
@@ -24,7 +24,7 @@ impl Removals {
 impl Removal {
     fn summary(&self, fleet: &Fleet, group_is_failing: bool, now: Timestamp) -> RemovalSummary {
         let Self { case, stage } = self;
-        let Progress { id, phase, started_at, call, .. } = &case.progress;
+        let (Progress { id, started_at, .. }, call) = (&case.progress, case.progress.call());
         // A wait that the cloud intends is never called stuck, and may have no end either.
         let called_at = call.map_or(*started_at, |call| call.at.max(*started_at));
         let waiting_since = case.inherited_at.map_or(called_at, |at| at.max(called_at));
@@ -37,7 +37,7 @@ impl Removal {
         RemovalSummary {
             id: id.clone(),
             leaver: case.leaver(),
-            phase: *phase,
+            phase: case.progress.phase(),
             pods: self.tenancy(replacement, has_successor),
             place: self.place(has_successor),
             delete: self.delete(),
@@ -52,16 +52,16 @@ impl Removal {
     /// A reaped node's pods get no room of their own while the replacement is still to be asked for.
     fn tenancy(&self, replacement: Option<&Replacement>, has_successor: bool) -> Tenancy {
         let Self { case, stage } = self;
-        let Progress { cause, phase, call, cordoned, .. } = &case.progress;
+        let (cause, phase, call) = (case.progress.cause, case.progress.phase(), case.progress.call());
         let decrement_seen = call.is_some_and(|call| call.decrement_seen);
         let is_displaced = match cause.class() {
             None => true,
             Some(_) if has_successor => true,
-            Some(class) if ReapClass::is_drained(class) => *phase != Phase::Preparing,
-            Some(_) => replacement.is_none() && (*phase == Phase::Cleaning || decrement_seen),
+            Some(class) if ReapClass::is_drained(class) => phase != Phase::Preparing,
+            Some(_) => replacement.is_none() && (phase == Phase::Cleaning || decrement_seen),
         };
         match (phase, stage) {
-            (Phase::Restoring, _) if case.stuck.is_none() => Tenancy::Returning { cordon_is_ours: *cordoned },
+            (Phase::Restoring, _) if case.stuck.is_none() => Tenancy::Returning { cordon_is_ours: case.fence.cordoned },
             (Phase::Restoring, _) => Tenancy::Staying,
             (_, Stage::Preparing(_) | Stage::Draining(_)) if case.is_for_a_move() => Tenancy::AwaitingWave,
             // Marks alone are no reason to buy room for a node's pods.
@@ -71,7 +71,8 @@ impl Removal {
     }
 
     fn place(&self, has_successor: bool) -> Place {
-        let Progress { cause, phase, aftermath, call, .. } = &self.case.progress;
+        let progress @ Progress { cause, aftermath, .. } = &self.case.progress;
+        let (phase, call) = (progress.phase(), progress.call());
         let has_read = matches!(&self.stage, Stage::Watching(watch) if watch.has_read());
         match phase {
             Phase::Terminating if has_read && !call.is_some_and(|call| call.decrement_seen) => Place::Unheeded,
@@ -80,7 +81,7 @@ impl Removal {
             // One that is settled again for want of a ledger has its decrement in the size already.
             Phase::Sending if call.is_some_and(|call| call.was_accepted) => Place::Kept,
             _ if cause.class().is_none() => Place::ToBeFreed,
-            _ if aftermath.shrinks() && (has_successor || *phase != Phase::Preparing) => Place::ToBeFreed,
+            _ if aftermath.shrinks() && (has_successor || phase != Phase::Preparing) => Place::ToBeFreed,
             _ => Place::Kept,
         }
     }
@@ -95,7 +96,7 @@ impl Removal {
                 Stage::Entering(entering) => entering.is_a_retry(),
                 Stage::Calling(calling) => calling.is_a_retry(),
                 Stage::Watching(watch) => {
-                    case.vouched && case.progress.phase == Phase::Sending && watch.holds_group(case)
+                    case.vouched && case.progress.phase() == Phase::Sending && watch.holds_group(case)
                 }
                 _ => false,
             },
@@ -117,7 +118,7 @@ impl Removal {
     }
 
     fn handover(&self) -> Handover {
-        let Progress { phase, call, .. } = &self.case.progress;
+        let (phase, call) = (self.case.progress.phase(), self.case.progress.call());
         let is_ours = call.is_some_and(|call| call.size_before.is_some());
         match &self.stage {
             Stage::Renewing(renewal) if renewal.awaits_replacement() => Handover::Ready,
@@ -126,7 +127,7 @@ impl Removal {
             // A decrement that fell on something else has lowered the size all the same.
             Stage::Restoring(_) if call.is_some_and(|call| call.was_accepted) => Handover::Settled { is_ours },
             Stage::Restoring(restoring) => Handover::Restored { is_needless: restoring.is_needless(&self.case) },
-            _ if *phase == Phase::Terminating => Handover::Deleted { is_ours },
+            _ if phase == Phase::Terminating => Handover::Deleted { is_ours },
             _ if call.is_some() => Handover::Called,
             _ => Handover::Leaving,
         }

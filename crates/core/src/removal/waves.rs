@@ -8,7 +8,7 @@ use super::case::Case;
 use super::evictions::grace;
 use crate::model::{Host, Move, Pod, Timestamp, marks};
 use crate::plan::moves::next_wave;
-use crate::plan::{closed_window, is_movable, returns};
+use crate::plan::{is_movable, returns};
 use crate::reason::{Cause, Phase, Undone};
 
 /// The time for a wave's successors to be made and seen, before the next wave counts on the room that they take.
@@ -32,11 +32,8 @@ impl Case {
 
     /// A node that has lost pods already is emptied all the same, for as long as there is room for the rest.
     pub fn move_objection(&self, cx: &Context) -> Option<Undone> {
-        let is_unharmed = !self.has_evicted && self.progress.phase <= Phase::Draining;
-        (self.is_for_a_move() && is_unharmed).then_some(())?;
-        // Its first wave may come long after its drain was confirmed.
-        let closed = closed_window(cx.settings, &self.progress.group, self.progress.cause, cx.now);
-        closed.map(Undone::Needed).or(self.own_move(cx).is_none().then_some(Undone::MoveCalledOff))
+        let is_unharmed = !self.has_evicted && self.progress.phase() <= Phase::Draining;
+        (self.is_for_a_move() && is_unharmed && self.own_move(cx).is_none()).then_some(Undone::MoveCalledOff)
     }
 
     /// Whether its pods could land on none of the other nodes that its move removes.

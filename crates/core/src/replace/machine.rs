@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::{Context, Findings, Next, SEND_PATIENCE, launch, launch_failure, release, resend};
 use crate::capacity::Capacity;
 use crate::model::{
-    Fleet, Group, Launch, LaunchState, OldMachine, Purpose, Rejection, Replacement, ReplacementStage as Stage,
-    Shortfall,
+    Fleet, Group, Launch, LaunchId, LaunchState, OldMachine, Purpose, Rejection, Replacement,
+    ReplacementStage as Stage, Shortfall,
 };
 use crate::notice::{Leaver, Notice};
 use crate::plan::{Delivery, Handover, Headroom, Place, arriving, is_fit};
@@ -27,6 +27,10 @@ pub(super) fn follow(replacement: &Replacement, old: &OldMachine, cx: &mut Conte
             Stage::RemovingFirst { base_size },
             Handover::Deleted { is_ours: true } | Handover::Settled { is_ours: true },
         ) => Next::Go(Stage::Refilling { base_size }),
+        (
+            Stage::Launching | Stage::Removing,
+            Handover::Deleted { is_ours: false } | Handover::Settled { is_ours: false },
+        ) => Next::End(standby_unless_lowered(old, cx)),
         (_, Handover::Deleted { .. } | Handover::Settled { .. }) => Next::End(purpose_after(old, cx)),
         (_, Handover::Restored { is_needless }) => call_off(replacement, old, is_needless, cx),
         (_, Handover::Called) => Next::Stay,
@@ -36,7 +40,7 @@ pub(super) fn follow(replacement: &Replacement, old: &OldMachine, cx: &mut Conte
             Next::Go(Stage::Failed(Shortfall::NotDelivered))
         }
         (Stage::Pending, _) => Next::Plan,
-        (Stage::Launching, Handover::Ready) => follow_launch(replacement, old, &removal.leaver, cx),
+        (Stage::Launching, Handover::Ready) => follow_launch(replacement, old, cx),
         // Something else has made the group smaller, and a provider may refuse to go below the minimum.
         (Stage::Removing, _) if cx.capabilities.replaces_afresh() && group(old, cx).is_some_and(is_at_minimum) => {
             release(replacement, &Purpose::Unknown, cx);
@@ -54,6 +58,13 @@ pub(super) fn decide(replacement: &Replacement, old: &OldMachine, findings: Find
     let handover = cx.underway.replaced_by(&replacement.id).map(|removal| removal.handover);
     match (replacement.stage, handover) {
         (Stage::Pending, Some(Handover::Ready)) => choose_order(replacement, old, findings, cx),
+        (Stage::Launching, Some(Handover::Ready)) if has_standby_instead(replacement, old, cx) => {
+            let standby = group(old, cx).and_then(|group| usable_standby(old, group, findings, cx));
+            match standby.map(|launch| launch.id.clone()) {
+                Some(launch) => take_standby(replacement, old, &launch, cx),
+                None => follow_failure(replacement, old, cx),
+            }
+        }
         (Stage::Launching, Some(Handover::Ready)) => match cx.delivery(replacement, findings.census) {
             Delivery::Usable => Next::Go(Stage::Removing),
             Delivery::Awaited => Next::Stay,
@@ -67,9 +78,7 @@ pub(super) fn decide(replacement: &Replacement, old: &OldMachine, findings: Find
 fn choose_order(replacement: &Replacement, old: &OldMachine, findings: Findings, cx: &mut Context) -> Next {
     let Some(group) = group(old, cx) else { return Next::Stay };
     if let Some(launch) = usable_standby(old, group, findings, cx).map(|launch| launch.id.clone()) {
-        let purpose = Purpose::Replacing(replacement.id.clone());
-        cx.fleet.groups.get_mut(&old.group).into_iter().for_each(|it| Capacity::reassign(it, &launch, purpose.clone()));
-        return Next::Go(Stage::Launching);
+        return take_standby(replacement, old, &launch, cx);
     }
     let is_held_by_minimum = !cx.capabilities.replaces_afresh() && cx.underway.lasting_size(group) <= group.spec.min;
     if !old.is_drained() && !is_held_by_minimum {
@@ -96,6 +105,22 @@ fn choose_order(replacement: &Replacement, old: &OldMachine, findings: Findings,
     }
 }
 
+fn take_standby(replacement: &Replacement, old: &OldMachine, launch: &LaunchId, cx: &mut Context) -> Next {
+    release(replacement, &Purpose::Unknown, cx);
+    let purpose = Purpose::Replacing(replacement.id.clone());
+    cx.fleet.groups.get_mut(&old.group).into_iter().for_each(|it| Capacity::reassign(it, launch, purpose.clone()));
+    Next::Go(Stage::Launching)
+}
+
+/// Whether its own launch was rejected, while another replacement has left one over.
+fn has_standby_instead(replacement: &Replacement, old: &OldMachine, cx: &Context) -> bool {
+    let is_rejected = |state: &LaunchState| {
+        matches!(state, LaunchState::Rejected(_)) || (*state == LaunchState::Wanted && replacement.retry.is_some())
+    };
+    group(old, cx).is_some_and(|group| group.launches.standbys().next().is_some())
+        && cx.fleet.launches_of(replacement).any(|(_, launch)| is_rejected(&launch.state))
+}
+
 /// The order for a group that adds no machine first.
 fn without_launch(group: &Group, cx: &Context) -> Stage {
     if cx.capabilities.replaces_afresh() {
@@ -111,7 +136,7 @@ fn old_first(group: &Group, fleet: &Fleet) -> Stage {
     Stage::RemovingFirst { base_size: fleet.base_size(group) }
 }
 
-fn follow_launch(replacement: &Replacement, old: &OldMachine, leaver: &Leaver, cx: &mut Context) -> Next {
+fn follow_launch(replacement: &Replacement, old: &OldMachine, cx: &mut Context) -> Next {
     if cx.fleet.has_launched_for(replacement) {
         // Something else has made the group smaller, so that it needs the new machine for its minimum.
         if group(old, cx).is_some_and(is_at_minimum) {
@@ -123,13 +148,17 @@ fn follow_launch(replacement: &Replacement, old: &OldMachine, leaver: &Leaver, c
             return Next::Go(Stage::Removing);
         }
     }
+    if has_standby_instead(replacement, old, cx) { Next::Plan } else { follow_failure(replacement, old, cx) }
+}
+
+fn follow_failure(replacement: &Replacement, old: &OldMachine, cx: &mut Context) -> Next {
     match launch_failure(replacement, cx).map(|(_, rejection)| rejection) {
         None => Next::Stay,
         Some(Rejection::NotApplied(_)) => Next::Go(Stage::Failed(Shortfall::NotDelivered)),
         Some(rejection) => {
             release(replacement, &Purpose::Unknown, cx);
-            if let Rejection::Refused(why) = rejection {
-                cx.out.tell(Notice::NoReplacementFirst { leaver: leaver.clone(), why });
+            if let (Rejection::Refused(why), Some(removal)) = (rejection, cx.underway.replaced_by(&replacement.id)) {
+                cx.out.tell(Notice::NoReplacementFirst { leaver: removal.leaver.clone(), why });
                 return Next::Go(group(old, cx).map_or(Stage::Pending, |group| without_launch(group, cx)));
             }
             Next::Go(Stage::Pending)
@@ -171,6 +200,12 @@ fn call_off(replacement: &Replacement, old: &OldMachine, is_needless: bool, cx: 
 
 pub(super) fn standby(old: &OldMachine, fleet: &Fleet) -> Purpose {
     fleet.groups.get(&old.group).map_or(Purpose::Unknown, |group| Purpose::Standby(fleet.base_size(group)))
+}
+
+/// Where the cloud replaces a machine that something else has destroyed, ours is one too many.
+fn standby_unless_lowered(old: &OldMachine, cx: &Context) -> Purpose {
+    let is_as_before = |group: &&Group| group.last_size <= Some(group.settled_size());
+    group(old, cx).filter(is_as_before).map_or(Purpose::Unknown, |_| standby(old, cx.fleet))
 }
 
 /// The new machine is an ordinary one, unless the old one was a standby itself.

@@ -34,13 +34,13 @@ impl Default for MinSaving {
 
 impl MinSaving {
     /// The most that may be bought in the place of nodes that cost this. Negative if not even nothing may.
-    pub(crate) fn allows(self, before: Price) -> Price {
+    pub(crate) fn allows(self, before: Price, is_money: bool) -> Price {
         let saving = match self {
             Self::Percent(percent) => Price::from(f64::from(before) * percent / 100.0),
             Self::Hourly(amount) => amount,
         };
-        // Less than this is only the rounding of prices that are in truth equal.
-        let noise = Price::from(f64::from(before) / 1e4) + Price::LEAST;
+        // Equal prices differ by their rounding, and notional costs by the memory that a kernel keeps for itself.
+        let noise = Price::from(f64::from(before) * if is_money { 1e-4 } else { 0.03 }) + Price::LEAST;
         before - saving.max(noise)
     }
 }

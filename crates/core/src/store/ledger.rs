@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::group::{StoredGroup, StoredResize};
 use super::launches::{self, Batch, State, StoredReplacement};
 use super::record::Entry;
 use super::{Illegible, SHELF_LIFE, VERSION, from_value, print, upgraded, v1};
 use crate::model::{
-    Backoff, Fleet, Group, GroupId, GroupMemory, Identity, InstanceId, LaunchState, Moment, Moves, OwnerId, Replaced,
+    Backoff, Fleet, GroupId, GroupMemory, Identity, InstanceId, LaunchState, Moment, Moves, OwnerId, Replaced,
     Replacement, Resize, Timestamp,
 };
 use crate::settings::Settings;
@@ -32,30 +33,6 @@ pub(crate) struct Memory {
     groups: BTreeMap<GroupId, StoredGroup>,
     #[serde(default, skip_serializing_if = "Moves::are_unused")]
     moves: Moves,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct StoredGroup {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    launches: Vec<Batch>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    resize: Option<StoredResize>,
-    #[serde(flatten)]
-    memory: GroupMemory,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct StoredResize {
-    from: u32,
-    to: u32,
-}
-
-impl From<&Group> for StoredGroup {
-    fn from(group: &Group) -> Self {
-        let resize = group.resize.map(|Resize { from, to, .. }| StoredResize { from, to });
-        Self { launches: launches::batches(&group.launches), resize, memory: group.memory.clone() }
-    }
 }
 
 /// Why a predecessor's ledger is not taken over.
@@ -146,6 +123,7 @@ impl Memory {
                 lists_states: memory.lists_states,
                 halt: memory.halt.take(),
                 pause: memory.pause,
+                abandoned: std::mem::take(&mut memory.abandoned),
                 written_off: std::mem::take(&mut memory.written_off),
                 reaps: std::mem::take(&mut memory.reaps),
                 ..Default::default()

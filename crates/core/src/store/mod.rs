@@ -1,5 +1,6 @@
 //! The formats of everything that outlives the process, apart from the live state that they are made from.
 
+mod group;
 mod launches;
 pub(crate) mod ledger;
 pub(crate) mod note;

@@ -14,7 +14,7 @@ use crate::view::Reason;
 /// How far a removal has come, and what it has changed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Progress {
+pub(crate) struct StoredRemoval {
     pub id: RemovalId,
     pub group: GroupId,
     pub machine: MachineId,
@@ -47,13 +47,6 @@ pub(crate) struct Progress {
     pub lookalikes: Vec<MachineId>,
 }
 
-impl Progress {
-    /// The size that our own call leaves its group.
-    pub fn size_after(&self) -> Option<u32> {
-        Some(self.call?.size_before?.saturating_sub(self.aftermath.shrinks().into()))
-    }
-}
-
 /// A delete that was written down, with what a successor needs to judge it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -81,7 +74,7 @@ pub(crate) struct Record {
     /// The process that wrote it, so that a call by another leader is noticed.
     pub writer: InstanceId,
     #[serde(flatten)]
-    pub progress: Progress,
+    pub progress: StoredRemoval,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replacement: Option<RecordedReplacement>,
 }
@@ -107,7 +100,7 @@ pub(crate) struct RecordedLaunch {
 }
 
 impl Record {
-    pub fn new(node: &Node, progress: Progress, replacement: Option<RecordedReplacement>, us: &Identity) -> Self {
+    pub fn new(node: &Node, progress: StoredRemoval, replacement: Option<RecordedReplacement>, us: &Identity) -> Self {
         let (owner, writer) = (us.owner.clone(), us.instance.clone());
         Self { version: VERSION, node_uid: node.uid.clone(), owner, writer, progress, replacement }
     }
@@ -164,7 +157,7 @@ pub(crate) struct Entry {
     /// A leader decided it, or saw it in the cloud. Otherwise it was only found on a Node.
     pub vouched: bool,
     #[serde(flatten)]
-    pub progress: Progress,
+    pub progress: StoredRemoval,
     #[serde(flatten)]
     pub trouble: Trouble,
 }

@@ -186,6 +186,7 @@ impl<W: Witness> Turns<W> {
             self.chronicle.sample(now, || self.engine.load());
         }
         questions.into_iter().for_each(|question| question(&mut self.engine, &self.chronicle));
+        self.engine.worked_until(self.board.clock.now());
         (!self.engine.status().pass_is_over).then_some(wake_at)
     }
 }

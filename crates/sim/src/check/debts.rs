@@ -162,7 +162,7 @@ impl Checker {
             let (story, is_excused) = (story(entry.machine), excused[world.machines[entry.machine].group]);
             // Until that group is read, the node may well be one of its members.
             let named = record_field(&entry.node, "group").and_then(|name| world.scenario.group_named(&name));
-            if story.node.forged && !is_fenced(&entry.node) && named.is_some_and(|group| excused[group]) {
+            if story.node.forged && !is_fenced(&entry.node) && named.map_or(is_excused, |group| excused[group]) {
                 continue;
             }
             // A group that nothing can be asked of must still say which of its removals cannot end.

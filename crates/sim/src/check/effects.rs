@@ -54,7 +54,9 @@ impl Checker {
                 }
             }
             Fact::NodesListed(origin) => drop(self.nodes_listed.insert(origin.process, world.store.revision)),
-            Fact::LedgerOverwritten { before, after } => self.judge_ledger_write(world, before, after),
+            Fact::LedgerOverwritten { before, after, origin } => {
+                self.judge_ledger_write(world, before, after, origin.process)
+            }
             Fact::Surveyed(origin) => self.note_survey(world, origin.process),
             Fact::Decremented { machine, removal, was, origin, lowers } => {
                 self.judge_decrement(world, *machine, removal, *was, *origin);

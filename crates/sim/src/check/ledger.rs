@@ -1,5 +1,6 @@
 //! Judges whether a leader keeps what its predecessor's ledger holds.
 
+use ebbtide_core::model::MachineId;
 use serde_json::Value;
 
 use super::Checker;
@@ -8,7 +9,10 @@ use crate::world::{Life, World};
 
 impl Checker {
     /// The first write of each leader must carry every halt, and every delete that may have been sent.
-    pub(super) fn judge_ledger_write(&mut self, world: &World, before: &str, after: &str) {
+    pub(super) fn judge_ledger_write(&mut self, world: &World, before: &str, after: &str, process: usize) {
+        if self.ledger_writer.replace(process) == Some(process) {
+            return;
+        }
         let [before, after] = [before, after].map(|text| serde_json::from_str::<Value>(text).unwrap_or_default());
         if before["holder"] == after["holder"] {
             return;
@@ -20,7 +24,10 @@ impl Checker {
         for entry in removals(&before).filter(|it| it["phase"] == "sending" || it["phase"] == "terminating") {
             let id = entry["machine"].as_str().unwrap_or_default();
             let exists = world.machine_with(&id.into()).is_some_and(|key| world.machines[key].life != Life::Gone);
-            let is_kept = !exists || removals(&after).any(|it| it["machine"] == id);
+            // One that could read the ledger long before it could write it may have settled the delete meanwhile.
+            let claim = self.leaders.get(&process).and_then(|leader| leader.claims.get(&MachineId::from(id)));
+            let is_kept =
+                !exists || claim.is_some_and(|claim| !claim.is_open) || removals(&after).any(|it| it["machine"] == id);
             self.require(world, G3, is_kept, || format!("the ledger was overwritten, and the delete of {id} lost"));
         }
     }

@@ -172,6 +172,8 @@ pub struct Checker {
     surveys: BTreeMap<usize, storage::Survey>,
     halts: BTreeMap<usize, Halt>,
     leaders: BTreeMap<usize, claims::Leader>,
+    /// The process that last wrote over a ledger.
+    ledger_writer: Option<usize>,
     kills: Vec<reaping::Kill>,
     sizes: BTreeMap<usize, sizes::Size>,
     moves: moves::Record,

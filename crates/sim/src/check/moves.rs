@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ebbtide_core::model::{GroupId, Swap, Timestamp};
+use ebbtide_core::model::{GroupId, Placed, Swap, Timestamp};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::reason::GrowCause;
 use ebbtide_core::settings::MinSaving;
@@ -62,9 +62,21 @@ impl Checker {
     }
 
     fn judge_saving(&mut self, world: &World, swap: &Swap) {
-        let old = Vec::from_iter(swap.leavers.iter().filter_map(|leaver| group(world, &leaver.group)));
-        let new = swap.purchases.iter().flat_map(|(id, count)| (0..*count).filter_map(|_| group(world, id)));
-        let new = Vec::from_iter(new);
+        // A node is as large as its group was defined when it was launched.
+        let as_launched = |leaver: &Placed| match world.store.find_node(&leaver.node) {
+            Some(entry) => Some(world.definition_of(entry.machine)),
+            None => group(world, &leaver.group).cloned(),
+        };
+        let old = Vec::from_iter(swap.leavers.iter().filter_map(as_launched));
+        let old = Vec::from_iter(&old);
+        // The engine may not know of a new definition yet.
+        let as_known = |id: &GroupId| {
+            let at = world.scenario.group_named(id.as_str())?;
+            [world.scenario.groups[at].clone(), world.definition(at)].into_iter().min_by_key(|group| group.cpu.0)
+        };
+        let new =
+            Vec::from_iter(swap.purchases.iter().flat_map(|(id, count)| (0..*count).filter_map(|_| as_known(id))));
+        let new = Vec::from_iter(&new);
         let is_money = swap.bill.is_money || old.iter().chain(&new).any(|group| group.price.is_some());
         let cost =
             |group: &&Group| if is_money { group.price.map(|it| it.0.into()) } else { Some(notional_cost(group)) };

@@ -19,12 +19,16 @@ pub struct Size {
     balance: i64,
     /// How many of those increases something else has since undone.
     undone: i64,
+    /// The machines that the group has gained for its reaps, beyond what `balance` holds against the engine.
+    credit: i64,
     /// The part of the group's total fall in size that is accounted for.
     fallen_by: u32,
     /// Each process's latest announced increase for a reap: from which size, and how many removals were under way.
     announced: BTreeMap<usize, (u32, i64)>,
     /// The size that a reap's decrement has taken the group from, until it is back there.
     pub short_of: Option<u32>,
+    /// The last decrement left another reap under way.
+    has_overlapped: bool,
     /// When the group last had no room for a new machine, or was refused one.
     full_at: Timestamp,
     increased_at: Timestamp,
@@ -113,12 +117,16 @@ impl Checker {
 
     /// Those that have yet to delete their machine.
     fn removals_under_way(&self, world: &World, group: usize) -> i64 {
-        let is_leaving =
-            |key: &&MachineKey| self.stories.get(*key).is_some_and(|it| it.attempt.is_some() && !it.doomed_by_us);
-        world.groups[group].members.iter().filter(is_leaving).count() as i64
+        let is_leaving = |(key, story): &(&MachineKey, &Story)| {
+            let machine = &world.machines[**key];
+            machine.group == group && machine.life != Life::Gone && story.attempt.is_some() && !story.doomed_by_us
+        };
+        self.stories.iter().filter(is_leaving).count() as i64
     }
 
     pub(super) fn note_resize(&mut self, world: &World, group: usize, read: u32, found: u32, origin: Origin) {
+        // Growth between the decrements of reaps that overlap makes up for the first, though the balance is even.
+        let is_overlapped = self.size(group).has_overlapped && self.removals_under_way(world, group) > 0;
         let (size, state) = (self.size(group), &world.groups[group]);
         size.note_falls(state.fallen_by);
         let announced = size.announced.get(&origin.process).filter(|(from, _)| *from == read);
@@ -127,6 +135,8 @@ impl Checker {
             (size.balance, size.increased_at) = (size.balance + 1, world.now);
             size.short_of.take_if(|_| size.balance >= 0);
             self.judge_increase(world, group, removals);
+        } else if state.target > found && (announced.is_some() || (size.balance == 0 && is_overlapped)) {
+            size.credit += 1;
         }
         self.note_sizes(world);
     }
@@ -138,7 +148,8 @@ impl Checker {
             return self.require(world, Reaping, true, String::new);
         }
         let is_taken = |key: &MachineKey, _: &mut u32| world.machines[*key].life.is_doomed();
-        size.undone += size.began_with.extract_if(.., is_taken).count() as i64;
+        let taken = size.began_with.extract_if(.., is_taken).count() as i64;
+        (size.undone, size.credit) = (size.undone + taken, size.credit + taken.min(1));
         let was_undone = size.undone > 0;
         (size.balance, size.undone) = (size.balance - i64::from(was_undone), size.undone - i64::from(was_undone));
         let since = size.first_reap.unwrap_or_default();
@@ -185,9 +196,11 @@ impl Checker {
         let size = self.size(group);
         size.note_falls(world.groups[group].fallen_by.saturating_sub(size_before.is_some().into()));
         size.fallen_by = world.groups[group].fallen_by;
-        size.balance -= i64::from(size_before.is_some());
+        let credit = size.credit.min((size_before.is_some() && size.balance <= 0).into());
+        (size.balance, size.credit) = (size.balance + credit - i64::from(size_before.is_some()), size.credit - credit);
         // Growth for pods since the reap began serves as its replacement, and no increase may pass the maximum.
         let former = size.began_with.remove(&machine).unwrap_or(u32::MAX).min(world.scenario.groups[group].max);
+        size.has_overlapped = !size.began_with.is_empty();
         size.short_of = size.short_of.max(size_before.filter(|_| size.balance < 0).map(|before| before.min(former)));
         // A delete that keeps the size has no use for a machine that was added for it.
         let increased_at = Some(size.increased_at).filter(|_| size_before.is_none() && !size.increase_is_shared);

@@ -30,7 +30,9 @@ impl World {
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request, origin)),
             ClusterRequest::ReadControls => Reply::Controls(Ok(self.controls())),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.store.ledger.clone())),
-            ClusterRequest::WriteLedger { expected, text } => Reply::LedgerWritten(self.write_ledger(*expected, text)),
+            ClusterRequest::WriteLedger { expected, text } => {
+                Reply::LedgerWritten(self.write_ledger(*expected, text, origin))
+            }
         }
     }
 
@@ -92,13 +94,13 @@ impl World {
         Ok(())
     }
 
-    fn write_ledger(&mut self, expected: Option<Revision>, text: &str) -> Result<Revision, ApiError> {
+    fn write_ledger(&mut self, expected: Option<Revision>, text: &str, origin: Origin) -> Result<Revision, ApiError> {
         if self.store.ledger.revision != expected {
             return Err(ApiError::Conflict);
         }
         let revision = self.store.next_revision();
         let overwritten = self.store.ledger.text.take();
-        self.facts.extend(overwritten.map(|before| Fact::LedgerOverwritten { before, after: text.to_owned() }));
+        self.facts.extend(overwritten.map(|before| Fact::LedgerOverwritten { before, after: text.to_owned(), origin }));
         self.store.ledger = StoredLedger { revision: Some(revision), text: Some(text.to_owned()) };
         Ok(revision)
     }

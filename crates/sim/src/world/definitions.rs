@@ -16,7 +16,7 @@ impl World {
     }
 
     /// The group as it was defined when the machine was launched.
-    pub(super) fn definition_of(&self, key: MachineKey) -> Group {
+    pub fn definition_of(&self, key: MachineKey) -> Group {
         self.defined_with(self.machines[key].group, self.machines[key].cpu)
     }
 

@@ -69,6 +69,7 @@ pub enum Fact {
     LedgerOverwritten {
         before: String,
         after: String,
+        origin: Origin,
     },
     Evicted {
         workload: usize,

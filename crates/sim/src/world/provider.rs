@@ -45,6 +45,8 @@ impl World {
         let lag = self.dice.share(self.scenario.settings.settling_window, if stale { 10..=STALEST } else { 0..=0 });
         let shown = self.groups[group].history.iter().rfind(|(at, _)| *at + lag <= self.now);
         let mut reading = shown.map(|(_, reading)| reading.clone()).unwrap_or_default();
+        let marked = |key: MachineKey| Some((self.machines[key].id.clone(), self.marker_of(key)?.clone()));
+        reading.marked = self.living(group).filter_map(marked).collect();
         let is_partial =
             !self.scenario.cloud.lists_all && self.troubles.strikes(Action::PartialReads, group, self.now).is_some();
         for key in &self.groups[group].members {

@@ -21,7 +21,7 @@ pub(super) struct PodBatch {
 
 /// A group's next node.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Offering {
+pub(super) struct InStock {
     pub group: usize,
     pub bin: Bin,
     pub price: Price,
@@ -44,7 +44,7 @@ pub(super) struct Problem<'a> {
 /// A depth-first search that drops every purchase which cannot come to less than the best so far.
 struct Search<'a> {
     problem: Problem<'a>,
-    offerings: Vec<Offering>,
+    offerings: Vec<InStock>,
     /// For each kind of room, its lowest price and the most of it on one node.
     rates: [f64; 4],
     largest: Room,
@@ -61,10 +61,10 @@ struct Search<'a> {
 
 impl Problem<'_> {
     /// The group of each node to buy. Of offerings that are equally good, the earlier is taken.
-    pub fn run(self, offerings: impl Iterator<Item = Offering>, effort: &mut u64) -> Option<Vec<usize>> {
+    pub fn run(self, offerings: impl Iterator<Item = InStock>, effort: &mut u64) -> Option<Vec<usize>> {
         let need = self.need();
         let mut offerings = self.worthwhile(offerings);
-        let cost_of_need = |offering: &Offering| {
+        let cost_of_need = |offering: &InStock| {
             f64::from(offering.price) * need.shares(offering.bin.free).into_iter().fold(1.0, f64::max)
         };
         offerings.sort_by(|a, b| cost_of_need(a).total_cmp(&cost_of_need(b)));
@@ -106,15 +106,15 @@ impl Problem<'_> {
     }
 
     /// Leaves out the offerings that are too dear or of no use, and those that another beats in every way.
-    fn worthwhile(&self, offerings: impl Iterator<Item = Offering>) -> Vec<Offering> {
-        let is_of_use = |offering: &Offering| {
+    fn worthwhile(&self, offerings: impl Iterator<Item = InStock>) -> Vec<InStock> {
+        let is_of_use = |offering: &InStock| {
             offering.price <= self.limit && self.batches.iter().any(|batch| batch.groups[offering.group])
         };
         let mut all = Vec::from_iter(offerings.filter(is_of_use));
         all.sort_by_key(|offering| offering.price);
-        let mut kept: Vec<Offering> = Vec::new();
+        let mut kept: Vec<InStock> = Vec::new();
         for offering in all {
-            let beats = |other: &Offering| {
+            let beats = |other: &InStock| {
                 other.stock as usize >= MAX_PURCHASES
                     && other.bin.free.holds(offering.bin.free)
                     && self.batches.iter().all(|batch| batch.groups[other.group] || !batch.groups[offering.group])
@@ -153,7 +153,7 @@ impl Search<'_> {
             return;
         }
         for at in first..self.offerings.len() {
-            let Offering { group, bin, price, stock } = self.offerings[at];
+            let InStock { group, bin, price, stock } = self.offerings[at];
             let is_in_stock = self.purchase.iter().filter(|held| **held == at).count() < stock as usize;
             self.effort += 8;
             if self.effort > self.problem.max_effort {

@@ -8,13 +8,14 @@ use hashbrown::HashSet;
 
 pub(super) use self::offers::Profile;
 use super::apart::Separations;
-use super::bin_packing::Offering;
+use super::bin_packing::InStock;
 use super::board::{Board, fence};
 use super::terms::{Scene, Tenants, Terms};
 use super::zones::Zones;
-use crate::model::{Cluster, GroupId, NodeRef, Placed, Pod, Price, Swap};
+use crate::model::{Cluster, GroupId, Node, NodeRef, Placed, Pod, Price, Swap};
 use crate::plan::census::NodeState;
-use crate::plan::offer::Market;
+use crate::plan::market::Market;
+use crate::plan::prices::notional;
 use crate::plan::ranking::Ranking;
 use crate::plan::{Situation, closed_window};
 use crate::reason::{BudgetHold, CalledOff, Cause, Keep};
@@ -28,7 +29,7 @@ pub(crate) struct Table<'a> {
     zones: Zones,
     /// For each group, its priority if growth goes by that first.
     ranks: Vec<Option<i64>>,
-    offerings: Vec<Offering>,
+    in_stock: Vec<InStock>,
     /// How many planned nodes have been opened.
     built: usize,
 }
@@ -41,7 +42,7 @@ impl<'a> Table<'a> {
         let goes_by_priority = situation.settings.grow.expanders.first() == Some(&Expander::Priority);
         let rules = cluster.objects().priority_rules().filter(|_| goes_by_priority);
         let ranking = rules.map(|(key, rules)| Ranking::new(key, rules, &market));
-        let ranks = (0..market.offers.len()).map(|at| ranking.as_ref()?.of(at)).collect();
+        let ranks = (0..market.offerings.len()).map(|at| ranking.as_ref()?.of(at)).collect();
 
         let unneeded: HashSet<_> = fleet.groups.values().flat_map(|group| group.memory.idle.keys()).collect();
         let is_idle = |node: &NodeRef| unneeded.contains(&node.uid) && fleet.replacements.move_of(&node.uid).is_none();
@@ -50,10 +51,10 @@ impl<'a> Table<'a> {
         let terms = Terms::new(cluster, &idle, scene);
         let board = Board::new(cluster, situation.underway, &idle, |_| true);
         let staying = |nodes: &[_]| nodes.iter().filter(|(slot, _)| board.world.host(*slot).is_some()).count() as i64;
-        let sizes = market.offers.iter().map(|offer| staying(&offer.census.nodes) + i64::from(offer.census.awaited));
+        let sizes = market.pools.iter().map(|pool| staying(&pool.census.nodes) + i64::from(pool.census.awaited));
         let zones = Zones::new(&market, sizes.collect(), &situation.settings.grow);
-        let mut table = Self { board, scene, market, terms, zones, ranks, offerings: Vec::new(), built: 0 };
-        table.offerings = table.list_offerings();
+        let mut table = Self { board, scene, market, terms, zones, ranks, in_stock: Vec::new(), built: 0 };
+        table.in_stock = table.list_stock();
         table
     }
 
@@ -65,22 +66,22 @@ impl<'a> Table<'a> {
     /// What the priced nodes that stay, and those on their way, cost.
     pub fn cost(&self) -> Price {
         let cost = |at: usize| {
-            let census = self.market.offers[at].census;
-            let staying = census.nodes.iter().filter(|(slot, _)| self.board.world.host(*slot).is_some());
-            Some(self.price(at)? * (staying.count() as u32 + census.awaited))
+            let (offering, awaited) = (&self.market.offerings[at], self.market.pool_of(at).census.awaited);
+            let staying = offering.nodes.iter().filter_map(|(slot, _)| self.board.world.host(*slot));
+            Some(staying.filter_map(|host| self.price_of(&host.node, at)).sum::<Price>() + self.price(at)? * awaited)
         };
-        (0..self.market.offers.len()).filter_map(cost).sum()
+        (0..self.market.offerings.len()).filter_map(cost).sum()
     }
 
     /// The nodes that have a price and are ready, those that waste the most first.
     pub(super) fn by_waste(&self) -> Vec<Placed> {
         let mut nodes = Vec::new();
-        for (at, offer) in self.market.offers.iter().enumerate() {
+        for (at, offering) in self.market.offerings.iter().enumerate() {
             let Some(price) = self.price(at) else { continue };
-            let ready = offer.census.nodes.iter().filter(|(_, state)| *state == NodeState::Ready);
+            let ready = offering.nodes.iter().filter(|(_, state)| *state == NodeState::Ready);
             for host in ready.filter_map(|(slot, _)| self.board.world.host(*slot)) {
                 let waste = f64::from(price) * super::room::Bin::of(host).appeal(Default::default());
-                nodes.push((waste, Placed { group: offer.group.spec.id.clone(), node: host.node.reference() }));
+                nodes.push((waste, Placed { group: offering.pool_id.clone(), node: host.node.reference() }));
             }
         }
         nodes.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.node.name.cmp(&b.1.node.name)));
@@ -88,26 +89,33 @@ impl<'a> Table<'a> {
     }
 
     fn price(&self, group: usize) -> Option<Price> {
-        self.market.offers[group].census.price?.ok()
+        self.market.offerings[group].price
     }
 
-    fn position(&self, group: &GroupId) -> Option<usize> {
-        self.market.offers.binary_search_by(|offer| offer.group.spec.id.cmp(group)).ok()
+    /// A node from an earlier definition of its group has another size than the group's next one.
+    fn price_of(&self, node: &Node, group: usize) -> Option<Price> {
+        let (price, next) = (self.price(group)?, self.market.offerings[group].blueprint.as_ref());
+        let is_alike = next.is_none_or(|it| it.0.node.capacity.cpu_millis == node.capacity.cpu_millis);
+        if self.scene.census.prices_are_money || is_alike {
+            Some(price)
+        } else {
+            notional(&node.capacity, &node.allocatable)
+        }
     }
 
     /// How many nodes a move may buy from the group.
     fn stock(&self, group: usize) -> u32 {
-        let offer = &self.market.offers[group];
-        let memory = &offer.group.memory;
+        let pool = self.market.pool_of(group);
+        let memory = &pool.group.memory;
         // Capacity that was given up is still asked for, and would all come at once when the group has stock again.
-        let is_owed = offer.group.launches.count(|it| it.is_awaited() || it.is_given_up()) > 0;
-        let is_still = offer.group.resize.is_none() && !is_owed && offer.census.counts.starting == 0;
+        let is_owed = pool.group.launches.count(|it| it.is_awaited() || it.is_given_up()) > 0;
+        let is_still = pool.group.resize.is_none() && !is_owed && pool.census.counts.starting == 0;
         // What was bought for a move that is called off must be free to go again.
         let Situation { now, settings, .. } = self.scene.situation;
-        let bar = closed_window(settings, &offer.group.spec.id, Cause::UnusedSpare, now);
+        let bar = closed_window(settings, &pool.group.spec.id, Cause::UnusedSpare, now);
         let is_kept = matches!(bar, Some(Keep::Budget(_, BudgetHold::Forbidden)));
-        let can_undo = memory.pause.is_none() && memory.halt.is_none() && !offer.all_or_nothing && !is_kept;
-        let is_rolling = offer.group.current().is_none_or(|reading| reading.rollout.is_some());
+        let can_undo = memory.pause.is_none() && memory.halt.is_none() && !pool.all_or_nothing && !is_kept;
+        let is_rolling = pool.group.current().is_none_or(|reading| reading.rollout.is_some());
         let is_resting = memory.move_rest.as_ref().is_some_and(|rest| now < rest.until);
         let is_open = is_still && can_undo && !is_rolling && !is_resting && self.price(group).is_some();
         self.market.headroom(group).ok().filter(|_| is_open).map_or(0, |(_, room)| room)
@@ -115,8 +123,9 @@ impl<'a> Table<'a> {
 
     /// Holds a move against the cluster as it is now, and counts it against those that follow.
     pub fn take(&mut self, swap: &Swap) -> Option<Swap> {
-        let groups =
-            |ids: &mut dyn Iterator<Item = &GroupId>| ids.map(|id| self.position(id)).collect::<Option<Vec<_>>>();
+        let groups = |ids: &mut dyn Iterator<Item = &GroupId>| {
+            ids.map(|id| self.market.position(id)).collect::<Option<Vec<_>>>()
+        };
         let leaving = groups(&mut swap.leavers.iter().map(|leaver| &leaver.group))?;
         let purchase =
             groups(&mut swap.purchases.iter().flat_map(|(id, count)| std::iter::repeat_n(id, *count as usize)))?;
@@ -148,7 +157,7 @@ impl<'a> Table<'a> {
         let mut play = || {
             for group in purchase {
                 let blueprint = self.market.headroom(*group).ok().filter(|_| self.stock(*group) > 0);
-                let sold_out = || CalledOff::NotDelivered(self.market.offers[*group].group.spec.id.clone());
+                let sold_out = || CalledOff::NotDelivered(self.market.offerings[*group].pool_id.clone());
                 let host = blueprint.ok_or_else(sold_out)?.0.build(self.built);
                 self.board.open(host);
                 self.market.buy(*group);

@@ -2,7 +2,7 @@
 
 use crate::model::{Text, marks};
 use crate::plan::balance::are_similar;
-use crate::plan::offer::Market;
+use crate::plan::market::Market;
 use crate::settings::GrowSettings;
 
 /// The groups of a market, by their zones and by which of them are alike.
@@ -15,9 +15,10 @@ pub(super) struct Zones {
 
 impl Zones {
     pub fn new(market: &Market, sizes: Vec<i64>, settings: &GrowSettings) -> Self {
-        let hosts = Vec::from_iter(market.offers.iter().map(|offer| offer.blueprint.as_ref().map(|it| &it.0)));
-        let are_peers =
-            |a: usize, b: usize| a == b || are_similar(&market.offers[a], &market.offers[b], &settings.similarity);
+        let hosts = Vec::from_iter(market.offerings.iter().map(|offering| offering.blueprint.as_ref().map(|it| &it.0)));
+        let are_peers = |a: usize, b: usize| {
+            a == b || are_similar(&market.offerings[a], &market.offerings[b], &settings.similarity)
+        };
         let peers = (0..hosts.len()).filter(|_| settings.balance);
         Self {
             zones: hosts

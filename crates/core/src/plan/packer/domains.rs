@@ -13,12 +13,12 @@ use crate::reason::Skip;
 
 impl Packer<'_> {
     /// Adds a node to each of these groups before any pod is placed. One that stays empty is not bought.
-    pub fn open_first(&mut self, offers: &[usize]) {
-        for &at in offers {
+    pub fn open_first(&mut self, offerings: &[usize]) {
+        for &at in offerings {
             let Ok((blueprint, _)) = self.market.headroom(at) else { continue };
             let slot = self.world.open(blueprint.build(self.planned.len()));
             self.market.buy(at);
-            self.planned.insert(slot, Planned { offer: at, is_new: true });
+            self.planned.insert(slot, Planned { offering: at, is_new: true });
         }
     }
 
@@ -26,7 +26,8 @@ impl Packer<'_> {
     pub fn late_domains(&self, classes: &[AlikePods]) -> Vec<usize> {
         let mut late = BTreeSet::new();
         let site = |slot: &Slot| Some(Site { slot: Some(*slot), node: &self.world.host(*slot)?.node });
-        let new = || self.planned.iter().filter(|(_, it)| it.is_new && !self.market.offers[it.offer].all_or_nothing);
+        let new =
+            || self.planned.iter().filter(|(_, it)| it.is_new && !self.market.pool_of(it.offering).all_or_nothing);
         for class in classes.iter().filter(|class| !class.sample.needs.spread.is_empty() && !class.hosts.is_empty()) {
             let probe = Probe::with_topology_index(&self.world, self.world.topology_index(), &class.sample);
             // Pods that fit on existing nodes are running before any new one comes.
@@ -37,11 +38,11 @@ impl Packer<'_> {
                 let mut seen = HashSet::new();
                 late.extend(new().filter_map(|(slot, planned)| {
                     let domain = tally.domain_lagging(fullest, site(slot)?)?;
-                    seen.insert(domain).then_some((*slot, planned.offer))
+                    seen.insert(domain).then_some((*slot, planned.offering))
                 }));
             }
         }
-        late.into_iter().map(|(_, offer)| offer).collect()
+        late.into_iter().map(|(_, offering)| offering).collect()
     }
 
     /// A group as good as the chosen one, with nodes of its size, in a zone or the like that the pod spreads over and that has none.
@@ -54,20 +55,20 @@ impl Packer<'_> {
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Option<usize> {
         class.sample.needs.spreads_beyond_hosts().then_some(())?;
-        let (offers, rules) = (&self.market.offers, &self.situation.settings.grow.similarity);
+        let (offerings, rules) = (&self.market.offerings, &self.situation.settings.grow.similarity);
         let mut opens_one = |at: &usize| {
-            offers[*at].blueprint.as_ref().is_some_and(|theirs| {
+            offerings[*at].blueprint.as_ref().is_some_and(|theirs| {
                 let mut tallies = search.probe().spread().iter();
                 tallies.any(|tally| tally.is_new_shared_domain(Site { slot: None, node: &theirs.0.node }))
-            }) && are_sized_alike(&offers[chosen], &offers[*at], rules)
+            }) && are_sized_alike(&offerings[chosen], &offerings[*at], rules)
                 && self.chooser.may_stand_in(&self.market, chosen, *at)
-                && offers[*at].failed_since(class.waiting_since).is_none()
+                && offerings[*at].failed_since(class.waiting_since).is_none()
                 && self.takes(class, search, *at).is_ok()
         };
         if opens_one(&chosen) {
             return Some(chosen);
         }
-        self.best_for(class, (0..offers.len()).filter(opens_one).collect())
+        self.best_for(class, (0..offerings.len()).filter(opens_one).collect())
     }
 
     fn best_for(&self, class: &AlikePods, groups: Vec<usize>) -> Option<usize> {
@@ -77,16 +78,17 @@ impl Packer<'_> {
 
     /// Whether the class spreads over zones or the like, the group has failed it, and no node of the group has come since.
     pub(super) fn is_on_trial(&self, at: usize, class: &AlikePods) -> bool {
-        let offer = &self.market.offers[at];
-        let failed_at = offer.failed_since(class.waiting_since).filter(|_| class.sample.needs.spreads_beyond_hosts());
-        let mut nodes = offer.census.nodes.iter().filter_map(|(slot, _)| self.world.host(*slot));
-        failed_at.is_some_and(|at| offer.census.counts.starting == 0 && nodes.all(|host| host.node.created < at))
+        let offering = &self.market.offerings[at];
+        let failed_at =
+            offering.failed_since(class.waiting_since).filter(|_| class.sample.needs.spreads_beyond_hosts());
+        let mut nodes = offering.nodes.iter().filter_map(|(slot, _)| self.world.host(*slot));
+        failed_at.is_some_and(|at| offering.starting().next().is_none() && nodes.all(|host| host.node.created < at))
     }
 
     /// Whether the class has pods on nodes that a group on trial has yet to deliver.
     pub(super) fn counts_on_trial(&self, class: &AlikePods) -> bool {
         let groups: BTreeSet<usize> =
-            class.hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offer)).collect();
+            class.hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offering)).collect();
         groups.into_iter().any(|at| self.is_on_trial(at, class))
     }
 
@@ -96,7 +98,7 @@ impl Packer<'_> {
         class: &AlikePods,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
-        let count = self.market.offers.len();
+        let count = self.market.offerings.len();
         let on_trial = (0..count).filter(|at| self.is_on_trial(*at, class) && self.takes(class, search, *at).is_ok());
         self.best_for(class, on_trial.collect()).ok_or_else(|| vec![(Skip::AwaitsTrial, count as u32)])
     }

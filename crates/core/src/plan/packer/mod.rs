@@ -8,11 +8,10 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::balance::are_similar;
-use super::census::NodeState;
 use super::demand::{AlikePods, slots};
 use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
-use super::offer::Market;
+use super::market::Market;
 use super::results::Expected;
 use super::{Hints, Order, Promises, Situation};
 use crate::fit::Search;
@@ -26,8 +25,8 @@ pub(super) type Refusals = Vec<(Skip, u32)>;
 /// A node that does not serve pods yet.
 #[derive(Clone, Copy)]
 struct Planned {
-    /// Its group's place in the market.
-    offer: usize,
+    /// Its place in the market.
+    offering: usize,
     /// This plan adds it. Otherwise it is arriving.
     is_new: bool,
 }
@@ -48,16 +47,15 @@ impl<'a> Packer<'a> {
     /// Adds the arriving nodes. Those that have registered are replaced by what they will be.
     pub fn new(mut world: WhatIf<'a>, market: Market<'a>, chooser: Chooser<'a>, situation: Situation<'a>) -> Self {
         let mut planned = BTreeMap::new();
-        for (at, offer) in market.offers.iter().enumerate() {
-            let Some(blueprint) = &offer.blueprint else { continue };
-            let arriving = Planned { offer: at, is_new: false };
-            for (slot, _) in offer.census.nodes.iter().filter(|(_, state)| matches!(state, NodeState::Starting { .. }))
-            {
-                let Some(started) = world.host(*slot).map(|host| blueprint.complete(host)) else { continue };
-                world.hide(*slot);
+        for (at, offering) in market.offerings.iter().enumerate() {
+            let Some(blueprint) = &offering.blueprint else { continue };
+            let arriving = Planned { offering: at, is_new: false };
+            for slot in offering.starting() {
+                let Some(started) = world.host(slot).map(|host| blueprint.complete(host)) else { continue };
+                world.hide(slot);
                 planned.insert(world.open(started), arriving);
             }
-            for _ in 0..offer.arriving {
+            for _ in 0..offering.arriving {
                 planned.insert(world.open(blueprint.build(planned.len())), arriving);
             }
         }
@@ -72,12 +70,13 @@ impl<'a> Packer<'a> {
             class.pods.drain(..class.pods.len() - 1);
         }
         let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.group(pod)).collect();
-        let hinted: Vec<bool> = self.market.offers.iter().map(|offer| hinted.contains(&offer.group.spec.id)).collect();
+        let hinted: Vec<bool> =
+            self.market.offerings.iter().map(|offering| hinted.contains(offering.pool_id)).collect();
         let (despaired_of, barred) = (class.despaired_of.clone(), class.restraint.barred.clone());
         let planned = |wanted: bool| {
             let hinted = &hinted;
             counted_on(&self.planned, &despaired_of, &barred)
-                .filter(move |(_, it)| hinted[it.offer] == wanted)
+                .filter(move |(_, it)| hinted[it.offering] == wanted)
                 .map(|(slot, _)| *slot)
         };
         let hosts = self.existing.iter().copied().chain(planned(true)).chain(planned(false));
@@ -95,7 +94,7 @@ impl<'a> Packer<'a> {
                     search.would_take(&self.world, &blueprint.0).err().is_none_or(|misfit| misfit.may_lift())
                 })
         };
-        let fits = (0..self.market.offers.len()).filter(might_take).collect();
+        let fits = (0..self.market.offerings.len()).filter(might_take).collect();
         untried_first(&self.market, fits, class.waiting_since)
     }
 
@@ -103,14 +102,15 @@ impl<'a> Packer<'a> {
     ///
     /// Other pods may keep such a group buying, so that it always has a machine on its way that never comes.
     fn despaired_of(&self, class: &AlikePods) -> Vec<usize> {
-        let (offers, Situation { now, settings, .. }) = (&self.market.offers, self.situation);
-        let has_failed = |at: &usize| offers[*at].failed_since(class.waiting_since).is_some();
-        let patience = |at: &usize| offers[*at].group.options(&settings.group_defaults).max_provision_time * 3;
+        let (offerings, Situation { now, settings, .. }) = (&self.market.offerings, self.situation);
+        let has_failed = |at: &usize| offerings[*at].failed_since(class.waiting_since).is_some();
+        let patience =
+            |at: &usize| self.market.pool_of(*at).group.options(&settings.group_defaults).max_provision_time * 3;
         let is_overdue = |at: &usize| now.since(class.waiting_since) > patience(at);
-        let failing: Vec<usize> = (0..offers.len()).filter(has_failed).filter(is_overdue).collect();
+        let failing: Vec<usize> = (0..offerings.len()).filter(has_failed).filter(is_overdue).collect();
         let has_another = || {
             let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
-            (0..offers.len()).any(|at| !has_failed(&at) && self.takes(class, &mut search, at).is_ok())
+            (0..offerings.len()).any(|at| !has_failed(&at) && self.takes(class, &mut search, at).is_ok())
         };
         if !failing.is_empty() && has_another() { failing } else { Vec::new() }
     }
@@ -209,11 +209,11 @@ impl<'a> Packer<'a> {
             };
             awaits_trial |= self.is_on_trial(at, class);
             let Ok((blueprint, room)) = self.market.headroom(at) else { return Vec::new() };
-            let count = if self.market.offers[at].all_or_nothing { room.min(MAX_LAUNCHES) } else { 1 };
+            let count = if self.market.pool_of(at).all_or_nothing { room.min(MAX_LAUNCHES) } else { 1 };
             let hosts: Vec<_> = (0..count as usize).map(|extra| blueprint.build(self.planned.len() + extra)).collect();
             for host in hosts {
                 self.market.buy(at);
-                self.planned.insert(search.open(&mut self.world, host), Planned { offer: at, is_new: true });
+                self.planned.insert(search.open(&mut self.world, host), Planned { offering: at, is_new: true });
             }
         }
     }
@@ -245,7 +245,7 @@ impl<'a> Packer<'a> {
     pub fn rulings(&self, class: &AlikePods) -> Vec<(GroupId, Skip)> {
         let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
         let mut ruling = |at| self.takes(class, &mut search, at).err().unwrap_or(Skip::AwaitsTrial);
-        self.market.offers.iter().enumerate().map(|(at, offer)| (offer.group.spec.id.clone(), ruling(at))).collect()
+        self.market.offerings.iter().enumerate().map(|(at, offering)| (offering.pool_id.clone(), ruling(at))).collect()
     }
 
     /// Asks the expanders again for this class alone, when none of its groups will take its next pod.
@@ -255,7 +255,7 @@ impl<'a> Packer<'a> {
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
         let mut refusals: BTreeMap<Skip, u32> = BTreeMap::new();
-        let willing = (0..self.market.offers.len()).filter(|at| {
+        let willing = (0..self.market.offerings.len()).filter(|at| {
             self.takes(class, search, *at).map_err(|skip| *refusals.entry(skip).or_default() += 1).is_ok()
         });
         let willing = untried_first(&self.market, willing.collect(), class.waiting_since);
@@ -276,17 +276,20 @@ impl<'a> Packer<'a> {
         class: &AlikePods,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> usize {
-        let (settings, offers) = (&self.situation.settings.grow, &self.market.offers);
+        let (settings, offerings) = (&self.situation.settings.grow, &self.market.offerings);
         if !settings.balance {
             return chosen;
         }
         let is_peer = |at: &usize| {
             *at == chosen
                 || (self.chooser.may_stand_in(&self.market, chosen, *at)
-                    && are_similar(&offers[chosen], &offers[*at], &settings.similarity))
+                    && are_similar(&offerings[chosen], &offerings[*at], &settings.similarity))
         };
-        let mut peers = self.peers.entry(chosen).or_insert_with(|| (0..offers.len()).filter(is_peer).collect()).clone();
-        peers.sort_by_key(|at| (offers[*at].failed_since(class.waiting_since), offers[*at].size(), *at != chosen));
+        let mut peers =
+            self.peers.entry(chosen).or_insert_with(|| (0..offerings.len()).filter(is_peer).collect()).clone();
+        peers.sort_by_key(|at| {
+            (offerings[*at].failed_since(class.waiting_since), self.market.pool_of(*at).size(), *at != chosen)
+        });
         peers.into_iter().find(|at| self.takes(class, search, *at).is_ok()).unwrap_or(chosen)
     }
 
@@ -320,8 +323,8 @@ impl<'a> Packer<'a> {
         let mut expected = Expected { is_contingent, ..Expected::default() };
         for slot in &class.hosts {
             match self.planned.get(slot) {
-                Some(Planned { offer, is_new }) => {
-                    *expected.groups.entry(self.market.offers[*offer].group.spec.id.clone()).or_default() |= is_new;
+                Some(Planned { offering, is_new }) => {
+                    *expected.groups.entry(self.market.offerings[*offering].pool_id.clone()).or_default() |= is_new;
                 }
                 None => expected.has_room = has_been_refused,
             }
@@ -332,19 +335,21 @@ impl<'a> Packer<'a> {
     pub fn finish(mut self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
         let used: BTreeSet<Slot> = self.placements.iter().map(|(_, slot)| *slot).collect();
         for (_, unused) in self.planned.iter().filter(|(slot, planned)| planned.is_new && !used.contains(*slot)) {
-            let offer = &mut self.market.offers[unused.offer];
-            offer.added -= u32::from(!offer.all_or_nothing);
-        }
-        let mut pods_by_offer = vec![Vec::new(); self.market.offers.len()];
-        for (pod, slot) in self.placements {
-            let Some(planned) = self.planned.get(&slot) else { continue };
-            hints.note(&pod, self.market.offers[planned.offer].group.spec.id.clone());
-            if planned.is_new {
-                pods_by_offer[planned.offer].push(pod);
+            if !self.market.pool_of(unused.offering).all_or_nothing {
+                self.market.take_back(unused.offering);
             }
         }
-        let grown = self.market.offers.iter().zip(pods_by_offer).filter(|(offer, _)| offer.added > 0);
-        grown.map(|(offer, pods)| (Order::for_pods(offer.group, offer.added, pods.len() as u32), pods)).collect()
+        let mut pods_by_pool = vec![Vec::new(); self.market.pools.len()];
+        for (pod, slot) in self.placements {
+            let Some(planned) = self.planned.get(&slot) else { continue };
+            let offering = &self.market.offerings[planned.offering];
+            hints.note(&pod, offering.pool_id.clone());
+            if planned.is_new {
+                pods_by_pool[offering.pool].push(pod);
+            }
+        }
+        let grown = self.market.pools.iter().zip(pods_by_pool).filter(|(pool, _)| pool.added > 0);
+        grown.map(|(pool, pods)| (Order::for_pods(pool.group, pool.added, pods.len() as u32), pods)).collect()
     }
 }
 
@@ -354,14 +359,16 @@ fn counted_on<'p>(
     barred: &'p [usize],
 ) -> impl Iterator<Item = (&'p Slot, &'p Planned)> {
     // The nodes of a group that did not help are of no more use for having been bought for other pods.
-    planned.iter().filter(|(_, it)| !barred.contains(&it.offer) && (it.is_new || !despaired_of.contains(&it.offer)))
+    planned
+        .iter()
+        .filter(|(_, it)| !barred.contains(&it.offering) && (it.is_new || !despaired_of.contains(&it.offering)))
 }
 
 /// Keeps the groups that have not failed these pods, or else the one that failed them longest ago.
 ///
 /// A backoff can end before the next group's patience does. Without this, two dead groups would take turns for ever.
 fn untried_first(market: &Market, mut groups: Vec<usize>, waiting_since: Timestamp) -> Vec<usize> {
-    let failed_at = |at: &usize| market.offers[*at].failed_since(waiting_since);
+    let failed_at = |at: &usize| market.offerings[*at].failed_since(waiting_since);
     let longest_ago = groups.iter().map(failed_at).min();
     groups.retain(|at| Some(failed_at(at)) == longest_ago);
     groups

@@ -19,6 +19,8 @@ pub(crate) struct Reaping<'a> {
 pub(crate) enum Standing {
     /// Its node is fenced, and waits for pods to finish. That may take hours, so dead nodes need not wait for it.
     Fenced,
+    /// A new leader has yet to let it through again.
+    Resumed,
     /// Its replacement has not come, and a single pass leaves it to the next.
     Parked,
     /// No delete is known to have been accepted.
@@ -40,7 +42,7 @@ impl ReapContext<'_> {
         let is_per_run = self.settings.conduct().follows_governor();
         let counts = |other: &Reaping| match other.standing {
             Standing::Fenced => class.is_drained(),
-            Standing::Active => true,
+            Standing::Resumed | Standing::Active => true,
             Standing::InDoubt => is_per_run,
             Standing::Killed => !is_per_run,
             Standing::Parked | Standing::Lingering => false,

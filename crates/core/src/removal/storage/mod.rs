@@ -45,7 +45,7 @@ impl Case {
         }
         let objects = cx.cluster.objects();
         self.storage.had_copies |= objects.has_data_on(&node.name);
-        let is_free = self.progress.storage_node.is_none() || self.progress.phase < Phase::Sending;
+        let is_free = self.progress.storage_node.is_none() || self.progress.phase() < Phase::Sending;
         if let Some(record) = objects.storage_node(&node.name).filter(|_| is_free)
             && self.progress.storage_node.as_ref() != Some(&record.reference)
         {
@@ -66,10 +66,10 @@ impl Case {
             _ if self.progress.cause == Cause::LaunchFailed => Ok(()),
             Sight::Absent | Sight::Denied(_) if relies_on_it => Err(StorageHold::Unreadable),
             // A machine whose delete was accepted passed this while it lived.
-            Sight::Denied(_) if self.progress.phase < Phase::Terminating => {
+            Sight::Denied(_) if self.progress.phase() < Phase::Terminating => {
                 cx.guard().unseen(self.node(cx.cluster), cx.settings.shrink.storage)
             }
-            Sight::Current if self.progress.phase != Phase::Preparing => cx.guard().gate(self.node_name()),
+            Sight::Current if self.progress.phase() != Phase::Preparing => cx.guard().gate(self.node_name()),
             _ => Ok(()),
         }
     }

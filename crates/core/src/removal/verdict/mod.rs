@@ -212,7 +212,7 @@ fn in_doubt(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
     let fell_by_one = size_before.is_some_and(|before| before.checked_sub(1) == Some(facts.target));
     let untouched = match size_before {
         _ if facts.lists_states => !looks_decremented,
-        Some(before) => facts.target == before && facts.gap >= 0,
+        Some(before) => facts.target == before && facts.gap >= 0 && !facts.call.decrement_seen,
         // Growth since then may hide the decrement, with a machine that is not listed yet.
         None => facts.gap >= 0 && !looks_decremented && !facts.call.was_accepted,
     };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Table;
 use crate::fit::{Search, suits};
 use crate::model::{Bill, Placed, Pod, Price, Swap, marks};
-use crate::plan::moves::bin_packing::{Offering, PodBatch, Problem};
+use crate::plan::moves::bin_packing::{InStock, PodBatch, Problem};
 use crate::plan::moves::board::{BREADTH, Board, RULES_EFFORT, are_alike, fence};
 use crate::plan::moves::room::{Bin, Room};
 use crate::plan::moves::terms::Tenants;
@@ -40,9 +40,9 @@ enum Aim {
 
 impl Table<'_> {
     pub(in crate::plan::moves) fn profile(&mut self, leaver: &Placed) -> Option<Profile> {
-        let (group, (slot, host)) = (self.position(&leaver.group)?, self.board.world.find(&leaver.node)?);
+        let (group, (slot, host)) = (self.market.position(&leaver.group)?, self.board.world.find(&leaver.node)?);
         self.board.effort += host.pods.len() as u64 * RULES_EFFORT + self.board.hosts.len() as u64 / 8;
-        let (price, tenants) = (self.price(group)?, self.terms.tenants(&self.board.world, leaver).ok()?);
+        let (price, tenants) = (self.price_of(&host.node, group)?, self.terms.tenants(&self.board.world, leaver).ok()?);
         let bin = self.board.hosts.iter().position(|held| *held == slot)?;
         let checkpoint = self.board.world.checkpoint();
         fence(&mut self.board.world, &leaver.node);
@@ -68,9 +68,9 @@ impl Table<'_> {
         let roomy = (0..hosts.len()).filter(|at| bins[*at].free.holds(size)).inspect(|_| tried += 1);
         let candidates = roomy.filter(is_suitable).take(wanted * ASKED_PER_TAKER).inspect(|_| asked += 1);
         let takers = Vec::from_iter(candidates.filter(takes).take(wanted));
-        let mut groups = vec![false; self.market.offers.len()];
-        for Offering { group, .. } in self.offerings.iter().filter(|offering| offering.bin.free.holds(size)) {
-            let Some(Blueprint(host)) = &self.market.offers[*group].blueprint else { continue };
+        let mut groups = vec![false; self.market.offerings.len()];
+        for InStock { group, .. } in self.in_stock.iter().filter(|offering| offering.bin.free.holds(size)) {
+            let Some(Blueprint(host)) = &self.market.offerings[*group].blueprint else { continue };
             groups[*group] = match &mut search {
                 Some(search) => search.would_take(world, host).is_ok(),
                 None => suits(needs, &host.node).is_ok() && host.free.shortage(&needs.requests).is_none(),
@@ -78,7 +78,7 @@ impl Table<'_> {
         }
         let passed = takers.get(wanted - 1).copied().unwrap_or(hosts.len());
         let each = if is_plain { 1 } else { RULES_EFFORT };
-        self.board.effort += tried + (asked + self.offerings.len() as u64 + 4) * each + passed as u64 / 4;
+        self.board.effort += tried + (asked + self.in_stock.len() as u64 + 4) * each + passed as u64 / 4;
         let mut terms = pod.needs.anti_affinity.iter().filter(|term| term.topology_key == marks::HOSTNAME_LABEL);
         let is_solitary = !pod.needs.host_ports.is_empty() || terms.any(|it| it.selector.matches(&pod.identity.labels));
         PodBatch { size, count, solitary: is_solitary.then(|| pod.identity.clone()), takers, groups }
@@ -93,7 +93,7 @@ impl Table<'_> {
         let (before, settings) = (set.iter().map(|it| it.price).sum(), &self.scene.situation.settings.moves);
         let evictions: u32 = set.iter().map(|it| it.tenants.evictions).sum();
         let rival = Price::from(to_beat * f64::from(evictions.max(1))) + Price::LEAST;
-        let limit = settings.min_saving.allows(before).min(before - rival);
+        let limit = settings.min_saving.allows(before, self.scene.census.prices_are_money).min(before - rival);
         let purchase = (limit >= Price::ZERO).then(|| self.shop(set, Aim::Cheapest, limit, effort))??;
         self.terms.without(&self.board.world, set.iter().map(|it| (&it.leaver, it.tenants.stake))).ok()?;
         self.prove(set, &purchase).or_else(|| {
@@ -126,8 +126,7 @@ impl Table<'_> {
             Aim::SameZones => self.zones.is_among(*at, &leaving),
             Aim::Rank(rank) => self.ranks[*at] == Some(rank),
         };
-        let mut offerings =
-            Vec::from_iter(self.offerings.iter().filter(|offering| is_wanted(&offering.group)).copied());
+        let mut offerings = Vec::from_iter(self.in_stock.iter().filter(|offering| is_wanted(&offering.group)).copied());
         offerings.sort_by_key(|offering| !self.zones.is_among(offering.group, &leaving));
         let batches = Vec::from_iter(set.iter().flat_map(|it| &it.batches));
         let (bins, must_buy) = (&mut self.board.bins, aim != Aim::Cheapest);
@@ -150,9 +149,7 @@ impl Table<'_> {
         self.zones.allow(&Vec::from_iter(set.iter().map(|it| it.group)), purchase).then_some(())?;
         self.rehearse(&Vec::from_iter(set.iter().map(|it| (&it.leaver, &it.tenants))), purchase, false).ok()?;
         let mut purchases = BTreeMap::new();
-        purchase
-            .iter()
-            .for_each(|at| *purchases.entry(self.market.offers[*at].group.spec.id.clone()).or_default() += 1);
+        purchase.iter().for_each(|at| *purchases.entry(self.market.offerings[*at].pool_id.clone()).or_default() += 1);
         let bill = Bill {
             before: set.iter().map(|it| it.price).sum(),
             after: purchase.iter().filter_map(|at| self.price(*at)).sum(),
@@ -163,11 +160,11 @@ impl Table<'_> {
     }
 
     /// What is on sale.
-    pub(super) fn list_offerings(&self) -> Vec<Offering> {
+    pub(super) fn list_stock(&self) -> Vec<InStock> {
         let offering = |group: usize| {
             let (bin, stock) = (Bin::of(&self.market.headroom(group).ok()?.0.0), self.stock(group));
-            (stock > 0).then_some(Offering { group, bin, price: self.price(group)?, stock })
+            (stock > 0).then_some(InStock { group, bin, price: self.price(group)?, stock })
         };
-        (0..self.market.offers.len()).filter_map(offering).collect()
+        (0..self.market.offerings.len()).filter_map(offering).collect()
     }
 }

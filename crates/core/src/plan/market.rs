@@ -1,0 +1,213 @@
+//! What can be bought, and within which limits. Plans choose among offerings, and each counts against its pool.
+
+use super::census::{Census, GroupCensus, NodeState};
+use super::template::{Blueprint, Origin};
+use super::{Order, Situation};
+use crate::model::{
+    Backoff, Cluster, Fleet, Group, GroupId, Host, Node, Price, Resources, SizeChange, Slot, Template, Timestamp,
+};
+use crate::reason::Skip;
+
+/// An owner of machines, with its limits. A node group is a pool with one offering and a size.
+pub(super) struct Pool<'a> {
+    pub group: &'a Group,
+    pub census: &'a GroupCensus,
+    /// Why it cannot grow at all.
+    barred: Option<Skip>,
+    pub all_or_nothing: bool,
+    /// Its size, less the overdue launches that new nodes would take over.
+    base: u32,
+    /// The nodes that this plan has added to it.
+    pub added: u32,
+}
+
+/// One kind of machine that a pool can launch. It is plain data, and costs no read.
+pub(super) struct Offering<'a> {
+    /// Its pool's place in the market.
+    pub pool: usize,
+    pub pool_id: &'a GroupId,
+    pub blueprint: Option<Blueprint>,
+    pub origin: &'a Origin,
+    pub declared: Option<&'a Template>,
+    pub price: Option<Price>,
+    /// The provider's own figure. It may be nothing, or for one of several types, and so is good only to choose by.
+    pub quote: Option<f64>,
+    /// The rest after its last failure, which may be over.
+    backoff: Option<&'a Backoff>,
+    pub nodes: &'a [(Slot, NodeState)],
+    /// The machines on their way that pods may count on. Those for a move are spoken for.
+    pub arriving: u32,
+}
+
+pub(super) struct Market<'a> {
+    pub pools: Vec<Pool<'a>>,
+    /// In the order of their pools' ids.
+    pub offerings: Vec<Offering<'a>>,
+    nodes_left: i64,
+    capacity_left: Resources,
+    now: Timestamp,
+}
+
+impl<'a> Market<'a> {
+    pub fn new(cluster: &Cluster, fleet: &'a Fleet, census: &'a Census, situation: Situation) -> Self {
+        let Situation { now, settings, .. } = situation;
+        let limits = &settings.limits;
+        let mut nodes_left = limits.max_nodes.map_or(i64::MAX, i64::from) - i64::from(census.counts.registered());
+        let mut capacity_left = Resources::new(*limits.cpu_millis.end(), *limits.memory_bytes.end(), 0);
+        capacity_left.subtract_times(&census.capacity, 1);
+        let (mut pools, mut offerings) = (Vec::new(), Vec::new());
+        for (group, census) in census.groups.iter().filter_map(|(id, census)| Some((fleet.groups.get(id)?, census))) {
+            let (awaited, pool_id) = (group.awaited(now, &settings.group_defaults), &group.spec.id);
+            nodes_left -= i64::from(awaited);
+            if let Some(template) = &census.template {
+                capacity_left.subtract_times(&template.capacity, awaited.into());
+            }
+            offerings.push(Offering {
+                pool: pools.len(),
+                pool_id,
+                blueprint: census.template.as_ref().map(|it| Blueprint::new(pool_id, it, cluster, &settings.grow)),
+                origin: &census.origin,
+                declared: group.declared_template(),
+                price: census.price.and_then(Result::ok),
+                quote: group.details.as_ref().and_then(|it| it.hourly_price).filter(|it| it.is_finite()),
+                backoff: group.memory.backoff.as_ref(),
+                nodes: &census.nodes,
+                arriving: awaited.saturating_sub(fleet.awaited_by_moves(group)),
+            });
+            pools.push(Pool {
+                group,
+                census,
+                barred: bar(group, census, situation),
+                all_or_nothing: group.options(&settings.group_defaults).all_or_nothing,
+                base: group.size().saturating_sub(group.launches.overdue()),
+                added: 0,
+            });
+        }
+        Self { pools, offerings, nodes_left, capacity_left, now }
+    }
+
+    pub fn pool_of(&self, offering: usize) -> &Pool<'a> {
+        &self.pools[self.offerings[offering].pool]
+    }
+
+    /// The place of a node group's one offering.
+    pub fn position(&self, group: &GroupId) -> Option<usize> {
+        self.offerings.binary_search_by(|offering| offering.pool_id.cmp(group)).ok()
+    }
+
+    /// The offering's next node and how many like it may be added, or why none may.
+    pub fn headroom(&self, at: usize) -> Result<(&Blueprint, u32), Skip> {
+        let (offering, pool) = (&self.offerings[at], self.pool_of(at));
+        if let Some(skip) = &pool.barred {
+            return Err(skip.clone());
+        } else if offering.backoff.is_some_and(|backoff| self.now < backoff.until) {
+            return Err(Skip::BackedOff);
+        }
+        let blueprint = offering.blueprint.as_ref().ok_or(Skip::NoTemplate)?;
+        let capacity = &blueprint.0.node.capacity;
+        let own = i64::from(pool.group.spec.max) - i64::from(pool.size());
+        let bounds = [
+            (own, Skip::AtMaximum),
+            (self.nodes_left, Skip::NodeLimit),
+            (self.capacity_left.cpu_millis / capacity.cpu_millis.max(1), Skip::CpuLimit),
+            (self.capacity_left.memory_bytes / capacity.memory_bytes.max(1), Skip::MemoryLimit),
+        ];
+        let needed = if pool.all_or_nothing { own.max(1) } else { 1 };
+        let mut room = own;
+        for (left, skip) in bounds {
+            if left < needed {
+                return Err(skip);
+            }
+            room = room.min(left);
+        }
+        Ok((blueprint, u32::try_from(room).unwrap_or(0)))
+    }
+
+    /// Counts one more node of the offering against every limit.
+    pub fn buy(&mut self, at: usize) {
+        self.count(at, 1);
+    }
+
+    /// Undoes [`Self::buy`].
+    pub fn take_back(&mut self, at: usize) {
+        self.count(at, -1);
+    }
+
+    fn count(&mut self, at: usize, nodes: i32) {
+        let Offering { pool, blueprint, .. } = &self.offerings[at];
+        self.pools[*pool].added = self.pools[*pool].added.saturating_add_signed(nodes);
+        self.nodes_left -= i64::from(nodes);
+        if let Some(Blueprint(host)) = blueprint {
+            self.capacity_left.subtract_times(&host.node.capacity, nodes.into());
+        }
+    }
+}
+
+impl Pool<'_> {
+    /// Its size with what this plan has added.
+    pub fn size(&self) -> u32 {
+        self.base.saturating_add(self.added)
+    }
+}
+
+impl Offering<'_> {
+    /// When it last failed, if pods that have waited since `since` saw it fail.
+    pub fn failed_since(&self, since: Timestamp) -> Option<Timestamp> {
+        self.backoff.map(|backoff| backoff.failed_at).filter(|failed_at| *failed_at >= since)
+    }
+
+    /// Its nodes that have registered, and do not serve pods yet.
+    pub fn starting(&self) -> impl Iterator<Item = Slot> {
+        self.nodes.iter().filter(|(_, state)| matches!(state, NodeState::Starting { .. })).map(|(slot, _)| *slot)
+    }
+}
+
+fn bar(group: &Group, census: &GroupCensus, situation: Situation) -> Option<Skip> {
+    let resizing = group.resize.is_some_and(|resize| resize.to < resize.from || resize.is_in_doubt);
+    if group.current().is_none() {
+        Some(Skip::Unreadable)
+    } else if group.is_frozen() {
+        Some(Skip::Paused)
+    } else if resizing || situation.underway.size_is_unknowable(&group.spec.id) {
+        Some(Skip::Unsettled)
+    } else if group.is_busy(situation.now) {
+        Some(Skip::Busy)
+    } else {
+        (!census.healthy).then_some(Skip::Unhealthy)
+    }
+}
+
+/// Cuts repairs that add nodes down to what the cluster's limits allow.
+pub(crate) struct Headroom<'a>(Market<'a>, &'a Fleet);
+
+impl<'a> Headroom<'a> {
+    pub fn new(cluster: &Cluster, fleet: &'a Fleet, census: &'a Census, situation: Situation) -> Self {
+        let mut market = Market::new(cluster, fleet, census, situation);
+        // A repair has weighed the group's own state already, and needs no template.
+        market.pools.iter_mut().for_each(|pool| (pool.barred, pool.base) = (None, pool.group.size()));
+        for offering in &mut market.offerings {
+            offering.backoff = None;
+            offering.blueprint.get_or_insert_with(|| Blueprint(Host::new(Node::default())));
+        }
+        Self(market, fleet)
+    }
+
+    pub fn allow(&mut self, mut order: Order) -> Option<Order> {
+        let SizeChange { group, from, to, .. } = &mut order.change;
+        let at = self.0.position(group)?;
+        if to > from {
+            *to = (*to).min(from.saturating_add(self.0.headroom(at).ok()?.1));
+            (*from..*to).for_each(|_| self.0.buy(at));
+        }
+        Some(order)
+    }
+
+    /// Whether the group may have one more node, and could give one back afterwards.
+    pub fn has_room_to_replace_in(&self, group: &Group) -> bool {
+        // The places that deletes have freed are owed to the replacements that made them.
+        let owed = self.1.replacements.refills(&group.spec.id);
+        let has_room =
+            |at: usize| !self.0.pool_of(at).all_or_nothing && self.0.headroom(at).is_ok_and(|(_, it)| it > owed);
+        group.size() >= group.spec.min && self.0.position(&group.spec.id).is_some_and(has_room)
+    }
+}
