@@ -66,6 +66,7 @@ pub(crate) fn pod(json: &[u8]) -> Result<Option<Pod>, Malformed> {
         needs.node_affinity = None;
     }
     Ok(Some(Pod {
+        read_identity: None,
         key: metadata.key(),
         placement: placement(&spec, &status),
         health: health(&status),

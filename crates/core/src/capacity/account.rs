@@ -264,3 +264,35 @@ pub(super) fn omitted(group: &Group, entry: &GroupCensus, cluster: &Cluster) -> 
     let machines = nodes.filter(|node| node.conditions.ready).filter_map(|node| node.machine.as_ref());
     machines.filter(|machine| !reading.members.contains_key(*machine)).cloned().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_launches_that_matter_least_give_up_their_places_first() {
+        let open = LaunchState::Open { since: Watched::default() };
+        let all = [
+            (Purpose::Unknown, open.clone()),
+            (Purpose::Pods, LaunchState::Overdue),
+            (Purpose::Pods, open.clone()),
+            (Purpose::Standby(1), open),
+        ];
+        let mut ids = LaunchIds { by: "us".into(), issued: 0 };
+        let all = Launches(all.map(|(purpose, state)| ids.launch(purpose, state, Timestamp::default())).into());
+        let cases: [(u32, bool, &[u64], u32); 7] = [
+            (3, false, &[2, 3, 4], 1),
+            (2, false, &[3, 4], 1),
+            (0, false, &[4], 2),
+            (3, true, &[1, 3, 4], 0),
+            (2, true, &[1, 4], 1),
+            (1, true, &[4], 2),
+            (0, true, &[], 3),
+        ];
+        for (places, has_shrunk, serials, awaited) in cases {
+            let mut launches = all.clone();
+            assert_eq!(cancel_excess(&mut launches, places, has_shrunk), awaited);
+            assert_eq!(Vec::from_iter(launches.iter().map(|launch| launch.id.serial)), serials);
+        }
+    }
+}

@@ -14,6 +14,7 @@ mod backoff;
 mod writer;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use self::account::Account;
 pub(crate) use self::writer::Context;
@@ -129,6 +130,11 @@ impl Capacity {
 
     pub fn is_calling(&self, group: &GroupId) -> bool {
         self.writers.get(group).is_some_and(Writer::is_calling)
+    }
+
+    /// Time that the engine has spent on a step does not count against the orders that wait.
+    pub fn allow_for(&mut self, took: Duration) {
+        self.writers.values_mut().for_each(|writer| writer.allow_for(took));
     }
 
     pub fn is_idle(&self, fleet: &Fleet) -> bool {

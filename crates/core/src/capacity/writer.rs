@@ -97,6 +97,12 @@ impl Writer {
         self.to_give_back = count;
     }
 
+    pub fn allow_for(&mut self, took: Duration) {
+        if let Step::Queued { since, .. } = &mut self.step {
+            *since = *since + took;
+        }
+    }
+
     pub fn is_calling(&self) -> bool {
         matches!(self.step, Step::Calling(_))
     }

@@ -10,6 +10,11 @@ const QUIET: Duration = Duration::from_millis(100);
 /// ...or has gone on for this long.
 const LONGEST_BATCH: Duration = Duration::from_secs(1);
 
+/// A step that takes longer could make a call miss the time by which it must start.
+const SLOW_STEP: Duration = Duration::from_secs(1);
+/// After such a step, the longest that the next plan waits for calls to go out.
+const WRITES_FIRST: Duration = Duration::from_secs(10);
+
 /// How much of a plan is due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Scope {
@@ -25,6 +30,8 @@ pub(super) struct Agenda {
     burst: Option<(Timestamp, Timestamp)>,
     growth_at: Option<Timestamp>,
     everything_at: Option<Timestamp>,
+    /// When the last slow step ended, and how long it took.
+    slow_step: Option<(Timestamp, Duration)>,
 }
 
 impl Agenda {
@@ -42,6 +49,12 @@ impl Agenda {
         self.plan_at(scope, now + QUIET);
     }
 
+    pub fn note_step(&mut self, ended: Timestamp, took: Duration) {
+        if took > SLOW_STEP {
+            self.slow_step = Some((ended, took));
+        }
+    }
+
     /// Asks to be woken for whatever is not due yet.
     pub fn keep_waking(&self, out: &mut Outbox) {
         for at in self.growth_at.into_iter().chain(self.everything_at) {
@@ -50,7 +63,16 @@ impl Agenda {
     }
 
     /// What is due now. No plan cuts into a burst, or the burst would be bought in pieces.
-    pub fn take_due(&mut self, out: &mut Outbox) -> Option<Scope> {
+    ///
+    /// Slow plans would leave no time for anything else, so calls go first, and scans take at most half of the time.
+    pub fn take_due(&mut self, is_writing: impl FnOnce() -> bool, out: &mut Outbox) -> Option<Scope> {
+        if self.slow_step.is_some_and(|(ended, _)| {
+            out.now < ended + WRITES_FIRST && is_writing() && !out.reached(ended + WRITES_FIRST)
+        }) {
+            return None;
+        }
+        self.everything_at =
+            self.everything_at.map(|at| self.slow_step.map_or(at, |(ended, took)| at.max(ended + took)));
         if self.burst.is_some_and(|(first, last)| !out.reached((last + QUIET).min(first + LONGEST_BATCH))) {
             return None;
         }

@@ -229,9 +229,13 @@ impl Engine {
         self.output()
     }
 
-    /// Tells the engine when the driver finished with its last step, so that a long one is not taken for a stall.
+    /// Tells the engine when the driver finished with its last step, so that a long one is not taken for a stall, and
+    /// does not crowd out the calls that it has decided.
     pub fn worked_until(&mut self, now: Timestamp) {
+        let took = now.since(self.out.now);
         self.clock.note_work(now);
+        self.agenda.note_step(now, took);
+        self.capacity.allow_for(took);
     }
 
     /// The state of things, as of the last plan.
@@ -347,7 +351,8 @@ impl Engine {
         if !self.cluster.is_synced() || !self.reader.is_warm(&mut self.out) {
             return;
         }
-        let Some(scope) = self.agenda.take_due(&mut self.out) else { return };
+        let is_writing = || !self.capacity.is_idle(&self.fleet) || self.removals.are_sending();
+        let Some(scope) = self.agenda.take_due(is_writing, &mut self.out) else { return };
         self.plan(scope, meter);
         self.advance_writes();
         if scope == Scope::Everything && std::mem::take(&mut self.chores_are_due) {

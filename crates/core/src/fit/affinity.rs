@@ -3,38 +3,25 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-
 use super::Misfit;
 use crate::model::{
-    Chart, Cluster, Domain, Labels, Pod, PodIdentity, PodTerm, Scope, Site, Text, TopologyIndex, Whereabouts,
+    Chart, Cluster, Count, DomainCounts, Peers, Pod, PodIndex, PodTerm, Scope, Shared, Site, Text, TopologyIndex,
+    add_to,
 };
 
-/// Pods counted by the domain of their node, for one topology key. A domain with none is absent.
+/// Pods counted by the domain of their node, for one topology key.
 struct Domains {
     chart: Arc<Chart>,
-    pods: HashMap<Domain, i32>,
+    pods: DomainCounts,
 }
 
 impl Domains {
     fn new(cluster: &Cluster, topology_index: &TopologyIndex, term: &PodTerm) -> Self {
-        Self { chart: topology_index.chart(Scope::everywhere(&term.topology_key), cluster), pods: HashMap::new() }
+        Self { chart: topology_index.chart(Scope::everywhere(&term.topology_key), cluster), pods: DomainCounts::new() }
     }
 
-    fn count_all(&mut self, places: &Whereabouts) {
-        self.pods.reserve(places.len());
-        for (spot, count) in places.iter().filter_map(|(slot, count)| Some((self.chart.at(*slot)?, count))) {
-            *self.pods.entry(spot.domain).or_default() += count.all;
-        }
-    }
-
-    fn count(&mut self, site: Site, by: i32) {
-        let Some(spot) = self.chart.locate(site) else { return };
-        let count = self.pods.entry(spot.domain.clone()).or_default();
-        *count += by;
-        if *count == 0 {
-            self.pods.remove(&spot.domain);
-        }
+    fn count(&mut self, site: Site, by: Count) {
+        self.chart.locate(site).into_iter().for_each(|spot| add_to(&mut self.pods, spot.domain, by));
     }
 
     fn include(&self, site: Site) -> bool {
@@ -55,24 +42,22 @@ pub(super) struct Neighbours {
 }
 
 impl Neighbours {
-    pub fn count(cluster: &Cluster, topology_index: &TopologyIndex, pod: &Pod) -> Self {
-        let matching = |term: &PodTerm, is_meant: &dyn Fn(&PodIdentity) -> bool| {
-            let mut domains = Domains::new(cluster, topology_index, term);
-            let meant = cluster.index.selected(&term.selector).filter(|(other, _)| is_meant(other));
-            meant.for_each(|(_, places)| domains.count_all(places));
-            domains
+    pub fn count(cluster: &Cluster, index: &PodIndex, topology_index: &TopologyIndex, pod: &Pod) -> Self {
+        let matching = |term: &PodTerm, terms: &[Shared<PodTerm>]| {
+            let Domains { chart, .. } = Domains::new(cluster, topology_index, term);
+            Domains { pods: topology_index.count_peers(Peers::Matching(terms.into()), &chart, cluster, index), chart }
         };
-        let (affinity, anti_affinity) = (pod.needs.affinity.iter(), pod.needs.anti_affinity.iter());
+        let (affinity, anti_affinity) = (&pod.needs.affinity, &pod.needs.anti_affinity);
         let mut neighbours = Self {
-            sought: affinity.map(|term| matching(term, &|other| is_sought(cluster, pod, other))).collect(),
-            shunned: anti_affinity.map(|term| matching(term, &|other| in_own_scope(cluster, term, other))).collect(),
+            sought: affinity.iter().map(|term| matching(term, affinity)).collect(),
+            shunned: anti_affinity.iter().map(|term| matching(term, std::slice::from_ref(term))).collect(),
             repelling: BTreeMap::new(),
-            seeks_itself: is_sought(cluster, pod, &pod.identity),
+            seeks_itself: is_sought(cluster, pod, pod),
         };
-        for (term, places) in cluster.index.repelling(&pod.identity.labels) {
-            if in_scope(cluster, term, &pod.identity) {
-                neighbours.repelling_over(cluster, topology_index, term).count_all(places);
-            }
+        for (term, places) in index.repelling(&pod.identity).filter(|(term, _)| term.matches(cluster, &pod.identity)) {
+            let Domains { chart, pods } = neighbours.repelling_over(cluster, topology_index, term);
+            pods.reserve(places.len());
+            chart.count(places, pods);
         }
         neighbours
     }
@@ -90,16 +75,17 @@ impl Neighbours {
         site: Site,
         sign: i32,
     ) {
-        if is_sought(cluster, pod, &other.identity) {
-            self.sought.iter_mut().for_each(|domains| domains.count(site, sign));
+        let by = Count::of(other, sign);
+        if is_sought(cluster, pod, other) {
+            self.sought.iter_mut().for_each(|domains| domains.count(site, by));
         }
         for (term, domains) in pod.needs.anti_affinity.iter().zip(&mut self.shunned) {
-            if own_term_matches(cluster, term, &other.identity) {
-                domains.count(site, sign);
+            if term.matches_as_own(cluster, &other.identity) {
+                domains.count(site, by);
             }
         }
-        for term in other.needs.anti_affinity.iter().filter(|term| matches(cluster, term, &pod.identity)) {
-            self.repelling_over(cluster, topology_index, term).count(site, sign);
+        for term in other.needs.anti_affinity.iter().filter(|term| term.matches(cluster, &pod.identity)) {
+            self.repelling_over(cluster, topology_index, term).count(site, by);
         }
     }
 
@@ -127,28 +113,6 @@ impl Neighbours {
     }
 }
 
-fn is_sought(cluster: &Cluster, pod: &Pod, other: &PodIdentity) -> bool {
-    pod.needs.affinity.iter().all(|term| own_term_matches(cluster, term, other))
-}
-
-fn own_term_matches(cluster: &Cluster, term: &PodTerm, other: &PodIdentity) -> bool {
-    term.selector.matches(&other.labels) && in_own_scope(cluster, term, other)
-}
-
-/// The scope of a term of the pod being judged. Kubernetes 1.34 also tries its namespace selector on no labels at all,
-/// so one that has only `NotIn` and `DoesNotExist` takes in every namespace.
-fn in_own_scope(cluster: &Cluster, term: &PodTerm, other: &PodIdentity) -> bool {
-    term.namespace_selector.as_ref().is_some_and(|selector| selector.matches(&Labels::default()))
-        || in_scope(cluster, term, other)
-}
-
-fn matches(cluster: &Cluster, term: &PodTerm, other: &PodIdentity) -> bool {
-    term.selector.matches(&other.labels) && in_scope(cluster, term, other)
-}
-
-fn in_scope(cluster: &Cluster, term: &PodTerm, other: &PodIdentity) -> bool {
-    term.namespaces.contains(&other.namespace)
-        || term.namespace_selector.as_ref().is_some_and(|selector| {
-            selector.matches(cluster.objects().namespace(&other.namespace).unwrap_or(&Labels::default()))
-        })
+fn is_sought(cluster: &Cluster, pod: &Pod, other: &Pod) -> bool {
+    pod.needs.affinity.iter().all(|term| term.matches_as_own(cluster, &other.identity))
 }

@@ -3,7 +3,7 @@
 use hashbrown::HashSet;
 
 use super::Misfit;
-use crate::model::{AttachLimits, Attachable, Cluster, Driver, Host, ObjectKey, Objects, Pod};
+use crate::model::{Attachable, Cluster, DriverMounts, Host, Mounts, ObjectKey, Objects, Pod, Text};
 
 const PORTWORX: &str = "kubernetes.io/portworx-volume";
 
@@ -12,30 +12,19 @@ pub(super) struct Wanted(Vec<Attachable>);
 
 impl Wanted {
     pub fn of(objects: &Objects, pod: &Pod) -> Self {
-        Self(attachables(objects, pod).collect())
+        let mut seen = HashSet::new();
+        Self(attachables(objects, pod).filter(|it| seen.insert((it.driver.name.clone(), it.handle.clone()))).collect())
     }
 
     pub fn check(&self, cluster: &Cluster, host: &Host) -> Result<(), Misfit> {
         if self.0.is_empty() {
             return Ok(());
         }
-        let Some(limits) = cluster.attach_limits(host) else { return Ok(()) };
-        let objects = cluster.objects();
+        let mounts = cluster.mounts(host, || count_mounts(cluster, host));
         for driver in self.0.iter().map(|volume| &volume.driver.name) {
-            let Some(&limit) = limits.limits.get(driver) else { continue };
-            let counts = |volume: &Attachable| volume.driver.name == *driver && is_served(&volume.driver, limits);
-            let mounted = host.pods.iter().flat_map(|pod| attachables(objects, pod)).filter(counts);
-            let mounted: HashSet<_> = mounted.map(|volume| volume.handle).collect();
-            let wanted = self.0.iter().filter(|volume| counts(volume) && !mounted.contains(&volume.handle));
-            let new = wanted.map(|volume| &volume.handle).collect::<HashSet<_>>().len();
-            // Volumes still attached after their pods have gone count too, even one that this pod wants.
-            let lingering = objects
-                .attachments(&host.node.name)
-                .filter(|attachment| attachment.driver == *driver)
-                .filter_map(|attachment| objects.volume(attachment.volume.as_ref()?)?.attachable.as_ref())
-                .filter(|volume| volume.driver.migrated_from.is_none() && !mounted.contains(&volume.handle));
-            let lingering = lingering.map(|volume| &volume.handle).collect::<HashSet<_>>().len();
-            if new > 0 && mounted.len() + lingering + new > limit as usize {
+            let Some(mounts) = mounts.iter().find(|mounts| mounts.driver == *driver) else { continue };
+            let is_new = |volume: &&Attachable| counts(volume, mounts) && !mounts.handles.contains(&volume.handle);
+            if self.0.iter().filter(is_new).count() > mounts.left {
                 return Err(Misfit::AttachLimit(driver.clone()));
             }
         }
@@ -43,9 +32,31 @@ impl Wanted {
     }
 }
 
+fn count_mounts(cluster: &Cluster, host: &Host) -> Mounts {
+    let (Some(limits), objects) = (cluster.attach_limits(host), cluster.objects()) else { return Mounts::new() };
+    let mounted = Vec::from_iter(host.pods.iter().flat_map(|pod| attachables(objects, pod)));
+    let has_migrated_portworx = limits.migrated.iter().any(|plugin| plugin == PORTWORX);
+    let of_driver = |(driver, limit): (&Text, &u32)| {
+        let mut mounts =
+            DriverMounts { driver: driver.clone(), handles: HashSet::new(), left: 0, has_migrated_portworx };
+        mounts.handles = mounted.iter().filter(|it| counts(it, &mounts)).map(|it| it.handle.clone()).collect();
+        // Volumes still attached after their pods have gone count too, even one that the next pod wants.
+        let lingering = objects
+            .attachments(&host.node.name)
+            .filter(|attachment| attachment.driver == *driver)
+            .filter_map(|attachment| objects.volume(attachment.volume.as_ref()?)?.attachable.as_ref())
+            .filter(|volume| volume.driver.migrated_from.is_none() && !mounts.handles.contains(&volume.handle));
+        let lingering = lingering.map(|volume| &volume.handle).collect::<HashSet<_>>().len();
+        mounts.left = (*limit as usize).saturating_sub(mounts.handles.len() + lingering);
+        mounts
+    };
+    limits.limits.iter().map(of_driver).collect()
+}
+
 /// An in-tree volume counts against its CSI driver. Of Portworx alone the scheduler asks if the node has migrated it.
-fn is_served(driver: &Driver, limits: &AttachLimits) -> bool {
-    driver.migrated_from.as_ref().is_none_or(|plugin| plugin != PORTWORX || limits.migrated.contains(plugin))
+fn counts(Attachable { driver, .. }: &Attachable, mounts: &DriverMounts) -> bool {
+    driver.name == mounts.driver
+        && driver.migrated_from.as_ref().is_none_or(|plugin| plugin != PORTWORX || mounts.has_migrated_portworx)
 }
 
 pub(super) fn attachables<'a>(objects: &'a Objects, pod: &'a Pod) -> impl Iterator<Item = Attachable> + 'a {

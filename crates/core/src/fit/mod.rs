@@ -38,6 +38,7 @@ impl Probe {
     }
 
     pub(crate) fn with_topology_index(cluster: &Cluster, topology_index: &TopologyIndex, pod: &Arc<Pod>) -> Self {
+        let index = cluster.index_for(pod.needs.pod_selectors());
         Self {
             pod: pod.clone(),
             volumes: match unmodelled(cluster, pod) {
@@ -45,10 +46,10 @@ impl Probe {
                 None => volumes::Claims::resolve(cluster, pod),
             },
             attachments: attach::Wanted::of(cluster.objects(), pod),
-            neighbours: affinity::Neighbours::count(cluster, topology_index, pod),
-            spread: spread::Tally::all(cluster, topology_index, pod),
+            neighbours: affinity::Neighbours::count(cluster, &index, topology_index, pod),
+            spread: spread::Tally::all(cluster, &index, topology_index, pod),
             declined_up_to: (!cluster.declined.is_empty())
-                .then(|| cluster.declined.get(&pod.class()).copied())
+                .then(|| cluster.declined.get(&cluster.class_of(pod)).copied())
                 .flatten(),
         }
     }

@@ -1,12 +1,15 @@
 //! Topology spread.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 use super::Misfit;
-use crate::model::{Chart, Cluster, Domain, Pod, Scope, Site, Slot, Spread, TopologyIndex, marks};
+use crate::model::{
+    Chart, Cluster, Domain, DomainCounts, Peers, Pod, PodIndex, Scope, Site, Slot, Spread, TopologyIndex, marks,
+};
 
 #[derive(Clone, Copy, Default)]
 struct Count {
@@ -29,23 +32,19 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn all(cluster: &Cluster, topology_index: &TopologyIndex, pod: &Pod) -> Vec<Self> {
-        let tally =
-            |rule| Self::new(cluster, topology_index.chart(Scope::of_spread(rule, &pod.needs), cluster), pod, rule);
+    pub fn all(cluster: &Cluster, index: &PodIndex, topology_index: &TopologyIndex, pod: &Pod) -> Vec<Self> {
+        let tally = |rule: &Spread| {
+            let chart = topology_index.chart(Scope::of_spread(rule, &pod.needs), cluster);
+            let peers = Peers::InNamespace(Cow::Borrowed(&pod.identity.namespace), Cow::Borrowed(&rule.selector));
+            let counts = counts_pods(rule).then(|| topology_index.count_peers(peers, &chart, cluster, index));
+            Self::new(counts.unwrap_or_default(), chart, pod, rule)
+        };
         pod.needs.spread.iter().map(tally).collect()
     }
 
-    fn new(cluster: &Cluster, chart: Arc<Chart>, pod: &Pod, rule: &Spread) -> Self {
-        let mut domains: HashMap<Domain, Count> = HashMap::new();
-        if counts_pods(rule) {
-            let selected = cluster.index.selected(&rule.selector);
-            let peers = selected.filter(|(other, _)| other.namespace == pod.identity.namespace);
-            for (slot, count) in peers.flat_map(|(_, places)| places) {
-                if let Some(spot) = chart.at(*slot).filter(|spot| spot.counts) {
-                    domains.entry(spot.domain).or_default().pods += count.live;
-                }
-            }
-        }
+    fn new(counts: DomainCounts, chart: Arc<Chart>, pod: &Pod, rule: &Spread) -> Self {
+        let counts = counts.into_iter().map(|(domain, count)| (domain, Count { new_nodes: 0, pods: count.live }));
+        let domains = HashMap::<_, _>::from_iter(counts);
         let empty = chart.inhabited - domains.len() as u32;
         let mut levels: BTreeMap<i32, u32> = (empty > 0).then_some((0, empty)).into_iter().collect();
         domains.values().for_each(|count| *levels.entry(count.pods).or_default() += 1);

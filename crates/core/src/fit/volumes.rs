@@ -140,7 +140,7 @@ impl Unbound {
 
 fn candidates(cluster: &Cluster, key: &ObjectKey, claim: &Claim) -> Vec<(Text, Option<Vec<Selector>>)> {
     let wanted = &claim.spec;
-    let alike = cluster.objects().volumes().filter(|(_, Volume { spec, deleting, .. })| {
+    let alike = cluster.objects().volumes_for(key, &wanted.class).filter(|(_, Volume { spec, deleting, .. })| {
         (&spec.class, spec.block, &spec.attributes_class) == (&wanted.class, wanted.block, &wanted.attributes_class)
             && spec.bytes >= wanted.bytes
             && !deleting

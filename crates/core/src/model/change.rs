@@ -71,6 +71,15 @@ impl Kind {
     /// The kinds without which the storage layer cannot be judged.
     pub const STORAGE: [Self; 4] = [Self::StorageNode, Self::VolumeCopy, Self::ReplicatedVolume, Self::StorageRule];
 
+    /// The kinds that say what a node's volumes take of its attach limits.
+    pub(crate) const MOUNTS: [Self; 5] = [
+        Self::PersistentVolumeClaim,
+        Self::PersistentVolume,
+        Self::StorageClass,
+        Self::CsiNode,
+        Self::VolumeAttachment,
+    ];
+
     /// Whether it belongs to the storage layer.
     pub fn is_storage(self) -> bool {
         Self::STORAGE.contains(&self) || self == Self::BaseImage

@@ -1,5 +1,6 @@
 //! The cluster as the watches have shown it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -7,12 +8,12 @@ use std::sync::Arc;
 use hashbrown::{Equivalent, HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::index::PodIndex;
+use super::index::{PodIndex, ReadLabels};
 use super::preemption::Preemption;
 use super::{
-    AttachLimits, Change, Controls, Host, Kind, MachineId, MissingRights, Needs, Node, NodeName, NodeRef, Object,
-    ObjectKey, Objects, Placement, Pod, PodClass, PodIdentity, PodPolicy, Pool, Sight, Slot, StorageNode, Text,
-    Timestamp, Unreadable, marks,
+    AttachLimits, Change, Controls, Host, Kind, MachineId, MissingRights, Mounts, Needs, Node, NodeName, NodeRef,
+    Object, ObjectKey, Objects, Placement, Pod, PodClass, PodIdentity, PodPolicy, Pool, Selector, Sight, Slot,
+    StorageNode, Text, Timestamp, Unreadable, marks,
 };
 
 /// How far the view of one kind can be trusted.
@@ -67,6 +68,11 @@ pub struct Cluster {
     /// Pods whose Node has not been seen, or is gone.
     homeless: HashMap<NodeName, Vec<Arc<Pod>>>,
     pub(crate) index: PodIndex,
+    read_labels: ReadLabels,
+    /// Keys that rules have begun to read, and that the pods which came earlier are not indexed by yet.
+    newly_read: HashSet<Text>,
+    /// Claims, volumes or attachments have changed since the hosts' mounts were counted.
+    mounts_are_stale: bool,
     pub(crate) preemption: Preemption,
     /// Pods that the scheduler has left pending beside room, and when the newest node that it declined had registered.
     pub(crate) declined: HashMap<PodClass, Timestamp>,
@@ -93,6 +99,7 @@ impl Cluster {
         if matches!(change, Change::Synced | Change::Unavailable | Change::Denied(_)) {
             self.overdue.remove(&kind);
         }
+        self.mounts_are_stale |= Kind::MOUNTS.contains(&kind);
         match change {
             Change::Listing => self.views[kind as usize] = View::Listing(self.keys(kind)),
             Change::Put(key, object) => self.put(kind, key, object),
@@ -113,6 +120,19 @@ impl Cluster {
             }
             Change::Lost | Change::Unavailable | Change::Denied(_) => self.views[kind as usize] = View::Behind,
         }
+        // A list may bring many new rules, and nothing is decided until it has ended.
+        if !self.newly_read.is_empty() && !matches!(self.views[Kind::Pod as usize], View::Listing(_)) {
+            self.index_newly_read_labels();
+        }
+    }
+
+    fn index_newly_read_labels(&mut self) {
+        let keys = std::mem::take(&mut self.newly_read);
+        let lacks = |pod: &Pod, key: &Text| keys.contains(key) && pod.scheduling_identity().labels.get(key).is_none();
+        let is_behind = |pod: &&Arc<Pod>| pod.identity.labels.iter().any(|(key, _)| lacks(pod, key));
+        let mut pods = Vec::from_iter(self.pods.iter().map(|pod| &pod.0).filter(is_behind).cloned());
+        pods.sort_by(|a, b| a.key.cmp(&b.key));
+        pods.into_iter().for_each(|pod| self.put_pod(Pod::clone(&pod)));
     }
 
     fn keys(&self, kind: Kind) -> HashSet<ObjectKey> {
@@ -152,7 +172,12 @@ impl Cluster {
                 }
                 self.unreadable.insert((kind, key), problem);
             }
-            other => self.objects.put(kind, key, other),
+            other => {
+                if let Object::DaemonSet(set) = &other {
+                    self.newly_read.extend(self.read_labels.note(&set.needs));
+                }
+                self.objects.put(kind, key, other);
+            }
         }
     }
 
@@ -251,6 +276,8 @@ impl Cluster {
         self.pools.0.intern(&mut pod.identity);
         self.pools.1.intern(&mut pod.needs);
         self.pools.2.intern(&mut pod.policy);
+        self.newly_read.extend(self.read_labels.note(&pod.needs));
+        self.pools.0.intern(pod.read_identity.insert(self.read_labels.of(&pod.identity)));
         let disbelieved = self.preemption.discount(&mut pod);
         // Most events are about parts of the status that the model does not hold.
         if self.pod(&pod.key).is_some_and(|held| **held == pod) {
@@ -291,6 +318,12 @@ impl Cluster {
             if pods.is_empty() {
                 self.homeless.remove(node);
             }
+        }
+    }
+
+    pub(super) fn forget_stale_mounts(&mut self) {
+        if std::mem::take(&mut self.mounts_are_stale) {
+            self.hosts.iter_mut().flatten().for_each(|host| drop(host.mounts.take()));
         }
     }
 
@@ -396,6 +429,29 @@ impl Cluster {
         let is_garbled = self.unreadable().any(|(kind, ..)| kind == Kind::Control);
         let is_seen = self.is_current(Kind::Control) && !is_garbled;
         is_seen.then(|| self.objects.controls().cloned().unwrap_or_default())
+    }
+
+    /// An index of the placed pods that these selectors can be tried on. Only the rules of a pod that no watch has shown
+    /// can read labels that the lasting one leaves out.
+    pub(crate) fn index_for<'s>(&self, mut selectors: impl Iterator<Item = &'s Selector>) -> Cow<'_, PodIndex> {
+        if self.newly_read.is_empty() && selectors.all(|selector| self.read_labels.cover(selector)) {
+            return Cow::Borrowed(&self.index);
+        }
+        let mut index = PodIndex::default();
+        for (slot, host) in self.hosts() {
+            host.pods.iter().for_each(|pod| index.count_as(&pod.identity, pod, slot, 1));
+        }
+        Cow::Owned(index)
+    }
+
+    /// The class that the pod has, or would have once a watch showed it.
+    pub(crate) fn class_of(&self, pod: &Pod) -> PodClass {
+        pod.class_as(&pod.read_identity.clone().unwrap_or_else(|| self.read_labels.of(&pod.identity)))
+    }
+
+    /// The host's mounts, counted at most once for as long as nothing changes them.
+    pub(crate) fn mounts<'h>(&self, host: &'h Host, count: impl FnOnce() -> Mounts) -> Cow<'h, Mounts> {
+        if self.mounts_are_stale { Cow::Owned(count()) } else { Cow::Borrowed(host.mounts.get_or_init(count)) }
     }
 
     /// Whether the pod's priority is too low to count.

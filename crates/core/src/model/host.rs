@@ -1,11 +1,13 @@
 //! A node together with the pods on it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use super::{AttachLimits, Node, Pod, Resources};
+use hashbrown::HashSet;
+
+use super::{AttachLimits, Node, Pod, Resources, Text};
 
 /// A host's place in the cluster's table. It is valid until the next watch event, which may give it to another node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(pub(super) usize);
 
 /// A node, real or planned, with its pods.
@@ -21,12 +23,32 @@ pub struct Host {
     pub(crate) terminating: u32,
     /// The attach limits of a planned node. A real node's are in its CSINode.
     pub planned_limits: Option<Arc<AttachLimits>>,
+    pub(super) mounts: OnceLock<Mounts>,
+}
+
+/// What a host's volumes take of each attach limit that it has.
+pub(crate) type Mounts = Vec<DriverMounts>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct DriverMounts {
+    pub driver: Text,
+    pub handles: HashSet<Text>,
+    /// How many more may be attached.
+    pub left: usize,
+    pub has_migrated_portworx: bool,
 }
 
 impl Host {
     /// A host with nothing on it.
     pub fn new(node: Node) -> Self {
-        Self { free: node.allocatable.clone(), node, pods: Vec::new(), terminating: 0, planned_limits: None }
+        Self {
+            free: node.allocatable.clone(),
+            node,
+            pods: Vec::new(),
+            terminating: 0,
+            planned_limits: None,
+            mounts: OnceLock::new(),
+        }
     }
 
     /// Whether plans may count on it for pods. Like upstream, they never use a cordoned node.
@@ -35,6 +57,7 @@ impl Host {
     }
 
     pub(crate) fn add(&mut self, pod: Arc<Pod>) {
+        self.note_volumes(&pod);
         self.free.subtract(&pod.needs.requests);
         self.terminating += u32::from(pod.is_terminating());
         self.pods.push(pod);
@@ -44,9 +67,16 @@ impl Host {
     pub(super) fn remove(&mut self, pod: &Arc<Pod>) -> bool {
         let Some(at) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return false };
         self.pods.remove(at);
+        self.note_volumes(pod);
         self.terminating -= u32::from(pod.is_terminating());
         self.free.add(&pod.needs.requests);
         true
+    }
+
+    fn note_volumes(&mut self, pod: &Pod) {
+        if !pod.claims.is_empty() || !pod.needs.disks.is_empty() {
+            self.mounts.take();
+        }
     }
 
     pub(super) fn replace_node(&mut self, node: Node) {

@@ -1,11 +1,13 @@
 //! Where pods are, looked up by what the scheduler's rules ask about them. Each event keeps it current.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
+use std::ops::AddAssign;
 
 use hashbrown::hash_map::Entry;
-use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
+use hashbrown::{HashMap, HashSet};
 
-use super::{Labels, ObjectKey, Pod, PodIdentity, PodTerm, Selector, Shared, Slot};
+use super::selector_index::{Buckets, SelectorIndex};
+use super::{Needs, ObjectKey, Pod, PodIdentity, PodTerm, Selector, Shared, Slot, Text};
 
 /// How many alike pods one host has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,86 +17,80 @@ pub(crate) struct Count {
     pub live: i32,
 }
 
+impl Count {
+    /// One pod that comes with `sign` 1, or goes with -1.
+    pub fn of(pod: &Pod, sign: i32) -> Self {
+        Self { all: sign, live: if pod.is_terminating() { 0 } else { sign } }
+    }
+}
+
+impl AddAssign for Count {
+    fn add_assign(&mut self, by: Self) {
+        *self = Self { all: self.all + by.all, live: self.live + by.live };
+    }
+}
+
 pub(crate) type Whereabouts = HashMap<Slot, Count>;
 
-/// Things with their whereabouts, and buckets that find them by label.
-///
-/// A bucket is the hash of a label. Whatever it yields is matched in full afterwards.
-#[derive(Clone, Debug, Default)]
-struct Directory<T> {
-    whereabouts: HashMap<Shared<T>, Whereabouts>,
-    buckets: HashMap<u64, HashSet<Shared<T>>>,
+enum Presence {
+    Began,
+    Lasts,
+    Ended,
 }
 
-impl<T: Eq + Hash> Directory<T> {
-    fn count(&mut self, thing: &Shared<T>, slot: Slot, by: Count, buckets: impl Fn() -> Vec<u64>) {
-        let Some(places) = self.whereabouts.get_mut(thing) else {
-            for bucket in buckets() {
-                self.buckets.entry(bucket).or_default().insert(thing.clone());
-            }
-            self.whereabouts.insert(thing.clone(), [(slot, by)].into());
-            return;
-        };
-        match places.entry(slot) {
-            Entry::Occupied(held) if held.get().all + by.all == 0 => drop(held.remove()),
-            entry => {
-                let count = entry.or_default();
-                *count = Count { all: count.all + by.all, live: count.live + by.live };
-            }
-        }
-        if places.is_empty() {
-            self.whereabouts.remove(thing);
-            buckets().into_iter().for_each(|bucket| self.leave_bucket(bucket, thing));
-        }
+fn count<T: Eq + Hash>(
+    all: &mut HashMap<Shared<T>, Whereabouts>,
+    thing: &Shared<T>,
+    slot: Slot,
+    by: Count,
+) -> Presence {
+    let Some(places) = all.get_mut(thing) else {
+        all.insert(thing.clone(), [(slot, by)].into());
+        return Presence::Began;
+    };
+    match places.entry(slot) {
+        Entry::Occupied(held) if held.get().all + by.all == 0 => drop(held.remove()),
+        entry => *entry.or_default() += by,
     }
-
-    fn leave_bucket(&mut self, bucket: u64, thing: &Shared<T>) {
-        if let Entry::Occupied(mut held) = self.buckets.entry(bucket) {
-            held.get_mut().remove(thing);
-            if held.get().is_empty() {
-                held.remove();
-            }
-        }
+    if !places.is_empty() {
+        return Presence::Lasts;
     }
-
-    fn size(&self, buckets: &[u64]) -> usize {
-        buckets.iter().filter_map(|bucket| self.buckets.get(bucket)).map(HashSet::len).sum()
-    }
-
-    fn find(&self, buckets: impl IntoIterator<Item = u64>) -> impl Iterator<Item = (&T, &Whereabouts)> {
-        let things = buckets.into_iter().filter_map(|bucket| self.buckets.get(&bucket)).flatten();
-        things.filter_map(|thing| Some((&**thing, self.whereabouts.get(thing)?)))
-    }
+    all.remove(thing);
+    Presence::Ended
 }
 
-/// Holds every identity, and every term that no label anchors.
-const CATCH_ALL: u64 = 0;
-
+/// The keys of the pod labels that some scheduling rule has read. Pods that differ only in others are alike.
 #[derive(Clone, Debug, Default)]
-struct Bucketing(DefaultHashBuilder);
+pub(super) struct ReadLabels(HashSet<Text>);
 
-impl Bucketing {
-    fn of_labels(&self, labels: &Labels) -> impl Iterator<Item = u64> {
-        labels.iter().map(|pair| self.0.hash_one(pair)).chain([CATCH_ALL])
+impl ReadLabels {
+    /// Returns the keys that no rule had read before.
+    pub fn note(&mut self, needs: &Needs) -> Vec<Text> {
+        let keys = needs.pod_selectors().flat_map(|selector| &selector.0).map(|requirement| &requirement.key);
+        keys.filter(|key| !self.0.contains(*key) && self.0.insert((*key).clone())).cloned().collect()
     }
 
-    /// Sets of buckets, each of which holds every match of the selector.
-    fn covers(&self, selector: &Selector) -> impl Iterator<Item = Vec<u64>> {
-        selector.anchors().map(|(key, values)| {
-            let mut buckets: Vec<u64> = values.iter().map(|value| self.0.hash_one((key, value))).collect();
-            buckets.sort_unstable();
-            buckets.dedup();
-            buckets
-        })
+    pub fn cover(&self, selector: &Selector) -> bool {
+        selector.0.iter().all(|requirement| self.0.contains(&requirement.key))
+    }
+
+    pub fn of(&self, identity: &Shared<PodIdentity>) -> Shared<PodIdentity> {
+        let read = || identity.labels.iter().filter(|(key, _)| self.0.contains(*key));
+        if read().count() == identity.labels.iter().count() {
+            return identity.clone();
+        }
+        let labels = read().map(|(key, value)| (key.clone(), value.clone())).collect();
+        PodIdentity { namespace: identity.namespace.clone(), labels }.into()
     }
 }
 
 /// The placed pods by identity, by anti-affinity term and by claim. Its iteration order is arbitrary: only sum over it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PodIndex {
-    bucketing: Bucketing,
-    identities: Directory<PodIdentity>,
-    anti_terms: Directory<PodTerm>,
+    identities: HashMap<Shared<PodIdentity>, Whereabouts>,
+    by_label: Buckets<Shared<PodIdentity>>,
+    anti_terms: HashMap<Shared<PodTerm>, Whereabouts>,
+    by_selector: SelectorIndex<Shared<PodTerm>>,
     claim_users: HashMap<ObjectKey, i32>,
     /// How many of them state a rule that is not modelled.
     pub unmodelled: i32,
@@ -103,12 +99,23 @@ pub(crate) struct PodIndex {
 impl PodIndex {
     /// Counts a pod onto a host with `sign` 1, and off it with -1.
     pub(super) fn count(&mut self, pod: &Pod, slot: Slot, sign: i32) {
-        let by = Count { all: sign, live: if pod.is_terminating() { 0 } else { sign } };
-        let bucketing = &self.bucketing;
-        self.identities.count(&pod.identity, slot, by, || bucketing.of_labels(&pod.identity.labels).collect());
+        self.count_as(pod.scheduling_identity(), pod, slot, sign);
+    }
+
+    pub(super) fn count_as(&mut self, identity: &Shared<PodIdentity>, pod: &Pod, slot: Slot, sign: i32) {
+        let by = Count::of(pod, sign);
+        let buckets = |index: &Self| Vec::from_iter(index.by_label.of_pod(identity));
+        match count(&mut self.identities, identity, slot, by) {
+            Presence::Began => self.by_label.add(identity, &buckets(self)),
+            Presence::Lasts => {}
+            Presence::Ended => self.by_label.remove(identity, &buckets(self)),
+        }
         for term in &pod.needs.anti_affinity {
-            let buckets = || bucketing.covers(&term.selector).next().unwrap_or_else(|| vec![CATCH_ALL]);
-            self.anti_terms.count(term, slot, by, buckets);
+            match count(&mut self.anti_terms, term, slot, by) {
+                Presence::Began => self.by_selector.insert(term.clone(), &term.selector, term.only_namespaces()),
+                Presence::Lasts => {}
+                Presence::Ended => self.by_selector.remove(term),
+            }
         }
         self.unmodelled += sign * i32::from(pod.needs.unmodelled.is_some());
         for claim in &pod.claims {
@@ -121,16 +128,21 @@ impl PodIndex {
         }
     }
 
-    /// The identities, in any namespace, whose labels the selector matches.
-    pub fn selected(&self, selector: &Selector) -> impl Iterator<Item = (&PodIdentity, &Whereabouts)> {
-        let narrowest = self.bucketing.covers(selector).min_by_key(|buckets| self.identities.size(buckets));
-        let candidates = self.identities.find(narrowest.unwrap_or_else(|| vec![CATCH_ALL]));
-        candidates.filter(|(identity, _)| selector.matches(&identity.labels))
+    /// The identities in these namespaces, or else in any, whose labels the selector matches.
+    pub fn selected<'a>(
+        &'a self,
+        selector: &'a Selector,
+        namespaces: Option<&'a [Text]>,
+    ) -> impl Iterator<Item = (&'a PodIdentity, &'a Whereabouts)> {
+        let candidates = self.by_label.find(self.by_label.emptiest_cover(selector, namespaces));
+        let is_in_scope = move |it: &PodIdentity| namespaces.is_none_or(|all| all.contains(&it.namespace));
+        let matches = candidates.filter(move |it| is_in_scope(it) && selector.matches(&it.labels));
+        matches.filter_map(|identity| Some((&**identity, self.identities.get(identity)?)))
     }
 
-    /// The anti-affinity terms of placed pods whose selectors match these labels, in any namespace.
-    pub fn repelling(&self, labels: &Labels) -> impl Iterator<Item = (&PodTerm, &Whereabouts)> {
-        self.anti_terms.find(self.bucketing.of_labels(labels)).filter(|(term, _)| term.selector.matches(labels))
+    /// The anti-affinity terms of placed pods that may match this one.
+    pub fn repelling<'a>(&'a self, pod: &'a PodIdentity) -> impl Iterator<Item = (&'a PodTerm, &'a Whereabouts)> {
+        self.by_selector.candidates(pod).filter_map(|term| Some((&**term, self.anti_terms.get(term)?)))
     }
 
     /// Whether a placed pod mounts the claim.

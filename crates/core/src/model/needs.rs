@@ -38,6 +38,12 @@ impl Needs {
         self.spread.iter().any(|rule| rule.topology_key != super::marks::HOSTNAME_LABEL)
     }
 
+    /// Every selector by which it refers to other pods.
+    pub(crate) fn pod_selectors(&self) -> impl Iterator<Item = &Selector> {
+        let terms = self.affinity.iter().chain(&self.anti_affinity).chain(&self.apart);
+        terms.map(|term| &term.selector).chain(self.spread.iter().map(|rule| &rule.selector))
+    }
+
     /// Whether the node passes its node selector and its node affinity.
     pub(crate) fn selects(&self, node: &Node) -> bool {
         let matches = |term: &NodeTerm| term.matches(node.name.as_str(), &node.labels);

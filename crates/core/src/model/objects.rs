@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::selector_index::SelectorIndex;
 use super::{
     AttachLimits, Attachment, BaseImage, Budget, Claim, Controls, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey,
-    PriorityRules, ReplicatedVolume, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule, Text, Volume,
-    VolumeCopy,
+    PodIdentity, PriorityRules, ReplicatedVolume, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule,
+    Text, Volume, VolumeCopy,
 };
 
 /// Controllers, budgets, namespaces and storage, by kind and key.
@@ -16,6 +17,7 @@ use super::{
 pub struct Objects {
     tables: [BTreeMap<ObjectKey, Object>; Kind::ALL.len()],
     index: HashMap<Heading, BTreeSet<ObjectKey>>,
+    budgets: SelectorIndex<ObjectKey>,
 }
 
 /// What objects are looked up by, apart from their keys.
@@ -26,6 +28,8 @@ enum Heading {
     CopiesOn(NodeName),
     CopiesOf(ObjectKey),
     VolumesServedBy(NodeName),
+    VolumesReservedFor(ObjectKey),
+    FreeVolumesOf(Text),
 }
 
 impl Heading {
@@ -35,6 +39,10 @@ impl Heading {
             Object::StorageNode(record) => vec![Self::StorageNodeOf(record.name())],
             Object::VolumeCopy(copy) => vec![Self::CopiesOn(copy.node.clone()), Self::CopiesOf(copy.volume.clone())],
             Object::ReplicatedVolume(volume) => volume.attached_to.iter().cloned().map(Self::VolumesServedBy).collect(),
+            Object::Volume(volume) => vec![match &volume.claimed_by {
+                Some((claim, _)) => Self::VolumesReservedFor(claim.clone()),
+                None => Self::FreeVolumesOf(volume.spec.class.clone()),
+            }],
             _ => Vec::new(),
         }
     }
@@ -56,10 +64,16 @@ impl Objects {
         for heading in Heading::all_of(&object) {
             self.index.entry(heading).or_default().insert(key.clone());
         }
+        if let Object::Budget(budget) = &object {
+            self.budgets.insert(key.clone(), &budget.selector, Some(std::slice::from_ref(&key.namespace)));
+        }
         self.tables[kind as usize].insert(key, object);
     }
 
     pub(super) fn remove(&mut self, kind: Kind, key: &ObjectKey) {
+        if kind == Kind::PodDisruptionBudget {
+            self.budgets.remove(key);
+        }
         for heading in self.tables[kind as usize].remove(key).iter().flat_map(Heading::all_of) {
             if self.index.get_mut(&heading).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
                 self.index.remove(&heading);
@@ -102,11 +116,13 @@ impl Objects {
         self.get(Kind::DaemonSet, key).and_then(content!(DaemonSet))
     }
 
-    /// The disruption budgets of one namespace.
-    pub fn budgets<'a>(&'a self, namespace: &'a Text) -> impl Iterator<Item = (&'a ObjectKey, &'a Budget)> {
-        let from = self.tables[Kind::PodDisruptionBudget as usize].range(ObjectKey::new(namespace.clone(), "")..);
-        from.take_while(move |(key, _)| key.namespace == *namespace)
-            .filter_map(|(key, object)| Some((key, Some(object).and_then(content!(Budget))?)))
+    /// The disruption budgets that cover such a pod, by name.
+    pub(crate) fn budgets_over(&self, pod: &PodIdentity) -> impl Iterator<Item = (&ObjectKey, &Budget)> + use<'_> {
+        let budget = |key| Some((key, self.get(Kind::PodDisruptionBudget, key).and_then(content!(Budget))?));
+        let mut budgets = Vec::from_iter(self.budgets.candidates(pod).filter_map(budget));
+        budgets.retain(|(key, budget)| key.namespace == pod.namespace && budget.selector.matches(&pod.labels));
+        budgets.sort_by_key(|(key, _)| *key);
+        budgets.into_iter()
     }
 
     /// A namespace's labels.
@@ -124,9 +140,11 @@ impl Objects {
         self.named(Kind::PersistentVolume, name).and_then(content!(Volume)).map(Box::as_ref)
     }
 
-    /// Every volume, by name.
-    pub fn volumes(&self) -> impl Iterator<Item = (&Text, &Volume)> {
-        self.all(Kind::PersistentVolume, content!(Volume)).map(|(key, volume)| (&key.name, volume.as_ref()))
+    /// The volumes that name this claim, and then those of the class that name none, each by name.
+    pub(crate) fn volumes_for(&self, claim: &ObjectKey, class: &Text) -> impl Iterator<Item = (&Text, &Volume)> {
+        let reserved = self.under(&Heading::VolumesReservedFor(claim.clone()));
+        let keys = reserved.chain(self.under(&Heading::FreeVolumesOf(class.clone())));
+        keys.filter_map(|key| Some((&key.name, self.volume(&key.name)?)))
     }
 
     /// One storage class.

@@ -23,6 +23,8 @@ pub struct Pod {
     pub deleted_at: Option<Timestamp>,
     /// What selectors see of it.
     pub identity: Shared<PodIdentity>,
+    /// That, less the labels that no scheduling rule reads. The cluster model sets it as it takes the pod in.
+    pub read_identity: Option<Shared<PodIdentity>>,
     /// What it asks of a node.
     pub needs: Shared<Needs>,
     /// How it may be treated.
@@ -45,8 +47,24 @@ impl Pod {
         }
     }
 
+    pub(crate) fn scheduling_identity(&self) -> &Shared<PodIdentity> {
+        self.read_identity.as_ref().unwrap_or(&self.identity)
+    }
+
     pub(crate) fn class(&self) -> PodClass {
-        PodClass(self.identity.clone(), self.needs.clone(), self.claims.clone(), self.policy.priority)
+        self.class_as(self.scheduling_identity())
+    }
+
+    /// The scheduler may treat workloads apart for reasons that nothing shows, so each has classes of its own.
+    pub(super) fn class_as(&self, identity: &Shared<PodIdentity>) -> PodClass {
+        let owner = self.policy.owner.as_ref().map(|owner| owner.name.clone());
+        PodClass {
+            identity: if owner.is_some() { identity } else { &self.identity }.clone(),
+            owner,
+            needs: self.needs.clone(),
+            claims: self.claims.clone(),
+            priority: self.policy.priority,
+        }
     }
 
     /// Whether it has been told to stop.
@@ -55,9 +73,15 @@ impl Pod {
     }
 }
 
-/// What pods have in common that the scheduler cannot tell apart: labels, needs, claims and priority.
+/// What the pods of one workload have in common that the scheduler cannot tell apart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct PodClass(Shared<PodIdentity>, Shared<Needs>, Box<[Text]>, Option<i32>);
+pub(crate) struct PodClass {
+    identity: Shared<PodIdentity>,
+    owner: Option<Text>,
+    needs: Shared<Needs>,
+    claims: Box<[Text]>,
+    priority: Option<i32>,
+}
 
 /// Where a pod stands with the scheduler.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! What is free on each host, packed tightly, so that a search passes over full hosts without looking at them.
 
+use std::ops::Range;
+
 use super::{Cluster, Resources, Slot};
 
 const BLOCK: usize = 32;
@@ -24,6 +26,7 @@ impl Room {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Rooms {
     by_slot: Vec<Room>,
     /// The most of each resource on any host of a block.
@@ -32,8 +35,7 @@ pub(crate) struct Rooms {
 
 impl Rooms {
     pub fn new(cluster: &Cluster) -> Self {
-        let blocks = cluster.hosts.len().div_ceil(BLOCK);
-        let mut rooms = Self { by_slot: vec![CLOSED; blocks * BLOCK], by_block: vec![CLOSED; blocks] };
+        let mut rooms = Self::default();
         cluster.hosts().for_each(|(slot, _)| rooms.refresh(cluster, slot));
         rooms
     }
@@ -41,24 +43,38 @@ impl Rooms {
     /// To be called when a host has changed, gone or come back.
     pub fn refresh(&mut self, cluster: &Cluster, slot: Slot) {
         let open = cluster.host(slot).filter(|host| host.is_open());
-        self.by_slot[slot.0] = open.map_or(CLOSED, |host| Room::of(&host.free));
         let block = slot.0 / BLOCK;
+        if block >= self.by_block.len() {
+            self.by_block.resize(block + 1, CLOSED);
+            self.by_slot.resize((block + 1) * BLOCK, CLOSED);
+        }
+        self.by_slot[slot.0] = open.map_or(CLOSED, |host| Room::of(&host.free));
         self.by_block[block] = self.by_slot[block * BLOCK..][..BLOCK].iter().copied().fold(CLOSED, Room::most);
     }
 
     /// Passes over the host from now on, unless it is refreshed.
     pub fn close(&mut self, slot: Slot) {
-        self.by_slot[slot.0] = CLOSED;
+        self.by_slot.get_mut(slot.0).into_iter().for_each(|room| *room = CLOSED);
     }
 
     /// The open hosts that have enough of those three, once round from `first`.
     pub fn enough_for(&self, request: &Resources, first: Option<Slot>) -> impl Iterator<Item = Slot> + use<'_> {
-        let (request, first, count) = (Room::of(request), first.map_or(0, |slot| slot.0), self.by_slot.len());
-        [first..count, 0..first].into_iter().flat_map(move |range| {
-            let blocks =
-                (range.start / BLOCK..range.end.div_ceil(BLOCK)).filter(move |at| self.by_block[*at].holds(request));
-            let slots = blocks.flat_map(move |at| range.start.max(at * BLOCK)..range.end.min((at + 1) * BLOCK));
-            slots.filter(move |at| self.by_slot[*at].holds(request)).map(Slot)
-        })
+        let first = first.unwrap_or_default();
+        self.enough_from(request, first).chain(self.enough_before(request, first))
+    }
+
+    pub fn enough_from(&self, request: &Resources, first: Slot) -> impl Iterator<Item = Slot> + use<'_> {
+        self.enough_within(Room::of(request), first.0..self.by_slot.len())
+    }
+
+    pub fn enough_before(&self, request: &Resources, end: Slot) -> impl Iterator<Item = Slot> + use<'_> {
+        self.enough_within(Room::of(request), 0..end.0.min(self.by_slot.len()))
+    }
+
+    fn enough_within(&self, request: Room, range: Range<usize>) -> impl Iterator<Item = Slot> + use<'_> {
+        let blocks =
+            (range.start / BLOCK..range.end.div_ceil(BLOCK)).filter(move |at| self.by_block[*at].holds(request));
+        let slots = blocks.flat_map(move |at| range.start.max(at * BLOCK)..range.end.min((at + 1) * BLOCK));
+        slots.filter(move |at| self.by_slot[*at].holds(request)).map(Slot)
     }
 }

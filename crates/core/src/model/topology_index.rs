@@ -4,11 +4,15 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 
-use super::{Cluster, Needs, Node, Slot, Spread, Text};
+use super::{Cluster, Count, Host, Needs, Node, Peers, Pod, PodIndex, Slot, Spread, Text, Whereabouts};
 
 /// A chart takes up to 100 bytes a node. Beyond this many, they are drawn again when they are needed.
 const MAX_CHARTS: usize = 64;
+/// Each count that is kept costs a look at every pod that is placed, so few are, and only those that were long to make.
+const MAX_KEPT_COUNTS: usize = 16;
+const WORTH_KEEPING: usize = 128;
 
 /// A topology key, and which nodes count towards its domains.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -114,6 +118,17 @@ impl Chart {
         })
     }
 
+    /// Adds the pods at these places to their domains, as far as the scope takes their nodes in.
+    pub fn count(&self, places: &Whereabouts, counts: &mut DomainCounts) {
+        places.iter().for_each(|(slot, count)| self.count_at(*slot, *count, counts));
+    }
+
+    fn count_at(&self, slot: Slot, by: Count, counts: &mut DomainCounts) {
+        if let Some(spot) = self.at(slot).filter(|spot| spot.counts) {
+            add_to(counts, spot.domain, by);
+        }
+    }
+
     pub fn nodes_in(&self, domain: &Domain) -> i32 {
         match domain {
             Domain::Charted(number) => self.nodes[*number],
@@ -122,30 +137,82 @@ impl Chart {
     }
 }
 
-/// The charts that have been asked for. It must be told of every host that comes or goes.
+/// Pods by their domain on one chart. A domain with none is absent.
+pub(crate) type DomainCounts = HashMap<Domain, Count>;
+
+pub(crate) fn add_to(counts: &mut DomainCounts, domain: Domain, by: Count) {
+    match counts.entry(domain) {
+        Entry::Occupied(held) if held.get().all + by.all == 0 => drop(held.remove()),
+        entry => *entry.or_default() += by,
+    }
+}
+
+/// A count that follows every change, since so many pods go into it.
+struct KeptCount {
+    scope: Scope,
+    peers: Peers<'static>,
+    counts: DomainCounts,
+}
+
+/// The charts and counts that have been asked for. It must be told of every host and pod that comes or goes.
 #[derive(Default)]
-pub(crate) struct TopologyIndex(RefCell<HashMap<Scope, Arc<Chart>>>);
+pub(crate) struct TopologyIndex {
+    charts: RefCell<HashMap<Scope, Arc<Chart>>>,
+    kept: RefCell<Vec<KeptCount>>,
+}
 
 impl TopologyIndex {
     /// The chart as it is now. Later changes do not reach this copy.
     pub fn chart(&self, scope: Scope, cluster: &Cluster) -> Arc<Chart> {
-        let mut charts = self.0.borrow_mut();
+        let mut charts = self.charts.borrow_mut();
         if let Some(chart) = charts.get(&scope) {
             return chart.clone();
         }
         if charts.len() == MAX_CHARTS {
-            charts.clear();
+            let kept = self.kept.borrow();
+            charts.retain(|scope, _| kept.iter().any(|it| it.scope == *scope));
         }
         let mut chart = Chart { scope: scope.clone(), ..Chart::default() };
         cluster.hosts().for_each(|(slot, host)| chart.add(slot, &host.node));
         charts.entry(scope).or_insert(chart.into()).clone()
     }
 
-    pub(super) fn add(&mut self, slot: Slot, node: &Node) {
-        self.0.get_mut().values_mut().for_each(|chart| Arc::make_mut(chart).add(slot, node));
+    /// Where the peers are now, on a chart that was just taken.
+    pub fn count_peers(&self, peers: Peers, chart: &Chart, cluster: &Cluster, index: &PodIndex) -> DomainCounts {
+        let mut kept = self.kept.borrow_mut();
+        if let Some(known) = kept.iter().find(|it| it.peers == peers && it.scope == chart.scope) {
+            return known.counts.clone();
+        }
+        let (mut counts, mut work) = (DomainCounts::new(), 0);
+        for places in peers.whereabouts(cluster, index) {
+            counts.reserve(places.len().min(chart.nodes.len().saturating_sub(counts.len())));
+            chart.count(places, &mut counts);
+            work += places.len();
+        }
+        if work >= WORTH_KEEPING.max(2 * counts.len()) && kept.len() < MAX_KEPT_COUNTS {
+            kept.push(KeptCount { scope: chart.scope.clone(), peers: peers.into_owned(), counts: counts.clone() });
+        }
+        counts
     }
 
-    pub(super) fn remove(&mut self, slot: Slot) {
-        self.0.get_mut().values_mut().for_each(|chart| Arc::make_mut(chart).remove(slot));
+    /// Follows pods onto a host that is on the charts with `sign` 1, or off it with -1.
+    pub(super) fn count_pods(&mut self, pods: &[Arc<Pod>], slot: Slot, sign: i32, cluster: &Cluster) {
+        for KeptCount { scope, peers, counts } in self.kept.get_mut() {
+            let mut by = Count::default();
+            pods.iter().filter(|pod| peers.include(cluster, &pod.identity)).for_each(|pod| by += Count::of(pod, sign));
+            if by.all != 0 {
+                self.charts.get_mut().get(scope).inspect(|chart| chart.count_at(slot, by, counts));
+            }
+        }
+    }
+
+    pub(super) fn add(&mut self, slot: Slot, host: &Host, cluster: &Cluster) {
+        self.charts.get_mut().values_mut().for_each(|chart| Arc::make_mut(chart).add(slot, &host.node));
+        self.count_pods(&host.pods, slot, 1, cluster);
+    }
+
+    pub(super) fn remove(&mut self, slot: Slot, host: &Host, cluster: &Cluster) {
+        self.count_pods(&host.pods, slot, -1, cluster);
+        self.charts.get_mut().values_mut().for_each(|chart| Arc::make_mut(chart).remove(slot));
     }
 }

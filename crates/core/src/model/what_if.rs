@@ -1,6 +1,7 @@
 //! Trial changes to the cluster, undone from a log rather than made on a copy.
 
 use std::ops::Deref;
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use super::{Cluster, Host, ObjectKey, Pod, Slot, Text, TopologyIndex};
@@ -25,6 +26,7 @@ pub(crate) struct WhatIf<'a> {
 
 impl<'a> WhatIf<'a> {
     pub fn new(cluster: &'a mut Cluster) -> Self {
+        cluster.forget_stale_mounts();
         Self { cluster, log: Vec::new(), topology_index: TopologyIndex::default() }
     }
 
@@ -33,14 +35,20 @@ impl<'a> WhatIf<'a> {
     }
 
     pub fn place(&mut self, pod: &Arc<Pod>, slot: Slot) {
+        self.topology_index.count_pods(from_ref(pod), slot, 1, self.cluster);
         self.cluster.occupy(slot, pod.clone());
         self.log.push(Undo::Placed(slot, pod.clone()));
+    }
+
+    /// The slot of the next node that is opened, which comes after every other.
+    pub fn next_slot(&self) -> Slot {
+        Slot(self.cluster.hosts.len())
     }
 
     /// Adds a planned node.
     pub fn open(&mut self, host: Host) -> Slot {
         let slot = self.cluster.new_slot();
-        self.topology_index.add(slot, &host.node);
+        self.topology_index.add(slot, &host, self.cluster);
         self.cluster.insert_host(slot, host);
         self.log.push(Undo::Opened(slot));
         slot
@@ -48,8 +56,10 @@ impl<'a> WhatIf<'a> {
 
     /// Takes a node away, as a topology domain too.
     pub fn hide(&mut self, slot: Slot) {
-        self.topology_index.remove(slot);
-        self.log.extend(self.cluster.take_host(slot).map(|host| Undo::Hidden(slot, Box::new(host))));
+        if let Some(host) = self.cluster.take_host(slot) {
+            self.topology_index.remove(slot, &host, self.cluster);
+            self.log.push(Undo::Hidden(slot, Box::new(host)));
+        }
     }
 
     /// Gives a free volume to a claim, so that no other claim counts on it.
@@ -66,14 +76,16 @@ impl<'a> WhatIf<'a> {
     pub fn roll_back(&mut self, to: Checkpoint) {
         for undo in self.log.drain(to.0..).rev() {
             match undo {
-                Undo::Placed(slot, pod) => self.cluster.vacate(slot, &pod),
+                Undo::Placed(slot, pod) => {
+                    self.topology_index.count_pods(from_ref(&pod), slot, -1, self.cluster);
+                    self.cluster.vacate(slot, &pod);
+                }
                 Undo::Opened(slot) => {
-                    self.topology_index.remove(slot);
-                    self.cluster.take_host(slot);
+                    self.cluster.take_host(slot).inspect(|host| self.topology_index.remove(slot, host, self.cluster));
                     self.cluster.hosts.pop();
                 }
                 Undo::Hidden(slot, host) => {
-                    self.topology_index.add(slot, &host.node);
+                    self.topology_index.add(slot, &host, self.cluster);
                     self.cluster.insert_host(slot, *host);
                 }
                 Undo::Promised(volume) => drop(self.cluster.promised.remove(&volume)),

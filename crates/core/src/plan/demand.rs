@@ -11,7 +11,7 @@ use crate::fit::Search;
 use crate::model::{Cluster, Placement, Pod, Resources, Role, Slot, Timestamp, WhatIf, marks};
 use crate::settings::GrowSettings;
 
-/// Pods with the same labels, needs, claims and priority. It is never empty when it is made.
+/// The pods of one [class](crate::model::PodClass). It is never empty when it is made.
 #[derive(Clone)]
 pub(super) struct AlikePods {
     pub sample: Arc<Pod>,
@@ -55,7 +55,23 @@ pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<AlikePods
     classes
 }
 
+/// The offerings whose planned nodes a class does not count on: all of them, or those that are arriving.
+pub(super) struct Shunned {
+    pub barred: Vec<usize>,
+    pub despaired_of: Vec<usize>,
+}
+
+impl Shunned {
+    pub fn is_empty(&self) -> bool {
+        self.barred.is_empty() && self.despaired_of.is_empty()
+    }
+}
+
 impl AlikePods {
+    pub fn shunned(&self) -> Shunned {
+        Shunned { barred: self.restraint.barred.clone(), despaired_of: self.despaired_of.clone() }
+    }
+
     /// Places as many of the pods as the search finds room for, and reports each.
     pub fn place<I: Iterator<Item = Slot>>(
         &mut self,

@@ -2,6 +2,9 @@
 
 use crate::model::{Needs, Pod, Resources, marks};
 
+/// Beyond this many kinds of partly filled node, the oldest counts as full. So the work grows with the pods alone.
+const MAX_OPEN_RUNS: usize = 32;
+
 /// What one group could do for the waiting pods.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Estimate {
@@ -24,6 +27,10 @@ pub(super) fn estimate<'a>(
     // Nodes with the same room left are kept as one run. The last run holds the nodes not used yet.
     let mut runs = vec![(room.clone(), i64::from(max_nodes))];
     for (pod, count) in classes {
+        if count == 0 {
+            estimate.taken.push(0);
+            continue;
+        }
         let (requests, per_host) = (&pod.needs.requests, per_host_limit(pod));
         let mut left = count;
         let mut at = 0;
@@ -42,6 +49,7 @@ pub(super) fn estimate<'a>(
         }
         let unused = runs.pop();
         runs.retain(|(_, nodes)| *nodes > 0);
+        runs.drain(..runs.len().saturating_sub(MAX_OPEN_RUNS));
         runs.extend(unused);
         let taken = count - left;
         estimate.pods += taken;

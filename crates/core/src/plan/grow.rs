@@ -31,7 +31,8 @@ pub(crate) type Promises = BTreeMap<NodeName, ObjectKey>;
 #[derive(Clone, Debug)]
 pub(crate) struct Unhelped {
     pub pods: Vec<Arc<Pod>>,
-    pub groups: Vec<(GroupId, Skip)>,
+    /// Classes that meet the same obstacles share them.
+    pub groups: Arc<[(GroupId, Skip)]>,
 }
 
 #[derive(Debug, Default)]
@@ -114,8 +115,13 @@ pub(crate) fn grow(
                 *most = (*most).max(*groups);
             }
             growth.standing.extend(unhelped(&classes, refusals).chain(packer.complaints()));
-            let left = classes.iter().filter(|class| !class.pods.is_empty());
-            growth.unhelped = left.map(|it| Unhelped { pods: it.pods.clone(), groups: packer.rulings(it) }).collect();
+            for class in classes.iter().filter(|class| !class.pods.is_empty()) {
+                let rulings = packer.rulings(class);
+                let same = growth.unhelped.last().map(|last| last.groups.clone()).filter(|last| **last == *rulings);
+                growth
+                    .unhelped
+                    .push(Unhelped { pods: class.pods.clone(), groups: same.unwrap_or_else(|| rulings.into()) });
+            }
             growth.promised = packer.promises(&classes);
             expected.extend(classes.iter().zip(&demand).map(|(class, whole)| {
                 let has_been_refused = whole.pods.iter().all(|pod| pod.placement == Placement::Unschedulable);

@@ -93,19 +93,29 @@ impl<'a> Mover<'a> {
         }
         self.world.hide(slot);
         self.rooms.refresh(&self.world, slot);
-        let homeless = self.place_most(moving.into_iter());
+        let homeless = self.place_most(classes(moving));
         keeps.extend(homeless.iter().filter_map(|class| Some(Keep::NoRoom(class.pods.first()?.key.clone()))));
         keeps
     }
 
     fn place_all(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Result<(), Keep> {
-        let homeless = self.place_most(pods);
+        let mut waiting = Vec::new();
+        for class in classes(pods) {
+            let Some(class) = self.place(class) else { continue };
+            // No other pod can make room for one that waits for none, and a search that fails is the costliest.
+            let needs = &class.sample.needs;
+            let is_hopeless = needs.affinity.is_empty() && needs.spread.is_empty();
+            if let Some(pod) = class.pods.first().filter(|_| is_hopeless) {
+                return Err(Keep::NoRoom(pod.key.clone()));
+            }
+            waiting.push(class);
+        }
+        let homeless = self.place_most(waiting);
         homeless.iter().flat_map(|class| &class.pods).next().map_or(Ok(()), |pod| Err(Keep::NoRoom(pod.key.clone())))
     }
 
     /// Returns the pods that found no place.
-    fn place_most(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Vec<AlikePods> {
-        let mut waiting = classes(pods);
+    fn place_most(&mut self, mut waiting: Vec<AlikePods>) -> Vec<AlikePods> {
         // A pod that must be near another can be placed only after it, so the rest are tried while any progress is made.
         loop {
             let before: usize = waiting.iter().map(|class| class.pods.len()).sum();

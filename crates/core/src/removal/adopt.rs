@@ -151,7 +151,6 @@ impl Removals {
                     started_at,
                     aftermath: Aftermath::Shrink,
                     cordoned: false,
-                    call: None,
                     storage_node: None,
                     lookalikes,
                     ..record.progress

@@ -333,6 +333,11 @@ impl Removals {
         self.all.is_empty()
     }
 
+    /// Whether a delete is about to be sent.
+    pub fn are_sending(&self) -> bool {
+        self.all.iter().any(|removal| matches!(removal.stage, Stage::Queued(_) | Stage::Entering(_)))
+    }
+
     /// Whether the removal waits to learn what became of its delete.
     pub fn is_watching(&self, id: &RemovalId) -> bool {
         self.all.iter().any(|it| it.case.progress.id == *id && matches!(it.stage, Stage::Watching(_)))

@@ -35,6 +35,8 @@ pub struct Bench {
     pub ledger: StoredLedger,
     /// Evicted pods stay, terminating, until the test removes them.
     pub slow_pods: bool,
+    /// How long a step takes that makes a plan.
+    pub plan_time: std::time::Duration,
     /// Every request, with the second at which it was made.
     pub requests: Vec<(u64, Request)>,
     pub notices: Vec<Notice>,
@@ -72,6 +74,7 @@ impl Bench {
             flaps: Vec::new(),
             ledger: StoredLedger::default(),
             slow_pods: false,
+            plan_time: secs(0),
             requests: Vec::new(),
             notices: Vec::new(),
             deposed: false,
@@ -245,7 +248,13 @@ impl Bench {
             self.start();
         }
         for _ in 0..100_000 {
-            let Output { effects, notices, wake_at, deposed } = self.engine.as_mut().unwrap().step(self.now);
+            let engine = self.engine.as_mut().unwrap();
+            let Output { effects, notices, mut wake_at, deposed } = engine.step(self.now);
+            if engine.status().scanned_at == Some(self.now) && !self.plan_time.is_zero() {
+                self.now = self.now + self.plan_time;
+                wake_at = wake_at.max(Timestamp(self.now.0 + 1));
+                engine.worked_until(self.now);
+            }
             self.notices.extend(notices);
             self.deposed |= deposed;
             if effects.is_empty() && self.now >= end {

@@ -342,6 +342,7 @@ fn a_verdict_ends_a_stuck_removal_and_no_delete_follows() {
         bench.rule("a-2", verdict);
         bench.run_to(140);
         assert_eq!(bench.marks("a-2"), DOOMED, "evidence may still come");
+        assert_eq!((bench.progress(), bench.overview().removals[0].can_be_undone()), (vec![Progress::Waiting], false));
         bench.run_to(160);
         if verdict == Ruling::Gone {
             assert_eq!(bench.marks("a-2"), DOOMED, "its kubelet still reports");
@@ -352,10 +353,12 @@ fn a_verdict_ends_a_stuck_removal_and_no_delete_follows() {
             bench.set_state("a-2", MachineState::Running);
         }
         assert_eq!((bench.phases(), bench.nodes.contains_key("a-2")), (vec![], verdict == Ruling::Alive));
+        assert_eq!(bench.progress(), [Progress::Done]);
         bench.pool("a").reading.target = 2;
         bench.crash();
         bench.run_to(3500);
         assert_eq!((bench.deletes().len(), bench.steps(Step::Destroy).len(), bench.told("resolved").len()), (1, 0, 1));
+        assert_eq!(bench.told("resolved")[0].ends_with("is gone"), verdict == Ruling::Gone);
     }
 }
 
@@ -419,4 +422,16 @@ fn a_halt_is_lifted_by_naming_the_removal_that_caused_it() {
         bench.run_to(bench.now.since(START).as_secs() + 20);
         assert_eq!(bench.status().groups[0].halted, is_halted);
     }
+}
+
+#[test]
+fn a_pause_that_no_watch_shows_is_heard_between_the_evictions_of_one_drain() {
+    let mut bench = busy();
+    bench.slow_pods = true;
+    bench.ask_to_remove("a-2", false);
+    bench.run_to(15);
+    assert!(!bench.evictions().is_empty() && bench.overview().removals[0].can_be_undone());
+    bench.unseen(|it| it.pause(None, true));
+    bench.run_to(29);
+    assert_eq!(bench.undone(), [Undone::Needed(Keep::Paused)]);
 }

@@ -289,3 +289,25 @@ fn the_first_eviction_waits_for_the_group_to_be_readable() {
         assert_eq!((bench.evictions().len(), bench.undone()), (evictions, undone));
     }
 }
+
+#[test]
+fn a_drain_that_has_evicted_goes_on_fighting_for_its_fence() {
+    let mut bench = Bench::with_idle_node();
+    bench.add_pod("web", &replica("web", 100).on("a-2"));
+    bench.slow_pods = true;
+    bench.run_to(66);
+    for second in 67..85 {
+        bench.edit_node("a-2", |node| node.taints.clear());
+        bench.run_to(second);
+    }
+    assert_eq!((bench.evictions().len(), bench.undone()), (1, vec![]));
+}
+
+#[test]
+fn one_pod_alone_gets_no_dry_run() {
+    let mut bench = Bench::with_idle_node();
+    bench.add_pod("web", &replica("web", 100).on("a-2"));
+    bench.run_to(70);
+    let is_dry_run = |it: &Request| matches!(it, Request::Cluster(ClusterRequest::DryRunEviction(_)));
+    assert_eq!((bench.evictions().len(), bench.requests.iter().any(|(_, it)| is_dry_run(it))), (1, false));
+}

@@ -217,3 +217,31 @@ fn asking_changes_no_decision() {
     });
     assert!(requests[0] == requests[1] && requests[0].iter().any(|(_, request)| request.is_write()));
 }
+
+#[test]
+fn a_removal_shows_the_last_error_of_its_drain_or_its_delete() {
+    use ebbtide_core::protocol::{ApiError, CloudError, ClusterRequest, Reply, Step};
+    type Fault = fn(&mut Bench);
+    let faults: [Fault; 3] = [
+        |it| {
+            it.answer_api(
+                |it| matches!(it, ClusterRequest::ListPods(_)),
+                Reply::Pods(Err(ApiError::Failed("oops".into()))),
+            )
+        },
+        |it| {
+            it.answer_api(
+                |it| matches!(it, ClusterRequest::Evict { .. }),
+                Reply::Done(Err(ApiError::Failed("oops".into()))),
+            )
+        },
+        |it| it.answer_step(Step::Commit, Err(CloudError::Busy("oops".into()))),
+    ];
+    for fault in faults {
+        let mut bench = Bench::with_idle_node();
+        bench.add_pod("web", &replica("web", 100).on("a-2"));
+        fault(&mut bench);
+        bench.run_to(77);
+        assert!(bench.overview().removals[0].last_error.as_ref().unwrap().contains("oops"));
+    }
+}

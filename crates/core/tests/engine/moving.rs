@@ -11,7 +11,7 @@ use crate::movable::*;
 const NONE: [&str; 0] = [];
 
 /// The new node of [`oversized`] has just joined, at 65 s.
-fn delivered() -> Bench {
+pub fn delivered() -> Bench {
     let mut bench = oversized();
     bench.run_to(65);
     bench.join_all("small");
@@ -92,7 +92,7 @@ fn no_pod_is_evicted_once_its_room_has_gone_and_nothing_is_bought_for_it() {
 }
 
 /// Nodes `a-1` and `a-2` go for one of `b`, and are fenced at 70 s.
-fn two_for_one(edit: fn(&mut Bench)) -> Bench {
+pub fn two_for_one(edit: fn(&mut Bench)) -> Bench {
     let mut bench = consolidating([priced("a", 4, 0.2), priced("b", 6, 0.3)]);
     fill(&mut bench, "a", &[&[2900], &[3000]]);
     edit(&mut bench);

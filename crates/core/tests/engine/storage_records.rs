@@ -184,3 +184,25 @@ fn an_empty_record_of_ours_goes_even_if_its_removal_is_forgotten() {
     bench.run_to(90);
     assert_eq!(bench.record_state("a-2"), "gone");
 }
+
+#[test]
+fn a_record_that_another_installation_has_closed_is_neither_used_nor_reopened() {
+    let mut bench = Bench::with_lone_copy();
+    bench.run_to(62);
+    let theirs = bench.record("a-2").unwrap().mark.unwrap().replace("kube-system/lease", "other/lease");
+    bench.edit_record("a-2", |record| record.mark = Some(theirs.into()));
+    bench.run_to(80);
+    assert_eq!((bench.undone().len(), bench.record_state("a-2")), (1, CLOSED.into()));
+}
+
+#[test]
+fn each_copy_that_leaves_gives_the_layer_more_time() {
+    let mut bench = Bench::with_lone_copy();
+    bench.add_volume("w", &["a-2"], |_| {});
+    bench.run_to(300);
+    bench.move_copy("v", "a-2", "a-1");
+    bench.run_to(550);
+    assert_eq!(bench.undone(), []);
+    bench.run_to(620);
+    assert_eq!(bench.undone().len(), 1);
+}

@@ -134,3 +134,50 @@ fn a_ledger_that_is_read_late_keeps_the_throttle_of_its_reap_in_flight() {
     bench.run_with_cloud_to(800);
     assert_eq!(bench.reaped(), ["a-1", "a-2"]);
 }
+
+#[test]
+fn a_cordon_with_no_taint_is_left_as_it_is_until_the_ledger_can_tell_whose_it_is() {
+    for is_in_the_ledger in [true, false] {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(62);
+        bench.crash();
+        bench.edit_node("a-2", |node| node.taints.clear());
+        bench.settings.shrink.enabled = false;
+        if !is_in_the_ledger {
+            bench.write_ledger(bench.ledger.text.clone().unwrap().replace(r#""id":"run"#, r#""id":"other"#));
+        }
+        refuse_reads(&mut bench);
+        bench.run_to(200);
+        assert_eq!(bench.marks("a-2"), "cordon record");
+        bench.stop_meddling();
+        bench.run_to(270);
+        assert_eq!(bench.marks("a-2"), if is_in_the_ledger { "" } else { "cordon" });
+    }
+}
+
+#[test]
+fn a_fence_that_proves_itself_is_lifted_with_no_wait_for_the_ledger() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(62);
+    bench.crash();
+    refuse_reads(&mut bench);
+    bench.run_to(100);
+    assert_eq!(bench.marks("a-2"), "");
+}
+
+#[test]
+fn a_ledger_that_is_read_late_names_the_removal_whose_receipt_is_to_be_cleared() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(66);
+    bench.crash();
+    bench.delete_node("a-2");
+    bench.join("a", "a-2", |_| {});
+    refuse_reads(&mut bench);
+    bench.run_to(150);
+    bench.stop_meddling();
+    bench.run_to(220);
+    bench.unlist("a-2");
+    bench.run_to(300);
+    let ids = |step| Vec::from_iter(bench.targets(step).into_iter().map(|it| it.id));
+    assert_eq!(ids(Step::Finish), ids(Step::Commit));
+}

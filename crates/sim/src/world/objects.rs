@@ -76,6 +76,7 @@ pub fn pod(workload: &Workload) -> Pod {
         ..PodPolicy::default()
     };
     Pod {
+        read_identity: None,
         identity: PodIdentity { namespace: NAMESPACE.into(), labels }.into(),
         needs: needs(workload).into(),
         policy: policy.into(),

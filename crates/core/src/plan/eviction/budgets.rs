@@ -18,7 +18,7 @@ pub(crate) fn budgets_over<'c>(
     cluster: &'c Cluster,
     pod: &'c Pod,
 ) -> impl Iterator<Item = (&'c ObjectKey, &'c Budget)> {
-    cluster.objects().budgets(&pod.key.namespace).filter(|(_, budget)| budget.selector.matches(&pod.identity.labels))
+    cluster.objects().budgets_over(&pod.identity)
 }
 
 /// The one budget over some pods.

@@ -4,17 +4,22 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::model::{Cluster, Node, ObjectKey, Pod, PodTerm, Shared, Text};
+use crate::model::{Cluster, Node, ObjectKey, Pod, PodIndex, PodTerm, Shared, Text};
 
 /// The domain of each running pod that the term counts in this namespace.
-fn domains<'c>(cluster: &'c Cluster, namespace: &'c Text, term: &'c PodTerm) -> impl Iterator<Item = (&'c Text, i32)> {
-    let peers = cluster.index.selected(&term.selector).filter(move |(identity, _)| identity.namespace == *namespace);
+fn domains<'c>(
+    (cluster, index): (&'c Cluster, &'c PodIndex),
+    namespace: &'c Text,
+    term: &'c PodTerm,
+) -> impl Iterator<Item = (&'c Text, i32)> {
+    let peers = index.selected(&term.selector, Some(std::slice::from_ref(namespace)));
     let places = peers.flat_map(|(_, whereabouts)| whereabouts).filter(|(_, count)| count.live > 0);
     places.filter_map(|(slot, count)| Some((cluster.host(*slot)?.node.labels.get(&term.topology_key)?, count.live)))
 }
 
 fn spans_several(cluster: &Cluster, namespace: &Text, term: &PodTerm) -> bool {
-    let mut domains = domains(cluster, namespace, term).map(|(domain, _)| domain);
+    let index = cluster.index_for([&term.selector].into_iter());
+    let mut domains = domains((cluster, &index), namespace, term).map(|(domain, _)| domain);
     domains.next().is_some_and(|first| domains.any(|other| other != first))
 }
 
@@ -41,9 +46,10 @@ pub(super) struct Crowding<'p>(Vec<(&'p Text, HashMap<Text, i32>)>);
 
 impl<'p> Crowding<'p> {
     pub fn around(pod: &'p Pod, cluster: &Cluster) -> Self {
+        let index = cluster.index_for(pod.needs.pod_selectors());
         let count = |term: &'p Shared<PodTerm>| {
             let mut counts = HashMap::new();
-            domains(cluster, &pod.key.namespace, term)
+            domains((cluster, &index), &pod.key.namespace, term)
                 .for_each(|(it, pods)| *counts.entry_ref(it).or_default() += pods);
             (&term.topology_key, counts)
         };

@@ -60,7 +60,7 @@ struct Search<'a> {
 }
 
 impl Problem<'_> {
-    /// The group of each node to buy. Of offerings that are equally good, the earlier is taken.
+    /// The group of each node to buy. The offerings come cheapest first, and of equally good ones the earlier is taken.
     pub fn run(self, offerings: impl Iterator<Item = InStock>, effort: &mut u64) -> Option<Vec<usize>> {
         let need = self.need();
         let mut offerings = self.worthwhile(offerings);
@@ -110,10 +110,8 @@ impl Problem<'_> {
         let is_of_use = |offering: &InStock| {
             offering.price <= self.limit && self.batches.iter().any(|batch| batch.groups[offering.group])
         };
-        let mut all = Vec::from_iter(offerings.filter(is_of_use));
-        all.sort_by_key(|offering| offering.price);
         let mut kept: Vec<InStock> = Vec::new();
-        for offering in all {
+        for offering in offerings.filter(is_of_use) {
             let beats = |other: &InStock| {
                 other.stock as usize >= MAX_PURCHASES
                     && other.bin.free.holds(offering.bin.free)
@@ -198,17 +196,17 @@ impl Search<'_> {
         let new =
             self.purchase.iter().zip(existing..).filter(|(offering, _)| batch.groups[self.offerings[**offering].group]);
         let candidates = batch.takers.iter().copied().chain(new.map(|(_, at)| at));
+        let alike =
+            self.placed.iter().filter(|held| batch.solitary.is_some() && batches[held.0].solitary == batch.solitary);
+        let mut taken = Vec::from_iter(alike.map(|held| held.1));
         for _ in 0..batch.count {
             self.effort += (batch.takers.len() + self.purchase.len()) as u64;
-            let is_taken = |at: usize| {
-                batch.solitary.is_some()
-                    && self.placed.iter().any(|held| held.1 == at && batches[held.0].solitary == batch.solitary)
-            };
-            let open = candidates.clone().filter(|at| bins[*at].free.holds(batch.size) && !is_taken(*at));
+            let open = candidates.clone().filter(|at| bins[*at].free.holds(batch.size) && !taken.contains(at));
             let appeals = open.map(|at| (at, bins[at].appeal(batch.size)));
             let Some((best, _)) = appeals.min_by(|a, b| b.1.total_cmp(&a.1)) else { return false };
             bins[best].free = bins[best].free - batch.size;
             self.placed.push((index, best));
+            taken.extend(batch.solitary.is_some().then_some(best));
         }
         true
     }

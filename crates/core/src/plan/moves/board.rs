@@ -137,7 +137,7 @@ pub(super) fn fence(world: &mut WhatIf, node: &NodeRef) {
 
 /// Whether the scheduler cannot tell the pods apart.
 pub(super) fn are_alike(a: &Arc<Pod>, b: &Arc<Pod>) -> bool {
-    a.needs == b.needs && a.identity == b.identity && a.claims == b.claims
+    a.needs == b.needs && a.scheduling_identity() == b.scheduling_identity() && a.claims == b.claims
 }
 
 /// The order of evictions, so that small pods do not split up the room that large ones need.

@@ -1,13 +1,14 @@
 //! Keeps moves from undoing the balance that `--balance-similar-node-groups` asks for.
 
-use crate::model::{Text, marks};
+use crate::model::{Host, marks};
 use crate::plan::balance::are_similar;
 use crate::plan::market::Market;
 use crate::settings::GrowSettings;
 
 /// The groups of a market, by their zones and by which of them are alike.
 pub(super) struct Zones {
-    zones: Vec<Option<Text>>,
+    /// For each group, the first one in its zone.
+    zones: Vec<Option<usize>>,
     /// For each group, those that are kept level with it, itself included. Empty without balancing.
     peers: Vec<Vec<usize>>,
     sizes: Vec<i64>,
@@ -20,11 +21,12 @@ impl Zones {
             a == b || are_similar(&market.offerings[a], &market.offerings[b], &settings.similarity)
         };
         let peers = (0..hosts.len()).filter(|_| settings.balance);
+        let mut firsts = hashbrown::HashMap::new();
+        let first_in_zone = |(at, host): (usize, &Option<&Host>)| {
+            Some(*firsts.entry(host.as_ref()?.node.labels.get(marks::ZONE_LABEL)?.clone()).or_insert(at))
+        };
         Self {
-            zones: hosts
-                .iter()
-                .map(|host| host.and_then(|it| it.node.labels.get(marks::ZONE_LABEL)).cloned())
-                .collect(),
+            zones: hosts.iter().enumerate().map(first_in_zone).collect(),
             peers: peers.map(|at| (0..hosts.len()).filter(|other| are_peers(at, *other)).collect()).collect(),
             sizes,
         }

@@ -17,6 +17,7 @@ impl Packer<'_> {
         for &at in offerings {
             let Ok((blueprint, _)) = self.market.headroom(at) else { continue };
             let slot = self.world.open(blueprint.build(self.planned.len()));
+            self.rooms.refresh(&self.world, slot);
             self.market.buy(at);
             self.planned.insert(slot, Planned { offering: at, is_new: true });
         }

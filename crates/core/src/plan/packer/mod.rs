@@ -8,14 +8,14 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::balance::are_similar;
-use super::demand::{AlikePods, slots};
+use super::demand::{AlikePods, Shunned};
 use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
 use super::market::Market;
 use super::results::Expected;
 use super::{Hints, Order, Promises, Situation};
 use crate::fit::Search;
-use crate::model::{GroupId, MAX_LAUNCHES, Pod, Slot, Timestamp, WhatIf};
+use crate::model::{GroupId, MAX_LAUNCHES, Pod, Rooms, Slot, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
 
@@ -36,7 +36,9 @@ pub(super) struct Packer<'a> {
     market: Market<'a>,
     chooser: Chooser<'a>,
     situation: Situation<'a>,
-    existing: Vec<Slot>,
+    rooms: Rooms,
+    /// Existing nodes come before it, and planned ones from it on.
+    first_planned: Slot,
     planned: BTreeMap<Slot, Planned>,
     placements: Vec<(Arc<Pod>, Slot)>,
     /// For each group that has been chosen, the groups to keep level with it, itself included.
@@ -46,7 +48,7 @@ pub(super) struct Packer<'a> {
 impl<'a> Packer<'a> {
     /// Adds the arriving nodes. Those that have registered are replaced by what they will be.
     pub fn new(mut world: WhatIf<'a>, market: Market<'a>, chooser: Chooser<'a>, situation: Situation<'a>) -> Self {
-        let mut planned = BTreeMap::new();
+        let (mut planned, first_planned) = (BTreeMap::new(), world.next_slot());
         for (at, offering) in market.offerings.iter().enumerate() {
             let Some(blueprint) = &offering.blueprint else { continue };
             let arriving = Planned { offering: at, is_new: false };
@@ -59,8 +61,8 @@ impl<'a> Packer<'a> {
                 planned.insert(world.open(blueprint.build(planned.len())), arriving);
             }
         }
-        let existing = slots(&world).into_iter().filter(|slot| !planned.contains_key(slot)).collect();
-        Self { world, market, chooser, situation, existing, planned, placements: Vec::new(), peers: HashMap::new() }
+        let (rooms, placements, peers) = (Rooms::new(&world), Vec::new(), HashMap::new());
+        Self { world, market, chooser, situation, rooms, first_planned, planned, placements, peers }
     }
 
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
@@ -70,23 +72,22 @@ impl<'a> Packer<'a> {
             class.pods.drain(..class.pods.len() - 1);
         }
         let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.group(pod)).collect();
-        let hinted: Vec<bool> =
-            self.market.offerings.iter().map(|offering| hinted.contains(offering.pool_id)).collect();
-        let (despaired_of, barred) = (class.despaired_of.clone(), class.restraint.barred.clone());
-        let planned = |wanted: bool| {
-            let hinted = &hinted;
-            counted_on(&self.planned, &despaired_of, &barred)
-                .filter(move |(_, it)| hinted[it.offering] == wanted)
-                .map(|(slot, _)| *slot)
+        let (shunned, sample, used) = (class.shunned(), class.sample.clone(), class.hosts.len());
+        let planned = |is_hinted: bool| {
+            let (hinted, shunned, planned, market) = (&hinted, &shunned, &self.planned, &self.market);
+            let is_wanted = move |it: &Planned| {
+                hinted.contains(market.offerings[it.offering].pool_id) == is_hinted && it.is_counted_on(shunned)
+            };
+            let roomy = self.rooms.enough_from(&sample.needs.requests, self.first_planned);
+            let roomy = (!is_hinted || !hinted.is_empty()).then_some(roomy).into_iter().flatten();
+            roomy.filter(move |slot| planned.get(slot).is_some_and(is_wanted))
         };
-        let hosts = self.existing.iter().copied().chain(planned(true)).chain(planned(false));
+        let existing = self.rooms.enough_before(&sample.needs.requests, self.first_planned);
+        let hosts = existing.chain(planned(true)).chain(planned(false));
         let mut search = Search::new(&self.world, &class.sample, hosts);
         class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
         if class.restraint.paused_until.is_some() {
             class.pods.clear();
-        }
-        if class.pods.is_empty() {
-            return Vec::new();
         }
         let might_take = |at: &usize| {
             !class.restraint.barred.contains(at)
@@ -94,7 +95,9 @@ impl<'a> Packer<'a> {
                     search.would_take(&self.world, &blueprint.0).err().is_none_or(|misfit| misfit.may_lift())
                 })
         };
-        let fits = (0..self.market.offerings.len()).filter(might_take).collect();
+        let fits = (0..self.market.offerings.len()).take_while(|_| !class.pods.is_empty()).filter(might_take).collect();
+        drop(search);
+        class.hosts[used..].iter().for_each(|slot| self.rooms.refresh(&self.world, *slot));
         untried_first(&self.market, fits, class.waiting_since)
     }
 
@@ -136,21 +139,28 @@ impl<'a> Packer<'a> {
             groups.iter().for_each(|at| served.entry(*at).or_default().push(class));
         }
         let mut preferences = vec![Vec::new(); classes.len()];
+        // Offerings in different zones often have the same room for the same classes, and then share one estimate.
+        let mut firsts = HashMap::new();
+        let kinds = BTreeMap::from_iter(served.iter().map(|(at, served)| {
+            let room = self.market.headroom(*at).ok().map(|(blueprint, room)| (&blueprint.0.free, room));
+            (*at, *firsts.entry((room, served)).or_insert(*at))
+        }));
+        drop(firsts);
         let mut estimates: BTreeMap<usize, Estimate> = BTreeMap::new();
         loop {
             for (at, served) in &served {
                 let pods = served.iter().map(|class| (&*classes[*class].sample, left[*class]));
-                estimates.entry(*at).or_insert_with(|| self.estimate(*at, pods));
+                estimates.entry(kinds[at]).or_insert_with(|| self.estimate(*at, pods));
             }
-            let bids = estimates.iter().filter(|(_, estimate)| estimate.pods > 0).map(|(at, estimate)| (*at, estimate));
+            let bids = served.keys().map(|at| (*at, &estimates[&kinds[at]])).filter(|(_, it)| it.pods > 0);
             let Some(winner) = self.chooser.choose(&self.market, bids.collect()) else { return preferences };
-            let taken = estimates.remove(&winner).unwrap_or_default().taken;
+            let taken = estimates.remove(&kinds[&winner]).unwrap_or_default().taken;
             for (class, taken) in
                 served.remove(&winner).into_iter().flatten().zip(taken).filter(|(_, taken)| *taken > 0)
             {
                 left[class] -= taken;
                 preferences[class].push(winner);
-                fits[class].iter().for_each(|at| drop(estimates.remove(at)));
+                estimates.retain(|kind, _| fits[class].binary_search(kind).is_err());
             }
         }
     }
@@ -182,16 +192,31 @@ impl<'a> Packer<'a> {
     }
 
     /// Places the class, adding one node at a time. Returns why the pods that are left cannot be helped.
-    fn buy_for(&mut self, class: &mut AlikePods, mut preferred: Vec<usize>) -> Refusals {
+    fn buy_for(&mut self, class: &mut AlikePods, preferred: Vec<usize>) -> Refusals {
+        let (mut rooms, shunned, used) = (std::mem::take(&mut self.rooms), class.shunned(), class.hosts.len());
+        let (needs, first_opened) = (&class.sample.needs, self.world.next_slot());
         // Existing nodes have refused already, and only spread and affinity can change their minds.
-        let needs = &class.sample.needs;
-        let existing = if needs.spread.is_empty() && needs.affinity.is_empty() { &[][..] } else { &self.existing };
-        let hosts: Vec<Slot> = existing
-            .iter()
-            .chain(counted_on(&self.planned, &class.despaired_of, &class.restraint.barred).map(|(slot, _)| slot))
-            .copied()
-            .collect();
-        let mut search = Search::new(&self.world, &class.sample, hosts.into_iter());
+        let first =
+            if needs.spread.is_empty() && needs.affinity.is_empty() { self.first_planned } else { Slot::default() };
+        let planned = self.planned.iter().take_while(|_| !shunned.is_empty());
+        let passed_over =
+            BTreeSet::from_iter(planned.filter(|(_, it)| !it.is_counted_on(&shunned)).map(|(slot, _)| *slot));
+        let hosts = rooms.enough_from(&needs.requests, first).filter(|slot| !passed_over.contains(slot));
+        let refusals = self.buy_with(class, preferred, Search::new(&self.world, &class.sample, hosts));
+        // The last host of an earlier round may have been used again.
+        let changed =
+            class.hosts[used.saturating_sub(1)..].iter().chain(self.planned.range(first_opened..).map(|it| it.0));
+        changed.for_each(|slot| rooms.refresh(&self.world, *slot));
+        self.rooms = rooms;
+        refusals
+    }
+
+    fn buy_with(
+        &mut self,
+        class: &mut AlikePods,
+        mut preferred: Vec<usize>,
+        mut search: Search<impl Iterator<Item = Slot>>,
+    ) -> Refusals {
         let mut awaits_trial = self.counts_on_trial(class);
         loop {
             class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
@@ -353,15 +378,11 @@ impl<'a> Packer<'a> {
     }
 }
 
-fn counted_on<'p>(
-    planned: &'p BTreeMap<Slot, Planned>,
-    despaired_of: &'p [usize],
-    barred: &'p [usize],
-) -> impl Iterator<Item = (&'p Slot, &'p Planned)> {
-    // The nodes of a group that did not help are of no more use for having been bought for other pods.
-    planned
-        .iter()
-        .filter(|(_, it)| !barred.contains(&it.offering) && (it.is_new || !despaired_of.contains(&it.offering)))
+impl Planned {
+    /// The nodes of a group that did not help are of no more use for having been bought for other pods.
+    fn is_counted_on(&self, shunned: &Shunned) -> bool {
+        !shunned.barred.contains(&self.offering) && (self.is_new || !shunned.despaired_of.contains(&self.offering))
+    }
 }
 
 /// Keeps the groups that have not failed these pods, or else the one that failed them longest ago.

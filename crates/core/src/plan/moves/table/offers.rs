@@ -16,6 +16,8 @@ use crate::plan::template::Blueprint;
 
 /// Hard spread can rule out every node that exists. Without a limit, each such pod would ask the whole cluster.
 const ASKED_PER_TAKER: usize = 6;
+/// What it costs to weigh one offering for a purchase, in comparisons of sizes.
+const STOCK_EFFORT: u64 = 8;
 
 /// A node that may go, and where each kind of pod on it could run if it did.
 pub(in crate::plan::moves) struct Profile {
@@ -81,7 +83,7 @@ impl Table<'_> {
         self.board.effort += tried + (asked + self.in_stock.len() as u64 + 4) * each + passed as u64 / 4;
         let mut terms = pod.needs.anti_affinity.iter().filter(|term| term.topology_key == marks::HOSTNAME_LABEL);
         let is_solitary = !pod.needs.host_ports.is_empty() || terms.any(|it| it.selector.matches(&pod.identity.labels));
-        PodBatch { size, count, solitary: is_solitary.then(|| pod.identity.clone()), takers, groups }
+        PodBatch { size, count, solitary: is_solitary.then(|| pod.scheduling_identity().clone()), takers, groups }
     }
 
     /// The cheapest move of these nodes that saves enough, if it has more merit than `to_beat`.
@@ -126,8 +128,16 @@ impl Table<'_> {
             Aim::SameZones => self.zones.is_among(*at, &leaving),
             Aim::Rank(rank) => self.ranks[*at] == Some(rank),
         };
-        let mut offerings = Vec::from_iter(self.in_stock.iter().filter(|offering| is_wanted(&offering.group)).copied());
-        offerings.sort_by_key(|offering| !self.zones.is_among(offering.group, &leaving));
+        let affordable = &self.in_stock[..self.in_stock.partition_point(|offering| offering.price <= limit)];
+        let mut offerings = Vec::with_capacity(affordable.len());
+        for alike in affordable.chunk_by(|a, b| a.price == b.price) {
+            for is_near in [true, false] {
+                let is_next =
+                    |it: &&InStock| self.zones.is_among(it.group, &leaving) == is_near && is_wanted(&it.group);
+                offerings.extend(alike.iter().filter(is_next).copied());
+            }
+        }
+        self.board.effort += affordable.len() as u64 * STOCK_EFFORT;
         let batches = Vec::from_iter(set.iter().flat_map(|it| &it.batches));
         let (bins, must_buy) = (&mut self.board.bins, aim != Aim::Cheapest);
         let rooms = Vec::from_iter(set.iter().map(|it| std::mem::replace(&mut bins[it.bin].free, Room([-1; 4]))));
@@ -159,12 +169,14 @@ impl Table<'_> {
         Some(Swap { leavers: leavers.collect(), purchases, bill, evictions: evictions.sum(), is_return: false })
     }
 
-    /// What is on sale.
+    /// What is on sale, the cheapest first.
     pub(super) fn list_stock(&self) -> Vec<InStock> {
         let offering = |group: usize| {
             let (bin, stock) = (Bin::of(&self.market.headroom(group).ok()?.0.0), self.stock(group));
             (stock > 0).then_some(InStock { group, bin, price: self.price(group)?, stock })
         };
-        (0..self.market.offerings.len()).filter_map(offering).collect()
+        let mut stock = Vec::from_iter((0..self.market.offerings.len()).filter_map(offering));
+        stock.sort_by_key(|offering| offering.price);
+        stock
     }
 }

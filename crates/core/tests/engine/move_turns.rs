@@ -1,0 +1,84 @@
+//! A move whose new nodes have come, and that must wait for its turn.
+
+use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
+
+use crate::bench::*;
+use crate::build::*;
+use crate::movable::*;
+use crate::moving::{delivered, two_for_one};
+
+fn allow_disruptions(bench: &mut Bench, disruptions_allowed: u32) {
+    let budget = Budget { selector: replica("web", 0).own_kind(), disruptions_allowed, lets_unready_go: false };
+    bench.put(Kind::PodDisruptionBudget, key("web"), Object::Budget(budget));
+}
+
+#[test]
+fn a_spent_disruption_budget_is_waited_for_five_minutes() {
+    for (refills_at, is_called_off) in [(350, false), (400, true)] {
+        let mut bench = delivered();
+        allow_disruptions(&mut bench, 0);
+        bench.run_to(refills_at);
+        assert_eq!((bench.evictions().len(), bench.told("move_called_off").len()), (0, is_called_off.into()));
+        allow_disruptions(&mut bench, 1);
+        bench.run_to(refills_at + 30);
+        assert_eq!(bench.evictions().len(), usize::from(!is_called_off));
+    }
+}
+
+#[test]
+fn a_move_whose_node_other_pods_have_taken_waits_for_the_one_that_was_bought_for_them() {
+    for has_joined in [false, true] {
+        let mut bench = oversized();
+        bench.run_to(62);
+        bench.add_pod("rival", &replica("rival", 1500));
+        bench.run_to(65);
+        let name = bench.launch("small", MachineState::Running);
+        bench.join("small", &name, |_| {});
+        bench.add_pod("rival", &replica("rival", 1500).on(&name));
+        if has_joined {
+            let name = bench.launch("small", MachineState::Running);
+            bench.join("small", &name, |node| node.conditions.ready = false);
+        }
+        bench.run_to(120);
+        assert_eq!((bench.evictions(), bench.told("move_called_off")), (vec![], vec![]));
+        bench.join_all("small");
+        bench.heal("small-2");
+        bench.run_to(150);
+        assert_eq!(bench.evictions().len(), 1);
+    }
+}
+
+#[test]
+fn a_refused_launch_calls_the_move_off_at_once_and_rests_its_group() {
+    let mut bench = oversized();
+    bench.meddle(|request| {
+        let is_resize = matches!(request, Request::Cloud(CloudRequest::Resize { .. }));
+        is_resize.then(|| Meddle::Answer(Reply::Resized(Err(CloudError::Refused("over quota".into())))))
+    });
+    bench.run_to(61);
+    assert_eq!(bench.told("move_called_off").len(), 1);
+    bench.run_to(350);
+    assert_eq!(bench.resizes().len(), 1);
+}
+
+#[test]
+fn no_pod_is_evicted_while_another_node_of_the_move_is_open() {
+    let mut bench = two_for_one(|bench| {
+        bench.meddle(|request| match request {
+            Request::Cluster(ClusterRequest::UpdateNode { node, edit, .. }) if node.name.as_str() == "a-1" => {
+                edit.cordon.map(|_| Meddle::Hold)
+            }
+            _ => None,
+        });
+    });
+    bench.run_to(100);
+    assert_eq!((bench.marks("a-2"), bench.evictions().len()), (DRAINING.into(), 0));
+}
+
+#[test]
+fn a_wave_does_not_wait_for_a_pod_whose_successor_is_made_at_once() {
+    let mut bench = two_for_one(|bench| bench.slow_pods = true);
+    bench.run_to(90);
+    assert_eq!(bench.evictions().len(), 2);
+}
