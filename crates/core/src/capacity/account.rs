@@ -20,8 +20,8 @@ use crate::plan::{GroupCensus, Situation, Underway};
 pub(super) struct Facts<'a> {
     pub cluster: &'a Cluster,
     pub entry: &'a GroupCensus,
-    /// The machines with a Ready Node that a listing has left out, where one may be short.
-    pub omitted: &'a HashSet<MachineId>,
+    /// The machines with a Ready Node that the listing has left out. `None` where no listing is ever short.
+    pub omitted: Option<&'a HashSet<MachineId>>,
     pub situation: Situation<'a>,
 }
 
@@ -109,11 +109,16 @@ impl<'a> Review<'a> {
 
     /// A listing that may be short does not outweigh a Ready Node.
     fn is_omitted(&self, machine: &MachineId) -> bool {
-        self.facts.omitted.contains(machine) && !self.facts.situation.underway.is_doomed(machine)
+        let Facts { cluster, omitted, situation, .. } = self.facts;
+        omitted.is_some()
+            && !self.reading.members.contains_key(machine)
+            && !situation.underway.is_doomed(machine)
+            && cluster.nodes_of(machine).any(|node| node.conditions.ready)
     }
 
     fn empty_places(&self, group: &Group) -> u32 {
-        let omitted = self.facts.omitted.iter().filter(|machine| self.is_omitted(machine)).count() as i64;
+        let omitted =
+            self.facts.omitted.into_iter().flatten().filter(|machine| self.is_omitted(machine)).count() as i64;
         let unseen_change = i64::from(group.settled_size()) - i64::from(self.reading.target);
         let gap = self.reading.gap(|machine| self.facts.situation.underway.is_decremented(machine));
         (gap + unseen_change - omitted).clamp(0, MAX_LAUNCHES.into()) as u32

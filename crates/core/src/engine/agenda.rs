@@ -14,6 +14,8 @@ const LONGEST_BATCH: Duration = Duration::from_secs(1);
 const SLOW_STEP: Duration = Duration::from_secs(1);
 /// After such a step, the longest that the next plan waits for calls to go out.
 const WRITES_FIRST: Duration = Duration::from_secs(10);
+/// Slow plans for growth put a scan off by at most this many times their own length.
+const LONGEST_REST: u32 = 4;
 
 /// How much of a plan is due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +32,12 @@ pub(super) struct Agenda {
     burst: Option<(Timestamp, Timestamp)>,
     growth_at: Option<Timestamp>,
     everything_at: Option<Timestamp>,
-    /// When the last slow step ended, and how long it took.
-    slow_step: Option<(Timestamp, Duration)>,
+    /// What the current step has planned.
+    planned: Option<Scope>,
+    slow_step_ended: Option<Timestamp>,
+    scan_ended: Timestamp,
+    /// After a slow step, a scan waits for as long as that step took.
+    no_scan_before: Timestamp,
 }
 
 impl Agenda {
@@ -50,8 +56,12 @@ impl Agenda {
     }
 
     pub fn note_step(&mut self, ended: Timestamp, took: Duration) {
+        if self.planned.take() == Some(Scope::Everything) {
+            self.scan_ended = ended;
+        }
         if took > SLOW_STEP {
-            self.slow_step = Some((ended, took));
+            self.slow_step_ended = Some(ended);
+            self.no_scan_before = (ended + took).min(self.scan_ended + took * LONGEST_REST);
         }
     }
 
@@ -66,19 +76,20 @@ impl Agenda {
     ///
     /// Slow plans would leave no time for anything else, so calls go first, and scans take at most half of the time.
     pub fn take_due(&mut self, is_writing: impl FnOnce() -> bool, out: &mut Outbox) -> Option<Scope> {
-        if self.slow_step.is_some_and(|(ended, _)| {
-            out.now < ended + WRITES_FIRST && is_writing() && !out.reached(ended + WRITES_FIRST)
-        }) {
+        if self
+            .slow_step_ended
+            .is_some_and(|ended| out.now < ended + WRITES_FIRST && is_writing() && !out.reached(ended + WRITES_FIRST))
+        {
             return None;
         }
-        self.everything_at =
-            self.everything_at.map(|at| self.slow_step.map_or(at, |(ended, took)| at.max(ended + took)));
+        self.everything_at = self.everything_at.map(|at| at.max(self.no_scan_before));
         if self.burst.is_some_and(|(first, last)| !out.reached((last + QUIET).min(first + LONGEST_BATCH))) {
             return None;
         }
         let everything = self.everything_at.take_if(|at| out.reached(*at)).is_some();
         let growth = self.burst.take().is_some() || self.growth_at.is_some_and(|at| out.reached(at));
         self.growth_at.take_if(|_| everything || growth);
-        if everything { Some(Scope::Everything) } else { growth.then_some(Scope::Growth) }
+        self.planned = if everything { Some(Scope::Everything) } else { growth.then_some(Scope::Growth) };
+        self.planned
     }
 }

@@ -8,7 +8,9 @@ use crate::outbox::Outbox;
 
 /// A step that comes this much later than it was asked for means that the process was stopped.
 const STALL: Duration = Duration::from_secs(5);
-/// After that, the watches and the election get this long to catch up.
+/// A step that takes longer than this was stopped in the middle.
+pub(super) const LONGEST_STEP: Duration = Duration::from_secs(120);
+/// After a stall, the watches and the election get this long to catch up.
 const CATCH_UP: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug, Default)]

@@ -233,6 +233,9 @@ impl Engine {
     /// does not crowd out the calls that it has decided.
     pub fn worked_until(&mut self, now: Timestamp) {
         let took = now.since(self.out.now);
+        if took > clock::LONGEST_STEP {
+            return;
+        }
         self.clock.note_work(now);
         self.agenda.note_step(now, took);
         self.capacity.allow_for(took);

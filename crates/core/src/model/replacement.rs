@@ -147,7 +147,7 @@ impl Replacements {
         self.0.iter().filter_map(|it| Some((it, it.as_move()?)))
     }
 
-    fn moves_going_on(&self) -> impl Iterator<Item = (&Replacement, &Move)> {
+    pub fn moves_going_on(&self) -> impl Iterator<Item = (&Replacement, &Move)> {
         self.moves().filter(|(it, _)| it.stage != ReplacementStage::Undoing)
     }
 

@@ -53,7 +53,7 @@ pub(crate) struct GroupCensus {
 pub(crate) struct Census {
     pub groups: BTreeMap<GroupId, GroupCensus>,
     pub counts: NodeCounts,
-    /// The nodes that `healthy` goes by: those of the groups in sight, where a missing GPU is the group's trouble alone.
+    /// The nodes that `healthy` goes by. A missing GPU, or a dead node of a group out of sight, is that group's trouble.
     pub own_counts: NodeCounts,
     /// The Nodes whose machine no group lists, or more than one.
     pub unlisted: Vec<Slot>,
@@ -102,8 +102,9 @@ impl Census {
             if let Some(entry) = group.and_then(|group| census.groups.get_mut(&group.spec.id)) {
                 entry.nodes.push((slot, state));
                 count(&mut entry.counts, state, lacks_only_gpu);
-                if !group.is_some_and(|group| group.is_out_of_sight(situation.now)) {
-                    count(&mut census.own_counts, if lacks_only_gpu { NodeState::Ready } else { state }, false);
+                let own_state = if lacks_only_gpu { NodeState::Ready } else { state };
+                if own_state != NodeState::Unready || !group.is_some_and(|it| it.is_out_of_sight(situation.now)) {
+                    count(&mut census.own_counts, own_state, false);
                 }
                 let falls_short = || state == NodeState::Ready && looks_unstarted(host, true, group, fleet, health);
                 if start == Some(Start::Underway) && (state == NodeState::Unready || falls_short()) {

@@ -109,7 +109,9 @@ fn candidates<'a>(
     situation: Situation,
     Shrinkage { kept, withheld, .. }: &mut Shrinkage,
 ) -> Vec<Candidate<'a>> {
-    let awaited: HashSet<&GroupId> = hints.groups().collect();
+    // Pods that were waiting may have taken the node of a move, which then needs the one that was bought for them.
+    let of_moves = fleet.replacements.moves_going_on().flat_map(|(_, it)| it.swap.purchases.keys());
+    let awaited: HashSet<&GroupId> = hints.groups().chain(of_moves).collect();
     // Most nodes are kept, and a tree is built faster at once than name by name.
     let (mut all, mut keeps) = (Vec::new(), Vec::with_capacity(census.counts.registered() as usize));
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {

@@ -186,3 +186,16 @@ fn a_search_that_does_not_fit_one_scan_resumes_and_lets_growth_go_first() {
     bench.run_to(400);
     assert_eq!(bench.resizes(), ["z 0->1", "cheap 0->1"]);
 }
+
+#[test]
+fn pods_with_host_ports_that_differ_may_share_the_new_node() {
+    let mut bench = consolidating([priced("large", 16, 0.3), priced("small", 4, 0.1)]);
+    bench.add_nodes("large", 1);
+    for port in 8000..8005 {
+        let (name, port) = (format!("app{port}"), HostPort { port, protocol: "TCP".into(), address: None });
+        bench.add_pod(&name, &replica(&name, 500).with(|it| it.needs.host_ports.push(port)).on("large-1"));
+    }
+    bench.add_pod("reader", &replica("reader", 100).apart().on("large-1"));
+    bench.run_to(65);
+    assert_eq!(bench.resizes(), ["small 0->1"]);
+}

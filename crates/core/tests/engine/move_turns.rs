@@ -31,11 +31,13 @@ fn a_move_whose_node_other_pods_have_taken_waits_for_the_one_that_was_bought_for
     for has_joined in [false, true] {
         let mut bench = oversized();
         bench.run_to(62);
-        bench.add_pod("rival", &replica("rival", 1500));
+        let shuns_web = replica("web", 0).term(marks::HOSTNAME_LABEL);
+        let rival = replica("rival", 1500).with(|it| it.needs.anti_affinity.push(shuns_web));
+        bench.add_pod("rival", &rival);
         bench.run_to(65);
         let name = bench.launch("small", MachineState::Running);
         bench.join("small", &name, |_| {});
-        bench.add_pod("rival", &replica("rival", 1500).on(&name));
+        bench.add_pod("rival", &rival.on(&name));
         if has_joined {
             let name = bench.launch("small", MachineState::Running);
             bench.join("small", &name, |node| node.conditions.ready = false);

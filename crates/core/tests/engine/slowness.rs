@@ -37,3 +37,28 @@ fn a_leader_that_wakes_from_a_stall_writes_only_its_ledger_until_that_shows_that
         assert_eq!((bench.deposed, first), (is_deposed, (!is_deposed).then_some(103)));
     }
 }
+
+#[test]
+fn slow_plans_for_growth_do_not_put_off_the_scan_for_ever() {
+    let mut bench = Bench::with_idle_node();
+    bench.plan_time = secs(6);
+    for round in 0..60 {
+        bench.add_pod(&format!("huge-{round}"), &replica("huge", 900_000));
+        bench.run_to(bench.now.since(START).as_secs() + 2);
+    }
+    assert_eq!(bench.size(), 1);
+}
+
+#[test]
+fn a_step_that_takes_minutes_is_a_stall() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(30);
+    bench.now = START + secs(630);
+    bench.engine.as_mut().unwrap().worked_until(bench.now);
+    let is_fence = |(_, it): &&(u64, Request)| matches!(it, Request::Cluster(ClusterRequest::UpdateNode { .. }));
+    bench.requests.clear();
+    bench.run_to(632);
+    assert_eq!(bench.requests.iter().find(is_fence).map(|(second, _)| *second), None);
+    bench.run_to(700);
+    assert_eq!(bench.size(), 1);
+}

@@ -26,8 +26,9 @@ impl Checker {
             let exists = world.machine_with(&id.into()).is_some_and(|key| world.machines[key].life != Life::Gone);
             // One that could read the ledger long before it could write it may have settled the delete meanwhile.
             let claim = self.leaders.get(&process).and_then(|leader| leader.claims.get(&MachineId::from(id)));
-            let is_kept =
-                !exists || claim.is_some_and(|claim| !claim.is_open) || removals(&after).any(|it| it["machine"] == id);
+            let is_doomed = world.machine_with(&id.into()).is_some_and(|key| world.machines[key].life.is_doomed());
+            let has_failed = !is_doomed && claim.is_some_and(|claim| !claim.is_open);
+            let is_kept = !exists || has_failed || removals(&after).any(|it| it["machine"] == id);
             self.require(world, G3, is_kept, || format!("the ledger was overwritten, and the delete of {id} lost"));
         }
     }

@@ -64,6 +64,10 @@ impl Checker {
         let size = self.size(group);
         size.began_with.insert(machine, world.groups[group].target);
         size.first_reap.get_or_insert(world.now);
+        // What the group gained for reaps that have all ended excuses nothing in this one.
+        if self.removals_under_way(world, group) <= 1 {
+            self.size(group).credit = 0;
+        }
         self.note_sizes(world);
     }
 

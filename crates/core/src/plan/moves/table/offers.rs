@@ -82,8 +82,12 @@ impl Table<'_> {
         let each = if is_plain { 1 } else { RULES_EFFORT };
         self.board.effort += tried + (asked + self.in_stock.len() as u64 + 4) * each + passed as u64 / 4;
         let mut terms = pod.needs.anti_affinity.iter().filter(|term| term.topology_key == marks::HOSTNAME_LABEL);
-        let is_solitary = !pod.needs.host_ports.is_empty() || terms.any(|it| it.selector.matches(&pod.identity.labels));
-        PodBatch { size, count, solitary: is_solitary.then(|| pod.scheduling_identity().clone()), takers, groups }
+        // The labels that rules read say nothing of which pods want the same port.
+        let solitary = match needs.host_ports.is_empty() {
+            true => terms.any(|it| it.selector.matches(&pod.identity.labels)).then(|| pod.scheduling_identity()),
+            false => Some(&pod.identity),
+        };
+        PodBatch { size, count, solitary: solitary.cloned(), takers, groups }
     }
 
     /// The cheapest move of these nodes that saves enough, if it has more merit than `to_beat`.
