@@ -152,12 +152,12 @@ fn sift_taints(
     is_only_node: bool,
     situation: Situation,
 ) -> Vec<Taint> {
-    let is_inborn = |taint: &Taint| {
-        expected.is_none_or(|before| before.taints.contains(taint))
-            || copied.is_some_and(|member| member.first_taints.contains(&taint.key))
-    };
     // One that declares this node faulty says nothing of the next.
     let is_reaped = |taint: &Taint| situation.settings.reap.taints.iter().any(|rule| rule.matches(taint));
+    let is_inborn = |taint: &Taint| {
+        let came_with_it = expected.is_none() || copied.is_some_and(|member| member.first_taints.contains(&taint.key));
+        expected.is_some_and(|before| before.taints.contains(taint)) || (came_with_it && !is_reaped(taint))
+    };
     let settled_with = copied.filter(|_| is_only_node).and_then(|member| member.settled_taints.as_ref());
     let came_later = |taint: &Taint| settled_with.is_some_and(|keys| !keys.contains(&taint.key));
     template.taints.retain(|taint| is_inborn(taint) || !(is_reaped(taint) || came_later(taint)));
