@@ -65,7 +65,7 @@ impl Checker {
         size.began_with.insert(machine, world.groups[group].target);
         size.first_reap.get_or_insert(world.now);
         // What the group gained for reaps that have all ended excuses nothing in this one.
-        if self.removals_under_way(world, group) <= 1 {
+        if self.removals_under_way(world, group) == 0 {
             self.size(group).credit = 0;
         }
         self.note_sizes(world);
