@@ -54,7 +54,7 @@ impl Instructions {
 
     /// Whether the server has been asked at that moment or later. If not, it will be.
     pub fn are_read_since(&mut self, moment: Timestamp, cluster: &Cluster) -> bool {
-        let is_done = cluster.is_absent(Kind::Control) || self.as_of >= Some(moment);
+        let is_done = cluster.views.is_absent(Kind::Control) || self.as_of >= Some(moment);
         self.wanted_as_of = self.wanted_as_of.max((!is_done).then_some(moment));
         is_done
     }
@@ -66,13 +66,13 @@ impl Instructions {
 
     /// Whether neither the watch nor a read shows them.
     pub fn are_in_doubt(&self, cluster: &Cluster) -> bool {
-        cluster.is_overdue(Kind::Control) && self.last_answer != Answer::Read
+        cluster.views.is_overdue(Kind::Control) && self.last_answer != Answer::Read
     }
 
     /// Has reads stand in for a watch that does not work.
     pub fn poll(&mut self, now: Timestamp, cluster: &Cluster) {
-        let is_unwatched = !cluster.is_available(Kind::Control) && self.last_answer == Answer::Read;
-        if is_unwatched || cluster.is_overdue(Kind::Control) {
+        let is_unwatched = !cluster.views.is_available(Kind::Control) && self.last_answer == Answer::Read;
+        if is_unwatched || cluster.views.is_overdue(Kind::Control) {
             self.are_read_since(now, cluster);
         }
     }
@@ -93,7 +93,7 @@ impl Instructions {
         let result = self.read.collect(out)?.controls();
         self.last_answer = match result {
             Ok(_) => Answer::Read,
-            Err(ApiError::Forbidden(_)) if cluster.is_denied(Kind::Control) => Answer::Forbidden,
+            Err(ApiError::Forbidden(_)) if cluster.views.is_denied(Kind::Control) => Answer::Forbidden,
             Err(_) => Answer::None,
         };
         if self.last_answer == Answer::None {

@@ -76,6 +76,7 @@ impl Account {
         let name = |(error, machines)| LaunchFailure { group: id.clone(), error, machines };
         failures.extend(review.failures.into_iter().map(name));
         group.launches = launches;
+        group.reading.iter_mut().for_each(|reading| reading.is_reviewed = true);
     }
 
     /// Binds new members to open launches. With no memory of the members, the size must show that a place was filled.

@@ -128,6 +128,11 @@ impl Capacity {
         self.writers.values().any(|writer| writer.ordered_at == now)
     }
 
+    /// Whether the group's launches that are marked as sent are only being written down, and can still be called off.
+    pub fn is_recording(&self, group: &GroupId) -> bool {
+        self.writers.get(group).is_some_and(Writer::is_recording)
+    }
+
     pub fn is_calling(&self, group: &GroupId) -> bool {
         self.writers.get(group).is_some_and(Writer::is_calling)
     }

@@ -103,6 +103,10 @@ impl Writer {
         }
     }
 
+    pub fn is_recording(&self) -> bool {
+        matches!(self.step, Step::Recording { .. })
+    }
+
     pub fn is_calling(&self) -> bool {
         matches!(self.step, Step::Calling(_))
     }
@@ -177,7 +181,7 @@ impl Writer {
         }
         let size = group.reading_to_write_from(&mut as_of, now, lowers).map(|reading| reading.target);
         self.step = Step::Queued { since, as_of };
-        let from = size?;
+        let from = size.filter(|_| !has_unbound_members(group))?;
         let to = if lowers { self.lower(from, group, cx) } else { self.raise(from, group, replacements, cx) };
         match to {
             Ok(to) => group.resize = Some(Resize { from, to, is_in_doubt: false }),
@@ -329,6 +333,13 @@ impl Writer {
         }
         cx.out.tell(Notice::Grew(group.change(from, to)));
     }
+}
+
+/// Whether a replacement's launch, if it were sent now, might be bound to the machine of an earlier one.
+fn has_unbound_members(group: &Group) -> bool {
+    group.current().is_some_and(|reading| !reading.is_reviewed)
+        && group.launches.iter().any(|launch| launch.state.is_unfilled())
+        && group.launches.iter().any(|launch| launch.state == LaunchState::Wanted && launch.purpose.is_held())
 }
 
 fn settle(until: Timestamp, error: Option<String>, group: &mut Group) -> Option<Outcome> {

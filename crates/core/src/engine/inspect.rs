@@ -63,7 +63,7 @@ impl Engine {
         let status = &self.status;
         let unhealthy = Notice::ClusterUnhealthy { unready: status.nodes.unready, total: status.nodes.registered() };
         let general = [
-            (!self.cluster.is_synced()).then(|| "the watches are not synced, so nothing is decided".into()),
+            (!self.cluster.views.is_synced()).then(|| "the watches are not synced, so nothing is decided".into()),
             self.overdue_watches(),
             (!status.provider_reachable).then(|| "the provider cannot be reached, so nothing is decided".into()),
             (status.scanned_at.is_some() && !status.healthy).then(|| unhealthy.to_string()),

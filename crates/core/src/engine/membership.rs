@@ -20,7 +20,7 @@ struct Remembered {
 pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, now: Timestamp) {
     let mut remembered = Remembered::take(fleet);
     let keeps_roll = reap.ghost || reap.unready || reap.unknown;
-    let mut present = 0;
+    forget_gone_nodes(cluster, fleet);
     for node in cluster.hosts().map(|(_, host)| &host.node) {
         let listing = node.machine.as_ref().and_then(|machine| {
             let group = fleet.group_listing(machine)?;
@@ -29,18 +29,23 @@ pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, 
         let member = match fleet.members.get_mut(&node.uid) {
             Some(member) => member,
             None => match remembered.member(node, listing.as_ref().map(|(group, _)| group), now) {
-                Some(member) => fleet.members.entry(node.uid.clone()).or_insert(member),
+                Some(member) => {
+                    let earlier = node.machine.as_ref().and_then(|it| fleet.first_taints_of_former.remove(it));
+                    let first_taints = earlier.unwrap_or(member.first_taints);
+                    fleet.members.entry(node.uid.clone()).or_insert(Member { first_taints, ..member })
+                }
                 None => continue,
             },
         };
-        present += 1;
         if member.settled_taints.is_none() && now.since(node.created) >= SETTLED_AGE {
             member.settled_taints = Some(node.taints.iter().map(|taint| taint.key.clone()).collect());
         }
         let is_listed = listing.map(|listing| (member.group, member.serial) = listing).is_some();
+        let is_back = is_listed && member.unlisted_since.is_some();
         member.unlisted_since = (!is_listed).then(|| member.unlisted_since.unwrap_or(now));
         match fleet.groups.get_mut(&member.group) {
             Some(group) if is_listed => {
+                group.was_short_at = group.was_short_at.max(is_back.then_some(now));
                 group.memory.roll.extend(keeps_roll.then(|| node.uid.clone()));
                 // A Ready Node shows that the id has passed on from the machine that a person found gone.
                 node.machine
@@ -52,10 +57,18 @@ pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, 
             _ => {}
         }
     }
-    if present != fleet.members.len() {
-        let uids: HashSet<_> = cluster.hosts().map(|(_, host)| &host.node.uid).collect();
-        fleet.members.retain(|uid, _| uids.contains(uid));
+}
+
+fn forget_gone_nodes(cluster: &Cluster, fleet: &mut Fleet) {
+    let uids = || cluster.hosts().map(|(_, host)| &host.node.uid);
+    let mut former = take(&mut fleet.first_taints_of_former);
+    if uids().filter(|uid| fleet.members.contains_key(*uid)).count() != fleet.members.len() {
+        let uids: HashSet<_> = uids().collect();
+        let gone = fleet.members.extract_if(|uid, _| !uids.contains(uid));
+        former.extend(gone.filter_map(|(_, member)| Some((member.machine?, member.first_taints))));
     }
+    former.retain(|machine, _| fleet.is_listed(machine));
+    fleet.first_taints_of_former = former;
 }
 
 pub(super) fn learn(Lessons { starts, templates }: Lessons, fleet: &mut Fleet) {
@@ -86,6 +99,7 @@ impl Remembered {
         };
         let taints = node.taints.iter().filter(|_| now.since(node.created) < SETTLED_AGE);
         let first_taints = taints.map(|taint| taint.key.clone()).collect();
-        Some(Member { group, start, unlisted_since: None, serial: None, first_taints, settled_taints: None })
+        let machine = node.machine.clone();
+        Some(Member { group, machine, start, unlisted_since: None, serial: None, first_taints, settled_taints: None })
     }
 }

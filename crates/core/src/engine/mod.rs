@@ -167,7 +167,7 @@ impl Engine {
             Change::Put(_, Object::Node(node)) if self.settings.reap.flappy => {
                 self.reaper.flaps.observe(node, &self.cluster, now)
             }
-            _ if kind.is_storage() || self.cluster.is_overdue(kind) => {}
+            _ if kind.is_storage() || self.cluster.views.is_overdue(kind) => {}
             Change::Listing | Change::Lost => self.clock.lose_sight(),
             Change::Synced => self.agenda.plan_at(Scope::Growth, now),
             _ => {}
@@ -283,7 +283,7 @@ impl Engine {
     fn may_act(&mut self) -> bool {
         if !self.is_acting
             && !self.ledger.is_unclaimed()
-            && self.cluster.is_synced()
+            && self.cluster.views.is_synced()
             && self.reader.is_warm(&mut self.out)
         {
             self.is_acting = true;
@@ -293,7 +293,7 @@ impl Engine {
     }
 
     fn adopt_removals(&mut self) {
-        if self.cluster.is_synced() && !self.settings.mode.is_dry() && std::mem::take(&mut self.may_adopt) {
+        if self.cluster.views.is_synced() && !self.settings.mode.is_dry() && std::mem::take(&mut self.may_adopt) {
             self.with_removals(Removals::adopt);
             if self.cluster.noted_nodes().next().is_some() {
                 self.with_replacements(Notes::read);
@@ -351,7 +351,7 @@ impl Engine {
     }
 
     fn plan_if_due(&mut self, meter: Meter) {
-        if !self.cluster.is_synced() || !self.reader.is_warm(&mut self.out) {
+        if !self.cluster.views.is_synced() || !self.reader.is_warm(&mut self.out) {
             return;
         }
         let is_writing = || !self.capacity.is_idle(&self.fleet) || self.removals.are_sending();
@@ -413,9 +413,9 @@ impl Engine {
     fn output(&mut self) -> Output {
         let wake_at = self.out.wake_at.take().map_or(self.next_tick, |at| at.min(self.next_tick));
         if self.is_acting {
-            self.clock.expect_step(wake_at, self.cluster.is_synced());
+            self.clock.expect_step(wake_at, self.cluster.views.is_synced());
         }
-        self.status.cluster_synced = self.cluster.is_synced() && !self.cluster.has_overdue();
+        self.status.cluster_synced = self.cluster.views.is_synced() && !self.cluster.views.has_overdue();
         self.status.provider_reachable = self.reader.is_reachable();
         self.status.removals = self.removals.statuses();
         let (effects, notices) = (std::mem::take(&mut self.out.effects), std::mem::take(&mut self.out.notices));

@@ -23,7 +23,7 @@ impl Engine {
 
     /// Returns whether any has moved on.
     pub(super) fn follow_replacements(&mut self) -> bool {
-        if self.fleet.replacements.0.is_empty() || !self.cluster.is_synced() {
+        if self.fleet.replacements.0.is_empty() || !self.cluster.views.is_synced() {
             return false;
         }
         let followed = self.with_replacements(|_, cx| replace::follow(cx));

@@ -55,6 +55,6 @@ impl Engine {
 
     /// Whether the role lets us read the control ConfigMap.
     pub(super) fn hears_people(&self) -> bool {
-        self.cluster.is_available(Kind::Control) || self.cluster.is_overdue(Kind::Control)
+        self.cluster.views.is_available(Kind::Control) || self.cluster.views.is_overdue(Kind::Control)
     }
 }

@@ -47,7 +47,7 @@ impl StorageChores {
 
     fn report_blindness(&mut self, cluster: &Cluster, mode: StorageMode, out: &mut Outbox) {
         let blocks = mode == StorageMode::Required;
-        let denied = match cluster.storage_sight() {
+        let denied = match cluster.views.storage_sight() {
             Sight::Denied(what) => Some(what),
             Sight::Absent if blocks => None,
             Sight::Current => return self.blindness_is_told = false,
@@ -73,7 +73,7 @@ impl StorageChores {
             None => {}
         }
         if let Some(record) = cluster.objects().storage_nodes().next()
-            && cluster.storage_sight() == Sight::Current
+            && cluster.views.storage_sight() == Sight::Current
             && self.rights.is_due(out)
         {
             self.rights.send(out, StorageRequest::Rights { namespace: record.reference.key.namespace.clone() });
@@ -82,7 +82,7 @@ impl StorageChores {
 
     /// Such a mark is left when its write lands late, or when both the ledger and the Node's record are lost.
     pub fn clear_strays(&mut self, cluster: &Cluster, removals: &Removals, identity: &Identity, out: &mut Outbox) {
-        if cluster.storage_sight() != Sight::Current {
+        if cluster.views.storage_sight() != Sight::Current {
             return;
         }
         let mut earlier = std::mem::take(&mut self.strays);

@@ -11,10 +11,10 @@ const PATIENCE: Duration = Duration::from_secs(15);
 
 impl Engine {
     pub(super) fn limit_wait_for_watches(&mut self) {
-        let (now, is_waiting) = (self.out.now, self.cluster.has_essentials() && !self.cluster.is_synced());
+        let (now, is_waiting) = (self.out.now, self.cluster.views.has_essentials() && !self.cluster.views.is_synced());
         self.awaits_watch_since = is_waiting.then(|| self.awaits_watch_since.unwrap_or(now));
         if self.awaits_watch_since.take_if(|since| self.out.reached(*since + PATIENCE)).is_some() {
-            self.cluster.stop_waiting();
+            self.cluster.views.stop_waiting();
             self.instructions.poll(now, &self.cluster);
             self.agenda.plan_at(Scope::Everything, now);
         }
@@ -22,7 +22,7 @@ impl Engine {
 
     /// What a person should know of them, if there are any.
     pub(super) fn overdue_watches(&self) -> Option<String> {
-        let overdue = Kind::ALL.into_iter().filter(|kind| self.cluster.is_overdue(*kind));
+        let overdue = Kind::ALL.into_iter().filter(|kind| self.cluster.views.is_overdue(*kind));
         let names = overdue.map(|kind| format!("{kind:?}")).reduce(|all, name| format!("{all}, {name}"))?;
         Some(format!("the watch on {names} is behind, so what depends on it waits; the log says why"))
     }

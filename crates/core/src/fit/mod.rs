@@ -113,7 +113,7 @@ pub(crate) fn could_ever_hold(cluster: &Cluster, host: &Host, pod: &Pod) -> Resu
 /// How many pods on nodes depend on a rule that cannot be judged here.
 pub(crate) fn count_unmodelled(cluster: &Cluster) -> usize {
     let is_ours = |kind: &Kind| kind.is_storage() || matches!(kind, Kind::PriorityConfig | Kind::Control);
-    let is_hidden = |kind: &Kind| !cluster.is_available(*kind) && !is_ours(kind);
+    let is_hidden = |kind: &Kind| !cluster.views.is_available(*kind) && !is_ours(kind);
     if !Kind::ALL.iter().any(is_hidden) {
         return cluster.index.unmodelled.unsigned_abs() as usize;
     }
@@ -122,7 +122,7 @@ pub(crate) fn count_unmodelled(cluster: &Cluster) -> usize {
 
 /// The rule, if any, that the pod depends on and that cannot be judged here.
 pub fn unmodelled(cluster: &Cluster, pod: &Pod) -> Option<Unmodelled> {
-    let hidden = |kinds: &[Kind]| kinds.iter().any(|kind| !cluster.is_available(*kind));
+    let hidden = |kinds: &[Kind]| kinds.iter().any(|kind| !cluster.views.is_available(*kind));
     let mut selectors = pod.needs.affinity.iter().chain(&pod.needs.anti_affinity).flat_map(|t| &t.namespace_selector);
     let claim = |name: &Text| cluster.objects().claim(&ObjectKey::new(pod.key.namespace.clone(), name.clone()));
     let has_unbound_claim = || pod.claims.iter().filter_map(claim).any(|claim| claim.volume.is_none());

@@ -12,21 +12,9 @@ use super::index::{PodIndex, ReadLabels};
 use super::preemption::Preemption;
 use super::{
     AttachLimits, Change, Controls, Host, Kind, MachineId, MissingRights, Mounts, Needs, Node, NodeName, NodeRef,
-    Object, ObjectKey, Objects, Placement, Pod, PodClass, PodIdentity, PodPolicy, Pool, Selector, Sight, Slot,
-    StorageNode, Text, Timestamp, Unreadable, marks,
+    Object, ObjectKey, Objects, Placement, Pod, PodClass, PodIdentity, PodPolicy, Pool, Selector, Slot, StorageNode,
+    Text, Timestamp, Unreadable, Views, marks,
 };
-
-/// How far the view of one kind can be trusted.
-#[derive(Clone, Debug, Default)]
-enum View {
-    #[default]
-    Behind,
-    /// A list is under way, and has not repeated these keys yet.
-    Listing(HashSet<ObjectKey>),
-    Current,
-    Unavailable,
-    Denied(Text),
-}
 
 /// A pod that hashes as its key, so that the table of pods needs no second copy of every key.
 #[derive(Clone, Debug)]
@@ -81,9 +69,8 @@ pub struct Cluster {
     objects: Objects,
     pub(crate) missing_rights: MissingRights,
     unreadable: BTreeMap<(Kind, ObjectKey), Unreadable>,
-    views: [View; Kind::ALL.len()],
-    /// The kinds that are behind, and no longer waited for.
-    overdue: BTreeSet<Kind>,
+    /// How far each watch can be trusted.
+    pub views: Views,
     pools: (Pool<PodIdentity>, Pool<Needs>, Pool<PodPolicy>),
     expendable_cutoff: i32,
 }
@@ -96,33 +83,28 @@ impl Cluster {
 
     /// Takes in one watch event.
     pub fn apply(&mut self, kind: Kind, change: Change) {
-        if matches!(change, Change::Synced | Change::Unavailable | Change::Denied(_)) {
-            self.overdue.remove(&kind);
-        }
         self.mounts_are_stale |= Kind::MOUNTS.contains(&kind);
         match change {
-            Change::Listing => self.views[kind as usize] = View::Listing(self.keys(kind)),
+            Change::Listing => self.views.begin_list(kind, self.keys(kind)),
             Change::Put(key, object) => self.put(kind, key, object),
             Change::Removed(key) => self.remove(kind, &key),
             Change::Synced => {
-                if let View::Listing(unseen) = std::mem::replace(&mut self.views[kind as usize], View::Current) {
-                    self.remove_all(kind, unseen);
-                }
+                let unseen = self.views.end_list(kind);
+                self.remove_all(kind, unseen);
             }
-            Change::Lost if matches!(self.views[kind as usize], View::Listing(_)) => {}
-            Change::Unavailable if !kind.is_essential() => {
-                self.remove_all(kind, self.keys(kind));
-                self.views[kind as usize] = View::Unavailable;
-            }
-            Change::Denied(what) if !kind.is_essential() => {
-                self.remove_all(kind, self.keys(kind));
-                self.views[kind as usize] = View::Denied(what);
-            }
-            Change::Lost | Change::Unavailable | Change::Denied(_) => self.views[kind as usize] = View::Behind,
+            Change::Lost => self.views.lose(kind),
+            Change::Unavailable => self.give_up(kind, None),
+            Change::Denied(what) => self.give_up(kind, Some(what)),
         }
         // A list may bring many new rules, and nothing is decided until it has ended.
-        if !self.newly_read.is_empty() && !matches!(self.views[Kind::Pod as usize], View::Listing(_)) {
+        if !self.newly_read.is_empty() && !self.views.is_listing(Kind::Pod) {
             self.index_newly_read_labels();
+        }
+    }
+
+    fn give_up(&mut self, kind: Kind, denied: Option<Text>) {
+        if self.views.give_up(kind, denied) {
+            self.remove_all(kind, self.keys(kind));
         }
     }
 
@@ -132,7 +114,7 @@ impl Cluster {
         let is_behind = |pod: &&Arc<Pod>| pod.identity.labels.iter().any(|(key, _)| lacks(pod, key));
         let mut pods = Vec::from_iter(self.pods.iter().map(|pod| &pod.0).filter(is_behind).cloned());
         pods.sort_by(|a, b| a.key.cmp(&b.key));
-        pods.into_iter().for_each(|pod| self.put_pod(Pod::clone(&pod)));
+        pods.into_iter().for_each(|pod| self.put_pod(self.preemption.as_reported(&pod)));
     }
 
     fn keys(&self, kind: Kind) -> HashSet<ObjectKey> {
@@ -151,13 +133,7 @@ impl Cluster {
     }
 
     fn put(&mut self, kind: Kind, key: ObjectKey, object: Object) {
-        let listed = match &mut self.views[kind as usize] {
-            View::Listing(unseen) => {
-                unseen.remove(&key);
-                true
-            }
-            _ => false,
-        };
+        let listed = self.views.note_object(kind, &key);
         self.forget_unreadable(kind, &key);
         match object {
             // A list is believed even when it goes back, as it does after etcd is restored.
@@ -358,76 +334,10 @@ impl Cluster {
 }
 
 impl Cluster {
-    /// Whether no watch is waited for. Nothing is decided otherwise.
-    pub fn is_synced(&self) -> bool {
-        self.awaited().next().is_none()
-    }
-
-    /// Only removals wait for the storage layer.
-    fn awaited(&self) -> impl Iterator<Item = Kind> {
-        let is_behind = |kind: &Kind| matches!(self.views[*kind as usize], View::Behind | View::Listing(_));
-        Kind::ALL.into_iter().filter(is_behind).filter(|kind| !kind.is_storage() && !self.is_overdue(*kind))
-    }
-
-    /// Whether Nodes and pods are current.
-    pub(crate) fn has_essentials(&self) -> bool {
-        !self.awaited().any(Kind::is_essential)
-    }
-
-    /// Goes on without the lesser kinds that are behind, until each is current again.
-    pub(crate) fn stop_waiting(&mut self) {
-        let lesser: Vec<_> = self.awaited().filter(|kind| !kind.is_essential()).collect();
-        self.overdue.extend(lesser);
-    }
-
-    pub(crate) fn has_overdue(&self) -> bool {
-        !self.overdue.is_empty()
-    }
-
-    /// How much of the storage layer can be seen. It takes every one of its kinds.
-    pub fn storage_sight(&self) -> Sight<'_> {
-        let mut sight = Sight::Current;
-        for kind in Kind::STORAGE {
-            match &self.views[kind as usize] {
-                View::Denied(what) => return Sight::Denied(what),
-                View::Unavailable => sight = Sight::Absent,
-                View::Behind | View::Listing(_) if sight == Sight::Current => sight = Sight::Behind,
-                View::Behind | View::Listing(_) | View::Current => {}
-            }
-        }
-        sight
-    }
-
-    /// Whether there is, or may be, a storage layer that can be read.
-    pub fn has_storage_layer(&self) -> bool {
-        matches!(self.storage_sight(), Sight::Current | Sight::Behind)
-    }
-
-    /// Whether the objects of this kind can be read at all.
-    pub fn is_available(&self, kind: Kind) -> bool {
-        !(self.is_absent(kind) || self.is_denied(kind) || self.is_overdue(kind))
-    }
-
-    pub(crate) fn is_current(&self, kind: Kind) -> bool {
-        matches!(self.views[kind as usize], View::Current)
-    }
-
-    pub(crate) fn is_absent(&self, kind: Kind) -> bool {
-        matches!(self.views[kind as usize], View::Unavailable)
-    }
-
-    pub(crate) fn is_denied(&self, kind: Kind) -> bool {
-        matches!(self.views[kind as usize], View::Denied(_))
-    }
-
-    pub(crate) fn is_overdue(&self, kind: Kind) -> bool {
-        self.overdue.contains(&kind)
-    }
-
     /// What people have asked for, if that can be seen now. No ConfigMap is one with nothing in it.
     pub(crate) fn controls(&self) -> Option<Arc<Controls>> {
         let is_garbled = self.unreadable().any(|(kind, ..)| kind == Kind::Control);
-        let is_seen = self.is_current(Kind::Control) && !is_garbled;
+        let is_seen = self.views.is_current(Kind::Control) && !is_garbled;
         is_seen.then(|| self.objects.controls().cloned().unwrap_or_default())
     }
 
@@ -447,6 +357,16 @@ impl Cluster {
     /// The class that the pod has, or would have once a watch showed it.
     pub(crate) fn class_of(&self, pod: &Pod) -> PodClass {
         pod.class_as(&pod.read_identity.clone().unwrap_or_else(|| self.read_labels.of(&pod.identity)))
+    }
+
+    /// The class of a pod that was taken from the cluster earlier. It changes when a rule begins to read a label.
+    pub(crate) fn class_now(&self, pod: &Pod) -> PodClass {
+        pod.class_as(&self.read_labels.of(&pod.identity))
+    }
+
+    /// How many keys of labels rules have read. While that stays the same, so does every class.
+    pub(crate) fn labels_read(&self) -> usize {
+        self.read_labels.count() - self.newly_read.len()
     }
 
     /// The host's mounts, counted at most once for as long as nothing changes them.

@@ -18,6 +18,7 @@ const LONGEST_OMISSION: Duration = Duration::from_secs(15 * 60);
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
     pub group: GroupId,
+    pub machine: Option<MachineId>,
     pub start: Start,
     pub unlisted_since: Option<Timestamp>,
     /// Its machine's serial, when that was last listed.
@@ -50,6 +51,8 @@ type Listings = HashMap<MachineId, SmallVec<[Listing; 1]>>;
 pub(crate) struct Fleet {
     pub groups: BTreeMap<GroupId, Group>,
     pub members: HashMap<NodeUid, Member>,
+    /// The taints that each listed machine whose Node has gone registered with. Another Node of it is no new start.
+    pub first_taints_of_former: HashMap<MachineId, Vec<Text>>,
     pub gpu_label: Option<Text>,
     /// As [`super::Capabilities::ids_are_unique`].
     pub ids_are_unique: bool,
@@ -83,6 +86,7 @@ impl Fleet {
         let recovered = group.fault.take().is_some();
         let last = group.reading.take();
         let same = last.as_ref().is_some_and(|last| last.target == target && last.members == members);
+        let is_reviewed = same && last.as_ref().is_some_and(|last| last.is_reviewed);
         if !same {
             for machine in last.iter().flat_map(|last| last.members.keys()) {
                 unlist(&mut self.listed_by, machine, id);
@@ -108,6 +112,7 @@ impl Fleet {
         group.reading = Some(Reading {
             as_of,
             target,
+            is_reviewed,
             members,
             deleting,
             serials,

@@ -25,6 +25,8 @@ pub(crate) struct Reading {
     /// When the read was asked for: it can show nothing that happened later.
     pub as_of: Timestamp,
     pub target: u32,
+    /// Its new members have been bound to launches.
+    pub is_reviewed: bool,
     pub members: BTreeMap<MachineId, MachineState>,
     /// The members that are being deleted. They are looked for at every change of a Node.
     pub deleting: Vec<MachineId>,
@@ -58,6 +60,8 @@ pub(crate) struct Group {
     pub busy_pause: Option<Backoff>,
     /// Its size at the last plan, with our writes since. A fall below it is the cloud's or a person's doing.
     pub last_size: Option<u32>,
+    /// When a listing last showed a machine that the one before had left out.
+    pub was_short_at: Option<Timestamp>,
     /// How many deletes in a row have changed nothing, and when the last of them was settled.
     pub failed_deletes: Option<(u32, Timestamp)>,
     /// When a reap was last undone because no replacement came.

@@ -70,6 +70,10 @@ impl ReadLabels {
         keys.filter(|key| !self.0.contains(*key) && self.0.insert((*key).clone())).cloned().collect()
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn cover(&self, selector: &Selector) -> bool {
         selector.0.iter().all(|requirement| self.0.contains(&requirement.key))
     }

@@ -44,6 +44,9 @@ pub(crate) struct Outdated {
     /// Their ids, which hold for a machine that joins later or registers again.
     #[serde(rename = "booting")]
     pub machines: BTreeSet<MachineId>,
+    /// How many more had been asked for, and were not listed yet.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unlisted: u32,
     /// What they were launched from, until a node of the present definition has been copied.
     pub definition: Option<Definition>,
 }
@@ -53,4 +56,8 @@ impl Outdated {
         Some(node.created) <= self.newest
             || node.machine.as_ref().is_some_and(|machine| self.machines.contains(machine))
     }
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }

@@ -36,6 +36,7 @@ mod storage;
 pub(crate) mod stored;
 mod time;
 mod topology_index;
+mod views;
 mod what_if;
 mod workload;
 
@@ -73,5 +74,6 @@ pub use shared::*;
 pub use storage::*;
 pub use time::*;
 pub(crate) use topology_index::*;
+pub use views::*;
 pub(crate) use what_if::*;
 pub use workload::*;

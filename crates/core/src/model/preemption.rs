@@ -54,6 +54,12 @@ impl Preemption {
         self.disbelieved.insert(pod.key.clone(), (pod.uid.clone(), node));
     }
 
+    /// The pod with the nomination that its status has, believed or not.
+    pub(super) fn as_reported(&self, pod: &Pod) -> Pod {
+        let nomination = self.disbelieved.get(&pod.key).map(|(_, node)| Placement::Nominated(node.clone()));
+        Pod { placement: nomination.unwrap_or_else(|| pod.placement.clone()), ..pod.clone() }
+    }
+
     /// Takes a nomination that is not believed off a new version of its pod, and returns its node.
     pub(super) fn discount(&self, pod: &mut Pod) -> Option<NodeName> {
         let Placement::Nominated(nominated) = &pod.placement else { return None };

@@ -7,12 +7,14 @@ pub(super) fn missing_for(node: &Node, cluster: &Cluster, fleet: &Fleet) -> Opti
     if fleet.requests.are_in_doubt {
         return Some(Kind::Control);
     }
-    let host = cluster.has_overdue().then(|| cluster.host_named(&node.name)).flatten()?;
+    let host = cluster.views.has_overdue().then(|| cluster.host_named(&node.name)).flatten()?;
     // A dead node's pods have stopped serving, whatever their budgets and controllers say.
     let is_evicted = |pod: &Pod| node.conditions.ready && pod.policy.role == Role::Workload && !pod.is_terminating();
     let evicted = host.pods.iter().filter(|pod| is_evicted(pod));
-    let mut kinds = evicted.flat_map(|pod| [Some(Kind::PodDisruptionBudget), controller_kind(pod)]).flatten();
-    kinds.find(|kind| cluster.is_overdue(*kind))
+    let attachments = |pod: &Pod| (!pod.claims.is_empty()).then_some(Kind::VolumeAttachment);
+    let mut kinds =
+        evicted.flat_map(|pod| [Some(Kind::PodDisruptionBudget), controller_kind(pod), attachments(pod)]).flatten();
+    kinds.find(|kind| cluster.views.is_overdue(*kind))
 }
 
 fn controller_kind(pod: &Pod) -> Option<Kind> {

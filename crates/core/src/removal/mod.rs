@@ -127,7 +127,7 @@ struct Removal {
 impl Removal {
     fn advance(&mut self, cx: &mut Context) -> Next {
         // The answer to a call must be heard even when the cluster cannot be seen.
-        if !cx.cluster.is_synced() && !matches!(self.stage, Stage::Calling(_)) {
+        if !cx.cluster.views.is_synced() && !matches!(self.stage, Stage::Calling(_)) {
             return Next::Stay;
         }
         self.case.look_at_node(cx);

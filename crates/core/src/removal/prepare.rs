@@ -68,7 +68,7 @@ impl Preparation {
     /// Returns whether no copy is left that must move.
     fn empty_the_node(&mut self, case: &mut Case, cx: &mut Context) -> Result<bool, Undone> {
         case.storage.collect(cx.out);
-        let is_current = cx.cluster.storage_sight() == Sight::Current;
+        let is_current = cx.cluster.views.storage_sight() == Sight::Current;
         if is_current && cx.out.reached(self.review_at) {
             self.review_at = cx.now + REVIEW;
             cx.out.reached(self.review_at);

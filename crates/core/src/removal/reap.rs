@@ -70,7 +70,8 @@ impl Case {
         let is_back = node.conditions.ready || cx.fleet.is_listed(&self.progress.machine);
         let is_paused = cx.fleet.groups.get(&self.progress.group).is_some_and(|group| group.memory.pause.is_some());
         let cancelled = cx.fleet.requests.cancelled.get(&node.uid).copied().map(Keep::Cancelled);
-        (is_back.then_some(Undone::Recovered))
+        let is_dead = [ReapClass::Unready, ReapClass::Unknown].iter().any(|class| cx.reap_cx().fits(*class, node));
+        ((is_back || !(cx.settings.reap.ghost || is_dead)).then_some(Undone::Recovered))
             .or(is_paused.then_some(Keep::Paused).or(cancelled).map(Undone::Needed))
             .or_else(|| cx.reap_cx().exemption(ReapClass::Ghost, node, &[]).map(Undone::from))
     }

@@ -59,8 +59,7 @@ pub(super) fn decide(replacement: &Replacement, old: &OldMachine, findings: Find
     match (replacement.stage, handover) {
         (Stage::Pending, Some(Handover::Ready)) => choose_order(replacement, old, findings, cx),
         (Stage::Launching, Some(Handover::Ready)) if has_standby_instead(replacement, old, cx) => {
-            let standby = group(old, cx).and_then(|group| usable_standby(old, group, findings, cx));
-            match standby.map(|launch| launch.id.clone()) {
+            match usable_standby(old, Some(findings), cx) {
                 Some(launch) => take_standby(replacement, old, &launch, cx),
                 None => follow_failure(replacement, old, cx),
             }
@@ -77,7 +76,7 @@ pub(super) fn decide(replacement: &Replacement, old: &OldMachine, findings: Find
 /// A node that works is replaced first. So is any other whose group could not otherwise be rid of it.
 fn choose_order(replacement: &Replacement, old: &OldMachine, findings: Findings, cx: &mut Context) -> Next {
     let Some(group) = group(old, cx) else { return Next::Stay };
-    if let Some(launch) = usable_standby(old, group, findings, cx).map(|launch| launch.id.clone()) {
+    if let Some(launch) = usable_standby(old, Some(findings), cx) {
         return take_standby(replacement, old, &launch, cx);
     }
     let is_held_by_minimum = !cx.capabilities.replaces_afresh() && cx.underway.lasting_size(group) <= group.spec.min;
@@ -112,13 +111,14 @@ fn take_standby(replacement: &Replacement, old: &OldMachine, launch: &LaunchId, 
     Next::Go(Stage::Launching)
 }
 
-/// Whether its own launch was rejected, while another replacement has left one over.
+/// Whether its own launch has not been sent, while another replacement has left one over.
 fn has_standby_instead(replacement: &Replacement, old: &OldMachine, cx: &Context) -> bool {
-    let is_rejected = |state: &LaunchState| {
-        matches!(state, LaunchState::Rejected(_)) || (*state == LaunchState::Wanted && replacement.retry.is_some())
+    let is_unsent = |state: &LaunchState| match state {
+        LaunchState::Sent => cx.capacity.is_recording(&old.group),
+        state => !state.is_in_size(),
     };
-    group(old, cx).is_some_and(|group| group.launches.standbys().next().is_some())
-        && cx.fleet.launches_of(replacement).any(|(_, launch)| is_rejected(&launch.state))
+    group(old, cx).is_some_and(|group| free_standbys(group, cx).next().is_some())
+        && cx.fleet.launches_of(replacement).any(|(_, launch)| is_unsent(&launch.state))
 }
 
 /// The order for a group that adds no machine first.
@@ -148,7 +148,10 @@ fn follow_launch(replacement: &Replacement, old: &OldMachine, cx: &mut Context) 
             return Next::Go(Stage::Removing);
         }
     }
-    if has_standby_instead(replacement, old, cx) { Next::Plan } else { follow_failure(replacement, old, cx) }
+    if !has_standby_instead(replacement, old, cx) {
+        return follow_failure(replacement, old, cx);
+    }
+    usable_standby(old, None, cx).map_or(Next::Plan, |launch| take_standby(replacement, old, &launch, cx))
 }
 
 fn follow_failure(replacement: &Replacement, old: &OldMachine, cx: &mut Context) -> Next {
@@ -166,15 +169,20 @@ fn follow_failure(replacement: &Replacement, old: &OldMachine, cx: &mut Context)
     }
 }
 
-/// Restores the size that the delete lowered, unless growth has done so.
+/// Restores the size that the delete lowered, unless growth or a standby has done so.
 fn refill(replacement: &Replacement, old: &OldMachine, base_size: u32, leaver: &Leaver, cx: &mut Context) -> Next {
     let state = cx.fleet.launches_of(replacement).next().map(|(_, launch)| launch.state.clone());
     let patience = if cx.ledger.is_kept() { REFILL_PATIENCE } else { UNRECORDED_REFILL_PATIENCE };
     let is_made_up = group(old, cx).is_some_and(|group| cx.fleet.base_size(group) > base_size);
+    let standby = group(old, cx).and_then(|group| free_standbys(group, cx).next()).map(|launch| launch.id.clone());
     match state {
-        Some(LaunchState::Sent) => Next::Stay,
+        Some(LaunchState::Sent) if !(standby.is_some() && cx.capacity.is_recording(&old.group)) => Next::Stay,
         Some(state) if state.is_in_size() => Next::End(Purpose::Unknown),
         _ if is_made_up => Next::End(Purpose::Unknown),
+        _ if let Some(launch) = standby => {
+            take_standby(replacement, old, &launch, cx);
+            Next::End(Purpose::Unknown)
+        }
         // The wait may have begun by a predecessor's clock, so every leader has a try of its own.
         Some(LaunchState::Rejected(_))
             if let Some(pause) = &replacement.retry
@@ -216,23 +224,28 @@ fn purpose_after(old: &OldMachine, cx: &Context) -> Purpose {
         .map_or(Purpose::Unknown, |it| it.purpose.clone())
 }
 
-/// A standby that no other removal is about to use up, and that may yet become usable if it is not.
-fn usable_standby<'g>(old: &OldMachine, group: &'g Group, findings: Findings, cx: &Context) -> Option<&'g Launch> {
-    let shrinking =
-        cx.underway.in_group(&old.group).filter(|it| it.place == Place::ToBeFreed && !it.leaver.cause.is_replaced());
+/// The standbys that no other removal is about to use up.
+fn free_standbys<'g>(group: &'g Group, cx: &Context) -> impl Iterator<Item = &'g Launch> {
+    let shrinking = cx.underway.in_group(&group.spec.id);
+    let shrinking = shrinking.filter(|it| it.place == Place::ToBeFreed && !it.leaver.cause.is_replaced());
     let uncovered = shrinking.count().saturating_sub(group.launches.standbys().count().saturating_sub(1));
     let base_size = cx.fleet.base_size(group).saturating_sub(uncovered as u32);
+    group.launches.standbys().filter(move |launch| {
+        matches!(launch.purpose, Purpose::Standby(least) if base_size >= least.max(group.spec.min))
+            && launch.state.machine().is_none_or(|machine| !cx.underway.has(machine))
+    })
+}
+
+/// One of those that may yet become usable. Only a plan's findings can tell that of one whose time to start is up.
+fn usable_standby(old: &OldMachine, findings: Option<Findings>, cx: &Context) -> Option<LaunchId> {
+    let group = group(old, cx)?;
     let patience = group.options(&cx.settings.group_defaults).max_provision_time;
     let has_prospect = |machine| {
-        let is_usable = |node| is_fit(node, cx.cluster, findings.census, cx.reap_cx());
-        !cx.underway.has(machine)
-            && cx.cluster.nodes_of(machine).all(|node| cx.now < node.created + patience || is_usable(node))
+        let is_usable = |node| findings.is_some_and(|it| is_fit(node, cx.cluster, it.census, cx.reap_cx()));
+        cx.cluster.nodes_of(machine).all(|node| cx.now < node.created + patience || is_usable(node))
     };
-    group.launches.standbys().find(|launch| {
-        matches!(launch.purpose, Purpose::Standby(least) if base_size >= least.max(group.spec.min))
-            && !(old.is_drained() && launch.state.is_given_up())
-            && launch.state.machine().is_none_or(has_prospect)
-    })
+    let mut hopeful = free_standbys(group, cx).filter(|launch| !(old.is_drained() && launch.state.is_given_up()));
+    hopeful.find(|launch| launch.state.machine().is_none_or(has_prospect)).map(|launch| launch.id.clone())
 }
 
 fn wait(replacement: &Replacement, cx: &mut Context) -> Next {

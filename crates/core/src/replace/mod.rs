@@ -196,8 +196,12 @@ fn undo(replacement: &Replacement, findings: Findings, cx: &mut Context) -> Next
     let patience = replacement.purchases().iter().map(|(id, _)| cx.delivery_patience(id)).max().unwrap_or_default();
     let patience = cx.settings.conduct().longest_wait().map_or(patience, |longest| longest.min(patience));
     // The group's next replacement has a use for them.
-    let is_pending_in = |id| cx.fleet.replacements.in_group(id).any(|it| it.stage == Stage::Pending);
-    let is_reused = replacement.old_machine().is_some_and(|old| is_pending_in(&old.group));
+    let lacks_launch = |it: &Replacement| match it.stage {
+        Stage::Launching | Stage::Refilling { .. } => !cx.fleet.has_launched_for(it),
+        stage => matches!(stage, Stage::Pending | Stage::RemovingFirst { .. }),
+    };
+    let is_reused =
+        replacement.old_machine().is_some_and(|old| cx.fleet.replacements.in_group(&old.group).any(lacks_launch));
     let unused =
         plan::unused_nodes(replacement, cx.cluster, findings.census, findings.hints, cx.reap_cx(), cx.situation());
     match unused {

@@ -23,7 +23,8 @@ impl Checker {
                 story.node.our_taint &= *action != Action::StripMarks;
                 story.node.fell_silent |= matches!(action, Action::NotReady | Action::Silence | Action::Degrade);
                 story.node.stripped |= *action == Action::StripMarks;
-                story.node.declared_faulty |= *action == Action::DeclareFaulty && story.node.is_fenced();
+                story.node.declared_faulty |=
+                    *action == Action::DeclareFaulty && (story.node.is_fenced() || story.node.our_cordon);
                 story.node.erased |= *action == Action::EraseRecord;
                 story.node.forged |= *action == Action::ForgeRecord && !story.node.is_fenced();
             }
@@ -175,6 +176,7 @@ impl NodeStory {
         if !before.cordoned && after.cordoned {
             (self.our_cordon, self.claimed_before) = (true, before.has_taint(FOREIGN_TAINT));
         }
+        self.our_cordon &= after.cordoned;
         self.our_taint = (self.our_taint || gained(marks::LEAVING_TAINT)) && after.has_taint(marks::LEAVING_TAINT);
         if gained(marks::TERMINATING_TAINT) {
             self.listed.clear();
@@ -182,7 +184,7 @@ impl NodeStory {
         self.known_protected = after.annotations.get(marks::SCALE_DOWN_DISABLED).is_some();
         if !has_record(after) && !self.our_taint && !after.has_taint(marks::TERMINATING_TAINT) {
             // A cordon that stays behind by right is no longer the autoscaler's to lift.
-            self.our_cordon &= after.cordoned && !self.is_claimed(after) && !self.erased && !self.stripped;
+            self.our_cordon &= !self.is_claimed(after) && !self.erased && !self.stripped;
             self.our_cordon &= !std::mem::take(&mut self.declared_faulty);
             self.reopened_at = self.reopened_at.or(Some(world.now));
             (self.forged, self.erased, self.stripped) = (false, false, false);

@@ -143,7 +143,9 @@ impl<'a> Judge<'a> {
             .filter(|it| it.kind == OwnerKind::Job && pod.policy.safe_to_evict != SafeToEvict::Yes)?;
         // A forecast states what it assumes, and governor's role has no right to list Jobs.
         let conduct = self.settings.conduct();
-        if !cluster.is_available(Kind::Job) && conduct.removals == RemovalPolicy::Proceed && !conduct.follows_governor()
+        if !cluster.views.is_available(Kind::Job)
+            && conduct.removals == RemovalPolicy::Proceed
+            && !conduct.follows_governor()
         {
             return Some(Blocker::HiddenJob);
         }
@@ -176,9 +178,10 @@ impl<'a> Judge<'a> {
             let (kind, key) = (owner.kind.watched_as()?, ObjectKey::new(pod.key.namespace.clone(), owner.name.clone()));
             Some(match cluster.objects().get(kind, &key) {
                 Some(Object::Controller(controller)) => Ownership { controller: controller.clone(), is_missing: false },
-                found => {
-                    Ownership { is_missing: found.is_none() && cluster.is_available(kind), ..Ownership::default() }
-                }
+                found => Ownership {
+                    is_missing: found.is_none() && cluster.views.is_available(kind),
+                    ..Ownership::default()
+                },
             })
         };
         let replicas = (pod.identity.clone(), pod.policy.clone());

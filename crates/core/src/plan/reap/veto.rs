@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::{Candidate, ReapContext, Standing, brake_on, fate, is_awaited};
-use crate::model::{Cluster, Group, GroupId, Host, MachineId, MachineState, Node, NodeName, ReapClass, marks};
+use crate::model::{Cluster, Group, GroupId, Host, Launch, MachineId, MachineState, Node, NodeName, ReapClass, marks};
 use crate::plan::drains::stopped_by_earlier_passes;
 use crate::plan::{
     Census, Fate, Guard, Headroom, Judge, Situation, Strangers, Underway, arriving, drain_objection, is_movable,
@@ -137,7 +137,7 @@ impl<'a> Veto<'a> {
         // The group has just shown that it cannot deliver, or is full of what never came.
         let has_lost_launch = || {
             let mut lost = group.launches.iter().filter(|launch| launch.state.is_given_up());
-            lost.any(|launch| launch.purpose.is_held() || !self.has_room(group))
+            lost.any(|launch| launch.purpose.is_held() || !(self.has_room(group) || self.has_delivered(group, launch)))
         };
         // With no pause, one vain try after another would keep a budget from every other group.
         let has_just_failed = class != ReapClass::Requested
@@ -148,6 +148,13 @@ impl<'a> Veto<'a> {
             return Some(Exempt::GroupUnstable);
         }
         self.down.filter(|_| validates && class == ReapClass::Old).cloned().map(Exempt::OthersUnready)
+    }
+
+    /// Whether another machine of the group has come up since that launch was sent.
+    fn has_delivered(&self, group: &Group, launch: &Launch) -> bool {
+        let nodes = self.census.groups.get(&group.spec.id).into_iter().flat_map(|entry| &entry.nodes);
+        let mut hosts = nodes.filter_map(|(slot, _)| self.cluster.host(*slot));
+        hosts.any(|Host { node, .. }| node.conditions.ready && node.created > launch.after)
     }
 
     fn against_drain(&self, class: ReapClass, host: &Host, group: &Group) -> Option<Keep> {

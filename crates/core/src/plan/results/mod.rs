@@ -5,6 +5,7 @@ mod nominations;
 mod purchases;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hashbrown::HashMap;
@@ -57,8 +58,9 @@ struct UnusedRoom {
 }
 
 /// One class of pods, for as long as any of them needs a place.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct Record {
+    sample: Arc<Pod>,
     /// How many there were at the last plan, and when the oldest was created.
     backlog: (usize, Timestamp),
     room: Option<UnusedRoom>,
@@ -69,10 +71,19 @@ struct Record {
     purchases: Purchases,
 }
 
+impl Record {
+    fn new(sample: Arc<Pod>) -> Self {
+        let (backlog, purchases) = Default::default();
+        Self { sample, backlog, room: None, declined_up_to: None, has_been_helped: false, purchases }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Results {
     records: HashMap<PodClass, Record>,
     doubts: Doubts,
+    /// As [`Cluster::labels_read`], when the classes were last worked out.
+    labels_read: usize,
 }
 
 impl Results {
@@ -87,11 +98,15 @@ impl Results {
         at: Situation,
     ) {
         let mut earlier = std::mem::take(&mut self.records);
+        if std::mem::replace(&mut self.labels_read, cluster.labels_read()) != self.labels_read {
+            earlier = earlier.into_values().map(|record| (cluster.class_now(&record.sample), record)).collect();
+            self.doubts.reclassify(cluster);
+        }
         let mut served_since = Vec::new();
         let mut deliveries = Deliveries::new(cluster, fleet, census);
         for class in classes {
             let key = class.sample.class();
-            let mut record = earlier.remove(&key).unwrap_or_default();
+            let mut record = earlier.remove(&key).unwrap_or_else(|| Record::new(class.sample.clone()));
             let (count, oldest) = std::mem::replace(&mut record.backlog, (class.pods.len(), class.waiting_since));
             if class.pods.len() < count || (count > 0 && class.waiting_since > oldest) {
                 served_since.extend(record.room.take().map(|room| room.since));
@@ -156,7 +171,10 @@ impl Results {
         for (pod, expected) in expected {
             let Some(record) = self.records.get_mut(&pod.class()) else { continue };
             for (id, is_new) in expected.groups {
-                record.declined_up_to.into_iter().for_each(|up_to| self.doubts.note(&id, pod, up_to, &deliveries, now));
+                record
+                    .declined_up_to
+                    .into_iter()
+                    .for_each(|up_to| self.doubts.note(&id, &record.sample, up_to, &deliveries, now));
                 record.purchases.note(id, is_new, &mut deliveries);
             }
             if !expected.has_room {

@@ -42,7 +42,7 @@ impl<'a> Guard<'a> {
 
     /// A dead node's record goes on naming an image that has been deleted.
     fn may_exist(self, image: &ObjectKey) -> bool {
-        !self.cluster.is_current(Kind::BaseImage)
+        !self.cluster.views.is_current(Kind::BaseImage)
             || self.cluster.objects().base_image(image).is_some()
             || self.cluster.unreadable().any(|(kind, key, _)| kind == Kind::BaseImage && key == image)
     }
@@ -51,6 +51,6 @@ impl<'a> Guard<'a> {
     fn is_whole(self, image: &ObjectKey, disk: &Text, record: &StorageNode) -> bool {
         let image = self.cluster.objects().base_image(image);
         record.sound_disks.contains(disk)
-            && (self.cluster.is_absent(Kind::BaseImage) || image.is_some_and(|it| it.whole_on.contains(disk)))
+            && (self.cluster.views.is_absent(Kind::BaseImage) || image.is_some_and(|it| it.whole_on.contains(disk)))
     }
 }

@@ -16,7 +16,7 @@ use crate::settings::StorageMode;
 /// Whether the layer's own pods, and their budgets, are left out of plans.
 pub(super) fn sets_agents_aside(cluster: &Cluster, mode: StorageMode) -> bool {
     let mut rules = cluster.objects().storage_rules().peekable();
-    match cluster.storage_sight() {
+    match cluster.views.storage_sight() {
         _ if mode == StorageMode::Required => true,
         Sight::Absent | Sight::Denied(_) => false,
         // No removal begins yet, and a restart must not cost the timers or undo a drain.
@@ -35,7 +35,7 @@ pub(crate) struct Guard<'a> {
 impl<'a> Guard<'a> {
     /// Why the node should not be chosen.
     pub fn screen(self, host: &Host, mode: StorageMode) -> Result<(), StorageHold> {
-        if !self.cluster.has_storage_layer() {
+        if !self.cluster.views.has_storage_layer() {
             let has_driver = host
                 .node
                 .annotations
@@ -43,7 +43,8 @@ impl<'a> Guard<'a> {
                 .is_some_and(|it| it.contains(marks::STORAGE_LAYER_DRIVER));
             let has_agent = || host.pods.iter().any(|pod| pod.policy.serves_storage && !pod.is_terminating());
             // With no agent to evict, the layer's budgets would never be asked.
-            let is_unguarded = matches!(self.cluster.storage_sight(), Sight::Denied(_)) && has_driver && !has_agent();
+            let is_unguarded =
+                matches!(self.cluster.views.storage_sight(), Sight::Denied(_)) && has_driver && !has_agent();
             return if is_unguarded { Err(StorageHold::Unreadable) } else { self.unseen(Some(&host.node), mode) };
         }
         if self.cluster.objects().storage_node(&host.node.name).is_some_and(|record| record.mark.is_some()) {
@@ -55,7 +56,7 @@ impl<'a> Guard<'a> {
 
     /// Why a machine with no Node should not be chosen.
     pub fn screen_unregistered(self, mode: StorageMode) -> Result<(), StorageHold> {
-        match self.cluster.storage_sight() {
+        match self.cluster.views.storage_sight() {
             Sight::Current => self.gate(None),
             Sight::Behind => Err(StorageHold::Behind),
             Sight::Absent | Sight::Denied(_) => self.unseen(None, mode),
@@ -64,7 +65,7 @@ impl<'a> Guard<'a> {
 
     /// Why the machine must stay, where the layer cannot be read. Its budgets speak only for a live node.
     pub fn unseen(self, node: Option<&Node>, mode: StorageMode) -> Result<(), StorageHold> {
-        let is_installed = self.cluster.storage_sight() != Sight::Absent;
+        let is_installed = self.cluster.views.storage_sight() != Sight::Absent;
         let is_alive = node.is_some_and(|node| node.conditions.ready);
         if mode == StorageMode::Required || (is_installed && !is_alive) { Err(StorageHold::Unreadable) } else { Ok(()) }
     }

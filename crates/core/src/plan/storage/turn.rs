@@ -18,7 +18,7 @@ pub(crate) enum Stake {
 impl Stake {
     pub fn in_node(node: &NodeName, cluster: &Cluster) -> Self {
         let objects = cluster.objects();
-        match cluster.storage_sight() {
+        match cluster.views.storage_sight() {
             Sight::Behind => Self::Unknown,
             Sight::Current if objects.has_data_on(node) => Self::Copies,
             Sight::Current if objects.storage_node(node).is_some_and(|it| it.open && !it.disks.is_empty()) => {

@@ -1,6 +1,6 @@
 //! Follows a group through changes of its definition, which its older machines do not show.
 
-use crate::model::{Cluster, Definition, Group, Learned, Node, Outdated, Template, marks};
+use crate::model::{Cluster, Definition, Group, Learned, MachineId, Node, Outdated, Template, marks};
 
 /// Memory that is declared as this many times a node's is more than the kernel's share explains.
 const MEMORY_MARGIN: f64 = 1.3;
@@ -15,6 +15,12 @@ pub(super) fn follow(learned: &mut Learned, group: &Group, declared: &Template, 
     }
     if let Some((outdated, reading)) = learned.outdated.as_mut().zip(group.current()) {
         outdated.machines.retain(|machine| reading.members.contains_key(machine) || cluster.has_node_of(machine));
+        let is_new = |machine: &&MachineId| {
+            !outdated.machines.contains(*machine) && !cluster.nodes_of(machine).any(|node| outdated.includes(node))
+        };
+        let late = Vec::from_iter(reading.members.keys().filter(is_new).take(outdated.unlisted as usize).cloned());
+        outdated.unlisted = (outdated.unlisted - late.len() as u32).min(unfilled_places(group));
+        outdated.machines.extend(late);
     }
     let is_whole = group.current().is_some_and(|reading| reading.gap(|_| false) <= 0);
     learned.outdated.take_if(|it| is_whole && it.machines.is_empty() && !nodes.iter().any(|node| it.includes(node)));
@@ -54,8 +60,13 @@ fn outdate(group: &Group, launched_from: Definition, cluster: &Cluster) -> Outda
         // A short listing may have left any Node out of the group.
         newest: cluster.hosts().map(|(_, host)| host.node.created).max(),
         machines: members.cloned().collect(),
+        unlisted: unfilled_places(group),
         definition: Some(launched_from),
     }
+}
+
+fn unfilled_places(group: &Group) -> u32 {
+    group.reading.as_ref().and_then(|reading| reading.gap(|_| false).try_into().ok()).unwrap_or(0)
 }
 
 /// Makes the changes between two definitions to a template that was measured under the first.

@@ -1,7 +1,7 @@
 //! Deletes the storage record of a machine that is gone. Each round of writes follows a fresh survey.
 
 use super::mark;
-use crate::model::{Cluster, Sight, StorageNode};
+use crate::model::{Cluster, NodeName, Sight, StorageNode};
 use crate::notice::Notice;
 use crate::outbox::RetriedRequest;
 use crate::plan::Guard;
@@ -29,7 +29,7 @@ impl Default for Clearance {
 impl Clearance {
     /// Returns whether the record is gone, or has been left without our marks.
     pub fn advance(&mut self, case: &mut Case, cx: &mut Context) -> bool {
-        if case.progress.storage_node.is_none() || cx.cluster.storage_sight() == Sight::Absent {
+        if case.progress.storage_node.is_none() || cx.cluster.views.storage_sight() == Sight::Absent {
             return true;
         }
         if let Self::Clearing { survey, writes } = self {
@@ -37,6 +37,12 @@ impl Clearance {
                 return false;
             }
             let Some(seen) = case.storage.survey(survey, cx.out) else { return false };
+            if case.storage_node(&seen).is_none()
+                && let Some(successor) = case.node.as_ref().and_then(|node| empty_orphan(&node.name, &seen))
+            {
+                case.progress.storage_node = Some(successor.reference.clone());
+                cx.ledger.touch();
+            }
             match case.storage_node(&seen).map(|record| next_writes(record, &seen, cx)) {
                 None => *self = Self::Done,
                 Some(None) => *self = Self::Leaving,
@@ -52,6 +58,12 @@ impl Clearance {
         }
         matches!(self, Self::Done)
     }
+}
+
+/// The record that the machine left if it registered again unseen. Only the name ties it, so it must hold nothing.
+fn empty_orphan<'c>(name: &NodeName, seen: &'c Cluster) -> Option<&'c StorageNode> {
+    let is_orphan = seen.host_named(name).is_none() && seen.objects().copies_on(name).next().is_none();
+    seen.objects().storage_node(name).filter(|_| is_orphan)
 }
 
 fn are_answered(writes: &mut Vec<Ticket>, case: &mut Case, cx: &mut Context) -> bool {

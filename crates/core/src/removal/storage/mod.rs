@@ -39,7 +39,7 @@ impl Context<'_> {
 impl Case {
     /// Ties the removal to its node's storage record. Once a delete may be out, a new one may be a namesake's.
     pub fn look_at_storage(&mut self, cx: &mut Context) {
-        let Some(node) = self.node(cx.cluster).filter(|_| cx.cluster.has_storage_layer()) else { return };
+        let Some(node) = self.node(cx.cluster).filter(|_| cx.cluster.views.has_storage_layer()) else { return };
         if !self.vouched && cx.fleet.group_of(node).is_none() {
             return;
         }
@@ -62,7 +62,7 @@ impl Case {
     /// What the watches on the layer say against the delete.
     pub fn storage_objection(&self, cx: &Context) -> Result<(), StorageHold> {
         let relies_on_it = self.progress.storage_node.is_some() || cx.settings.shrink.storage == StorageMode::Required;
-        match cx.cluster.storage_sight() {
+        match cx.cluster.views.storage_sight() {
             _ if self.progress.cause == Cause::LaunchFailed => Ok(()),
             Sight::Absent | Sight::Denied(_) if relies_on_it => Err(StorageHold::Unreadable),
             // A machine whose delete was accepted passed this while it lived.
@@ -80,7 +80,7 @@ impl Case {
         retried: &mut RetriedRequest,
         cx: &mut Context,
     ) -> Option<Result<(), StorageHold>> {
-        if self.progress.cause == Cause::LaunchFailed || !cx.cluster.has_storage_layer() {
+        if self.progress.cause == Cause::LaunchFailed || !cx.cluster.views.has_storage_layer() {
             return Some(Ok(()));
         }
         let cluster = &self.storage.survey(retried, cx.out)?;
@@ -90,7 +90,7 @@ impl Case {
 
     /// Whether a machine that outlived its delete may be destroyed by id. A twin may have failed since the last look.
     pub fn may_be_pursued(&self, cx: &mut Context) -> bool {
-        let Err(hold) = self.storage_objection(cx) else { return cx.cluster.storage_sight() != Sight::Behind };
+        let Err(hold) = self.storage_objection(cx) else { return cx.cluster.views.storage_sight() != Sight::Behind };
         cx.out.remind(Notice::KeptForStorage { leaver: self.leaver(), hold });
         false
     }
@@ -101,7 +101,7 @@ impl Case {
 
     /// Undoes what we changed in the storage record. Returns whether nothing is left.
     pub fn reopen_storage(&mut self, cx: &mut Context) -> bool {
-        let (dealings, sight) = (&mut self.storage, cx.cluster.storage_sight());
+        let (dealings, sight) = (&mut self.storage, cx.cluster.views.storage_sight());
         let Some(reference) = self.progress.storage_node.as_ref().filter(|_| sight != Sight::Absent) else {
             return true;
         };
