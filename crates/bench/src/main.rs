@@ -8,6 +8,7 @@ mod figures;
 mod moves;
 mod objects;
 mod offline;
+mod population;
 mod stencil;
 mod usage;
 
@@ -28,7 +29,7 @@ struct Options {
     /// What to measure [default: the parts that need no control plane, or with --peer the others]
     parts: Vec<Part>,
     /// The size of the cluster, at 30 pods a node [default: 5000 alone, 1000 on a control plane]
-    #[arg(long, value_parser = clap::value_parser!(u32).range(20..=20_000))]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(20..=100_000))]
     nodes: Option<u32>,
     /// How often each part is run
     #[arg(long, default_value_t = 3)]
@@ -55,7 +56,7 @@ struct Options {
     /// For `trace`, the CSV files of its pods and of the nodes that give the groups
     #[arg(long, num_args = 2, value_names = ["PODS", "NODES"])]
     trace: Vec<PathBuf>,
-    /// The seed of `trace`, and the first of those of `optimum`
+    /// The seed of `trace`, and the first of those of `optimum`, `shapes`, `mixed` and `market`
     #[arg(long, default_value_t = 0)]
     first_seed: u64,
     /// Adds the samples to those in this JSON file. With --repeats=0, only prints them
@@ -82,6 +83,10 @@ enum Part {
     Trace,
     /// Files: `plan --from` on kubectl's JSON, on a snapshot and on kubectl's YAML [default: 1000 nodes]
     Offline,
+    /// Files: `plan --from` on each layout of cluster, at a tenth of the size and at the whole
+    Shapes,
+    /// Stand-in server: reaction, memory and the ledger with all layouts, at 10 pods a node [default: 50000 nodes]
+    Mixed,
     /// Stand-in server: memory through the first sync, a relist and a backlog
     Memory,
     /// Stand-in server: memory after 200 pods for each node have come and gone
@@ -98,6 +103,8 @@ enum Part {
     Table,
     /// Control plane: CPU and reaction while pods come and go
     Churn,
+    /// Control plane and scheduler: time and price until a burst of services runs
+    Market,
     /// Control plane: a full cluster's pods, from one node
     FromOne,
     /// Control plane: the same in two waves
@@ -123,6 +130,8 @@ pub struct Setup {
     solver: Option<PathBuf>,
     trace: Vec<PathBuf>,
     first_seed: u64,
+    /// That of this run.
+    seed: u64,
 }
 
 impl Part {
@@ -133,6 +142,7 @@ impl Part {
     fn usual_nodes(self) -> u32 {
         match self {
             Self::Optimum | Self::Trace => 30,
+            Self::Mixed => 50_000,
             _ if self.needs_control_plane() || matches!(self, Self::Offline) => 1000,
             _ => 5000,
         }
@@ -147,6 +157,9 @@ impl Part {
             Self::Optimum => moves::optimum(setup, figures),
             Self::Trace => moves::trace(setup, figures),
             Self::Offline => offline::plan(setup, figures),
+            Self::Shapes => offline::shapes(setup, figures),
+            Self::Mixed => daemon::mixed(setup, figures).await,
+            Self::Market => beside::market(setup, figures).await,
             Self::Memory => daemon::memory(setup, figures).await,
             Self::Turnover => daemon::turnover(setup, figures).await,
             Self::Stream => daemon::stream(setup, figures).await,
@@ -185,7 +198,7 @@ async fn main() -> Result<()> {
     for part in &options.parts {
         let name = part.to_possible_value().context("a part has no name")?.get_name().to_owned();
         let nodes = options.nodes.unwrap_or(part.usual_nodes()) as usize;
-        let setup = Setup {
+        let mut setup = Setup {
             nodes,
             contenders: [&ours].into_iter().chain(&options.peer).cloned().collect(),
             window: Duration::from_secs(options.window),
@@ -194,11 +207,13 @@ async fn main() -> Result<()> {
             solver: options.solver.clone(),
             trace: options.trace.clone(),
             first_seed: options.first_seed,
+            seed: options.first_seed,
         };
         for repeat in 1..=options.repeats {
             eprintln!("{name}, {nodes} nodes: run {repeat} of {}", options.repeats);
             figures.begin(&name, nodes);
             part.run(&setup, &mut figures).await.with_context(|| format!("`{name}` failed"))?;
+            setup.seed += 1;
             options.samples.iter().try_for_each(|path| figures.save(path))?;
         }
     }

@@ -34,20 +34,39 @@ pub enum Rule {
     HostPort,
 }
 
+/// How an app is labelled and laid out, which decides how many kinds of pod a cluster has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Style {
+    /// Its replicas are alike.
+    Deployment,
+    /// It has a namespace of its own, and the same labels as every other tenant's.
+    Tenant,
+    /// Its selector begins with a label that every release has.
+    Helm,
+    /// Each pod has labels of its own.
+    StatefulSet,
+    /// The same, and a zonal volume.
+    Volumes,
+}
+
 /// What the replicas of an app ask for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub cpu_millis: u32,
     pub memory_mib: u32,
     pub rule: Rule,
+    pub style: Style,
 }
 
 impl Shape {
     /// Two of these never share a node of 16 cores, and one fits on no node that is in use.
     pub const NEEDS_A_NODE: Self = Self::plain(9000);
 
+    /// It fits on no node that is in use, however thinly.
+    pub const FILLS_A_NODE: Self = Self::plain(15_000);
+
     pub const fn plain(cpu_millis: u32) -> Self {
-        Self { cpu_millis, memory_mib: 256, rule: Rule::Anywhere }
+        Self { cpu_millis, memory_mib: 256, rule: Rule::Anywhere, style: Style::Deployment }
     }
 
     /// One running app in ten keeps its replicas apart, and one spreads them over zones.
@@ -69,7 +88,7 @@ impl Shape {
             9 => Rule::SpreadOverHosts,
             _ => Rule::Anywhere,
         };
-        Self { cpu_millis: 250 + index * 37 % 2750, memory_mib: 256 << (index % 5), rule }
+        Self { memory_mib: 256 << (index % 5), rule, ..Self::plain(250 + index * 37 % 2750) }
     }
 
     /// A pod as its controller submits it: two containers, with probes and an environment.
@@ -89,7 +108,7 @@ impl Shape {
             container("main", json!({"cpu": cpu, "memory": memory}), ports),
             container("proxy", json!({"cpu": format!("{PROXY_MILLIS}m")}), json!([])),
         ]});
-        let own_kind = json!({"matchLabels": {"app": app}});
+        let own_kind = json!({"matchLabels": self.style.selected_labels(app)});
         let spread = |key| json!([{"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": own_kind}]);
         match self.rule {
             Rule::Anywhere | Rule::HostPort => {}
@@ -101,8 +120,25 @@ impl Shape {
             Rule::SpreadOverHosts => spec["topologySpreadConstraints"] = spread("kubernetes.io/hostname"),
         }
         let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": app, "uid": app, "controller": true});
-        let labels = json!({"app": app, "app.kubernetes.io/part-of": "shop", "pod-template-hash": "7d9c5b6f4d"});
+        let mut labels = self.style.selected_labels(app);
+        (labels["app.kubernetes.io/part-of"], labels["pod-template-hash"]) = ("shop".into(), "7d9c5b6f4d".into());
+        if matches!(self.style, Style::StatefulSet | Style::Volumes) {
+            labels["statefulset.kubernetes.io/pod-name"] = name.into();
+        }
+        if self.style == Style::Volumes {
+            spec["volumes"] = json!([{"name": "data", "persistentVolumeClaim": {"claimName": name}}]);
+        }
         json!({"metadata": {"name": name, "labels": labels, "ownerReferences": [owner]}, "spec": spec})
+    }
+}
+
+impl Style {
+    pub fn selected_labels(self, app: &str) -> Value {
+        match self {
+            Self::Tenant => json!({"app": "web"}),
+            Self::Helm => json!({"app.kubernetes.io/component": "server", "app.kubernetes.io/instance": app}),
+            Self::Deployment | Self::StatefulSet | Self::Volumes => json!({"app": app}),
+        }
     }
 }
 
@@ -145,7 +181,8 @@ pub fn admitted(mut pod: Value) -> Value {
     pod["spec"]["tolerations"] = json!([tolerate("not-ready"), tolerate("unreachable")]);
     pod["spec"]["schedulerName"] = json!("default-scheduler");
     let token = json!({"sources": [{"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}}]});
-    pod["spec"]["volumes"] = json!([{"name": "kube-api-access", "projected": token}]);
+    let own = pod["spec"]["volumes"].as_array().cloned().unwrap_or_default();
+    pod["spec"]["volumes"] = own.into_iter().chain([json!({"name": "kube-api-access", "projected": token})]).collect();
     let running = |container: &Value| {
         json!({
             "name": container["name"], "ready": true, "image": container["image"], "resources": container["resources"],

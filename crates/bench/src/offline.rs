@@ -13,7 +13,8 @@ use serde_json::{Serializer, Value};
 use crate::Setup;
 use crate::figures::Figures;
 use crate::objects::{self, GROUPS, PODS_PER_NODE};
-use crate::stencil::{self, Format, Replica, Stencils};
+use crate::population::{Layout, Population};
+use crate::stencil::{Format, Replica, Stencils};
 use crate::usage::time_and_peak;
 
 /// Every node is then under the threshold, so the pods of each are tried elsewhere.
@@ -23,7 +24,7 @@ pub fn plan(setup: &Setup, figures: &mut Figures) -> Result<()> {
     let (folder, ebbtide) = (tempfile::tempdir()?, || Command::new(&setup.contenders[0].path));
     let [json, snapshot, yaml, answer] =
         ["a.json", "snapshot.json", "a.yaml", "plan.json"].map(|name| folder.path().join(name));
-    write_lists(setup.nodes, &json, &yaml)?;
+    write_lists(&Population::plain(setup.nodes, THIN_MILLIS), &json, &yaml)?;
     time_and_peak(ebbtide().arg("snapshot").arg(&snapshot).arg("--from").arg(&json).stdout(Stdio::null()))?;
     let mut savings = Vec::new();
     for (form, file) in [("kubectl's JSON", json), ("A snapshot", snapshot), ("kubectl's YAML", yaml)] {
@@ -42,21 +43,40 @@ pub fn plan(setup: &Setup, figures: &mut Figures) -> Result<()> {
     Ok(())
 }
 
-fn items(nodes: usize) -> impl Iterator<Item = Result<Value>> {
-    let node = |index| {
+/// CPU and memory for each layout alone and for all together, at a tenth of the size and at the whole.
+pub fn shapes(setup: &Setup, figures: &mut Figures) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let file = folder.path().join("cluster.json");
+    let alone = Layout::ALL.map(|layout| (format!("{layout:?}"), vec![layout]));
+    for (name, layouts) in alone.into_iter().chain([("All of them".into(), Layout::ALL.into())]) {
+        let mut runs = Vec::new();
+        for nodes in [setup.nodes / 10, setup.nodes] {
+            let population = Population::mixed(&layouts, nodes, PODS_PER_NODE, THIN_MILLIS, setup.seed);
+            let mut writer = BufWriter::new(File::create(&file)?);
+            for (index, item) in items(&population, Format::Bare).enumerate() {
+                write!(writer, "{}{}", if index == 0 { "[" } else { "," }, item?)?;
+            }
+            write!(writer, "]").and_then(|()| writer.flush())?;
+            let mut plan = Command::new(&setup.contenders[0].path);
+            runs.push(time_and_peak(plan.args(["plan", "--from"]).arg(&file).stdout(Stdio::null()))?);
+        }
+        figures.add_growth(&format!("{name}, s"), [runs[0].0, runs[1].0]);
+        figures.add(&format!("{name}, peak MiB"), runs[1].1);
+    }
+    Ok(())
+}
+
+fn items(population: &Population, format: Format) -> impl Iterator<Item = Result<Value>> {
+    let node = move |index| {
         let mut node = objects::node(index, &format!("cloud:///zone/i-{index:017}"));
         node["metadata"]["labels"]["eks.amazonaws.com/nodegroup"] = format!("group-{}", index % GROUPS).into();
+        node["status"].as_object_mut().filter(|_| format == Format::Bare).and_then(|status| status.remove("images"));
         Ok(("v1", "Node", node))
     };
     let mut stencils = Stencils::default();
-    let pod = move |serial| {
-        let json = stencils.print(Replica::resident(serial, nodes, THIN_MILLIS), Format::Json);
-        Ok(("v1", "Pod", serde_json::from_slice(&json)?))
-    };
-    let [sets, budgets] = stencil::controllers(nodes);
-    let all = ((0..nodes).map(node).chain((0..nodes * PODS_PER_NODE).map(pod)))
-        .chain(sets.into_iter().map(|set| Ok(("apps/v1", "ReplicaSet", set))))
-        .chain(budgets.into_iter().map(|budget| Ok(("policy/v1", "PodDisruptionBudget", budget))));
+    let pod = move |replica: &Replica| Ok(("v1", "Pod", serde_json::from_slice(&stencils.print(*replica, format))?));
+    let all = ((0..population.nodes).map(node).chain(population.pods.iter().map(pod)))
+        .chain(population.companions().map(|([_, api_version, kind], object)| Ok((api_version, kind, object))));
     all.map(|item: Result<(&str, &str, Value)>| {
         let (api_version, kind, mut object) = item?;
         (object["apiVersion"], object["kind"]) = (api_version.into(), kind.into());
@@ -68,11 +88,11 @@ fn items(nodes: usize) -> impl Iterator<Item = Result<Value>> {
 }
 
 /// With kubectl's indentation, which is most of the bytes.
-fn write_lists(nodes: usize, json: &Path, yaml: &Path) -> Result<()> {
+fn write_lists(population: &Population, json: &Path, yaml: &Path) -> Result<()> {
     let (mut json, mut yaml) = (BufWriter::new(File::create(json)?), BufWriter::new(File::create(yaml)?));
     write!(json, "{{\n    \"apiVersion\": \"v1\",\n    \"items\": [")?;
     writeln!(yaml, "apiVersion: v1\nitems:")?;
-    for (index, item) in items(nodes).enumerate() {
+    for (index, item) in items(population, Format::Json).enumerate() {
         let (item, mut text) = (item?, Vec::new());
         item.serialize(&mut Serializer::with_formatter(&mut text, PrettyFormatter::with_indent(b"    ")))?;
         write!(

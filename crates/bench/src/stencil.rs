@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use ebbtide_cluster::sift;
+use ebbtide_core::model::Kind;
 use prost::encoding::encode_varint;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::objects::{self, PODS_PER_NODE, REPLICAS, Shape};
+use crate::objects::{self, PODS_PER_NODE, REPLICAS, Shape, Style};
 
 const NAMESPACES: usize = 50;
 const DIGITS: usize = 7;
@@ -41,29 +43,34 @@ impl Replica {
     }
 }
 
-fn app_name(digits: &str) -> String {
-    format!("service-{digits}-7d9c5b6f4d")
+impl Replica {
+    fn namespace_number(self) -> usize {
+        if self.shape.style == Style::Tenant { NAMESPACES + self.app } else { self.app % NAMESPACES }
+    }
+
+    pub fn namespace(self) -> String {
+        format!("team-{:07}", self.namespace_number())
+    }
+
+    pub fn app_name(self) -> String {
+        app_name(&format!("{:07}", self.app))
+    }
+
+    pub fn name(self) -> String {
+        format!("{}-{:07}", self.app_name(), self.serial)
+    }
 }
 
-/// The ReplicaSets of a cluster's residents, and a lenient disruption budget for every third.
-pub fn controllers(nodes: usize) -> [Vec<Value>; 2] {
-    let budget = |app: &str| {
-        let spec = json!({"selector": {"matchLabels": {"app": app}}});
-        json!({"metadata": {"name": app}, "spec": spec, "status": {"disruptionsAllowed": REPLICAS}})
-    };
-    [(1, objects::replica_set as fn(&str) -> Value), (3, budget)].map(|(step, make)| {
-        let one = |app: usize| {
-            let name = app_name(&format!("{app:07}"));
-            objects::stored(make(&name), &format!("team-{:07}", app % NAMESPACES), &name, "1")
-        };
-        (0..(nodes * PODS_PER_NODE).div_ceil(REPLICAS)).step_by(step).map(one).collect()
-    })
+fn app_name(digits: &str) -> String {
+    format!("service-{digits}-7d9c5b6f4d")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Format {
     Json,
     Protobuf,
+    /// JSON with only what decisions use, so that reading it hides no cost of planning.
+    Bare,
 }
 
 /// An encoded pod, and where in it each blank is.
@@ -76,7 +83,11 @@ impl Stencil {
         let pod = objects::admitted(shape.pod(&app, &format!("{app}-{serial}"), node.as_deref()));
         let uid = format!("00000000-0000-4000-8000-00000{serial}");
         let pod = objects::stored(pod, &format!("team-{namespace}"), &uid, &format!("1{serial}"));
-        let bytes = if format == Format::Json { pod.to_string().into_bytes() } else { message("", &pod) };
+        let bytes = match format {
+            Format::Json => pod.to_string().into_bytes(),
+            Format::Protobuf => message("", &pod),
+            Format::Bare => sift(Kind::Pod, pod.to_string().as_bytes()).unwrap_or_default(),
+        };
         let blank_at = |(at, window): (usize, &[u8])| Some((at, BLANKS.iter().position(|it| it.as_bytes() == window)?));
         let blanks = bytes.windows(DIGITS).enumerate().filter_map(blank_at).collect();
         Self(bytes, blanks)
@@ -87,10 +98,11 @@ impl Stencil {
 pub struct Stencils(HashMap<(Shape, bool, Format), Stencil>);
 
 impl Stencils {
-    pub fn print(&mut self, Replica { shape, app, serial, node }: Replica, format: Format) -> Vec<u8> {
+    pub fn print(&mut self, replica @ Replica { shape, app, serial, node }: Replica, format: Format) -> Vec<u8> {
         let key = (shape, node.is_some(), format);
         let Stencil(bytes, blanks) = self.0.entry(key).or_insert_with(|| Stencil::cut(shape, node.is_some(), format));
-        let numbers = [app, app % NAMESPACES, serial, node.unwrap_or_default()].map(|number| format!("{number:07}"));
+        let numbers =
+            [app, replica.namespace_number(), serial, node.unwrap_or_default()].map(|number| format!("{number:07}"));
         let mut pod = bytes.clone();
         blanks.iter().for_each(|(at, blank)| pod[*at..][..DIGITS].copy_from_slice(numbers[*blank].as_bytes()));
         pod
@@ -102,7 +114,10 @@ const NUMBERS: [(&str, &str); 16] = [
     ("", "1 metadata 2 spec 3 status"),
     ("metadata", "1 name 3 namespace 5 uid 6 resourceVersion 11 labels 13 ownerReferences"),
     ("ownerReferences", "1 kind 3 name 4 uid 5 apiVersion 6 controller"),
-    ("spec", "2 containers 10 nodeName 18 affinity 19 schedulerName 22 tolerations 33 topologySpreadConstraints"),
+    (
+        "spec",
+        "1 volumes 2 containers 10 nodeName 18 affinity 19 schedulerName 22 tolerations 33 topologySpreadConstraints",
+    ),
     ("containers", "1 name 2 image 6 ports 8 resources"),
     ("ports", "2 hostPort 3 containerPort"),
     ("resources", "2 requests"),
@@ -150,6 +165,9 @@ fn field(number: u64, name: &str, value: &Value) -> Vec<u8> {
         ("labels" | "matchLabels", _) => map(<[u8]>::to_vec),
         ("requests" | "allocatedResources", _) => map(|quantity| entry(1, quantity)),
         (_, Value::Array(items)) => items.iter().flat_map(|item| field(number, name, item)).collect(),
+        ("volumes", _) if let Some(claim) = value["persistentVolumeClaim"]["claimName"].as_str() => {
+            entry(number, &[entry(1, b"data"), entry(2, &entry(10, &entry(1, claim.as_bytes())))].concat())
+        }
         (_, Value::Object(_)) => entry(number, &message(name, value)),
         (_, Value::String(text)) => entry(number, text.as_bytes()),
         _ => {

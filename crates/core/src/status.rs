@@ -1,6 +1,7 @@
 //! The state of the cluster and of every group, as of the last scan.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use crate::model::{GroupId, NodeName, Price, Resources, Text, Timestamp};
 use crate::notice::Leaver;
@@ -111,6 +112,8 @@ pub struct Status {
     pub ticked_at: Option<Timestamp>,
     /// When the last scan ran with a synced cluster and a listed cloud.
     pub scanned_at: Option<Timestamp>,
+    /// When a plan lately ended that was longer than the scan interval, and how long it took.
+    pub slow_plan: Option<(Timestamp, Duration)>,
     /// Whether every watch is current. Always up to date.
     pub cluster_synced: bool,
     /// Whether the provider's last list of groups succeeded. Always up to date.

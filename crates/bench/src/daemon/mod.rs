@@ -1,22 +1,26 @@
 //! The daemon at sizes for which a real control plane would not fit beside it.
 
+mod mixed;
 mod server;
 mod throttled;
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use ebbtide_lab::stand_in::{Calls, Class, ExternalGrpc, Outside, StandIn};
 use ebbtide_lab::{Autoscaler, Method, Workdir, kubeconfig_text};
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{interval, sleep};
 
+pub use self::mixed::mixed;
 use self::server::{Call, Server};
 pub use self::throttled::throttled;
 use crate::Setup;
 use crate::figures::{Figures, Sample, median};
-use crate::objects::{self, GROUPS, PODS_PER_NODE, REPLICAS, Shape};
-use crate::stencil::{self, Replica};
+use crate::objects::{self, GROUPS, REPLICAS, Shape};
+use crate::population::Population;
+use crate::stencil::Replica;
 use crate::usage::{cpu, cpu_a_minute, peak_mib, resident_mib, rest, time_until};
 
 const RESIDENT_MILLIS: u32 = 410;
@@ -34,13 +38,17 @@ struct Stage {
 
 impl Stage {
     async fn start(setup: &Setup, nodes: usize, groups: usize) -> Result<Self> {
-        let stage = Self::launch(setup, nodes, groups).await?;
-        stage.wait("the first sync", || stage.server.syncs() == 1).await?;
-        sleep(SETTLING).await;
-        Ok(stage)
+        Self::launch(setup, &Population::plain(nodes, RESIDENT_MILLIS), groups, &[]).await?.synced().await
     }
 
-    async fn launch(setup: &Setup, nodes: usize, groups: usize) -> Result<Self> {
+    async fn synced(self) -> Result<Self> {
+        self.wait("the first sync", || self.server.syncs() == 1).await?;
+        sleep(SETTLING).await;
+        Ok(self)
+    }
+
+    async fn launch(setup: &Setup, population: &Population, groups: usize, more_flags: &[&str]) -> Result<Self> {
+        let nodes = population.nodes;
         let groups: Vec<_> = (0..groups).map(objects::group).collect();
         let (server, cloud) = (Server::start().await?, ExternalGrpc::start(&groups).await?);
         let mut listed = Vec::new();
@@ -52,15 +60,18 @@ impl Stage {
             listed.extend(machines.map(|(node, machine)| objects::node(node, &machine.provider_id).to_string()));
         }
         cloud.settle().await?;
-        let [sets, budgets] = stencil::controllers(nodes).map(|all| all.iter().map(Value::to_string).collect());
-        server.contents().lists = [("nodes", listed), ("replicasets", sets), ("poddisruptionbudgets", budgets)].into();
-        let residents = (0..nodes * PODS_PER_NODE).map(|serial| Replica::resident(serial, nodes, RESIDENT_MILLIS));
-        server.contents().pods = residents.collect();
+        let mut lists = HashMap::from([("nodes", listed)]);
+        population
+            .companions()
+            .for_each(|([resource, ..], it)| lists.entry(resource).or_default().push(it.to_string()));
+        server.contents().lists = lists;
+        server.contents().pods.clone_from(&population.pods);
 
         let workdir = Workdir::new()?;
         let kubeconfig = workdir.write("kubeconfig", kubeconfig_text(json!({"server": server.url}), json!({})))?;
         let mut flags = cloud.access().flags();
         flags.push(format!("--kubeconfig={}", kubeconfig.display()));
+        flags.extend(more_flags.iter().map(|flag| (*flag).into()));
         let daemon = Autoscaler::start(&workdir, "ebbtide", &setup.contenders[0].path, flags)?;
         Ok(Self { daemon, server, cloud, nodes, patience: setup.patience })
     }
@@ -77,7 +88,7 @@ impl Stage {
 
     /// Seconds from a refused pod to the request for its node. No two calls may have the same index.
     async fn reaction(&self, index: usize) -> Result<f64> {
-        let (before, pod) = (self.resizes(), Replica::newcomer(index, self.nodes, 1, Shape::NEEDS_A_NODE));
+        let (before, pod) = (self.resizes(), Replica::newcomer(index, self.nodes, 1, Shape::FILLS_A_NODE));
         self.server.tell(&[("ADDED", pod)]).await?;
         self.wait("a node to be bought", || self.resizes() > before).await
     }

@@ -39,7 +39,8 @@ pub struct Contents {
     pub pods: Vec<Replica>,
     pub calls: Vec<Call>,
     pub stencils: Stencils,
-    stored: HashMap<String, String>,
+    /// What has been written, by its path.
+    pub stored: HashMap<String, String>,
     /// The paths that have been listed since the last expiry, and so may be watched.
     listed: HashSet<String>,
 }
@@ -121,9 +122,9 @@ async fn answer(State(shared): State<Arc<Shared>>, method: Method, uri: Uri, bod
         watch(shared, path.into(), Duration::from_secs(number("timeoutSeconds") as u64))
     } else if method != Method::GET {
         store(&mut shared.contents(), &method, path, &body)
-    } else if path == PODS {
+    } else if path == PODS && number("limit") != 1 {
         list_pods(shared)
-    } else if query.contains_key("continue") {
+    } else if query.contains_key("limit") {
         let contents = shared.contents();
         page(contents.lists.get(last_part).map_or(&[], Vec::as_slice), number("continue"))
     } else {

@@ -6,17 +6,19 @@ use anyhow::{Context, Result, ensure};
 use ebbtide_lab::Autoscaler;
 use tokio::time::sleep;
 
+use super::RESIDENT_MILLIS;
 use super::{SETTLING, Stage};
 use crate::Setup;
 use crate::figures::{Figures, Sample, median};
 use crate::objects::GROUPS;
+use crate::population::Population;
 use crate::usage::cpu;
 
 const PROBE_PAUSE: Duration = Duration::from_millis(230);
 
 pub async fn throttled(setup: &Setup, figures: &mut Figures) -> Result<()> {
     let members = setup.cgroup.as_ref().context("give --cgroup")?.join("cgroup.procs");
-    let stage = Stage::launch(setup, setup.nodes, GROUPS).await?;
+    let stage = Stage::launch(setup, &Population::plain(setup.nodes, RESIDENT_MILLIS), GROUPS, &[]).await?;
     let (began, daemon) = (Instant::now(), &stage.daemon);
     std::fs::write(&members, daemon.id().to_string()).with_context(|| format!("cannot write {}", members.display()))?;
     daemon.until("the daemon serves", async || daemon.is_healthy().await).await?;

@@ -58,7 +58,7 @@ pub fn moves(nodes: usize, figures: &mut Figures) -> Result<()> {
         let mut settings = Settings::default();
         (settings.moves.enabled, settings.group_defaults.unneeded_time) = (true, Duration::from_secs(86_400));
         let mut at_once = settings.clone();
-        at_once.moves.searches_at_once = true;
+        at_once.plans_at_once = true;
         let mut whole = World::with(at_once, nodes, groups, cpu_millis)?;
         whole.run_for(MOMENT)?;
         ensure!(whole.engine.status().nodes_to_search == 0, "one scan did not search every node");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use ebbtide_cluster::{MachineIds, decode};
+use ebbtide_cluster::{MachineIds, decode, kind_of};
 use ebbtide_core::model::*;
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::*;
@@ -13,8 +13,9 @@ use ebbtide_core::settings::Settings;
 use ebbtide_core::{Engine, Output};
 use serde_json::Value;
 
-use crate::objects::{self, GROUPS, PODS_PER_NODE};
-use crate::stencil::{self, Format, Replica, Stencils};
+use crate::objects::{self, GROUPS};
+use crate::population::Population;
+use crate::stencil::{Format, Replica, Stencils};
 use crate::usage::time_on_cpu;
 
 const START: Timestamp = Timestamp::from_unix_seconds(1_800_000_000);
@@ -64,10 +65,11 @@ impl World {
         for index in 0..groups {
             world.add_group(index, (index..nodes).step_by(GROUPS).filter(|_| index < GROUPS))?;
         }
-        for (kind, all) in [Kind::ReplicaSet, Kind::PodDisruptionBudget].into_iter().zip(stencil::controllers(nodes)) {
-            all.iter().for_each(|object| world.observe(kind, world.decode(kind, object)));
+        let population = Population::plain(nodes, cpu_millis);
+        for ([_, api_version, kind], object) in population.companions() {
+            kind_of(api_version, kind).into_iter().for_each(|kind| world.observe(kind, world.decode(kind, &object)));
         }
-        (0..nodes * PODS_PER_NODE).for_each(|serial| world.add_pod(Replica::resident(serial, nodes, cpu_millis)));
+        population.pods.into_iter().for_each(|replica| world.add_pod(replica));
         for kind in Kind::ALL {
             world.observe(kind, if kind.is_storage() { Change::Unavailable } else { Change::Synced });
         }

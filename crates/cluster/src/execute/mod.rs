@@ -2,19 +2,21 @@
 //! Nodes with PATCH where governor's role is to be enough.
 
 mod longhorn;
+mod pod_lists;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
 use ebbtide_core::model::{Controls, Flap, Node, NodeName, NodeRef, ObjectKey, Pod, PodRef, Revision, marks};
-use ebbtide_core::protocol::{ClusterRequest, NodeEdit, NodeUpdate, RecordEdit, Reply};
+use ebbtide_core::protocol::{ClusterRequest, Freshness, NodeEdit, NodeUpdate, RecordEdit, Reply};
 use http::{Method, StatusCode};
 use serde_json::{Map, Value, json};
 
+use self::pod_lists::PodLists;
 use crate::api::{Api, CALL_DEADLINE, Failure, escape, section};
 use crate::decode::{self, Head, MachineIds};
 use crate::limit::Lane;
-use crate::list::{Collection, Page, UNFINISHED};
+use crate::list::{Collection, Page};
 use crate::status_map::{StatusMap, StatusText};
 
 /// Answers each [`ClusterRequest`] within a bounded time.
@@ -24,6 +26,7 @@ pub struct Executor {
     status_map: StatusMap,
     control_map: Option<ObjectKey>,
     patches_nodes: bool,
+    pod_lists: PodLists,
 }
 
 impl Executor {
@@ -35,6 +38,7 @@ impl Executor {
             machine_ids,
             control_map: None,
             patches_nodes: false,
+            pod_lists: PodLists::default(),
         }
     }
 
@@ -60,7 +64,9 @@ impl Executor {
                 Reply::Node(self.update_node(&node, revision, &edit).await.map_err(Into::into))
             }
             ClusterRequest::DeleteNode(node) => Reply::Done(self.delete_node(&node).await.map_err(Into::into)),
-            ClusterRequest::ListPods(node) => Reply::Pods(self.list_pods(&node).await.map_err(Into::into)),
+            ClusterRequest::ListPods(node, freshness) => {
+                Reply::Pods(self.list_pods(&node, freshness).await.map_err(Into::into))
+            }
             ClusterRequest::ListNodes => Reply::Nodes(self.list_nodes().await.map_err(Into::into)),
             ClusterRequest::ListFlaps => Reply::Flaps(self.list_flaps().await.map_err(Into::into)),
             ClusterRequest::Evict { pod, grace } => {
@@ -157,9 +163,8 @@ impl Executor {
         }
     }
 
-    async fn list_pods(&self, NodeRef { name, uid }: &NodeRef) -> Result<Vec<Pod>, Failure> {
-        let pods = Collection { path: "/api/v1/pods".into(), fields: format!("spec.nodeName={name},{UNFINISHED}") };
-        let pods = pods.collect(&self.api, Lane::Urgent, |json| Ok(decode::pod(json)?)).await?;
+    async fn list_pods(&self, NodeRef { name, uid }: &NodeRef, freshness: Freshness) -> Result<Vec<Pod>, Failure> {
+        let pods = self.pod_lists.on(name, freshness, &self.api).await?;
         let node = self.find_exactly(Lane::Urgent, &node_path(name), uid.as_str()).await?;
         node.map(|_| pods).ok_or_else(|| Failure::Other("the Node is gone, or another has taken its name".into()))
     }

@@ -83,7 +83,9 @@ async fn an_eviction_tells_a_budget_from_a_namesake(plane: &ControlPlane, execut
         executor.execute(ClusterRequest::Evict { pod, grace: Duration::from_secs(30) })
     };
     let host = plane.api().post(NODES, json!({"metadata": {"name": "a"}})).await?;
-    let list = |uid: &str| executor.execute(ClusterRequest::ListPods(NodeRef { name: "a".into(), uid: uid.into() }));
+    let list = |uid: &str| {
+        executor.execute(ClusterRequest::ListPods(NodeRef { name: "a".into(), uid: uid.into() }, Freshness::Latest))
+    };
     assert!(matches!(list("earlier").await, Reply::Pods(Err(_))), "a namesake's pods were listed");
     let is_terminating = async || match list(uid(&host)).await {
         Reply::Pods(Ok(pods)) if pods.len() == 1 => Ok(pods[0].is_terminating()),

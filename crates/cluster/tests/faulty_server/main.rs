@@ -209,3 +209,27 @@ async fn a_write_of_the_lease_that_is_undone_wins_nothing() -> Result<()> {
         claims = server.until(3, claims_it) => claims.map(drop),
     }
 }
+
+#[tokio::test]
+async fn only_the_last_look_costs_a_full_list_where_the_servers_cache_cannot_show_that_it_is_current() -> Result<()> {
+    let is_full = |call: &Call| call.query.contains("limit=500");
+    for (freshness, full_lists) in [(Freshness::Recent, 1), (Freshness::Latest, 2)] {
+        let script = move |call: &Call| match call.path.as_str() {
+            "/api/v1/nodes/a" => Some(Answer::Json(json!({"metadata": {"name": "a", "uid": "a"}}))),
+            _ if is_full(call) => Some(Answer::Late(Duration::from_millis(600), Box::new(empty_list(100)))),
+            _ => call.query.ends_with("resourceVersion=100").then_some(Answer::Hang),
+        };
+        let server = Server::start(Rate::default(), script).await?;
+        let (executor, node) = (server.executor(), NodeRef { name: "a".into(), uid: "a".into() });
+        for freshness in [Freshness::Recent, freshness] {
+            assert_eq!(
+                executor.execute(ClusterRequest::ListPods(node.clone(), freshness)).await,
+                Reply::Pods(Ok(Vec::new()))
+            );
+        }
+        let stale = server.calls(|call| call.query.ends_with("resourceVersion=0")).len();
+        assert_eq!(stale, usize::from(freshness == Freshness::Recent));
+        assert_eq!(server.calls(is_full).len(), full_lists);
+    }
+    Ok(())
+}

@@ -42,6 +42,7 @@ pub enum Answer {
     Throttle(u64),
     /// A watch that says nothing and ends after this long.
     Quiet(Duration),
+    Late(Duration, Box<Answer>),
     Hang,
 }
 
@@ -104,6 +105,10 @@ async fn respond(answer: Answer) -> Response {
             tokio::time::sleep(length).await;
             Ok::<_, Infallible>("")
         }))),
+        Answer::Late(delay, answer) => {
+            tokio::time::sleep(delay).await;
+            return Box::pin(respond(*answer)).await;
+        }
         Answer::Hang => std::future::pending().await,
     }
     .unwrap()

@@ -56,6 +56,8 @@ enum Step {
 enum Outcome {
     /// The group has this size now.
     Applied(u32),
+    /// The group has changed since the order, or the order has been called off.
+    Overtaken,
     /// Nothing was changed, and nothing is known against the group.
     Dropped(&'static str),
     Busy(String),
@@ -131,7 +133,7 @@ impl Writer {
             },
             // A predecessor wrote it down, and may have sent it at any time until it was deposed.
             (Step::Queued { .. }, Some(_)) => self.doubt(now + cx.settings.inherited_window(), None, group),
-            (_, None) => Some(Outcome::Dropped("it was withdrawn")),
+            (_, None) => Some(Outcome::Overtaken),
             (Step::Recording { entry, start_by }, Some(resize)) => {
                 self.call(entry, start_by, resize, group, replacements, cx)
             }
@@ -172,7 +174,7 @@ impl Writer {
         } else if group.current().is_none() {
             return Some(Outcome::Dropped("its group cannot be read"));
         } else if group.is_frozen() {
-            return Some(Outcome::Dropped("its group is paused"));
+            return Some(Outcome::Overtaken);
         } else if cx.out.reached(since + cx.settings.inherited_window() * 2) {
             return Some(Outcome::Dropped("other writes to its group came first"));
         } else if cx.underway.holds_size(&group.spec.id) {
@@ -195,7 +197,7 @@ impl Writer {
         let to = from.saturating_sub(self.to_give_back.min(group.launches.overdue()));
         let members = group.current().into_iter().flat_map(|reading| reading.members.values());
         if from != self.planned_size || to == from || !can_give_back(group, cx.capabilities) {
-            Err(Outcome::Dropped("the group has changed"))
+            Err(Outcome::Overtaken)
         } else if (to as usize) < members.filter(|state| **state != MachineState::Aside).count() {
             Err(Outcome::Refused("the lower size would leave no room for a machine that is listed".into()))
         } else {
@@ -215,7 +217,7 @@ impl Writer {
             self.withdraw_orders(group);
         }
         let cause_of = |launch: &Launch| (launch.state == LaunchState::Wanted).then(|| cause(launch, replacements));
-        let first = group.launches.iter().find_map(cause_of).ok_or(Outcome::Dropped("the group has changed"))?;
+        let first = group.launches.iter().find_map(cause_of).ok_or(Outcome::Overtaken)?;
         // A reap's launch is recorded on its own Node, and one Node that cannot be written must not hold up others.
         let most = if first == GrowCause::Reap { 1 } else { usize::MAX };
         let batch = Vec::from_iter(
@@ -233,7 +235,7 @@ impl Writer {
         for at in batch {
             (group.launches.0[at].state, group.launches.0[at].after) = (state.clone(), after);
         }
-        rejection.map_or(Ok(to), |_| Err(Outcome::Dropped("the group has changed")))
+        rejection.map_or(Ok(to), |_| Err(Outcome::Overtaken))
     }
 
     /// Makes the call once it is stored.
@@ -252,7 +254,9 @@ impl Writer {
             Purpose::Replacing(_) => replacement(launch).is_none_or(|it| it.stage == ReplacementStage::Undoing),
             purpose => matches!(purpose, Purpose::Standby(_) | Purpose::Unknown),
         };
-        if cx.out.reached(start_by) || group.is_frozen() || sent().any(is_called_off) {
+        if group.is_frozen() || sent().any(is_called_off) {
+            return Some(Outcome::Overtaken);
+        } else if cx.out.reached(start_by) {
             return Some(Outcome::Dropped("the call could not be recorded in time"));
         }
         // With no ledger, the old Node is the only place where a successor could learn of the call.
@@ -292,7 +296,13 @@ impl Writer {
         let rejection = match (outcome, resize) {
             (Outcome::Applied(size), Some(resize)) => return self.apply(resize, size, group, replacements, cx),
             (Outcome::Applied(_), None) => return,
-            (Outcome::Dropped(why), _) => Rejection::NotApplied(why.into()),
+            (Outcome::Overtaken, _) => Rejection::NotApplied("the group has changed".into()),
+            (Outcome::Dropped(why), _) => {
+                if group.launches.iter().any(|it| matches!(it.state, LaunchState::Wanted | LaunchState::Sent)) {
+                    cx.out.remind(Notice::OrderDropped { group: group.spec.id.clone(), why });
+                }
+                Rejection::NotApplied(why.into())
+            }
             (Outcome::Busy(error), _) => {
                 let last = group.busy_pause.take().filter(|last| now < last.until + LONGEST_BUSY_PAUSE);
                 group.busy_pause = Some(Backoff::after(last.as_ref(), now, FIRST_BUSY_PAUSE, LONGEST_BUSY_PAUSE));

@@ -67,8 +67,7 @@ impl Engine {
 
     fn scale_down_goes_first(&self) -> bool {
         let hosts = self.outlook.unneeded.iter().filter_map(|leaver| self.cluster.find(leaver.node.as_ref()?));
-        !self.settings.moves.searches_at_once
-            && hosts.map(|(_, host)| host.pods.len()).sum::<usize>() > MAX_UNNEEDED_PODS
+        !self.settings.plans_at_once && hosts.map(|(_, host)| host.pods.len()).sum::<usize>() > MAX_UNNEEDED_PODS
     }
 
     /// The best of the moves that still hold, and hold together.

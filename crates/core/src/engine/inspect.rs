@@ -65,6 +65,7 @@ impl Engine {
         let general = [
             (!self.cluster.views.is_synced()).then(|| "the watches are not synced, so nothing is decided".into()),
             self.overdue_watches(),
+            status.slow_plan.map(|_| Notice::SlowPlan.to_string()),
             (!status.provider_reachable).then(|| "the provider cannot be reached, so nothing is decided".into()),
             (status.scanned_at.is_some() && !status.healthy).then(|| unhealthy.to_string()),
             (!self.hears_people() && !self.settings.mode.is_dry()).then(|| {

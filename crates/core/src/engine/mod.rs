@@ -50,6 +50,8 @@ use crate::store::ledger::Memory;
 const HEARTBEAT: Duration = Duration::from_secs(60);
 /// Judging every node is the costliest plan, so timers that run out one after another share a pass.
 const MIN_SHRINK_PAUSE: Duration = Duration::from_secs(1);
+/// How long a slow plan shows in the status.
+const SLOW_PLAN_MEMORY: Duration = Duration::from_secs(300);
 /// How long a group that has left the selection is remembered.
 const GROUP_MEMORY: Duration = Duration::from_secs(3600);
 
@@ -163,7 +165,9 @@ impl Engine {
             self.compare_node(node, now);
         }
         match &change {
-            Change::Put(_, Object::Pod(pod)) if self.is_newly_stranded(pod) => self.agenda.pod_is_stranded(now),
+            Change::Put(_, Object::Pod(pod)) if self.is_newly_stranded(pod) => {
+                self.agenda.pod_is_stranded(pod.key.clone(), now)
+            }
             Change::Put(_, Object::Node(node)) if self.settings.reap.flappy => {
                 self.reaper.flaps.observe(node, &self.cluster, now)
             }
@@ -237,6 +241,10 @@ impl Engine {
             return;
         }
         self.clock.note_work(now);
+        if took > self.settings.scan_interval.max(agenda::SLOW_STEP) {
+            self.status.slow_plan = Some((now, took));
+            self.out.remind(Notice::SlowPlan);
+        }
         self.agenda.note_step(now, took);
         self.capacity.allow_for(took);
     }
@@ -258,6 +266,7 @@ impl Engine {
         if now >= self.next_tick {
             self.next_tick = now + self.settings.scan_interval.max(Duration::from_millis(100));
             self.status.ticked_at = Some(now);
+            self.status.slow_plan.take_if(|(ended, _)| now.since(*ended) > SLOW_PLAN_MEMORY);
             (self.chores_are_due, self.may_adopt) = (true, true);
             self.instructions.apply_again();
             self.instructions.poll(now, &self.cluster);
@@ -355,7 +364,7 @@ impl Engine {
             return;
         }
         let is_writing = || !self.capacity.is_idle(&self.fleet) || self.removals.are_sending();
-        let Some(scope) = self.agenda.take_due(is_writing, &mut self.out) else { return };
+        let Some(scope) = self.agenda.take_due(&self.cluster, is_writing, &mut self.out) else { return };
         self.plan(scope, meter);
         self.advance_writes();
         if scope == Scope::Everything && std::mem::take(&mut self.chores_are_due) {

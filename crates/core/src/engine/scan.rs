@@ -116,6 +116,7 @@ impl Engine {
         // The same need is planned again and again while only advice comes of it, and ties must fall the same way.
         let mut rewound = (self.settings.mode == Mode::Advisory).then(|| self.rng.clone());
         let rng = rewound.as_mut().unwrap_or(&mut self.rng);
+        self.growth.trickle.more_are_coming = self.agenda.has_cut_a_burst;
         let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.growth, rng, situation, meter);
         // A pod that no group can help may have waited since before any move.
         let moved_since = self.fleet.replacements.moves().map(|(it, _)| it.since).min().unwrap_or(now);

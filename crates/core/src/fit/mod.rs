@@ -6,6 +6,7 @@ mod affinity;
 mod attach;
 mod misfit;
 mod node;
+mod rehearsal;
 mod search;
 mod spread;
 mod volumes;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 pub use misfit::Misfit;
 pub(crate) use node::suits;
+pub(crate) use rehearsal::{Arrival, Performance, Rehearsal};
 pub(crate) use search::Search;
 
 use crate::model::{

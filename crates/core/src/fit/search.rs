@@ -1,5 +1,6 @@
 //! First fit for the replicas of one pod.
 
+use std::iter::Peekable;
 use std::sync::Arc;
 
 use super::{Misfit, Probe};
@@ -42,6 +43,17 @@ impl<I: Iterator<Item = Slot>> Search<I> {
         let slot = self.find(world)?;
         self.seat(world, pod, slot);
         Some(slot)
+    }
+
+    /// Puts the pod on the first of these hosts that takes it, and uses up those before that one.
+    pub fn place_among(
+        &mut self,
+        world: &mut WhatIf,
+        pod: &Arc<Pod>,
+        hosts: &mut Peekable<impl Iterator<Item = Slot>>,
+    ) -> Option<Slot> {
+        while hosts.next_if(|slot| !self.takes(world, *slot)).is_some() {}
+        hosts.peek().copied().inspect(|slot| self.seat(world, pod, *slot))
     }
 
     /// Whether this host would take the next pod.

@@ -64,7 +64,7 @@ impl Host {
     }
 
     /// Returns whether the pod was here.
-    pub(super) fn remove(&mut self, pod: &Arc<Pod>) -> bool {
+    pub(crate) fn remove(&mut self, pod: &Arc<Pod>) -> bool {
         let Some(at) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return false };
         self.pods.remove(at);
         self.note_volumes(pod);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Cluster, Resources, Slot};
+use super::{Cluster, Host, Resources, Slot};
 
 const BLOCK: usize = 32;
 /// Less than any pod asks for.
@@ -35,9 +35,11 @@ pub(crate) struct Rooms {
 
 impl Rooms {
     pub fn new(cluster: &Cluster) -> Self {
-        let mut rooms = Self::default();
-        cluster.hosts().for_each(|(slot, _)| rooms.refresh(cluster, slot));
-        rooms
+        let open = |host: &Option<Host>| host.as_ref().filter(|it| it.is_open()).map(|it| Room::of(&it.free));
+        let mut by_slot = Vec::from_iter(cluster.hosts.iter().map(|host| open(host).unwrap_or(CLOSED)));
+        by_slot.resize(by_slot.len().next_multiple_of(BLOCK), CLOSED);
+        let by_block = by_slot.chunks(BLOCK).map(|block| block.iter().copied().fold(CLOSED, Room::most)).collect();
+        Self { by_slot, by_block }
     }
 
     /// To be called when a host has changed, gone or come back.
@@ -64,14 +66,15 @@ impl Rooms {
     }
 
     pub fn enough_from(&self, request: &Resources, first: Slot) -> impl Iterator<Item = Slot> + use<'_> {
-        self.enough_within(Room::of(request), first.0..self.by_slot.len())
+        self.enough_within(request, &(first..Slot(usize::MAX)))
     }
 
     pub fn enough_before(&self, request: &Resources, end: Slot) -> impl Iterator<Item = Slot> + use<'_> {
-        self.enough_within(Room::of(request), 0..end.0.min(self.by_slot.len()))
+        self.enough_within(request, &(Slot(0)..end))
     }
 
-    fn enough_within(&self, request: Room, range: Range<usize>) -> impl Iterator<Item = Slot> + use<'_> {
+    pub fn enough_within(&self, request: &Resources, slots: &Range<Slot>) -> impl Iterator<Item = Slot> + use<'_> {
+        let (request, range) = (Room::of(request), slots.start.0..slots.end.0.min(self.by_slot.len()));
         let blocks =
             (range.start / BLOCK..range.end.div_ceil(BLOCK)).filter(move |at| self.by_block[*at].holds(request));
         let slots = blocks.flat_map(move |at| range.start.max(at * BLOCK)..range.end.min((at + 1) * BLOCK));

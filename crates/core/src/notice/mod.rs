@@ -56,6 +56,10 @@ pub enum Notice {
     CapacityReturned(SizeChange),
     /// Capacity that never came is still asked for.
     CapacityNotReturned { group: GroupId, why: String },
+    /// An increase was decided and never sent. The next plan decides afresh.
+    OrderDropped { group: GroupId, why: &'static str },
+    /// A plan took longer than the scan interval.
+    SlowPlan,
     /// A pod is among the reasons for growth.
     PodTriggeredGrowth { pod: PodRef, change: SizeChange },
     /// No group can help a pod. Each reason comes with the number of groups that it rules out.

@@ -31,6 +31,8 @@ impl Notice {
                 _ => ("growth_failed", Some("ScaleUpFailed"), true),
             },
             Self::MoreMachinesFailed { .. } => ("more_machines_failed", None, false),
+            Self::OrderDropped { .. } => ("order_dropped", None, true),
+            Self::SlowPlan => ("slow_plan", None, true),
             Self::LaunchesRetried { .. } => ("launches_retried", None, false),
             Self::NodeLimitReached(_) => ("node_limit_reached", Some("MaxNodesTotalReached"), true),
             Self::CapacityReturned(_) => ("capacity_returned", Some("RevertedScaleUp"), false),
@@ -177,6 +179,7 @@ impl Notice {
             | Self::CapacityReturned(change) => Subject::Group(&change.group),
             Self::DeleteAccepted(Leaver { group, .. })
             | Self::LaunchesRetried { group, .. }
+            | Self::OrderDropped { group, .. }
             | Self::NotRefilled { leaver: Leaver { group, .. }, .. }
             | Self::GrowthFailed { group, .. }
             | Self::CapacityNotReturned { group, .. }
@@ -206,6 +209,7 @@ impl Notice {
             | Self::NodeLimitReached(_)
             | Self::NotReleased(_)
             | Self::MovesRest
+            | Self::SlowPlan
             | Self::SavingNeedsPrices
             | Self::Compared(_)
             | Self::BadInstruction { .. }

@@ -18,6 +18,8 @@ impl fmt::Display for Notice {
             Self::MoreMachinesFailed { group, code, machines } => {
                 write!(f, "group {group} failed to deliver {machines} more while it rested: {code}")
             }
+            Self::OrderDropped { group, why } => write!(f, "an increase of group {group} was not sent, since {why}"),
+            Self::SlowPlan => write!(f, "a plan took longer than --scan-interval; give Ebbtide more CPU"),
             Self::LaunchesRetried { group, machines } => {
                 write!(f, "waiting again for {machines} of the machines that group {group} still asks for")
             }

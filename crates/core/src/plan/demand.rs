@@ -80,11 +80,16 @@ impl AlikePods {
         mut placed: impl FnMut(Arc<Pod>, Slot),
     ) {
         while let Some(slot) = self.pods.last().and_then(|pod| search.place(world, pod)) {
-            if self.hosts.last() != Some(&slot) {
-                self.hosts.push(slot);
-            }
-            self.pods.pop().into_iter().for_each(|pod| placed(pod, slot));
+            self.note_placed(slot).into_iter().for_each(|pod| placed(pod, slot));
         }
+    }
+
+    /// Takes off the next pod, which has been put on this host.
+    pub fn note_placed(&mut self, slot: Slot) -> Option<Arc<Pod>> {
+        if self.hosts.last() != Some(&slot) {
+            self.hosts.push(slot);
+        }
+        self.pods.pop()
     }
 }
 

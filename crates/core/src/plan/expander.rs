@@ -3,10 +3,12 @@
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
+use super::devices::accelerators;
 use super::estimate::Estimate;
 use super::market::{Market, Offering};
-use super::prices::GIB_PER_CORE;
+use super::prices::{GIB_PER_CORE, notional_cost};
 use super::ranking::Ranking;
+use super::template::Blueprint;
 use crate::model::Cluster;
 use crate::notice::Notice;
 use crate::settings::Expander;
@@ -24,13 +26,16 @@ pub(super) struct Chooser<'a> {
     chain: &'a [Expander],
     /// `None` if priorities are not wanted, or there are none.
     ranking: Option<Ranking>,
+    /// The chain has `price`, and every offering has one.
+    goes_by_price: bool,
     rng: &'a mut ChaCha8Rng,
 }
 
 impl<'a> Chooser<'a> {
     pub fn new(chain: &'a [Expander], cluster: &Cluster, market: &Market, rng: &'a mut ChaCha8Rng) -> Self {
         let rules = cluster.objects().priority_rules().filter(|_| chain.contains(&Expander::Priority));
-        Self { chain, ranking: rules.map(|(key, rules)| Ranking::new(key, rules, market)), rng }
+        let goes_by_price = chain.contains(&Expander::Price) && market.offerings.iter().all(|it| price(it).is_some());
+        Self { chain, ranking: rules.map(|(key, rules)| Ranking::new(key, rules, market)), goes_by_price, rng }
     }
 
     pub fn choose(&mut self, market: &Market, mut bids: Vec<Bid>) -> Option<usize> {
@@ -47,6 +52,28 @@ impl<'a> Chooser<'a> {
     pub fn first_of_best(&self, market: &Market, mut bids: Vec<Bid>) -> Option<usize> {
         self.chain.iter().for_each(|expander| self.narrow(*expander, market, &mut bids));
         bids.first().map(|(at, _)| *at)
+    }
+
+    pub fn of_highest_priority<'b>(&self, market: &Market, mut bids: Vec<Bid<'b>>) -> Vec<Bid<'b>> {
+        self.narrow(Expander::Priority, market, &mut bids);
+        bids
+    }
+
+    /// Whether the chain looks for a cheap purchase, and not merely for any.
+    pub fn is_thrifty(&self) -> bool {
+        let first = self.chain.iter().find(|expander| **expander != Expander::Priority);
+        matches!(first, Some(Expander::Price | Expander::LeastWaste))
+    }
+
+    /// What a node weighs in a purchase: its price if the chain goes by that, and otherwise its size.
+    pub fn cost(&self, market: &Market, at: usize) -> f64 {
+        let offering = &market.offerings[at];
+        let size = |Blueprint(host): &Blueprint| {
+            let capacity = &host.node.capacity;
+            let gpus = accelerators(&host.node, None).map(|name| capacity.get(name)).sum();
+            notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpus)
+        };
+        price(offering).filter(|_| self.goes_by_price).or(offering.blueprint.as_ref().map(size)).unwrap_or(0.0)
     }
 
     fn narrow(&self, expander: Expander, market: &Market, bids: &mut Vec<Bid>) {

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use super::Situation;
 use super::demand::{AlikePods, classes, hide_leaving, is_movable, returns, slots};
 use super::eviction::{Fate, Judge};
 use super::utilization::Utilization;
 use crate::fit::Search;
-use crate::model::{Cluster, Fleet, Host, NodeName, NodeRef, ObjectKey, Placement, Pod, Rooms, Slot, WhatIf};
+use crate::model::{
+    Cluster, Fleet, Host, NodeName, NodeRef, ObjectKey, Placement, Pod, Rooms, Slot, Text, WhatIf, marks,
+};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Keep};
 
@@ -24,7 +28,10 @@ pub(super) struct Mover<'a> {
     /// The hosts that have changed since the last node was emptied.
     touched: Vec<Slot>,
     /// Where the last pod went. Searches start there, so that they do not all wade through the same full nodes.
-    cursor: Option<Slot>,
+    /// A volume ties its pod to the zone that it leaves, so such pods have a place of their own for each zone.
+    cursors: HashMap<Option<Text>, Slot>,
+    /// The zone of the node that is being emptied.
+    zone: Option<Text>,
 }
 
 impl<'a> Mover<'a> {
@@ -36,7 +43,7 @@ impl<'a> Mover<'a> {
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
         let (rooms, mut judge) = (Rooms::new(&world), Judge::new(situation.now, situation.settings));
         between.iter().filter(|pod| pod.node().is_some()).for_each(|pod| judge.spend_retry(&world, pod));
-        let mut mover = Self { world, judge, rooms, touched: Vec::new(), cursor: None };
+        let mut mover = Self { world, judge, rooms, touched: Vec::new(), cursors: HashMap::new(), zone: None };
         classes(between).into_iter().for_each(|class| drop(mover.place(class)));
         mover
     }
@@ -67,6 +74,7 @@ impl<'a> Mover<'a> {
             }
         }
         let checkpoint = self.world.checkpoint();
+        self.zone = self.world.host(slot).and_then(|host| host.node.labels.get(marks::ZONE_LABEL).cloned());
         self.world.hide(slot);
         self.rooms.refresh(&self.world, slot);
         self.touched = vec![slot];
@@ -129,13 +137,12 @@ impl<'a> Mover<'a> {
 
     /// Returns the class if some of its pods found no place.
     fn place(&mut self, mut class: AlikePods) -> Option<AlikePods> {
-        let mut hosts = self.rooms.enough_for(&class.sample.needs.requests, self.cursor).peekable();
+        let cursor = self.cursors.entry(self.zone.clone().filter(|_| !class.sample.claims.is_empty())).or_default();
+        let mut hosts = self.rooms.enough_for(&class.sample.needs.requests, Some(*cursor)).peekable();
         if hosts.peek().is_none() {
             return Some(class);
         }
-        class.place(&mut Search::new(&self.world, &class.sample, hosts), &mut self.world, |_, slot| {
-            self.cursor = Some(slot)
-        });
+        class.place(&mut Search::new(&self.world, &class.sample, hosts), &mut self.world, |_, slot| *cursor = slot);
         for slot in class.hosts.drain(..) {
             self.rooms.refresh(&self.world, slot);
             self.touched.push(slot);

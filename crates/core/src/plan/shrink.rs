@@ -1,6 +1,7 @@
 //! Which nodes are not needed: little used, free of blockers, and with room elsewhere for their pods.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -10,6 +11,7 @@ use super::floors::{Floors, staying};
 use super::hints::Hints;
 use super::identity::node_objections;
 use super::mover::{Mover, Vacated};
+use super::slice;
 use super::storage::{Guard, Stake};
 use super::utilization::Utilization;
 use super::{Situation, closed_window, drain_objection};
@@ -19,6 +21,9 @@ use crate::model::{
 };
 use crate::notice::Leaver;
 use crate::reason::{Cause, Keep};
+
+/// For this long after its verdict has run out, a node comes after those that have had none.
+const TURN_MEMORY: Duration = Duration::from_secs(3600);
 
 /// Nodes whose pods could not be moved: until when that verdict stands, and what it was.
 pub(crate) type Rechecks = HashMap<NodeUid, (Timestamp, Keep)>;
@@ -52,9 +57,13 @@ struct Candidate<'a> {
     ready: bool,
     empty: bool,
     idle: bool,
+    /// When its last verdict ran out.
+    judged_until: Option<Timestamp>,
+    /// What judging it costs.
+    pods: usize,
     /// With balancing on, the machines that its group has once this node has gone. Larger groups give first.
     leaves: u32,
-    share: f64,
+    utilization: Utilization,
 }
 
 pub(crate) fn shrink(
@@ -65,7 +74,7 @@ pub(crate) fn shrink(
     rechecks: &mut Rechecks,
     situation: Situation,
 ) -> Shrinkage {
-    rechecks.retain(|_, (until, _)| situation.now < *until);
+    rechecks.retain(|_, (until, _)| situation.now < *until + TURN_MEMORY);
     let mut shrinkage = Shrinkage::default();
     let candidates = candidates(cluster, fleet, census, hints, rechecks, situation, &mut shrinkage);
     if candidates.is_empty() {
@@ -114,63 +123,86 @@ fn candidates<'a>(
     let awaited: HashSet<&GroupId> = hints.groups().chain(of_moves).collect();
     // Most nodes are kept, and a tree is built faster at once than name by name.
     let (mut all, mut keeps) = (Vec::new(), Vec::with_capacity(census.counts.registered() as usize));
+    let mut keep = |host: &Host, group: &Group, keep: Keep| {
+        withheld.extend(keep.is_providers().then(|| (group.spec.id.clone(), keep.clone())));
+        keeps.push((host.node.name.clone(), keep));
+    };
+    let objection = |host, ready, utilization, group| {
+        objections(host, (ready, utilization), group, cluster, fleet, situation).next()
+    };
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let against_group: Vec<Keep> = group_objections(group, situation).collect();
-        let mut found = Vec::new();
         for &(slot, state) in entry.nodes.iter().filter(|(_, state)| *state != NodeState::Leaving) {
             let Some(host) = cluster.host(slot) else { continue };
             let ready = matches!(state, NodeState::Ready | NodeState::Starting { ready: true });
             let is_awaited = matches!(state, NodeState::Starting { .. }) && awaited.contains(&group.spec.id);
             let is_asked = fleet.requests.asks_for(&host.node, false);
-            let standing = rechecks.get(&host.node.uid).map(|(_, keep)| keep);
+            let verdict = rechecks.get(&host.node.uid);
+            let standing = verdict.filter(|(until, _)| situation.now < *until).map(|(_, keep)| keep);
             let standing = standing.filter(|_| !is_asked && fleet.replacements.move_of(&host.node.uid).is_none());
             let utilization = Utilization::in_group(host, Some(group), fleet, situation);
-            let objection = match against_group.iter().find(|keep| !is_asked || keep.binds_people()).or(standing) {
+            let plain = match against_group.iter().find(|keep| !is_asked || keep.binds_people()).or(standing) {
                 Some(keep) => Some(keep.clone()),
                 None if is_awaited => Some(Keep::Starting),
-                None => objections(host, (ready, utilization), group, cluster, fleet, situation).next(),
+                None => utilization.excess().and_then(|_| objection(host, ready, utilization, group)),
             };
-            match objection {
-                None => {
-                    let (empty, idle) =
-                        (!host.pods.iter().any(|pod| is_movable(pod)), group.memory.idle.contains_key(&host.node.uid));
-                    let cause = Cause::of_shrinking(is_asked, ready, !empty);
-                    let is_barred = closed_window(situation.settings, &group.spec.id, cause, situation.now).is_some();
-                    found.push(Candidate {
-                        slot,
-                        group,
-                        is_asked,
-                        is_barred,
-                        ready,
-                        empty,
-                        idle,
-                        leaves: 0,
-                        share: utilization.share,
-                    });
-                }
-                Some(keep) => {
-                    withheld.extend(keep.is_providers().then(|| (group.spec.id.clone(), keep.clone())));
-                    keeps.push((host.node.name.clone(), keep));
-                }
+            if let Some(plain) = plain {
+                keep(host, group, plain);
+                continue;
             }
+            let empty = !host.pods.iter().any(|pod| is_movable(pod));
+            let cause = Cause::of_shrinking(is_asked, ready, !empty);
+            all.push(Candidate {
+                slot,
+                group,
+                is_asked,
+                is_barred: closed_window(situation.settings, &group.spec.id, cause, situation.now).is_some(),
+                ready,
+                empty,
+                idle: group.memory.idle.contains_key(&host.node.uid),
+                judged_until: verdict.map(|(until, _)| *until),
+                pods: if empty { 1 } else { host.pods.len() },
+                leaves: 0,
+                utilization,
+            });
         }
-        found.sort_by(Candidate::order);
-        if situation.settings.grow.balance {
-            let sizes = (0..staying(group, cluster, situation.underway)).rev();
-            found.iter_mut().zip(sizes).for_each(|(candidate, size)| candidate.leaves = size);
-        }
-        all.append(&mut found);
     }
+    let mut pods_left = if situation.settings.plans_at_once { usize::MAX } else { slice::MAX_PODS };
+    if all.iter().map(|it| it.pods).sum::<usize>() > pods_left {
+        slice::take_turns(&mut all, Candidate::claim);
+    }
+    all.retain(|it| {
+        let Some(host) = cluster.host(it.slot) else { return false };
+        let why =
+            if pods_left == 0 { Some(Keep::NotJudgedYet) } else { objection(host, it.ready, it.utilization, it.group) };
+        pods_left = pods_left.saturating_sub(if why.is_none() { it.pods } else { 0 });
+        why.map(|why| keep(host, it.group, why)).is_none()
+    });
     *kept = keeps.into_iter().collect();
     all.sort_by(Candidate::order);
+    if situation.settings.grow.balance {
+        let mut sizes = HashMap::new();
+        for Candidate { group, leaves, .. } in &mut all {
+            let size = sizes.entry(&group.spec.id).or_insert_with(|| staying(group, cluster, situation.underway));
+            *size = size.saturating_sub(1);
+            *leaves = *size;
+        }
+        all.sort_by(Candidate::order);
+    }
     all
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    fn claim(&self) -> slice::Claim<&'a GroupId, impl Ord + use<>> {
+        let in_use = self.utilization.share.max(0.0).to_bits();
+        let rank = (!self.is_asked, self.is_barred, !self.empty, !self.idle, self.judged_until, in_use);
+        slice::Claim { group: &self.group.spec.id, rank, pods: self.pods }
+    }
+
     fn order(a: &Self, b: &Self) -> std::cmp::Ordering {
         let rank =
             |it: &Self| (it.is_barred, !it.is_asked, !it.empty, !it.idle, it.ready, std::cmp::Reverse(it.leaves));
-        rank(a).cmp(&rank(b)).then(a.share.total_cmp(&b.share))
+        rank(a).cmp(&rank(b)).then(a.utilization.share.total_cmp(&b.utilization.share))
     }
 }
 

@@ -35,6 +35,15 @@ pub enum Request {
     Cloud(CloudRequest),
 }
 
+/// How new a list must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// It shows every write that had ended when it was asked for.
+    Latest,
+    /// The same, unless that is costly. The server's own cache will then do.
+    Recent,
+}
+
 /// A request to the API server.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ClusterRequest {
@@ -49,9 +58,9 @@ pub enum ClusterRequest {
     },
     /// Deletes a Node with its UID as a precondition. Answered by [`Reply::Done`]; already gone is success.
     DeleteNode(NodeRef),
-    /// Lists the unfinished pods bound to a node, from the server and not a cache. Answered by [`Reply::Pods`].
+    /// Lists the unfinished pods bound to a node, from the server and not our watch. Answered by [`Reply::Pods`].
     /// It fails if a pod cannot be decoded, or if that Node is gone afterwards, since pods name theirs without a UID.
-    ListPods(NodeRef),
+    ListPods(NodeRef, Freshness),
     /// Lists every Node, from the server and not a cache. Answered by [`Reply::Nodes`].
     /// A Node that cannot be decoded fails the list.
     ListNodes,
@@ -349,7 +358,7 @@ impl Request {
     pub fn is_write(&self) -> bool {
         use {CloudRequest as Cloud, ClusterRequest as Api};
         match self {
-            Self::Cluster(Api::ListPods(_) | Api::ListNodes | Api::ListFlaps | Api::ReadLedger) => false,
+            Self::Cluster(Api::ListPods(..) | Api::ListNodes | Api::ListFlaps | Api::ReadLedger) => false,
             Self::Cluster(Api::ReadControls | Api::DryRunEviction(_)) => false,
             Self::Cluster(Api::Storage(StorageRequest::Survey | StorageRequest::Rights { .. })) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => false,

@@ -149,6 +149,8 @@ pub enum Keep {
     },
     /// It is unneeded, but a recent scaling action holds removals back.
     Cooldown,
+    /// It is little used, and so are more nodes than one scan can judge.
+    NotJudgedYet,
     /// It is unneeded, but as many removals as are allowed are under way.
     Parallelism,
     /// It would go, but the budget of this name does not allow that now.
@@ -207,7 +209,7 @@ impl Keep {
             Self::Waiting { ready: true, .. } => 4,
             Self::Waiting { ready: false, .. } => 5,
             Self::GroupMinimum => 6,
-            Self::Parallelism | Self::Budget(..) | Self::Storage(StorageHold::Turn(_)) => 7,
+            Self::NotJudgedYet | Self::Parallelism | Self::Budget(..) | Self::Storage(StorageHold::Turn(_)) => 7,
             Self::RestOfGroup => 8,
             Self::ClusterMinimum => 9,
             Self::ForeignRemoval | Self::Reaping | Self::Replaced => 10,
@@ -270,6 +272,7 @@ impl fmt::Display for Keep {
             Self::Promised(pod) => write!(f, "pod {pod} will run on it once other nodes have come"),
             Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span::rounded_up(*left)),
             Self::Cooldown => write!(f, "the cluster scaled recently"),
+            Self::NotJudgedYet => write!(f, "other little-used nodes are judged first"),
             Self::Parallelism => write!(f, "other removals are under way"),
             Self::Budget(name, hold) => write!(f, "budget {name} {hold}"),
             Self::Reaping => write!(f, "it is being reaped"),

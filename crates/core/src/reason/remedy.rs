@@ -76,6 +76,7 @@ impl Explained for Keep {
             Self::MoveFailed(_) | Self::MovesRest => "wait, and check that the scheduler prefers the emptiest nodes",
             Self::Parallelism => "wait, or raise --max-scale-down-parallelism and --max-drain-parallelism",
             Self::Starting
+            | Self::NotJudgedYet
             | Self::GroupBusy(_)
             | Self::Rollout(_)
             | Self::Provider(_)

@@ -11,7 +11,7 @@ use super::{Context, Next, Stage};
 use crate::model::{Pod, Role, Timestamp};
 use crate::outbox::RetriedRequest;
 use crate::plan::{STOP_MARGIN, Situation, drain_objection, recheck};
-use crate::protocol::ClusterRequest;
+use crate::protocol::{ClusterRequest, Freshness};
 use crate::reason::{Keep, Undone};
 
 /// How often pods are listed, and refused evictions tried again, while the watch shows no progress.
@@ -108,7 +108,7 @@ impl Drain {
         if self.evictions.are_out() || (self.confirmed_at.is_some() && !cx.out.reached(self.heard_at + pause)) {
             return None;
         }
-        match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.reference()))?.pods() {
+        match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.reference(), Freshness::Recent))?.pods() {
             Ok(pods) => {
                 self.listing.succeeded();
                 self.heard_at = cx.now;

@@ -13,7 +13,7 @@ use super::{Context, Next, Stage, bystander, outcome};
 use crate::model::{Group, MachineState, ReplacementStage, Timestamp};
 use crate::outbox::RetriedRequest;
 use crate::plan::{Strangers, Underway, machine_objection};
-use crate::protocol::{CloudError, ClusterRequest, Step, Ticket};
+use crate::protocol::{CloudError, ClusterRequest, Freshness, Step, Ticket};
 use crate::reason::{Cause, Keep, Undone};
 use crate::settings::START_GRACE;
 use crate::store::record::Call;
@@ -237,11 +237,13 @@ impl Entering {
                 }
             }),
             (Some(node), _) => {
-                self.last_look.run(cx.out, || ClusterRequest::ListPods(node.clone()))?.pods().map(|pods| {
-                    let pods: Vec<_> = pods.into_iter().map(Arc::new).collect();
-                    let drain_plan = DrainPlan::of(&pods, &BTreeSet::new(), case, cx)?;
-                    drain_plan.workload().map_or(Ok(()), |pod| Err(Undone::PodArrived(pod.key.clone())))
-                })
+                self.last_look.run(cx.out, || ClusterRequest::ListPods(node.clone(), Freshness::Latest))?.pods().map(
+                    |pods| {
+                        let pods: Vec<_> = pods.into_iter().map(Arc::new).collect();
+                        let drain_plan = DrainPlan::of(&pods, &BTreeSet::new(), case, cx)?;
+                        drain_plan.workload().map_or(Ok(()), |pod| Err(Undone::PodArrived(pod.key.clone())))
+                    },
+                )
             }
         };
         verdict.inspect_err(|_| self.last_look.failed(cx.out)).ok()

@@ -31,6 +31,8 @@ pub struct Settings {
     pub settling_window: Duration,
     /// Whether the status ConfigMap, and so the ledger, is written.
     pub write_ledger: bool,
+    /// A scan judges and searches every node, for a driver that has no scale-up to delay.
+    pub plans_at_once: bool,
     /// Pods with a lower priority neither cause growth nor hold nodes.
     pub expendable_cutoff: i32,
     /// What holds for a group with no options of its own.
@@ -62,6 +64,7 @@ impl Default for Settings {
             scan_interval: Duration::from_secs(10),
             settling_window: Duration::from_secs(20),
             write_ledger: true,
+            plans_at_once: false,
             expendable_cutoff: -10,
             group_defaults: GroupOptions {
                 utilization_threshold: 0.5,

@@ -13,8 +13,6 @@ pub struct MoveSettings {
     pub min_saving: MinSaving,
     /// `--consolidate-ignore-preferences`.
     pub ignores_preferences: bool,
-    /// The search looks at every node in one step, for a driver that has no scale-up to delay.
-    pub searches_at_once: bool,
 }
 
 /// The least that a move must save.

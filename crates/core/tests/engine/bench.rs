@@ -303,7 +303,7 @@ impl Bench {
                 }
                 Reply::Done(Ok(()))
             }
-            ClusterRequest::ListPods(node) => Reply::Pods(Ok(self
+            ClusterRequest::ListPods(node, _) => Reply::Pods(Ok(self
                 .pods
                 .values()
                 .filter(|pod| pod.placement == Placement::Bound(node.name.clone()))

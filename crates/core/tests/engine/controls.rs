@@ -132,8 +132,8 @@ fn a_cancel_that_comes_during_the_last_look_stops_the_delete() {
     bench.run_to(64);
     let mut lists = 0;
     bench.meddle(move |request| {
-        lists += u32::from(matches!(request, Request::Cluster(ClusterRequest::ListPods(_))));
-        (lists == 2 && matches!(request, Request::Cluster(ClusterRequest::ListPods(_)))).then_some(Meddle::Hold)
+        lists += u32::from(matches!(request, Request::Cluster(ClusterRequest::ListPods(..))));
+        (lists == 2 && matches!(request, Request::Cluster(ClusterRequest::ListPods(..)))).then_some(Meddle::Hold)
     });
     bench.run_to(66);
     assert_eq!(bench.phases(), [Phase::Sending]);

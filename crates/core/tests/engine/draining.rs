@@ -229,7 +229,7 @@ fn a_node_that_cannot_be_fenced_or_listed_is_given_up() {
     type Test = fn(&ClusterRequest) -> bool;
     let cases: [(Test, Reply); 2] = [
         (|request| matches!(request, ClusterRequest::UpdateNode { .. }), Reply::Node(Err(denied()))),
-        (|request| matches!(request, ClusterRequest::ListPods(_)), Reply::Pods(Err(denied()))),
+        (|request| matches!(request, ClusterRequest::ListPods(..)), Reply::Pods(Err(denied()))),
     ];
     for (test, reply) in cases {
         let mut bench = with_thin_node();

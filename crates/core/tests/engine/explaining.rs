@@ -225,7 +225,7 @@ fn a_removal_shows_the_last_error_of_its_drain_or_its_delete() {
     let faults: [Fault; 3] = [
         |it| {
             it.answer_api(
-                |it| matches!(it, ClusterRequest::ListPods(_)),
+                |it| matches!(it, ClusterRequest::ListPods(..)),
                 Reply::Pods(Err(ApiError::Failed("oops".into()))),
             )
         },

@@ -33,6 +33,7 @@ mod move_spread;
 mod move_turns;
 mod moving;
 mod neighbours;
+mod one_boot;
 mod reap_brake;
 mod reap_dead;
 mod reap_ghosts;

@@ -1,6 +1,8 @@
 //! Plans that take long, and a process that was stopped.
 
+use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::*;
+use ebbtide_core::reason::Keep;
 
 use crate::bench::*;
 use crate::build::*;
@@ -61,4 +63,48 @@ fn a_step_that_takes_minutes_is_a_stall() {
     assert_eq!(bench.requests.iter().find(is_fence).map(|(second, _)| *second), None);
     bench.run_to(700);
     assert_eq!(bench.size(), 1);
+}
+
+#[test]
+fn a_plan_that_outlasts_the_scan_interval_shows_for_a_while() {
+    let mut bench = Bench::with_idle_node();
+    bench.plan_time = secs(12);
+    bench.run_to(40);
+    assert_eq!(bench.status().slow_plan.map(|(_, took)| took), Some(secs(12)));
+    assert!(bench.notices.contains(&Notice::SlowPlan));
+    bench.plan_time = secs(0);
+    bench.run_to(400);
+    assert_eq!(bench.status().slow_plan, None);
+}
+
+#[test]
+fn an_order_that_cannot_go_out_is_reported() {
+    let mut bench = Bench::new([pool("a", 4)]);
+    bench.run_to(5);
+    bench.meddle(|it| matches!(it, Request::Cluster(ClusterRequest::WriteLedger { .. })).then_some(Meddle::Hold));
+    bench.add_pods(1, &replica("web", 1000));
+    bench.run_to(12);
+    assert_eq!(bench.size(), 0);
+    assert!(bench.notices.iter().any(|it| matches!(it, Notice::OrderDropped { group, .. } if group.as_str() == "a")));
+}
+
+#[test]
+fn a_scan_judges_a_bounded_part_of_each_group_and_later_scans_the_rest() {
+    let mut bench = Bench::new(["a", "b"].map(|id| pool(id, 64).sized(0, 500)));
+    for (id, nodes) in [("a", 200), ("b", 4)] {
+        bench.add_nodes(id, nodes);
+        for node in 1..=nodes {
+            let on_node = |replica: Replica| replica.on(&format!("{id}-{node}"));
+            bench.add_pods(49, &on_node(replica("web", 10)));
+            bench.add_pods(1, &on_node(replica("pet", 10).bare()));
+        }
+    }
+    let unjudged = |bench: &Bench| {
+        let kept = bench.status().kept.iter().filter(|(_, keep)| **keep == Keep::NotJudgedYet);
+        Vec::from_iter(kept.map(|(name, _)| name.as_str()[..1].to_owned()))
+    };
+    bench.run_to(1);
+    assert_eq!(unjudged(&bench), ["a"; 44]);
+    bench.run_to(11);
+    assert_eq!(unjudged(&bench), [""; 0]);
 }

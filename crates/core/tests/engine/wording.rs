@@ -67,7 +67,7 @@ fn why_nodes_stay(page: &mut Page) {
         K::Provider("it is protected from scale-in".into()), K::GroupHalted, K::GroupMinimum, K::RestOfGroup,
         K::ClusterMinimum, K::RecentlyRestored, K::Utilized(73), K::Blocked(pod(), B::Protected),
         K::Storage(H::Behind), K::NoRoom(pod()), K::Promised(pod()), K::Waiting { left: secs(95), ready: true },
-        K::Cooldown, K::Parallelism, K::Budget("calm".into(), BudgetHold::Forbidden), K::Reaping, K::Replaced,
+        K::Cooldown, K::NotJudgedYet, K::Parallelism, K::Budget("calm".into(), BudgetHold::Forbidden), K::Reaping, K::Replaced,
         K::Newcomer, K::MoveFailed(pod()), K::MovesRest, K::Exempt(S::KillLimit), K::DeletesFail(error().into()),
         K::EvictedInVain("default/web".into(), START), K::Gathers(pod()),
     ];

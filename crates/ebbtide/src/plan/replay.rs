@@ -85,7 +85,7 @@ impl Replay<'_> {
         let (Snapshot { facts, cloud, objects, .. }, mut settings) = (self.snapshot, self.options.settings.clone());
         // The cloud would say the same again.
         settings.scan_interval = settings.scan_interval.max(SETTLING * 2);
-        settings.moves.searches_at_once = true;
+        settings.plans_at_once = true;
         if self.timers == Timers::Expired {
             (settings.shrink.delay_after_add, settings.moves.enabled) = (Duration::ZERO, false);
         }

@@ -35,6 +35,8 @@ pub struct Health {
     pub failure: Option<String>,
     /// What cannot be reached, which by itself is no reason for a restart.
     pub outages: Vec<String>,
+    /// How long a recent plan took, if that was too long.
+    pub slow_plan: Option<Duration>,
 }
 
 impl Board {
@@ -103,6 +105,7 @@ impl Board {
                 None => "the provider has not answered yet".into(),
             });
         Health {
+            slow_plan: term.as_ref().and_then(|term| term.status.slow_plan).map(|(_, took)| took),
             failure: term
                 .and_then(|term| overdue(&term.status, term.began, self.options.health_limits, self.clock.now())),
             outages: self.cluster_outage().into_iter().chain(provider_outage).collect(),

@@ -27,7 +27,7 @@ impl Call {
             Request::Cluster(request) => Self::Api(match request {
                 ClusterRequest::UpdateNode { .. } => "updateNode",
                 ClusterRequest::DeleteNode(_) => "deleteNode",
-                ClusterRequest::ListPods(_) => "listPods",
+                ClusterRequest::ListPods(..) => "listPods",
                 ClusterRequest::ListNodes => "listNodes",
                 ClusterRequest::ListFlaps => "listFlaps",
                 ClusterRequest::Evict { .. } => "evict",

@@ -42,10 +42,27 @@ pub async fn bind(address: &str) -> std::io::Result<TcpListener> {
     }
 }
 
-fn answer(Health { failure, outages }: Health) -> (StatusCode, String) {
+fn answer(Health { failure, mut outages, slow_plan }: Health) -> (StatusCode, String) {
+    outages.extend(slow_plan.map(|took| format!("a plan took {took:.1?}, which is longer than --scan-interval")));
     let (code, verdict) = match failure {
         None => (StatusCode::OK, "OK".into()),
         Some(failure) => (StatusCode::INTERNAL_SERVER_ERROR, format!("Error: {failure}")),
     };
     (code, outages.iter().fold(verdict, |body, outage| format!("{body}\n{}", Escaped(outage))))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_slow_plan_shows_and_calls_for_no_restart() {
+        let health = Health { failure: None, outages: Vec::new(), slow_plan: Some(Duration::from_millis(12_340)) };
+        assert_eq!(
+            answer(health),
+            (StatusCode::OK, "OK\na plan took 12.3s, which is longer than --scan-interval".into())
+        );
+    }
 }

@@ -1,32 +1,110 @@
 //! Presents YAML documents as JSON while they are read, so that one reader serves both and no list is held whole.
+//!
+//! Parsing YAML is slow, so the text is cut between documents and between the items of a list, and each core takes a piece.
 
-use std::cell::Cell;
-use std::io::{self, BufRead, Read};
-use std::rc::Rc;
+use std::collections::VecDeque;
+use std::io::{self, BufRead, Cursor, Read};
+use std::thread::{self, JoinHandle};
 
-use serde_saphyr::granit_parser::{BufferedInput, Event, Parser, ScalarStyle, ScanError};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 
-const PIECE_BYTES: u64 = 1 << 16;
+const PIECE_BYTES: usize = 1 << 19;
+const MAX_THREADS: usize = 8;
+/// How kubectl begins the items of a list, and what a piece that goes on with them is given as its first line.
+const ITEMS: &str = "items:\n";
 
-/// The characters of a stream, which end at its first error.
-struct Characters<R> {
-    input: R,
-    piece: std::vec::IntoIter<char>,
-    error: Rc<Cell<Option<io::Error>>>,
+/// A part of the text that can be parsed alone.
+#[derive(Default)]
+struct Piece {
+    text: Vec<u8>,
+    /// How many lines come before it.
+    offset: usize,
+    /// It begins, or ends, in the midst of a list's items.
+    continues: bool,
+    is_cut: bool,
 }
 
-impl<R: BufRead> Iterator for Characters<R> {
-    type Item = char;
+pub struct AsJson<R> {
+    input: R,
+    /// What has been read of the next piece. `None` once the input has ended.
+    next: Option<Piece>,
+    lines: usize,
+    /// The last line that was neither indented nor an item began a list's items.
+    is_in_items: bool,
+    converting: VecDeque<JoinHandle<io::Result<Vec<u8>>>>,
+    threads: usize,
+    json: Cursor<Vec<u8>>,
+}
 
-    fn next(&mut self) -> Option<char> {
-        self.piece.next().or_else(|| {
-            let mut bytes = Vec::new();
-            // On to the end of a line, so that no character is cut in two.
-            let read = self.input.by_ref().take(PIECE_BYTES).read_to_end(&mut bytes);
-            let read = read.and_then(|_| self.input.by_ref().take(PIECE_BYTES << 8).read_until(b'\n', &mut bytes));
-            read.map_err(|error| self.error.set(Some(error))).ok()?;
-            self.piece = Vec::from_iter(String::from_utf8_lossy(&bytes).chars()).into_iter();
-            self.piece.next()
+impl<R: BufRead> AsJson<R> {
+    pub fn new(input: R) -> Self {
+        let threads = thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)) + 1;
+        let (converting, json) = Default::default();
+        Self { input, next: Some(Piece::default()), lines: 0, is_in_items: false, converting, threads, json }
+    }
+
+    fn cut(&mut self) -> io::Result<Option<Piece>> {
+        let Some(mut piece) = self.next.take() else { return Ok(None) };
+        let mut has_item = piece.continues;
+        loop {
+            let start = piece.text.len();
+            if self.input.read_until(b'\n', &mut piece.text)? == 0 {
+                return Ok(Some(piece));
+            }
+            self.lines += 1;
+            let line = piece.text[start..].trim_ascii_end();
+            let is_item = self.is_in_items && line.starts_with(b"- ");
+            let is_a_place = (is_item && has_item) || line == b"---";
+            if !is_item && !matches!(line, [] | [b' ' | b'#', ..]) {
+                (self.is_in_items, has_item) = (line == ITEMS.trim_end().as_bytes(), false);
+            }
+            has_item |= is_item;
+            if is_a_place && start >= PIECE_BYTES {
+                let text = [if is_item { ITEMS.as_bytes() } else { b"" }, &piece.text.split_off(start)].concat();
+                let offset = self.lines - 1 - usize::from(is_item);
+                self.next = Some(Piece { text, offset, continues: is_item, is_cut: false });
+                return Ok(Some(Piece { is_cut: is_item, ..piece }));
+            }
+        }
+    }
+}
+
+impl<R: BufRead> Read for AsJson<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let length = self.json.read(buffer)?;
+            if length > 0 || buffer.is_empty() {
+                return Ok(length);
+            }
+            while self.converting.len() < self.threads
+                && let Some(piece) = self.cut()?
+            {
+                self.converting.push_back(thread::Builder::new().spawn(move || piece.convert())?);
+            }
+            let Some(next) = self.converting.pop_front() else { return Ok(0) };
+            self.json = Cursor::new(next.join().map_err(|_| io::Error::other("the YAML parser failed"))??);
+        }
+    }
+}
+
+impl Piece {
+    fn convert(self) -> io::Result<Vec<u8>> {
+        let (text, mut writer) = (String::from_utf8_lossy(&self.text), JsonWriter::default());
+        let mut parser = Parser::new_from_str(&text);
+        while let Some(next) = parser.next_event() {
+            let (event, span) = next.map_err(|error| {
+                let (line, problem) = (self.offset + error.marker().line(), error.info());
+                io::Error::other(format!(
+                    "line {line} is not valid YAML ({problem}): it is cut short, or not kubectl's output"
+                ))
+            })?;
+            writer.write(event, self.offset + span.start.line())?;
+        }
+        let json = writer.json.as_slice();
+        let json = json.strip_suffix(b"]}").filter(|_| self.is_cut).unwrap_or(json);
+        Ok(match json.strip_prefix(br#"{"items":["#).filter(|_| self.continues) {
+            Some(items) => [b",", items].concat(),
+            None => json.to_vec(),
         })
     }
 }
@@ -38,20 +116,13 @@ struct Open {
     members: usize,
 }
 
-pub struct AsJson<R: BufRead> {
-    parser: Parser<'static, BufferedInput<Characters<R>>>,
-    input_error: Rc<Cell<Option<io::Error>>>,
+#[derive(Default)]
+struct JsonWriter {
     open: Vec<Open>,
     json: Vec<u8>,
 }
 
-impl<R: BufRead> AsJson<R> {
-    pub fn new(input: R) -> Self {
-        let input_error = Rc::default();
-        let characters = Characters { input, piece: Vec::new().into_iter(), error: Rc::clone(&input_error) };
-        Self { parser: Parser::new_from_iter(characters), input_error, open: Vec::new(), json: Vec::new() }
-    }
-
+impl JsonWriter {
     /// Writes what comes before a value, and says whether that is a key.
     fn separate(&mut self) -> bool {
         let Some(Open { is_map, members }) = self.open.last_mut() else { return false };
@@ -96,21 +167,28 @@ impl<R: BufRead> AsJson<R> {
     }
 }
 
-fn invalid(error: ScanError) -> io::Error {
-    let (line, problem) = (error.marker().line(), error.info());
-    io::Error::other(format!("line {line} is not valid YAML ({problem}): it is cut short, or not kubectl's output"))
-}
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
 
-impl<R: BufRead> Read for AsJson<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.json.len() < buffer.len() {
-            let Some(next) = self.parser.next_event() else { break };
-            self.input_error.take().map_or(Ok(()), Err)?;
-            let (event, span) = next.map_err(invalid)?;
-            self.write(event, span.start.line())?;
-        }
-        let length = self.json.as_slice().read(buffer)?;
-        self.json.drain(..length);
-        Ok(length)
+    use super::*;
+
+    fn convert(text: &str) -> io::Result<Vec<Value>> {
+        let json = io::read_to_string(AsJson::new(text.as_bytes()))?;
+        Ok(serde_json::Deserializer::from_str(&json).into_iter().collect::<Result<_, _>>()?)
+    }
+
+    #[test]
+    fn long_lists_and_many_documents_read_as_if_they_were_not_cut() {
+        let (count, note) = (3 * PIECE_BYTES / 1000, "x".repeat(1000));
+        let items = String::from_iter((0..count).map(|at| format!("- at: {at}\r\n  note: |\n    - {note}\n")));
+        let list = format!("apiVersion: v1\nitems:\n{items}kind: List\nother:\n{items}");
+        let items = Value::from_iter((0..count).map(|at| json!({"at": at, "note": format!("- {note}\n")})));
+        let whole = json!({"apiVersion": "v1", "items": items, "kind": "List", "other": items});
+        assert_eq!(convert(&format!("{list}---\n{list}")).unwrap(), [whole.clone(), whole]);
+
+        let damaged = format!("{list}---\n{}", list.replace(&format!("- at: {}\r", count - 1), "- at: *alias\r"));
+        let line = list.lines().count() + 1 + 2 + 3 * (count - 1) + 1;
+        assert!(convert(&damaged).unwrap_err().to_string().starts_with(&format!("line {line} ")));
     }
 }

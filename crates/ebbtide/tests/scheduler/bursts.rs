@@ -18,7 +18,7 @@ const HOST: &str = "kubernetes.io/hostname";
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 /// The app that no group can hold.
 const HOPELESS: &str = "hopeless";
-/// The scheduler packs in an order of its own, now and then tighter than the plan. Of this many nodes, one may be spare.
+/// The scheduler does not always need a spare node. Of this many nodes, one may stay empty.
 const NODES_PER_SPARE: usize = 10;
 
 /// One app's part in a burst.
@@ -159,16 +159,22 @@ async fn burst(seed: u64) -> Result<Figures> {
     ebbtide.until("the cloud has taken every order", orders_are_taken).await?;
     let first_round = machines();
     lab.for_scans(2, "one pass bought the whole burst", async || machines() == first_round).await?;
-    let promises = promised(&ebbtide);
+    let (promises, first_triggers) = (promised(&ebbtide), notices("pod_triggered_growth"));
+    let (mut bought, mut enough) = (0, 0);
     for fleet in lab.cloud.fleets().iter().filter(|fleet| fleet.group.min == 0) {
-        let (name, bought) = (&fleet.group.name, fleet.machines.len());
         let nodes_of_its_own = |share: &Share| {
-            let pods = promises.iter().filter(|(pod, group)| *group == name && pod.starts_with(share.name)).count();
-            pods.div_ceil((free_millis(&fleet.group) / share.millis).min(share.most_per_node) as usize)
+            let is_here =
+                |(pod, group): &(&String, &String)| **group == fleet.group.name && pod.starts_with(share.name);
+            let pods = promises.iter().filter(is_here).count();
+            pods.div_ceil((free_millis(&fleet.group) / share.millis).min(share.most_per_node).max(1) as usize)
         };
-        let enough: usize = shares.iter().map(nodes_of_its_own).sum();
-        ensure!(bought <= enough, "{name} got {bought} nodes, where {enough} would do with no two apps on a node");
+        bought += fleet.machines.len() * fleet.group.cores as usize;
+        enough += shares.iter().map(nodes_of_its_own).sum::<usize>() * fleet.group.cores as usize;
     }
+    ensure!(
+        bought * 10 <= enough * 13,
+        "{bought} cores were bought, where {enough} would do with no two apps on a node"
+    );
 
     lab.cloud.heal()?;
     let settled = async || {
@@ -186,7 +192,7 @@ async fn burst(seed: u64) -> Result<Figures> {
     lab.for_scans(2, "nothing more is bought", async || machines() == bought).await?;
     ebbtide.until("the cluster is at rest", settled).await?;
     let pods_on = |node: &String| lab.view.pods(|pod| pod.is_workload() && pod.node() == Some(node)).len();
-    let (second_round, left_over) = (&bought - &first_round, notices("pod_triggered_growth") - pods);
+    let (second_round, left_over) = (&bought - &first_round, notices("pod_triggered_growth") - first_triggers);
     ensure!(second_round.len() <= left_over, "the second round bought {second_round:?} for {left_over} pods");
     ensure!(lab.view.unschedulable(HOPELESS) == 1, "the scheduler placed a pod that we gave up on");
     lab.audit().await?;

@@ -86,7 +86,7 @@ impl Cluster {
                 }
                 Reply::Done(Ok(()))
             }
-            ClusterRequest::ListPods(node) => {
+            ClusterRequest::ListPods(node, _) => {
                 let bound = self.pods.values().filter(|pod| pod.placement == Placement::Bound(node.name.clone()));
                 Reply::Pods(Ok(bound.cloned().collect()))
             }

@@ -223,7 +223,7 @@ impl Call {
                     if fences { Self::Fence } else { Self::UpdateNode }
                 }
                 ClusterRequest::DeleteNode(_) => Self::DeleteNode,
-                ClusterRequest::ListPods(_) => Self::ListPods,
+                ClusterRequest::ListPods(..) => Self::ListPods,
                 ClusterRequest::ListNodes => Self::ListNodes,
                 ClusterRequest::ListFlaps => Self::ListFlaps,
                 ClusterRequest::Evict { .. } => Self::Evict,

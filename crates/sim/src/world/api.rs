@@ -19,7 +19,7 @@ impl World {
                 }
                 Reply::Done(Ok(()))
             }
-            ClusterRequest::ListPods(node) => Reply::Pods(self.list_pods(node, origin)),
+            ClusterRequest::ListPods(node, _) => Reply::Pods(self.list_pods(node, origin)),
             ClusterRequest::ListNodes => {
                 self.facts.push(Fact::NodesListed(origin));
                 Reply::Nodes(Ok(self.store.nodes.values().map(|entry| entry.node.clone()).collect()))

@@ -234,7 +234,7 @@ impl World {
     pub fn machine_of(&self, request: &Request) -> Option<MachineKey> {
         let name = match request {
             Request::Cluster(ClusterRequest::UpdateNode { node, .. } | ClusterRequest::DeleteNode(node)) => &node.name,
-            Request::Cluster(ClusterRequest::ListPods(node)) => &node.name,
+            Request::Cluster(ClusterRequest::ListPods(node, _)) => &node.name,
             Request::Cluster(ClusterRequest::Evict { pod, .. }) => self.store.find_pod(pod)?.1.pod.node()?,
             Request::Cloud(CloudRequest::Remove { target, .. }) => return self.machine_with(&target.machine),
             Request::Cluster(ClusterRequest::Storage(StorageRequest::Update { node, .. })) => {

@@ -1,10 +1,14 @@
 //! Replicas that prefer to be apart: where the scheduler sends them, and whether a move would gather them.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
-use crate::model::{Cluster, Node, ObjectKey, Pod, PodIndex, PodTerm, Shared, Text};
+use crate::model::{
+    Chart, Cluster, Count, DomainCounts, ObjectKey, Peers, Pod, PodIndex, PodTerm, Scope, Shared, Site, Text, WhatIf,
+    add_to,
+};
 
 /// The domain of each running pod that the term counts in this namespace.
 fn domains<'c>(
@@ -42,16 +46,16 @@ impl Separations {
 }
 
 /// How many of a pod's own kind each domain has. The scheduler weighs that above how full a node is.
-pub(super) struct Crowding<'p>(Vec<(&'p Text, HashMap<Text, i32>)>);
+pub(super) struct Crowding(Vec<(Arc<Chart>, DomainCounts)>);
 
-impl<'p> Crowding<'p> {
-    pub fn around(pod: &'p Pod, cluster: &Cluster) -> Self {
-        let index = cluster.index_for(pod.needs.pod_selectors());
-        let count = |term: &'p Shared<PodTerm>| {
-            let mut counts = HashMap::new();
-            domains((cluster, &index), &pod.key.namespace, term)
-                .for_each(|(it, pods)| *counts.entry_ref(it).or_default() += pods);
-            (&term.topology_key, counts)
+impl Crowding {
+    pub fn around(pod: &Pod, world: &WhatIf) -> Self {
+        let (index, topology_index) = (world.index_for(pod.needs.pod_selectors()), world.topology_index());
+        let count = |term: &Shared<PodTerm>| {
+            let chart = topology_index.chart(Scope::everywhere(&term.topology_key), world);
+            let peers = Peers::InNamespace(Cow::Borrowed(&pod.key.namespace), Cow::Borrowed(&term.selector));
+            let counts = topology_index.count_peers(peers, &chart, world, &index);
+            (chart, counts)
         };
         Self(pod.needs.apart.iter().map(count).collect())
     }
@@ -61,13 +65,13 @@ impl<'p> Crowding<'p> {
         self.0.iter().map(|(_, counts)| counts.len() as u64).sum()
     }
 
-    pub fn at(&self, node: &Node) -> i32 {
-        self.0.iter().filter_map(|(key, counts)| counts.get(node.labels.get(key)?)).sum()
+    pub fn at(&self, site: Site) -> i32 {
+        self.0.iter().filter_map(|(chart, counts)| Some(counts.get(&chart.locate(site)?.domain)?.live)).sum()
     }
 
-    pub fn add(&mut self, node: &Node) {
-        for (key, counts) in &mut self.0 {
-            node.labels.get(key).inspect(|domain| *counts.entry_ref(*domain).or_default() += 1);
+    pub fn add(&mut self, site: Site) {
+        for (chart, counts) in &mut self.0 {
+            chart.locate(site).into_iter().for_each(|spot| add_to(counts, spot.domain, Count { all: 1, live: 1 }));
         }
     }
 }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::apart::Crowding;
 use super::room::{Bin, Room, Yardstick};
 use crate::fit::Search;
-use crate::model::{Cluster, Host, Node, NodeRef, ObjectKey, Placement, Pod, Slot, Taint, TaintEffect, WhatIf, marks};
+use crate::model::{
+    Cluster, Host, Node, NodeRef, ObjectKey, Placement, Pod, Site, Slot, Taint, TaintEffect, WhatIf, marks,
+};
 use crate::plan::Underway;
 use crate::plan::demand::{is_movable, returns};
 use crate::reason::Keep;
@@ -95,7 +97,9 @@ impl<'a> Board<'a> {
             let slot = loop {
                 let hosts = pool.iter().filter_map(|slot| Some((*slot, self.world.host(*slot)?)));
                 let roomy = hosts.map(|(slot, host)| (slot, host, Bin::of(host))).filter(|it| it.2.free.holds(size));
-                let scored = roomy.map(|(slot, host, bin)| (slot, crowding.at(&host.node), bin.appeal(size)));
+                let scored = roomy.map(|(slot, host, bin)| {
+                    (slot, crowding.at(Site { slot: Some(slot), node: &host.node }), bin.appeal(size))
+                });
                 let mut ranked = Vec::from_iter(scored);
                 ranked.sort_by(|a, b| a.1.cmp(&b.1).then(b.2.total_cmp(&a.2)));
                 let found = ranked.iter().position(|(slot, ..)| search.takes(&self.world, *slot));
@@ -110,7 +114,7 @@ impl<'a> Board<'a> {
                 }
             };
             search.seat(&mut self.world, pod, slot);
-            self.world.host(slot).inspect(|host| crowding.add(&host.node));
+            self.world.host(slot).inspect(|host| crowding.add(Site { slot: Some(slot), node: &host.node }));
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::model::{Cluster, GroupId, NodeUid, Placed, Swap, Timestamp};
 use crate::plan::Situation;
 
 /// Efforts are counted in comparisons of sizes, of which a core makes 60 to 200 million a second.
-const SLICE_EFFORT: u64 = 5_000_000;
+const SLICE_EFFORT: RangeInclusive<u64> = 5_000_000..=8_000_000;
 /// Each slice first lays out the whole cluster, which would be most of the work if slices did not grow with it.
 const SLICE_EFFORT_PER_HOST: u64 = 3000;
 /// What the sets of several nodes may take in one round. So a small cluster is searched more deeply than a large one.
@@ -77,8 +77,9 @@ impl Prospects {
             let present: HashSet<_> = self.queue.iter().map(|it| &it.node.uid).collect();
             self.offers.retain(|uid, _| present.contains(uid));
         }
-        let is_whole = scene.situation.settings.moves.searches_at_once;
-        let effort = SLICE_EFFORT.max(SLICE_EFFORT_PER_HOST * slice.table.board.hosts.len() as u64);
+        let is_whole = scene.situation.settings.plans_at_once;
+        let effort = SLICE_EFFORT_PER_HOST * slice.table.board.hosts.len() as u64;
+        let effort = effort.clamp(*SLICE_EFFORT.start(), *SLICE_EFFORT.end());
         let ends_at = if is_whole { u64::MAX } else { slice.table.board.effort + effort };
         while slice.table.board.effort < ends_at
             && let Some(node) = self.queue.pop_front()

@@ -1,12 +1,16 @@
 //! Places pods on existing, arriving and new nodes, and chooses the group of each new one.
 
 mod domains;
+mod sizes;
+mod spare;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub(super) use self::spare::{EFFORT, Merit};
 use super::balance::are_similar;
 use super::demand::{AlikePods, Shunned};
 use super::estimate::{Estimate, estimate};
@@ -40,18 +44,28 @@ pub(super) struct Packer<'a> {
     /// Existing nodes come before it, and planned ones from it on.
     first_planned: Slot,
     planned: BTreeMap<Slot, Planned>,
+    /// The arriving nodes of each offering.
+    arriving: Vec<Range<Slot>>,
     placements: Vec<(Arc<Pod>, Slot)>,
     /// For each group that has been chosen, the groups to keep level with it, itself included.
     peers: HashMap<usize, Vec<usize>>,
+    /// The offerings of the one size that is tried first, if any is.
+    favoured: Vec<usize>,
+    /// Some pods spread over zones or the like, and need room in each of them.
+    keeps_level: bool,
+    /// The offering of each node that is added for no pod of its own, with a pod that a rehearsal left over.
+    spares: Vec<(usize, Arc<Pod>)>,
 }
 
 impl<'a> Packer<'a> {
     /// Adds the arriving nodes. Those that have registered are replaced by what they will be.
     pub fn new(mut world: WhatIf<'a>, market: Market<'a>, chooser: Chooser<'a>, situation: Situation<'a>) -> Self {
         let (mut planned, first_planned) = (BTreeMap::new(), world.next_slot());
+        let mut ranges = vec![first_planned..first_planned; market.offerings.len()];
         for (at, offering) in market.offerings.iter().enumerate() {
             let Some(blueprint) = &offering.blueprint else { continue };
             let arriving = Planned { offering: at, is_new: false };
+            ranges[at].start = world.next_slot();
             for slot in offering.starting() {
                 let Some(started) = world.host(slot).map(|host| blueprint.complete(host)) else { continue };
                 world.hide(slot);
@@ -60,9 +74,25 @@ impl<'a> Packer<'a> {
             for _ in 0..offering.arriving {
                 planned.insert(world.open(blueprint.build(planned.len())), arriving);
             }
+            ranges[at].end = world.next_slot();
         }
         let (rooms, placements, peers) = (Rooms::new(&world), Vec::new(), HashMap::new());
-        Self { world, market, chooser, situation, rooms, first_planned, planned, placements, peers }
+        let (favoured, keeps_level, spares) = Default::default();
+        Self {
+            world,
+            market,
+            chooser,
+            situation,
+            rooms,
+            first_planned,
+            planned,
+            arriving: ranges,
+            placements,
+            peers,
+            favoured,
+            keeps_level,
+            spares,
+        }
     }
 
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
@@ -71,19 +101,14 @@ impl<'a> Packer<'a> {
         if class.restraint.is_probe {
             class.pods.drain(..class.pods.len() - 1);
         }
-        let hinted: BTreeSet<&GroupId> = class.pods.iter().filter_map(|pod| hints.group(pod)).collect();
         let (shunned, sample, used) = (class.shunned(), class.sample.clone(), class.hosts.len());
-        let planned = |is_hinted: bool| {
-            let (hinted, shunned, planned, market) = (&hinted, &shunned, &self.planned, &self.market);
-            let is_wanted = move |it: &Planned| {
-                hinted.contains(market.offerings[it.offering].pool_id) == is_hinted && it.is_counted_on(shunned)
-            };
-            let roomy = self.rooms.enough_from(&sample.needs.requests, self.first_planned);
-            let roomy = (!is_hinted || !hinted.is_empty()).then_some(roomy).into_iter().flatten();
-            roomy.filter(move |slot| planned.get(slot).is_some_and(is_wanted))
-        };
-        let existing = self.rooms.enough_before(&sample.needs.requests, self.first_planned);
-        let hosts = existing.chain(planned(true)).chain(planned(false));
+        self.follow_hints(class, hints);
+        if class.pods.is_empty() {
+            class.hosts[used..].iter().for_each(|slot| self.rooms.refresh(&self.world, *slot));
+            return Vec::new();
+        }
+        let is_counted_on = |slot: &Slot| self.planned.get(slot).is_none_or(|it| it.is_counted_on(&shunned));
+        let hosts = self.rooms.enough_for(&sample.needs.requests, None).filter(is_counted_on);
         let mut search = Search::new(&self.world, &class.sample, hosts);
         class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
         if class.restraint.paused_until.is_some() {
@@ -99,6 +124,28 @@ impl<'a> Packer<'a> {
         drop(search);
         class.hosts[used..].iter().for_each(|slot| self.rooms.refresh(&self.world, *slot));
         untried_first(&self.market, fits, class.waiting_since)
+    }
+
+    /// Puts each pod on an existing node, or else in the group that the last plan had it in, until one fits in neither.
+    ///
+    /// Any other order could undo that packing, and buy more nodes for the same pods.
+    fn follow_hints(&mut self, class: &mut AlikePods, hints: &Hints) {
+        if class.pods.last().is_none_or(|pod| hints.group(pod).is_none()) {
+            return;
+        }
+        let (shunned, sample) = (class.shunned(), class.sample.clone());
+        let existing = self.rooms.enough_before(&sample.needs.requests, self.first_planned);
+        let (mut search, mut unseen) = (Search::new(&self.world, &sample, existing), HashMap::new());
+        while let Some(pod) = class.pods.last() {
+            let slot = search.place(&mut self.world, pod).or_else(|| {
+                let offering = self.market.position(hints.group(pod)?)?;
+                Planned { offering, is_new: false }.is_counted_on(&shunned).then_some(())?;
+                let roomy = || self.rooms.enough_within(&sample.needs.requests, &self.arriving[offering]).peekable();
+                search.place_among(&mut self.world, pod, unseen.entry(offering).or_insert_with(roomy))
+            });
+            let Some(slot) = slot else { return };
+            self.placements.extend(class.note_placed(slot).map(|pod| (pod, slot)));
+        }
     }
 
     /// The groups that have long failed the class, while one that has not could take it.
@@ -132,8 +179,10 @@ impl<'a> Packer<'a> {
     }
 
     /// For each class, the groups to try, best first: those that upstream would pick in one loop after another.
-    pub fn rank(&mut self, classes: &[AlikePods], fits: &[Vec<usize>]) -> Vec<Vec<usize>> {
-        let mut left: Vec<i64> = classes.iter().map(|class| class.pods.len() as i64).collect();
+    ///
+    /// The groups bid as if there were `foresight` times as many pods.
+    pub fn rank(&mut self, classes: &[AlikePods], fits: &[Vec<usize>], foresight: i64) -> Vec<Vec<usize>> {
+        let mut left: Vec<i64> = classes.iter().map(|class| class.pods.len() as i64 * foresight).collect();
         let mut served: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (class, groups) in fits.iter().enumerate() {
             groups.iter().for_each(|at| served.entry(*at).or_default().push(class));
@@ -253,6 +302,7 @@ impl<'a> Packer<'a> {
             Some(at) => *at,
             None => *preferred.push_mut(self.choose_for(class, search)?),
         };
+        let chosen = self.least_used_favourite(chosen, class, search);
         let chosen = self.smallest_peer(chosen, class, search);
         Ok(self.in_new_domain(chosen, class, search).unwrap_or(chosen))
     }
@@ -283,7 +333,8 @@ impl<'a> Packer<'a> {
         let willing = (0..self.market.offerings.len()).filter(|at| {
             self.takes(class, search, *at).map_err(|skip| *refusals.entry(skip).or_default() += 1).is_ok()
         });
-        let willing = untried_first(&self.market, willing.collect(), class.waiting_since);
+        let mut willing = untried_first(&self.market, willing.collect(), class.waiting_since);
+        self.keep_favoured(&mut willing);
         let estimates = self.estimates_for(class, willing);
         let bids = estimates.iter().map(|(at, estimate)| (*at, estimate)).collect();
         self.chooser.choose(&self.market, bids).ok_or_else(|| refusals.into_iter().collect())
@@ -357,13 +408,30 @@ impl<'a> Packer<'a> {
         expected
     }
 
-    pub fn finish(mut self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
+    /// Gives up the new nodes on which no pod was placed after all.
+    pub fn drop_unused(&mut self) {
         let used: BTreeSet<Slot> = self.placements.iter().map(|(_, slot)| *slot).collect();
-        for (_, unused) in self.planned.iter().filter(|(slot, planned)| planned.is_new && !used.contains(*slot)) {
-            if !self.market.pool_of(unused.offering).all_or_nothing {
-                self.market.take_back(unused.offering);
+        self.planned.retain(|slot, Planned { offering, is_new }| {
+            let stays = !*is_new || used.contains(slot) || self.market.pool_of(*offering).all_or_nothing;
+            if !stays {
+                self.market.take_back(*offering);
+                self.world.hide(*slot);
             }
-        }
+            stays
+        });
+    }
+
+    /// Whether a pending pod that no earlier plan knew is to run on a planned node.
+    pub fn has_newcomers(&self, earlier: &Hints) -> bool {
+        let is_new = |pod: &Pod| pod.node().is_none() && earlier.group(pod).is_none();
+        self.placements.iter().any(|(pod, slot)| self.planned.contains_key(slot) && is_new(pod))
+    }
+
+    pub fn is_thrifty(&self) -> bool {
+        self.chooser.is_thrifty()
+    }
+
+    pub fn finish(self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
         let mut pods_by_pool = vec![Vec::new(); self.market.pools.len()];
         for (pod, slot) in self.placements {
             let Some(planned) = self.planned.get(&slot) else { continue };
@@ -372,6 +440,10 @@ impl<'a> Packer<'a> {
             if planned.is_new {
                 pods_by_pool[offering.pool].push(pod);
             }
+        }
+        for (at, pod) in self.spares {
+            let pods = &mut pods_by_pool[self.market.offerings[at].pool];
+            pods.extend(pods.is_empty().then_some(pod));
         }
         let grown = self.market.pools.iter().zip(pods_by_pool).filter(|(pool, _)| pool.added > 0);
         grown.map(|(pool, pods)| (Order::for_pods(pool.group, pool.added, pods.len() as u32), pods)).collect()

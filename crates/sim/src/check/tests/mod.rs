@@ -116,7 +116,7 @@ workloads:
     }
 
     fn list(&mut self, name: &str) -> &mut Self {
-        self.call(Request::Cluster(ClusterRequest::ListPods(self.entry(name).node.reference())))
+        self.call(Request::Cluster(ClusterRequest::ListPods(self.entry(name).node.reference(), Freshness::Latest)))
     }
 
     fn evict(&mut self, name: &str, workload: &str) -> &mut Self {

@@ -1,0 +1,58 @@
+//! Lists one node's pods.
+//!
+//! A server that cannot ask etcd whether its cache is current reads every pod in the cluster for that. Its cache is
+//! indexed by node, and provably current once it has passed a version that was read just now.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use ebbtide_core::model::{NodeName, Pod};
+use ebbtide_core::protocol::Freshness;
+use tokio::time::timeout;
+
+use crate::api::{Api, CALL_DEADLINE, Failure, escape};
+use crate::decode;
+use crate::limit::Lane;
+use crate::list::{Collection, Page, UNFINISHED};
+
+/// A list that takes longer than this has not come from an index.
+const COSTLY: Duration = Duration::from_millis(500);
+/// Only a change to some pod moves such a cache on. In a cluster that is large enough to matter, one soon comes.
+const CATCH_UP: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub(super) struct PodLists {
+    /// The last list that was read in full was costly.
+    are_costly: AtomicBool,
+}
+
+impl PodLists {
+    pub async fn on(&self, node: &NodeName, freshness: Freshness, api: &Api) -> Result<Vec<Pod>, Failure> {
+        let pods = Collection { path: "/api/v1/pods".into(), fields: format!("spec.nodeName={node},{UNFINISHED}") };
+        if self.are_costly.load(Ordering::Relaxed) {
+            if let Ok(Ok(pods)) = timeout(CATCH_UP, current_from_cache(&pods, api)).await {
+                return Ok(pods);
+            } else if freshness == Freshness::Recent {
+                return from_cache(&pods, "0", api).await;
+            }
+        }
+        let began = Instant::now();
+        let found = pods.collect(api, Lane::Urgent, |json| Ok(decode::pod(json)?)).await;
+        self.are_costly.store(began.elapsed() > COSTLY, Ordering::Relaxed);
+        found
+    }
+}
+
+async fn current_from_cache(pods: &Collection, api: &Api) -> Result<Vec<Pod>, Failure> {
+    // A list of one name reads a single key, whether or not there is such a pod.
+    let one = Collection { path: "/api/v1/namespaces/default/pods".into(), fields: "metadata.name=ebbtide".into() };
+    from_cache(pods, &one.version(api).await?, api).await
+}
+
+/// With no limit, since a server answers pages from etcd.
+async fn from_cache(pods: &Collection, floor: &str, api: &Api) -> Result<Vec<Pod>, Failure> {
+    let url = pods.url(&format!("resourceVersionMatch=NotOlderThan&resourceVersion={}", escape(floor)));
+    let bytes = api.get(Lane::Urgent, &url, CALL_DEADLINE).await?;
+    let page: Page = serde_json::from_slice(&bytes)?;
+    page.items().filter_map(|json| decode::pod(json).map_err(Failure::from).transpose()).collect()
+}

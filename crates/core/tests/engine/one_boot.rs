@@ -1,0 +1,72 @@
+//! Purchases that hold however the scheduler fills them.
+
+use ebbtide_core::model::*;
+use ebbtide_core::settings::Expander;
+
+use crate::bench::*;
+use crate::build::*;
+use crate::growth::buys;
+
+/// Twelve nodes of 4 cores hold these only if each gets one pod of each kind.
+fn pairs() -> [(u32, Replica); 2] {
+    [(12, replica("small", 1000)), (12, replica("large", 3000))]
+}
+
+fn cores(bench: &Bench) -> i64 {
+    bench.pools.values().map(|pool| i64::from(pool.reading.target) * pool.shape.capacity.cpu_millis / 1000).sum()
+}
+
+#[test]
+fn a_packing_that_needs_luck_gets_spare_nodes_if_they_cost_less_than_a_second_boot() {
+    let mut bench = Bench::new([pool("a", 4).sized(0, 50)]);
+    bench.add_pods(4, &replica("small", 1000));
+    bench.add_pods(38, &replica("large", 2000));
+    bench.run_to(60);
+    assert_eq!(bench.resizes(), ["a 0->21"]);
+    // These would need three more.
+    assert_eq!(buys(Bench::new([pool("a", 4).sized(0, 50)]), &pairs()), ["a 0->12"]);
+}
+
+#[test]
+fn spare_nodes_stay_within_the_maximum() {
+    let pods = [(4, replica("small", 1000)), (38, replica("large", 2000))];
+    assert_eq!(buys(Bench::new([pool("a", 4).sized(0, 20)]), &pods), ["a 0->20"]);
+}
+
+#[test]
+fn alike_pods_get_no_spare_node() {
+    assert_eq!(buys(Bench::new([pool("a", 4).sized(0, 50)]), &[(48, replica("web", 1000))]), ["a 0->12"]);
+}
+
+#[test]
+fn large_nodes_are_preferred_to_small_ones_with_spares_unless_the_expander_is_not_about_cost() {
+    let pools = || [pool("large", 25).sized(0, 50), pool("small", 4).sized(0, 50)];
+    assert_eq!(buys(Bench::new(pools()), &pairs()), ["large 0->2"]);
+    let mut bench = Bench::new(pools());
+    bench.settings.grow.expanders = vec![Expander::Priority, Expander::LeastWaste];
+    let rules = PriorityRules::from([(10, vec!["small".into()]), (1, vec!["large".into()])]);
+    bench.put(Kind::PriorityConfig, key("priorities"), Object::PriorityConfig(rules));
+    assert!(buys(bench, &pairs()).iter().all(|resize| resize.starts_with("small")));
+}
+
+#[test]
+fn a_later_plan_keeps_the_packing_of_pods_that_spread_and_pods_that_do_not() {
+    let sizes = ["a", "b", "c"]
+        .into_iter()
+        .flat_map(|zone| [4, 16].map(|cores| pool(&format!("{zone}{cores}"), cores).in_zone(zone).sized(0, 50)));
+    let spread = |app, millis| replica(app, millis).spread_over(marks::ZONE_LABEL);
+    let pods =
+        [(20, replica("large", 3000)), (30, spread("web", 1000)), (15, spread("api", 500)), (9, replica("small", 700))];
+    assert!(!buys(Bench::new(sizes), &pods).is_empty());
+}
+
+#[test]
+fn pods_that_trickle_in_get_larger_nodes_as_they_go_on() {
+    let mut bench = Bench::new([1, 4, 16].map(|cores| pool(&format!("c{cores}"), cores).sized(0, 50)));
+    for second in 1..=40 {
+        bench.add_pod(&format!("web-{second}"), &replica("web", 600));
+        bench.run_to(second);
+    }
+    let nodes: u32 = bench.pools.values().map(|pool| pool.reading.target).sum();
+    assert!(nodes <= 20 && (24..40).contains(&cores(&bench)), "{:?}", bench.resizes());
+}
