@@ -211,7 +211,8 @@ async fn a_write_of_the_lease_that_is_undone_wins_nothing() -> Result<()> {
 }
 
 #[tokio::test]
-async fn only_the_last_look_costs_a_full_list_where_the_servers_cache_cannot_show_that_it_is_current() -> Result<()> {
+async fn only_a_list_that_must_be_the_latest_is_read_in_full_where_the_servers_cache_cannot_show_that_it_is_current()
+-> Result<()> {
     let is_full = |call: &Call| call.query.contains("limit=500");
     for (freshness, full_lists) in [(Freshness::Recent, 1), (Freshness::Latest, 2)] {
         let script = move |call: &Call| match call.path.as_str() {

@@ -33,6 +33,10 @@ pub struct Needs {
 }
 
 impl Needs {
+    pub(crate) fn selects_nodes(&self) -> bool {
+        !self.node_selector.0.is_empty() || self.node_affinity.is_some()
+    }
+
     /// Whether it spreads over domains that hold many nodes, such as zones.
     pub(crate) fn spreads_beyond_hosts(&self) -> bool {
         self.spread.iter().any(|rule| rule.topology_key != super::marks::HOSTNAME_LABEL)

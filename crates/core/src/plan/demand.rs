@@ -19,6 +19,8 @@ pub(super) struct AlikePods {
     pub pods: Vec<Arc<Pod>>,
     /// Where the others were placed.
     pub hosts: Vec<Slot>,
+    /// How many of those are on nodes that earlier plans have bought.
+    pub on_arriving_nodes: usize,
     /// When the oldest of them was created.
     pub waiting_since: Timestamp,
     /// The groups, by their place in the market, whose arriving nodes these pods no longer count on.
@@ -39,6 +41,7 @@ pub(super) fn classes(pods: impl IntoIterator<Item = Arc<Pod>>) -> Vec<AlikePods
                 sample: pod.clone(),
                 pods: Vec::new(),
                 hosts: Vec::new(),
+                on_arriving_nodes: 0,
                 waiting_since: pod.created,
                 despaired_of: Vec::new(),
                 restraint: Restraint::default(),

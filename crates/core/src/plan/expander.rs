@@ -26,16 +26,19 @@ pub(super) struct Chooser<'a> {
     chain: &'a [Expander],
     /// `None` if priorities are not wanted, or there are none.
     ranking: Option<Ranking>,
-    /// The chain has `price`, and every offering has one.
-    goes_by_price: bool,
+    /// If the chain goes by price, the highest that any offering has for its size.
+    highest_rate: Option<f64>,
     rng: &'a mut ChaCha8Rng,
 }
 
 impl<'a> Chooser<'a> {
     pub fn new(chain: &'a [Expander], cluster: &Cluster, market: &Market, rng: &'a mut ChaCha8Rng) -> Self {
         let rules = cluster.objects().priority_rules().filter(|_| chain.contains(&Expander::Priority));
-        let goes_by_price = chain.contains(&Expander::Price) && market.offerings.iter().all(|it| price(it).is_some());
-        Self { chain, ranking: rules.map(|(key, rules)| Ranking::new(key, rules, market)), goes_by_price, rng }
+        let priced = market.offerings.iter().filter(|_| chain.contains(&Expander::Price));
+        let rates =
+            priced.filter_map(|it| Some(price(it)? / size(it).max(f64::MIN_POSITIVE))).filter(|it| it.is_finite());
+        let ranking = rules.map(|(key, rules)| Ranking::new(key, rules, market));
+        Self { chain, ranking, highest_rate: rates.max_by(f64::total_cmp), rng }
     }
 
     pub fn choose(&mut self, market: &Market, mut bids: Vec<Bid>) -> Option<usize> {
@@ -68,12 +71,9 @@ impl<'a> Chooser<'a> {
     /// What a node weighs in a purchase: its price if the chain goes by that, and otherwise its size.
     pub fn cost(&self, market: &Market, at: usize) -> f64 {
         let offering = &market.offerings[at];
-        let size = |Blueprint(host): &Blueprint| {
-            let capacity = &host.node.capacity;
-            let gpus = accelerators(&host.node, None).map(|name| capacity.get(name)).sum();
-            notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpus)
-        };
-        price(offering).filter(|_| self.goes_by_price).or(offering.blueprint.as_ref().map(size)).unwrap_or(0.0)
+        // One with no price must lose to any that has.
+        self.highest_rate
+            .map_or_else(|| size(offering), |rate| price(offering).unwrap_or_else(|| 2.0 * rate * size(offering)))
     }
 
     fn narrow(&self, expander: Expander, market: &Market, bids: &mut Vec<Bid>) {
@@ -130,4 +130,13 @@ impl<'a> Chooser<'a> {
 
 fn price(offering: &Offering) -> Option<f64> {
     offering.price.map(f64::from).or(offering.quote)
+}
+
+/// In cores.
+fn size(offering: &Offering) -> f64 {
+    offering.blueprint.as_ref().map_or(0.0, |Blueprint(host)| {
+        let capacity = &host.node.capacity;
+        let gpus = accelerators(&host.node, None).map(|name| capacity.get(name)).sum();
+        notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpus)
+    })
 }

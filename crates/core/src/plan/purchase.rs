@@ -85,7 +85,8 @@ impl Buyer<'_> {
         effort: &mut u64,
         meter: Meter,
     ) -> Option<Purchase> {
-        let (Self { situation, forecast: Forecast { stage, foresight }, .. }, mut opened_first) = (self, Vec::new());
+        let (Self { situation, forecast: forecast @ Forecast { stage, .. }, .. }, mut opened_first) =
+            (self, Vec::new());
         for repacks_left in (0..=MAX_REPACKS).rev() {
             let mut world = WhatIf::new(cluster);
             hide_leaving(&mut world, situation);
@@ -103,10 +104,10 @@ impl Buyer<'_> {
                 purchase.growth.look_again(Some(situation.now + CATCH_UP_PAUSE));
             }
             meter(Activity::Growing);
-            if rival.is_some_and(|rival| !packer.favour_size(rival.size, &classes, &mut fits, foresight)) {
+            if rival.is_some_and(|rival| !packer.favour_size(rival.size, &classes, &mut fits, forecast)) {
                 return None;
             }
-            let preferences = packer.rank(&classes, &fits, foresight);
+            let preferences = packer.rank(&classes, &fits, forecast);
             let mut refusals = vec![Vec::new(); classes.len()];
             // A pod that waits for another, by affinity or spread, gets a new try whenever some other class has found room.
             while packer.buy_for_all(&mut classes, &preferences, &mut refusals) {}

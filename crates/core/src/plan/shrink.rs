@@ -20,12 +20,12 @@ use crate::model::{
     marks,
 };
 use crate::notice::Leaver;
-use crate::reason::{Cause, Keep};
+use crate::reason::{Blocker, Cause, Keep};
 
 /// For this long after its verdict has run out, a node comes after those that have had none.
 const TURN_MEMORY: Duration = Duration::from_secs(3600);
 
-/// Nodes whose pods could not be moved: until when that verdict stands, and what it was.
+/// Nodes that were judged, and are held: until when that verdict stands, and what it was.
 pub(crate) type Rechecks = HashMap<NodeUid, (Timestamp, Keep)>;
 
 #[derive(Clone, Debug)]
@@ -88,12 +88,22 @@ pub(crate) fn shrink(
         let Some(Host { node, pods, .. }) = mover.world.host(slot) else { continue };
         let (reference, capacity, pods) = (node.reference(), node.capacity.clone(), pods.clone());
         let Some(machine) = node.machine.clone() else { continue };
+        let mut until = situation.now;
         let verdict = floors.check(group, &capacity).and_then(|()| {
-            mover.vacate(slot, &reference.name, &pods).inspect_err(|keep| {
-                let until = situation.now + situation.settings.shrink.recheck_timeout;
-                rechecks.insert(reference.uid.clone(), (until, keep.clone()));
-            })
+            mover
+                .vacate(slot, &reference.name, &pods)
+                .inspect_err(|_| until = until + situation.settings.shrink.recheck_timeout)
         });
+        // Whatever holds a node, others get their turn before it has another.
+        let awaited = verdict
+            .as_ref()
+            .ok()
+            .and_then(|it| it.awaits.clone())
+            .map(|pod| Keep::Blocked(pod, Blocker::RunsToCompletion));
+        match verdict.as_ref().err().cloned().or(awaited) {
+            Some(keep) => rechecks.insert(reference.uid.clone(), (until, keep)),
+            None => rechecks.remove(&reference.uid),
+        };
         match verdict {
             Ok(Vacated { awaits, needs_drain }) => {
                 floors.take(group, &capacity);
@@ -195,7 +205,7 @@ fn candidates<'a>(
 impl<'a> Candidate<'a> {
     fn claim(&self) -> slice::Claim<&'a GroupId, impl Ord + use<>> {
         let in_use = self.utilization.share.max(0.0).to_bits();
-        let rank = (!self.is_asked, self.is_barred, !self.empty, !self.idle, self.judged_until, in_use);
+        let rank = (!self.is_asked, self.is_barred, !self.empty, self.judged_until, !self.idle, in_use);
         slice::Claim { group: &self.group.spec.id, rank, pods: self.pods }
     }
 

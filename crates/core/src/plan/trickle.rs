@@ -11,7 +11,6 @@ const LONGEST_GAP: Duration = Duration::from_secs(30);
 const MAX_PARTS: u32 = 3;
 /// How soon a purchase is rehearsed if the rest of its burst never comes.
 const REST_OF_BURST: Duration = Duration::from_secs(1);
-const MAX_FORESIGHT: u32 = 32;
 
 /// The run of purchases that were each made before the nodes of the last had come.
 #[derive(Clone, Debug, Default)]
@@ -37,12 +36,21 @@ pub(super) enum Stage {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Forecast {
     pub stage: Stage,
-    /// How many times the present pods a node should be chosen for.
-    pub foresight: i64,
+    purchases: u32,
+}
+
+impl Forecast {
+    /// How many pods of a class to choose a node for. A run is taken to go on for half as long again.
+    pub fn pods(self, unplaced: usize, on_arriving_nodes: usize) -> i64 {
+        let to_come = match self.stage {
+            Stage::Part => unplaced,
+            _ => (on_arriving_nodes / 2).min(unplaced.saturating_mul((self.purchases / 2).saturating_sub(1) as usize)),
+        };
+        (unplaced + to_come) as i64
+    }
 }
 
 impl Trickle {
-    /// A run is taken to go on for half as long again.
     pub(super) fn forecast(&self, now: Timestamp) -> Forecast {
         let purchases = if now.since(self.last_at) > LONGEST_GAP { 0 } else { self.purchases };
         let stage = match self.stage {
@@ -50,8 +58,7 @@ impl Trickle {
             Stage::Part => Stage::Rest,
             Stage::Whole | Stage::Rest => Stage::Whole,
         };
-        let least = if self.more_are_coming { 2 } else { 1 };
-        Forecast { stage, foresight: (purchases / 2).clamp(least, MAX_FORESIGHT).into() }
+        Forecast { stage, purchases }
     }
 
     /// `hints` are those of the plan that has just been made. Returns when another is needed.

@@ -70,3 +70,32 @@ fn pods_that_trickle_in_get_larger_nodes_as_they_go_on() {
     let nodes: u32 = bench.pools.values().map(|pool| pool.reading.target).sum();
     assert!(nodes <= 20 && (24..40).contains(&cores(&bench)), "{:?}", bench.resizes());
 }
+
+#[test]
+fn a_trickle_of_other_pods_makes_no_node_larger() {
+    let own = |pool: Pool| pool.shaped(|shape| shape.taints.push(taint("own"))).sized(0, 50);
+    let mut bench = Bench::new([pool("ci", 1).sized(0, 50), own(pool("snug", 4)), own(pool("vast", 32))]);
+    for second in 1..=30 {
+        bench.add_pod(&format!("ci-{second}"), &replica("ci", 1000));
+        bench.run_to(second);
+    }
+    bench.add_pods(1, &replica("db", 3000).tolerating_everything());
+    bench.run_to(32);
+    assert_eq!(["snug", "vast"].map(|id| bench.pool(id).reading.target), [1, 0]);
+}
+
+#[test]
+fn a_spare_comes_from_no_group_of_lower_priority_and_is_priced_as_the_others_are() {
+    let pods = [(4, replica("small", 1000)), (38, replica("large", 2000))];
+    let mut bench = Bench::new([pool("high", 40).sized(0, 50), pool("low", 4).sized(0, 50)]);
+    bench.settings.grow.expanders = vec![Expander::Priority, Expander::LeastWaste];
+    let rules = vec![(10, vec!["high".into()]), (1, vec!["low".into()])];
+    bench.put(Kind::PriorityConfig, key("priorities"), Object::PriorityConfig(rules));
+    assert_eq!(buys(bench, &pods), ["high 0->2"]);
+
+    let mut bench = Bench::new([pool("dear", 25), pool("spot", 4).sized(0, 50), pool("unpriced", 1)]);
+    bench.settings.grow.expanders = vec![Expander::Price];
+    bench.pool("dear").details.hourly_price = Some(2.0);
+    bench.pool("spot").details.hourly_price = Some(0.05);
+    assert_eq!(buys(bench, &pairs()), ["spot 0->12"]);
+}

@@ -24,13 +24,23 @@ struct Piece {
     is_cut: bool,
 }
 
+/// Where in a document the last line was.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Elsewhere,
+    /// A directive belongs to the document that the next `---` begins.
+    AfterDirective,
+    BeforeItems,
+    /// Among items that are indented by this much.
+    InItems(usize),
+}
+
 pub struct AsJson<R> {
     input: R,
     /// What has been read of the next piece. `None` once the input has ended.
     next: Option<Piece>,
     lines: usize,
-    /// The last line that was neither indented nor an item began a list's items.
-    is_in_items: bool,
+    place: Place,
     converting: VecDeque<JoinHandle<io::Result<Vec<u8>>>>,
     threads: usize,
     json: Cursor<Vec<u8>>,
@@ -40,12 +50,11 @@ impl<R: BufRead> AsJson<R> {
     pub fn new(input: R) -> Self {
         let threads = thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS)) + 1;
         let (converting, json) = Default::default();
-        Self { input, next: Some(Piece::default()), lines: 0, is_in_items: false, converting, threads, json }
+        Self { input, next: Some(Piece::default()), lines: 0, place: Place::Elsewhere, converting, threads, json }
     }
 
     fn cut(&mut self) -> io::Result<Option<Piece>> {
         let Some(mut piece) = self.next.take() else { return Ok(None) };
-        let mut has_item = piece.continues;
         loop {
             let start = piece.text.len();
             if self.input.read_until(b'\n', &mut piece.text)? == 0 {
@@ -53,12 +62,18 @@ impl<R: BufRead> AsJson<R> {
             }
             self.lines += 1;
             let line = piece.text[start..].trim_ascii_end();
-            let is_item = self.is_in_items && line.starts_with(b"- ");
-            let is_a_place = (is_item && has_item) || line == b"---";
-            if !is_item && !matches!(line, [] | [b' ' | b'#', ..]) {
-                (self.is_in_items, has_item) = (line == ITEMS.trim_end().as_bytes(), false);
-            }
-            has_item |= is_item;
+            let indent = line.iter().take_while(|it| **it == b' ').count();
+            let (before, has_dash) = (self.place, line[indent..].starts_with(b"- "));
+            let is_item = has_dash && before == Place::InItems(indent);
+            let is_a_place = is_item || (line == b"---" && before != Place::AfterDirective);
+            self.place = match (&line[indent..], before) {
+                ([] | [b'#', ..], _) => before,
+                (_, Place::BeforeItems) if has_dash => Place::InItems(indent),
+                (_, Place::InItems(_)) if is_item || indent > 0 => before,
+                ([b'%', ..], _) => Place::AfterDirective,
+                _ if line == ITEMS.trim_end().as_bytes() => Place::BeforeItems,
+                _ => Place::Elsewhere,
+            };
             if is_a_place && start >= PIECE_BYTES {
                 let text = [if is_item { ITEMS.as_bytes() } else { b"" }, &piece.text.split_off(start)].concat();
                 let offset = self.lines - 1 - usize::from(is_item);
@@ -186,6 +201,13 @@ mod tests {
         let items = Value::from_iter((0..count).map(|at| json!({"at": at, "note": format!("- {note}\n")})));
         let whole = json!({"apiVersion": "v1", "items": items, "kind": "List", "other": items});
         assert_eq!(convert(&format!("{list}---\n{list}")).unwrap(), [whole.clone(), whole]);
+
+        let indented =
+            format!("items:\n{}", String::from_iter((0..count).map(|at| format!("  - at: {at}\n    note: {note}\n"))));
+        let mut pieces = AsJson::new(indented.as_bytes());
+        assert!(pieces.cut().unwrap().unwrap().is_cut);
+        let documents = convert(&format!("%YAML 1.2\n---\n{indented}...\n").repeat(2)).unwrap();
+        assert_eq!(Vec::from_iter(documents.iter().map(|it| it["items"][count - 1]["at"].clone())), [count - 1; 2]);
 
         let damaged = format!("{list}---\n{}", list.replace(&format!("- at: {}\r", count - 1), "- at: *alias\r"));
         let line = list.lines().count() + 1 + 2 + 3 * (count - 1) + 1;

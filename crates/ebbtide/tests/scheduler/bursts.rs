@@ -19,7 +19,7 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 /// The app that no group can hold.
 const HOPELESS: &str = "hopeless";
 /// The scheduler does not always need a spare node. Of this many nodes, one may stay empty.
-const NODES_PER_SPARE: usize = 10;
+const NODES_PER_SPARE: usize = 5;
 
 /// One app's part in a burst.
 struct Share {

@@ -3,11 +3,14 @@
 use std::iter::empty;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use super::apart::Crowding;
 use super::room::{Bin, Room, Yardstick};
-use crate::fit::Search;
+use crate::fit::{Search, suits};
 use crate::model::{
-    Cluster, Host, Node, NodeRef, ObjectKey, Placement, Pod, Site, Slot, Taint, TaintEffect, WhatIf, marks,
+    Cluster, Host, Needs, Node, NodeRef, ObjectKey, Placement, Pod, Shared, Site, Slot, Taint, TaintEffect, WhatIf,
+    marks,
 };
 use crate::plan::Underway;
 use crate::plan::demand::{is_movable, returns};
@@ -18,11 +21,19 @@ pub(super) const BREADTH: usize = 32;
 /// What a look at one host's rules costs, in comparisons of sizes.
 pub(super) const RULES_EFFORT: u64 = 20;
 
+/// The places among the hosts of those that one kind of pod selects, as far as they have been looked at.
+#[derive(Default)]
+struct Suitable {
+    places: Vec<usize>,
+    unseen: usize,
+}
+
 pub(super) struct Board<'a> {
     pub world: WhatIf<'a>,
     /// The open hosts, the emptiest first, and what each had free then.
     pub hosts: Vec<Slot>,
     pub bins: Vec<Bin>,
+    suitable: HashMap<Shared<Needs>, Suitable>,
     /// Planned nodes.
     pub opened: Vec<Slot>,
     /// The work done so far, in comparisons of sizes.
@@ -46,7 +57,8 @@ impl<'a> Board<'a> {
             if underway.is_moving(node) { fence(&mut world, node) } else { world.hide(slot) }
         }
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
-        let mut board = Self { world, hosts: Vec::new(), bins: Vec::new(), opened: Vec::new(), effort: 0 };
+        let (hosts, bins, suitable, opened) = Default::default();
+        let mut board = Self { world, hosts, bins, suitable, opened, effort: 0 };
         board.sort_hosts();
         if !between.is_empty() {
             let between = largest_first(between, Yardstick::USUAL);
@@ -61,6 +73,7 @@ impl<'a> Board<'a> {
         let mut hosts = Vec::from_iter(open.map(|(slot, host)| (slot, Bin::of(host))));
         hosts.sort_by(|(_, a), (_, b)| b.appeal(Room::default()).total_cmp(&a.appeal(Room::default())));
         (self.hosts, self.bins) = hosts.into_iter().unzip();
+        self.suitable.clear();
     }
 
     pub fn open(&mut self, host: Host) {
@@ -90,7 +103,7 @@ impl<'a> Board<'a> {
         let Some(sample) = pods.first() else { return Ok(()) };
         let (size, mut search) = (Room::of(&sample.needs.requests), Search::new(&self.world, sample, empty()));
         let (mut pool, mut unseen) = (self.opened.clone(), 0);
-        self.widen(&mut pool, &mut unseen, size, BREADTH + pods.len());
+        self.widen(&mut pool, &mut unseen, &sample.needs, BREADTH + pods.len());
         let mut crowding = Crowding::around(sample, &self.world);
         self.effort += crowding.size() * 4;
         for pod in pods {
@@ -109,7 +122,7 @@ impl<'a> Board<'a> {
                     None if unseen == self.hosts.len() => return Err(pod.key.clone()),
                     None => {
                         let more = pool.len().max(BREADTH);
-                        self.widen(&mut pool, &mut unseen, size, more);
+                        self.widen(&mut pool, &mut unseen, &sample.needs, more);
                     }
                 }
             };
@@ -119,14 +132,26 @@ impl<'a> Board<'a> {
         Ok(())
     }
 
-    /// Adds so many of the hosts from `unseen` on that had room for the size.
-    fn widen(&mut self, pool: &mut Vec<Slot>, unseen: &mut usize, size: Room, count: usize) {
-        let (first, wanted) = (*unseen, pool.len() + count);
-        while *unseen < self.hosts.len() && pool.len() < wanted {
-            pool.extend(self.bins[*unseen].free.holds(size).then_some(self.hosts[*unseen]));
-            *unseen += 1;
+    /// Adds so many of the hosts from `unseen` on that suit the pod and had room for it.
+    fn widen(&mut self, pool: &mut Vec<Slot>, unseen: &mut usize, needs: &Shared<Needs>, count: usize) {
+        let (size, wanted, mut tried) = (Room::of(&needs.requests), pool.len() + count, 0);
+        while pool.len() < wanted && *unseen < self.hosts.len() {
+            let at = if needs.selects_nodes() { self.next_suitable(needs, *unseen) } else { *unseen };
+            pool.extend(self.bins.get(at).filter(|bin| bin.free.holds(size)).map(|_| self.hosts[at]));
+            (*unseen, tried) = ((at + 1).min(self.hosts.len()), tried + 1);
         }
-        self.effort += (*unseen - first) as u64 / 2;
+        self.effort += tried / 2;
+    }
+
+    /// The place of the first host from `first` on that suits such pods, or the end.
+    fn next_suitable(&mut self, needs: &Shared<Needs>, first: usize) -> usize {
+        let Suitable { places, unseen } = self.suitable.entry(needs.clone()).or_default();
+        while places.last().is_none_or(|last| *last < first) && *unseen < self.hosts.len() {
+            let suits = self.world.host(self.hosts[*unseen]).is_none_or(|host| suits(needs, &host.node).is_ok());
+            places.extend(suits.then_some(*unseen));
+            (*unseen, self.effort) = (*unseen + 1, self.effort + RULES_EFFORT / 2);
+        }
+        places.get(places.partition_point(|at| *at < first)).copied().unwrap_or(self.hosts.len())
     }
 }
 

@@ -17,6 +17,7 @@ use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
 use super::market::Market;
 use super::results::Expected;
+use super::trickle::Forecast;
 use super::{Hints, Order, Promises, Situation};
 use crate::fit::Search;
 use crate::model::{GroupId, MAX_LAUNCHES, Pod, Rooms, Slot, Timestamp, WhatIf};
@@ -97,6 +98,14 @@ impl<'a> Packer<'a> {
 
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
     pub fn use_what_there_is(&mut self, class: &mut AlikePods, hints: &Hints) -> Vec<usize> {
+        let before = self.placements.len();
+        let fits = self.place_without_buying(class, hints);
+        class.on_arriving_nodes =
+            self.placements[before..].iter().filter(|(_, slot)| *slot >= self.first_planned).count();
+        fits
+    }
+
+    fn place_without_buying(&mut self, class: &mut AlikePods, hints: &Hints) -> Vec<usize> {
         class.despaired_of = self.despaired_of(class);
         if class.restraint.is_probe {
             class.pods.drain(..class.pods.len() - 1);
@@ -179,10 +188,9 @@ impl<'a> Packer<'a> {
     }
 
     /// For each class, the groups to try, best first: those that upstream would pick in one loop after another.
-    ///
-    /// The groups bid as if there were `foresight` times as many pods.
-    pub fn rank(&mut self, classes: &[AlikePods], fits: &[Vec<usize>], foresight: i64) -> Vec<Vec<usize>> {
-        let mut left: Vec<i64> = classes.iter().map(|class| class.pods.len() as i64 * foresight).collect();
+    pub fn rank(&mut self, classes: &[AlikePods], fits: &[Vec<usize>], forecast: Forecast) -> Vec<Vec<usize>> {
+        let mut left: Vec<i64> =
+            classes.iter().map(|class| forecast.pods(class.pods.len(), class.on_arriving_nodes)).collect();
         let mut served: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (class, groups) in fits.iter().enumerate() {
             groups.iter().for_each(|at| served.entry(*at).or_default().push(class));
@@ -421,10 +429,10 @@ impl<'a> Packer<'a> {
         });
     }
 
-    /// Whether a pending pod that no earlier plan knew is to run on a planned node.
+    /// Whether a pending pod is to run on a new node, or one that no earlier plan knew on an arriving one.
     pub fn has_newcomers(&self, earlier: &Hints) -> bool {
-        let is_new = |pod: &Pod| pod.node().is_none() && earlier.group(pod).is_none();
-        self.placements.iter().any(|(pod, slot)| self.planned.contains_key(slot) && is_new(pod))
+        let mut pending = self.placements.iter().filter(|(pod, _)| pod.node().is_none());
+        pending.any(|(pod, slot)| self.planned.get(slot).is_some_and(|it| it.is_new || earlier.group(pod).is_none()))
     }
 
     pub fn is_thrifty(&self) -> bool {

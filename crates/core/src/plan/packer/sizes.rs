@@ -1,29 +1,29 @@
 //! Purchases of one size of node. Whatever pod the scheduler puts on such a node, it takes no other pod's only place.
 
-use hashbrown::HashMap;
-
 use super::Packer;
 use crate::fit::Search;
 use crate::model::{Resources, Slot};
 use crate::plan::demand::AlikePods;
 use crate::plan::estimate::estimate;
 use crate::plan::expander::Bid;
+use crate::plan::trickle::Forecast;
 
 impl Packer<'_> {
     /// Has each pod try one size first: that with this rank among those which take the most pods, the cheapest first.
     ///
-    /// The size is chosen for the pods on arriving nodes too, since the scheduler will mix them all. `foresight` is
-    /// as for [`Self::rank`]. Returns whether there is such a size.
-    pub fn favour_size(&mut self, rank: usize, classes: &[AlikePods], fits: &mut [Vec<usize>], foresight: i64) -> bool {
+    /// The size is chosen for the pods on arriving nodes too, since the scheduler will mix them all.
+    /// Returns whether there is such a size.
+    pub fn favour_size(
+        &mut self,
+        rank: usize,
+        classes: &[AlikePods],
+        fits: &mut [Vec<usize>],
+        forecast: Forecast,
+    ) -> bool {
         if fits.iter().all(Vec::is_empty) {
             return false;
         }
-        let mut arriving = HashMap::<_, i64>::new();
-        let planned = self.placements.iter().filter(|(_, slot)| self.planned.contains_key(slot));
-        planned.for_each(|(pod, _)| *arriving.entry(pod.class()).or_default() += 1);
-        let count = |class: &AlikePods| {
-            class.pods.len() as i64 * foresight + arriving.get(&class.sample.class()).copied().unwrap_or(0)
-        };
+        let count = |class: &AlikePods| forecast.pods(class.pods.len(), 0) + class.on_arriving_nodes as i64;
         let counts = Vec::from_iter(classes.iter().map(count));
         let bid = |at: usize| {
             let may_serve = |class: &usize| classes[*class].pods.is_empty() || fits[*class].binary_search(&at).is_ok();

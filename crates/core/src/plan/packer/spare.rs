@@ -112,13 +112,17 @@ impl Packer<'_> {
         let (left, times) = (failure.left_over(), 2 << self.spares.len().min(3));
         let (largest, _) = *left.first()?;
         let helps = |at: &usize| {
-            self.chooser.cost(&self.market, *at) <= room
-                && !self.market.pool_of(*at).all_or_nothing
+            !self.market.pool_of(*at).all_or_nothing
                 && self.market.headroom(*at).is_ok_and(|(it, _)| failure.would_take(&self.world, largest, &it.0))
         };
         let estimate = |at| (at, self.estimate(at, left.iter().map(|(pod, count)| (&***pod, count * times))));
         let estimates = Vec::from_iter((0..self.market.offerings.len()).filter(helps).map(estimate));
-        let chosen = self.chooser.first_of_best(&self.market, estimates.iter().map(|(at, it)| (*at, it)).collect())?;
+        let mut bids =
+            self.chooser.of_highest_priority(&self.market, estimates.iter().map(|(at, it)| (*at, it)).collect());
+        bids.retain(|(at, _)| self.chooser.cost(&self.market, *at) <= room);
+        // A tie goes to the smallest group, so that like groups stay level.
+        bids.sort_by_key(|(at, _)| self.market.pool_of(*at).size());
+        let chosen = self.chooser.first_of_best(&self.market, bids)?;
         Some((chosen, largest.clone()))
     }
 }
