@@ -59,7 +59,7 @@ fn services(seed: u64) -> Vec<Service> {
         let container = json!({"name": "app", "image": "none", "resources": {"requests": requests}});
         let (mut app, own) =
             (App::new(&name, millis).spec("containers", json!([container])), json!({"matchLabels": {"app": name}}));
-        if index % 4 == 0 {
+        if index.is_multiple_of(4) {
             let rule = json!({"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone", "whenUnsatisfiable": "DoNotSchedule", "labelSelector": own});
             app = app.spec("topologySpreadConstraints", json!([rule]));
         } else if is_apart {

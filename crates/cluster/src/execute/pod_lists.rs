@@ -6,8 +6,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use ebbtide_core::model::{NodeName, Pod};
+use ebbtide_core::model::{NodeName, ObjectKey, Pod};
 use ebbtide_core::protocol::Freshness;
+use futures::{StreamExt, TryStreamExt, stream};
 use tokio::time::timeout;
 
 use crate::api::{Api, CALL_DEADLINE, Failure, escape};
@@ -19,6 +20,7 @@ use crate::list::{Collection, Page, UNFINISHED};
 const COSTLY: Duration = Duration::from_millis(500);
 /// Only a change to some pod moves such a cache on. In a cluster that is large enough to matter, one soon comes.
 const CATCH_UP: Duration = Duration::from_millis(250);
+const READS_AT_ONCE: usize = 8;
 
 #[derive(Default)]
 pub(super) struct PodLists {
@@ -32,8 +34,10 @@ impl PodLists {
         if self.are_costly.load(Ordering::Relaxed) {
             if let Ok(Ok(pods)) = timeout(CATCH_UP, current_from_cache(&pods, api)).await {
                 return Ok(pods);
-            } else if freshness == Freshness::Recent {
-                return from_cache(&pods, "0", api).await;
+            } else if freshness == Freshness::Recent
+                && let Ok(pods) = read_singly(node, &pods, api).await
+            {
+                return Ok(pods);
             }
         }
         let began = Instant::now();
@@ -47,6 +51,17 @@ async fn current_from_cache(pods: &Collection, api: &Api) -> Result<Vec<Pod>, Fa
     // A list of one name reads a single key, whether or not there is such a pod.
     let one = Collection { path: "/api/v1/namespaces/default/pods".into(), fields: "metadata.name=ebbtide".into() };
     from_cache(pods, &one.version(api).await?, api).await
+}
+
+/// The pods that the cache has, each as it is now. A protection that has just been given must not be missed.
+async fn read_singly(node: &NodeName, pods: &Collection, api: &Api) -> Result<Vec<Pod>, Failure> {
+    let read = |key: ObjectKey| async move {
+        let path = format!("/api/v1/namespaces/{}/pods", escape(&key.namespace));
+        let one = Collection { path, fields: format!("metadata.name={},{UNFINISHED}", key.name) };
+        one.collect(api, Lane::Free, |json| Ok(decode::pod(json)?.filter(|pod| pod.node() == Some(node)))).await
+    };
+    let keys = Vec::from_iter(from_cache(pods, "0", api).await?.into_iter().map(|pod| pod.key));
+    stream::iter(keys).map(read).buffered(READS_AT_ONCE).try_concat().await
 }
 
 /// With no limit, since a server answers pages from etcd.

@@ -213,20 +213,25 @@ async fn a_write_of_the_lease_that_is_undone_wins_nothing() -> Result<()> {
 #[tokio::test]
 async fn only_a_list_that_must_be_the_latest_is_read_in_full_where_the_servers_cache_cannot_show_that_it_is_current()
 -> Result<()> {
-    let is_full = |call: &Call| call.query.contains("limit=500");
+    let is_full = |call: &Call| call.path == "/api/v1/pods" && call.query.contains("limit=500");
+    let list_of = |cpu: &str| {
+        let spec = json!({"nodeName": "a", "containers": [{"resources": {"requests": {"cpu": cpu}}}]});
+        let pod = json!({"metadata": {"name": "web", "namespace": "shop", "uid": "web"}, "spec": spec});
+        Answer::Json(json!({"metadata": {"resourceVersion": "100"}, "items": [pod]}))
+    };
     for (freshness, full_lists) in [(Freshness::Recent, 1), (Freshness::Latest, 2)] {
         let script = move |call: &Call| match call.path.as_str() {
             "/api/v1/nodes/a" => Some(Answer::Json(json!({"metadata": {"name": "a", "uid": "a"}}))),
-            _ if is_full(call) => Some(Answer::Late(Duration::from_millis(600), Box::new(empty_list(100)))),
+            _ if is_full(call) => Some(Answer::Late(Duration::from_millis(600), Box::new(list_of("2")))),
+            "/api/v1/namespaces/shop/pods" => Some(list_of("2")),
+            _ if call.query.ends_with("resourceVersion=0") => Some(list_of("1")),
             _ => call.query.ends_with("resourceVersion=100").then_some(Answer::Hang),
         };
         let server = Server::start(Rate::default(), script).await?;
         let (executor, node) = (server.executor(), NodeRef { name: "a".into(), uid: "a".into() });
         for freshness in [Freshness::Recent, freshness] {
-            assert_eq!(
-                executor.execute(ClusterRequest::ListPods(node.clone(), freshness)).await,
-                Reply::Pods(Ok(Vec::new()))
-            );
+            let reply = executor.execute(ClusterRequest::ListPods(node.clone(), freshness)).await;
+            assert!(matches!(&reply, Reply::Pods(Ok(pods)) if pods[0].needs.requests.cpu_millis == 2000), "{reply:?}");
         }
         let stale = server.calls(|call| call.query.ends_with("resourceVersion=0")).len();
         assert_eq!(stale, usize::from(freshness == Freshness::Recent));

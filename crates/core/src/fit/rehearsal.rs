@@ -88,7 +88,7 @@ impl Rehearsal {
         let mut order = Vec::from_iter(arrivals);
         order.shuffle(rng);
         // Boots differ in length, by more than the time between two purchases or by less.
-        order.sort_by_key(|arrival| seed / 4 % 2 == 0 && !arrival.is_early);
+        order.sort_by_key(|arrival| (seed / 4).is_multiple_of(2) && !arrival.is_early);
         // Nodes that come together are filled evenly, which leaves small gaps. Those that come singly are filled in turn.
         let waves = [1, 3, 1, order.len()][(seed % 4) as usize];
         for wave in order.chunks(order.len().div_ceil(waves.max(1)).max(1)) {

@@ -40,7 +40,7 @@ pub enum Request {
 pub enum Freshness {
     /// It shows every write that had ended when it was asked for.
     Latest,
-    /// The same, unless that is costly. The server's own cache will then do.
+    /// Each pod in it is as it is now. Where the whole would be costly, one that was only just bound may be missing.
     Recent,
 }
 

@@ -10,7 +10,7 @@ use super::quiesce::Quiesce;
 use super::{Context, Next, Stage};
 use crate::model::{Pod, Role, Timestamp};
 use crate::outbox::RetriedRequest;
-use crate::plan::{STOP_MARGIN, Situation, drain_objection, is_movable, recheck};
+use crate::plan::{STOP_MARGIN, Situation, drain_objection, recheck};
 use crate::protocol::{ClusterRequest, Freshness};
 use crate::reason::{Keep, Undone};
 
@@ -32,8 +32,6 @@ pub(super) struct Drain {
     entry: Option<u64>,
     listing: RetriedRequest,
     list_error: Option<String>,
-    /// Of the list that is asked for. One that only waits for pods to go may lag, but no eviction follows it.
-    freshness: Option<Freshness>,
     /// When the cause was confirmed, and evictions began.
     confirmed_at: Option<Timestamp>,
     evictions: Evictions,
@@ -51,7 +49,6 @@ impl Drain {
             entry: None,
             listing: RetriedRequest::default(),
             list_error: None,
-            freshness: None,
             confirmed_at: None,
             evictions: Evictions::default(),
             progressed_at: None,
@@ -111,9 +108,7 @@ impl Drain {
         if self.evictions.are_out() || (self.confirmed_at.is_some() && !cx.out.reached(self.heard_at + pause)) {
             return None;
         }
-        let expected = if host.pods.iter().any(|pod| is_movable(pod)) { Freshness::Latest } else { Freshness::Recent };
-        let freshness = *self.freshness.get_or_insert(expected);
-        match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.reference(), freshness))?.pods() {
+        match self.listing.run(cx.out, || ClusterRequest::ListPods(host.node.reference(), Freshness::Recent))?.pods() {
             Ok(pods) => {
                 self.listing.succeeded();
                 self.heard_at = cx.now;
@@ -130,10 +125,6 @@ impl Drain {
 
     fn act_on(&mut self, pods: &[Arc<Pod>], case: &mut Case, cx: &mut Context) -> Result<Next, Undone> {
         let drain_plan = DrainPlan::of(pods, &self.evictions.sent, case, cx)?;
-        if self.freshness.take() == Some(Freshness::Recent) && !drain_plan.to_evict.is_empty() {
-            self.freshness = Some(Freshness::Latest);
-            return self.list(case, cx).map_or(Ok(Next::Stay), |pods| self.act_on(&pods, case, cx));
-        }
         if let Some(pod) = self.evictions.returned(&drain_plan.to_evict, case) {
             return Err(Undone::PodReturned(pod.key.clone()));
         }

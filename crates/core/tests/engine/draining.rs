@@ -311,16 +311,3 @@ fn one_pod_alone_gets_no_dry_run() {
     let is_dry_run = |it: &Request| matches!(it, Request::Cluster(ClusterRequest::DryRunEviction(_)));
     assert_eq!((bench.evictions().len(), bench.requests.iter().any(|(_, it)| is_dry_run(it))), (1, false));
 }
-
-#[test]
-fn only_lists_that_wait_for_pods_to_go_may_lag() {
-    let mut bench = Bench::with_idle_node();
-    bench.add_pod("web", &replica("web", 100).on("a-2"));
-    bench.run_to(120);
-    let steps = bench.requests.iter().filter_map(|(_, request)| match request {
-        Request::Cluster(ClusterRequest::ListPods(_, freshness)) => Some(format!("{freshness:?}")),
-        Request::Cluster(ClusterRequest::Evict { .. }) => Some("evict".into()),
-        _ => None,
-    });
-    assert_eq!(Vec::from_iter(steps), ["Latest", "evict", "Recent", "Latest"]);
-}

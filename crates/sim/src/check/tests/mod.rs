@@ -12,7 +12,7 @@ use std::sync::Arc;
 use ebbtide_core::model::{Halt, NodeName, Taint, TaintEffect, marks};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::{
-    self, CloudRequest, ClusterRequest, NodeEdit, RecordEdit, RemovalTarget, Request, TargetNode,
+    self, CloudRequest, ClusterRequest, Freshness, NodeEdit, RecordEdit, RemovalTarget, Request, TargetNode,
 };
 
 use super::Guarantee::*;
