@@ -38,8 +38,13 @@ pub fn plan(nodes: usize, figures: &mut Figures) -> Result<()> {
     Ok(())
 }
 
+/// As `plan` does it. A daemon's scan would judge only a part.
+fn thin_and_judged_at_once(nodes: usize) -> Result<World> {
+    World::with(Settings { plans_at_once: true, ..Settings::default() }, nodes, GROUPS, THIN_MILLIS)
+}
+
 pub fn judge(nodes: usize, figures: &mut Figures) -> Result<()> {
-    let mut world = World::new(nodes, GROUPS, THIN_MILLIS)?;
+    let mut world = thin_and_judged_at_once(nodes)?;
     figures.add("Judging every node, s of CPU", world.run_for(MOMENT)?);
     let count = |wanted: fn(&&Keep) -> bool| world.engine.status().kept.values().filter(wanted).count();
     let (unneeded, needed) =
@@ -105,7 +110,7 @@ fn costs(nodes: usize) -> Result<[(&'static str, f64); 5]> {
     let (warm, cold) = (usual_plan(&mut world, 0)?, usual_plan(&mut world, CACHE_BYTES)?);
     let heartbeats = (0..EVENTS / 4).map(|index| world.decode_node(index * 7 % nodes)).collect();
     let node_event = one_event(&mut world, Kind::Node, heartbeats)?;
-    world = World::new(nodes, GROUPS, THIN_MILLIS)?;
+    world = thin_and_judged_at_once(nodes)?;
     Ok([
         ("One pod event, µs of CPU", pod_event * 1e6),
         ("One Node event, µs of CPU", node_event * 1e6),

@@ -126,6 +126,8 @@ impl Fence {
         // Admission may keep a mark and let the record go, and then a successor could not tell that the mark is ours.
         let has_marks = edit.cordon.is_some() || !edit.remove_taints.is_empty();
         if has_marks && self.writer.has_been_undone && !self.record_is_foreign {
+            // This write lifts our cordon, so the record must not vouch for the next that someone sets.
+            let stored = StoredRemoval { cordoned: false, ..stored };
             edit.record = marks::record_of(&host.node, (stored, None), cx.identity);
         }
         if edit != NodeEdit::default() {
