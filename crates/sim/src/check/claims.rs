@@ -68,10 +68,7 @@ impl Checker {
         match notice {
             Notice::RemovalBegan { leaver, phase, resumed } => self.begin(world, process, leaver, *phase, *resumed),
             Notice::RemovalAdvanced { leaver, to: Phase::Restoring, .. } => {
-                // A deposed leader may take up its successor's record, and can undo nothing.
-                let is_successors = |(_, it): (_, &Leader)| it.claims.get(&leaver.machine).is_some_and(|it| it.is_open);
-                let is_deposed = self.leaders.range(process + 1..).any(is_successors);
-                if let Some(machine) = self.claim(process, leaver).filter(|_| !is_deposed).map(|claim| claim.machine) {
+                if let Some(machine) = self.claim(process, leaver).map(|claim| claim.machine) {
                     self.story(machine).attempt = None;
                 }
             }

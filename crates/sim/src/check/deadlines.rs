@@ -9,13 +9,10 @@ use crate::world::World;
 
 /// How long a provider that is busy is retried.
 const BUSY_WAIT: Duration = seconds(300);
-const LISTING_DISTRUST: Duration = seconds(180);
 
 pub struct Deadlines {
     /// To notice something and act on it.
     pub reaction: Duration,
-    /// The same for a ghost. Listings that have been short prove nothing for a while.
-    pub ghost: Duration,
     /// For the backoffs that earlier faults left to run out.
     pub recovery: Duration,
     pub removal: Duration,
@@ -29,8 +26,6 @@ impl Deadlines {
         let (options, shrink) = (&settings.group_defaults, &settings.shrink);
         let next_pass = world.scenario.pass_interval.unwrap_or_default();
         let reaction = settings.scan_interval * 2 + settings.settling_window * 2 + next_pass;
-        let were_short = !cloud.reads_existence && world.troubles.struck.contains_key(&Action::PartialReads);
-        let ghost = reaction + if were_short { LISTING_DISTRUST } else { Duration::ZERO };
         let slowest = world.scenario.workloads.iter().map(|workload| workload.stop_time.0).max().unwrap_or_default();
         let drain = settings.drain.delay_after_taint + settings.drain.max_eviction_time + slowest * 2 + VOLUME_WAIT;
         // Each volume's copy is rebuilt, and then the node may wait for another's drain to end.
@@ -50,7 +45,7 @@ impl Deadlines {
             && settings.budgets.is_empty()
             && !world.scenario.timeline.iter().any(|step| step.action == Action::Replace)
         {
-            return Self { reaction, ghost, recovery, removal, rest };
+            return Self { reaction, recovery, removal, rest };
         }
         // A reap may wait for its pods, its turn, its launch and its new node, and every machine may have to go in turn.
         let pause = reap.throttle.max(reap.old_throttle);
@@ -58,6 +53,6 @@ impl Deadlines {
         let queue = turn * world.scenario.groups.iter().map(|group| group.max).sum::<u32>();
         let renewal = reap.protected_patience + BUSY_WAIT + options.max_provision_time * 2 + reap.drain_timeout;
         let ripening = reap.after + reap.unjoined_age + reap.reconsider_after;
-        Self { reaction, ghost, recovery, removal: removal + renewal + queue, rest: rest + renewal + queue + ripening }
+        Self { reaction, recovery, removal: removal + renewal + queue, rest: rest + renewal + queue + ripening }
     }
 }

@@ -83,7 +83,7 @@ impl Checker {
                 | Debt::StorageRecord(_) => (Guarantee::G6, calm_at, deadlines.removal),
                 Debt::Alarm(_) => (Guarantee::G6, calm_at, deadlines.removal + SLOW_DELETE),
                 Debt::Room { faulty_rival: false, .. } => (local, calm_at + deadlines.recovery, deadlines.reaction * 2),
-                Debt::Ghost(_) => (Guarantee::Reaping, calm_at, deadlines.ghost),
+                Debt::Ghost(_) => (Guarantee::Reaping, calm_at, deadlines.reaction),
                 Debt::Refill(_) => (Guarantee::Reaping, calm_at, deadlines.removal),
                 Debt::Room { .. } | Debt::Idle(_) | Debt::Reap(_) => {
                     (local, calm_at.max(self.changed_at), deadlines.rest)

@@ -23,8 +23,7 @@ impl Checker {
                 story.node.our_taint &= *action != Action::StripMarks;
                 story.node.fell_silent |= matches!(action, Action::NotReady | Action::Silence | Action::Degrade);
                 story.node.stripped |= *action == Action::StripMarks;
-                story.node.declared_faulty |=
-                    *action == Action::DeclareFaulty && (story.node.is_fenced() || story.node.our_cordon);
+                story.node.declared_faulty |= *action == Action::DeclareFaulty && story.node.is_fenced();
                 story.node.erased |= *action == Action::EraseRecord;
                 story.node.forged |= *action == Action::ForgeRecord && !story.node.is_fenced();
             }

@@ -107,7 +107,7 @@ struct NodeStory {
     known_protected: bool,
     stripped: bool,
     erased: bool,
-    /// It was declared faulty while it was fenced or cordoned, by something that may rely on the cordon.
+    /// It was declared faulty while it was fenced, by something that may rely on the cordon.
     declared_faulty: bool,
     /// Its record is a forgery.
     forged: bool,

@@ -7,7 +7,6 @@ use ebbtide_core::notice::Notice;
 use ebbtide_core::reason::GrowCause;
 
 use super::Guarantee::Reaping;
-use super::claims::Attempt;
 use super::debts::is_forgetful;
 use super::reaping::Kill;
 use super::{Checker, Story};
@@ -20,8 +19,6 @@ pub struct Size {
     balance: i64,
     /// How many of those increases something else has since undone.
     undone: i64,
-    /// How many a reap has used although another removal, which had begun before, was about to.
-    lent: i64,
     /// The machines that the group has gained for its reaps, beyond what `balance` holds against the engine.
     credit: i64,
     /// The part of the group's total fall in size that is accounted for.
@@ -50,10 +47,7 @@ impl Size {
     /// Takes in what has lowered the size, apart from the decrements of reaps.
     fn note_falls(&mut self, fallen_by: u32) {
         let fall = i64::from(fallen_by.saturating_sub(self.fallen_by));
-        self.short_of = self.short_of.map(|size| size.saturating_sub(fall as u32));
-        let returned = fall.min(self.lent);
-        self.undone = self.undone.max(self.balance.min(self.undone + fall - returned)) + returned;
-        (self.fallen_by, self.lent) = (fallen_by, self.lent - returned);
+        (self.fallen_by, self.undone) = (fallen_by, self.undone.max(self.balance.min(self.undone + fall)));
     }
 }
 
@@ -72,8 +66,7 @@ impl Checker {
         size.first_reap.get_or_insert(world.now);
         // What the group gained for reaps that have all ended excuses nothing in this one.
         if self.removals_under_way(world, group) == 0 {
-            let size = self.size(group);
-            (size.credit, size.lent) = (0, 0);
+            self.size(group).credit = 0;
         }
         self.note_sizes(world);
     }
@@ -126,17 +119,13 @@ impl Checker {
         }
     }
 
+    /// Those that have yet to delete their machine.
     fn removals_under_way(&self, world: &World, group: usize) -> i64 {
-        self.undeleted(world, group).count() as i64
-    }
-
-    /// The removals that have yet to delete their machine.
-    fn undeleted(&self, world: &World, group: usize) -> impl Iterator<Item = Attempt> {
-        let is_leaving = move |(key, story): &(&MachineKey, &Story)| {
+        let is_leaving = |(key, story): &(&MachineKey, &Story)| {
             let machine = &world.machines[**key];
-            machine.group == group && machine.life != Life::Gone && !story.doomed_by_us
+            machine.group == group && machine.life != Life::Gone && story.attempt.is_some() && !story.doomed_by_us
         };
-        self.stories.iter().filter(is_leaving).filter_map(|(_, story)| story.attempt)
+        self.stories.iter().filter(is_leaving).count() as i64
     }
 
     pub(super) fn note_resize(&mut self, world: &World, group: usize, read: u32, found: u32, origin: Origin) {
@@ -208,11 +197,9 @@ impl Checker {
         let group = world.machines[machine].group;
         let Some(class) = self.class(world, origin.process, machine).filter(|_| !origin.past_window) else { return };
         self.kills.push(Kill { machine, class, at: world.now, process: origin.process });
-        let is_shrinking = self.undeleted(world, group).any(|attempt| attempt.class.is_none());
         let size = self.size(group);
         size.note_falls(world.groups[group].fallen_by.saturating_sub(size_before.is_some().into()));
         size.fallen_by = world.groups[group].fallen_by;
-        size.lent += i64::from(is_shrinking && size_before.is_some() && size.balance > size.undone);
         let credit = size.credit.min((size_before.is_some() && size.balance <= 0).into());
         (size.balance, size.credit) = (size.balance + credit - i64::from(size_before.is_some()), size.credit - credit);
         // Growth for pods since the reap began serves as its replacement, and no increase may pass the maximum.
@@ -220,8 +207,7 @@ impl Checker {
         size.has_overlapped = !size.began_with.is_empty();
         size.short_of = size.short_of.max(size_before.filter(|_| size.balance < 0).map(|before| before.min(former)));
         // A delete that keeps the size has no use for a machine that was added for it.
-        let keeps_size = size_before.is_none() && !world.is_detached(machine);
-        let increased_at = Some(size.increased_at).filter(|_| keeps_size && !size.increase_is_shared);
+        let increased_at = Some(size.increased_at).filter(|_| size_before.is_none() && !size.increase_is_shared);
         if self.attempt(machine).is_some_and(|attempt| Some(attempt.began_at) <= increased_at) {
             self.judge_increase(world, group, self.removals_under_way(world, group));
         }
