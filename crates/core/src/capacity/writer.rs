@@ -224,11 +224,15 @@ impl Writer {
             (0..group.launches.0.len()).filter(|at| cause_of(&group.launches.0[*at]) == Some(first)).take(most),
         );
         let to = from.saturating_add(batch.len() as u32);
-        let rejection = if to > group.spec.max {
-            Some(Rejection::AtMaximum)
-        } else {
-            (first == GrowCause::Reap && awaits_pick(group, cx))
-                .then(|| Rejection::NotApplied("the provider has yet to carry out a delete".into()))
+        let rejection = match first {
+            _ if to > group.spec.max => Some(Rejection::AtMaximum),
+            GrowCause::Reap if awaits_pick(group, cx) => {
+                Some(Rejection::NotApplied("the provider has yet to carry out a delete".into()))
+            }
+            GrowCause::Move if group.launches.count(LaunchState::is_unfilled) > 0 => {
+                Some(Rejection::NotApplied("the group has yet to fill its size".into()))
+            }
+            _ => None,
         };
         let (state, after) =
             (rejection.clone().map_or(LaunchState::Sent, LaunchState::Rejected), newest_node(cx.cluster));

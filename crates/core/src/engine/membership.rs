@@ -5,7 +5,7 @@ use std::mem::take;
 
 use hashbrown::HashSet;
 
-use crate::model::{Cluster, Fleet, GroupId, Member, Node, NodeUid, Start, Timestamp};
+use crate::model::{Cluster, Fleet, GroupId, Member, Node, NodeUid, Registration, Start, Timestamp};
 use crate::plan::{Lessons, SETTLED_AGE};
 use crate::settings::ReapSettings;
 
@@ -30,9 +30,9 @@ pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, 
             Some(member) => member,
             None => match remembered.member(node, listing.as_ref().map(|(group, _)| group), now) {
                 Some(member) => {
-                    let earlier = node.machine.as_ref().and_then(|it| fleet.first_taints_of_former.remove(it));
-                    let first_taints = earlier.unwrap_or(member.first_taints);
-                    fleet.members.entry(node.uid.clone()).or_insert(Member { first_taints, ..member })
+                    let earlier = node.machine.as_ref().and_then(|it| fleet.deregistered.remove(it));
+                    let registration = earlier.unwrap_or(member.registration);
+                    fleet.members.entry(node.uid.clone()).or_insert(Member { registration, ..member })
                 }
                 None => continue,
             },
@@ -61,14 +61,14 @@ pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, 
 
 fn forget_gone_nodes(cluster: &Cluster, fleet: &mut Fleet) {
     let uids = || cluster.hosts().map(|(_, host)| &host.node.uid);
-    let mut former = take(&mut fleet.first_taints_of_former);
+    let mut former = take(&mut fleet.deregistered);
     if uids().filter(|uid| fleet.members.contains_key(*uid)).count() != fleet.members.len() {
         let uids: HashSet<_> = uids().collect();
         let gone = fleet.members.extract_if(|uid, _| !uids.contains(uid));
-        former.extend(gone.filter_map(|(_, member)| Some((member.machine?, member.first_taints))));
+        former.extend(gone.filter_map(|(_, member)| Some((member.machine?, member.registration))));
     }
     former.retain(|machine, _| fleet.is_listed(machine));
-    fleet.first_taints_of_former = former;
+    fleet.deregistered = former;
 }
 
 pub(super) fn learn(Lessons { starts, templates }: Lessons, fleet: &mut Fleet) {
@@ -98,8 +98,8 @@ impl Remembered {
             None => (listed_by.cloned().or_else(|| self.listed.remove(&node.uid))?, Start::Unseen),
         };
         let taints = node.taints.iter().filter(|_| now.since(node.created) < SETTLED_AGE);
-        let first_taints = taints.map(|taint| taint.key.clone()).collect();
+        let registration = Registration { at: node.created, taints: taints.map(|taint| taint.key.clone()).collect() };
         let machine = node.machine.clone();
-        Some(Member { group, machine, start, unlisted_since: None, serial: None, first_taints, settled_taints: None })
+        Some(Member { group, machine, start, unlisted_since: None, serial: None, registration, settled_taints: None })
     }
 }

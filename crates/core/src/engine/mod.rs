@@ -302,6 +302,7 @@ impl Engine {
     }
 
     fn adopt_removals(&mut self) {
+        self.may_adopt |= self.removals.has_confirmed(&self.ledger);
         if self.cluster.views.is_synced() && !self.settings.mode.is_dry() && std::mem::take(&mut self.may_adopt) {
             self.with_removals(Removals::adopt);
             if self.cluster.noted_nodes().next().is_some() {

@@ -23,10 +23,17 @@ pub(crate) struct Member {
     pub unlisted_since: Option<Timestamp>,
     /// Its machine's serial, when that was last listed.
     pub serial: Option<Serial>,
-    /// The keys of the taints that it registered with, if it was seen that early.
-    pub first_taints: Vec<Text>,
-    /// The keys of those that it had when it was first seen settled.
+    pub registration: Registration,
+    /// The keys of the taints that it had when it was first seen settled.
     pub settled_taints: Option<Vec<Text>>,
+}
+
+/// How a machine first joined the cluster. If its Node is deleted, it registers again and is no newer for that.
+#[derive(Clone, Debug)]
+pub(crate) struct Registration {
+    pub at: Timestamp,
+    /// The keys of the taints that it came with, if it was seen that early.
+    pub taints: Vec<Text>,
 }
 
 /// How far a Node has been seen to get with starting.
@@ -51,8 +58,8 @@ type Listings = HashMap<MachineId, SmallVec<[Listing; 1]>>;
 pub(crate) struct Fleet {
     pub groups: BTreeMap<GroupId, Group>,
     pub members: HashMap<NodeUid, Member>,
-    /// The taints that each listed machine whose Node has gone registered with. Another Node of it is no new start.
-    pub first_taints_of_former: HashMap<MachineId, Vec<Text>>,
+    /// The listed machines whose Node has gone.
+    pub deregistered: HashMap<MachineId, Registration>,
     pub gpu_label: Option<Text>,
     /// As [`super::Capabilities::ids_are_unique`].
     pub ids_are_unique: bool,
@@ -168,6 +175,11 @@ impl Fleet {
     pub fn absence(&self, machine: &MachineId) -> Option<Absence> {
         let reading = self.groups.get(self.mourned_by.get(machine)?)?.current()?;
         reading.hindsight.gone.get(machine).copied().filter(|_| !self.is_listed(machine))
+    }
+
+    /// When the Node's machine first joined the cluster, by the API server's clock.
+    pub fn joined_at(&self, node: &Node) -> Timestamp {
+        self.members.get(&node.uid).map_or(node.created, |member| member.registration.at)
     }
 
     /// The serial that the group last listed for the machine.

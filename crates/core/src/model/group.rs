@@ -251,6 +251,14 @@ impl Group {
         if is_credible { self.launches.count(LaunchState::is_awaited) } else { 0 }
     }
 
+    /// How many of its empty places it has had for no longer than this.
+    pub fn places_opened_within(&self, span: Duration) -> u32 {
+        self.launches.count(|state| match state {
+            LaunchState::Open { since } => self.memory.watched.since(*since) <= span,
+            state => *state == LaunchState::Sent,
+        })
+    }
+
     pub fn is_busy(&self, now: Timestamp) -> bool {
         self.busy_pause.as_ref().is_some_and(|pause| now < pause.until)
     }

@@ -38,10 +38,15 @@ impl<'a> Mover<'a> {
     /// Starts by reserving room for every pod that is between nodes.
     pub fn new(cluster: &'a mut Cluster, situation: Situation<'a>) -> Self {
         let mut world = WhatIf::new(cluster);
+        let lingering = situation.underway.lingering().filter_map(|node| Some(world.find(node)?.1.node.clone()));
+        let lingering = Vec::from_iter(lingering);
         let mut between = hide_leaving(&mut world, situation);
+        // A Node that does not go takes no pods, and still counts as a domain for those that spread.
+        let lingering = Vec::from_iter(lingering.into_iter().map(|node| world.open(Host::new(node))));
         between.retain(|pod| is_movable(pod) || returns(pod));
         between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
-        let (rooms, mut judge) = (Rooms::new(&world), Judge::new(situation.now, situation.settings));
+        let (mut rooms, mut judge) = (Rooms::new(&world), Judge::new(situation.now, situation.settings));
+        lingering.into_iter().for_each(|slot| rooms.close(slot));
         between.iter().filter(|pod| pod.node().is_some()).for_each(|pod| judge.spend_retry(&world, pod));
         let mut mover = Self { world, judge, rooms, touched: Vec::new(), cursors: HashMap::new(), zone: None };
         classes(between).into_iter().for_each(|class| drop(mover.place(class)));

@@ -155,6 +155,11 @@ impl Underway {
         self.nodes(|pods| pods == Tenancy::AwaitingWave)
     }
 
+    /// Those of them whose removal may never end.
+    pub fn lingering(&self) -> impl Iterator<Item = &NodeRef> {
+        self.iter().filter(|it| it.lingers && it.pods == Tenancy::Displaced).filter_map(|it| it.leaver.node.as_ref())
+    }
+
     pub fn is_leaving(&self, node: &NodeRef) -> bool {
         self.leaving().any(|it| it == node)
     }

@@ -11,6 +11,7 @@ use super::progress::State;
 use super::renew::Renewal;
 use super::termination::AwaitTermination;
 use super::{Context, Removals, Stage};
+use crate::ledger::Ledger;
 use crate::model::marks::TERMINATING_TAINT;
 use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, PastReap, Timestamp};
 use crate::notice::{Leaver, Notice};
@@ -100,6 +101,7 @@ impl Removals {
         let tainted =
             cx.cluster.marked_nodes().filter_map(|it| Some((it.uid.clone(), marks::leaving_taint(it)?.clone())));
         let tainted: BTreeMap<_, _> = tainted.collect();
+        let marked = if self.leftovers.is_some() { self.without_unconfirmed(marked, cx) } else { marked };
         let leftovers = self.leftovers.get_or_insert_with(|| tainted.clone());
         leftovers.retain(|uid, value| tainted.get(uid) == Some(value));
         let leftovers = leftovers.clone();
@@ -117,6 +119,29 @@ impl Removals {
             }
             self.watch_abandoned(id, cx);
         }
+    }
+
+    /// A record that another process writes while we act may be our successor's, so it waits for a write of the ledger.
+    /// Only a machine that may be doomed cannot wait.
+    fn without_unconfirmed(&mut self, mut marked: Vec<Node>, cx: &mut Context) -> Vec<Node> {
+        let mut earlier = std::mem::take(&mut self.unconfirmed);
+        marked.retain(|node| {
+            let Found::Ours(record) = marks::read(node, cx.identity) else { return true };
+            let may_be_doomed = record.progress.phase.may_be_doomed() || node.has_taint(TERMINATING_TAINT);
+            if may_be_doomed || record.writer == cx.identity.instance {
+                return true;
+            }
+            let entry = earlier.remove(&node.uid).unwrap_or_else(|| cx.ledger.enter());
+            let is_confirmed = cx.ledger.has(entry);
+            self.unconfirmed.extend((!is_confirmed).then(|| (node.uid.clone(), entry)));
+            is_confirmed
+        });
+        marked
+    }
+
+    /// Whether a record that had to wait for the ledger can be taken over now.
+    pub(crate) fn has_confirmed(&self, ledger: &Ledger) -> bool {
+        self.unconfirmed.values().any(|entry| ledger.has(*entry))
     }
 
     fn case_for_marks(&mut self, node: &Node, is_leftover: bool, cx: &mut Context) -> Option<Case> {
@@ -255,8 +280,9 @@ impl Removals {
         let underway = self.underway(cx.fleet, cx.now);
         let surplus =
             !group.memory.lists_states && !unsettled && reading.gap(|machine| underway.is_decremented(machine)) < 0;
-        let suspects =
-            group.memory.abandoned.keys().filter(|machine| surplus || !reading.members.contains_key(*machine));
+        // A ledger that is read late tells of deletes whose landing has been followed as the cloud's own doing.
+        let has_landed = |machine: &MachineId| !reading.members.contains_key(machine) || underway.is_doomed(machine);
+        let suspects = group.memory.abandoned.keys().filter(|machine| surplus || has_landed(machine));
         for machine in suspects.cloned().collect::<Vec<_>>() {
             cx.out.remind(Notice::LateDelete { group: id.clone(), machine: machine.clone() });
             if let Some(followed) = self.all.iter_mut().find(|it| it.case.progress.machine == machine) {

@@ -102,9 +102,10 @@ impl Case {
     }
 
     /// Follows the machine to a Node that it has registered since.
-    pub fn move_to(&mut self, node: &Node) {
+    pub fn move_to(&mut self, node: &Node, cluster: &Cluster) {
+        let record = self.progress.storage_node.as_ref().and(cluster.objects().storage_node(&node.name));
         self.fence = Fence::new(self.fence.taint.clone(), false, marks::others(node).collect(), self.vouched);
-        (self.node, self.progress.storage_node) = (Some(node.reference()), None);
+        (self.node, self.progress.storage_node) = (Some(node.reference()), record.map(|it| it.reference.clone()));
         (self.storage, self.stuck) = Default::default();
         self.provider.start_over();
     }

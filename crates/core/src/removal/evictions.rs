@@ -49,7 +49,9 @@ impl Evictions {
         });
         for (ticket, pod) in std::mem::take(&mut self.unanswered) {
             let answer = cx.out.claim(ticket).map(|reply| reply.done());
-            if matches!(answer, Some(Ok(()) | Err(ApiError::Failed(_)))) {
+            // An answer that came while the cluster could not be seen is lost, and may have been a yes.
+            let is_lost = answer.is_none() && !cx.out.is_outstanding(ticket);
+            if is_lost || matches!(answer, Some(Ok(()) | Err(ApiError::Failed(_)))) {
                 case.evicted.insert(pod.workload());
             }
             match answer {

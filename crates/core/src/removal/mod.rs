@@ -214,6 +214,8 @@ pub(crate) struct Removals {
     begun: u64,
     /// The value of each leaving taint that has been there since this process first looked.
     leftovers: Option<BTreeMap<NodeUid, Text>>,
+    /// The Nodes whose record may be a successor's, each with the write of the ledger that would show that we still lead.
+    unconfirmed: BTreeMap<NodeUid, u64>,
     /// The groups that have been searched for a predecessor's marks with the provider.
     searched: BTreeSet<GroupId>,
     /// The Nodes that a single pass is done with, whatever marks they keep.

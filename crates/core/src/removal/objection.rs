@@ -39,7 +39,9 @@ impl Case {
     pub fn breaches_minimum(&self, cx: &Context) -> bool {
         let (id, is_counted) = (&self.progress.group, self.node.is_some() && self.progress.cause.class().is_none());
         cx.fleet.groups.get(id).filter(|group| is_counted && group.spec.min > 0).is_some_and(|group| {
-            let omitted = cx.omitted_nodes(id, Underway::has);
+            // A listing that fills the size is short of nothing, so a Ready Node that it leaves out was detached.
+            let gap = group.current().map_or(0, |reading| reading.gap(|machine| cx.underway.is_decremented(machine)));
+            let omitted = cx.omitted_nodes(id, Underway::has).min(gap.max(0));
             i64::from(staying(group, cx.cluster, cx.underway)) + omitted < i64::from(group.spec.min)
         })
     }

@@ -22,16 +22,17 @@ pub(super) fn note(group: &Group, case: &mut Case) {
 pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut Context) {
     if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group) {
         let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
+        // A delete that a rival leader has sent for the same reap counts for the throttles as our own would.
+        if let Some(class) = case.progress.cause.class().filter(|_| case.progress.size_after().is_some()) {
+            group.memory.reaps.push(PastReap { class, began_at: case.progress.started_at, killed_at: cx.now });
+        }
         if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
             stale_until.inspect(|until| group.expect_size(size, *until));
             group.note_own_change(-i64::from(case.progress.aftermath.shrinks()));
             group.failed_deletes = None;
             group.memory.drains.delete_accepted(&case.evicted);
             match case.progress.cause {
-                Cause::Reaped(class) => {
-                    group.memory.reaps.push(PastReap { class, began_at: case.progress.started_at, killed_at: cx.now })
-                }
-                Cause::NeverJoined | Cause::LaunchFailed => {}
+                Cause::Reaped(_) | Cause::NeverJoined | Cause::LaunchFailed => {}
                 _ => group.memory.shrank_at = Some(cx.now),
             }
             cx.out.tell(Notice::DeleteAccepted(case.leaver()));

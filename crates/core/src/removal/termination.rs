@@ -21,14 +21,17 @@ pub(super) const TERMINATION_PATIENCE: Duration = Duration::from_secs(15 * 60);
 /// How long a new Node with the machine's id stays open while reads might show that it is another machine's.
 const SUCCESSOR_PATIENCE: Duration = Duration::from_secs(5);
 
+/// No machine registers sooner than this after it was asked for.
+const QUICKEST_BOOT: Duration = Duration::from_secs(8);
+
 /// A Node that has appeared with the machine's id: the same machine has registered again, or its name has passed on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Successor {
     None,
-    /// It is open, and is fenced at this time unless a reading comes first.
+    /// It appeared at this time, and stays open for a moment in which a reading may come.
     Open(Timestamp),
-    /// It was fenced to be safe, and no reading has yet shown whose it is.
-    Suspected,
+    /// It appeared at this time and was fenced to be safe, and no reading has yet shown whose it is.
+    Suspected(Timestamp),
 }
 
 #[derive(Clone, Debug)]
@@ -122,11 +125,12 @@ impl AwaitTermination {
             (Successor::Open(_), false) => self.successor = Successor::None,
             (_, false) => {}
             _ if cx.capabilities.ids_are_unique => return self.follow(Successor::None, case, cx),
-            (Successor::Open(until), _) if cx.out.reached(until) => return self.follow(Successor::Suspected, case, cx),
+            (Successor::Open(at), _) if cx.out.reached(at + SUCCESSOR_PATIENCE) => {
+                return self.follow(Successor::Suspected(at), case, cx);
+            }
             (Successor::Open(_), _) => {}
             _ => {
-                (self.successor, self.news_from) =
-                    (Successor::Open(cx.now + SUCCESSOR_PATIENCE), cx.now + Duration::from_millis(1));
+                (self.successor, self.news_from) = (Successor::Open(cx.now), cx.now + Duration::from_millis(1));
                 cx.out.reached(cx.now + SUCCESSOR_PATIENCE);
             }
         }
@@ -174,7 +178,7 @@ impl AwaitTermination {
 
     /// Moves the removal to the machine's new Node.
     fn follow(&mut self, successor: Successor, case: &mut Case, cx: &mut Context) -> Next {
-        cx.cluster.nodes_of(&case.progress.machine).next().inspect(|node| case.move_to(node));
+        cx.cluster.nodes_of(&case.progress.machine).next().inspect(|node| case.move_to(node, cx.cluster));
         cx.ledger.touch();
         let watch = Self::new(cx.now, self.window_ends.max(cx.now + cx.settings.settling_window), self.error.take());
         Next::Go(Stage::Watching(Self { successor, ..watch }))
@@ -238,6 +242,12 @@ impl AwaitTermination {
                 .node(cx.cluster)
                 .map_or(NodeIs::Missing, |node| if node.conditions.ready { NodeIs::Ready } else { NodeIs::NotReady }),
             node_is_in_doubt: self.successor != Successor::None,
+            places_too_new: match self.successor {
+                Successor::Open(at) | Successor::Suspected(at) => {
+                    group.places_opened_within(cx.now.since(at) + QUICKEST_BOOT).into()
+                }
+                Successor::None => 0,
+            },
             has_same_serial: case.progress.serial.is_some()
                 && reading.serials.get(machine) == case.progress.serial.as_ref(),
             may_be_stale: group.reading_is_suspect(false) || (!group.memory.lists_states && was_just_written),
@@ -280,15 +290,15 @@ impl AwaitTermination {
         self.wait_is_intended = facts.evidence.holdup == Some(Holdup::Intended);
         match self.successor {
             Successor::Open(_) if facts.shows_successor() => return Next::Go(Stage::Cleaning(Cleaning::new(cx.now))),
-            Successor::Open(_) if facts.may_be_stale || facts.omits_ready_nodes || !is_listed => {
-                return self.follow(Successor::Suspected, case, cx);
+            Successor::Open(at) if facts.may_be_stale || facts.omits_ready_nodes || !is_listed => {
+                return self.follow(Successor::Suspected(at), case, cx);
             }
             Successor::Open(_) => return self.follow(Successor::None, case, cx),
-            Successor::Suspected if facts.shows_successor() => return Next::Undo(Undone::Namesake),
-            Successor::Suspected if is_listed && !facts.may_be_stale && !facts.omits_ready_nodes => {
+            Successor::Suspected(_) if facts.shows_successor() => return Next::Undo(Undone::Namesake),
+            Successor::Suspected(_) if is_listed && !facts.may_be_stale && !facts.omits_ready_nodes => {
                 self.successor = Successor::None
             }
-            Successor::Suspected | Successor::None => {}
+            Successor::Suspected(_) | Successor::None => {}
         }
         match verdict(&facts) {
             Verdict::Open(concern) => {

@@ -9,7 +9,7 @@ use crate::model::{
     ReplacementStage as Stage, Shortfall,
 };
 use crate::notice::{Leaver, Notice};
-use crate::plan::{Delivery, Handover, Headroom, Place, arriving, is_fit};
+use crate::plan::{Delivery, Handover, Headroom, Place, RemovalSummary, arriving, is_fit};
 
 /// How long a size is tried to be restored.
 const REFILL_PATIENCE: Duration = Duration::from_secs(3600);
@@ -40,6 +40,10 @@ pub(super) fn follow(replacement: &Replacement, old: &OldMachine, cx: &mut Conte
             Next::Go(Stage::Failed(Shortfall::NotDelivered))
         }
         (Stage::Pending, _) => Next::Plan,
+        // Another removal has taken its new machine.
+        (Stage::Launching, Handover::NotReady) if cx.fleet.launches_of(replacement).next().is_none() => {
+            Next::Go(Stage::Failed(Shortfall::NotDelivered))
+        }
         (Stage::Launching, Handover::Ready) => follow_launch(replacement, old, cx),
         // Something else has made the group smaller, and a provider may refuse to go below the minimum.
         (Stage::Removing, _) if cx.capabilities.replaces_afresh() && group(old, cx).is_some_and(is_at_minimum) => {
@@ -78,6 +82,10 @@ fn choose_order(replacement: &Replacement, old: &OldMachine, findings: Findings,
     let Some(group) = group(old, cx) else { return Next::Stay };
     if let Some(launch) = usable_standby(old, Some(findings), cx) {
         return take_standby(replacement, old, &launch, cx);
+    }
+    // Only the outcome of the removal that may use a standby up shows whether another machine is needed.
+    if has_contested_standby(group, cx) {
+        return wait(replacement, cx);
     }
     let is_held_by_minimum = !cx.capabilities.replaces_afresh() && cx.underway.lasting_size(group) <= group.spec.min;
     if !old.is_drained() && !is_held_by_minimum {
@@ -224,10 +232,19 @@ fn purpose_after(old: &OldMachine, cx: &Context) -> Purpose {
         .map_or(Purpose::Unknown, |it| it.purpose.clone())
 }
 
+/// The removals that would make the group smaller for good, and have not done so yet.
+fn scale_downs<'c>(group: &'c Group, cx: &'c Context) -> impl Iterator<Item = &'c RemovalSummary> {
+    let removals = cx.underway.in_group(&group.spec.id);
+    removals.filter(|it| matches!(it.place, Place::ToBeFreed | Place::Kept) && !it.leaver.cause.is_replaced())
+}
+
+fn has_contested_standby(group: &Group, cx: &Context) -> bool {
+    scale_downs(group, cx).any(|it| !it.lingers) && free_standbys(group, cx).count() < group.launches.standbys().count()
+}
+
 /// The standbys that no other removal is about to use up.
 fn free_standbys<'g>(group: &'g Group, cx: &Context) -> impl Iterator<Item = &'g Launch> {
-    let shrinking = cx.underway.in_group(&group.spec.id);
-    let shrinking = shrinking.filter(|it| it.place == Place::ToBeFreed && !it.leaver.cause.is_replaced());
+    let shrinking = scale_downs(group, cx).filter(|it| it.place == Place::ToBeFreed);
     let uncovered = shrinking.count().saturating_sub(group.launches.standbys().count().saturating_sub(1));
     let base_size = cx.fleet.base_size(group).saturating_sub(uncovered as u32);
     group.launches.standbys().filter(move |launch| {

@@ -88,8 +88,11 @@ impl Packer<'_> {
 
     /// Whether the class has pods on nodes that a group on trial has yet to deliver.
     pub(super) fn counts_on_trial(&self, class: &AlikePods) -> bool {
-        let groups: BTreeSet<usize> =
-            class.hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offering)).collect();
+        self.has_one_on_trial(&class.hosts, class)
+    }
+
+    pub(super) fn has_one_on_trial(&self, hosts: &[Slot], class: &AlikePods) -> bool {
+        let groups: BTreeSet<usize> = hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offering)).collect();
         groups.into_iter().any(|at| self.is_on_trial(at, class))
     }
 

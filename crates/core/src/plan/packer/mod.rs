@@ -157,21 +157,23 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// The groups that have long failed the class, while one that has not could take it.
+    /// The groups that have long failed the class, while one that has not, or did so earlier, could take it.
     ///
     /// Other pods may keep such a group buying, so that it always has a machine on its way that never comes.
     fn despaired_of(&self, class: &AlikePods) -> Vec<usize> {
         let (offerings, Situation { now, settings, .. }) = (&self.market.offerings, self.situation);
-        let has_failed = |at: &usize| offerings[*at].failed_since(class.waiting_since).is_some();
+        let failed_at = |at: &usize| offerings[*at].failed_since(class.waiting_since);
         let patience =
             |at: &usize| self.market.pool_of(*at).group.options(&settings.group_defaults).max_provision_time * 3;
-        let is_overdue = |at: &usize| now.since(class.waiting_since) > patience(at);
-        let failing: Vec<usize> = (0..offerings.len()).filter(has_failed).filter(is_overdue).collect();
-        let has_another = || {
+        let has_long_failed = |at: &usize| failed_at(at).is_some() && now.since(class.waiting_since) > patience(at);
+        let mut failing: Vec<usize> = (0..offerings.len()).filter(has_long_failed).collect();
+        if !failing.is_empty() {
             let mut search = Search::new(&self.world, &class.sample, std::iter::empty());
-            (0..offerings.len()).any(|at| !has_failed(&at) && self.takes(class, &mut search, at).is_ok())
-        };
-        if !failing.is_empty() && has_another() { failing } else { Vec::new() }
+            let willing = (0..offerings.len()).filter(|at| self.takes(class, &mut search, *at).is_ok());
+            let longest_ago = willing.map(|at| failed_at(&at)).min();
+            failing.retain(|at| longest_ago.is_some_and(|other| other < failed_at(at)));
+        }
+        failing
     }
 
     /// Sets aside the pods that were bought for already, while the scheduler is still filling the nodes that came.
@@ -274,12 +276,15 @@ impl<'a> Packer<'a> {
         mut preferred: Vec<usize>,
         mut search: Search<impl Iterator<Item = Slot>>,
     ) -> Refusals {
-        let mut awaits_trial = self.counts_on_trial(class);
+        let (mut awaits_trial, mut seen) = (false, 0);
         loop {
             class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
             if class.pods.is_empty() {
                 return Vec::new();
             }
+            // Its pods may also have gone to nodes that were added for others.
+            let newly_used = &class.hosts[std::mem::replace(&mut seen, class.hosts.len())..];
+            awaits_trial = awaits_trial || self.has_one_on_trial(newly_used, class);
             let next = if awaits_trial {
                 self.next_on_trial(class, &mut search)
             } else {

@@ -6,7 +6,9 @@ use std::time::Duration;
 use hashbrown::HashSet;
 
 use super::ReapContext;
-use crate::model::{Capabilities, Cluster, Group, GroupId, MachineState, Node, ReapClass, Text, Timestamp, marks};
+use crate::model::{
+    Capabilities, Cluster, Group, GroupId, LaunchState, MachineState, Node, ReapClass, Text, Timestamp, marks,
+};
 use crate::plan::Underway;
 use crate::reason::Brake;
 
@@ -49,13 +51,19 @@ pub(crate) fn brakes(
     let short = short_listings(cluster, reap_cx, capabilities, underway);
     // Only our own nodes count, but a node of no known group may be in one that cannot be read.
     let knows_every_member = reap_cx.fleet.groups.values().all(|group| !group.selected || group.current().is_some());
+    // A sick Node with no provider id may be that of a member which seems to have none.
+    let has_no_node = |state: &LaunchState| matches!(state, LaunchState::Bound { .. } | LaunchState::Failed { .. });
+    let mut unregistered: u32 = reap_cx.fleet.groups.values().map(|group| group.launches.count(has_no_node)).sum();
     for node in cluster.hosts().map(|(_, host)| &host.node) {
         let group = reap_cx.fleet.group_of(node).and_then(|id| reap_cx.fleet.groups.get(id));
         let listed = group.filter(|group| !short.contains(&group.spec.id));
-        if (group.is_none() && knows_every_member) || is_gone_or_going(node, listed, reap_cx, underway) {
+        let is_unhealthy = reap_cx.is_unhealthy(node);
+        let may_be_ours = is_unhealthy && node.provider_id.is_empty() && unregistered > 0;
+        unregistered -= u32::from(may_be_ours);
+        if (group.is_none() && knows_every_member && !may_be_ours) || is_gone_or_going(node, listed, reap_cx, underway)
+        {
             continue;
         }
-        let is_unhealthy = reap_cx.is_unhealthy(node);
         whole.count(is_unhealthy);
         node.labels.get(marks::ZONE_LABEL).inspect(|zone| zones.entry(zone).or_default().count(is_unhealthy));
         let Some(group) = group else { continue };

@@ -23,6 +23,7 @@ pub(super) const MAX_DECLINED_GROUPS: usize = 3;
 struct Delivered<'a> {
     host: &'a Host,
     emptied: Host,
+    joined_at: Timestamp,
 }
 
 /// The newest nodes in service of each group that has been asked about.
@@ -47,10 +48,12 @@ impl<'a> Deliveries<'a> {
             // Machines of an earlier definition say nothing of those that the group launches now.
             let outdated = self.fleet.groups.get(id).and_then(|group| group.memory.learned.as_ref()?.outdated.as_ref());
             hosts.retain(|host| outdated.is_none_or(|it| !it.includes(&host.node)));
-            hosts.sort_by_key(|host| Reverse(host.node.created));
-            hosts.into_iter().take(MAX_DELIVERED).map(|host| Delivered { host, emptied: emptied(host) }).collect()
+            let joined_at = |host: &Host| self.fleet.joined_at(&host.node);
+            hosts.sort_by_cached_key(|host| Reverse(joined_at(host)));
+            let delivered = |host| Delivered { host, emptied: emptied(host), joined_at: joined_at(host) };
+            hosts.into_iter().take(MAX_DELIVERED).map(delivered).collect()
         });
-        &newest[..newest.partition_point(|it| Some(it.host.node.created) > time)]
+        &newest[..newest.partition_point(|it| Some(it.joined_at) > time)]
     }
 
     pub fn hosts_after(&mut self, id: &GroupId, time: Option<Timestamp>) -> impl Iterator<Item = &'a Host> + Clone {
@@ -61,7 +64,7 @@ impl<'a> Deliveries<'a> {
     pub fn newest_started(&self, id: &GroupId) -> Option<Timestamp> {
         let nodes = self.census.groups.get(id).into_iter().flat_map(|entry| &entry.nodes);
         let started = nodes.filter(|(_, state)| !matches!(state, NodeState::Starting { .. }));
-        started.filter_map(|(slot, _)| Some(self.cluster.host(*slot)?.node.created)).max()
+        started.filter_map(|(slot, _)| Some(self.fleet.joined_at(&self.cluster.host(*slot)?.node))).max()
     }
 
     fn definition(&self, id: &GroupId) -> Option<&'a Definition> {

@@ -155,7 +155,8 @@ fn sift_taints(
     // One that declares this node faulty says nothing of the next.
     let is_reaped = |taint: &Taint| situation.settings.reap.taints.iter().any(|rule| rule.matches(taint));
     let is_inborn = |taint: &Taint| {
-        let came_with_it = expected.is_none() || copied.is_some_and(|member| member.first_taints.contains(&taint.key));
+        let came_with_it =
+            expected.is_none() || copied.is_some_and(|member| member.registration.taints.contains(&taint.key));
         expected.is_some_and(|before| before.taints.contains(taint)) || (came_with_it && !is_reaped(taint))
     };
     let settled_with = copied.filter(|_| is_only_node).and_then(|member| member.settled_taints.as_ref());

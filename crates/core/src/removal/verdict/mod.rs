@@ -44,6 +44,8 @@ pub(super) struct Facts {
     pub node: NodeIs,
     /// The Node has registered since the delete, and may be a namesake's.
     pub node_is_in_doubt: bool,
+    /// The empty places that were added too late for that Node to be of a machine which fills one.
+    pub places_too_new: i64,
     /// The listing's serial shows that this is the very machine.
     pub has_same_serial: bool,
     /// The reading contradicts our own last write, or may not yet list the machines that it asked for.
@@ -112,7 +114,7 @@ impl Facts {
         match self.listed {
             Listed::Namesake => true,
             Listed::Living { .. } if self.has_same_serial || self.may_be_stale || self.omits_ready_nodes => false,
-            Listed::Living { .. } => self.accepted && self.gap >= spare,
+            Listed::Living { .. } => self.accepted && self.gap - self.places_too_new >= spare,
             Listed::Deleting | Listed::Aside | Listed::Not { .. } => false,
         }
     }
@@ -213,8 +215,8 @@ fn in_doubt(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
     let untouched = match size_before {
         _ if facts.lists_states => !looks_decremented,
         Some(before) => facts.target == before && facts.gap >= 0 && !facts.call.decrement_seen,
-        // Growth since then may hide the decrement, with a machine that is not listed yet.
-        None => facts.gap >= 0 && !looks_decremented && !facts.call.was_accepted,
+        // Growth since then may hide the decrement, with a machine that is not listed yet, and so may a short listing.
+        None => facts.gap >= 0 && !looks_decremented && !facts.call.was_accepted && facts.target_fell() != Some(true),
     };
     if untouched || with_room_for >= Some(facts.provision_time.max(facts.window)) {
         Verdict::NotApplied

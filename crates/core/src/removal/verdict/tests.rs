@@ -52,6 +52,7 @@ fn facts(edits: &[Edit]) -> Facts {
         listed: Listed::Living { with_room_for: None },
         node: NodeIs::Ready,
         node_is_in_doubt: false,
+        places_too_new: 0,
         has_same_serial: false,
         may_be_stale: false,
         target: 3,
