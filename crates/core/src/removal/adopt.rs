@@ -209,8 +209,13 @@ impl Removals {
                 progress
             }
         };
+        let machine = node.machine.clone().unwrap_or_default();
+        // A record may copy the id of another node's removal, and would then share its replacement and its receipt.
+        if self.all.iter().any(|it| it.case.progress.id == progress.id && it.case.progress.machine != machine) {
+            (progress.id, replacement) = (self.new_id(cx.identity), None);
+        }
         // The machine, its serial and its group come from the Node's provider id and the listing, never from the record.
-        progress.machine = node.machine.clone().unwrap_or_default();
+        progress.machine = machine;
         progress.serial = member_of.as_ref().and_then(|group| cx.fleet.serial_of(group, &progress.machine));
         let unread = cx.fleet.groups.get(&progress.group).filter(|group| group.selected && group.reading.is_none());
         match member_of {

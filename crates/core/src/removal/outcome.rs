@@ -2,12 +2,13 @@
 
 use super::Context;
 use super::case::Case;
-use super::progress::State;
+use super::progress::{Progress, State};
 use super::verdict::{Facts, Listed};
 use crate::model::{Group, PastReap, Timestamp};
 use crate::notice::Notice;
 use crate::protocol::Holdup;
 use crate::reason::{Cause, Keep, Phase, Undone};
+use crate::settings::START_GRACE;
 use crate::store::record::Call;
 
 /// Looks at every reading for the decrement, since growth may hide it from the next one that is judged.
@@ -22,9 +23,12 @@ pub(super) fn note(group: &Group, case: &mut Case) {
 pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut Context) {
     if let Some(group) = cx.fleet.groups.get_mut(&case.progress.group) {
         let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
-        // A delete that a rival leader has sent for the same reap counts for the throttles as our own would.
-        if let Some(class) = case.progress.cause.class().filter(|_| case.progress.size_after().is_some()) {
-            group.memory.reaps.push(PastReap { class, began_at: case.progress.started_at, killed_at: cx.now });
+        // A reap's delete that another process has sent counts for the throttles as our own would.
+        let Progress { cause, recorded_class, started_at, .. } = case.progress;
+        let call = case.progress.call().filter(|call| call.size_before.is_some() && !call.was_accepted);
+        if let Some((class, call)) = cause.class().or(recorded_class).zip(call) {
+            let killed_at = if cause.class().is_some() { cx.now } else { cx.now.min(call.at + START_GRACE) };
+            group.memory.reaps.push(PastReap { class, began_at: started_at, killed_at });
         }
         if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
             stale_until.inspect(|until| group.expect_size(size, *until));

@@ -11,6 +11,8 @@ use crate::model::{
 use crate::notice::{Leaver, Notice};
 use crate::plan::{Delivery, Handover, Headroom, Place, RemovalSummary, arriving, is_fit};
 
+/// How long the outcome of a scale-down that may use a standby up is waited for.
+const STANDBY_PATIENCE: Duration = Duration::from_secs(120);
 /// How long a size is tried to be restored.
 const REFILL_PATIENCE: Duration = Duration::from_secs(3600);
 /// The same with no ledger, where the dead Node must stay meanwhile.
@@ -84,8 +86,8 @@ fn choose_order(replacement: &Replacement, old: &OldMachine, findings: Findings,
         return take_standby(replacement, old, &launch, cx);
     }
     // Only the outcome of the removal that may use a standby up shows whether another machine is needed.
-    if has_contested_standby(group, cx) {
-        return wait(replacement, cx);
+    if cx.now < replacement.since + STANDBY_PATIENCE && has_contested_standby(group, cx) {
+        return Next::Stay;
     }
     let is_held_by_minimum = !cx.capabilities.replaces_afresh() && cx.underway.lasting_size(group) <= group.spec.min;
     if !old.is_drained() && !is_held_by_minimum {
@@ -239,7 +241,7 @@ fn scale_downs<'c>(group: &'c Group, cx: &'c Context) -> impl Iterator<Item = &'
 }
 
 fn has_contested_standby(group: &Group, cx: &Context) -> bool {
-    scale_downs(group, cx).any(|it| !it.lingers) && free_standbys(group, cx).count() < group.launches.standbys().count()
+    scale_downs(group, cx).next().is_some() && free_standbys(group, cx).count() < group.launches.standbys().count()
 }
 
 /// The standbys that no other removal is about to use up.
