@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::Keep;
+use ebbtide_core::reason::{Keep, Undone};
 use ebbtide_core::view::Chronicle;
 
 use crate::bench::*;
@@ -105,4 +105,86 @@ fn a_workload_that_is_evicted_in_vain_is_left_alone_for_ever_longer() {
     bench.ask_to_remove("a-2", false);
     bench.run_to(86_500);
     assert_eq!(bench.evictions().len(), 8, "a person has one try");
+}
+
+/// A person asks at 62 s for `a-3`, which has a pod, while the delete of `a-2` is being spoilt.
+fn second_of_eviction(spoil: fn(&mut Bench)) -> Option<u64> {
+    let mut bench = crate::settling::listing_states(false);
+    bench.add_nodes("a", 1);
+    bench.add_pod("web", &replica("web", 2500).on("a-3"));
+    spoil(&mut bench);
+    bench.run_to(62);
+    bench.ask_to_remove("a-3", false);
+    bench.run_to(95);
+    assert_eq!(bench.undone(), []);
+    bench.evictions().first().map(|it| it.trim_start_matches("web@").parse().unwrap())
+}
+
+#[test]
+fn a_drain_waits_for_a_delete_that_is_in_doubt_or_tried_again_and_not_for_a_first_try() {
+    assert!(second_of_eviction(Bench::lose_delete_replies) >= Some(85));
+    assert_eq!(second_of_eviction(|it| it.meddle(|it| is_step(it, Step::Commit).then_some(Meddle::Hold))), Some(67));
+    let slow_last_look = |bench: &mut Bench| {
+        bench.meddle(|it| {
+            matches!(it, Request::Cluster(ClusterRequest::ListPods(_, Freshness::Latest))).then_some(Meddle::Hold)
+        });
+    };
+    assert_eq!(second_of_eviction(slow_last_look), Some(67));
+    let busy_then_slow = |bench: &mut Bench| {
+        let mut first = Some(Meddle::Answer(Reply::Step(Err(CloudError::Busy("later".into())))));
+        bench.meddle(move |it| is_step(it, Step::Commit).then(|| first.take().unwrap_or(Meddle::Hold)));
+    };
+    assert_eq!(second_of_eviction(busy_then_slow), None);
+}
+
+#[test]
+fn the_first_denial_stops_drains_though_it_cost_no_pod() {
+    let mut bench = Bench::with_idle_node();
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("not authorized".into())));
+    bench.run_to(80);
+    assert_eq!(bench.told("drains_stopped").len(), 1);
+}
+
+#[test]
+fn a_daemon_leaves_no_stamp_on_a_node_that_it_drained_in_vain() {
+    let mut bench = with_thin_node();
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("not authorized".into())));
+    bench.run_to(80);
+    assert_eq!((bench.undone().len(), bench.note("a-2", marks::DELETE_FAILED)), (1, None));
+}
+
+#[test]
+fn a_drain_on_which_new_pods_keep_landing_is_given_up() {
+    let mut bench = with_thin_node();
+    for second in 63..200 {
+        bench.run_to(second);
+        let name = format!("arrival-{second}");
+        bench.put(Kind::ReplicaSet, key(&name), Object::Controller(Controller::default()));
+        bench.add_pod(&name, &replica(&name, 1).on("a-2").owned_by(OwnerKind::ReplicaSet, &name));
+    }
+    assert!(matches!(bench.undone()[..], [Undone::PodArrived(_)]), "{:?}", bench.undone());
+}
+
+#[test]
+fn a_node_that_cannot_be_reopened_does_not_count_as_leaving() {
+    let mut bench = with_thin_node();
+    bench.run_to(62);
+    let refusal = Reply::Node(Err(ApiError::Forbidden("no".into())));
+    bench.answer_api(|request| matches!(request, ClusterRequest::UpdateNode { .. }), refusal);
+    bench.cancel("a-2");
+    bench.run_to(150);
+    assert_eq!((bench.stuck().is_some(), bench.status().nodes.leaving), (true, 0));
+}
+
+#[test]
+fn a_drain_goes_on_though_an_evictions_answer_came_while_the_cluster_could_not_be_seen() {
+    let mut bench = with_thin_node();
+    bench.meddle(|it| matches!(it, Request::Cluster(ClusterRequest::Evict { .. })).then_some(Meddle::Hold));
+    bench.run_to(66);
+    bench.observe(Kind::Node, Change::Lost);
+    bench.release();
+    bench.run_to(68);
+    bench.observe(Kind::Node, Change::Synced);
+    bench.run_to(100);
+    assert_eq!(bench.reaped(), ["a-2"]);
 }

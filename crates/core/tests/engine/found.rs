@@ -63,3 +63,12 @@ fn the_ledger_learns_at_once_that_the_cordon_is_ours() {
     bench.run_to(65);
     assert!(bench.ledger.text.unwrap().contains(r#""cordoned":true"#));
 }
+
+#[test]
+fn a_mark_with_the_provider_is_withdrawn_though_its_record_is_lost() {
+    let mut bench = Bench::with_idle_node();
+    (bench.capabilities.leaves_no_marks, bench.settings.shrink.enabled) = (false, false);
+    bench.pool("a").reading.marked.insert("a-2".into(), "earlier".into());
+    bench.run_to(60);
+    assert_eq!(Vec::from_iter(bench.targets(Step::Undo).into_iter().map(|it| it.id)), ["earlier".into()]);
+}

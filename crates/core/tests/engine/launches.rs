@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::Undone;
+use ebbtide_core::reason::{GrowCause, Undone};
 
 use crate::bench::*;
 use crate::build::*;
@@ -124,4 +124,72 @@ fn a_burst_is_stored_as_one_batch() {
     bench.run_to(15);
     assert_eq!(bench.resizes(), ["a 0->1500"]);
     assert!(bench.ledger.text.as_ref().unwrap().len() < 1000);
+}
+
+#[test]
+fn a_machine_takes_the_place_of_an_open_launch_before_that_of_an_overdue_one() {
+    let mut bench = out_of_stock(1, 40);
+    bench.run_to(1000);
+    bench.pool("a").reading.target += 1;
+    bench.run_to(1020);
+    bench.launch("a", MachineState::Creating);
+    bench.run_to(1040);
+    assert_eq!(bench.status().groups[0].arriving, 1);
+}
+
+#[test]
+fn machines_that_come_one_by_one_do_not_start_the_wait_for_the_last_again() {
+    let mut bench = out_of_stock(0, 40);
+    for (second, pod) in [(300, "web-1"), (600, "web-2")] {
+        bench.run_to(second);
+        let name = bench.launch("a", MachineState::Running);
+        bench.join("a", &name, |_| {});
+        bench.add_pod(pod, &replica("web", 3000).on(&name));
+    }
+    bench.run_to(930);
+    assert!(bench.told("growth_failed")[0].contains("1 of the machines"));
+    assert_eq!(bench.told("launches_retried"), NONE);
+}
+
+#[test]
+fn a_replacement_whose_node_is_deleted_counts_as_unregistered_again() {
+    let mut bench = with_worn_node();
+    bench.run_to(20);
+    bench.launch("a", MachineState::Running);
+    bench.join("a", "a-4", |node| node.cordoned = true);
+    bench.run_to(40);
+    bench.delete_node("a-4");
+    bench.run_to(60);
+    assert_eq!(bench.status().nodes.unregistered, 1);
+}
+
+#[test]
+fn a_successor_takes_no_old_machine_for_a_launch_whose_place_has_gone() {
+    let mut bench = with_worn_node();
+    bench.edit_node("a-3", |node| node.created = Timestamp(1000));
+    bench.run_to(40);
+    bench.crash();
+    bench.pool("a").reading.target = 3;
+    bench.run_to(100);
+    assert_eq!(bench.evictions(), NONE);
+}
+
+#[test]
+fn our_own_decrement_is_not_taken_for_a_launch_that_was_cancelled() {
+    let mut bench = crate::settling::listing_states(false);
+    bench.pool("a").reading.target += 1;
+    bench.lose_delete_replies();
+    bench.run_to(100);
+    assert_eq!((bench.deletes().len(), bench.told("growth_failed").len()), (1, 0));
+}
+
+#[test]
+fn the_machine_that_takes_the_place_of_one_which_never_joined_is_for_the_minimum() {
+    let mut bench = Bench::reaping(2);
+    (bench.capabilities.can_replace, bench.settings.grow.replace_unjoined_at_minimum) = (false, true);
+    let pool = bench.pool("a");
+    (pool.spec.min, pool.spec.max, pool.reading.target) = (3, 3, 3);
+    bench.launch("a", MachineState::Running);
+    bench.run_with_cloud_to(1000);
+    assert_eq!(bench.growth_causes(), [GrowCause::Minimum]);
 }

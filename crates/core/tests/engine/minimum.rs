@@ -53,3 +53,18 @@ fn a_working_node_is_not_reaped_from_a_group_that_is_full_only_of_what_never_cam
     bench.run_to(4000);
     assert_eq!((bench.reaped(), bench.spared("a-2")), (vec![], Some(Exempt::GroupFailing)));
 }
+
+#[test]
+fn a_ready_node_that_a_listing_leaves_out_counts_only_if_that_listing_is_short_of_the_size() {
+    for is_replaced in [false, true] {
+        let mut bench = Bench::with_idle_node();
+        bench.add_nodes("a", 1);
+        bench.add_pod("other-pin", &replica("pin", 100).bare().on("a-3"));
+        bench.pool("a").spec.min = 2;
+        bench.run_to(62);
+        bench.unlist("a-3");
+        is_replaced.then(|| bench.launch("a", MachineState::Creating));
+        bench.run_to(80);
+        assert_eq!(bench.deletes().len(), usize::from(!is_replaced));
+    }
+}

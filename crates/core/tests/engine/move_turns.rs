@@ -84,3 +84,66 @@ fn a_wave_does_not_wait_for_a_pod_whose_successor_is_made_at_once() {
     bench.run_to(90);
     assert_eq!(bench.evictions().len(), 2);
 }
+
+#[test]
+fn the_five_minutes_count_from_when_the_new_node_was_last_found_usable() {
+    for was_usable_before in [false, true] {
+        let mut bench = oversized();
+        bench.run_to(65);
+        allow_disruptions(&mut bench, 0);
+        if was_usable_before {
+            bench.join_all("small");
+            bench.run_to(100);
+            bench.edit_node("small-1", |node| node.cordoned = true);
+        }
+        bench.run_to(450);
+        bench.join_all("small");
+        bench.edit_node("small-1", |node| node.cordoned = false);
+        bench.run_to(700);
+        allow_disruptions(&mut bench, 1);
+        bench.run_to(730);
+        assert_eq!((bench.evictions().len(), bench.told("move_called_off").len()), (1, 0));
+    }
+}
+
+#[test]
+fn a_move_into_a_group_that_cannot_be_read_ends_once_a_node_would_have_come_and_started() {
+    let mut bench = oversized();
+    bench.run_to(65);
+    bench.break_group("small");
+    bench.run_to(1870);
+    assert_eq!(bench.told("move_called_off"), NONE);
+    bench.run_to(1900);
+    assert_eq!(bench.told("move_called_off").len(), 1);
+}
+
+#[test]
+fn a_move_waits_for_a_drain_slot() {
+    let mut bench = delivered();
+    bench.pools.insert("a".into(), priced("a", 4, 9.0).shaped(|shape| shape.taints.push(taint("team"))));
+    bench.add_nodes("a", 2);
+    let tenant = |name: &str| {
+        replica(name, 100)
+            .with(|it| it.needs.tolerations.push(Toleration { key: Some("team".into()), ..Toleration::default() }))
+    };
+    bench.add_pod("pin", &tenant("pin").bare().on("a-1"));
+    bench.add_pod("slow", &tenant("slow").on("a-2"));
+    bench.edit_node("small-1", |node| node.conditions.ready = false);
+    bench.slow_pods = true;
+    bench.ask_to_remove("a-2", false);
+    bench.run_to(80);
+    bench.heal("small-1");
+    bench.run_to(110);
+    assert_eq!((bench.marks("a-2"), bench.marks("large-1")), (DRAINING.into(), String::new()));
+    bench.delete_pod("slow");
+    bench.run_to(130);
+    assert_eq!(bench.marks("large-1"), DRAINING);
+}
+
+#[test]
+fn a_delete_that_hangs_does_not_keep_its_move_from_ending() {
+    let mut bench = delivered();
+    bench.meddle(|request| is_step(request, Step::Commit).then_some(Meddle::Hold));
+    bench.run_to(100);
+    assert_eq!((bench.deletes().len(), bench.told("move_ended").len()), (1, 1));
+}

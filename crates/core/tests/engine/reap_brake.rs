@@ -179,3 +179,12 @@ fn young_nodes_that_were_ready_or_failed_before_they_registered_are_not_booting(
         assert_eq!(bench.status().brakes, [Brake::Cluster { unhealthy: 5, total: 10 }], "{was_seen_ready}");
     }
 }
+
+#[test]
+fn no_brake_is_reported_while_nothing_is_reaped() {
+    let mut bench = Bench::reaping(6);
+    bench.settings.reap = Default::default();
+    ["a-1", "a-2", "a-3", "a-4"].into_iter().for_each(|node| bench.kill(node));
+    bench.run_to(30);
+    assert_eq!(bench.status().brakes, []);
+}

@@ -110,3 +110,14 @@ fn a_class_that_its_label_turns_off_does_not_clear_it() {
         assert_eq!(is_cleared(&bench), !is_labelled);
     }
 }
+
+#[test]
+fn a_ghost_has_no_receipt_to_clear() {
+    let mut bench = Bench::reaping(3);
+    bench.run_to(5);
+    bench.kill("a-1");
+    bench.unlist("a-1");
+    bench.answer_step(Step::Observe, Ok(StepReport { exists: Some(false), ..StepReport::default() }));
+    bench.run_to(60);
+    assert_eq!((bench.told("removed").len(), bench.steps(Step::Finish).len()), (1, 0));
+}

@@ -118,3 +118,23 @@ fn a_cordon_that_outlived_its_taint_is_lifted_on_the_ledgers_word_and_otherwise_
         assert_eq!((bench.marks("a-2"), bench.told("cordon_left").len()), (left.into(), reports), "{has_ledger}");
     }
 }
+
+#[test]
+fn a_move_is_forgotten_with_its_launch() {
+    let mut bench = crate::movable::oversized();
+    bench.run_to(65);
+    hand_over(&mut bench);
+    bench.run_to(80);
+    assert!(bench.status().pass_is_over && !bench.ledger.text.unwrap().contains("replac"));
+}
+
+#[test]
+fn a_size_that_a_reap_has_lowered_is_put_back_first() {
+    let mut bench = Bench::reaping(5);
+    bench.capabilities.can_replace = false;
+    bench.kill("a-1");
+    bench.run_to(10);
+    hand_over(&mut bench);
+    bench.run_with_cloud_to(100);
+    assert_eq!((bench.resizes(), bench.status().pass_is_over), (vec!["a 4->5".into()], true));
+}

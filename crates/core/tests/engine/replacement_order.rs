@@ -2,6 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
+use ebbtide_core::reason::{Keep, Undone};
 
 use crate::bench::*;
 use crate::build::*;
@@ -90,4 +91,153 @@ fn a_record_can_neither_skip_the_wait_for_the_replacement_nor_date_the_reap_back
     bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record));
     bench.run_to(100);
     assert_eq!((bench.evictions().len(), bench.status().removals[0].started_at), (0, START));
+}
+
+#[test]
+fn a_reap_whose_group_cannot_be_read_is_given_up_after_five_minutes() {
+    let mut bench = with_worn_node();
+    bench.settings.drain.delay_after_taint = secs(15);
+    bench.run_to(2);
+    bench.break_group("a");
+    bench.run_to(330);
+    assert_eq!((bench.undone(), bench.marks("a-2")), (vec![Undone::NoReplacement], String::new()));
+}
+
+#[test]
+fn a_dead_node_of_a_full_group_does_not_wait_for_machines_that_are_on_their_way() {
+    let mut bench = Bench::reaping(3);
+    (bench.capabilities.can_replace, bench.settings.reap.wants_stable_group) = (false, false);
+    let pool = bench.pool("a");
+    (pool.spec.min, pool.spec.max, pool.reading.target) = (4, 4, 4);
+    bench.kill("a-1");
+    bench.run_to(30);
+    assert_eq!(bench.reaped(), ["a-1"]);
+}
+
+#[test]
+fn a_group_at_its_minimum_keeps_its_node_once_the_cluster_has_no_room_for_another() {
+    let mut bench = with_worn_node();
+    (bench.capabilities.can_replace, bench.settings.limits.max_nodes) = (false, Some(4));
+    bench.pool("a").spec.min = 3;
+    bench.run_to(2);
+    bench.add_nodes("b", 1);
+    bench.run_to(30);
+    assert_eq!(bench.undone(), [Undone::Needed(Keep::GroupMinimum)]);
+}
+
+#[test]
+fn no_launch_passes_a_maximum_that_someone_has_just_reached() {
+    let mut bench = with_worn_node();
+    bench.pool("a").spec.max = 4;
+    bench.run_to(4);
+    bench.pool("a").reading.target = 4;
+    bench.run_to(30);
+    assert_eq!(bench.resizes(), NONE);
+}
+
+#[test]
+fn a_refusal_of_a_reaps_launch_does_not_rest_the_group_for_pods() {
+    let mut bench = with_worn_node();
+    bench.meddle(|request| {
+        let is_resize = matches!(request, Request::Cloud(CloudRequest::Resize { .. }));
+        is_resize.then(|| Meddle::Answer(Reply::Resized(Err(CloudError::Refused("over quota".into())))))
+    });
+    bench.run_to(20);
+    assert_eq!((bench.resizes().len(), bench.told("growth_failed").len()), (1, 0));
+}
+
+#[test]
+fn a_node_counts_as_leaving_once_its_replacement_is_asked_for_or_its_drain_has_begun() {
+    let mut bench = with_worn_node();
+    bench.run_to(20);
+    assert_eq!(bench.status().nodes.leaving, 1);
+    assert_eq!(draining_slowly(|it| it.pool("a").spec.max = 3).status().nodes.leaving, 1);
+}
+
+#[test]
+fn a_drain_is_undone_if_the_ledger_has_lost_its_replacement() {
+    let mut bench = draining_slowly(|_| {});
+    bench.crash();
+    bench.write_ledger(bench.ledger.text.clone().unwrap().replace(r#""replacements""#, r#""lost""#));
+    bench.run_to(40);
+    assert_eq!(bench.undone(), [Undone::Unvouched]);
+}
+
+#[test]
+fn a_reap_that_waits_takes_no_slot_from_scale_down() {
+    let mut bench = with_worn_node();
+    (bench.settings.shrink.enabled, bench.settings.shrink.max_removals) = (true, 1);
+    bench.pools.insert("b".into(), pool("b", 1));
+    bench.add_nodes("b", 1);
+    bench.run_to(100);
+    assert_eq!(bench.reaped(), ["b-1"]);
+}
+
+#[test]
+fn a_dead_node_is_not_kept_fenced_for_a_protected_pod_to_finish() {
+    let mut bench = Bench::reaping(3);
+    bench.settings.reap.soft = false;
+    bench.kill("a-2");
+    bench.run_to(2);
+    bench.add_pod("job", &crate::reapable::protected("a-2"));
+    bench.run_to(10);
+    assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, String::new()));
+}
+
+#[test]
+fn a_single_pass_stays_for_a_launch_that_is_on_its_way_and_not_for_one_that_it_cannot_settle() {
+    for is_answered in [false, true] {
+        let mut bench = with_worn_node().in_one_pass();
+        let mut is_sent = false;
+        bench.meddle(move |request| match request {
+            Request::Cloud(CloudRequest::Resize { .. }) => {
+                is_sent = true;
+                Some(if is_answered { Meddle::Answer(Reply::Resized(Err(unknown()))) } else { Meddle::Hold })
+            }
+            Request::Cloud(CloudRequest::ReadGroup(_)) if is_sent => Some(Meddle::Answer(Reply::Group(Err(unknown())))),
+            _ => None,
+        });
+        bench.run_to(290);
+        assert_eq!(bench.status().pass_is_over, is_answered);
+    }
+}
+
+#[test]
+fn a_reap_does_not_wait_for_a_scale_down_in_a_group_with_no_standby() {
+    let mut bench = Bench::reaping(4);
+    bench.slow_pods = true;
+    bench.add_pod("web", &replica("web", 100).on("a-3"));
+    bench.ask_to_remove("a-3", false);
+    bench.run_to(10);
+    bench.wear("a-2");
+    bench.run_to(40);
+    assert_eq!(bench.resizes(), ["a 4->5"]);
+}
+
+#[test]
+fn a_reap_whose_launch_is_put_off_takes_the_machine_that_another_has_left() {
+    let mut bench = Bench::reaping(6).unpaced(2);
+    bench.settings.reap.wants_stable_group = false;
+    bench.wear("a-1");
+    bench.run_to(20);
+    bench.meddle(|request| {
+        let is_resize = matches!(request, Request::Cloud(CloudRequest::Resize { .. }));
+        is_resize.then(|| Meddle::Answer(Reply::Resized(Err(CloudError::Busy("later".into())))))
+    });
+    bench.wear("a-2");
+    bench.run_to(50);
+    bench.edit_node("a-1", |node| node.taints.retain(|taint| taint.key != crate::reapable::WORN));
+    bench.run_with_cloud_to(150);
+    assert_eq!((bench.reaped(), bench.size()), (vec!["a-2".into()], 6));
+}
+
+#[test]
+fn a_node_that_recovers_is_restored_while_the_list_of_flaps_is_awaited() {
+    let mut bench = with_worn_node();
+    bench.settings.reap.flappy = true;
+    bench.meddle(|request| (*request == Request::Cluster(ClusterRequest::ListFlaps)).then_some(Meddle::Hold));
+    bench.run_to(20);
+    bench.edit_node("a-2", |node| node.taints.retain(|taint| taint.key != crate::reapable::WORN));
+    bench.run_to(25);
+    assert_eq!(bench.undone(), [Undone::Recovered]);
 }

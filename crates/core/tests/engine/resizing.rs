@@ -121,3 +121,51 @@ fn no_machine_is_deleted_until_a_controller_has_acted_on_an_increase() {
         assert!((second..second + 3).contains(&sent), "{sent} s");
     }
 }
+
+#[test]
+fn a_call_that_has_not_returned_is_not_settled_by_reading() {
+    let mut bench = wanting(1);
+    bench.meddle(|it| is_resize(it, true).then_some(Meddle::Hold));
+    bench.run_to(100);
+    bench.release();
+    bench.run_to(101);
+    assert_eq!((bench.resizes().len(), bench.told("grew").len()), (1, 1));
+}
+
+#[test]
+fn an_increase_waits_for_no_read_of_the_instructions() {
+    let mut bench = wanting(0);
+    bench.run_to(1);
+    bench.meddle(|it| (*it == Request::Cluster(ClusterRequest::ReadControls)).then_some(Meddle::Hold));
+    bench.run_to(100);
+    bench.add_pods(1, &replica("web", 3000));
+    bench.run_to(101);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
+}
+
+#[test]
+fn an_increase_that_is_put_off_does_not_start_the_wait_for_earlier_machines_again() {
+    let mut bench = wanting(1);
+    bench.run_to(500);
+    fail_increases(&mut bench, CloudError::Busy("later".into()));
+    bench.add_pods(1, &replica("web", 3000));
+    bench.run_to(930);
+    assert_eq!(bench.told("growth_failed").len(), 1);
+}
+
+#[test]
+fn what_the_minimum_keeps_from_being_given_back_stays_given_up() {
+    let mut bench = wanting(3);
+    bench.pool("a").spec.min = 1;
+    bench.run_to(1000);
+    assert_eq!((bench.size(), bench.status().groups[0].arriving), (1, 0));
+}
+
+#[test]
+fn a_machine_that_is_still_in_time_is_not_given_back_with_those_that_are_overdue() {
+    let mut bench = wanting(3);
+    bench.run_to(500);
+    bench.add_pods(1, &replica("web", 3000));
+    bench.run_to(1000);
+    assert_eq!((bench.size(), bench.status().groups[0].arriving), (1, 1));
+}

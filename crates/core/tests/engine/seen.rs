@@ -3,7 +3,7 @@
 use ebbtide_core::model::marks;
 use ebbtide_core::notice::Notice;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::{Keep, Phase, Stuck, Undone};
+use ebbtide_core::reason::{GrowCause, Keep, Phase, Stuck, Undone};
 
 use crate::bench::Bench;
 
@@ -31,6 +31,14 @@ impl Bench {
             _ => None,
         });
         resizes.collect()
+    }
+
+    pub fn growth_causes(&self) -> Vec<GrowCause> {
+        let causes = self.notices.iter().filter_map(|notice| match notice {
+            Notice::Growing { cause, .. } => Some(*cause),
+            _ => None,
+        });
+        causes.collect()
     }
 
     /// Every time that this step was asked for, as `a-2@65`.

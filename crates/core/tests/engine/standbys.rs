@@ -162,3 +162,69 @@ fn a_group_whose_new_node_was_unfit_pauses_before_the_next_try() {
     bench.run_to(2050);
     assert_eq!(bench.spared("a-2"), None);
 }
+
+#[test]
+fn a_machine_that_is_still_to_come_for_a_node_that_recovered_serves_the_next_reap() {
+    let mut bench = Bench::reaping(5).unpaced(1);
+    bench.settings.reap.wants_stable_group = false;
+    ["a-1", "a-2"].into_iter().for_each(|node| bench.wear(node));
+    bench.run_to(20);
+    bench.edit_node("a-1", |node| node.taints.retain(|taint| taint.key != crate::reapable::WORN));
+    bench.run_to(60);
+    bench.run_with_cloud_to(200);
+    assert_eq!((bench.reaped(), bench.resizes().len(), bench.size()), (vec!["a-2".into()], 1, 5));
+}
+
+#[test]
+fn the_replacement_of_a_standby_is_a_standby() {
+    let mut bench = with_standby(Home::Ledger);
+    bench.wear("a-11");
+    bench.run_with_cloud_to(THEN + 100);
+    bench.wear("a-2");
+    bench.run_with_cloud_to(THEN + 200);
+    assert_eq!((bench.reaped().len(), bench.resizes().len(), bench.size()), (2, 1, 10));
+}
+
+#[test]
+fn its_note_goes_once_the_reap_that_takes_it_is_on_record() {
+    let mut bench = with_standby(Home::Note);
+    bench.slow_pods = true;
+    bench.add_pod("web", &replica("web", 100).on("a-2"));
+    bench.wear("a-2");
+    bench.run_to(THEN + 30);
+    assert_eq!((bench.marks("a-2"), has_note(&bench)), (DRAINING.into(), false));
+}
+
+#[test]
+fn a_single_pass_stays_for_one_try_at_clearing_a_spent_note() {
+    for (is_answered, has_ended) in [(false, false), (true, true)] {
+        let mut bench = with_standby(Home::Note).in_one_pass();
+        bench.delete_node("a-11");
+        bench.unlist("a-11");
+        bench.pool("a").reading.target = 10;
+        let refusal = || Meddle::Answer(Reply::Node(Err(ApiError::Forbidden("no".into()))));
+        bench.meddle(move |request| {
+            let is_write = matches!(request, Request::Cluster(ClusterRequest::UpdateNode { .. }));
+            is_write.then(|| if is_answered { refusal() } else { Meddle::Hold })
+        });
+        bench.run_to(THEN + 60);
+        assert_eq!(bench.status().pass_is_over, has_ended);
+    }
+}
+
+#[test]
+fn a_reap_waits_for_two_minutes_to_see_whether_a_scale_down_uses_it_up() {
+    for is_called_off in [true, false] {
+        let mut bench = with_standby(Home::Ledger);
+        bench.slow_pods = true;
+        bench.add_pod("web", &replica("web", 100).on("a-3"));
+        bench.ask_to_remove("a-3", false);
+        bench.run_to(THEN + 10);
+        bench.wear("a-2");
+        bench.run_to(THEN + 100);
+        assert_eq!((bench.resizes().len(), bench.reaped().len()), (0, 0));
+        is_called_off.then(|| bench.withdraw_all());
+        bench.run_with_cloud_to(THEN + 200);
+        assert_eq!((bench.resizes().len(), bench.reaped()), (usize::from(!is_called_off), vec!["a-2".into()]));
+    }
+}

@@ -206,3 +206,55 @@ fn each_copy_that_leaves_gives_the_layer_more_time() {
     bench.run_to(620);
     assert_eq!(bench.undone().len(), 1);
 }
+
+#[test]
+fn a_moment_with_no_place_for_a_copy_does_not_end_its_move() {
+    let mut bench = Bench::with_lone_copy();
+    for (second, is_open) in [(70, false), (90, true)] {
+        bench.run_to(second);
+        bench.edit_record("a-1", |record| record.open = is_open);
+    }
+    bench.run_to(150);
+    assert_eq!(bench.undone(), []);
+}
+
+#[test]
+fn a_failed_launch_is_cleared_while_a_layer_that_is_required_cannot_be_seen() {
+    let mut bench = Bench::with_idle_node();
+    bench.settings.shrink.storage = ebbtide_core::settings::StorageMode::Required;
+    bench.pool("a").reading.target += 1;
+    bench.launch("a", MachineState::Failed(LaunchError { code: "quota".into(), message: "over".into() }));
+    bench.run_to(100);
+    assert_eq!(bench.reaped(), ["a-3"]);
+}
+
+#[test]
+fn a_copy_is_not_deleted_again_before_the_first_call_has_returned() {
+    let is_delete = |request: &Request| matches!(as_storage(request), Some(StorageRequest::DeleteCopy(_)));
+    let mut bench = bench_with_doomed_tenth();
+    bench.meddle(move |request| is_delete(request).then_some(Meddle::Hold));
+    bench.unlist("a-10");
+    bench.run_to(200);
+    assert_eq!(bench.requests.iter().filter(|(_, request)| is_delete(request)).count(), 1);
+}
+
+#[test]
+fn a_removal_lasts_until_a_record_that_must_stay_is_open_again() {
+    let mut bench = bench_with_doomed_tenth();
+    bench.unseen(|it| it.put_copy("v", "a-1", CopyState::Stale));
+    bench.fail_record_writes();
+    bench.unlist("a-10");
+    bench.run_to(200);
+    assert_eq!(bench.phases(), [Phase::Cleaning]);
+}
+
+#[test]
+fn a_removal_ends_though_the_layer_has_been_uninstalled() {
+    let mut bench = bench_with_doomed_tenth();
+    bench.crash();
+    bench.storage_view = Change::Unavailable;
+    bench.meddle(|request| as_storage(request).map(|_| Meddle::Answer(failure())));
+    bench.unlist("a-10");
+    bench.run_to(200);
+    assert_eq!(bench.told("removed"), ["node a-10 is gone"]);
+}

@@ -1,8 +1,10 @@
 //! A new Node with the id of a machine whose delete was accepted, when reads cannot tell at once whose it is.
 
+use ebbtide_core::protocol::*;
 use ebbtide_core::reason::Undone;
 
 use crate::bench::*;
+use crate::build::*;
 use crate::settling::listing_states;
 
 #[test]
@@ -50,4 +52,34 @@ fn a_reading_from_before_the_decrement_does_not_pass_it_off_as_a_namesakes() {
         bench.run_to(100);
         assert_eq!(bench.marks("a-2") == DOOMED, size_is_stale);
     }
+}
+
+#[test]
+fn just_after_our_own_increase_it_is_fenced_until_a_reading_would_list_the_new_machine() {
+    for (joins_at, is_reopened) in [(103, false), (112, true)] {
+        let mut bench = listing_states(false);
+        bench.run_to(100);
+        bench.add_pod("big", &replica("big", 4000));
+        bench.run_to(joins_at);
+        bench.join("a", "a-2", |_| {});
+        bench.run_to(joins_at + 1);
+        assert_eq!((bench.resizes().len(), bench.marks("a-2")), (1, DOOMED.into()));
+        bench.run_to(140);
+        assert_eq!(bench.undone().contains(&Undone::Namesake), is_reopened, "no machine boots in 3 s");
+    }
+}
+
+#[test]
+fn once_a_reading_has_shown_that_it_is_the_same_machine_the_next_proves_nothing() {
+    let mut bench = listing_states(false);
+    bench.run_to(103);
+    let mut first = Some(bench.pool("a").reading.clone());
+    bench.pool("a").reading.target = 2;
+    bench.meddle(move |request| {
+        let reading = first.take_if(|_| matches!(request, Request::Cloud(CloudRequest::ReadGroup(_))))?;
+        Some(Meddle::Answer(Reply::Group(Ok(reading))))
+    });
+    bench.join("a", "a-2", |_| {});
+    bench.run_to(140);
+    assert_eq!(bench.marks("a-2"), DOOMED);
 }

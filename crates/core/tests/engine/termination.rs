@@ -152,3 +152,49 @@ fn a_reading_that_lacks_a_decrement_which_was_only_seen_is_not_grown_from() {
     bench.run_to(85);
     assert_eq!(bench.resizes(), ["a 1->2"]);
 }
+
+#[test]
+fn only_a_stuck_removal_awaits_a_verdict_and_its_reason_is_stored_short() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(70);
+    assert!(!bench.overview().removals[0].awaits_verdict);
+    bench.meddle(|request| {
+        let error = || Meddle::Answer(Reply::Group(Err(CloudError::Unknown("long ".repeat(10_000)))));
+        matches!(request, Request::Cloud(CloudRequest::ReadGroup(_))).then(error)
+    });
+    bench.run_to(300);
+    assert!(bench.stuck().is_some() && bench.ledger.text.unwrap().len() < 5000);
+}
+
+#[test]
+fn a_delete_is_watched_while_the_ledger_hangs() {
+    let mut bench = Bench::with_idle_node();
+    bench.capabilities.leaves_no_marks = false;
+    bench.run_to(70);
+    bench.requests.clear();
+    bench.meddle(|it| matches!(it, Request::Cluster(ClusterRequest::WriteLedger { .. })).then_some(Meddle::Hold));
+    bench.run_to(100);
+    assert_eq!(bench.steps(Step::Observe).len(), 3);
+}
+
+#[test]
+fn a_later_decrement_does_not_pass_for_that_of_a_delete_which_the_cloud_swallowed() {
+    let mut bench = crate::settling::listing_states(false);
+    bench.add_nodes("a", 1);
+    let mut first = Some(Meddle::Answer(Reply::Step(Ok(StepReport::default()))));
+    bench.meddle(move |request| first.take_if(|_| is_step(request, Step::Commit)));
+    bench.run_to(200);
+    assert_eq!((bench.deletes().len(), bench.stuck().is_some()), (2, true));
+}
+
+#[test]
+fn a_listing_that_leaves_out_a_ready_sibling_too_must_stay_so_for_a_window() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(195);
+    ["a-1", "a-2"].into_iter().for_each(|machine| bench.unlist(machine));
+    bench.launch("a", MachineState::Running);
+    bench.run_to(215);
+    assert!(bench.nodes.contains_key("a-2"));
+    bench.run_to(235);
+    assert!(!bench.nodes.contains_key("a-2"));
+}

@@ -69,3 +69,25 @@ fn a_mark_that_a_webhook_keeps_on_keeps_its_record_for_a_successor() {
         assert_eq!(bench.marks("a-2"), "");
     }
 }
+
+#[test]
+fn a_taint_that_came_just_before_our_cordon_does_not_keep_that_on() {
+    let mut bench = with_thin_node();
+    bench.run_to(59);
+    bench.unseen(|it| it.edit_node("a-2", |node| node.taints.push(taint("other-drainer"))));
+    bench.run_to(62);
+    assert_eq!(bench.marks("a-2"), DRAINING);
+    bench.cancel("a-2");
+    bench.run_to(64);
+    assert_eq!(bench.marks("a-2"), "");
+}
+
+#[test]
+fn a_record_that_something_keeps_overwriting_is_put_back_ever_more_seldom() {
+    let mut bench = crate::reap_working::with_worn_node();
+    for second in 10..70 {
+        bench.run_to(second);
+        bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, "other"));
+    }
+    assert!(writes(&bench, "a-2") < 25, "{}", writes(&bench, "a-2"));
+}
