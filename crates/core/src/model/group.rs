@@ -251,10 +251,12 @@ impl Group {
         if is_credible { self.launches.count(LaunchState::is_awaited) } else { 0 }
     }
 
-    /// How many of its empty places it has had for no longer than this.
-    pub fn places_opened_within(&self, span: Duration) -> u32 {
+    /// How many of its empty places our own increases have added since then.
+    pub fn places_added_since(&self, then: Timestamp, now: Timestamp) -> u32 {
         self.launches.count(|state| match state {
-            LaunchState::Open { since } => self.memory.watched.since(*since) <= span,
+            LaunchState::Open { since } => {
+                self.increased_at() > Some(then) && self.memory.watched.since(*since) <= now.since(then)
+            }
             state => *state == LaunchState::Sent,
         })
     }

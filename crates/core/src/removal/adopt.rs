@@ -13,7 +13,7 @@ use super::termination::AwaitTermination;
 use super::{Context, Removals, Stage};
 use crate::ledger::Ledger;
 use crate::model::marks::TERMINATING_TAINT;
-use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, PastReap, Timestamp};
+use crate::model::{Aftermath, GroupId, MachineId, Node, NodeUid, PastReap, RemovalId, Timestamp};
 use crate::notice::{Leaver, Notice};
 use crate::reason::{Cause, Phase, Stuck, Undone};
 use crate::settings::Adoption;
@@ -209,13 +209,13 @@ impl Removals {
                 progress
             }
         };
-        let machine = node.machine.clone().unwrap_or_default();
         // A record may copy the id of another node's removal, and would then share its replacement and its receipt.
-        if self.all.iter().any(|it| it.case.progress.id == progress.id && it.case.progress.machine != machine) {
+        // The taint, which no kubelet can write, shows which is the copy.
+        if marks::leaving_taint(node) != Some(&progress.taint) && self.is_anothers(&progress.id, node, cx) {
             (progress.id, replacement) = (self.new_id(cx.identity), None);
         }
         // The machine, its serial and its group come from the Node's provider id and the listing, never from the record.
-        progress.machine = machine;
+        progress.machine = node.machine.clone().unwrap_or_default();
         progress.serial = member_of.as_ref().and_then(|group| cx.fleet.serial_of(group, &progress.machine));
         let unread = cx.fleet.groups.get(&progress.group).filter(|group| group.selected && group.reading.is_none());
         match member_of {
@@ -235,6 +235,14 @@ impl Removals {
         let case = Case::new(progress, Some(node.reference()), is_resumable, cx.now);
         case.resume_replacement(replacement, cx);
         Some(case)
+    }
+
+    /// Whether the removal of another machine than this Node's has that id, or another Node's record does.
+    fn is_anothers(&self, id: &RemovalId, node: &Node, cx: &Context) -> bool {
+        let has_id = |other: &Node| matches!(marks::read(other, cx.identity), Found::Ours(it) if it.progress.id == *id);
+        let mut followed = self.all.iter().map(|it| &it.case.progress);
+        followed.any(|it| it.id == *id && Some(&it.machine) != node.machine.as_ref())
+            || cx.cluster.marked_nodes().any(|other| other.uid != node.uid && has_id(other))
     }
 
     /// The only Node of a machine that no removal follows, if we may write to it.

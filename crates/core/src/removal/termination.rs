@@ -21,9 +21,6 @@ pub(super) const TERMINATION_PATIENCE: Duration = Duration::from_secs(15 * 60);
 /// How long a new Node with the machine's id stays open while reads might show that it is another machine's.
 const SUCCESSOR_PATIENCE: Duration = Duration::from_secs(5);
 
-/// No machine registers sooner than this after it was asked for.
-const QUICKEST_BOOT: Duration = Duration::from_secs(8);
-
 /// A Node that has appeared with the machine's id: the same machine has registered again, or its name has passed on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Successor {
@@ -243,9 +240,7 @@ impl AwaitTermination {
                 .map_or(NodeIs::Missing, |node| if node.conditions.ready { NodeIs::Ready } else { NodeIs::NotReady }),
             node_is_in_doubt: self.successor != Successor::None,
             places_too_new: match self.successor {
-                Successor::Open(at) | Successor::Suspected(at) => {
-                    group.places_opened_within(cx.now.since(at) + QUICKEST_BOOT).into()
-                }
+                Successor::Open(at) | Successor::Suspected(at) => group.places_added_since(at, cx.now).into(),
                 Successor::None => 0,
             },
             has_same_serial: case.progress.serial.is_some()

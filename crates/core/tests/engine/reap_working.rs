@@ -342,3 +342,16 @@ fn our_own_node_goes_last_and_only_if_a_successor_can_finish() {
     bench.run_to(1);
     assert_eq!(bench.spared("a-1"), Some(Exempt::NoSuccessor));
 }
+
+#[test]
+fn a_full_group_whose_machines_never_join_loses_one_working_node_and_no_more() {
+    let mut bench = Bench::reaping(4);
+    bench.add_nodes("b", 20);
+    (bench.pool("a").spec.min, bench.pool("a").spec.max) = (4, 4);
+    ["a-1", "a-2", "a-3"].into_iter().for_each(|node| bench.wear(node));
+    bench.run_to(30);
+    bench.unlist("a-1");
+    bench.launch("a", MachineState::Running);
+    bench.run_to(3 * 3600);
+    assert_eq!(bench.reaped(), ["a-1"]);
+}

@@ -56,17 +56,15 @@ fn a_reading_from_before_the_decrement_does_not_pass_it_off_as_a_namesakes() {
 
 #[test]
 fn just_after_our_own_increase_it_is_fenced_until_a_reading_would_list_the_new_machine() {
-    for (joins_at, is_reopened) in [(103, false), (112, true)] {
-        let mut bench = listing_states(false);
-        bench.run_to(100);
-        bench.add_pod("big", &replica("big", 4000));
-        bench.run_to(joins_at);
-        bench.join("a", "a-2", |_| {});
-        bench.run_to(joins_at + 1);
-        assert_eq!((bench.resizes().len(), bench.marks("a-2")), (1, DOOMED.into()));
-        bench.run_to(140);
-        assert_eq!(bench.undone().contains(&Undone::Namesake), is_reopened, "no machine boots in 3 s");
-    }
+    let mut bench = listing_states(false);
+    bench.run_to(100);
+    bench.add_pod("big", &replica("big", 4000));
+    bench.run_to(112);
+    bench.join("a", "a-2", |_| {});
+    bench.run_to(113);
+    assert_eq!((bench.resizes().len(), bench.marks("a-2")), (1, DOOMED.into()));
+    bench.run_to(140);
+    assert_eq!(bench.undone(), [Undone::Namesake]);
 }
 
 #[test]

@@ -3,9 +3,7 @@
 use std::cell::OnceCell;
 
 use super::{Candidate, ReapContext, Standing, brake_on, fate, is_awaited};
-use crate::model::{
-    Cluster, Group, GroupId, Host, Launch, LaunchState, MachineId, MachineState, Node, NodeName, ReapClass, marks,
-};
+use crate::model::{Cluster, Group, GroupId, Host, Launch, MachineId, MachineState, Node, NodeName, ReapClass, marks};
 use crate::plan::drains::stopped_by_earlier_passes;
 use crate::plan::{
     Census, Fate, Guard, Headroom, Judge, Situation, Strangers, Underway, arriving, drain_objection, is_movable,
@@ -136,34 +134,20 @@ impl<'a> Veto<'a> {
             || self.census.groups.get(id).is_none_or(|it| arriving(group, it, self.cluster, self.reap_cx) > 0);
         let is_unstable = validates && may_wait && (is_short || is_growing());
         let is_late = || self.underway.reaps().any(|it| it.standing == Standing::Parked && it.group == id);
+        // The group has just shown that it cannot deliver, or is full of what never came.
+        let has_lost_launch = || {
+            let mut lost = group.launches.iter().filter(|launch| launch.state.is_given_up());
+            lost.any(|launch| launch.purpose.is_held() || !(self.has_room(group) || self.has_delivered(group, launch)))
+        };
         // With no pause, one vain try after another would keep a budget from every other group.
         let has_just_failed = class != ReapClass::Requested
             && group.replacement_failed_at.is_some_and(|at| now < at + settings.shrink.delay_after_failure);
-        let is_failing = || has_just_failed || group.active_backoff(now).is_some() || self.is_in_doubt(class, group);
-        if class.is_drained() && is_failing() {
+        if class.is_drained() && (has_just_failed || group.active_backoff(now).is_some() || has_lost_launch()) {
             return Some(Exempt::GroupFailing);
         } else if is_unstable || (class.is_drained() && is_late()) {
             return Some(Exempt::GroupUnstable);
         }
         self.down.filter(|_| validates && class == ReapClass::Old).cloned().map(Exempt::OthersUnready)
-    }
-
-    /// Whether the group's lost launches make it doubtful that a new machine would come.
-    ///
-    /// A machine that never joined may have to stay for good, so it counts only until the longest backoff has passed.
-    /// Two of them count against the rotation of sound nodes until the group has delivered again.
-    fn is_in_doubt(&self, class: ReapClass, group: &Group) -> bool {
-        let settings = self.reap_cx.settings;
-        let lost =
-            group.launches.iter().filter(|launch| launch.state.is_given_up()).filter(|launch| {
-                launch.purpose.is_held() || !(self.has_room(group) || self.has_delivered(group, launch))
-            });
-        let patience = group.options(&settings.group_defaults).max_provision_time + settings.grow.longest_backoff;
-        let is_past = |launch: &Launch| match launch.state {
-            LaunchState::Failed { since, .. } => group.memory.watched.since(since) > patience,
-            _ => false,
-        };
-        !lost.clone().all(is_past) || (class == ReapClass::Old && lost.count() > 1)
     }
 
     /// Whether another machine of the group has come up since that launch was sent.

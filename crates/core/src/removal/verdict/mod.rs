@@ -44,7 +44,7 @@ pub(super) struct Facts {
     pub node: NodeIs,
     /// The Node has registered since the delete, and may be a namesake's.
     pub node_is_in_doubt: bool,
-    /// The empty places that were added too late for that Node to be of a machine which fills one.
+    /// The empty places that we have added since that Node appeared. Its machine cannot be one that fills them.
     pub places_too_new: i64,
     /// The listing's serial shows that this is the very machine.
     pub has_same_serial: bool,
