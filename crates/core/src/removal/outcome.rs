@@ -25,7 +25,7 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
         let was_abandoned = group.memory.abandoned.remove(&case.progress.machine).is_some();
         // A reap's delete that another process has sent counts for the throttles as our own would.
         let Progress { cause, recorded_class, started_at, .. } = case.progress;
-        let call = case.progress.call().filter(|call| call.size_before.is_some() && !call.was_accepted);
+        let call = case.progress.call().filter(|call| call.size_before.is_some());
         if let Some((class, call)) = cause.class().or(recorded_class).zip(call) {
             let killed_at = if cause.class().is_some() { cx.now } else { cx.now.min(call.at + START_GRACE) };
             group.memory.reaps.push(PastReap { class, began_at: started_at, killed_at });

@@ -20,17 +20,7 @@ workloads:
   - {"cpu":"1500m","name":"probe","one-per-node":true,"replicas":0,"selector":{"group":"b"}}
   - {"cpu":"1500m","name":"local","replicas":0,"selector":{"topology.example.com/node":"1"}}
 timeline:
-  - {"at":"3m40s331ms","do":"scale","to":0,"workload":"batch"}
-  - {"at":"2m47s703ms","do":"scale","to":0,"workload":"batch"}
   - {"at":"2m36s400ms","do":"second-leader","for":"1m30s"}
   - {"at":"1m11s543ms","call":"write-ledger","do":"delay","for":"2m30s"}
-  - {"at":"2m50s6ms","do":"second-leader","for":"2m30s"}
-  - {"at":"13s114ms","before":"prepare","do":"second-leader","for":"2m30s","skip":1}
-  - {"after":"write","at":"1m32s382ms","call":"commit","do":"repeat","for":"1m30s","group":"b","skip":3}
-  - {"at":"1m43s","do":"garble-pod","for":"3s"}
-  - {"after":"fence","do":"silence","for":"1m15s","skip":1}
   - {"at":"1m26s","do":"not-ready","node":"a-2"}
-  - {"after":"commit","do":"flap","skip":1,"times":5}
-  - {"do":"label-each","label":"topology.example.com/node"}
   - {"at":"1m43s","do":"scale","to":3,"workload":"local"}
-  - {"at":"10m57s","do":"scale","to":0,"workload":"local"}
