@@ -49,7 +49,7 @@ impl Fence {
         let node = &cx.cluster.find(node)?.1.node;
         let was_ours = self.cordoned;
         // The taint and the record vouch for our cordon too, but a webhook may have dropped either.
-        self.cordoned |= self.writer.collect(node.revision, cx.out) && node.cordoned;
+        self.cordoned = self.writer.collect(node.revision, cx.out).map_or(self.cordoned, |ours| ours && node.cordoned);
         let is_new = self.seen.as_ref().is_none_or(|(revision, _)| *revision != node.revision);
         let rival_call = is_new.then(|| self.read(node, progress, cx)).flatten();
         if self.cordoned != was_ours {

@@ -42,11 +42,15 @@ struct Write {
 }
 
 impl NodeWriter {
-    /// Takes in the answer to the last write. Returns whether it shows that this write cordoned the node.
-    pub fn collect(&mut self, held: Revision, out: &mut Outbox) -> bool {
-        let Some(answer) = self.retried.collect(out).map(|reply| reply.node()) else { return false };
-        let has_cordoned = self.last.cordons
-            && matches!(&answer, Ok(NodeUpdate::Written(node) | NodeUpdate::Undone(node)) if node.cordoned);
+    /// Takes in the answer to the last write. Returns whether the cordon is ours, if the answer tells.
+    pub fn collect(&mut self, held: Revision, out: &mut Outbox) -> Option<bool> {
+        let answer = self.retried.collect(out)?.node();
+        let owns_cordon = match &answer {
+            Ok(NodeUpdate::Written(node) | NodeUpdate::Undone(node)) if self.last.cordons || !node.cordoned => {
+                Some(node.cordoned)
+            }
+            _ => None,
+        };
         match answer {
             Ok(NodeUpdate::Written(node)) => self.landed(&node, out),
             Ok(NodeUpdate::Undone(_)) => {
@@ -63,7 +67,7 @@ impl NodeWriter {
             Ok(NodeUpdate::Gone) => self.retried.failed(out),
             Err(error) => self.fail(error.to_string(), matches!(error, ApiError::Forbidden(_)), out),
         }
-        has_cordoned
+        owns_cordon
     }
 
     fn landed(&mut self, node: &Node, out: &mut Outbox) {

@@ -27,7 +27,9 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
         let Progress { cause, recorded_class, started_at, .. } = case.progress;
         let call = case.progress.call().filter(|call| call.size_before.is_some());
         if let Some((class, call)) = cause.class().or(recorded_class).zip(call) {
-            let killed_at = if cause.class().is_some() { cx.now } else { cx.now.min(call.at + START_GRACE) };
+            // A call from before this process began is none of its kills, however recent.
+            let latest = if call.at <= cx.node_health.since { cx.node_health.since } else { cx.now };
+            let killed_at = if cause.class().is_some() { cx.now } else { latest.min(call.at + START_GRACE) };
             group.memory.reaps.push(PastReap { class, began_at: started_at, killed_at });
         }
         if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {

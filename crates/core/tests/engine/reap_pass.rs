@@ -237,3 +237,19 @@ fn it_stays_for_no_throttle_if_a_budget_bars_the_next_reap() {
     bench.run_with_cloud_to(60);
     assert_eq!((bench.reaped(), bench.status().pass_is_over), (vec!["a-1".into()], true));
 }
+
+#[test]
+fn a_delete_that_the_pass_before_has_only_just_sent_is_no_kill_of_this_one() {
+    let mut bench = Bench::reaping(10).in_one_pass();
+    bench.settings.reap.max_kills = 3;
+    bench.kill("a-1");
+    bench.run_to(6);
+    bench.crash();
+    bench.kill("a-2");
+    bench.meddle(|it| matches!(it, Request::Cloud(CloudRequest::Remove { .. })).then_some(Meddle::Hold));
+    bench.run_to(7);
+    bench.stop_meddling();
+    bench.release();
+    bench.run_with_cloud_to(100);
+    assert_eq!((bench.deletes(), bench.status().pass_is_over), (vec!["a-1@5".into()], true));
+}

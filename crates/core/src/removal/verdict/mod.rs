@@ -103,7 +103,7 @@ impl Facts {
         self.listed == Listed::Deleting
             || self.evidence.committed == Some(true)
             || (self.vouched && self.target_fell() == Some(true))
-            || (matches!(self.listed, Listed::Living { .. }) && self.gap < 0 && self.is_squeezed())
+            || (matches!(self.listed, Listed::Living { .. }) && self.gap < 0 && self.looks_decremented())
     }
 
     /// Whether a listed machine with a new Node is another than the one that was deleted.
@@ -126,9 +126,10 @@ impl Facts {
         let is_as_before = self.vouched && self.gap <= self.call.gap_before;
         let size_agrees =
             self.gap <= 0 || (is_as_before && self.call.decrement_seen) || (self.lists_all && self.accepted);
+        let has_taken_effect = self.lists_all || self.call.decrement_seen || self.shows_decrement();
         let is_borne_out = match self.node {
-            // Machines that have been given up for gone can make up the numbers of a listing that is plainly short.
-            NodeIs::Ready => size_agrees && (is_lasting || !self.omits_ready_nodes),
+            // Machines that have been given up for gone can make up the numbers of a short listing.
+            NodeIs::Ready => size_agrees && has_taken_effect && (is_lasting || !self.omits_ready_nodes),
             NodeIs::NotReady => size_agrees,
             // There is no Node to delete, so only the watch on the machine ends.
             NodeIs::Missing => size_agrees || is_as_before || stays_unlisted,
@@ -147,9 +148,9 @@ impl Facts {
         self.call.size_before.map(|before| self.target < before)
     }
 
-    /// The group has less room for its members than before the call.
-    fn is_squeezed(&self) -> bool {
-        self.gap < self.call.gap_before
+    /// The group has less room for its members than before the call, and its size may have fallen.
+    fn looks_decremented(&self) -> bool {
+        self.gap < self.call.gap_before && self.target_fell() != Some(false)
     }
 
     fn unknowable(&self) -> Verdict {
@@ -206,7 +207,7 @@ fn survivor(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
 
 /// For a machine that is listed as living after the window of a call with no clear answer.
 fn in_doubt(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
-    let looks_decremented = facts.is_squeezed() && facts.target_fell() != Some(false);
+    let looks_decremented = facts.looks_decremented();
     if facts.delete_is_final && facts.call.was_accepted {
         return Verdict::Accepted;
     }

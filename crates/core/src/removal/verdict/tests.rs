@@ -134,9 +134,11 @@ fn where_the_size_disagrees_no_time_costs_a_node() {
     for node in [NOT_READY, |_| {}] {
         check(&[node, ACCEPTED, UNLISTED_FOR_GOOD], UNLISTED);
         check(&[node, ACCEPTED, UNLISTED_FOR_GOOD, CUT_SEEN], UNLISTED);
-        check(&[node, ACCEPTED, UNLISTED_FOR_GOOD, JOINED_BY_ANOTHER], Gone);
+        check(&[node, ACCEPTED, UNLISTED_FOR_GOOD, JOINED_BY_ANOTHER, CUT_SEEN], Gone);
         check(&[node, ACCEPTED, UNLISTED_TWICE, |facts| facts.lists_all = true], Gone);
     }
+    check(&[ACCEPTED, UNLISTED_FOR_GOOD, JOINED_BY_ANOTHER], UNLISTED);
+    check(&[ACCEPTED, UNLISTED_FOR_GOOD, JOINED_BY_ANOTHER, NOT_READY], Gone);
     check(&[LONG_UNLISTED, NO_NODE], Gone);
     check(&[UNLISTED_TWICE, NO_NODE], UNLISTED);
 }
@@ -236,7 +238,8 @@ fn a_decrement_shows_in_the_state_a_receipt_our_own_size_or_a_new_surplus() {
     assert!(shows_decrement(&[FOUND, CUT]));
     assert!(!shows_decrement(&[]) && !shows_decrement(&[RAISED]) && !shows_decrement(&[FOUND, CUT, LEFT_BY_ANOTHER]));
     assert!(!shows_decrement(&[FOUND, SHORT_BEFORE, CUT]) && !shows_decrement(&[FOUND, CUT, CUT, UNLISTED_ONCE]));
-    assert!(!shows_decrement(&[JOINED_BY_ANOTHER, |facts| facts.call.gap_before = -1]));
+    assert!(!shows_decrement(&[JOINED_BY_ANOTHER]));
+    assert!(!shows_decrement(&[FOUND, CUT, |facts| facts.call.gap_before = -1]));
 }
 
 #[test]

@@ -1,0 +1,52 @@
+version: 1
+about: A webhook drops our taint, and a person cordons the node just after our cordon is lifted.
+seed: 21259253
+start: "2026-01-01T00:00:00Z"
+duration: "0s"
+replicas: 1
+scheduler: "emptiest"
+settings: {"drain-timeout":90,"flap-count":3,"initial-node-group-backoff-duration":"30s","max-drain-parallelism":2,"max-node-group-backoff-duration":"1m","max-node-provision-time":"2m","max-node-startup-time":"2m","max-pod-eviction-time":"40s","reap-after":1,"reap-condition":"KernelDeadlock=True:40s","reap-flappy":true,"reap-force":true,"reap-ghost":true,"reap-old-threshold-minutes":4800,"reap-old-throttle":0,"reap-protected-timeout":"1m","reap-tainted":"example.com/faulty","reap-throttle":30,"reap-unjoined":true,"reap-unjoined-threshold-minutes":3,"reap-unknown":true,"reap-unready":true,"reconsider-unreapable-after":2,"scale-down-delay-after-add":"20s","scale-down-delay-after-failure":"20s","scale-down-enabled":false,"scale-down-unneeded-time":"20s","scale-down-unready-time":"1m","unremovable-node-recheck-timeout":"30s","write-status-configmap":false}
+cloud: {"boot-time":"18s","can-replace":true,"delete-time":"1m30s","lists-all":true,"reads-existence":true,"repeats-cut-again":true}
+groups:
+  - {"age":"84h","max":6,"min":1,"name":"a","nodes":5}
+  - {"age":"84h","max":9,"min":1,"name":"b","nodes":6}
+  - {"age":"84h","cpu":"2000m","max":4,"min":4,"name":"c","nodes":4,"zone":"c"}
+  - {"managed":false,"name":"other","nodes":1}
+  - {"age":"84h","cpu":"8000m","name":"g1","nodes":2,"zone":"c"}
+  - {"age":"84h","cpu":"8000m","max":4,"name":"g2","zone":"c"}
+  - {"age":"84h","cpu":"2000m","max":4,"name":"g3","zone":"c"}
+  - {"cpu":"2000m","max":4,"name":"g4","nodes":2}
+  - {"age":"84h","cpu":"2000m","max":8,"name":"g5","nodes":2}
+  - {"age":"84h","max":6,"name":"g6","nodes":2,"zone":"c"}
+  - {"age":"84h","cpu":"8000m","max":7,"min":1,"name":"g7","nodes":1,"zone":"c"}
+  - {"age":"84h","cpu":"2000m","max":7,"name":"g8","zone":"c"}
+  - {"age":"84h","cpu":"8000m","max":9,"min":1,"name":"g9","nodes":4,"zone":"c"}
+  - {"age":"84h","cpu":"2000m","max":8,"min":1,"name":"g10","nodes":4,"zone":"c"}
+  - {"age":"84h","max":3,"min":1,"name":"g11","nodes":1}
+  - {"cpu":"2000m","min":1,"name":"g12","nodes":4}
+  - {"age":"84h","cpu":"2000m","max":6,"name":"g13"}
+workloads:
+  - {"cpu":"100m","kind":"DaemonSet","name":"agent"}
+  - {"cpu":"1500m","max-unavailable":1,"name":"web","stop-time":"1s"}
+  - {"cpu":"1500m","name":"batch","replicas":0,"selector":{"group":"a"}}
+  - {"cpu":"100m","name":"keep","replicas":0,"safe-to-evict":false}
+  - {"cpu":"1500m","name":"probe","one-per-node":true,"replicas":0,"selector":{"group":"b"}}
+  - {"detach-time":"6m40s","kind":"StatefulSet","name":"db","replicas":2}
+  - {"cpu":"100m","name":"anchor","one-per-node":true,"replicas":15}
+timeline:
+  - {"at":"2m36s975ms","do":"scale","to":8,"workload":"web"}
+  - {"at":"3m33s904ms","do":"scale","to":1,"workload":"batch"}
+  - {"at":"1m21s894ms","do":"scale","to":5,"workload":"web"}
+  - {"at":"31s639ms","do":"scale","to":0,"workload":"batch"}
+  - {"after":"commit","at":"7s168ms","do":"cordon"}
+  - {"at":"4s752ms","do":"cordon"}
+  - {"after":"write","at":"11s955ms","do":"cordon","skip":5}
+  - {"at":"2m59s43ms","do":"cordon"}
+  - {"at":"41s","do":"deadlock","for":"1m5s","node":"b-3"}
+  - {"at":"29s","do":"not-ready","for":"30s","node":"a-3"}
+  - {"after":"commit","do":"degrade","skip":1}
+  - {"after":"evict","do":"flap","times":5}
+  - {"at":"3m7s","do":"degrade","for":"1m5s","node":"a-5"}
+  - {"at":"6s","do":"scale","to":37,"workload":"web"}
+  - {"at":"2m42s","do":"scale","to":0,"workload":"web"}
+  - {"at":"37s","do":"revert-taints","for":"10m"}
