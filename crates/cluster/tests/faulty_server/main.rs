@@ -210,32 +210,48 @@ async fn a_write_of_the_lease_that_is_undone_wins_nothing() -> Result<()> {
     }
 }
 
-#[tokio::test]
-async fn only_a_list_that_must_be_the_latest_is_read_in_full_where_the_servers_cache_cannot_show_that_it_is_current()
--> Result<()> {
-    let is_full = |call: &Call| call.path == "/api/v1/pods" && call.query.contains("limit=500");
-    let list_of = |cpu: &str| {
+fn is_full_list(call: &Call) -> bool {
+    call.path == "/api/v1/pods" && call.query.contains("limit=500")
+}
+
+/// Lists a node's pods on a server whose full lists are slow, and whose cache stays at that version. etcd is at 100 until
+/// an eviction, and then at 200. Returns the CPU that the pod asks for, which is 1000 in the cache, and the number of full lists.
+async fn list_after_an_eviction(freshness: Freshness, cached: u64) -> Result<(i64, usize)> {
+    let list_of = |cpu: &str, version: u64| {
         let spec = json!({"nodeName": "a", "containers": [{"resources": {"requests": {"cpu": cpu}}}]});
         let pod = json!({"metadata": {"name": "web", "namespace": "shop", "uid": "web"}, "spec": spec});
-        Answer::Json(json!({"metadata": {"resourceVersion": "100"}, "items": [pod]}))
+        Answer::Json(json!({"metadata": {"resourceVersion": version.to_string()}, "items": [pod]}))
     };
-    for (freshness, full_lists) in [(Freshness::Recent, 1), (Freshness::Latest, 2)] {
-        let script = move |call: &Call| match call.path.as_str() {
-            "/api/v1/nodes/a" => Some(Answer::Json(json!({"metadata": {"name": "a", "uid": "a"}}))),
-            _ if is_full(call) => Some(Answer::Late(Duration::from_millis(600), Box::new(list_of("2")))),
-            "/api/v1/namespaces/shop/pods" => Some(list_of("2")),
-            _ if call.query.ends_with("resourceVersion=0") => Some(list_of("1")),
-            _ => call.query.ends_with("resourceVersion=100").then_some(Answer::Hang),
-        };
-        let server = Server::start(Rate::default(), script).await?;
-        let (executor, node) = (server.executor(), NodeRef { name: "a".into(), uid: "a".into() });
-        for freshness in [Freshness::Recent, freshness] {
-            let reply = executor.execute(ClusterRequest::ListPods(node.clone(), freshness)).await;
-            assert!(matches!(&reply, Reply::Pods(Ok(pods)) if pods[0].needs.requests.cpu_millis == 2000), "{reply:?}");
-        }
-        let stale = server.calls(|call| call.query.ends_with("resourceVersion=0")).len();
-        assert_eq!(stale, usize::from(freshness == Freshness::Recent));
-        assert_eq!(server.calls(is_full).len(), full_lists);
+    let mut latest = 100;
+    let script = move |call: &Call| match call.path.as_str() {
+        "/api/v1/nodes/a" => Some(Answer::Json(json!({"metadata": {"name": "a", "uid": "a"}}))),
+        "/api/v1/namespaces/shop/pods" => Some(list_of("2", latest)),
+        "/api/v1/namespaces/default/pods" => Some(empty_list(latest)),
+        path if path.ends_with("/eviction") => Some(empty_list(std::mem::replace(&mut latest, 200))),
+        _ if is_full_list(call) => Some(Answer::Late(Duration::from_secs(3), Box::new(list_of("2", latest)))),
+        _ if call.query.ends_with("resourceVersion=0") => Some(list_of("1", cached)),
+        _ => Some(Answer::Hang),
+    };
+    let server = Server::start(Rate::default(), script).await?;
+    let (executor, node) = (server.executor(), NodeRef { name: "a".into(), uid: "a".into() });
+    executor.execute(ClusterRequest::ListPods(node.clone(), Freshness::Recent)).await;
+    let pod = PodRef { key: ObjectKey::new("shop", "other"), uid: "other".into() };
+    executor.execute(ClusterRequest::Evict { pod, grace: Duration::ZERO }).await;
+    match executor.execute(ClusterRequest::ListPods(node, freshness)).await {
+        Reply::Pods(Ok(pods)) => Ok((pods[0].needs.requests.cpu_millis, server.calls(is_full_list).len())),
+        other => anyhow::bail!("{other:?}"),
     }
+}
+
+#[tokio::test]
+async fn a_drain_reads_each_cached_pod_afresh_where_a_full_list_is_costly() -> Result<()> {
+    assert_eq!(list_after_an_eviction(Freshness::Recent, 99).await?, (2000, 1));
+    Ok(())
+}
+
+#[tokio::test]
+async fn the_last_look_uses_the_servers_cache_only_if_that_has_passed_a_recent_version() -> Result<()> {
+    assert_eq!(list_after_an_eviction(Freshness::Latest, 150).await?, (1000, 1));
+    assert_eq!(list_after_an_eviction(Freshness::Latest, 99).await?, (2000, 2));
     Ok(())
 }
