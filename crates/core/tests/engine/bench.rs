@@ -276,6 +276,13 @@ impl Bench {
         }
     }
 
+    /// Gives the requests that are held this answer, and keeps them from the world.
+    pub fn answer_held(&mut self, reply: &Reply) {
+        for Effect { ticket, .. } in std::mem::take(&mut self.held) {
+            self.engine.as_mut().unwrap().answer(self.now, ticket, reply.clone());
+        }
+    }
+
     fn carry_out(&mut self, effect: Effect) {
         self.requests.push((self.now.since(START).as_secs(), effect.request.clone()));
         let reply = match self.meddler.as_mut().and_then(|meddler| meddler(&effect.request)) {

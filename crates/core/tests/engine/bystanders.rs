@@ -134,3 +134,15 @@ fn a_node_under_an_upgrade_lock_stays() {
     let keep = Keep::Provider("it has the label claudie.io/upgrade-lock".into());
     assert_eq!((bench.deletes().len(), bench.kept("a-2")), (0, Some(keep)));
 }
+
+#[test]
+fn as_many_as_sixteen_lookalikes_are_watched() {
+    let mut bench = Bench::new([pool("a", 4).sized(0, 200)]);
+    (bench.capabilities.may_confuse_names, bench.settings.shrink.enabled) = (true, false);
+    bench.add_nodes("a", 105);
+    bench.ask_to_remove("a-1", false);
+    bench.run_to(8);
+    bench.delete_node("a-105");
+    bench.run_to(20);
+    assert_eq!(bench.told("removals_halted").len(), 1);
+}

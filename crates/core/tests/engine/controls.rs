@@ -435,3 +435,12 @@ fn a_pause_that_no_watch_shows_is_heard_between_the_evictions_of_one_drain() {
     bench.run_to(29);
     assert_eq!(bench.undone(), [Undone::Needed(Keep::Paused)]);
 }
+
+#[test]
+fn a_verdict_on_a_removal_that_has_ended_is_done_while_another_is_watched() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(70);
+    bench.instruct(Directive::Resolve { removal: "earlier".into(), node: None, verdict: Ruling::Gone });
+    bench.run_to(80);
+    assert_eq!(bench.progress(), [Progress::Done]);
+}

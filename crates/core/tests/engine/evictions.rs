@@ -214,3 +214,35 @@ fn a_job_with_no_retry_keeps_no_dead_node() {
     bench.run_to(200);
     assert_eq!(bench.deletes().len(), 1);
 }
+
+#[test]
+fn an_eviction_that_is_slow_to_be_refused_does_not_make_the_next_replica_one_that_came_back() {
+    let mut bench = with_thin_node();
+    bench.hold(|request| matches!(request, Request::Cluster(ClusterRequest::Evict { .. })));
+    bench.run_to(67);
+    bench.stop_meddling();
+    bench.answer_held(&Reply::Done(Err(ApiError::BudgetSpent("too few".into()))));
+    bench.delete_pod("web");
+    bench.add_pod("web-2", &replica("web", 100).on("a-2"));
+    bench.run_to(100);
+    assert_eq!((bench.reaped(), bench.undone()), (vec!["a-2".into()], vec![]));
+}
+
+#[test]
+fn neighbours_wait_for_a_stateful_pod_to_stop_only_if_it_may_come_back() {
+    for may_come_back in [true, false] {
+        let mut bench = with_thin_node();
+        bench.slow_pods = true;
+        bench.put(Kind::StatefulSet, key("db"), Object::Controller(Controller::default()));
+        let db = replica("db", 100).on("a-2").owned_by(OwnerKind::StatefulSet, "db");
+        let db = db.with(|it| it.policy.safe_to_evict = SafeToEvict::Yes);
+        bench.add_pod("db-0", &if may_come_back { db.tolerating_everything() } else { db });
+        bench.answer_api(
+            |request| matches!(request, ClusterRequest::DryRunEviction(pod) if pod.key.name == "db-0"),
+            Reply::Done(Err(ApiError::BudgetSpent("too few".into()))),
+        );
+        bench.run_to(90);
+        assert_eq!(bench.evictions()[0], "db-0@65");
+        assert_eq!(bench.pods["web"].is_terminating(), !may_come_back);
+    }
+}

@@ -188,3 +188,45 @@ fn a_drain_goes_on_though_an_evictions_answer_came_while_the_cluster_could_not_b
     bench.run_to(100);
     assert_eq!(bench.reaped(), ["a-2"]);
 }
+
+#[test]
+fn a_drain_waits_while_a_second_try_is_written_down_and_not_for_the_pick_of_an_accepted_delete() {
+    let busy_then_slow_last_look = |bench: &mut Bench| {
+        let mut first = Some(Meddle::Answer(Reply::Step(Err(CloudError::Busy("later".into())))));
+        bench.meddle(move |request| match request {
+            Request::Cluster(ClusterRequest::ListPods(_, Freshness::Latest)) if first.is_none() => Some(Meddle::Hold),
+            _ => first.take_if(|_| is_step(request, Step::Commit)),
+        });
+    };
+    assert_eq!(second_of_eviction(busy_then_slow_last_look), None);
+    assert_eq!(second_of_eviction(|it| it.capabilities.leaves_no_marks = false), Some(67));
+}
+
+#[test]
+fn a_denial_that_comes_after_a_requested_node_is_fenced_spares_its_pods() {
+    let mut bench = Bench::with_idle_node();
+    bench.add_nodes("a", 1);
+    bench.add_pod("web", &replica("web", 2500).on("a-3"));
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("not authorized".into())));
+    bench.run_to(62);
+    bench.ask_to_remove("a-3", false);
+    bench.run_to(80);
+    assert!(matches!(bench.undone()[..], [_, Undone::Needed(Keep::DeletesFail(_))]) && bench.evictions().is_empty());
+}
+
+#[test]
+fn a_drain_that_is_called_off_soon_after_a_denial_is_not_taken_for_a_second() {
+    let mut bench = with_thin_node();
+    bench.answer_step(Step::Commit, Err(CloudError::Refused("not authorized".into())));
+    bench.run_to(80);
+    bench.add_pod("other-pin", &replica("pin", 100).bare().on("a-2"));
+    bench.run_to(500);
+    bench.notices.clear();
+    bench.add_nodes("a", 1);
+    add_tenant(&mut bench, "a-3");
+    bench.slow_pods = true;
+    bench.run_to(590);
+    bench.cancel("a-3");
+    bench.run_to(620);
+    assert_eq!((bench.evictions().len(), bench.undone().len(), bench.told("drains_stopped").len()), (2, 1, 0));
+}

@@ -8,6 +8,18 @@ pub fn is_step(request: &Request, wanted: Step) -> bool {
     matches!(request, Request::Cloud(CloudRequest::Remove { step, .. }) if *step == wanted)
 }
 
+pub fn is_any_resize(request: &Request) -> bool {
+    matches!(request, Request::Cloud(CloudRequest::Resize { .. }))
+}
+
+pub fn is_node_write(request: &Request) -> bool {
+    matches!(request, Request::Cluster(ClusterRequest::UpdateNode { .. }))
+}
+
+pub fn is_ledger_write(request: &Request) -> bool {
+    matches!(request, Request::Cluster(ClusterRequest::WriteLedger { .. }))
+}
+
 pub fn unknown() -> CloudError {
     CloudError::Unknown("connection reset".into())
 }
@@ -28,6 +40,15 @@ impl Bench {
         self.meddle(move |request| {
             matches!(request, Request::Cluster(it) if test(it)).then(|| Meddle::Answer(reply.clone()))
         });
+    }
+
+    /// Leaves the requests that pass the test unanswered.
+    pub fn hold(&mut self, test: fn(&Request) -> bool) {
+        self.meddle(move |request| test(request).then_some(Meddle::Hold));
+    }
+
+    pub fn answer_resizes(&mut self, error: CloudError) {
+        self.meddle(move |request| is_any_resize(request).then(|| Meddle::Answer(Reply::Resized(Err(error.clone())))));
     }
 
     pub fn break_group(&mut self, id: &'static str) {

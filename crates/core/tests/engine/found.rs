@@ -72,3 +72,39 @@ fn a_mark_with_the_provider_is_withdrawn_though_its_record_is_lost() {
     bench.run_to(60);
     assert_eq!(Vec::from_iter(bench.targets(Step::Undo).into_iter().map(|it| it.id)), ["earlier".into()]);
 }
+
+#[test]
+fn a_machine_found_terminating_is_cleared_though_the_provider_could_not_be_asked_until_it_had_gone() {
+    let mut bench = Bench::with_idle_node();
+    bench.set_state("a-2", MachineState::Deleting);
+    bench.pool("a").reading.target = 1;
+    bench.answer_step(Step::Observe, Err(unknown()));
+    bench.run_to(15);
+    bench.unlist("a-2");
+    bench.run_to(25);
+    bench.stop_meddling();
+    bench.run_to(100);
+    assert!(!bench.nodes.contains_key("a-2"));
+}
+
+#[test]
+fn the_mark_of_a_removal_that_is_taken_over_stays_until_its_call_is_settled() {
+    let mut bench = Bench::with_idle_node();
+    bench.capabilities.leaves_no_marks = false;
+    bench.hold(|request| is_step(request, Step::Commit));
+    bench.run_to(66);
+    bench.crash();
+    let id = bench.targets(Step::Commit)[0].id.clone();
+    bench.pool("a").reading.marked.insert("a-2".into(), id);
+    bench.run_to(80);
+    assert_eq!((bench.phases().len(), bench.steps(Step::Undo).len()), (1, 0));
+}
+
+#[test]
+fn a_late_delete_is_recorded_with_the_time_at_which_it_was_noticed() {
+    let mut bench = with_dropped_delete(false);
+    bench.run_to(125);
+    bench.pool("a").reading.target -= 1;
+    bench.run_to(130);
+    assert!(bench.note("a-2", marks::REMOVAL_RECORD).unwrap().contains(r#""at":1800000130000"#));
+}

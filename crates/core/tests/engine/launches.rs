@@ -193,3 +193,87 @@ fn the_machine_that_takes_the_place_of_one_which_never_joined_is_for_the_minimum
     bench.run_with_cloud_to(1000);
     assert_eq!(bench.growth_causes(), [GrowCause::Minimum]);
 }
+
+#[test]
+fn a_machine_that_the_cloud_swaps_for_another_does_not_start_the_wait_for_missing_ones_again() {
+    let mut bench = out_of_stock(1, 40);
+    bench.run_to(500);
+    bench.unlist("a-1");
+    bench.delete_node("a-1");
+    let name = bench.launch("a", MachineState::Running);
+    bench.join("a", &name, |_| {});
+    bench.add_pod("full-1", &replica("full", 4000).on(&name));
+    bench.run_to(930);
+    assert!(bench.told("growth_failed")[0].contains("3 of the machines"));
+}
+
+#[test]
+fn a_replacement_whose_machine_is_lost_is_served_by_the_next_that_comes() {
+    let mut bench = with_worn_node();
+    bench.run_to(20);
+    bench.launch("a", MachineState::Running);
+    bench.join("a", "a-4", |node| node.cordoned = true);
+    bench.run_to(40);
+    bench.unlist("a-4");
+    bench.run_to(60);
+    bench.run_with_cloud_to(120);
+    assert_eq!((bench.reaped(), bench.undone()), (vec!["a-2".into()], vec![]));
+}
+
+#[test]
+fn of_two_new_machines_the_one_that_has_not_failed_is_the_replacement() {
+    let mut bench = with_worn_node();
+    bench.run_to(20);
+    bench.pool("a").reading.target += 1;
+    bench.launch("a", MachineState::Failed(LaunchError { code: "quota".into(), message: "over".into() }));
+    bench.launch("a", MachineState::Running);
+    bench.run_to(40);
+    bench.join("a", "a-5", |_| {});
+    bench.run_to(70);
+    assert_eq!((bench.evictions().len(), bench.undone()), (1, vec![]));
+}
+
+#[test]
+fn a_launch_that_is_tried_again_from_another_size_is_recorded_again_first() {
+    let mut bench = with_worn_node();
+    bench.settings.write_ledger = false;
+    let mut is_sent = false;
+    bench.meddle(move |request| {
+        is_sent |= is_any_resize(request);
+        let busy = || Meddle::Answer(Reply::Resized(Err(CloudError::Busy("later".into()))));
+        is_any_resize(request).then(busy).or((is_sent && is_node_write(request)).then_some(Meddle::Hold))
+    });
+    bench.run_to(6);
+    bench.add_nodes("a", 1);
+    bench.run_to(60);
+    assert!(bench.resizes().iter().all(|it| it == "a 3->4"), "{:?}", bench.resizes());
+    bench.release();
+    bench.run_to(100);
+    assert_eq!(bench.size(), 5);
+}
+
+#[test]
+fn a_record_does_not_start_the_wait_for_a_launch_that_the_ledger_knows_again() {
+    let mut bench = with_worn_node();
+    bench.run_to(800);
+    bench.crash();
+    bench.run_to(950);
+    assert_eq!(bench.undone(), [Undone::NoReplacement]);
+}
+
+#[test]
+fn a_reap_that_the_ledger_has_missed_does_not_start_the_wait_for_other_machines_again() {
+    let mut bench = with_worn_node();
+    bench.settings.reap.wants_stable_group = false;
+    bench.pools.remove("b");
+    bench.mend("a-2");
+    bench.add_pod("more", &replica("more", 3500));
+    bench.run_to(500);
+    let earlier = bench.ledger.text.clone().unwrap();
+    bench.wear("a-2");
+    bench.run_to(530);
+    bench.crash();
+    bench.write_ledger(earlier);
+    bench.run_to(980);
+    assert_eq!((bench.resizes()[1].as_str(), bench.told("growth_failed").len()), ("a 4->5", 1));
+}

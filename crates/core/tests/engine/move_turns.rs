@@ -2,6 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
+use ebbtide_core::reason::{Keep, Undone};
 
 use crate::bench::*;
 use crate::build::*;
@@ -146,4 +147,67 @@ fn a_delete_that_hangs_does_not_keep_its_move_from_ending() {
     bench.meddle(|request| is_step(request, Step::Commit).then_some(Meddle::Hold));
     bench.run_to(100);
     assert_eq!((bench.deletes().len(), bench.told("move_ended").len()), (1, 1));
+}
+
+#[test]
+fn a_scan_that_buys_a_node_for_waiting_pods_leaves_moves_to_the_next() {
+    let mut bench = oversized();
+    bench.run_to(59);
+    bench.now = START + secs(60);
+    bench.add_pod("big", &replica("big", 16_000));
+    bench.run_to(61);
+    assert_eq!(bench.resizes(), ["large 1->2"]);
+    bench.run_to(71);
+    assert_eq!(bench.resizes(), ["large 1->2", "small 0->1"]);
+}
+
+fn lists_pods_of(request: &Request, name: &str) -> bool {
+    matches!(request, Request::Cluster(ClusterRequest::ListPods(node, _)) if node.name.as_str() == name)
+}
+
+#[test]
+fn a_wave_leaves_time_for_the_successors_of_the_last_to_be_seen() {
+    let mut bench = two_for_one(|_| {});
+    bench.hold(|request| lists_pods_of(request, "a-1"));
+    bench.run_to(76);
+    bench.release();
+    bench.run_to(100);
+    assert_eq!(bench.evictions(), ["a-2-pod0@75", "a-1-pod0@81"]);
+}
+
+#[test]
+fn a_lack_of_room_is_held_only_against_the_node_whose_turn_it_is() {
+    let mut bench = two_for_one(|_| {});
+    bench.add_pod("rival", &replica("rival", 5000).on("b-1"));
+    bench.hold(|request| lists_pods_of(request, "a-1"));
+    bench.run_to(77);
+    assert_eq!(bench.undone(), []);
+    bench.release();
+    bench.run_to(90);
+    assert_eq!(bench.undone(), [Undone::Needed(Keep::NoRoom(key("a-1-pod0"))), Undone::MoveCalledOff]);
+}
+
+#[test]
+fn a_node_whose_wave_never_comes_is_returned_with_no_blame_on_its_pods() {
+    let mut bench = two_for_one(|bench| {
+        bench.put(Kind::StatefulSet, key("db"), Object::Controller(Controller::default()));
+        bench.add_pod("a-2-pod0", &replica("db", 3000).on("a-2").owned_by(OwnerKind::StatefulSet, "db"));
+        bench.slow_pods = true;
+    });
+    bench.run_to(300);
+    assert_eq!((bench.undone(), bench.marks("a-1")), (vec![Undone::MoveCalledOff], String::new()));
+}
+
+#[test]
+fn a_scan_that_only_waits_again_for_an_overdue_machine_holds_no_move_back() {
+    let mut bench = oversized();
+    (bench.capabilities.cancels_safely, bench.settings.grow.first_backoff) = (false, secs(10));
+    bench.settings.group_defaults.max_provision_time = secs(20);
+    bench.pools.insert("huge".into(), priced("huge", 32, 2.0));
+    bench.pool("huge").reading.target = 1;
+    bench.run_to(59);
+    bench.now = START + secs(60);
+    bench.add_pod("big", &replica("big", 32_000));
+    bench.run_to(61);
+    assert_eq!((bench.told("launches_retried").len(), bench.resizes()), (1, vec!["small 0->1".into()]));
 }

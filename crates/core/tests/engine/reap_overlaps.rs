@@ -93,3 +93,17 @@ fn a_delete_that_pass_after_pass_hands_on_is_called_stuck() {
     bench.run_to(1060);
     assert_eq!(bench.stuck(), Some(Stuck::StillListed));
 }
+
+#[test]
+fn a_slow_delete_that_is_found_in_a_record_gets_its_quarter_of_an_hour_from_then() {
+    let mut bench = Bench::reaping(20).unpaced(1);
+    bench.settings.write_ledger = false;
+    bench.add_nodes("b", 3);
+    ["a-1", "b-1"].into_iter().for_each(|node| bench.kill(node));
+    bench.run_to(800);
+    bench.crash();
+    bench.run_to(1600);
+    assert_eq!(bench.reaped(), ["a-1"]);
+    bench.run_to(1800);
+    assert_eq!(bench.reaped(), ["a-1", "b-1"]);
+}

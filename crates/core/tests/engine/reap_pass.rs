@@ -253,3 +253,15 @@ fn a_delete_that_the_pass_before_has_only_just_sent_is_no_kill_of_this_one() {
     bench.run_with_cloud_to(100);
     assert_eq!((bench.deletes(), bench.status().pass_is_over), (vec!["a-1@5".into()], true));
 }
+
+#[test]
+fn with_no_states_a_delete_that_the_size_cannot_settle_is_handed_on_fenced() {
+    let mut bench = Bench::reaping(10).in_one_pass();
+    (bench.capabilities.can_replace, bench.capabilities.lists_states) = (false, false);
+    bench.kill("a-1");
+    bench.answer_step(Step::Commit, Err(unknown()));
+    bench.run_to(6);
+    bench.add_nodes("a", 1);
+    bench.run_to(200);
+    assert_eq!((bench.marks("a-1"), bench.status().pass_is_over), (DOOMED.into(), true));
+}

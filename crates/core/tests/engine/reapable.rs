@@ -54,6 +54,10 @@ impl Bench {
         self.edit_node(name, |node| node.taints.push(taint(WORN)));
     }
 
+    pub fn mend(&mut self, name: &str) {
+        self.edit_node(name, |node| node.taints.retain(|taint| taint.key != WORN));
+    }
+
     /// As [`Self::run_to`], while every ten seconds machines that are being deleted go, and missing ones join.
     pub fn run_with_cloud_to(&mut self, second: u64) {
         for at in (self.now.since(START).as_secs() + 10..second).step_by(10) {

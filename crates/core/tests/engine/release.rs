@@ -138,3 +138,15 @@ fn a_size_that_a_reap_has_lowered_is_put_back_first() {
     bench.run_with_cloud_to(100);
     assert_eq!((bench.resizes(), bench.status().pass_is_over), (vec!["a 4->5".into()], true));
 }
+
+#[test]
+fn a_size_that_cannot_be_put_back_is_asked_for_ever_more_seldom() {
+    let mut bench = Bench::reaping(5);
+    bench.capabilities.can_replace = false;
+    bench.kill("a-1");
+    bench.run_to(10);
+    hand_over(&mut bench);
+    bench.answer_resizes(CloudError::Refused("over quota".into()));
+    bench.run_with_cloud_to(150);
+    assert!((2..15).contains(&bench.resizes().len()), "{}", bench.resizes().len());
+}

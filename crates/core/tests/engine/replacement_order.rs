@@ -241,3 +241,105 @@ fn a_node_that_recovers_is_restored_while_the_list_of_flaps_is_awaited() {
     bench.run_to(25);
     assert_eq!(bench.undone(), [Undone::Recovered]);
 }
+
+#[test]
+fn a_reap_that_starts_over_from_its_record_adds_a_machine_first_if_there_is_room_by_then() {
+    let mut bench = draining_slowly(|it| {
+        (it.capabilities.can_replace, it.settings.write_ledger) = (false, false);
+        it.pool("a").spec.max = 3;
+    });
+    bench.crash();
+    bench.pool("a").spec.max = 10;
+    bench.run_to(60);
+    assert_eq!(bench.resizes(), ["a 3->4"]);
+}
+
+#[test]
+fn the_record_of_another_removal_does_not_stand_in_for_a_reaps_launch() {
+    let mut other = with_worn_node();
+    other.serial += 100;
+    other.run_to(20);
+    let record = other.note("a-2", marks::REMOVAL_RECORD).unwrap();
+
+    let mut bench = with_worn_node();
+    bench.run_to(2);
+    bench.crash();
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record));
+    bench.run_to(40);
+    assert_eq!(bench.resizes(), ["a 3->4"]);
+}
+
+#[test]
+fn a_dead_node_is_replaced_first_if_a_scale_down_under_way_will_leave_its_group_at_the_minimum() {
+    let delays: [fn(&mut Bench); 2] = [
+        |it| it.hold(|request| is_step(request, Step::Commit)),
+        |it| {
+            it.storage_view = Change::Synced;
+            ["a-1", "a-2"].into_iter().for_each(|node| it.add_record(node));
+            it.add_volume("v", &["a-2"], |_| {});
+        },
+    ];
+    for delay in delays {
+        let mut bench = Bench::reaping(10);
+        (bench.capabilities.can_replace, bench.settings.reap.wants_stable_group) = (false, false);
+        bench.pool("a").spec.min = 9;
+        delay(&mut bench);
+        bench.ask_to_remove("a-2", false);
+        bench.run_to(8);
+        bench.kill("a-3");
+        bench.run_to(30);
+        bench.release();
+        bench.run_to(60);
+        assert_eq!((bench.resizes().len(), bench.reaped().pop(), bench.undone()), (1, Some("a-3".into()), vec![]));
+    }
+}
+
+#[test]
+fn a_delete_that_was_accepted_before_the_ledger_was_lost_is_not_counted_against_the_minimum_again() {
+    let mut bench = Bench::reaping(10);
+    (bench.capabilities.can_replace, bench.capabilities.lists_states) = (false, false);
+    (bench.settings.reap.wants_stable_group, bench.pool("a").spec.min) = (false, 9);
+    bench.ask_to_remove("a-2", false);
+    bench.run_to(30);
+    crate::recovery::lose_ledger(&mut bench);
+    bench.pool("a").reading.target = 10;
+    bench.run_to(80);
+    bench.kill("a-3");
+    bench.run_to(120);
+    assert_eq!((bench.reaped().len(), bench.resizes().len()), (2, 0));
+}
+
+#[test]
+fn a_reap_at_the_minimum_waits_for_the_one_spare_place_while_another_has_it() {
+    let mut bench = Bench::reaping(6).unpaced(2);
+    (bench.capabilities.can_replace, bench.settings.reap.wants_stable_group) = (false, false);
+    (bench.settings.limits.max_nodes, bench.pool("a").spec.min, bench.slow_pods) = (Some(7), 6, true);
+    for node in ["a-1", "a-2"] {
+        bench.wear(node);
+        bench.add_pod(node, &replica("web", 100).on(node));
+    }
+    bench.run_with_cloud_to(60);
+    assert_eq!((bench.phases().len(), bench.size(), bench.undone()), (2, 7, vec![]));
+}
+
+#[test]
+fn with_no_ledger_the_size_is_put_back_as_soon_as_the_machine_is_proven_gone() {
+    let mut bench = Bench::reaping(5);
+    (bench.capabilities.can_replace, bench.settings.write_ledger) = (false, false);
+    bench.kill("a-1");
+    bench.lose_delete_replies();
+    bench.run_to(6);
+    bench.hold(|request| is_step(request, Step::Observe));
+    bench.run_to(12);
+    bench.answer_held(&Reply::Step(Ok(StepReport { exists: Some(false), ..StepReport::default() })));
+    bench.run_to(12);
+    assert_eq!(bench.resizes(), ["a 4->5"]);
+}
+
+#[test]
+fn a_dead_node_counts_as_leaving_once_its_delete_shows() {
+    let mut bench = Bench::reaping(5);
+    bench.kill("a-1");
+    bench.run_to(30);
+    assert_eq!(bench.status().nodes.leaving, 1);
+}

@@ -169,3 +169,46 @@ fn a_machine_that_is_still_in_time_is_not_given_back_with_those_that_are_overdue
     bench.run_to(1000);
     assert_eq!((bench.size(), bench.status().groups[0].arriving), (1, 1));
 }
+
+#[test]
+fn an_order_that_waits_behind_a_call_goes_out_as_soon_as_that_returns() {
+    let mut bench = wanting(1);
+    bench.hold(is_any_resize);
+    bench.run_to(2);
+    bench.add_pods(1, &replica("web", 3000));
+    bench.run_to(4);
+    bench.release();
+    bench.run_to(4);
+    assert_eq!(bench.resizes(), ["a 0->1", "a 1->2"]);
+}
+
+#[test]
+fn with_no_ledger_an_increase_goes_out_at_once() {
+    let mut bench = wanting(0);
+    bench.settings.write_ledger = false;
+    bench.run_to(3);
+    bench.add_pods(1, &replica("web", 3000));
+    bench.run_to(4);
+    assert_eq!(bench.resizes(), ["a 0->1"]);
+}
+
+#[test]
+fn capacity_that_someone_else_has_just_given_back_is_not_given_back_again_below_the_minimum() {
+    let mut bench = wanting(3);
+    bench.pool("a").spec.min = 1;
+    bench.run_to(905);
+    bench.pool("a").reading.target = 2;
+    bench.run_to(1000);
+    assert_eq!(bench.resizes(), ["a 0->3", "a 2->1"]);
+}
+
+#[test]
+fn an_increase_that_only_makes_room_for_a_surplus_machine_is_no_failure() {
+    let mut bench = wanting(0);
+    bench.add_nodes("a", 2);
+    ["a-1", "a-2"].into_iter().for_each(|node| bench.add_pod(node, &replica("full", 4000).on(node)));
+    bench.pool("a").reading.target = 1;
+    bench.add_pods(1, &replica("web", 3000));
+    bench.run_to(60);
+    assert_eq!((bench.size(), bench.told("growth_failed")), (3, vec![]));
+}

@@ -166,3 +166,85 @@ fn a_mere_record_cannot_halt_a_group() {
     bench.run_to(40);
     assert_eq!((bench.undone().len(), bench.told("removals_halted").len()), (1, 0));
 }
+
+/// At 2 s the reap of `a-2` has been fenced, its leader and ledger are gone, and its record has gained this field.
+fn reap_with_forged(mut bench: Bench, field: &str) -> Bench {
+    bench.wear("a-2");
+    bench.run_to(2);
+    lose_ledger(&mut bench);
+    let record = record_of(&bench.nodes["a-2"]).replacen('{', &format!("{{{field},"), 1);
+    bench.edit_node("a-2", |node| node.annotations.insert(marks::REMOVAL_RECORD, record));
+    bench
+}
+
+#[test]
+fn the_record_of_a_reap_cannot_halt_a_group_either() {
+    let mut bench = reap_with_forged(Bench::reaping(3), r#""lookalikes":["a-3"]"#);
+    bench.run_to(4);
+    bench.delete_node("a-3");
+    bench.set_state("a-2", MachineState::Deleting);
+    bench.run_to(40);
+    assert_eq!((bench.marks("a-2"), bench.told("removals_halted").len()), (DOOMED.into(), 0));
+}
+
+#[test]
+fn a_record_cannot_point_a_removal_at_another_nodes_storage() {
+    for has_taint in [true, false] {
+        let mut bench = Bench::reaping(3);
+        bench.storage_view = Change::Synced;
+        bench.add_record("a-1");
+        let other = serde_json::to_string(&bench.record("a-1").unwrap().reference).unwrap();
+        let mut bench = reap_with_forged(bench, &format!(r#""storageNode":{other}"#));
+        bench.edit_node("a-2", |node| node.taints.retain(|_| has_taint));
+        bench.run_with_cloud_to(100);
+        assert_eq!((bench.reaped().len(), bench.storage_writes()), (has_taint.into(), 0));
+    }
+}
+
+#[test]
+fn a_record_keeps_its_id_with_the_provider_unless_that_is_another_removals() {
+    for is_a_copy in [true, false] {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(62);
+        let (record, uid) = (record_of(&bench.nodes["a-2"]), bench.nodes["a-2"].uid.clone());
+        bench.run_to(70);
+        bench.delete_node("a-2");
+        let taken = bench.targets(Step::Commit)[0].id.clone();
+        let id = if is_a_copy { taken.as_str() } else { "its-own" };
+        let record = record.replace(uid.as_str(), bench.nodes["a-1"].uid.as_str()).replace(taken.as_str(), id);
+        bench.edit_node("a-1", |node| node.annotations.insert(marks::REMOVAL_RECORD, record));
+        bench.run_to(80);
+        assert_eq!(bench.targets(Step::Undo)[0].id.as_str() == id, !is_a_copy);
+    }
+}
+
+#[test]
+fn a_rival_that_chose_the_node_in_the_same_second_keeps_it_though_it_renews_its_taint() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(59);
+    bench.hold(is_ledger_write);
+    bench.run_to(60);
+    for value in ["1800000060", "1800000061"] {
+        let taint = Taint::new(marks::LEAVING_TAINT, value, TaintEffect::NoSchedule);
+        bench.edit_node("a-2", |node| node.taints = vec![taint]);
+        bench.run_to(60);
+    }
+    bench.release();
+    bench.run_to(70);
+    assert_eq!((bench.undone(), bench.marks("a-2")), (vec![Undone::Needed(Keep::ForeignRemoval)], "leaving".into()));
+}
+
+#[test]
+fn a_cordon_that_someone_sets_while_the_answer_to_our_taint_is_on_its_way_stays() {
+    let mut bench = Bench::with_idle_node();
+    bench.settings.drain.cordon = false;
+    bench.run_to(59);
+    bench.hold(is_node_write);
+    bench.run_to(60);
+    bench.release();
+    bench.edit_node("a-2", |node| node.cordoned = true);
+    bench.run_to(62);
+    bench.cancel("a-2");
+    bench.run_to(70);
+    assert_eq!((bench.undone().len(), bench.marks("a-2")), (1, "cordon".into()));
+}

@@ -24,6 +24,11 @@ impl Bench {
         self.status().removals.iter().find_map(|removal| removal.stuck.clone())
     }
 
+    /// How many requests have passed the test.
+    pub fn count(&self, test: fn(&Request) -> bool) -> usize {
+        self.requests.iter().filter(|(_, request)| test(request)).count()
+    }
+
     /// Every resize that was asked for, as `a 0->3`.
     pub fn resizes(&self) -> Vec<String> {
         let resizes = self.requests.iter().filter_map(|(_, request)| match request {

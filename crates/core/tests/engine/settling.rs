@@ -394,3 +394,67 @@ fn when_every_delete_fails_the_queue_is_returned_to_service_after_two() {
     bench.run_to(200);
     assert_eq!(bench.deletes().len(), 6, "the nodes that only waited are not set aside");
 }
+
+#[test]
+fn a_node_whose_marks_are_withdrawn_is_reopened_though_its_group_can_no_longer_be_read() {
+    let mut bench = Bench::with_idle_node();
+    bench.capabilities.leaves_no_marks = false;
+    bench.meddle(|request| {
+        let refusal = || Meddle::Answer(Reply::Step(Err(CloudError::Refused("no".into()))));
+        (is_step(request, Step::Commit) || is_step(request, Step::Undo)).then(refusal)
+    });
+    bench.run_to(75);
+    bench.break_group("a");
+    bench.run_to(100);
+    assert_eq!((bench.marks("a-2"), bench.undone().len()), (String::new(), 1));
+}
+
+#[test]
+fn a_decrement_that_was_read_while_the_provider_could_not_be_asked_is_not_hidden_by_growth() {
+    let mut bench = listing_states(false);
+    bench.lose_delete_replies();
+    bench.run_to(66);
+    bench.answer_step(Step::Observe, Err(unknown()));
+    bench.run_to(72);
+    bench.pool("a").reading.target = 2;
+    bench.run_to(82);
+    bench.stop_meddling();
+    bench.run_to(150);
+    assert_eq!((bench.marks("a-2"), bench.undone()), (DOOMED.into(), vec![]));
+}
+
+#[test]
+fn the_alarm_over_an_unknowable_call_ends_as_soon_as_the_machine_is_seen_to_go() {
+    let mut bench = with_dropped_delete(false);
+    bench.pool("a").reading.target = 4;
+    bench.run_to(195);
+    assert!(bench.stuck().is_some());
+    bench.set_state("a-2", MachineState::Deleting);
+    bench.run_to(200);
+    assert_eq!((bench.phases(), bench.stuck()), (vec![Phase::Terminating], None));
+}
+
+#[test]
+fn after_a_slow_plan_the_next_waits_while_a_delete_is_being_written_down() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(55);
+    bench.plan_time = secs(2);
+    bench.hold(|request| matches!(request, Request::Cluster(ClusterRequest::ListPods(_, Freshness::Latest))));
+    bench.run_to(67);
+    assert_eq!(bench.phases(), [Phase::Sending]);
+    bench.plan_time = secs(6);
+    bench.add_pod("huge", &replica("huge", 900_000));
+    bench.run_to(68);
+    assert_eq!(bench.now, START + secs(68), "no plan has taken time");
+}
+
+#[test]
+fn where_no_marks_are_left_a_refused_node_is_reopened_with_no_further_reading() {
+    let mut bench = Bench::with_idle_node();
+    bench.hold(|request| is_step(request, Step::Commit));
+    bench.run_to(67);
+    bench.hold(|request| matches!(request, Request::Cloud(CloudRequest::ReadGroup(_))));
+    bench.answer_held(&Reply::Step(Err(CloudError::Refused("no".into()))));
+    bench.run_to(68);
+    assert_eq!(bench.marks("a-2"), "");
+}

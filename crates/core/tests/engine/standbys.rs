@@ -228,3 +228,123 @@ fn a_reap_waits_for_two_minutes_to_see_whether_a_scale_down_uses_it_up() {
         assert_eq!((bench.resizes().len(), bench.reaped()), (usize::from(!is_called_off), vec!["a-2".into()]));
     }
 }
+
+/// At 20 s a machine has been asked for in place of `a-1`, which is worn, and a second reap may begin.
+fn with_one_reap_waiting() -> Bench {
+    let mut bench = Bench::reaping(10).unpaced(2);
+    (bench.capabilities.can_replace, bench.settings.reap.wants_stable_group) = (false, false);
+    bench.wear("a-1");
+    bench.run_to(20);
+    bench
+}
+
+#[test]
+fn a_reap_whose_own_launch_has_been_sent_leaves_it_to_the_next() {
+    for condemn in [Bench::wear, Bench::kill] {
+        let mut bench = with_one_reap_waiting();
+        bench.hold(is_any_resize);
+        condemn(&mut bench, "a-2");
+        bench.run_to(45);
+        bench.pool("a").reading.members.retain(|_, state| *state != MachineState::Deleting);
+        bench.run_to(60);
+        bench.mend("a-1");
+        bench.run_to(75);
+        bench.release();
+        bench.run_with_cloud_to(200);
+        bench.wear("a-3");
+        bench.run_with_cloud_to(300);
+        assert_eq!((bench.reaped().len(), bench.resizes().len(), bench.size()), (2, 2, 10));
+    }
+}
+
+#[test]
+fn it_takes_the_place_of_a_refill_that_is_only_being_written_down() {
+    let mut bench = with_one_reap_waiting();
+    bench.kill("a-2");
+    bench.run_to(45);
+    bench.unlist("a-2");
+    bench.hold(is_ledger_write);
+    bench.run_to(52);
+    bench.mend("a-1");
+    bench.run_to(54);
+    bench.release();
+    bench.run_with_cloud_to(100);
+    assert_eq!((bench.reaped(), bench.resizes().len(), bench.size()), (vec!["a-2".into()], 1, 10));
+}
+
+#[test]
+fn an_old_one_that_a_scale_down_has_spared_serves_a_reap_whose_launch_is_put_off() {
+    let mut bench = with_standby(Home::Ledger);
+    bench.run_to(2000);
+    bench.slow_pods = true;
+    bench.add_pod("web", &replica("web", 100).on("a-3"));
+    bench.ask_to_remove("a-3", false);
+    bench.run_to(2010);
+    bench.wear("a-2");
+    bench.answer_resizes(CloudError::Busy("later".into()));
+    bench.run_to(2200);
+    bench.withdraw_all();
+    bench.run_to(2260);
+    assert_eq!((bench.reaped(), bench.size()), (vec!["a-2".into()], 10));
+}
+
+#[test]
+fn a_reap_that_took_it_goes_on_though_the_ledger_has_missed_that() {
+    let mut bench = with_standby(Home::Ledger);
+    let earlier = bench.ledger.text.clone().unwrap();
+    bench.slow_pods = true;
+    bench.add_pod("web", &replica("web", 100).on("a-2"));
+    bench.wear("a-2");
+    bench.run_to(THEN + 30);
+    bench.crash();
+    bench.write_ledger(earlier);
+    bench.delete_pod("web");
+    bench.run_to(THEN + 60);
+    assert_eq!((bench.reaped(), bench.undone(), bench.size()), (vec!["a-2".into()], vec![], 10));
+}
+
+#[test]
+fn a_note_that_lands_after_its_machine_has_been_used_serves_no_second_reap() {
+    let mut bench = Bench::reaping(10).unpaced(2);
+    (bench.settings.write_ledger, bench.settings.reap.wants_stable_group) = (false, false);
+    bench.wear("a-1");
+    bench.run_to(20);
+    bench.meddle(|request| match request {
+        Request::Cluster(ClusterRequest::UpdateNode { node, .. }) if node.name.as_str() == "a-1" => Some(Meddle::Hold),
+        _ => None,
+    });
+    bench.mend("a-1");
+    bench.wear("a-2");
+    bench.run_to(40);
+    bench.run_with_cloud_to(120);
+    bench.add_nodes("a", 1);
+    bench.run_to(140);
+    bench.release();
+    bench.wear("a-3");
+    bench.run_with_cloud_to(240);
+    assert_eq!((bench.reaped().len(), bench.size()), (2, 11));
+}
+
+#[test]
+fn no_note_is_cleared_while_its_group_cannot_be_read() {
+    let mut bench = Bench::reaping(3);
+    bench.run_to(5);
+    bench.break_group("a");
+    bench.run_to(15);
+    bench.edit_node("a-1", |node| node.annotations.insert(marks::STANDBY, "garbled"));
+    bench.run_to(60);
+    assert!(has_note(&bench));
+    bench.stop_meddling();
+    bench.run_to(90);
+    assert!(!has_note(&bench));
+}
+
+#[test]
+fn a_single_pass_does_not_stay_for_a_second_try_at_clearing_a_note() {
+    let mut bench = Bench::reaping(3).in_one_pass();
+    bench.edit_node("a-1", |node| node.annotations.insert(marks::STANDBY, "garbled"));
+    let mut first = Some(Meddle::Answer(Reply::Node(Err(ApiError::Forbidden("no".into())))));
+    bench.meddle(move |request| is_node_write(request).then(|| first.take().unwrap_or(Meddle::Hold)));
+    bench.run_to(60);
+    assert!(bench.status().pass_is_over);
+}

@@ -347,3 +347,39 @@ fn a_base_image_is_guarded_where_only_its_own_status_tells_of_its_disks() {
     bench.run_to(600);
     assert_eq!(bench.reaped(), ["a-2"]);
 }
+
+#[test]
+fn a_move_is_not_judged_by_a_watch_that_is_behind_and_waits_two_minutes_for_it() {
+    for (catches_up_at, undone) in [(150, vec![]), (220, vec![StorageHold::Behind.into()])] {
+        let mut bench = Bench::with_lone_copy();
+        bench.run_to(72);
+        bench.edit_record("a-1", |record| record.open = false);
+        bench.observe(Kind::StorageNode, Change::Lost);
+        bench.run_to(catches_up_at);
+        bench.edit_record("a-1", |record| record.open = true);
+        bench.observe(Kind::StorageNode, Change::Synced);
+        bench.run_to(240);
+        assert_eq!(bench.undone(), undone);
+    }
+}
+
+#[test]
+fn a_base_image_that_never_starts_to_move_is_given_up_after_five_minutes() {
+    let mut bench = Bench::with_storage();
+    bench.put_image(&["a-2"], &["a-2"]);
+    bench.run_to(370);
+    assert_eq!(bench.undone(), [StorageHold::LastImage(stored("i")).into()]);
+}
+
+#[test]
+fn while_the_layer_may_not_be_read_a_stray_that_was_alive_at_its_delete_is_still_destroyed() {
+    let mut bench = Bench::with_idle_node();
+    bench.storage_view = Change::Denied("list".into());
+    bench.run_to(66);
+    bench.silence("a-2", 0);
+    bench.unlist("a-2");
+    let stray = StepReport { exists: Some(true), holdup: Some(Holdup::Stray), ..StepReport::default() };
+    bench.answer_step(Step::Observe, Ok(stray));
+    bench.run_to(200);
+    assert!(!bench.steps(Step::Destroy).is_empty());
+}

@@ -258,3 +258,51 @@ fn a_removal_ends_though_the_layer_has_been_uninstalled() {
     bench.run_to(200);
     assert_eq!(bench.told("removed"), ["node a-10 is gone"]);
 }
+
+#[test]
+fn a_long_rebuild_outlasts_a_restart() {
+    let mut bench = Bench::with_lone_copy();
+    bench.run_to(70);
+    bench.put_copy("v", "a-1", CopyState::Building);
+    bench.crash();
+    bench.run_to(600);
+    assert_eq!((bench.phases(), bench.undone()), (vec![Phase::Preparing], vec![]));
+}
+
+#[test]
+fn a_record_that_another_installation_has_marked_since_the_delete_stays() {
+    let mut bench = bench_with_doomed_tenth();
+    let theirs = bench.record("a-10").unwrap().mark.unwrap().replace("kube-system/lease", "other/lease");
+    bench.edit_record("a-10", |record| record.mark = Some(theirs.into()));
+    bench.unlist("a-10");
+    bench.run_to(200);
+    assert_eq!((bench.record_state("a-10"), bench.told("removed").len()), (CLOSED.into(), 1));
+}
+
+#[test]
+fn a_record_that_takes_the_name_while_the_delete_is_in_doubt_is_untouched() {
+    let mut bench = Bench::with_storage();
+    bench.add_volume("v", &["a-1", "a-2"], |_| {});
+    bench.kill_node("a-2");
+    bench.lose_delete_replies();
+    bench.run_to(66);
+    bench.add_record("a-2");
+    let namesake = bench.record("a-2");
+    bench.run_to(80);
+    bench.unlist("a-2");
+    bench.run_to(200);
+    assert_eq!((bench.record("a-2"), bench.told("removed").len()), (namesake, 1));
+}
+
+#[test]
+fn a_record_that_was_hard_to_close_is_opened_again_at_once() {
+    let mut bench = Bench::with_lone_copy();
+    bench.fail_record_writes();
+    bench.run_to(100);
+    bench.stop_meddling();
+    bench.run_to(125);
+    assert_eq!(bench.record_state("a-2"), CLOSED);
+    protect(&mut bench);
+    bench.run_to(126);
+    assert_eq!(bench.record_state("a-2"), OPEN);
+}

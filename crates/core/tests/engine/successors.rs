@@ -81,3 +81,45 @@ fn once_a_reading_has_shown_that_it_is_the_same_machine_the_next_proves_nothing(
     bench.run_to(140);
     assert_eq!(bench.marks("a-2"), DOOMED);
 }
+
+#[test]
+fn an_answer_that_was_asked_for_before_it_registered_does_not_cost_it() {
+    let mut bench = Bench::with_idle_node();
+    bench.capabilities.ids_are_unique = true;
+    bench.run_to(95);
+    bench.hold(|request| is_step(request, Step::Observe));
+    bench.run_to(102);
+    bench.stop_meddling();
+    bench.join("a", "a-2", |_| {});
+    bench.run_to(112);
+    bench.answer_held(&Reply::Step(Ok(StepReport { exists: Some(false), ..StepReport::default() })));
+    bench.run_to(120);
+    assert!(bench.nodes.contains_key("a-2"));
+}
+
+#[test]
+fn one_reading_settles_that_it_is_the_same_machine_though_the_provider_is_slow_to_answer() {
+    let mut bench = listing_states(false);
+    bench.run_to(103);
+    bench.hold(|request| is_step(request, Step::Observe));
+    bench.join("a", "a-2", |_| {});
+    bench.run_to(104);
+    bench.pool("a").reading.target = 2;
+    bench.release();
+    bench.run_to(140);
+    assert_eq!(bench.marks("a-2"), DOOMED);
+}
+
+#[test]
+fn room_that_we_add_after_it_has_registered_does_not_pass_it_off_as_a_namesakes() {
+    let mut bench = listing_states(false);
+    bench.run_to(100);
+    bench.answer_step(Step::Observe, Err(unknown()));
+    bench.join("a", "a-2", |_| {});
+    bench.run_to(106);
+    bench.add_pod("big", &replica("big", 4000));
+    bench.run_to(140);
+    bench.stop_meddling();
+    bench.run_to(180);
+    assert_eq!((bench.resizes().len(), bench.marks("a-2")), (1, DOOMED.into()));
+}

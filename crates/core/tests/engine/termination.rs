@@ -198,3 +198,36 @@ fn a_listing_that_leaves_out_a_ready_sibling_too_must_stay_so_for_a_window() {
     bench.run_to(235);
     assert!(!bench.nodes.contains_key("a-2"));
 }
+
+#[test]
+fn the_wait_costs_the_api_server_next_to_nothing() {
+    let mut bench = crate::draining::with_thin_node();
+    bench.run_to(100);
+    bench.requests.clear();
+    bench.run_to(200);
+    assert!(bench.count(|request| matches!(request, Request::Cluster(_))) <= 2, "{:?}", bench.requests);
+}
+
+#[test]
+fn a_delete_that_hangs_behind_one_which_the_cloud_swallowed_causes_no_stream_of_writes() {
+    let mut bench = Bench::with_idle_node();
+    bench.add_nodes("a", 1);
+    let mut first = Some(Meddle::Answer(Reply::Step(Ok(StepReport::default()))));
+    bench.meddle(move |request| is_step(request, Step::Commit).then(|| first.take().unwrap_or(Meddle::Hold)));
+    bench.run_to(90);
+    assert_eq!(bench.deletes().len(), 2);
+    bench.requests.clear();
+    bench.run_to(120);
+    assert!(bench.count(is_ledger_write) <= 2);
+}
+
+#[test]
+fn with_no_node_left_two_listings_end_it_even_for_a_mere_record() {
+    let mut bench = deleted(true, 70);
+    lose_ledger(&mut bench);
+    bench.run_to(195);
+    bench.unlist("a-2");
+    bench.delete_node("a-2");
+    bench.run_to(202);
+    assert_eq!(bench.phases(), []);
+}

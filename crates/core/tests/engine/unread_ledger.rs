@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::*;
 use ebbtide_core::protocol::*;
-use ebbtide_core::reason::Keep;
+use ebbtide_core::reason::{Keep, Undone};
 
 use crate::bench::*;
 use crate::build::*;
@@ -180,4 +180,52 @@ fn a_ledger_that_is_read_late_names_the_removal_whose_receipt_is_to_be_cleared()
     bench.run_to(300);
     let ids = |step| Vec::from_iter(bench.targets(step).into_iter().map(|it| it.id));
     assert_eq!(ids(Step::Finish), ids(Step::Commit));
+}
+
+#[test]
+fn a_record_with_neither_taint_nor_cordon_is_cleared_with_no_wait_for_the_ledger() {
+    let mut bench = Bench::with_idle_node();
+    bench.run_to(62);
+    bench.crash();
+    bench.edit_node("a-2", |node| (node.taints, node.cordoned) = (Vec::new(), false));
+    refuse_reads(&mut bench);
+    bench.run_to(100);
+    assert_eq!(bench.marks("a-2"), "");
+}
+
+#[test]
+fn a_call_that_only_a_late_ledger_tells_of_is_settled_by_reading_and_claims_no_bare_cordon() {
+    for has_record in [true, false] {
+        let mut bench = Bench::with_idle_node();
+        bench.run_to(64);
+        bench.hold(is_node_write);
+        bench.run_to(66);
+        bench.crash();
+        bench.edit_node("a-2", |node| {
+            node.taints.clear();
+            node.annotations.retain(|_| has_record);
+        });
+        bench.settings.shrink.enabled = false;
+        refuse_reads(&mut bench);
+        bench.run_to(200);
+        bench.stop_meddling();
+        bench.run_to(300);
+        assert_eq!(bench.undone(), [Undone::NotApplied(None)]);
+        assert_eq!(bench.marks("a-2"), if has_record { "" } else { "cordon" });
+    }
+}
+
+#[test]
+fn a_ledger_that_is_read_late_does_not_rename_a_removal_that_has_been_decided_since() {
+    let mut bench = Bench::with_idle_node();
+    bench.hold(|request| is_step(request, Step::Commit));
+    bench.run_to(66);
+    bench.crash();
+    refuse_reads(&mut bench);
+    bench.run_to(500);
+    bench.stop_meddling();
+    bench.run_to(570);
+    bench.unlist("a-2");
+    bench.run_to(600);
+    assert_eq!(bench.targets(Step::Finish)[0].id, bench.targets(Step::Commit)[1].id);
 }

@@ -71,10 +71,6 @@ impl Bench {
         }
     }
 
-    fn hold(&mut self, test: fn(&Request) -> bool) {
-        self.meddle(move |request| test(request).then_some(Meddle::Hold));
-    }
-
     fn accept_delete(&mut self, name: &str) {
         self.pool("a").reading.target -= 1;
         if self.capabilities.lists_states {

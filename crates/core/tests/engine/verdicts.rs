@@ -43,3 +43,42 @@ fn it_is_not_if_the_size_is_as_it_was_before_the_delete() {
     });
     assert_eq!(bench.resizes(), NONE);
 }
+
+#[test]
+fn it_is_not_for_a_delete_that_only_a_record_tells_of() {
+    let mut bench = listing_states(false);
+    bench.run_to(100);
+    crate::recovery::lose_ledger(&mut bench);
+    bench.run_to(1200);
+    bench.rule("a-2", Ruling::Alive);
+    bench.run_to(1220);
+    assert_eq!((bench.undone(), bench.resizes()), (vec![Undone::RuledAlive], vec![]));
+}
+
+#[test]
+fn a_reap_in_another_group_goes_on() {
+    let bench = ruled_alive(|it| {
+        it.settings.reap = Bench::reaping(0).settings.reap;
+        it.settings.reap.wants_stable_group = false;
+        it.pools.insert("b".into(), pool("b", 4));
+        it.add_nodes("b", 1);
+        it.add_pod("web", &replica("web", 3000).on("b-1"));
+        it.crash();
+        it.run_to(900);
+        it.wear("b-1");
+    });
+    assert_eq!(bench.resizes(), ["b 1->2", "a 1->2"]);
+}
+
+#[test]
+fn the_wait_for_a_machine_that_has_not_joined_does_not_start_again() {
+    let mut bench = listing_states(false);
+    (bench.capabilities.delete_is_final, bench.settings.group_defaults.max_provision_time) = (true, secs(1200));
+    bench.pool("a").reading.target += 1;
+    bench.launch("a", MachineState::Running);
+    bench.run_to(1000);
+    bench.rule("a-2", Ruling::Alive);
+    bench.run_to(1250);
+    assert_eq!(bench.growth_causes(), [GrowCause::Survivor]);
+    assert!(bench.told("growth_failed")[0].contains("a-3 did not join"));
+}
