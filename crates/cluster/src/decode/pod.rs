@@ -65,10 +65,15 @@ pub(crate) fn pod(json: &[u8]) -> Result<Option<Pod>, Malformed> {
     if !spec.node_name.is_empty() && policy.owner.as_ref().is_some_and(|owner| owner.kind.is_daemon_set()) {
         needs.node_affinity = None;
     }
+    let placement = placement(&spec, &status);
     Ok(Some(Pod {
         read_identity: None,
         key: metadata.key(),
-        placement: placement(&spec, &status),
+        refusal: (placement == Placement::Unschedulable)
+            .then(|| metadata.revision().ok())
+            .flatten()
+            .unwrap_or_default(),
+        placement,
         health: health(&status),
         created: metadata.created(),
         deleted_at: metadata.deletion_timestamp.map(|time| time.0),

@@ -7,6 +7,7 @@ mod attach;
 mod misfit;
 mod node;
 mod rehearsal;
+mod scores;
 mod search;
 mod spread;
 mod volumes;

@@ -11,17 +11,22 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::Probe;
-use crate::model::{Host, Pod, Resources, Site, WhatIf};
+use super::scores::{self, Crowding};
+use crate::model::{Host, Pod, Resources, Revision, Role, Site, Text, WhatIf, marks};
 
 /// What a look at one host's rules costs, in comparisons of sizes.
 const RULES_EFFORT: u64 = 20;
 /// Pods that were created this close together may queue in either order.
 const QUEUE_BLUR_MILLIS: i64 = 1500;
+/// Where the order of refusals is known, a pod may still move by one part in so many of the queue.
+const QUEUE_BLUR_PARTS: i64 = 8;
 
 /// A planned node, with none of the waiting pods on it.
 #[derive(Clone)]
 pub(crate) struct Arrival {
     pub host: Host,
+    /// Nodes of one kind take about as long to boot.
+    pub kind: usize,
     /// An earlier plan asked for it, so it tends to come before the others.
     pub is_early: bool,
 }
@@ -29,8 +34,16 @@ pub(crate) struct Arrival {
 pub(crate) struct Rehearsal {
     /// One pod of each class.
     samples: Vec<Arc<Pod>>,
-    /// Each pod, with its place among those.
-    pods: Vec<(usize, Arc<Pod>)>,
+    pods: Vec<Queued>,
+    /// How far apart two pods' turns may be, and yet come in either order.
+    blur: i64,
+}
+
+struct Queued {
+    /// The place of its class among the samples.
+    class: usize,
+    /// Lower comes first.
+    turn: i64,
 }
 
 /// One play, and how it has ended.
@@ -41,25 +54,35 @@ pub(crate) struct Performance {
     seats: Vec<Seat>,
     /// The class of each pod that has no node.
     queue: Vec<usize>,
+    zones: Vec<Option<Text>>,
+    /// For each of those, how many pods of each class it has been given.
+    replicas_by_zone: Vec<Vec<u32>>,
     /// The work done, in comparisons of sizes.
     pub effort: u64,
 }
 
 struct Seat {
     host: Host,
+    zone: usize,
     /// How many pods of each class it has been given.
-    replicas: HashMap<usize, u32>,
+    replicas: Vec<u32>,
+    /// The class of each, in the order in which they came.
+    guests: Vec<usize>,
 }
 
 impl Rehearsal {
-    pub fn new(waiting: impl Iterator<Item = Arc<Pod>>) -> Self {
-        let (mut samples, mut places) = (Vec::new(), HashMap::new());
-        let number = |pod: Arc<Pod>| {
+    /// The scheduler tries pods again in the order in which it refused them. Where that is not known, age stands in for it.
+    pub fn new<'p>(waiting: impl Iterator<Item = &'p Arc<Pod>>) -> Self {
+        let (mut samples, mut places, mut waiting) = (Vec::new(), HashMap::new(), Vec::from_iter(waiting));
+        waiting.sort_by_key(|pod| pod.refusal);
+        let is_ordered = waiting.first().is_some_and(|pod| pod.refusal != Revision::default());
+        let blur = if is_ordered { waiting.len() as i64 / QUEUE_BLUR_PARTS + 3 } else { QUEUE_BLUR_MILLIS };
+        let enqueue = |(rank, pod): (i64, &Arc<Pod>)| {
             let class = *places.entry(pod.class()).or_insert(samples.len());
             samples.extend((class == samples.len()).then(|| pod.clone()));
-            (class, pod)
+            Queued { class, turn: if is_ordered { rank } else { pod.created.0 } }
         };
-        Self { pods: waiting.map(number).collect(), samples }
+        Self { pods: (0..).zip(waiting).map(enqueue).collect(), samples, blur }
     }
 
     /// Alike pods fill nodes the same way in any order, unless they mind where the others are.
@@ -70,6 +93,16 @@ impl Rehearsal {
     /// About what one play costs.
     pub fn effort(&self, nodes: usize) -> u64 {
         (self.pods.len() * (nodes + self.samples.len())) as u64
+    }
+
+    /// How much of what the pods ask for is left without a node, by the resource of which that is the most.
+    pub fn share_left(&self, performance: &Performance) -> f64 {
+        let share = |amount: fn(&Resources) -> i64| {
+            let of = |class: &usize| amount(&self.samples[*class].needs.requests) as f64;
+            let all: f64 = self.pods.iter().map(|pod| of(&pod.class)).sum();
+            performance.queue.iter().map(of).sum::<f64>() / all.max(1.0)
+        };
+        share(|it| it.cpu_millis).max(share(|it| it.memory_bytes))
     }
 
     /// `world` has none of the planned nodes. Each seed gives another order of pods and of nodes.
@@ -83,27 +116,39 @@ impl Rehearsal {
             watchful: (0..self.samples.len()).filter(is_watchful).collect(),
             seats: Vec::new(),
             queue: self.queue(rng),
+            zones: Vec::new(),
+            replicas_by_zone: Vec::new(),
             effort: (self.samples.len() + arrivals.len()) as u64 * RULES_EFFORT * 5,
         };
         let mut order = Vec::from_iter(arrivals);
         order.shuffle(rng);
+        if rng.random() {
+            let turn_of_kind = HashMap::<_, usize>::from_iter(order.iter().map(|it| it.kind).zip(0..));
+            order.sort_by_key(|arrival| turn_of_kind[&arrival.kind]);
+        }
         // Boots differ in length, by more than the time between two purchases or by less.
-        order.sort_by_key(|arrival| (seed / 4).is_multiple_of(2) && !arrival.is_early);
+        if rng.random() {
+            order.sort_by_key(|arrival| !arrival.is_early);
+        }
         // Nodes that come together are filled evenly, which leaves small gaps. Those that come singly are filled in turn.
-        let waves = [1, 3, 1, order.len()][(seed % 4) as usize];
+        let (waves, daemons_are_late) = ([1, 3, 6, order.len()][(seed % 4) as usize], rng.random());
         for wave in order.chunks(order.len().div_ceil(waves.max(1)).max(1)) {
+            let first = performance.seats.len();
             wave.iter().for_each(|arrival| performance.admit(world, &arrival.host));
+            if daemons_are_late {
+                performance.race_daemons(world, first);
+            }
             while performance.work_through_queue(world) {}
         }
         performance
     }
 
-    /// By priority and then by age. A controller creates its replicas in a run, beside the runs of other controllers.
+    /// By priority and then by turn. A controller's replicas move together, beside those of other controllers.
     fn queue(&self, rng: &mut ChaCha8Rng) -> Vec<usize> {
-        let lags = Vec::from_iter(self.samples.iter().map(|_| rng.random_range(0..QUEUE_BLUR_MILLIS)));
-        let mut key = |(class, pod): &(usize, Arc<Pod>)| {
-            let lag = lags[*class] + rng.random_range(0..QUEUE_BLUR_MILLIS / 3);
-            (Reverse(pod.policy.priority.unwrap_or(0)), pod.created.0.saturating_add(lag), *class)
+        let lags = Vec::from_iter(self.samples.iter().map(|_| rng.random_range(0..self.blur)));
+        let mut key = |&Queued { class, turn }: &Queued| {
+            let lag = lags[class] + rng.random_range(0..=self.blur / 3);
+            (Reverse(self.samples[class].policy.priority.unwrap_or(0)), turn.saturating_add(lag), class)
         };
         let mut keys = Vec::from_iter(self.pods.iter().map(&mut key));
         keys.sort_unstable();
@@ -132,7 +177,33 @@ impl Performance {
 
     fn admit(&mut self, world: &WhatIf, host: &Host) {
         self.watchful.iter().for_each(|class| self.probes[*class].count_host(world, host, 1));
-        self.seats.push(Seat { host: host.clone(), replicas: HashMap::new() });
+        let (name, none) = (host.node.labels.get(marks::ZONE_LABEL), vec![0; self.probes.len()]);
+        let zone = self.zones.iter().position(|it| it.as_ref() == name).unwrap_or(self.zones.len());
+        if zone == self.zones.len() {
+            self.zones.push(name.cloned());
+            self.replicas_by_zone.push(none.clone());
+        }
+        self.seats.push(Seat { host: host.clone(), zone, replicas: none, guests: Vec::new() });
+    }
+
+    /// Fills the seats from `first` on before their daemons have come, which then preempt the pods that came last.
+    fn race_daemons(&mut self, world: &WhatIf, first: usize) {
+        let charge = |host: &mut Host, times| {
+            let daemons = host.pods.iter().filter(|pod| pod.policy.role == Role::Daemon);
+            daemons.for_each(|pod| host.free.subtract_times(&pod.needs.requests, times));
+        };
+        self.seats[first..].iter_mut().for_each(|seat| charge(&mut seat.host, -1));
+        self.work_through_queue(world);
+        for at in first..self.seats.len() {
+            charge(&mut self.seats[at].host, 1);
+            while self.seats[at].host.free.iter().any(|(_, amount)| amount < 0)
+                && let Some(class) = self.seats[at].guests.pop()
+            {
+                self.count(world, class, at, -1);
+                self.seats[at].host.remove(&self.probes[class].pod);
+                self.queue.push(class);
+            }
+        }
     }
 
     /// Tries each pod once. Returns whether another round could place more.
@@ -160,39 +231,39 @@ impl Performance {
         self.queue.iter().any(|class| may_lift(&self.probes[*class]) && refused[*class] < Some(placed))
     }
 
-    /// By default the scheduler spreads a controller's replicas over hosts, and then prefers the emptiest.
+    /// The seat with the best score of those that the pod's rules allow.
     fn choose(&mut self, world: &WhatIf, class: usize) -> Option<usize> {
         let probe = &self.probes[class];
         let requests: &Resources = &probe.pod.needs.requests;
+        let roomy = self.seats.iter().enumerate().filter(|(_, seat)| seat.host.free.shortage(requests).is_none());
+        let neighbours = |seat: &Seat| (seat.replicas[class], self.replicas_by_zone[seat.zone][class]);
+        let roomy = Vec::from_iter(roomy);
+        let crowding = Crowding::of(&probe.pod, self.zones.len(), roomy.iter().map(|(_, seat)| neighbours(seat)));
         let mut best: Option<(usize, f64)> = None;
-        self.effort += self.seats.len() as u64;
-        for (at, Seat { host, replicas }) in self.seats.iter().enumerate() {
-            if host.free.shortage(requests).is_some() {
-                continue;
-            }
-            let crowding = f64::from(replicas.get(&class).copied().unwrap_or(0));
-            let score = share_left(host, requests) + 1.0 / (1.0 + crowding);
+        self.effort += (self.seats.len() + roomy.len()) as u64;
+        for (at, seat) in roomy {
+            let score = scores::room_left(&seat.host, requests) + crowding.score(neighbours(seat));
             if best.is_none_or(|(_, best)| score > best) {
                 self.effort += RULES_EFFORT;
-                best = probe.check(world, host).is_ok().then_some((at, score)).or(best);
+                best = probe.check(world, &seat.host).is_ok().then_some((at, score)).or(best);
             }
         }
         best.map(|(at, _)| at)
     }
 
     fn seat(&mut self, world: &WhatIf, class: usize, at: usize) {
+        self.count(world, class, at, 1);
+        self.seats[at].guests.push(class);
+        self.seats[at].host.add(self.probes[class].pod.clone());
+    }
+
+    fn count(&mut self, world: &WhatIf, class: usize, at: usize, pods: i32) {
         let (pod, seat) = (self.probes[class].pod.clone(), &mut self.seats[at]);
         let site = Site { slot: None, node: &seat.host.node };
-        self.watchful.iter().for_each(|other| self.probes[*other].count_pod(world, site, &pod, 1));
+        self.watchful.iter().for_each(|other| self.probes[*other].count_pod(world, site, &pod, pods));
         self.effort += self.watchful.len() as u64 * 2;
-        *seat.replicas.entry(class).or_default() += 1;
-        seat.host.add(pod);
+        for replicas in [&mut seat.replicas[class], &mut self.replicas_by_zone[seat.zone][class]] {
+            *replicas = replicas.saturating_add_signed(pods);
+        }
     }
-}
-
-/// The scheduler's two scores, for being little used and for being evenly used, add up to this.
-fn share_left(host: &Host, requests: &Resources) -> f64 {
-    let (free, whole) = (&host.free, &host.node.allocatable);
-    let cpu = free.cpu_millis.saturating_sub(requests.cpu_millis) as f64 / whole.cpu_millis.max(1) as f64;
-    cpu.min(free.memory_bytes.saturating_sub(requests.memory_bytes) as f64 / whole.memory_bytes.max(1) as f64)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Kind, Labels, Needs, NodeName, ObjectKey, PodRef, PodUid, Shared, Text, Timestamp};
+use super::{Kind, Labels, Needs, NodeName, ObjectKey, PodRef, PodUid, Revision, Shared, Text, Timestamp};
 
 /// A pod that has not finished. Succeeded and Failed pods never enter the model.
 ///
@@ -15,6 +15,8 @@ pub struct Pod {
     pub uid: PodUid,
     /// Where it stands with the scheduler.
     pub placement: Placement,
+    /// Its version while it is unschedulable, which tells its place in the scheduler's queue. Otherwise zero.
+    pub refusal: Revision,
     /// Where it stands with its kubelet.
     pub health: PodHealth,
     /// When it was created.

@@ -9,7 +9,7 @@ use super::demand::{AlikePods, hide_leaving, reopen_returning};
 use super::expander::Chooser;
 use super::grow::{Growth, Unhelped};
 use super::market::Market;
-use super::packer::{EFFORT, Merit, Packer, Refusals};
+use super::packer::{MOST_MARKUP, Nodes, Packer, Refusals};
 use super::results::Expected;
 use super::trickle::{Forecast, Stage};
 use super::{Hints, Situation};
@@ -25,6 +25,9 @@ const CATCH_UP_PAUSE: Duration = Duration::from_secs(1);
 const MAX_REPACKS: u32 = 2;
 /// How many purchases of one size are held against a packing that the scheduler would spoil.
 const SIZES_TRIED: usize = 4;
+
+/// A look at a packing once its pods are placed.
+type Review<'r> = dyn FnMut(&mut Packer, &[AlikePods]) + 'r;
 
 /// What every purchase of one plan starts from.
 #[derive(Clone, Copy)]
@@ -43,50 +46,68 @@ pub(super) struct Purchase {
     pub hints: Hints,
     /// For each class of the demand.
     pub expected: Vec<Expected>,
-    /// `None` if it has not been rehearsed.
-    merit: Option<Merit>,
+    nodes: Nodes,
+    /// Of those and the arriving nodes, as the expanders see it.
+    cost: f64,
     pods_unhelped: usize,
-    has_spares: bool,
-    is_thrifty: bool,
 }
 
-/// Another purchase to try.
+/// How a packing comes by its new nodes.
 #[derive(Clone, Copy)]
-struct Rival {
-    /// As for [`Packer::favour_size`].
-    size: usize,
-    most: f64,
+enum Method<'a> {
+    /// The expanders choose each as it is needed.
+    Tight,
+    /// As that, but of one size where it can be, which has this rank in [`Packer::favour_size`].
+    OneSize(usize),
+    /// It has these, whether it uses them or not.
+    Chosen(&'a [usize]),
 }
 
 impl Buyer<'_> {
     pub fn best_purchase(self, cluster: &mut Cluster, rng: &mut ChaCha8Rng, meter: Meter) -> Purchase {
-        let mut effort = EFFORT;
-        let Some(mut best) = self.purchase(None, cluster, rng, &mut effort, meter) else { return Purchase::default() };
-        let is_risky = best.merit.is_some_and(|merit| merit.risk > 0.0) || best.has_spares;
-        let sizes = if self.forecast.stage == Stage::Part { 1 } else { SIZES_TRIED };
-        for size in (0..sizes).filter(|_| is_risky) {
-            let Some(most) = best.merit.map(Merit::score).filter(|_| best.is_thrifty && effort > 0) else { break };
-            let Some(other) = self.purchase(Some(Rival { size, most }), cluster, rng, &mut effort, meter) else {
-                break;
+        let (stage, mut is_risky, mut is_thrifty) = (self.forecast.stage, false, false);
+        let mut pack = |method, review: &mut Review| self.purchase(method, cluster, rng, meter, review);
+        let tight = pack(Method::Tight, &mut |packer, classes| {
+            is_thrifty = packer.is_thrifty();
+            is_risky = match stage {
+                Stage::Part => classes.len() > 1,
+                Stage::Whole if !packer.has_newcomers(self.earlier_hints) => false,
+                Stage::Whole | Stage::Rest => packer.is_risky(classes),
             };
-            if other.merit.is_some_and(|merit| merit.score() < most) && other.pods_unhelped <= best.pods_unhelped {
-                best = other;
+        });
+        let tight = tight.unwrap_or_default();
+        let helps_as_many = |other: &Purchase| other.pods_unhelped <= tight.pods_unhelped;
+        let sizes = (0..SIZES_TRIED).filter(|_| is_risky && is_thrifty);
+        let mut rivals = sizes.map_while(|rank| pack(Method::OneSize(rank), &mut |_, _| {})).filter(helps_as_many);
+        let better = if stage == Stage::Part {
+            // Only large nodes of one size can be expected to hold whatever is still to come.
+            rivals.next().filter(|rival| rival.cost < tight.cost * MOST_MARKUP)
+        } else if is_risky {
+            let (mut rivals, mut revised) = (Vec::from_iter(rivals.map(|rival| rival.nodes)), None);
+            let again = pack(Method::Tight, &mut |packer, classes| {
+                revised = packer.revise(classes, std::mem::take(&mut rivals));
+            });
+            match &revised {
+                Some(nodes) => self.purchase(Method::Chosen(nodes), cluster, rng, meter, &mut |_, _| {}),
+                None => again,
             }
-        }
-        best
+        } else {
+            None
+        };
+        better.filter(helps_as_many).unwrap_or(tight)
     }
 
-    /// `None` if there is no such rival.
+    /// `None` if there is no such size.
     fn purchase(
         self,
-        rival: Option<Rival>,
+        method: Method,
         cluster: &mut Cluster,
         rng: &mut ChaCha8Rng,
-        effort: &mut u64,
         meter: Meter,
+        review: &mut Review,
     ) -> Option<Purchase> {
-        let (Self { situation, forecast: forecast @ Forecast { stage, .. }, .. }, mut opened_first) =
-            (self, Vec::new());
+        let (Self { situation, forecast, .. }, mut opened_first) = (self, Vec::new());
+        let is_chosen = matches!(method, Method::Chosen(_));
         for repacks_left in (0..=MAX_REPACKS).rev() {
             let mut world = WhatIf::new(cluster);
             hide_leaving(&mut world, situation);
@@ -94,7 +115,10 @@ impl Buyer<'_> {
             reopen_returning(&mut world, situation);
             let chooser = Chooser::new(&situation.settings.grow.expanders, &world, &market, rng);
             let mut packer = Packer::new(world, market, chooser, situation);
-            packer.open_first(&opened_first);
+            match method {
+                Method::Chosen(nodes) => packer.open_chosen(nodes, self.demand),
+                Method::Tight | Method::OneSize(_) => packer.open_first(&opened_first),
+            }
 
             meter(Activity::Fitting);
             let (mut classes, mut purchase) = (self.demand.to_vec(), Purchase::default());
@@ -104,7 +128,7 @@ impl Buyer<'_> {
                 purchase.growth.look_again(Some(situation.now + CATCH_UP_PAUSE));
             }
             meter(Activity::Growing);
-            if rival.is_some_and(|rival| !packer.favour_size(rival.size, &classes, &mut fits, forecast)) {
+            if matches!(method, Method::OneSize(rank) if !packer.favour_size(rank, &classes, &mut fits, forecast)) {
                 return None;
             }
             let preferences = packer.rank(&classes, &fits, forecast);
@@ -112,21 +136,15 @@ impl Buyer<'_> {
             // A pod that waits for another, by affinity or spread, gets a new try whenever some other class has found room.
             while packer.buy_for_all(&mut classes, &preferences, &mut refusals) {}
 
-            let late = packer.late_domains(&classes);
-            if late.is_empty() || repacks_left == 0 {
+            let late = if is_chosen || repacks_left == 0 { Vec::new() } else { packer.late_domains(&classes) };
+            if late.is_empty() {
                 purchase.explain(&packer, &classes, self.demand, refusals);
-                packer.drop_unused();
-                let (cost, most) = (packer.cost(), rival.map_or(f64::INFINITY, |rival| rival.most));
-                purchase.merit = match stage {
-                    Stage::Whole if !packer.has_newcomers(self.earlier_hints) => None,
-                    _ if cost >= most => None,
-                    // Only large nodes of one size can be expected to hold whatever is still to come.
-                    Stage::Part => Some(Merit { cost, risk: f64::from(rival.is_none() && classes.len() > 1) }),
-                    Stage::Whole | Stage::Rest => packer.pad(&classes, most, effort),
-                };
-                purchase.has_spares = purchase.merit.is_some_and(|merit| merit.cost > cost);
-                purchase.is_thrifty = packer.is_thrifty();
-                purchase.growth.orders = packer.finish(&mut purchase.hints);
+                if !is_chosen {
+                    packer.drop_unused();
+                }
+                (purchase.nodes, purchase.cost) = (packer.new_nodes(), packer.cost());
+                review(&mut packer, &classes);
+                purchase.growth.orders = packer.finish(&classes, &mut purchase.hints);
                 return Some(purchase);
             }
             opened_first.extend(late);

@@ -335,9 +335,11 @@ impl Removals {
         self.all.is_empty()
     }
 
-    /// Whether a delete is about to be sent.
+    /// Whether a delete is about to be sent, or has no answer yet.
     pub fn are_sending(&self) -> bool {
-        self.all.iter().any(|removal| matches!(removal.stage, Stage::Queued(_) | Stage::Entering(_)))
+        self.all
+            .iter()
+            .any(|removal| matches!(removal.stage, Stage::Queued(_) | Stage::Entering(_) | Stage::Calling(_)))
     }
 
     /// Whether the removal waits to learn what became of its delete.

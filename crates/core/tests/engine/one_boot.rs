@@ -23,8 +23,40 @@ fn a_packing_that_needs_luck_gets_spare_nodes_if_they_cost_less_than_a_second_bo
     bench.add_pods(38, &replica("large", 2000));
     bench.run_to(60);
     assert_eq!(bench.resizes(), ["a 0->21"]);
-    // These would need three more.
-    assert_eq!(buys(Bench::new([pool("a", 4).sized(0, 50)]), &pairs()), ["a 0->12"]);
+    assert_eq!(buys(Bench::new([pool("a", 4).sized(0, 50)]), &pairs()), ["a 0->15"]);
+}
+
+#[test]
+fn spare_nodes_add_at_most_three_tenths() {
+    let pods = [(3, replica("small", 1000)), (3, replica("large", 3000))];
+    assert_eq!(buys(Bench::new([pool("a", 4)]), &pods), ["a 0->3"]);
+}
+
+#[test]
+fn the_order_in_which_pods_were_refused_decides_whether_they_need_spares() {
+    for (apps, nodes) in
+        [([("large", 3000), ("small", 1000)], "a 0->12"), ([("small", 1000), ("large", 3000)], "a 0->15")]
+    {
+        let (mut bench, mut revisions) = (Bench::new([pool("a", 4).sized(0, 50)]), 1..);
+        for (app, millis) in apps {
+            for revision in revisions.by_ref().take(12) {
+                bench.add_pods(1, &replica(app, millis).with(|it| it.pod.refusal = Revision(revision)));
+            }
+        }
+        assert_eq!(buys(bench, &[]), [nodes]);
+    }
+}
+
+#[test]
+fn pods_that_can_run_anywhere_get_nodes_that_the_others_can_use_too() {
+    let ssd = pool("ssd", 4).shaped(|shape| shape.labels.insert("disk", "ssd"));
+    let mut bench = Bench::new([pool("any", 4), ssd]);
+    let needs_ssd = Selector::of([(Text::from("disk"), Text::from("ssd"))].into_iter());
+    let db = replica("db", 2000).with(|it| it.needs.node_selector = needs_ssd);
+    bench.pool("any").details.hourly_price = Some(1.0);
+    bench.pool("ssd").details.hourly_price = Some(1.1);
+    bench.settings.grow.expanders = vec![Expander::Price];
+    assert_eq!(buys(bench, &[(8, replica("web", 2000)), (8, db)]), ["ssd 0->8"]);
 }
 
 #[test]
@@ -97,5 +129,5 @@ fn a_spare_comes_from_no_group_of_lower_priority_and_is_priced_as_the_others_are
     bench.settings.grow.expanders = vec![Expander::Price];
     bench.pool("dear").details.hourly_price = Some(2.0);
     bench.pool("spot").details.hourly_price = Some(0.05);
-    assert_eq!(buys(bench, &pairs()), ["spot 0->12"]);
+    assert_eq!(buys(bench, &pairs()), ["spot 0->15"]);
 }

@@ -446,6 +446,9 @@ fn after_a_slow_plan_the_next_waits_while_a_delete_is_being_written_down() {
     bench.add_pod("huge", &replica("huge", 900_000));
     bench.run_to(68);
     assert_eq!(bench.now, START + secs(68), "no plan has taken time");
+    bench.release();
+    bench.run_to(68);
+    assert_eq!(bench.deletes(), ["a-2@68"]);
 }
 
 #[test]

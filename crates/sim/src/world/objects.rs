@@ -77,6 +77,7 @@ pub fn pod(workload: &Workload) -> Pod {
     };
     Pod {
         read_identity: None,
+        refusal: Revision::default(),
         identity: PodIdentity { namespace: NAMESPACE.into(), labels }.into(),
         needs: needs(workload).into(),
         policy: policy.into(),

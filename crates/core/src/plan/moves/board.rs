@@ -21,6 +21,9 @@ pub(super) const BREADTH: usize = 32;
 /// What a look at one host's rules costs, in comparisons of sizes.
 pub(super) const RULES_EFFORT: u64 = 20;
 
+/// How much work for each host is worth sorting them again.
+const SORT_EFFORT: u64 = 100;
+
 /// The places among the hosts of those that one kind of pod selects, as far as they have been looked at.
 #[derive(Default)]
 struct Suitable {
@@ -62,7 +65,15 @@ impl<'a> Board<'a> {
         board.sort_hosts();
         if !between.is_empty() {
             let between = largest_first(between, Yardstick::USUAL);
-            between.chunk_by(are_alike).for_each(|alike| drop(board.seat_alike(alike)));
+            let mut sorted_at = 0;
+            for alike in between.chunk_by(are_alike) {
+                // The emptiest hosts fill up, and each later pod would have to pass over all of them.
+                if board.effort - sorted_at > board.hosts.len().max(BREADTH * 10) as u64 * SORT_EFFORT {
+                    board.sort_hosts();
+                    sorted_at = board.effort;
+                }
+                _ = board.seat_alike(alike);
+            }
             board.sort_hosts();
         }
         board

@@ -1,8 +1,9 @@
 //! Places pods on existing, arriving and new nodes, and chooses the group of each new one.
 
 mod domains;
+mod revision;
 mod sizes;
-mod spare;
+mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -10,17 +11,18 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-pub(super) use self::spare::{EFFORT, Merit};
+pub(super) use self::trial::{MOST_MARKUP, Nodes};
 use super::balance::are_similar;
 use super::demand::{AlikePods, Shunned};
 use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
 use super::market::Market;
 use super::results::Expected;
+use super::template::Blueprint;
 use super::trickle::Forecast;
 use super::{Hints, Order, Promises, Situation};
-use crate::fit::Search;
-use crate::model::{GroupId, MAX_LAUNCHES, Pod, Rooms, Slot, Timestamp, WhatIf};
+use crate::fit::{Search, suits};
+use crate::model::{GroupId, Host, MAX_LAUNCHES, Pod, Rooms, Slot, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
 
@@ -54,8 +56,6 @@ pub(super) struct Packer<'a> {
     favoured: Vec<usize>,
     /// Some pods spread over zones or the like, and need room in each of them.
     keeps_level: bool,
-    /// The offering of each node that is added for no pod of its own, with a pod that a rehearsal left over.
-    spares: Vec<(usize, Arc<Pod>)>,
 }
 
 impl<'a> Packer<'a> {
@@ -78,7 +78,7 @@ impl<'a> Packer<'a> {
             ranges[at].end = world.next_slot();
         }
         let (rooms, placements, peers) = (Rooms::new(&world), Vec::new(), HashMap::new());
-        let (favoured, keeps_level, spares) = Default::default();
+        let (favoured, keeps_level) = Default::default();
         Self {
             world,
             market,
@@ -92,8 +92,21 @@ impl<'a> Packer<'a> {
             peers,
             favoured,
             keeps_level,
-            spares,
         }
+    }
+
+    /// Adds these nodes before any pod is placed. Those that few of the pods could use come first, and so fill first.
+    ///
+    /// Offerings take turns, or large pods would fill one zone and leave no room there for those that spread.
+    pub fn open_chosen(&mut self, nodes: &[usize], classes: &[AlikePods]) {
+        let (mut nodes, mut seen) = (nodes.to_vec(), vec![0; self.market.offerings.len()]);
+        nodes.sort_by_cached_key(|at| {
+            let host = self.market.offerings[*at].blueprint.as_ref();
+            let takers = host.map(|it| classes.iter().filter(|class| could_run(&class.sample, &it.0)).count());
+            seen[*at] += 1;
+            (takers, seen[*at])
+        });
+        self.open_first(&nodes);
     }
 
     /// Places what fits on existing and arriving nodes. Returns the groups whose new nodes might take the rest.
@@ -444,7 +457,7 @@ impl<'a> Packer<'a> {
         self.chooser.is_thrifty()
     }
 
-    pub fn finish(self, hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
+    pub fn finish(self, classes: &[AlikePods], hints: &mut Hints) -> Vec<(Order, Vec<Arc<Pod>>)> {
         let mut pods_by_pool = vec![Vec::new(); self.market.pools.len()];
         for (pod, slot) in self.placements {
             let Some(planned) = self.planned.get(&slot) else { continue };
@@ -454,9 +467,14 @@ impl<'a> Packer<'a> {
                 pods_by_pool[offering.pool].push(pod);
             }
         }
-        for (at, pod) in self.spares {
-            let pods = &mut pods_by_pool[self.market.offerings[at].pool];
-            pods.extend(pods.is_empty().then_some(pod));
+        // A group that adds only spare nodes does so for whichever pod the scheduler leaves over.
+        for (at, offering) in self.market.offerings.iter().enumerate() {
+            if let (Some(Blueprint(host)), true) = (&offering.blueprint, self.market.pool_of(at).added > 0) {
+                let pods = &mut pods_by_pool[offering.pool];
+                pods.extend(
+                    classes.iter().map(|it| &it.sample).find(|pod| pods.is_empty() && could_run(pod, host)).cloned(),
+                );
+            }
         }
         let grown = self.market.pools.iter().zip(pods_by_pool).filter(|(pool, _)| pool.added > 0);
         grown.map(|(pool, pods)| (Order::for_pods(pool.group, pool.added, pods.len() as u32), pods)).collect()
@@ -468,6 +486,10 @@ impl Planned {
     fn is_counted_on(&self, shunned: &Shunned) -> bool {
         !shunned.barred.contains(&self.offering) && (self.is_new || !shunned.despaired_of.contains(&self.offering))
     }
+}
+
+fn could_run(pod: &Pod, host: &Host) -> bool {
+    host.free.shortage(&pod.needs.requests).is_none() && suits(&pod.needs, &host.node).is_ok()
 }
 
 /// Keeps the groups that have not failed these pods, or else the one that failed them longest ago.
