@@ -22,6 +22,8 @@ const COSTLY: Duration = Duration::from_millis(500);
 const CATCH_UP: Duration = Duration::from_millis(250);
 /// However slow full lists are, no answer from the cache rests on an older version than this.
 const OLDEST_PROOF: Duration = Duration::from_secs(3);
+/// A server may have been slow only for a moment, so a full list is timed again after this long.
+const TIMING_LIFE: Duration = Duration::from_secs(300);
 const READS_AT_ONCE: usize = 8;
 
 #[derive(Default)]
@@ -29,8 +31,10 @@ pub(super) struct PodLists(Mutex<History>);
 
 #[derive(Default)]
 struct History {
-    /// How long the last full list took. Its answer was that old when it came.
-    full_list_time: Duration,
+    /// The last full list took long, or failed after long.
+    are_costly: bool,
+    /// When one last succeeded, and how long it took. Its answer was that old when it came.
+    full_list: Option<(Instant, Duration)>,
     /// The versions that etcd has lately had, each with when it was asked.
     versions: Vec<(Instant, u64)>,
 }
@@ -38,7 +42,8 @@ struct History {
 impl History {
     /// Whether a cache at this version is proven as recent as the answer to a full list would be.
     fn is_as_recent(&self, cached: u64) -> bool {
-        let allowed = self.full_list_time.min(OLDEST_PROOF);
+        let Some((_, took)) = self.full_list.filter(|(at, _)| at.elapsed() < TIMING_LIFE) else { return false };
+        let allowed = took.min(OLDEST_PROOF);
         self.versions.iter().any(|(at, version)| *version <= cached && at.elapsed() <= allowed)
     }
 }
@@ -61,7 +66,8 @@ impl PodLists {
         }
         let began = Instant::now();
         let found = pods.collect(api, Lane::Urgent, |json| Ok(decode::pod(json)?)).await;
-        self.history().full_list_time = began.elapsed();
+        let (mut history, took) = (self.history(), began.elapsed());
+        (history.are_costly, history.full_list) = (took > COSTLY, found.is_ok().then(|| (Instant::now(), took)));
         found
     }
 
@@ -75,7 +81,7 @@ impl PodLists {
     }
 
     fn are_costly(&self) -> bool {
-        self.history().full_list_time > COSTLY
+        self.history().are_costly
     }
 
     fn history(&self) -> MutexGuard<'_, History> {
@@ -123,9 +129,13 @@ mod tests {
 
     #[test]
     fn a_version_proves_nothing_once_it_is_older_than_a_full_list_would_be() {
-        for (full_list_millis, age_millis) in [(1000, 1001), (60_000, 3001)] {
-            let versions = vec![(Instant::now() - Duration::from_millis(age_millis), 100)];
-            assert!(!History { full_list_time: Duration::from_millis(full_list_millis), versions }.is_as_recent(100));
-        }
+        let proves = |list_millis, list_age_secs, version_age_millis| {
+            let ago = |age| Instant::now().checked_sub(age);
+            let full_list = ago(Duration::from_secs(list_age_secs)).map(|at| (at, Duration::from_millis(list_millis)));
+            let versions = Vec::from_iter(ago(Duration::from_millis(version_age_millis)).map(|at| (at, 100)));
+            History { are_costly: true, full_list, versions }.is_as_recent(100)
+        };
+        assert!(proves(3000, 0, 0));
+        assert!(!proves(1000, 0, 1001) && !proves(60_000, 0, 3001) && !proves(3000, 300, 0));
     }
 }

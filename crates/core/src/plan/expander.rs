@@ -3,6 +3,7 @@
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 
+use super::balance::are_similar;
 use super::devices::accelerators;
 use super::estimate::Estimate;
 use super::market::{Market, Offering};
@@ -11,7 +12,7 @@ use super::ranking::Ranking;
 use super::template::Blueprint;
 use crate::model::Cluster;
 use crate::notice::Notice;
-use crate::settings::Expander;
+use crate::settings::{Expander, GrowSettings};
 
 /// Scores closer than this are a tie.
 const TOLERANCE: f64 = 1e-9;
@@ -98,6 +99,14 @@ impl<'a> Chooser<'a> {
             Expander::LeastWaste | Expander::MostPods | Expander::LeastNodes | Expander::Random => None,
         };
         self.chain.iter().find_map(verdict).unwrap_or(true)
+    }
+
+    /// Whether balancing counts the other group among the chosen one's like, as it does that one itself.
+    pub fn keeps_level_with(&self, market: &Market, chosen: usize, other: usize, settings: &GrowSettings) -> bool {
+        other == chosen
+            || (settings.balance
+                && self.may_stand_in(market, chosen, other)
+                && are_similar(&market.offerings[chosen], &market.offerings[other], &settings.similarity))
     }
 
     pub fn complaints(&self, market: &Market) -> Vec<Notice> {

@@ -131,3 +131,13 @@ fn a_spare_comes_from_no_group_of_lower_priority_and_is_priced_as_the_others_are
     bench.pool("spot").details.hourly_price = Some(0.05);
     assert_eq!(buys(bench, &pairs()), ["spot 0->15"]);
 }
+
+#[test]
+fn a_revised_purchase_keeps_like_groups_level() {
+    let mut bench = Bench::new(["a", "b", "c"].map(|zone| pool(zone, 4).in_zone(zone)));
+    for (zone, price) in [("a", 1.0), ("b", 1.025), ("c", 1.05)] {
+        bench.pool(zone).details.hourly_price = Some(price);
+    }
+    (bench.settings.grow.expanders, bench.settings.grow.balance) = (vec![Expander::Price], true);
+    assert_eq!(buys(bench, &pairs()), ["a 0->5", "b 0->5", "c 0->5"]);
+}

@@ -12,7 +12,6 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 pub(super) use self::trial::{MOST_MARKUP, Nodes};
-use super::balance::are_similar;
 use super::demand::{AlikePods, Shunned};
 use super::estimate::{Estimate, estimate};
 use super::expander::Chooser;
@@ -382,11 +381,7 @@ impl<'a> Packer<'a> {
         if !settings.balance {
             return chosen;
         }
-        let is_peer = |at: &usize| {
-            *at == chosen
-                || (self.chooser.may_stand_in(&self.market, chosen, *at)
-                    && are_similar(&offerings[chosen], &offerings[*at], &settings.similarity))
-        };
+        let is_peer = |at: &usize| self.chooser.keeps_level_with(&self.market, chosen, *at, settings);
         let mut peers =
             self.peers.entry(chosen).or_insert_with(|| (0..offerings.len()).filter(is_peer).collect()).clone();
         peers.sort_by_key(|at| {

@@ -59,8 +59,8 @@ impl Trial<'_, '_> {
     fn exchange(&mut self, mut best: Draft) -> Draft {
         let mut tried = Vec::new();
         while !self.is_spent() {
-            // The largest groups lose a node first, so that like groups stay level.
-            let own = best.nodes.iter().copied().filter(|at| !self.market.pool_of(*at).all_or_nothing);
+            self.count(&best.nodes);
+            let own = best.nodes.iter().copied().filter(|at| self.may_drop(*at, &best.nodes));
             let count = |at: &usize| best.nodes.iter().filter(|other| *other == at).count();
             let mut moves = Vec::from_iter(own.map(Some).chain(best.is_risky().then_some(None)));
             moves.sort_by_key(|dropped| Reverse(dropped.as_ref().map_or(usize::MAX, count)));
@@ -71,6 +71,14 @@ impl Trial<'_, '_> {
             }
         }
         best
+    }
+
+    /// Of groups that are kept level, only the largest may lose a node.
+    fn may_drop(&self, at: usize, nodes: &[usize]) -> bool {
+        let pool = self.market.pool_of(at);
+        let mut larger = nodes.iter().filter(|other| self.market.pool_of(**other).size() > pool.size());
+        !pool.all_or_nothing
+            && !larger.any(|other| self.chooser.keeps_level_with(self.market, at, *other, self.settings))
     }
 
     /// A better draft that lacks one node of this offering, and may have another in its place.
@@ -102,8 +110,10 @@ impl Trial<'_, '_> {
         bids.retain(|(at, _)| self.chooser.cost(market, *at) < room);
         let most_pods = bids.iter().map(|(_, it)| it.pods).max();
         bids.retain(|(_, it)| Some(it.pods) == most_pods);
-        // A tie goes to the smallest group, so that like groups stay level.
         bids.sort_by_key(|(at, _)| market.pool_of(*at).size());
-        self.chooser.first_of_best(market, bids)
+        let chosen = self.chooser.first_of_best(market, bids)?;
+        let like = estimates.iter().map(|(at, _)| *at).filter(|at| self.chooser.cost(market, *at) < room);
+        let like = like.filter(|at| self.chooser.keeps_level_with(market, chosen, *at, self.settings));
+        like.min_by_key(|at| (market.pool_of(*at).size(), *at != chosen))
     }
 }

@@ -9,6 +9,7 @@ use crate::model::{Pod, Slot, WhatIf};
 use crate::plan::demand::AlikePods;
 use crate::plan::expander::Chooser;
 use crate::plan::market::Market;
+use crate::settings::GrowSettings;
 
 /// What the rehearsals of one revision may take, in comparisons of sizes. That is about a fifth of a second.
 const EFFORT: u64 = 32_000_000;
@@ -47,6 +48,7 @@ pub(super) struct Trial<'p, 'a> {
     pub world: &'p WhatIf<'a>,
     pub market: &'p mut Market<'a>,
     pub chooser: &'p Chooser<'a>,
+    pub settings: &'p GrowSettings,
     rehearsal: Rehearsal,
     /// The nodes that earlier plans have bought, and then those of `counted`.
     arrivals: Vec<Arrival>,
@@ -105,6 +107,7 @@ impl<'a> Packer<'a> {
             world: &self.world,
             market: &mut self.market,
             chooser: &self.chooser,
+            settings: &self.situation.settings.grow,
             rehearsal,
             arrivals,
             counted: Nodes::new(),
@@ -159,7 +162,8 @@ impl Trial<'_, '_> {
         ((score < most).then_some(Draft { nodes, cost, score }), typical)
     }
 
-    fn count(&mut self, nodes: &[usize]) {
+    /// Has the market count these new nodes, and no others.
+    pub fn count(&mut self, nodes: &[usize]) {
         let kept = self.counted.iter().zip(nodes).take_while(|(ours, theirs)| ours == theirs).count();
         self.arrivals.truncate(self.arrivals.len() - (self.counted.len() - kept));
         self.counted.drain(kept..).for_each(|at| self.market.take_back(at));
