@@ -51,7 +51,7 @@ fn the_order_in_which_pods_were_refused_decides_whether_they_need_spares() {
 fn pods_that_can_run_anywhere_get_nodes_that_the_others_can_use_too() {
     let ssd = pool("ssd", 4).shaped(|shape| shape.labels.insert("disk", "ssd"));
     let mut bench = Bench::new([pool("any", 4), ssd]);
-    let needs_ssd = Selector::of([(Text::from("disk"), Text::from("ssd"))].into_iter());
+    let needs_ssd = Selector::of([(Text::from("disk"), Text::from("ssd"))]);
     let db = replica("db", 2000).with(|it| it.needs.node_selector = needs_ssd);
     bench.pool("any").details.hourly_price = Some(1.0);
     bench.pool("ssd").details.hourly_price = Some(1.1);

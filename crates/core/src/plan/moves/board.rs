@@ -117,19 +117,23 @@ impl<'a> Board<'a> {
         self.widen(&mut pool, &mut unseen, &sample.needs, BREADTH + pods.len());
         let mut crowding = Crowding::around(sample, &self.world);
         self.effort += crowding.size() * 4;
+        // What each host of the pool has free now. Reading that from the hosts for every pod would be most of the work.
+        let mut bins: Vec<Option<Bin>> = Vec::new();
         for pod in pods {
-            let slot = loop {
-                let hosts = pool.iter().filter_map(|slot| Some((*slot, self.world.host(*slot)?)));
-                let roomy = hosts.map(|(slot, host)| (slot, host, Bin::of(host))).filter(|it| it.2.free.holds(size));
-                let scored = roomy.map(|(slot, host, bin)| {
-                    (slot, crowding.at(Site { slot: Some(slot), node: &host.node }), bin.appeal(size))
+            let (at, slot) = loop {
+                bins.extend(pool[bins.len()..].iter().map(|slot| self.world.host(*slot).map(Bin::of)));
+                let roomy =
+                    bins.iter().enumerate().filter_map(|(at, bin)| Some((at, bin.filter(|it| it.free.holds(size))?)));
+                let scored = roomy.filter_map(|(at, bin)| {
+                    let site = Site { slot: Some(pool[at]), node: &self.world.host(pool[at])?.node };
+                    Some((at, crowding.at(site), bin.appeal(size)))
                 });
                 let mut ranked = Vec::from_iter(scored);
                 ranked.sort_by(|a, b| a.1.cmp(&b.1).then(b.2.total_cmp(&a.2)));
-                let found = ranked.iter().position(|(slot, ..)| search.takes(&self.world, *slot));
+                let found = ranked.iter().position(|(at, ..)| search.takes(&self.world, pool[*at]));
                 self.effort += pool.len() as u64 * 4 + (found.unwrap_or(ranked.len()) as u64 + 1) * RULES_EFFORT;
                 match found {
-                    Some(at) => break ranked[at].0,
+                    Some(rank) => break (ranked[rank].0, pool[ranked[rank].0]),
                     None if unseen == self.hosts.len() => return Err(pod.key.clone()),
                     None => {
                         let more = pool.len().max(BREADTH);
@@ -138,6 +142,7 @@ impl<'a> Board<'a> {
                 }
             };
             search.seat(&mut self.world, pod, slot);
+            bins[at] = self.world.host(slot).map(Bin::of);
             self.world.host(slot).inspect(|host| crowding.add(Site { slot: Some(slot), node: &host.node }));
         }
         Ok(())
