@@ -64,6 +64,8 @@ pub(crate) struct Group {
     pub was_short_at: Option<Timestamp>,
     /// How many deletes in a row have changed nothing, and when the last of them was settled.
     pub failed_deletes: Option<(u32, Timestamp)>,
+    /// How many deletes of reaps that were sent since this process began have been accepted.
+    pub kills: usize,
     /// When a reap was last undone because no replacement came.
     pub replacement_failed_at: Option<Timestamp>,
     pub launches: Launches,

@@ -5,7 +5,7 @@ use super::case::Case;
 use super::progress::{Progress, State};
 use super::verdict::{Facts, Listed};
 use crate::model::{Group, PastReap, Timestamp};
-use crate::notice::Notice;
+use crate::notice::{Leaver, Notice};
 use crate::protocol::Holdup;
 use crate::reason::{Cause, Keep, Phase, Undone};
 use crate::settings::START_GRACE;
@@ -27,10 +27,13 @@ pub(super) fn accept(case: &mut Case, stale_until: Option<Timestamp>, cx: &mut C
         let Progress { cause, recorded_class, started_at, .. } = case.progress;
         let call = case.progress.call().filter(|call| call.size_before.is_some());
         if let Some((class, call)) = cause.class().or(recorded_class).zip(call) {
-            // A call from before this process began is none of its kills, however recent.
-            let latest = if call.at <= cx.node_health.since { cx.node_health.since } else { cx.now };
-            let killed_at = if cause.class().is_some() { cx.now } else { latest.min(call.at + START_GRACE) };
+            let killed_at = if cause.class().is_some() { cx.now } else { cx.now.min(call.at + START_GRACE) };
+            group.kills += usize::from(cause.class().is_some() || call.at > cx.node_health.since);
             group.memory.reaps.push(PastReap { class, began_at: started_at, killed_at });
+            // Passes learn of earlier reaps from events, and the one that sent this delete did not live to record any.
+            if !case.vouched && !call.was_accepted && cx.settings.conduct().is_brief() {
+                cx.out.tell(Notice::DeleteAccepted(Leaver { cause: Cause::Reaped(class), ..case.leaver() }));
+            }
         }
         if let Some(size) = case.progress.size_after().filter(|_| case.vouched) {
             stale_until.inspect(|until| group.expect_size(size, *until));

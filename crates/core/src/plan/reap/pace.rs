@@ -73,9 +73,8 @@ impl ReapContext<'_> {
     }
 
     pub fn kills_in_this_pass(self) -> usize {
-        self.past()
-            .filter(|past| self.settings.conduct().follows_governor() && past.killed_at > self.node_health.since)
-            .count()
+        let groups = self.fleet.groups.values().filter(|_| self.settings.conduct().follows_governor());
+        groups.map(|group| group.kills).sum()
     }
 
     fn past(self) -> impl Iterator<Item = PastReap> {
