@@ -6,13 +6,13 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::backoff::{provider_error, timeout};
 use super::{LaunchFailure, LaunchIds, newest_node};
 use crate::model::{
     Cluster, Fleet, Group, GroupId, Launch, LaunchError, LaunchState, Launches, MAX_LAUNCHES, MachineId, MachineState,
-    Purpose, Reading, Span, Timestamp, Watched,
+    Purpose, Reading, Registration, Span, Timestamp, Watched,
 };
 use crate::plan::{GroupCensus, Situation, Underway};
 
@@ -22,6 +22,8 @@ pub(super) struct Facts<'a> {
     pub entry: &'a GroupCensus,
     /// The machines with a Ready Node that the listing has left out. `None` where no listing is ever short.
     pub omitted: Option<&'a HashSet<MachineId>>,
+    /// The members that have had a Node, and so are not new.
+    pub deregistered: &'a HashMap<MachineId, Registration>,
     pub situation: Situation<'a>,
 }
 
@@ -56,10 +58,10 @@ impl Account {
         if let Some(node) = facts.entry.failed_start.as_ref().filter(|_| group.increased_at().is_some()) {
             review.failures.push((timeout(format!("node {node} joined and did not become usable")), 1));
         }
-        launches.0.retain_mut(|launch| review.keeps_its_machine(launch));
+        let places = review.empty_places(group);
+        review.follow_departures(&mut launches, places);
         // Until a resize is settled, nothing tells whether a new place is that of a launch which was sent.
         if group.resize.is_none() {
-            let places = review.empty_places(group);
             self.bind(&mut launches, places, &review);
             let cancelled = cancel_excess(&mut launches, places, has_shrunk);
             if has_shrunk && cancelled > 0 {
@@ -117,6 +119,16 @@ impl<'a> Review<'a> {
             && cluster.nodes_of(machine).any(|node| node.conditions.ready)
     }
 
+    /// A listing that is short of the size may only have left the machine out, whatever its Node reports.
+    fn may_be_omitted(&self, machine: &MachineId) -> bool {
+        let Facts { cluster, omitted, situation, .. } = self.facts;
+        omitted.is_some()
+            && !self.reading.members.contains_key(machine)
+            && !situation.underway.is_doomed(machine)
+            && cluster.has_node_of(machine)
+            && self.reading.gap(|other| situation.underway.is_decremented(other)) > 0
+    }
+
     fn empty_places(&self, group: &Group) -> u32 {
         let omitted =
             self.facts.omitted.into_iter().flatten().filter(|machine| self.is_omitted(machine)).count() as i64;
@@ -137,12 +149,33 @@ impl<'a> Review<'a> {
         new.sort_by_key(|(id, registered)| {
             (
                 registered.is_some() || self.fault(id, self.now).is_none(),
-                registered.is_none(),
+                registered.is_none() && !self.facts.deregistered.contains_key(*id),
                 *registered,
+                self.reading.hindsight.launched.get(*id).copied(),
                 Reverse(*id),
             )
         });
         new
+    }
+
+    /// A cloud may start a successor while it still lists the machine that it replaces, and then leaves no place empty.
+    fn follow_departures(&self, launches: &mut Launches, places: u32) {
+        let unfilled = |launches: &Launches| launches.count(LaunchState::is_unfilled);
+        let mut reopened = Vec::new();
+        launches.0.retain_mut(|launch| {
+            let (had_machine, stays) = (launch.state.machine().is_some(), self.keeps_its_machine(launch));
+            reopened.extend((stays && had_machine && launch.state.is_unfilled()).then(|| launch.id.clone()));
+            stays
+        });
+        let is_unclaimed =
+            |it: &Launch| it.purpose == Purpose::Unknown && matches!(it.state, LaunchState::Bound { .. });
+        for id in reopened {
+            let Some(at) = launches.0.iter().rposition(is_unclaimed).filter(|_| unfilled(launches) > places) else {
+                break;
+            };
+            let successor = launches.0.remove(at).state;
+            launches.0.iter_mut().filter(|it| it.id == id).for_each(|it| it.state = successor.clone());
+        }
     }
 
     /// Whether the launch goes on. One that is held waits for another machine, unless we have deleted its own.
@@ -150,9 +183,10 @@ impl<'a> Review<'a> {
         let Some(machine) = launch.state.machine() else { return true };
         let is_doomed = self.facts.situation.underway.is_doomed(machine);
         let is_listed = self.reading.members.get(machine).is_some_and(MachineState::fills_a_place);
-        if (is_listed && !is_doomed) || self.is_omitted(machine) {
-            // A standby may wait for long. No Node that registers meanwhile can be a successor of its machine.
-            if let Purpose::Standby(_) = launch.purpose {
+        let is_left_out = self.is_omitted(machine) || (launch.purpose.is_held() && self.may_be_omitted(machine));
+        if (is_listed && !is_doomed) || is_left_out {
+            // A standby may wait for long. No Node that registers while its machine is listed can be a successor.
+            if is_listed && matches!(launch.purpose, Purpose::Standby(_)) {
                 launch.after = newest_node(self.facts.cluster);
             }
             return true;
@@ -179,8 +213,7 @@ impl<'a> Review<'a> {
 
     /// Why a member with no Node is no longer waited for.
     fn fault(&self, machine: &MachineId, since: Watched) -> Option<LaunchError> {
-        let launched_at = self.reading.hindsight.launched.get(machine);
-        let waited = launched_at.map_or(self.now.since(since), |at| self.facts.situation.now.since(*at));
+        let waited = self.reading.hindsight.age(machine, self.facts.situation.now).unwrap_or(self.now.since(since));
         match self.reading.members.get(machine) {
             Some(MachineState::Failed(error)) => Some(error.clone()),
             _ => (waited > self.patience)

@@ -182,7 +182,8 @@ impl Capacity {
         for (id, entry) in &census.groups {
             let Some(group) = fleet.groups.get_mut(id).filter(|group| group.current().is_some()) else { continue };
             let omitted = (!capabilities.lists_all).then(|| account::omitted(group, entry, cluster));
-            let facts = account::Facts { cluster, entry, omitted: omitted.as_ref(), situation };
+            let deregistered = &fleet.deregistered;
+            let facts = account::Facts { cluster, entry, omitted: omitted.as_ref(), deregistered, situation };
             self.accounts.entry(id.clone()).or_default().review(group, &mut self.ids, facts, &mut failures);
             account::drop_spent_standbys(fleet, id, situation.underway);
         }

@@ -15,8 +15,6 @@ use crate::settings::START_GRACE;
 
 /// The pause between inquiries about a machine that is not shown to be gone.
 const RECHECK: Duration = Duration::from_secs(20);
-/// For this long after a group's listing has proved short, its listings prove nothing. Dying machines can make up the numbers.
-const DISTRUST: Duration = Duration::from_secs(180);
 
 #[derive(Clone, Debug, Default)]
 struct Suspect {
@@ -120,7 +118,7 @@ impl Suspect {
         underway: &Underway,
     ) -> bool {
         let group = reap_cx.fleet.groups.get(&leaver.group).filter(|group| !group.reading_is_suspect(false));
-        let group = group.filter(|group| group.was_short_at.is_none_or(|at| reap_cx.now >= at + DISTRUST));
+        let group = group.filter(|group| !group.was_short_lately(reap_cx.now));
         let reading = group.and_then(|group| group.current()).filter(|_| listings_may_prove);
         let agreeing = reading.filter(|reading| reading.gap(|machine| underway.is_decremented(machine)) <= 0);
         self.unlisted_since = agreeing.map(|reading| self.unlisted_since.unwrap_or(reading.as_of));

@@ -37,7 +37,7 @@ pub(super) fn update(cluster: &Cluster, fleet: &mut Fleet, reap: &ReapSettings, 
                 None => continue,
             },
         };
-        if member.settled_taints.is_none() && now.since(node.created) >= SETTLED_AGE {
+        if member.settled_taints.is_none() && now.since(member.born_at) >= SETTLED_AGE {
             member.settled_taints = Some(node.taints.iter().map(|taint| taint.key.clone()).collect());
         }
         let is_listed = listing.map(|listing| (member.group, member.serial) = listing).is_some();
@@ -99,7 +99,15 @@ impl Remembered {
         };
         let taints = node.taints.iter().filter(|_| now.since(node.created) < SETTLED_AGE);
         let registration = Registration { at: node.created, taints: taints.map(|taint| taint.key.clone()).collect() };
-        let machine = node.machine.clone();
-        Some(Member { group, machine, start, unlisted_since: None, serial: None, registration, settled_taints: None })
+        Some(Member {
+            group,
+            machine: node.machine.clone(),
+            start,
+            born_at: node.created.min(now),
+            unlisted_since: None,
+            serial: None,
+            registration,
+            settled_taints: None,
+        })
     }
 }

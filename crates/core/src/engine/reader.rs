@@ -56,6 +56,13 @@ impl Reader {
         self.wants_all = true;
     }
 
+    /// Has the group's definition read with the next scan.
+    pub fn describe_soon(&mut self, id: &GroupId, out: &mut Outbox) {
+        if let Some(reads) = self.groups.get_mut(id) {
+            reads.details.rest(out, Duration::ZERO);
+        }
+    }
+
     /// Whether the first reads since the provider became reachable have all returned, or have had their time.
     pub fn is_warm(&mut self, out: &mut Outbox) -> bool {
         let Some(since) = self.listed_since else { return false };

@@ -33,6 +33,13 @@ impl Engine {
         self.capacity.withdraw_blocked(&mut self.fleet, &underway);
         membership::update(&self.cluster, &mut self.fleet, &self.settings.reap, now);
         let (mut census, lessons) = Census::take(&self.cluster, &self.fleet, situation);
+        // A node of another size suggests that its group has been redefined.
+        for (id, learned) in &lessons.templates {
+            let known = self.fleet.groups.get(id).and_then(|group| group.memory.learned.as_ref());
+            if known.is_some_and(|it| it.template.capacity.cpu_millis != learned.template.capacity.cpu_millis) {
+                self.reader.describe_soon(id, &mut self.out);
+            }
+        }
         membership::learn(lessons, &mut self.fleet);
         // A backoff is about the groups' growth, which is someone else's business in a single pass.
         let failures = self.capacity.review(&self.cluster, &mut self.fleet, &census, self.capabilities, situation);

@@ -20,6 +20,8 @@ pub(crate) struct Member {
     pub group: GroupId,
     pub machine: Option<MachineId>,
     pub start: Start,
+    /// When the Node registered or, if our clock has that in the future, when we first saw it.
+    pub born_at: Timestamp,
     pub unlisted_since: Option<Timestamp>,
     /// Its machine's serial, when that was last listed.
     pub serial: Option<Serial>,
@@ -180,6 +182,11 @@ impl Fleet {
     /// When the Node's machine first joined the cluster, by the API server's clock.
     pub fn joined_at(&self, node: &Node) -> Timestamp {
         self.members.get(&node.uid).map_or(node.created, |member| member.registration.at)
+    }
+
+    /// The Node's age, which runs even if our clock is behind the API server's.
+    pub fn age_of(&self, node: &Node, now: Timestamp) -> Duration {
+        now.since(self.members.get(&node.uid).map_or(node.created, |member| member.born_at))
     }
 
     /// The serial that the group last listed for the machine.

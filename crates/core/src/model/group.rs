@@ -16,6 +16,12 @@ const REREAD: Duration = Duration::from_secs(1);
 
 const OUT_OF_SIGHT: Duration = Duration::from_secs(60);
 
+/// For this long after a listing has proved short, the next may be too. Dying machines can make up the numbers.
+const DISTRUST: Duration = Duration::from_secs(180);
+
+/// No machine registers this soon after it was asked for.
+const FASTEST_BOOT: Duration = Duration::from_secs(10);
+
 /// How long a delete that was given up is watched for, and a spent hold is remembered so that it can double.
 const MEMORY: Duration = Duration::from_secs(3 * 3600);
 
@@ -253,14 +259,19 @@ impl Group {
         if is_credible { self.launches.count(LaunchState::is_awaited) } else { 0 }
     }
 
-    /// How many of its empty places our own increases have added since then.
-    pub fn places_added_since(&self, then: Timestamp, now: Timestamp) -> u32 {
+    /// How many of its empty places we have added too late for their machines to have registered by then.
+    pub fn places_too_new_for(&self, registered_at: Timestamp, now: Timestamp) -> u32 {
+        let age = now.since(registered_at) + FASTEST_BOOT;
         self.launches.count(|state| match state {
             LaunchState::Open { since } => {
-                self.increased_at() > Some(then) && self.memory.watched.since(*since) <= now.since(then)
+                self.increased_at().is_some_and(|at| now.since(at) < age) && self.memory.watched.since(*since) <= age
             }
             state => *state == LaunchState::Sent,
         })
+    }
+
+    pub fn was_short_lately(&self, now: Timestamp) -> bool {
+        self.was_short_at.is_some_and(|at| now < at + DISTRUST)
     }
 
     pub fn is_busy(&self, now: Timestamp) -> bool {

@@ -19,6 +19,10 @@ pub(crate) struct Learned {
     /// The keys of labels that only a few of the nodes had. One node alone cannot show that.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stray_labels: Vec<Text>,
+    /// The keys of taints that were taken for the group's, though no node was seen to register with them.
+    /// Version 1 did not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assumed_taints: Option<Vec<Text>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outdated: Option<Outdated>,
 }

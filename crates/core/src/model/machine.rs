@@ -129,8 +129,17 @@ pub struct Hindsight {
     pub launched: BTreeMap<MachineId, Timestamp>,
     /// The members that carry the tag of `--reap-unjoined-tag-key`, with its value.
     pub tagged: BTreeSet<MachineId>,
+    /// When the cloud said all this, by its own clock.
+    pub told_at: Option<Timestamp>,
     /// Machines that a Node names and that are no more. Each is told of by one group, which does not list it.
     pub gone: BTreeMap<MachineId, Absence>,
+}
+
+impl Hindsight {
+    /// How long ago a member was launched. Either clock may be ahead, so the earlier one counts.
+    pub(crate) fn age(&self, machine: &MachineId, now: Timestamp) -> Option<Duration> {
+        Some(self.told_at.map_or(now, |theirs| theirs.min(now)).since(*self.launched.get(machine)?))
+    }
 }
 
 /// How the cloud says that a machine is no more.

@@ -10,7 +10,7 @@ use super::template::{Origin, ZoneKeys};
 use super::{Situation, template};
 use crate::model::{
     Cluster, Fleet, Group, GroupId, Host, LaunchState, Learned, Node, NodeName, NodeUid, Price, Resources, Slot, Start,
-    Taint, TaintEffect, Template, Text, Timestamp, marks,
+    Taint, TaintEffect, Template, Text, marks,
 };
 use crate::reason::Unpriced;
 use crate::settings::{HealthSettings, Settings};
@@ -163,16 +163,15 @@ impl Census {
 fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, situation: Situation) -> NodeState {
     let (node, settings) = (&host.node, situation.settings);
     let ready = is_ready(node, &settings.health, fleet.gpu_label.as_ref());
-    let may_be_starting = situation.now.since(node.created) < start_patience(group, settings)
+    let age = fleet.age_of(node, situation.now);
+    let may_be_starting = age < start_patience(group, settings)
         && fleet.members.get(&node.uid).is_none_or(|member| member.start != Start::Over);
     match (node.conditions.suspended, ready) {
         (true, _) => NodeState::Suspended,
         _ if may_be_starting && looks_unstarted(host, ready, group, fleet, &settings.health) => {
             NodeState::Starting { ready }
         }
-        (_, true) if may_be_starting && awaits_driver(node, group, cluster, situation.now) => {
-            NodeState::Starting { ready }
-        }
+        (_, true) if may_be_starting && awaits_driver(node, age, group, cluster) => NodeState::Starting { ready },
         (_, true) => NodeState::Ready,
         (_, false) => NodeState::Unready,
     }
@@ -180,8 +179,8 @@ fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, s
 
 /// Whether a CSI driver of the template has yet to register, or to label its topology. It may also have been
 /// uninstalled, so the wait is short and its end is no failure.
-fn awaits_driver(node: &Node, group: Option<&Group>, cluster: &Cluster, now: Timestamp) -> bool {
-    let is_young = now.since(node.created) < template::SETTLED_AGE;
+fn awaits_driver(node: &Node, age: Duration, group: Option<&Group>, cluster: &Cluster) -> bool {
+    let is_young = age < template::SETTLED_AGE;
     let Some(learned) = group.and_then(|group| group.memory.learned.as_ref()).filter(|_| is_young) else {
         return false;
     };

@@ -66,7 +66,10 @@ pub(crate) fn grow(
     let mut growth =
         Growth { ripe_at: young.iter().filter_map(|pod| counts_from(pod, settings)).min(), ..Growth::default() };
 
-    let leaving = situation.underway.leaving().filter_map(|node| cluster.find(node));
+    // The pods of a node that does not go never take the room, so others would, and it would be bought again.
+    let lingering = Vec::from_iter(situation.underway.lingering());
+    let leaving = situation.underway.leaving().filter(|node| !lingering.contains(node));
+    let leaving = leaving.filter_map(|node| cluster.find(node));
     let displaced = leaving.flat_map(|(_, host)| &host.pods);
     let displaced = displaced.filter(|pod| is_movable(pod) && !situation.underway.awaits_its_wave(pod));
     let mut demand = classes(displaced.cloned().chain(ripe));

@@ -128,6 +128,11 @@ impl Underway {
         self.by_machine.contains_key(machine)
     }
 
+    /// Whether the machine has a removal that is not being undone, or whose delete was accepted.
+    pub fn may_take(&self, machine: &MachineId) -> bool {
+        self.of_machine(machine).any(|removal| !matches!(removal.handover, Handover::Restored { .. }))
+    }
+
     pub fn is_called(&self, machine: &MachineId) -> bool {
         self.of_machine(machine).any(|removal| removal.delete.is_sent)
     }

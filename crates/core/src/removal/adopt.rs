@@ -24,7 +24,8 @@ impl Removals {
     /// Takes over the removals in a predecessor's ledger.
     pub(crate) fn inherit(&mut self, entries: Vec<Entry>, cx: &mut Context) {
         for Entry { node, vouched, progress, .. } in entries {
-            let case = Case::new(progress, node, vouched, cx.now);
+            let mut case = Case::new(progress, node, vouched, cx.now);
+            case.rival_call = case.may_have_outrun_ledger(cx).then(Call::default);
             // While the ledger could not be written, a predecessor's launch went into the Node's record alone.
             let recorded = match case.node(cx.cluster).map(|node| marks::read(node, cx.identity)) {
                 Some(Found::Ours(record)) if record.progress.id == case.progress.id => record.replacement,
@@ -166,8 +167,9 @@ impl Removals {
             }
             Found::Ours(record) if member_of.is_some() && is_fenced_reap(node, &record.progress) => {
                 is_resumable = true;
-                // The taint's value is the second at which the reap began.
-                let fenced_at = record.progress.taint.parse().map_or(cx.now, Timestamp::from_unix_seconds);
+                // The taint's value is the second before the reap began.
+                let second_after = |second: i64| Timestamp::from_unix_seconds(second.saturating_add(1));
+                let fenced_at = record.progress.taint.parse().map_or(cx.now, second_after);
                 let started_at = record.progress.started_at.max(fenced_at).min(cx.now);
                 replacement = record.replacement;
                 let (phase, lookalikes) = (Phase::Preparing, Vec::new());
@@ -315,6 +317,16 @@ impl Removals {
 }
 
 impl Case {
+    /// Whether a delete that the ledger missed may have left a storage record to clear. Only the Node's record would
+    /// tell of that delete, and both the Node and its machine seem gone.
+    fn may_have_outrun_ledger(&self, cx: &Context) -> bool {
+        let reading = cx.fleet.groups.get(&self.progress.group).and_then(|group| group.current());
+        self.progress.phase() < Phase::Sending
+            && self.progress.storage_node.is_some()
+            && self.node(cx.cluster).is_none()
+            && reading.is_some_and(|reading| !reading.members.contains_key(&self.progress.machine))
+    }
+
     /// Takes in what a ledger that was read late holds about the same machine.
     fn learn_from(&mut self, Entry { vouched, progress: theirs, .. }: Entry, cx: &Context) {
         if vouched && theirs.id == self.progress.id {
@@ -362,6 +374,19 @@ fn leaver(group: GroupId, machine: MachineId, node: &Node, cause: Cause) -> Leav
 
 /// Follows a machine that the cloud is destroying without any call of this removal.
 pub(super) fn found_terminating(case: &mut Case, cx: &mut Context) -> Stage {
+    // While the ledger could not be written, a predecessor's delete went into the Node's record alone.
+    let was_sent = case.node(cx.cluster).is_some_and(|node| match marks::read(node, cx.identity) {
+        Found::Ours(record) => {
+            record.progress.id == case.progress.id
+                && record.progress.phase.may_be_doomed()
+                && record.writer != cx.identity.instance
+        }
+        _ => false,
+    });
+    let class = case.progress.cause.class().filter(|_| was_sent);
+    if let Some((class, group)) = class.zip(cx.fleet.groups.get_mut(&case.progress.group)) {
+        group.memory.reaps.push(PastReap { class, began_at: case.progress.started_at, killed_at: cx.now });
+    }
     let reading = cx.fleet.groups.get(&case.progress.group).and_then(|group| group.current());
     let gap_before = reading.map_or(0, |reading| reading.gap(|machine| cx.underway.is_decremented(machine)));
     case.vouched = true;

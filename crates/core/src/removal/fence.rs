@@ -8,6 +8,7 @@ use crate::model::marks::{REMOVAL_RECORD, TERMINATING_TAINT};
 use crate::model::{Node, NodeRef, Revision, Text, Timestamp};
 use crate::protocol::NodeEdit;
 use crate::reason::Phase;
+use crate::settings::Adoption;
 use crate::store::record::{Call, StoredRemoval};
 
 #[derive(Clone, Debug, Default)]
@@ -65,11 +66,12 @@ impl Fence {
         self.since = taint.and(self.since.or(Some(cx.now)));
         let found = marks::read(node, cx.identity);
         self.record_is_foreign = matches!(found, Found::Foreign(_));
-        let mut rival_call = None;
+        let (mut rival_call, mut shows_reopening) = (None, text.is_none());
         if let Found::Ours(record) = found {
             let (stored, is_rivals) = (&record.progress, record.writer != cx.identity.instance);
             let is_this_removals = stored.id == progress.id;
             self.writer.has_landed |= is_this_removals;
+            shows_reopening = !is_rivals && stored.phase == Phase::Restoring;
             // A kubelet can write the record but not a taint, so the taint is what shows that the record was ours.
             let is_borne_out = taint == Some(&stored.taint) && (is_this_removals || is_rivals);
             if is_borne_out || (taint.is_none() && self.is_attested && is_this_removals) {
@@ -85,8 +87,9 @@ impl Fence {
                 rival_call = Some(Call { decrement_seen: false, was_accepted: call.was_accepted && is_doomed, ..call });
             }
         }
+        self.cordoned |= self.writer.has_just_cordoned(text);
         // One write undoes all of our marks, so a cordon that outlasts the others was set afterwards.
-        let is_reopened = progress.phase() == Phase::Restoring && text.is_none() && taint.is_none();
+        let is_reopened = progress.phase() == Phase::Restoring && shows_reopening && taint.is_none();
         self.cordoned &= node.cordoned && (!is_reopened || self.writer.has_been_undone);
         rival_call
     }
@@ -125,7 +128,9 @@ impl Fence {
         let (mut edit, started_at) = (marks::reopen(&host.node, &stored, !self.record_is_foreign), stored.started_at);
         // Admission may keep a mark and let the record go, and then a successor could not tell that the mark is ours.
         let has_marks = edit.cordon.is_some() || !edit.remove_taints.is_empty();
-        if has_marks && self.writer.has_been_undone && !self.record_is_foreign {
+        // A pass takes over nothing but records, so there the record always goes last.
+        let goes_last = self.writer.has_been_undone || cx.settings.conduct().adoption == Adoption::OwnRecords;
+        if has_marks && goes_last && !self.record_is_foreign {
             // This write lifts our cordon, so the record must not vouch for the next that someone sets.
             let stored = StoredRemoval { cordoned: false, ..stored };
             edit.record = marks::record_of(&host.node, (stored, None), cx.identity);
@@ -139,10 +144,10 @@ impl Fence {
 
     fn edit(&mut self, node: &NodeRef, edit: NodeEdit, started_at: Timestamp, cx: &mut Context) -> bool {
         let Some(node) = cx.cluster.find(node).map(|(_, host)| &host.node) else { return true };
-        // A taint's value is a second. If no write of ours has landed, a rival chose the node in the same one.
+        // A taint's value is a second. If no write of ours has landed, a rival's taint has that one too.
         let has_record = node.annotations.get(REMOVAL_RECORD).is_some();
         if !self.writer.may_have_written() && !has_record && marks::leaving_taint(node) == Some(&self.taint) {
-            self.taint = (started_at.unix_seconds() - 1).to_string().into();
+            self.taint = (started_at.unix_seconds() - 2).to_string().into();
             cx.ledger.touch();
             return false;
         }

@@ -258,7 +258,8 @@ impl Removals {
             recorded_class: None,
             phase,
             started_at: cx.now,
-            taint: cx.now.unix_seconds().to_string().into(),
+            // A rival writes the present second, so none that comes after us writes this one.
+            taint: (cx.now.unix_seconds() - 1).to_string().into(),
             cordoned: false,
             other_marks: node.iter().flat_map(|(_, host)| marks::others(&host.node)).collect(),
             call: None,

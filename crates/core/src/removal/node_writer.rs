@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::model::{Node, Revision, Text, marks};
 use crate::outbox::{Outbox, RetriedRequest};
-use crate::protocol::{ApiError, ClusterRequest, NodeEdit, NodeUpdate};
+use crate::protocol::{ApiError, ClusterRequest, NodeEdit, NodeUpdate, RecordEdit};
 
 /// After this many refusals in a row, the Node is taken to be unwritable.
 const MAX_REFUSALS: u32 = 5;
@@ -27,6 +27,8 @@ pub(super) struct NodeWriter {
     last: Write,
     /// The record as our last write left it.
     record: Option<Text>,
+    /// The record that went out with our last cordon, until the Node shows it.
+    cordon_record: Option<String>,
     refusals: u32,
     /// The writes that set a mark which was missing.
     markings: u32,
@@ -91,10 +93,18 @@ impl NodeWriter {
             let (record, cordons) = (node.annotations.get(marks::REMOVAL_RECORD), edit.cordon == Some(true));
             let marks = cordons || !edit.add_taints.is_empty() || (record.is_none() && self.record.is_some());
             self.last = Write { cordons, marks, repairs: marks || record != self.record.as_ref() };
+            if let (true, RecordEdit::Set(text)) = (cordons, &edit.record) {
+                self.cordon_record = Some(text.clone());
+            }
             self.retried
                 .send(out, ClusterRequest::UpdateNode { node: node.reference(), revision: node.revision, edit });
             self.suspect_write();
         }
+    }
+
+    /// Whether this record shows that our cordon has just landed, whatever became of the answer and the taint.
+    pub fn has_just_cordoned(&mut self, record: Option<&Text>) -> bool {
+        self.cordon_record.take_if(|sent| record.is_some_and(|held| held.as_str() == sent.as_str())).is_some()
     }
 
     /// Notes that a write, ours or a predecessor's, may land.

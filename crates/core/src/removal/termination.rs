@@ -42,6 +42,7 @@ pub(super) struct AwaitTermination {
     /// Since when the machine has been unlisted, and in how many readings.
     unlisted: Option<(Timestamp, u32)>,
     room_since: Option<Timestamp>,
+    lowest_target: u32,
     successor: Successor,
     /// Only the size can tell what happened, and it does not.
     size_is_unknowable: bool,
@@ -68,6 +69,7 @@ impl AwaitTermination {
             window_is_over: false,
             unlisted: None,
             room_since: None,
+            lowest_target: u32::MAX,
             successor: Successor::None,
             size_is_unknowable: false,
             pick_due: None,
@@ -137,8 +139,10 @@ impl AwaitTermination {
             Some(group) => {
                 outcome::note(group, case);
                 // A listing that is not judged in full still breaks a run of omissions.
-                self.unlisted
-                    .take_if(|_| group.current().is_some_and(|it| it.members.contains_key(&case.progress.machine)));
+                let is_listed = group.current().is_some_and(|it| it.members.contains_key(&case.progress.machine));
+                if self.unlisted.take_if(|_| is_listed).is_some() {
+                    group.was_short_at = Some(cx.now);
+                }
                 self.ask_for_reading(group, case);
             }
             // Nothing is left to read or to keep fenced. The wait rides out a list of groups that was merely wrong.
@@ -165,7 +169,10 @@ impl AwaitTermination {
             let unlisted_since = self.unlisted.filter(|_| why == Stuck::Unlisted).map(|(since, _)| since);
             // Counted from the call, so that restarts do not put the alarm off.
             let is_dated = case.vouched || cx.settings.conduct().is_brief();
-            let called_at = going.filter(|_| self.window_is_over && is_dated).map(|call| call.at);
+            // A call that nothing dates counts from the takeover, as it does for the kill limit and the budgets.
+            let called_at = going
+                .filter(|_| self.window_is_over)
+                .and_then(|call| if is_dated { Some(call.at) } else { case.inherited_at });
             let began = called_at.map_or(self.window_ends, |at| at.min(self.window_ends));
             let since = began.max(self.patient_from).max(unlisted_since.unwrap_or_default());
             case.raise_alarm(since, if going.is_some() { TERMINATION_PATIENCE } else { DOUBT_PATIENCE }, why, cx);
@@ -223,6 +230,7 @@ impl AwaitTermination {
         self.unlisted = state.is_none().then(|| self.unlisted.map_or((as_of, 1), |(since, count)| (since, count + 1)));
         let gap = reading.gap(|other| other != machine && cx.underway.is_decremented(other));
         let was_just_written = group.memory.expected.is_some_and(|expected| as_of < expected.until);
+        self.lowest_target = self.lowest_target.min(reading.target);
         let mut facts = Facts {
             call: case.progress.call().unwrap_or_default(),
             accepted: case.progress.phase() == Phase::Terminating,
@@ -240,13 +248,14 @@ impl AwaitTermination {
                 .map_or(NodeIs::Missing, |node| if node.conditions.ready { NodeIs::Ready } else { NodeIs::NotReady }),
             node_is_in_doubt: self.successor != Successor::None,
             places_too_new: match self.successor {
-                Successor::Open(at) | Successor::Suspected(at) => group.places_added_since(at, cx.now).into(),
+                Successor::Open(at) | Successor::Suspected(at) => group.places_too_new_for(at, cx.now).into(),
                 Successor::None => 0,
             },
             has_same_serial: case.progress.serial.is_some()
                 && reading.serials.get(machine) == case.progress.serial.as_ref(),
             may_be_stale: group.reading_is_suspect(false) || (!group.memory.lists_states && was_just_written),
             target: reading.target,
+            lowest_target: self.lowest_target,
             gap,
             awaiting_pick: gap - reading.gap(|_| false),
             group_is_still: cx.turn_is_free && group.memory.expected.is_none() && !group.is_resizing(),
@@ -255,6 +264,7 @@ impl AwaitTermination {
             delete_is_final: cx.capabilities.delete_is_final,
             omits_ready_nodes: state != Some(&MachineState::Deleting)
                 && cx.omitted_nodes(&group.spec.id, Underway::has) > 0,
+            was_short_lately: group.was_short_lately(cx.now),
             has_rival: group.memory.abandoned.keys().any(|other| other != machine),
             evidence,
             window: cx.settings.settling_window,

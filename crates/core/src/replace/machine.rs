@@ -10,6 +10,7 @@ use crate::model::{
 };
 use crate::notice::{Leaver, Notice};
 use crate::plan::{Delivery, Handover, Headroom, Place, RemovalSummary, arriving, is_fit};
+use crate::store::note;
 
 /// How long the outcome of a scale-down that may use a standby up is waited for.
 const STANDBY_PATIENCE: Duration = Duration::from_secs(120);
@@ -42,6 +43,13 @@ pub(super) fn follow(replacement: &Replacement, old: &OldMachine, cx: &mut Conte
             Next::Go(Stage::Failed(Shortfall::NotDelivered))
         }
         (Stage::Pending, _) => Next::Plan,
+        // One more machine would not let the old one go, so the order is chosen again.
+        (Stage::Launching, Handover::NotReady | Handover::Ready) if is_queued_below_minimum(replacement, old, cx) => {
+            start_over(replacement, cx)
+        }
+        (Stage::Launching, Handover::NotReady) if has_standby_instead(replacement, old, cx) => {
+            start_over(replacement, cx)
+        }
         // Another removal has taken its new machine.
         (Stage::Launching, Handover::NotReady) if cx.fleet.launches_of(replacement).next().is_none() => {
             Next::Go(Stage::Failed(Shortfall::NotDelivered))
@@ -131,6 +139,22 @@ fn has_standby_instead(replacement: &Replacement, old: &OldMachine, cx: &Context
         && cx.fleet.launches_of(replacement).any(|(_, launch)| is_unsent(&launch.state))
 }
 
+/// Whether its launch is still to be sent, to a group that has fallen below its minimum since the order.
+fn is_queued_below_minimum(replacement: &Replacement, old: &OldMachine, cx: &Context) -> bool {
+    let is_queued = |launch: &Launch| matches!(launch.state, LaunchState::Wanted | LaunchState::Rejected(_));
+    group(old, cx).is_some_and(|group| {
+        let new_first = cx.fleet.replacements.in_group(&old.group).filter(|it| it.stage == Stage::Launching);
+        let ordered = new_first.flat_map(|it| group.launches.of(&it.id)).filter(|it| it.state == LaunchState::Wanted);
+        group.launches.of(&replacement.id).any(is_queued)
+            && group.size().saturating_sub(ordered.count() as u32) < group.spec.min
+    })
+}
+
+fn start_over(replacement: &Replacement, cx: &mut Context) -> Next {
+    release(replacement, &Purpose::Unknown, cx);
+    Next::Go(Stage::Pending)
+}
+
 /// The order for a group that adds no machine first.
 fn without_launch(group: &Group, cx: &Context) -> Stage {
     if cx.capabilities.replaces_afresh() {
@@ -149,9 +173,11 @@ fn old_first(group: &Group, fleet: &Fleet) -> Stage {
 fn follow_launch(replacement: &Replacement, old: &OldMachine, cx: &mut Context) -> Next {
     if cx.fleet.has_launched_for(replacement) {
         // Something else has made the group smaller, so that it needs the new machine for its minimum.
-        if group(old, cx).is_some_and(is_at_minimum) {
-            release(replacement, &Purpose::Unknown, cx);
-            return Next::Go(Stage::Pending);
+        if let Some(group) = group(old, cx).filter(|group| is_at_minimum(group)) {
+            // A group that does not deliver gives each new launch back, and every try would start the wait again.
+            let is_in_vain = old.is_drained() && group.active_backoff(cx.now).is_some();
+            let next = start_over(replacement, cx);
+            return if is_in_vain { Next::Go(Stage::Failed(Shortfall::NotDelivered)) } else { next };
         }
         // A dead node runs nothing, so it need only wait until the size is raised.
         if !old.is_drained() {
@@ -184,15 +210,18 @@ fn refill(replacement: &Replacement, old: &OldMachine, base_size: u32, leaver: &
     let state = cx.fleet.launches_of(replacement).next().map(|(_, launch)| launch.state.clone());
     let patience = if cx.ledger.is_kept() { REFILL_PATIENCE } else { UNRECORDED_REFILL_PATIENCE };
     let is_made_up = group(old, cx).is_some_and(|group| cx.fleet.base_size(group) > base_size);
-    let standby = group(old, cx).and_then(|group| free_standbys(group, cx).next()).map(|launch| launch.id.clone());
+    // A decrement uses a standby up even where growth has followed it. Else one machine would pay for two reaps.
+    let standby = group(old, cx)
+        .and_then(|group| free_standbys(group, cx).chain(group.launches.standbys().filter(|_| is_made_up)).next())
+        .map(|launch| launch.id.clone());
     match state {
         Some(LaunchState::Sent) if !(standby.is_some() && cx.capacity.is_recording(&old.group)) => Next::Stay,
         Some(state) if state.is_in_size() => Next::End(Purpose::Unknown),
-        _ if is_made_up => Next::End(Purpose::Unknown),
         _ if let Some(launch) = standby => {
             take_standby(replacement, old, &launch, cx);
             Next::End(Purpose::Unknown)
         }
+        _ if is_made_up => Next::End(Purpose::Unknown),
         // The wait may have begun by a predecessor's clock, so every leader has a try of its own.
         Some(LaunchState::Rejected(_))
             if let Some(pause) = &replacement.retry
@@ -263,8 +292,14 @@ fn usable_standby(old: &OldMachine, findings: Option<Findings>, cx: &Context) ->
         let is_usable = |node| findings.is_some_and(|it| is_fit(node, cx.cluster, it.census, cx.reap_cx()));
         cx.cluster.nodes_of(machine).all(|node| cx.now < node.created + patience || is_usable(node))
     };
-    let mut hopeful = free_standbys(group, cx).filter(|launch| !(old.is_drained() && launch.state.is_given_up()));
-    hopeful.find(|launch| launch.state.machine().is_none_or(has_prospect)).map(|launch| launch.id.clone())
+    // A Node holds one note. If this reap is undone too, its note must not replace the only record of another launch.
+    let host = old.node.as_ref().and_then(|node| cx.cluster.find(node));
+    let noted = host.and_then(|(_, host)| note::read(&host.node, group)).map(|launch| launch.id);
+    free_standbys(group, cx)
+        .filter(|launch| !(old.is_drained() && launch.state.is_given_up()))
+        .filter(|launch| launch.state.machine().is_none_or(has_prospect))
+        .min_by_key(|launch| noted.as_ref() != Some(&launch.id))
+        .map(|launch| launch.id.clone())
 }
 
 fn wait(replacement: &Replacement, cx: &mut Context) -> Next {

@@ -91,6 +91,9 @@ pub(crate) fn follow(cx: &mut Context) -> Followed {
     let mut followed = Followed::default();
     for replacement in cx.fleet.replacements.0.clone() {
         let next = match &replacement.of {
+            Replaced::Machine(old) if replacement.stage == Stage::Undoing && is_reused(&replacement, cx.fleet) => {
+                Next::End(machine::standby(old, cx.fleet))
+            }
             _ if replacement.stage == Stage::Undoing => Next::Stay,
             Replaced::Machine(old) => machine::follow(&replacement, old, cx),
             Replaced::Move(it) => moves::follow(&replacement, it, cx),
@@ -195,22 +198,24 @@ fn launch_failure(replacement: &Replacement, cx: &mut Context) -> Option<(GroupI
 fn undo(replacement: &Replacement, findings: Findings, cx: &mut Context) -> Next {
     let patience = replacement.purchases().iter().map(|(id, _)| cx.delivery_patience(id)).max().unwrap_or_default();
     let patience = cx.settings.conduct().longest_wait().map_or(patience, |longest| longest.min(patience));
-    // The group's next replacement has a use for them.
-    let lacks_launch = |it: &Replacement| match it.stage {
-        Stage::Launching | Stage::Refilling { .. } => !cx.fleet.has_launched_for(it),
-        stage => matches!(stage, Stage::Pending | Stage::RemovingFirst { .. }),
-    };
-    let is_reused =
-        replacement.old_machine().is_some_and(|old| cx.fleet.replacements.in_group(&old.group).any(lacks_launch));
     let unused =
         plan::unused_nodes(replacement, cx.cluster, findings.census, findings.hints, cx.reap_cx(), cx.situation());
     match unused {
-        _ if is_reused || cx.now >= replacement.since + patience => {}
+        _ if is_reused(replacement, cx.fleet) || cx.now >= replacement.since + patience => {}
         Unused::MayGo(leaver) => return Next::Remove(vec![leaver]),
         Unused::Awaited => return Next::Stay,
         Unused::None => {}
     }
     Next::End(replacement.old_machine().map_or(Purpose::Unknown, |old| machine::standby(old, cx.fleet)))
+}
+
+/// Whether the group's next replacement has a use for the machine of one that is called off.
+fn is_reused(replacement: &Replacement, fleet: &Fleet) -> bool {
+    let lacks_launch = |it: &Replacement| match it.stage {
+        Stage::Launching | Stage::Refilling { .. } => !fleet.has_launched_for(it),
+        stage => matches!(stage, Stage::Pending | Stage::RemovingFirst { .. }),
+    };
+    replacement.old_machine().is_some_and(|old| fleet.replacements.in_group(&old.group).any(lacks_launch))
 }
 
 impl Context<'_> {

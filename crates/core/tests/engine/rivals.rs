@@ -106,9 +106,9 @@ fn the_marks_of_another_leader_that_got_there_first_are_undone_with_ours_but_not
         let mut bench = Bench::with_idle_node();
         bench.answer_step(Step::Commit, Err(CloudError::Refused("no".into())));
         bench.run_to(62);
-        let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000060", "1800000059");
+        let record = record_of(&bench.nodes["a-2"]).replace("run", "rival").replace("1800000059", "1800000058");
         bench.edit_node("a-2", |node| {
-            node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000059", TaintEffect::NoSchedule)];
+            node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000058", TaintEffect::NoSchedule)];
             node.annotations.insert(marks::REMOVAL_RECORD, record.replace(r#""cordoned":true"#, claim));
         });
         bench.run_to(70);

@@ -54,7 +54,7 @@ fn a_fence_that_a_controller_keeps_lifting_is_given_up() {
 fn a_mark_that_a_webhook_keeps_on_keeps_its_record_for_a_successor() {
     let webhooks: [fn(&mut Node); 2] = [
         |node| node.cordoned = true,
-        |node| node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1800000000", TaintEffect::NoSchedule), taint(WORN)],
+        |node| node.taints = vec![Taint::new(marks::LEAVING_TAINT, "1799999999", TaintEffect::NoSchedule), taint(WORN)],
     ];
     for webhook in webhooks {
         let mut bench = Bench::reaping(3).in_one_pass();

@@ -1,12 +1,15 @@
 //! Signed calls. A read is repeated when it is throttled, and a write is sent once.
 
 use std::collections::HashSet;
+use std::sync::{Mutex, PoisonError};
 
 use aws_lc_rs::digest::{SHA256, digest};
 use bytes::Bytes;
+use ebbtide_core::model::Timestamp;
 use ebbtide_core::protocol::CloudError;
-use http::header::CONTENT_TYPE;
-use http::{Method, Request};
+use http::header::{CONTENT_TYPE, DATE};
+use http::{HeaderMap, Method, Request};
+use jiff::fmt::rfc2822::DateTimeParser;
 use reqsign_aws_v4::{Credential, RequestSigner};
 use reqsign_core::{Context, Signer};
 use serde::de::DeserializeOwned;
@@ -34,6 +37,7 @@ pub struct Client {
     session: OnceCell<Session>,
     /// Each service throttles by itself.
     paces: [Pace; Service::ALL.len()],
+    cloud_time: Mutex<Option<Timestamp>>,
 }
 
 struct Session {
@@ -71,11 +75,17 @@ impl Client {
             source: Source::of(&setup.env)?,
             session: OnceCell::new(),
             paces: Default::default(),
+            cloud_time: Mutex::default(),
         })
     }
 
     pub async fn region(&self) -> Answer<&str> {
         Ok(&self.session().await?.region)
+    }
+
+    /// The time of the last answer, by AWS's clock.
+    pub fn cloud_time(&self) -> Option<Timestamp> {
+        *self.cloud_time.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Every item of a listing.
@@ -144,7 +154,10 @@ impl Client {
         let request = self.sign(draft).await?;
         let start = Instant::now();
         let answer = match self.web.send(request).await {
-            Ok(response) if response.status().is_success() => Ok(response.into_body()),
+            Ok(response) if response.status().is_success() => {
+                *self.cloud_time.lock().unwrap_or_else(PoisonError::into_inner) = date(response.headers());
+                Ok(response.into_body())
+            }
             Ok(response) => Err(Failure::of(&name(draft), &response)),
             Err(error) => Err(error.into()),
         };
@@ -179,6 +192,10 @@ impl Client {
         };
         self.session.get_or_try_init(open).await
     }
+}
+
+fn date(headers: &HeaderMap) -> Option<Timestamp> {
+    Some(Timestamp(DateTimeParser::new().parse_timestamp(headers.get(DATE)?).ok()?.as_millisecond()))
 }
 
 fn name(draft: &Draft) -> String {

@@ -68,8 +68,9 @@ impl Checker {
     pub(super) fn judge_choice(&mut self, world: &World, process: usize, machine: MachineKey, class: ReapClass) {
         let (reap, name) = (&world.scenario.settings.reap, &world.machines[machine].name);
         if class == ReapClass::Unjoined {
-            // The daemon times the wait itself. A single pass has only its clock and the time of the launch.
-            let now = if world.scenario.pass_interval.is_some() { self.clock(world, process) } else { world.now };
+            // The daemon times the wait itself. A single pass must find it over by its own clock too.
+            let own = if world.scenario.pass_interval.is_some() { self.clock(world, process) } else { world.now };
+            let now = own.min(world.now);
             let is_overdue = reap.unjoined && now.since(world.machines[machine].launched) >= reap.unjoined_age;
             return self.require(world, Reaping, is_overdue, || format!("{name} was reaped with time left to join"));
         }

@@ -75,6 +75,7 @@ impl World {
         Hindsight {
             launched: listed().map(|machine| (machine.id.clone(), machine.launched)).collect(),
             tagged: listed().map(|machine| machine.id.clone()).collect(),
+            told_at: Some(self.now),
             gone: gone.map(|(_, machine)| (machine.id.clone(), Absence::Destroyed)).collect(),
             ..Hindsight::default()
         }

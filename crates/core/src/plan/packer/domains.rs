@@ -92,18 +92,22 @@ impl Packer<'_> {
     }
 
     pub(super) fn has_one_on_trial(&self, hosts: &[Slot], class: &AlikePods) -> bool {
-        let groups: BTreeSet<usize> = hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offering)).collect();
-        groups.into_iter().any(|at| self.is_on_trial(at, class))
+        self.on_trial_among(hosts, class).next().is_some()
     }
 
-    /// The next group for such a class. Nodes of healthy groups would stay empty if the trial fails, so they wait.
+    fn on_trial_among(&self, hosts: &[Slot], class: &AlikePods) -> impl Iterator<Item = usize> {
+        let groups: BTreeSet<usize> = hosts.iter().filter_map(|slot| Some(self.planned.get(slot)?.offering)).collect();
+        groups.into_iter().filter(|at| self.is_on_trial(*at, class))
+    }
+
+    /// The next group for such a class. Nodes of any other group would stay empty if the trial fails, so they wait.
     pub(super) fn next_on_trial(
         &self,
         class: &AlikePods,
         search: &mut Search<impl Iterator<Item = Slot>>,
     ) -> Result<usize, Refusals> {
-        let count = self.market.offerings.len();
-        let on_trial = (0..count).filter(|at| self.is_on_trial(*at, class) && self.takes(class, search, *at).is_ok());
-        self.best_for(class, on_trial.collect()).ok_or_else(|| vec![(Skip::AwaitsTrial, count as u32)])
+        let on_trial = self.on_trial_among(&class.hosts, class).filter(|at| self.takes(class, search, *at).is_ok());
+        let others = vec![(Skip::AwaitsTrial, self.market.offerings.len() as u32)];
+        self.best_for(class, on_trial.collect()).ok_or(others)
     }
 }

@@ -104,8 +104,7 @@ impl<'a> ReapContext<'a> {
         let span = if !self.settings.conduct().is_brief() {
             group.memory.watched.since(group.launches.unregistered_since(machine)?)
         } else {
-            let launched = reading.hindsight.launched.get(machine)?;
-            reading.hindsight.tagged.contains(machine).then(|| self.now.since(*launched))?
+            reading.hindsight.age(machine, self.now).filter(|_| reading.hindsight.tagged.contains(machine))?
         };
         (span >= self.settings.reap.unjoined_age).then_some(span)
     }

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 
-use crate::fit::{Misfit, Probe, could_ever_hold};
-use crate::model::{Cluster, Definition, Fleet, GroupId, Host, Pod, Role, Timestamp};
+use crate::fit::{Misfit, Probe, could_ever_hold, suits};
+use crate::model::{Cluster, Definition, Fleet, GroupId, Host, Labels, Node, Pod, Role, Timestamp};
 use crate::plan::Situation;
 use crate::plan::census::{Census, NodeState};
 
@@ -32,11 +32,13 @@ pub(super) struct Deliveries<'a> {
     fleet: &'a Fleet,
     census: &'a Census,
     newest: HashMap<GroupId, Vec<Delivered<'a>>>,
+    /// The newest of those that are not in service: when each joined, and the labels that it will have.
+    unready: HashMap<GroupId, Vec<(Timestamp, Node)>>,
 }
 
 impl<'a> Deliveries<'a> {
     pub fn new(cluster: &'a Cluster, fleet: &'a Fleet, census: &'a Census) -> Self {
-        Self { cluster, fleet, census, newest: HashMap::new() }
+        Self { cluster, fleet, census, newest: HashMap::new(), unready: HashMap::new() }
     }
 
     /// Those that registered after this time, the newest first.
@@ -60,6 +62,26 @@ impl<'a> Deliveries<'a> {
         self.after(id, time).iter().map(|it| it.host)
     }
 
+    /// Why the pod cannot use the nodes that have registered since, if their labels show that before they are Ready.
+    fn wrong_label(&mut self, id: &GroupId, time: Option<Timestamp>, pod: &Pod) -> Option<Misfit> {
+        let (cluster, fleet, census) = (self.cluster, self.fleet, self.census);
+        let entry = census.groups.get(id)?;
+        let promised = &entry.template.as_ref()?.labels;
+        let unready = self.unready.entry(id.clone()).or_insert_with(|| {
+            let slots = entry.nodes.iter().filter(|it| matches!(it.1, NodeState::Starting { .. } | NodeState::Unready));
+            let mut nodes = Vec::from_iter(slots.filter_map(|(slot, _)| Some(&cluster.host(*slot)?.node)));
+            let outdated = fleet.groups.get(id).and_then(|group| group.memory.learned.as_ref()?.outdated.as_ref());
+            nodes.retain(|node| outdated.is_none_or(|it| !it.includes(node)));
+            nodes.sort_by_cached_key(|node| Reverse(fleet.joined_at(node)));
+            let newest = nodes.into_iter().take(MAX_DELIVERED);
+            newest.map(|node| (fleet.joined_at(node), labelled(promised, &node.labels))).collect()
+        });
+        let since = unready.iter().filter(|(joined_at, _)| Some(*joined_at) > time);
+        let misfits: Option<Vec<_>> = since.map(|(_, node)| suits(&pod.needs, node).err()).collect();
+        // A label that only the template lacks may still come.
+        misfits?.pop().filter(|_| suits(&pod.needs, &labelled(promised, promised)).is_ok())
+    }
+
     /// One that is leaving or unready counts, or it would pass for a new node when it is back in service.
     pub fn newest_started(&self, id: &GroupId) -> Option<Timestamp> {
         let nodes = self.census.groups.get(id).into_iter().flat_map(|entry| &entry.nodes);
@@ -70,6 +92,13 @@ impl<'a> Deliveries<'a> {
     fn definition(&self, id: &GroupId) -> Option<&'a Definition> {
         self.fleet.groups.get(id)?.memory.learned.as_ref()?.declared.as_ref()
     }
+}
+
+/// A node with nothing but labels: its own, and the promised ones that it has yet to get.
+fn labelled(promised: &Labels, own: &Labels) -> Node {
+    let mut labels = promised.clone();
+    own.iter().for_each(|(key, value)| labels.insert(key, value.clone()));
+    Node { labels, ..Node::default() }
 }
 
 fn emptied(host: &Host) -> Host {
@@ -130,8 +159,10 @@ impl Purchases {
                 delivered.map(|it| could_ever_hold(cluster, &it.emptied, pod).err()).collect();
             match misfits.map(|mut misfits| misfits.pop()) {
                 None => purchase.failure = None,
-                Some(Some(misfit)) if purchase.failure.is_none() => {
-                    purchase.failure = Some(Failure { at: now, misfit, definition: definition.cloned() });
+                Some(misfit) if purchase.failure.is_none() => {
+                    let misfit = misfit.or_else(|| deliveries.wrong_label(id, purchase.after, pod));
+                    purchase.failure =
+                        misfit.map(|misfit| Failure { at: now, misfit, definition: definition.cloned() });
                 }
                 Some(_) => {}
             }

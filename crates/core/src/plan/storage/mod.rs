@@ -140,7 +140,7 @@ impl<'a> Guard<'a> {
         let node = &self.cluster.host_named(name)?.node;
         let is_leaving = node.has_taint(marks::LEAVING_TAINT)
             || node.has_taint(marks::TERMINATING_TAINT)
-            || node.machine.as_ref().is_some_and(|machine| self.underway.has(machine));
+            || node.machine.as_ref().is_some_and(|machine| self.underway.may_take(machine));
         let stays = node.conditions.ready && !node.cordoned && !is_leaving;
         self.cluster.objects().storage_node(name).filter(|record| stays && record.ready && !record.evacuating)
     }

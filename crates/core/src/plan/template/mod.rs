@@ -93,12 +93,16 @@ pub(super) fn of(
         }
         let origin = if former.is_some() { Origin::Declared } else { Origin::Measured { shared } };
         let expected = before.map(|it| &it.template).or(group.declared_template());
-        let taints = sift_taints(&mut template, expected, members.get(&typical.node.uid), good.len() == 1, situation);
+        let copied = members.get(&typical.node.uid);
+        let taints = sift_taints(&mut template, expected, before, copied, good.len() == 1, situation);
+        let assumed_taints =
+            Vec::from_iter(template.taints.iter().filter(|it| !taints.contains(it)).map(|it| it.key.clone()));
         *learned = Some(Learned {
             template: Template { taints, ..template.clone() },
             declared: declared.as_ref().map(Definition::of).or_else(|| before?.declared.clone()),
             source_created: Some(typical.node.created),
             stray_labels: strays,
+            assumed_taints: Some(assumed_taints),
             outdated,
         });
         return Some((template, origin));
@@ -122,8 +126,11 @@ fn of_latest_kind<'a>(mut hosts: Vec<&'a Host>, group: &Group, learned: Option<&
     {
         hosts.retain(|host| !outdated.includes(&host.node));
     }
-    // Where nothing is declared, only a later node of another size shows that the group was redefined.
-    if learned.declared.is_none() && group.details.as_ref().is_none_or(|it| !it.is_mixed) {
+    // A later node of another size shows a redefinition that was not seen, unless the provider says otherwise.
+    let is_undisputed = learned.declared.as_ref().is_none_or(|Definition(capacity, ..)| {
+        learned.outdated.is_none() && capacity.cpu_millis == learned.template.capacity.cpu_millis
+    });
+    if is_undisputed && group.details.as_ref().is_none_or(|it| !it.is_mixed) {
         hosts.retain(|Host { node, .. }| {
             Some(node.created) >= learned.source_created
                 || node.capacity.cpu_millis == learned.template.capacity.cpu_millis
@@ -148,6 +155,7 @@ fn most_typical<'a>(hosts: impl Iterator<Item = &'a Host>) -> Option<&'a Host> {
 fn sift_taints(
     template: &mut Template,
     expected: Option<&Template>,
+    learned: Option<&Learned>,
     copied: Option<&Member>,
     is_only_node: bool,
     situation: Situation,
@@ -160,7 +168,11 @@ fn sift_taints(
         expected.is_some_and(|before| before.taints.contains(taint)) || (came_with_it && !is_reaped(taint))
     };
     let settled_with = copied.filter(|_| is_only_node).and_then(|member| member.settled_taints.as_ref());
-    let came_later = |taint: &Taint| settled_with.is_some_and(|keys| !keys.contains(&taint.key));
+    // What was learned of the group outlasts a restart, and a Node that registers again.
+    let assumed = learned.and_then(|it| it.assumed_taints.as_ref());
+    let is_new_to_group = |taint: &Taint| assumed.is_some_and(|keys| !keys.contains(&taint.key));
+    let came_later =
+        |taint: &Taint| settled_with.is_some_and(|keys| !keys.contains(&taint.key) || is_new_to_group(taint));
     template.taints.retain(|taint| is_inborn(taint) || !(is_reaped(taint) || came_later(taint)));
     template.taints.iter().filter(|taint| is_inborn(taint)).cloned().collect()
 }

@@ -44,13 +44,15 @@ pub(super) struct Facts {
     pub node: NodeIs,
     /// The Node has registered since the delete, and may be a namesake's.
     pub node_is_in_doubt: bool,
-    /// The empty places that we have added since that Node appeared. Its machine cannot be one that fills them.
+    /// The empty places that we added too late for that Node's machine to be one that fills them.
     pub places_too_new: i64,
     /// The listing's serial shows that this is the very machine.
     pub has_same_serial: bool,
     /// The reading contradicts our own last write, or may not yet list the machines that it asked for.
     pub may_be_stale: bool,
     pub target: u32,
+    /// Of this reading and those that were judged before it.
+    pub lowest_target: u32,
     /// The target less the living members, this machine among them if it is listed so.
     pub gap: i64,
     /// How many other machines are listed as living though their delete was accepted.
@@ -62,6 +64,7 @@ pub(super) struct Facts {
     pub delete_is_final: bool,
     /// The listing leaves out another member whose Node is Ready, so it cannot be whole.
     pub omits_ready_nodes: bool,
+    pub was_short_lately: bool,
     /// A delete of another machine of the group was given up, and might explain a decrement just as well.
     pub has_rival: bool,
     pub evidence: StepReport,
@@ -127,9 +130,10 @@ impl Facts {
         let size_agrees =
             self.gap <= 0 || (is_as_before && self.call.decrement_seen) || (self.lists_all && self.accepted);
         let has_taken_effect = self.lists_all || self.call.decrement_seen || self.shows_decrement();
+        // Other dying machines can make up the numbers of a short listing.
+        let may_be_short = self.omits_ready_nodes || self.was_short_lately || (self.has_rival && !self.accepted);
         let is_borne_out = match self.node {
-            // Machines that have been given up for gone can make up the numbers of a short listing.
-            NodeIs::Ready => size_agrees && has_taken_effect && (is_lasting || !self.omits_ready_nodes),
+            NodeIs::Ready => size_agrees && has_taken_effect && (is_lasting || !may_be_short),
             NodeIs::NotReady => size_agrees,
             // There is no Node to delete, so only the watch on the machine ends.
             NodeIs::Missing => size_agrees || is_as_before || stays_unlisted,
@@ -213,11 +217,12 @@ fn in_doubt(facts: &Facts, with_room_for: Option<Duration>) -> Verdict {
     }
     let size_before = facts.call.size_before.filter(|_| facts.vouched);
     let fell_by_one = size_before.is_some_and(|before| before.checked_sub(1) == Some(facts.target));
+    let has_been_lower = Some(facts.lowest_target) < facts.call.size_before;
     let untouched = match size_before {
         _ if facts.lists_states => !looks_decremented,
         Some(before) => facts.target == before && facts.gap >= 0 && !facts.call.decrement_seen,
         // Growth since then may hide the decrement, with a machine that is not listed yet, and so may a short listing.
-        None => facts.gap >= 0 && !looks_decremented && !facts.call.was_accepted && facts.target_fell() != Some(true),
+        None => facts.gap >= 0 && !looks_decremented && !facts.call.was_accepted && !has_been_lower,
     };
     if untouched || with_room_for >= Some(facts.provision_time.max(facts.window)) {
         Verdict::NotApplied

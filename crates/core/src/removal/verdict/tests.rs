@@ -56,6 +56,7 @@ fn facts(edits: &[Edit]) -> Facts {
         has_same_serial: false,
         may_be_stale: false,
         target: 3,
+        lowest_target: 3,
         gap: 0,
         awaiting_pick: 0,
         group_is_still: true,
@@ -63,12 +64,16 @@ fn facts(edits: &[Edit]) -> Facts {
         lists_all: false,
         delete_is_final: false,
         omits_ready_nodes: false,
+        was_short_lately: false,
         has_rival: false,
         evidence: StepReport::default(),
         window: WINDOW,
         provision_time: PROVISION_TIME,
     };
-    edits.iter().for_each(|edit| edit(&mut facts));
+    for edit in edits {
+        edit(&mut facts);
+        facts.lowest_target = facts.lowest_target.min(facts.target);
+    }
     facts
 }
 
@@ -144,10 +149,16 @@ fn where_the_size_disagrees_no_time_costs_a_node() {
 }
 
 #[test]
-fn a_listing_that_is_plainly_short_takes_a_window_to_outweigh_a_ready_node() {
-    check(&[ACCEPTED, CUT, UNLISTED_TWICE, PARTIAL], UNLISTED);
-    check(&[ACCEPTED, CUT, LONG_UNLISTED, PARTIAL], Gone);
-    check(&[ACCEPTED, CUT, UNLISTED_TWICE, PARTIAL, NOT_READY], Gone);
+fn a_listing_that_may_be_short_takes_a_window_to_outweigh_a_ready_node() {
+    for doubt in [PARTIAL, |facts| facts.was_short_lately = true] {
+        check(&[ACCEPTED, CUT, UNLISTED_TWICE, doubt], UNLISTED);
+        check(&[ACCEPTED, CUT, LONG_UNLISTED, doubt], Gone);
+        check(&[ACCEPTED, CUT, UNLISTED_TWICE, doubt, NOT_READY], Gone);
+    }
+    let rival: Edit = |facts| facts.has_rival = true;
+    check(&[CUT, CUT_SEEN, UNLISTED_TWICE, rival], UNLISTED);
+    check(&[CUT, CUT_SEEN, LONG_UNLISTED, rival], Gone);
+    check(&[ACCEPTED, CUT, UNLISTED_TWICE, rival], Gone);
 }
 
 #[test]
@@ -200,6 +211,7 @@ fn the_size_in_a_mere_record_proves_no_delete_and_is_not_quoted() {
     let unknowable = || Open(Stuck::Unknowable { size_before: None });
     check(&[NO_STATES, FOUND, RAISED], NotApplied);
     check(&[NO_STATES, FOUND, CUT], unknowable());
+    check(&[NO_STATES, FOUND, CUT, RAISED], unknowable());
     check(&[NO_STATES, FOUND, JOINED_BY_ANOTHER], unknowable());
     check(&[NO_STATES, FOUND, SHORT_BEFORE, CUT], unknowable());
 }

@@ -53,6 +53,8 @@ pub struct Census {
     pooled: BTreeSet<String>,
     sightings: BTreeMap<MachineId, Sighting>,
     ec2_is_denied: bool,
+    /// When it was last taken, by AWS's clock.
+    told_at: Option<Timestamp>,
 }
 
 fn members(groups: &Groups) -> BTreeSet<&MachineId> {
@@ -80,6 +82,7 @@ impl Census {
         }
         self.selected.extend(groups.iter().map(|(id, asg)| (id.clone(), (asg.min_size, asg.max_size))));
         self.look_at(client, members(&groups).into_iter().filter(|id| !named.contains(*id)).collect()).await?;
+        self.told_at = client.cloud_time();
         Ok(groups)
     }
 
@@ -174,7 +177,8 @@ impl Census {
 
     fn reading(&self, members: BTreeMap<MachineId, MachineState>) -> GroupReading {
         let launched = members.keys().filter_map(|id| Some((id.clone(), self.sightings.get(id)?.launched?))).collect();
-        GroupReading { members, hindsight: Hindsight { launched, ..Hindsight::default() }.into(), ..Default::default() }
+        let hindsight = Hindsight { launched, told_at: self.told_at, ..Hindsight::default() };
+        GroupReading { members, hindsight: hindsight.into(), ..Default::default() }
     }
 }
 

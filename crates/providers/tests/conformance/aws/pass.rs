@@ -60,6 +60,7 @@ async fn only_groups_with_a_node_are_selected_and_only_their_exactly_tagged_memb
     let reading = read(&*provider, "a").await;
     assert_eq!((reading.target, reading.hindsight.launched.len()), (5, 5));
     assert_eq!(reading.hindsight.tagged, BTreeSet::from([ours]));
+    assert!(reading.hindsight.told_at.is_some());
     provider.note_named(BTreeSet::new());
     let groups = provider.list_groups().await.unwrap().groups;
     assert_eq!(groups.iter().map(|spec| spec.id.as_str()).collect::<Vec<_>>(), [UNGROUPED, "a"]);
