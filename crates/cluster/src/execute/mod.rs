@@ -70,7 +70,6 @@ impl Executor {
             ClusterRequest::ListNodes => Reply::Nodes(self.list_nodes().await.map_err(Into::into)),
             ClusterRequest::ListFlaps => Reply::Flaps(self.list_flaps().await.map_err(Into::into)),
             ClusterRequest::Evict { pod, grace } => {
-                self.pod_lists.expect_change(&self.api).await;
                 let options = json!({"gracePeriodSeconds": grace.as_secs()});
                 Reply::Done(self.evict(&pod, options).await.map_err(Into::into))
             }

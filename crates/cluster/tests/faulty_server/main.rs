@@ -250,8 +250,7 @@ async fn a_drain_reads_each_cached_pod_afresh_where_a_full_list_is_costly() -> R
 }
 
 #[tokio::test]
-async fn the_last_look_uses_the_servers_cache_only_if_that_has_passed_a_recent_version() -> Result<()> {
-    assert_eq!(list_after_an_eviction(Freshness::Latest, 150).await?, (1000, 1));
-    assert_eq!(list_after_an_eviction(Freshness::Latest, 99).await?, (2000, 2));
+async fn the_last_look_lists_in_full_while_the_servers_cache_is_behind_however_little() -> Result<()> {
+    assert_eq!(list_after_an_eviction(Freshness::Latest, 150).await?, (2000, 2));
     Ok(())
 }

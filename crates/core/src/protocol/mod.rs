@@ -38,7 +38,7 @@ pub enum Request {
 /// How new a list must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freshness {
-    /// Its answer is no older, when it comes, than that to a consistent list of the node's pods would be.
+    /// It has every pod that was bound before it was asked for.
     Latest,
     /// Each pod in it is as it is now. Where the whole would be costly, one that was only just bound may be missing.
     Recent,
