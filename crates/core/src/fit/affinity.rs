@@ -54,7 +54,8 @@ impl Neighbours {
             repelling: BTreeMap::new(),
             seeks_itself: is_sought(cluster, pod, pod),
         };
-        for (term, places) in index.repelling(&pod.identity).filter(|(term, _)| term.matches(cluster, &pod.identity)) {
+        let candidates = index.repelling(&pod.identity, cluster.objects());
+        for (term, places) in candidates.filter(|(term, _)| term.matches(cluster, &pod.identity)) {
             let Domains { chart, pods } = neighbours.repelling_over(cluster, topology_index, term);
             pods.reserve(places.len());
             chart.count(places, pods);

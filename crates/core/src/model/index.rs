@@ -1,5 +1,6 @@
 //! Where pods are, looked up by what the scheduler's rules ask about them. Each event keeps it current.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 use std::ops::AddAssign;
 
@@ -7,7 +8,7 @@ use hashbrown::hash_map::Entry;
 use hashbrown::{HashMap, HashSet};
 
 use super::selector_index::{Buckets, SelectorIndex};
-use super::{Needs, ObjectKey, Pod, PodIdentity, PodTerm, Selector, Shared, Slot, Text};
+use super::{Needs, ObjectKey, Objects, Pod, PodIdentity, PodTerm, Selector, Shared, Slot, Text};
 
 /// How many alike pods one host has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -94,7 +95,9 @@ pub(crate) struct PodIndex {
     identities: HashMap<Shared<PodIdentity>, Whereabouts>,
     by_label: Buckets<Shared<PodIdentity>>,
     anti_terms: HashMap<Shared<PodTerm>, Whereabouts>,
+    /// Each of those terms is in one of these two: by the labels of the pods that it shuns, or of their namespaces.
     by_selector: SelectorIndex<Shared<PodTerm>>,
+    by_namespace_selector: SelectorIndex<Shared<PodTerm>>,
     claim_users: HashMap<ObjectKey, i32>,
     /// How many of them state a rule that is not modelled.
     pub unmodelled: i32,
@@ -108,7 +111,7 @@ impl PodIndex {
 
     pub(super) fn count_as(&mut self, identity: &Shared<PodIdentity>, pod: &Pod, slot: Slot, sign: i32) {
         let by = Count::of(pod, sign);
-        let buckets = |index: &Self| Vec::from_iter(index.by_label.of_pod(identity));
+        let buckets = |index: &Self| Vec::from_iter(index.by_label.of(&identity.namespace, &identity.labels));
         match count(&mut self.identities, identity, slot, by) {
             Presence::Began => self.by_label.add(identity, &buckets(self)),
             Presence::Lasts => {}
@@ -116,9 +119,12 @@ impl PodIndex {
         }
         for term in &pod.needs.anti_affinity {
             match count(&mut self.anti_terms, term, slot, by) {
-                Presence::Began => self.by_selector.insert(term.clone(), &term.selector, term.only_namespaces()),
+                Presence::Began => self.file(term),
                 Presence::Lasts => {}
-                Presence::Ended => self.by_selector.remove(term),
+                Presence::Ended => {
+                    self.by_selector.remove(term);
+                    self.by_namespace_selector.remove(term);
+                }
             }
         }
         self.unmodelled += sign * i32::from(pod.needs.unmodelled.is_some());
@@ -132,21 +138,42 @@ impl PodIndex {
         }
     }
 
+    fn file(&mut self, term: &Shared<PodTerm>) {
+        let is_narrower = |namespaces: &&Selector| {
+            term.namespaces.is_empty()
+                && namespaces.required_keys().next().is_some()
+                && self.by_namespace_selector.crowding(namespaces, None)
+                    < self.by_selector.crowding(&term.selector, None)
+        };
+        match term.namespace_selector.as_ref().filter(is_narrower) {
+            Some(namespaces) => self.by_namespace_selector.insert(term.clone(), namespaces, None),
+            None => self.by_selector.insert(term.clone(), &term.selector, term.only_namespaces()),
+        }
+    }
+
     /// The identities in these namespaces, or else in any, whose labels the selector matches.
     pub fn selected<'a>(
         &'a self,
         selector: &'a Selector,
-        namespaces: Option<&'a [Text]>,
+        namespaces: Option<Cow<'a, [Text]>>,
     ) -> impl Iterator<Item = (&'a PodIdentity, &'a Whereabouts)> {
-        let candidates = self.by_label.find(self.by_label.emptiest_cover(selector, namespaces));
-        let is_in_scope = move |it: &PodIdentity| namespaces.is_none_or(|all| all.contains(&it.namespace));
+        let candidates = self.by_label.find(self.by_label.emptiest_cover(selector, namespaces.as_deref()));
+        let is_in_scope = move |it: &PodIdentity| namespaces.as_ref().is_none_or(|all| all.contains(&it.namespace));
         let matches = candidates.filter(move |it| is_in_scope(it) && selector.matches(&it.labels));
         matches.filter_map(|identity| Some((&**identity, self.identities.get(identity)?)))
     }
 
     /// The anti-affinity terms of placed pods that may match this one.
-    pub fn repelling<'a>(&'a self, pod: &'a PodIdentity) -> impl Iterator<Item = (&'a PodTerm, &'a Whereabouts)> {
-        self.by_selector.candidates(pod).filter_map(|term| Some((&**term, self.anti_terms.get(term)?)))
+    pub fn repelling<'a>(
+        &'a self,
+        pod: &'a PodIdentity,
+        objects: &'a Objects,
+    ) -> impl Iterator<Item = (&'a PodTerm, &'a Whereabouts)> {
+        let PodIdentity { namespace, labels } = pod;
+        let for_namespace =
+            objects.namespace(namespace).map(|labels| self.by_namespace_selector.candidates(namespace, labels));
+        let terms = self.by_selector.candidates(namespace, labels).chain(for_namespace.into_iter().flatten());
+        terms.filter_map(|term| Some((&**term, self.anti_terms.get(term)?)))
     }
 
     /// Whether a placed pod mounts the claim.

@@ -172,6 +172,11 @@ impl Selector {
             _ => None,
         })
     }
+
+    /// Each key that a match must carry, whatever its value.
+    pub(crate) fn required_keys(&self) -> impl Iterator<Item = &Text> {
+        self.0.iter().filter(|requirement| !requirement.test.passes(None)).map(|requirement| &requirement.key)
+    }
 }
 
 /// One alternative of a node affinity.

@@ -8,9 +8,12 @@ use hashbrown::HashMap;
 use super::selector_index::SelectorIndex;
 use super::{
     AttachLimits, Attachment, BaseImage, Budget, Claim, Controls, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey,
-    PodIdentity, PriorityRules, ReplicatedVolume, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule,
-    Text, Volume, VolumeCopy,
+    PodIdentity, PriorityRules, ReplicatedVolume, Selector, StorageCapacity, StorageClass, StorageNode, StorageRef,
+    StorageRule, Text, Volume, VolumeCopy,
 };
+
+/// Pods are sought in each of so many namespaces. Past that, looking in all at once is as quick.
+const FEW_NAMESPACES: usize = 64;
 
 /// Controllers, budgets, namespaces and storage, by kind and key.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +33,7 @@ enum Heading {
     VolumesServedBy(NodeName),
     VolumesReservedFor(ObjectKey),
     FreeVolumesOf(Text),
+    NamespacesWith(Text, Text),
 }
 
 impl Heading {
@@ -43,6 +47,9 @@ impl Heading {
                 Some((claim, _)) => Self::VolumesReservedFor(claim.clone()),
                 None => Self::FreeVolumesOf(volume.spec.class.clone()),
             }],
+            Object::Namespace(labels) => {
+                labels.iter().map(|(key, value)| Self::NamespacesWith(key.clone(), value.clone())).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -119,7 +126,7 @@ impl Objects {
     /// The disruption budgets that cover such a pod, by name.
     pub(crate) fn budgets_over(&self, pod: &PodIdentity) -> impl Iterator<Item = (&ObjectKey, &Budget)> + use<'_> {
         let budget = |key| Some((key, self.get(Kind::PodDisruptionBudget, key).and_then(content!(Budget))?));
-        let mut budgets = Vec::from_iter(self.budgets.candidates(pod).filter_map(budget));
+        let mut budgets = Vec::from_iter(self.budgets.candidates(&pod.namespace, &pod.labels).filter_map(budget));
         budgets.retain(|(key, budget)| key.namespace == pod.namespace && budget.selector.matches(&pod.labels));
         budgets.sort_by_key(|(key, _)| *key);
         budgets.into_iter()
@@ -128,6 +135,15 @@ impl Objects {
     /// A namespace's labels.
     pub fn namespace(&self, name: &str) -> Option<&Labels> {
         self.named(Kind::Namespace, name).and_then(content!(Namespace))
+    }
+
+    /// The namespaces that the selector may match, if one of its labels narrows them to a few.
+    pub(super) fn few_namespaces(&self, selector: &Selector) -> Option<Vec<Text>> {
+        selector.anchors().find_map(|(key, values)| {
+            let found = values.iter().flat_map(|it| self.under(&Heading::NamespacesWith(key.clone(), it.clone())));
+            let names = Vec::from_iter(found.take(FEW_NAMESPACES + 1).map(|key| key.name.clone()));
+            (names.len() <= FEW_NAMESPACES).then_some(names)
+        })
     }
 
     /// One claim.

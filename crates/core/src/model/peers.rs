@@ -25,8 +25,10 @@ impl Peers<'_> {
         index: &'i PodIndex,
     ) -> impl Iterator<Item = &'i Whereabouts> {
         let lookup = match self {
-            Self::Matching(terms) => terms.first().map(|term| (&term.selector, term.only_namespaces())),
-            Self::InNamespace(namespace, selector) => Some((&**selector, Some(std::slice::from_ref(&**namespace)))),
+            Self::Matching(terms) => terms.first().map(|term| (&term.selector, term.possible_namespaces(cluster))),
+            Self::InNamespace(namespace, selector) => {
+                Some((&**selector, Some(std::slice::from_ref(&**namespace).into())))
+            }
         };
         let candidates = lookup.into_iter().flat_map(|(selector, namespaces)| index.selected(selector, namespaces));
         candidates.filter(|(other, _)| self.include(cluster, other)).map(|(_, places)| places)
@@ -46,6 +48,12 @@ impl PodTerm {
     /// Its namespaces, unless a selector may add others.
     pub(crate) fn only_namespaces(&self) -> Option<&[Text]> {
         self.namespace_selector.is_none().then_some(&self.namespaces)
+    }
+
+    /// Some that include all of its namespaces now, unless those are many.
+    fn possible_namespaces(&self, cluster: &Cluster) -> Option<Cow<'_, [Text]>> {
+        let Some(selector) = &self.namespace_selector else { return Some(Cow::Borrowed(&self.namespaces)) };
+        Some([&cluster.objects().few_namespaces(selector)?, &self.namespaces[..]].concat().into())
     }
 
     /// As a term of a pod that has its node.

@@ -6,11 +6,19 @@ use hashbrown::hash_map::Entry;
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::{PodIdentity, Selector, Text};
+use super::{Labels, Selector, Text};
 
-/// The hash of a namespace and a label, either of which may be "any". What a bucket yields is matched in full afterwards.
+/// The hash of a namespace, which may be "any", and a [`Mark`]. What a bucket yields is matched in full afterwards.
 pub(super) type Bucket = u64;
 pub(super) type Cover = SmallVec<[Bucket; 1]>;
+
+/// What the pods of one bucket have in common.
+#[derive(Clone, Copy, Hash)]
+enum Mark<'a> {
+    Label(&'a Text, &'a Text),
+    Key(&'a Text),
+    Nothing,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Buckets<T> {
@@ -25,34 +33,42 @@ impl<T> Default for Buckets<T> {
 }
 
 impl<T: Clone + Eq + Hash> Buckets<T> {
-    fn bucket(&self, namespace: Option<&Text>, label: Option<(&Text, &Text)>) -> Bucket {
-        self.hasher.hash_one((namespace, label))
+    fn bucket(&self, namespace: Option<&Text>, mark: Mark) -> Bucket {
+        self.hasher.hash_one((namespace, mark))
     }
 
-    /// Every bucket that such a pod belongs in.
-    pub fn of_pod(&self, pod: &PodIdentity) -> impl Iterator<Item = Bucket> {
-        let labels = pod.labels.iter().map(Some).chain([None]);
-        labels.flat_map(move |label| [Some(&pod.namespace), None].map(|namespace| self.bucket(namespace, label)))
+    /// Every bucket that an object with this namespace and these labels belongs in.
+    pub fn of(&self, namespace: &Text, labels: &Labels) -> impl Iterator<Item = Bucket> {
+        let marks = labels.iter().flat_map(|(key, value)| [Mark::Label(key, value), Mark::Key(key)]);
+        let everywhere = move |mark| [Some(namespace), None].map(|namespace| self.bucket(namespace, mark));
+        marks.chain([Mark::Nothing]).flat_map(everywhere)
     }
 
     /// Of the sets of buckets that each hold every match of the selector, the one with the least in it.
     /// With no `namespaces`, a match may be in any.
     pub fn emptiest_cover(&self, selector: &Selector, namespaces: Option<&[Text]>) -> Cover {
-        let cover = |labels: &mut dyn Iterator<Item = Option<(&Text, &Text)>>| {
+        let cover = |marks: &mut dyn Iterator<Item = Mark>| {
             let mut cover = Cover::new();
-            for label in labels {
+            for mark in marks {
                 match namespaces {
-                    Some(all) => cover.extend(all.iter().map(|namespace| self.bucket(Some(namespace), label))),
-                    None => cover.push(self.bucket(None, label)),
+                    Some(all) => cover.extend(all.iter().map(|namespace| self.bucket(Some(namespace), mark))),
+                    None => cover.push(self.bucket(None, mark)),
                 }
             }
             cover.sort_unstable();
             cover.dedup();
             cover
         };
-        let covers = selector.anchors().map(|(key, values)| cover(&mut values.iter().map(|value| Some((key, value)))));
-        let size = |cover: &Cover| cover.iter().filter_map(|it| self.held.get(it)).map(HashSet::len).sum::<usize>();
-        covers.min_by_key(size).unwrap_or_else(|| cover(&mut [None].into_iter()))
+        let size = |cover: &Cover| self.size(cover);
+        let by_label = selector.anchors().map(|(key, values)| cover(&mut values.iter().map(|it| Mark::Label(key, it))));
+        let by_key = selector.required_keys().map(|key| cover(&mut [Mark::Key(key)].into_iter()));
+        (by_label.min_by_key(size))
+            .or_else(|| by_key.min_by_key(size))
+            .unwrap_or_else(|| cover(&mut [Mark::Nothing].into_iter()))
+    }
+
+    fn size(&self, cover: &Cover) -> usize {
+        cover.iter().filter_map(|it| self.held.get(it)).map(HashSet::len).sum()
     }
 
     pub fn add(&mut self, thing: &T, buckets: &[Bucket]) {
@@ -90,6 +106,11 @@ impl<T> Default for SelectorIndex<T> {
 }
 
 impl<T: Clone + Eq + Hash> SelectorIndex<T> {
+    /// How many others a thing with this selector would be filed with.
+    pub fn crowding(&self, selector: &Selector, namespaces: Option<&[Text]>) -> usize {
+        self.buckets.size(&self.buckets.emptiest_cover(selector, namespaces))
+    }
+
     pub fn insert(&mut self, thing: T, selector: &Selector, namespaces: Option<&[Text]>) {
         let cover = self.buckets.emptiest_cover(selector, namespaces);
         self.buckets.add(&thing, &cover);
@@ -101,7 +122,26 @@ impl<T: Clone + Eq + Hash> SelectorIndex<T> {
     }
 
     /// In no order.
-    pub fn candidates<'a>(&'a self, pod: &PodIdentity) -> impl Iterator<Item = &'a T> {
-        self.buckets.find((!self.filed.is_empty()).then(|| self.buckets.of_pod(pod)).into_iter().flatten())
+    pub fn candidates(&self, namespace: &Text, labels: &Labels) -> impl Iterator<Item = &T> {
+        self.buckets.find((!self.filed.is_empty()).then(|| self.buckets.of(namespace, labels)).into_iter().flatten())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Requirement, Test};
+
+    #[test]
+    fn a_selector_that_needs_only_a_key_is_no_candidate_for_pods_without_it() {
+        let mut index = SelectorIndex::default();
+        for (name, test) in [("has", Test::Exists), ("lacks", Test::DoesNotExist)] {
+            index.insert(name, &Selector(vec![Requirement { key: "exclusive".into(), test }]), None);
+        }
+        let candidates = |key| {
+            let (namespace, labels) = ("shop".into(), [(key, "yes")].into_iter().collect());
+            std::collections::BTreeSet::from_iter(index.candidates(&namespace, &labels).copied())
+        };
+        assert_eq!((candidates("app"), candidates("exclusive")), (["lacks"].into(), ["has", "lacks"].into()));
     }
 }

@@ -16,7 +16,7 @@ fn domains<'c>(
     namespace: &'c Text,
     term: &'c PodTerm,
 ) -> impl Iterator<Item = (&'c Text, i32)> {
-    let peers = index.selected(&term.selector, Some(std::slice::from_ref(namespace)));
+    let peers = index.selected(&term.selector, Some(std::slice::from_ref(namespace).into()));
     let places = peers.flat_map(|(_, whereabouts)| whereabouts).filter(|(_, count)| count.live > 0);
     places.filter_map(|(slot, count)| Some((cluster.host(*slot)?.node.labels.get(&term.topology_key)?, count.live)))
 }
