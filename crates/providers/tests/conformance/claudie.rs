@@ -89,14 +89,34 @@ async fn a_lookalike_that_loses_its_node_while_it_waits_for_its_own_turn_halts_t
     assert!(bench.was_told(is_halt), "{:#?}", bench.notices);
 }
 
-#[tokio::test]
-async fn a_machine_that_takes_over_a_name_is_not_taken_for_the_one_that_left() {
+/// A pod needs a node just as one is deleted. The new machine gets that one's name, and boots in so many seconds.
+async fn with_namesake(boot_seconds: u64) -> (Bench<Claudie>, String) {
     let (mut bench, idle) = Bench::<Claudie>::with_idle_node().await;
     bench.run_past(is_step(Step::Commit)).await;
     bench.cluster.delete_node(&idle);
     bench.want_node("web");
     bench.settle().await;
+    bench.is_paused = true;
+    bench.run_for(boot_seconds).await;
+    bench.is_paused = false;
     bench.run_until("the pod has a node", |bench| bench.cluster.waiting_pods().is_empty()).await;
+    assert_eq!(bench.truth.machines[2].name, idle);
+    (bench, idle)
+}
+
+#[tokio::test]
+async fn a_machine_that_takes_over_a_name_is_not_taken_for_the_one_that_left() {
+    let (mut bench, _) = with_namesake(15).await;
     bench.expect_rest_at(2).await;
-    assert_eq!((bench.truth.machines[2].name.as_str(), bench.calls(Class::Destroy)), (idle.as_str(), 1));
+    assert_eq!(bench.calls(Class::Destroy), 1);
+}
+
+#[tokio::test]
+async fn a_namesake_that_registers_sooner_than_machines_boot_is_fenced_until_it_has_outlived_any_delete() {
+    let (mut bench, name) = with_namesake(0).await;
+    bench.run_for(60).await;
+    assert!(bench.cluster.is_fenced(&name));
+    bench.run_until("the node is restored", was_restored).await;
+    bench.expect_rest_at(2).await;
+    assert_eq!(bench.calls(Class::Destroy), 1);
 }
