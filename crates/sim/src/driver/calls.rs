@@ -202,7 +202,10 @@ fn failure(request: &Request, fault: Action) -> Reply {
         _ if matches!(request, Request::Cloud(CloudRequest::ListPools)) => Reply::Pools(Err(cloud)),
         _ if matches!(request, Request::Cloud(CloudRequest::Launch { .. })) => Reply::Launched(Err(cloud)),
         Call::UpdateNode | Call::Fence => Reply::Node(Err(api)),
-        Call::DeleteNode | Call::Surge | Call::Evict | Call::DryRunEviction => Reply::Done(Err(api)),
+        Call::DeleteNode | Call::Surge | Call::Evict | Call::DryRunEviction | Call::WriteStatus => {
+            Reply::Done(Err(api))
+        }
+        Call::ReadTemplate => Reply::Template(Err(api)),
         Call::ListPods => Reply::Pods(Err(api)),
         Call::ListNodes => Reply::Nodes(Err(api)),
         Call::ListFlaps => Reply::Flaps(Err(api)),

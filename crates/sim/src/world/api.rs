@@ -31,6 +31,8 @@ impl World {
             ClusterRequest::RestoreParent(pod, mark) => Reply::Done(self.remark(pod, Some(mark), None)),
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request, origin)),
             ClusterRequest::ReadControls => Reply::Controls(Ok(self.controls())),
+            ClusterRequest::WriteStatus(edit) => Reply::Done(self.write_status(edit)),
+            ClusterRequest::ReadTemplate(kind, key) => Reply::Template(self.read_template(*kind, key)),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.store.ledger.clone())),
             ClusterRequest::WriteLedger { expected, text } => {
                 Reply::LedgerWritten(self.write_ledger(*expected, text, origin))

@@ -14,6 +14,7 @@ mod people;
 mod pools;
 mod provider;
 mod scheduler;
+mod statuses;
 mod storage;
 mod store;
 mod surges;
@@ -234,7 +235,9 @@ impl World {
     /// Whether the API server has this kind.
     pub fn serves(&self, kind: Kind) -> bool {
         kind != Kind::BaseImage
-            && (kind != Kind::Deployment || self.scenario.settings.surge.is_on())
+            && !kind.is_of_devices()
+            && kind != Kind::PodGroup
+            && self.scenario.settings.wants(kind)
             && (kind != Kind::Control || self.scenario.has_people())
             && (!kind.is_storage() || self.scenario.storage.is_some())
     }

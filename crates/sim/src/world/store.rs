@@ -143,6 +143,10 @@ impl Store {
         Some(entry)
     }
 
+    pub fn get(&self, kind: Kind, key: &ObjectKey) -> Option<&Object> {
+        self.others.get(&(kind, key.clone()))
+    }
+
     pub fn put(&mut self, kind: Kind, key: ObjectKey, object: Object) {
         let place = (kind, key);
         if self.others.get(&place) != Some(&object) {
