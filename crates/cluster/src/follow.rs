@@ -100,6 +100,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
     }
 
     pub async fn run(mut self) {
+        let may_be_uninstalled = self.kind.is_storage() || crate::kinds::other_versions(self.kind).is_some();
         let mut retry = Backoff::new(FIRST_RETRY, LONGEST_RETRY);
         while !self.changes.is_closed() {
             let began = Instant::now();
@@ -114,7 +115,7 @@ impl<T: From<(Kind, Change)>> Watch<T> {
             }
             match result {
                 Ok(()) => {}
-                Err(failure) if self.kind.is_storage() && failure.is(StatusCode::NOT_FOUND) => return,
+                Err(failure) if may_be_uninstalled && failure.is(StatusCode::NOT_FOUND) => return,
                 Err(failure) if self.can_do_without(&failure) && !self.doubts_refusal() => {
                     self.do_without(verb, &failure).await
                 }

@@ -34,6 +34,17 @@ pub(crate) fn type_of(kind: Kind) -> (&'static str, &'static str) {
         Kind::ReplicatedVolume => "Volume",
         Kind::StorageRule => "Setting",
         Kind::BaseImage => "BackingImage",
+        Kind::ResourceSlice => "ResourceSlice",
+        Kind::ResourceClaim => "ResourceClaim",
+        Kind::ResourceClaimTemplate => "ResourceClaimTemplate",
+        Kind::DeviceClass => "DeviceClass",
+        Kind::DeviceTaintRule => "DeviceTaintRule",
+        Kind::PodGroup => "PodGroup",
+        Kind::PodTemplate => "PodTemplate",
+        Kind::ProvisioningRequest => "ProvisioningRequest",
+        Kind::CapacityBuffer => "CapacityBuffer",
+        Kind::CapacityQuota => "CapacityQuota",
+        Kind::ResourceQuota => "ResourceQuota",
     };
     (resource(kind).0.trim_start_matches("/apis/").trim_start_matches("/api/"), name)
 }
@@ -61,6 +72,8 @@ pub fn kind_name(kind: Kind) -> String {
 pub(crate) fn resource(kind: Kind) -> (&'static str, &'static str) {
     const CORE: &str = "/api/v1";
     const APPS: &str = "/apis/apps/v1";
+    const DEVICES: &str = "/apis/resource.k8s.io/v1";
+    const AUTOSCALING: &str = "/apis/autoscaling.x-k8s.io/v1beta1";
     const STORAGE: &str = "/apis/storage.k8s.io/v1";
     match kind {
         Kind::Node => (CORE, "nodes"),
@@ -86,5 +99,28 @@ pub(crate) fn resource(kind: Kind) -> (&'static str, &'static str) {
         Kind::ReplicatedVolume => (LONGHORN_API, "volumes"),
         Kind::StorageRule => (LONGHORN_API, "settings"),
         Kind::BaseImage => (LONGHORN_API, "backingimages"),
+        Kind::ResourceSlice => (DEVICES, "resourceslices"),
+        Kind::ResourceClaim => (DEVICES, "resourceclaims"),
+        Kind::ResourceClaimTemplate => (DEVICES, "resourceclaimtemplates"),
+        Kind::DeviceClass => (DEVICES, "deviceclasses"),
+        Kind::DeviceTaintRule => (DEVICES, "devicetaintrules"),
+        Kind::PodGroup => ("/apis/scheduling.k8s.io/v1beta1", "podgroups"),
+        Kind::PodTemplate => (CORE, "podtemplates"),
+        Kind::ProvisioningRequest => ("/apis/autoscaling.x-k8s.io/v1", "provisioningrequests"),
+        Kind::CapacityBuffer => (AUTOSCALING, "capacitybuffers"),
+        Kind::CapacityQuota => (AUTOSCALING, "capacityquotas"),
+        Kind::ResourceQuota => (CORE, "resourcequotas"),
     }
+}
+
+/// The other versions in which the fields that are read are the same. `None` for a kind that every server has.
+pub(crate) fn other_versions(kind: Kind) -> Option<&'static [&'static str]> {
+    Some(match kind {
+        Kind::DeviceTaintRule => &["v1beta2", "v1alpha3"],
+        Kind::PodGroup => &["v1alpha2"],
+        Kind::ProvisioningRequest => &["v1beta1"],
+        Kind::CapacityBuffer | Kind::CapacityQuota => &["v1alpha1"],
+        _ if kind.is_of_devices() => &[],
+        _ => return None,
+    })
 }

@@ -4,6 +4,7 @@ mod api;
 mod backoff;
 mod connect;
 mod decode;
+mod discovery;
 mod doubt;
 mod events;
 mod execute;

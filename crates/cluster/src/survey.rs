@@ -22,7 +22,7 @@ pub enum Listed {
 impl Watches {
     /// The server's latest state, asked for once.
     pub async fn list_once(&self, kind: Kind) -> Result<Listed, ObjectError> {
-        let Some(collection) = self.collection(kind) else { return Ok(Listed::Absent) };
+        let Some(collection) = self.served(kind).await? else { return Ok(Listed::Absent) };
         if kind.is_storage()
             && let Some(change) = Presence::discover(&self.api).await?.instead_of(kind)
         {

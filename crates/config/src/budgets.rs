@@ -1,23 +1,20 @@
 //! The `budgets` section.
 
-use ebbtide_core::model::{GroupId, Text};
-use ebbtide_core::settings::{BudgetCause, NodeBudget, Quota, Window};
+use ebbtide_core::settings::{BudgetCause, NodeBudget, Quota};
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
+use crate::fields::{List, group, list, name, window};
 use crate::yaml::{Flaw, Key, at, key, unknown};
 
 /// Every plan asks every budget.
 const MAX_BUDGETS: usize = 200;
 const MAX_WINDOWS: usize = 50;
-const MAX_NAME_CHARS: usize = 63;
 
 /// The section as it was written.
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
 pub struct Budgets(Vec<Spanned<Entry>>);
-
-type List = Key<Vec<Spanned<String>>>;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
@@ -73,14 +70,6 @@ impl Entry {
     }
 }
 
-fn list<T>(list: &List, key: &str, default: &str, read: fn(&str) -> Result<T, String>) -> Result<Vec<T>, Flaw> {
-    let Some(list) = list else { return Ok(Vec::new()) };
-    let items = list.value.as_ref().filter(|items| !items.is_empty());
-    let items =
-        items.ok_or_else(|| at(list)(format!("`{key}` is empty: fill it in, or remove the key to {default}")))?;
-    items.iter().map(|item| read(item.value.trim()).map_err(at(item))).collect()
-}
-
 fn limit(key: &Key<String>) -> Result<Option<Quota>, Flaw> {
     key.as_ref().map(|key| quota(key.value.as_deref().unwrap_or_default().trim()).map_err(at(key))).transpose()
 }
@@ -95,21 +84,7 @@ fn quota(text: &str) -> Result<Quota, String> {
     })
 }
 
-fn name(text: &str) -> Result<Text, String> {
-    let is_fit = (1..=MAX_NAME_CHARS).contains(&text.chars().count()) && !text.contains(char::is_control);
-    is_fit.then(|| text.into()).ok_or_else(|| format!("write a name of 1 to {MAX_NAME_CHARS} characters, on one line"))
-}
-
-fn group(text: &str) -> Result<GroupId, String> {
-    let is_fit = !text.is_empty() && !text.contains(char::is_control);
-    is_fit.then(|| text.into()).ok_or_else(|| format!("{text:?} is not a group: write its whole name, on one line"))
-}
-
 fn cause(text: &str) -> Result<BudgetCause, String> {
     let found = BudgetCause::ALL.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
     found.map(|(_, cause)| *cause).ok_or_else(|| unknown("cause", text, &BudgetCause::ALL.map(|(name, _)| name)))
-}
-
-fn window(text: &str) -> Result<Window, String> {
-    text.parse::<Window>().map_err(|error| error.to_string())
 }

@@ -1,12 +1,11 @@
 //! The `commitments` section.
 
-use std::collections::BTreeMap;
-
-use ebbtide_core::model::{Price, Selector};
+use ebbtide_core::model::Price;
 use ebbtide_core::settings::{Commitment, Committed};
 use serde::Deserialize;
 use serde_saphyr::Spanned;
 
+use crate::fields::{Pairs, selector};
 use crate::yaml::{Flaw, Key, at, key};
 
 /// Every trial of a move asks every commitment.
@@ -21,7 +20,7 @@ pub struct Commitments(Vec<Spanned<Entry>>);
 #[serde(rename_all = "kebab-case", deny_unknown_fields, default)]
 struct Entry {
     #[serde(deserialize_with = "key")]
-    labels: Key<BTreeMap<String, String>>,
+    labels: Pairs,
     #[serde(deserialize_with = "key")]
     nodes: Key<String>,
     #[serde(deserialize_with = "key")]
@@ -59,13 +58,5 @@ fn commitment(entry: &Spanned<Entry>) -> Result<Commitment, Flaw> {
     let (Some(amount), None) = (amounts.next(), amounts.next()) else {
         return Err(at(entry)("give this commitment exactly one of `nodes`, `cpu` and `hourly-price`".into()));
     };
-    Ok(Commitment { amount: amount?, machines: selector(labels)? })
-}
-
-fn selector(labels: &Key<BTreeMap<String, String>>) -> Result<Selector, Flaw> {
-    let Some(labels) = labels else { return Ok(Selector::default()) };
-    let empty =
-        || at(labels)("`labels` is empty: fill it in, or remove the key to cover every on-demand machine".into());
-    let pairs = labels.value.as_ref().filter(|pairs| !pairs.is_empty()).ok_or_else(empty)?;
-    Ok(Selector::of(pairs.iter().map(|(key, value)| (key.trim(), value.trim()))))
+    Ok(Commitment { amount: amount?, machines: selector(labels, "cover every on-demand machine")? })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::model::{GroupId, NodeName, PoolName, Price, Resources, RollId, Text, Timestamp};
+use crate::model::{GroupId, NodeName, PoolName, Price, Resources, RollId, SourceKind, Text, Timestamp};
 use crate::notice::Leaver;
 use crate::reason::{Brake, Keep, Phase, Skip, Stuck, Tally};
 
@@ -172,6 +172,8 @@ pub struct Status {
     pub stopped_pools: BTreeMap<PoolName, Text>,
     /// The pools and groups that have drifted nodes.
     pub rolls: Vec<RollStatus>,
+    /// The room that is asked for ahead of pods.
+    pub reservations: Vec<ReservationStatus>,
     /// Why the interruption queue cannot be read, if it cannot. Always up to date.
     pub queue_error: Option<String>,
     /// The pods that a surge of ours has taken from their ReplicaSets. Always up to date.
@@ -213,3 +215,34 @@ pub enum Activity {
 
 /// Is told of each stage as it begins, which ends the one before.
 pub type Meter<'a> = &'a mut dyn FnMut(Activity);
+
+/// How one reservation stands.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReservationStatus {
+    /// What kind of thing asks.
+    pub kind: SourceKind,
+    /// Its name, after its namespace if it has one.
+    pub name: String,
+    /// For how many pods.
+    pub pods: u32,
+    /// Whether they have room.
+    pub state: ReservationState,
+    /// Why not, if they have too little.
+    pub why: Option<String>,
+}
+
+/// Whether the pods of a reservation have room.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
+pub enum ReservationState {
+    /// All have, on usable nodes.
+    Held,
+    /// They will have, once the nodes that are on their way have come.
+    Arriving,
+    /// Some cannot have any.
+    Short,
+}

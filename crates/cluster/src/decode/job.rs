@@ -13,6 +13,9 @@ const EVICTION_EXIT_CODES: [i32; 2] = [137, 143];
 mirror! {
     struct JobSpec {
         template: Template,
+        parallelism: Option<u32>,
+        completions: Option<u32>,
+        suspend: bool,
         backoff_limit: Option<u32>,
         backoff_limit_per_index: Option<u32>,
         pod_failure_policy: FailurePolicy,
@@ -36,6 +39,8 @@ mirror! {
     }
 
     struct JobStatus {
+        succeeded: u32,
+        conditions: Vec<Condition>,
         failed: u32,
         terminating: u32,
         uncounted_terminated_pods: Uncounted,
@@ -95,5 +100,18 @@ pub(super) fn job(json: &[u8]) -> Decoded {
         Outcome::Counted => Some(Retries { left, per_index }),
         Outcome::Fatal => Some(Retries::default()),
     };
-    Ok((metadata.key(), Object::Controller(Controller { retries, ..spec.template.controller() })))
+    let is_ending = |it: &Condition| {
+        it.status == "True"
+            && matches!(it.r#type.as_str(), "Complete" | "SuccessCriteriaMet" | "Failed" | "FailureTarget")
+    };
+    // With no number of completions, the first success ends the Job.
+    let left = spec
+        .completions
+        .map_or(if status.succeeded == 0 { u32::MAX } else { 0 }, |all| all.saturating_sub(status.succeeded));
+    let wanted = if spec.suspend || status.conditions.iter().any(is_ending) {
+        0
+    } else {
+        spec.parallelism.unwrap_or(1).min(left)
+    };
+    Ok((metadata.key(), Object::Controller(Controller { retries, wanted, ..spec.template.controller() })))
 }

@@ -35,6 +35,7 @@ mirror! {
         pub api_version: Text,
         pub kind: Text,
         pub name: Text,
+        pub uid: Text,
         pub controller: bool,
     }
 

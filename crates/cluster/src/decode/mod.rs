@@ -3,6 +3,7 @@
 mod amounts;
 mod control;
 mod deployment;
+mod devices;
 mod flap;
 mod job;
 mod longhorn;
@@ -14,6 +15,7 @@ mod pod;
 mod priorities;
 mod protobuf;
 mod requests;
+mod reservations;
 mod selector;
 mod sieve;
 mod storage;
@@ -35,6 +37,7 @@ pub(crate) use node::node;
 pub(crate) use pod::pod;
 pub(crate) use protobuf::PodList;
 pub use sieve::{Saved, sift};
+pub(crate) use workload::workload_template;
 
 /// The provider's reading of a Node's `spec.providerID`.
 pub type MachineIds = Arc<dyn Fn(&str) -> Option<MachineId> + Send + Sync>;
@@ -91,6 +94,17 @@ pub fn decode(kind: Kind, json: &[u8], machine_ids: &MachineIds) -> Change {
         Kind::StorageNode => storage_node(json).map(|node| (node.reference.key.clone(), Object::StorageNode(node))),
         Kind::ReplicatedVolume => longhorn::volume(json),
         Kind::BaseImage => longhorn::backing_image(json),
+        Kind::ResourceSlice => devices::slice(json),
+        Kind::ResourceClaim => devices::claim(json),
+        Kind::ResourceClaimTemplate => devices::claim_template(json),
+        Kind::DeviceClass => devices::class(json),
+        Kind::PodGroup => reservations::pod_group(json),
+        Kind::PodTemplate => workload::pod_template(json),
+        Kind::ProvisioningRequest => reservations::request(json),
+        Kind::CapacityBuffer => reservations::buffer(json),
+        Kind::CapacityQuota => reservations::capacity_quota(json),
+        Kind::ResourceQuota => return change(kind, json, reservations::resource_quota(json)),
+        Kind::DeviceTaintRule => return change(kind, json, devices::taint_rule(json)),
         Kind::VolumeCopy => return change(kind, json, longhorn::replica(json)),
         Kind::StorageRule => return change(kind, json, longhorn::setting(json)),
     };

@@ -1,17 +1,19 @@
 //! A pod's spec, reduced to the input of the scheduler's filters.
 
 use ebbtide_core::model::{
-    HostPort, Labels, Needs, PodIdentity, PodTerm, Requirement, Selector, Shared, Spread, TaintEffect, Test, Text,
-    Toleration, Unmodelled,
+    HostPort, Labels, Needs, PodClaim, PodIdentity, PodTerm, Requirement, Selector, Shared, Spread, TaintEffect, Test,
+    Text, Toleration, Unmodelled,
 };
 
 use super::amounts::Amounts;
-use super::meta::Skip;
 use super::migration::Source;
 use super::pod::PodStatus;
 use super::requests::{self, Container, Requirements};
 use super::selector::{self, LabelSelector, NodeSelector};
 use super::{mirror, present};
+
+/// The declared features that the scheduler infers a need for from a pod's spec.
+pub(super) const POD_FEATURES: [&str; 2] = ["RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport"];
 
 mirror! {
     pub(super) struct PodSpec {
@@ -31,7 +33,19 @@ mirror! {
         affinity: Affinity,
         tolerations: Vec<WireToleration>,
         topology_spread_constraints: Vec<Constraint>,
-        resource_claims: Vec<Skip>,
+        resource_claims: Vec<ClaimEntry>,
+        host_users: Option<bool>,
+        pub scheduling_group: SchedulingGroup,
+    }
+
+    struct ClaimEntry {
+        name: Text,
+        resource_claim_name: Option<Text>,
+        resource_claim_template_name: Option<Text>,
+    }
+
+    pub(super) struct SchedulingGroup {
+        pub pod_group_name: Text,
     }
 
     struct Affinity {
@@ -76,7 +90,7 @@ mirror! {
         match_label_keys: Vec<Text>,
     }
 
-    struct WireToleration {
+    pub(super) struct WireToleration {
         key: Text,
         operator: Text,
         value: Text,
@@ -105,6 +119,9 @@ impl PodSpec {
             spread: self.hard_constraints().map(|constraint| constraint.parse(&pod.labels)).collect(),
             apart: self.apart(pod, stage),
             disks: self.volumes.iter().flat_map(Source::inline_disks).collect(),
+            device_claims: self.resource_claims.iter().filter_map(ClaimEntry::parse).collect(),
+            features: self.features(),
+            states_spread: !self.topology_spread_constraints.is_empty(),
             never_preempts: self.preemption_policy == "Never",
             unmodelled: self.unmodelled(),
         }
@@ -144,9 +161,15 @@ impl PodSpec {
             .collect()
     }
 
+    fn features(&self) -> Vec<Text> {
+        let mut containers = self.containers.iter().chain(&self.init_containers).flatten();
+        let needed = [containers.any(Container::restarts_all), self.host_network && self.host_users == Some(false)];
+        POD_FEATURES.into_iter().zip(needed).filter(|(_, is_needed)| *is_needed).map(|(name, _)| name.into()).collect()
+    }
+
     fn unmodelled(&self) -> Option<Unmodelled> {
-        if !self.resource_claims.is_empty() {
-            return Some(Unmodelled::ResourceClaims);
+        if self.resource_claims.iter().any(|entry| entry.parse().is_none()) {
+            return Some(Unmodelled::DeviceRule);
         }
         let terms = self.affinity.pod_affinity.required.iter().chain(&self.affinity.pod_anti_affinity.required);
         let selectors = terms
@@ -159,8 +182,15 @@ impl PodSpec {
     }
 }
 
+impl ClaimEntry {
+    fn parse(&self) -> Option<PodClaim> {
+        let own = |template| PodClaim::Own { entry: self.name.clone(), template, spec: None };
+        self.resource_claim_name.clone().map(PodClaim::Named).or(self.resource_claim_template_name.clone().map(own))
+    }
+}
+
 impl WireToleration {
-    fn parse(&self) -> Option<Toleration> {
+    pub fn parse(&self) -> Option<Toleration> {
         let value = match self.operator.as_str() {
             "" | "Equal" => Some(self.value.clone()),
             "Exists" => None,

@@ -4,6 +4,7 @@ use ebbtide_core::model::{Condition, Conditions, Labels, Node, NodeName, NodeUid
 
 use super::amounts::Amounts;
 use super::meta::{TimedCondition, Wire};
+use super::needs::POD_FEATURES;
 use super::{MachineIds, Malformed, mirror};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -21,6 +22,7 @@ mirror! {
         allocatable: Amounts,
         conditions: Vec<TimedCondition>,
         volumes_attached: Vec<AttachedVolume>,
+        declared_features: Option<Vec<Text>>,
     }
 
     struct AttachedVolume {
@@ -62,5 +64,9 @@ pub(crate) fn node(json: &[u8], machine_ids: &MachineIds) -> Result<Node, Malfor
         capacity: status.capacity.rounded(),
         allocatable: status.allocatable.rounded(),
         attached_volumes: status.volumes_attached.into_iter().map(|volume| volume.name).collect(),
+        features: status
+            .declared_features
+            .map(|all| all.into_iter().filter(|it| POD_FEATURES.contains(&it.as_str())).collect()),
+        published_accelerators: 0,
     })
 }

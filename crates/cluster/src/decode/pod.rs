@@ -11,7 +11,7 @@ use super::meta::{Condition, Meta, OwnerReference, Skip, Time, Wire};
 use super::migration::Source;
 use super::needs::{Admission, PodSpec};
 use super::requests::ContainerStatus;
-use super::{Malformed, mirror};
+use super::{Malformed, mirror, present};
 use crate::surge::Record;
 
 const DEFAULT_GRACE_SECONDS: i64 = 30;
@@ -46,6 +46,10 @@ mirror! {
         index_failures: Text,
         #[serde(rename = "ebbtide.dev/surge-record")]
         surge_record: Text,
+        #[serde(rename = "autoscaling.x-k8s.io/consume-provisioning-request")]
+        consumes: Text,
+        #[serde(rename = "cluster-autoscaler.kubernetes.io/consume-provisioning-request")]
+        consumes_by_old_key: Text,
     }
 }
 
@@ -141,6 +145,8 @@ fn policy(metadata: &Meta<Notes>, spec: &PodSpec, status: &PodStatus) -> PodPoli
         serves_storage: metadata.owner_references.iter().any(is_instance_manager),
         owner,
         surge: surge.map(|record| record.mark.into()),
+        group: present(spec.scheduling_group.pod_group_name.clone()),
+        consumes: present(notes.consumes.clone()).or_else(|| present(notes.consumes_by_old_key.clone())),
         priority: spec.priority,
         scheduler: spec.scheduler_name.clone(),
         // Kubernetes reads a negative period as one second.

@@ -14,7 +14,12 @@ mirror! {
         name: Text,
         resources: Requirements,
         restart_policy: Text,
+        restart_policy_rules: Vec<RestartRule>,
         pub ports: Vec<Port>,
+    }
+
+    struct RestartRule {
+        action: Text,
     }
 
     pub(super) struct Port {
@@ -38,6 +43,11 @@ mirror! {
 }
 
 impl Container {
+    /// Whether its exit may restart the whole pod.
+    pub fn restarts_all(&self) -> bool {
+        self.restart_policy_rules.iter().any(|rule| rule.action == "RestartAllContainers")
+    }
+
     /// Whether this init container goes on running beside the others.
     pub fn is_sidecar(&self) -> bool {
         self.restart_policy == "Always"

@@ -1,8 +1,8 @@
 //! Claims, volumes, classes and the CSI objects.
 
 use ebbtide_core::model::{
-    AccessModes, AttachLimits, Attachment, Claim, NodeName, Object, ObjectKey, Requirement, Selector, StorageCapacity,
-    StorageClass, Test, Text, Volume, VolumeSpec,
+    AccessModes, AttachLimits, Attachment, Claim, CsiDriver, NodeName, Object, ObjectKey, Requirement, Selector,
+    StorageCapacity, StorageClass, Test, Text, Volume, VolumeSpec,
 };
 
 use super::amounts::{Amounts, Quantity};
@@ -86,6 +86,7 @@ mirror! {
 
     struct CsiDriverSpec {
         storage_capacity: bool,
+        prevent_pod_scheduling_if_missing: bool,
     }
 
     struct Capacity {
@@ -175,9 +176,10 @@ fn topology(term: Topology) -> Selector {
 
 pub(super) fn csi_node(json: &[u8]) -> Decoded {
     let Wire::<CsiNodeSpec, Skip, Notes> { metadata, spec, .. } = serde_json::from_slice(json)?;
-    let limit = |driver: NodeDriver| Some((driver.name, driver.allocatable.count?));
+    let drivers = || spec.drivers.iter().flatten();
     let limits = AttachLimits {
-        limits: spec.drivers.into_iter().flatten().filter_map(limit).collect(),
+        limits: drivers().filter_map(|driver| Some((driver.name.clone(), driver.allocatable.count?))).collect(),
+        unlimited: drivers().filter(|it| it.allocatable.count.is_none()).map(|it| it.name.clone()).collect(),
         migrated: metadata.annotations.migrated_plugins.split(',').map(Text::from).filter_map(present).collect(),
     };
     Ok((metadata.key(), Object::CsiNode(limits)))
@@ -185,7 +187,11 @@ pub(super) fn csi_node(json: &[u8]) -> Decoded {
 
 pub(super) fn csi_driver(json: &[u8]) -> Decoded {
     let wire: Wire<CsiDriverSpec> = serde_json::from_slice(json)?;
-    Ok((wire.metadata.key(), Object::CsiDriver { tracks_capacity: wire.spec.storage_capacity }))
+    let driver = CsiDriver {
+        tracks_capacity: wire.spec.storage_capacity,
+        is_required: wire.spec.prevent_pod_scheduling_if_missing,
+    };
+    Ok((wire.metadata.key(), Object::CsiDriver(driver)))
 }
 
 pub(super) fn capacity(json: &[u8]) -> Decoded {

@@ -137,7 +137,6 @@ fn spread_takes_hard_constraints_with_their_label_keys() {
 fn rules_from_a_later_kubernetes_are_flagged_and_not_guessed_at() {
     let toleration = json!({"tolerations": [{"key": "sla", "operator": "Gt", "value": "9"}]});
     assert_eq!(needs(toleration).unmodelled, Some(Unmodelled::UnknownOperator));
-    assert_eq!(needs(json!({"resourceClaims": [{"name": "gpu"}]})).unmodelled, Some(Unmodelled::ResourceClaims));
     assert_eq!(needs(json!({"tolerations": [{"operator": "Exists"}]})).unmodelled, None);
 }
 

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use ebbtide_core::model::{Budget, Controller, DaemonSet, Object, PodIdentity, TaintEffect, Text, Toleration};
+use ebbtide_core::model::{
+    Budget, Controller, DaemonSet, Needs, Object, ObjectKey, Pod, PodIdentity, PodPolicy, PodTemplate, TaintEffect,
+    Text, Toleration,
+};
 
-use super::meta::{Skip, Wire};
+use super::meta::{Meta, Skip, Wire};
 use super::needs::{Admission, PodSpec};
 use super::pod::PodStatus;
 use super::selector::{self, LabelSelector};
-use super::{Decoded, deployment, mirror, requests};
+use super::{Decoded, Malformed, deployment, mirror, requests};
 
 /// What the DaemonSet controller lets every one of its pods tolerate.
 const DAEMON_TOLERATIONS: [(&str, TaintEffect); 6] = [
@@ -25,7 +28,12 @@ const HOST_NETWORK_TOLERATION: (&str, TaintEffect) =
 const MAX_DISRUPTED_PODS: usize = 2000;
 
 mirror! {
-    struct DaemonSetSpec {
+    struct WorkloadSpec {
+        template: Wire<PodSpec>,
+    }
+
+    struct TemplateObject {
+        metadata: Meta,
         template: Wire<PodSpec>,
     }
 
@@ -35,6 +43,7 @@ mirror! {
     }
 
     struct StatefulSetSpec {
+        replicas: Option<u32>,
         template: Template,
         pod_management_policy: Text,
         ordinals: Ordinals,
@@ -83,12 +92,45 @@ impl Template {
     }
 }
 
-pub(super) fn daemon_set(json: &[u8]) -> Decoded {
-    let wire: Wire<DaemonSetSpec> = serde_json::from_slice(json)?;
-    let Wire { metadata, mut spec, .. } = wire.spec.template;
-    let identity = PodIdentity { namespace: wire.metadata.namespace.clone(), labels: metadata.labels };
+/// What the pods of a template will be like, and its spec.
+fn admitted(namespace: &Text, Wire { metadata, mut spec, .. }: Wire<PodSpec>) -> (PodIdentity, Needs, PodSpec) {
+    let identity = PodIdentity { namespace: namespace.clone(), labels: metadata.labels };
     requests::default_from_limits(&mut spec);
-    let mut needs = spec.needs(&PodStatus::default(), &identity, Admission::Template);
+    let needs = spec.needs(&PodStatus::default(), &identity, Admission::Template);
+    (identity, needs, spec)
+}
+
+/// The claims of ephemeral volumes are left out, since each pod gets its own.
+fn template(owner: &Meta, template: Wire<PodSpec>) -> PodTemplate {
+    let (identity, needs, spec) = admitted(&owner.namespace, template);
+    let pod = Pod {
+        key: ObjectKey::new(owner.namespace.clone(), ""),
+        identity: identity.into(),
+        needs: needs.into(),
+        claims: spec
+            .volumes
+            .iter()
+            .filter_map(|it| Some(it.persistent_volume_claim.as_ref()?.claim_name.clone()))
+            .collect(),
+        policy: PodPolicy { scheduler: spec.scheduler_name, ..PodPolicy::default() }.into(),
+        ..Pod::default()
+    };
+    PodTemplate { pod, generation: owner.generation }
+}
+
+pub(super) fn pod_template(json: &[u8]) -> Decoded {
+    let wire: TemplateObject = serde_json::from_slice(json)?;
+    Ok((wire.metadata.key(), Object::PodTemplate(template(&wire.metadata, wire.template).into())))
+}
+
+pub(crate) fn workload_template(json: &[u8]) -> Result<PodTemplate, Malformed> {
+    let wire: Wire<WorkloadSpec> = serde_json::from_slice(json)?;
+    Ok(template(&wire.metadata, wire.spec.template))
+}
+
+pub(super) fn daemon_set(json: &[u8]) -> Decoded {
+    let wire: Wire<WorkloadSpec> = serde_json::from_slice(json)?;
+    let (identity, mut needs, spec) = admitted(&wire.metadata.namespace, wire.spec.template);
     let added = DAEMON_TOLERATIONS.into_iter().chain(spec.host_network.then_some(HOST_NETWORK_TOLERATION));
     needs.tolerations.extend(added.map(|(key, effect)| Toleration {
         key: Some(key.into()),
@@ -101,14 +143,26 @@ pub(super) fn daemon_set(json: &[u8]) -> Decoded {
 pub(super) fn replicated(json: &[u8]) -> Decoded {
     let wire: Wire<ReplicatedSpec, Skip, deployment::Notes> = serde_json::from_slice(json)?;
     let deployment = deployment::of_replica_set(&wire.metadata);
-    let controller = Controller { replicas: wire.spec.replicas, deployment, ..wire.spec.template.controller() };
+    let controller = Controller {
+        replicas: wire.spec.replicas,
+        wanted: wire.spec.replicas.unwrap_or(1),
+        deployment,
+        ..wire.spec.template.controller()
+    };
     Ok((wire.metadata.key(), Object::Controller(controller)))
 }
 
 pub(super) fn stateful_set(json: &[u8]) -> Decoded {
     let Wire::<StatefulSetSpec> { metadata, spec, .. } = serde_json::from_slice(json)?;
     let ordered_from = (spec.pod_management_policy != "Parallel").then_some(spec.ordinals.start);
-    Ok((metadata.key(), Object::Controller(Controller { ordered_from, ..spec.template.controller() })))
+    Ok((
+        metadata.key(),
+        Object::Controller(Controller {
+            ordered_from,
+            wanted: spec.replicas.unwrap_or(1),
+            ..spec.template.controller()
+        }),
+    ))
 }
 
 pub(super) fn budget(json: &[u8]) -> Decoded {

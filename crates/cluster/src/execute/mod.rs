@@ -3,6 +3,7 @@
 
 mod longhorn;
 mod pod_lists;
+mod reservations;
 mod surge;
 
 use std::sync::Arc;
@@ -84,6 +85,10 @@ impl Executor {
                 Reply::Done(self.restore_parent(&pod, &mark).await.map_err(Into::into))
             }
             ClusterRequest::Storage(request) => Reply::Storage(self.serve_storage(request).await.map_err(Into::into)),
+            ClusterRequest::WriteStatus(edit) => Reply::Done(self.write_status(&edit).await),
+            ClusterRequest::ReadTemplate(kind, key) => {
+                Reply::Template(self.read_template(kind, &key).await.map_err(Into::into))
+            }
             ClusterRequest::ReadControls => Reply::Controls(self.read_controls().await.map_err(Into::into)),
             ClusterRequest::ReadLedger => Reply::Ledger(self.status_map.read().await.map_err(Into::into)),
             ClusterRequest::WriteLedger { expected, text } => {

@@ -1,15 +1,17 @@
 //! Which kinds are watched.
 
 mod longhorn;
+mod optional;
 
 use ebbtide_core::model::{Change, Kind, ObjectKey};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use crate::api::Api;
+use crate::api::{Api, Failure};
 use crate::decode::MachineIds;
+use crate::discovery::served_at;
 use crate::follow::Watch;
-use crate::kinds::{PRIORITY_CONFIG_MAP, resource};
+use crate::kinds::{PRIORITY_CONFIG_MAP, other_versions, resource};
 use crate::list::{Collection, UNFINISHED};
 
 /// What to watch.
@@ -25,8 +27,8 @@ pub struct Watches {
     pub control_map: Option<ObjectKey>,
     /// Whether Longhorn is watched while it is installed.
     pub longhorn: bool,
-    /// Whether Deployments are.
-    pub deployments: bool,
+    /// The kinds of features that are turned off.
+    pub unwanted: Vec<Kind>,
 }
 
 impl Watches {
@@ -39,6 +41,7 @@ impl Watches {
         for kind in Kind::ALL.into_iter().filter(|kind| !(kind.is_storage() && self.longhorn)) {
             let changes = changes.clone();
             match self.follow(kind, changes.clone()) {
+                Some(_) if other_versions(kind).is_some() => tasks.spawn(optional::follow(self.clone(), kind, changes)),
                 Some(watch) => tasks.spawn(watch),
                 None => tasks.spawn(async move { drop(changes.send((kind, Change::Unavailable).into()).await) }),
             };
@@ -55,13 +58,23 @@ impl Watches {
         Some(Watch::new(self.api.clone(), self.machine_ids.clone(), kind, self.collection(kind)?, changes).run())
     }
 
+    /// Where the server has the kind, if it is wanted and there.
+    pub(crate) async fn served(&self, kind: Kind) -> Result<Option<Collection>, Failure> {
+        let collection = self.collection(kind);
+        if collection.is_none() || other_versions(kind).is_none() {
+            return Ok(collection);
+        }
+        let at = |group| Collection { path: format!("{group}/{}", resource(kind).1), fields: String::new() };
+        Ok(served_at(&self.api, kind).await?.map(at))
+    }
+
     pub(crate) fn collection(&self, kind: Kind) -> Option<Collection> {
         let (group, resource) = resource(kind);
         Some(match kind {
             Kind::Pod => Collection { path: format!("{group}/{resource}"), fields: UNFINISHED.into() },
             Kind::PriorityConfig => Collection::config_map(self.priority_namespace.as_ref()?, PRIORITY_CONFIG_MAP),
             Kind::Control => self.control_map.as_ref().map(|key| Collection::config_map(&key.namespace, &key.name))?,
-            Kind::Deployment if !self.deployments => return None,
+            _ if self.unwanted.contains(&kind) => return None,
             _ if kind.is_storage() && !self.longhorn => return None,
             _ => Collection { path: format!("{group}/{resource}"), fields: String::new() },
         })

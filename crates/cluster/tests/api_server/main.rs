@@ -147,7 +147,7 @@ async fn a_kind_that_was_watched_counts_as_forbidden_only_after_several_refusals
         priority_namespace: None,
         control_map: None,
         longhorn: true,
-        deployments: true,
+        unwanted: Vec::new(),
     }
     .start(&sender);
     until_synced(&mut changes, Kind::VolumeCopy).await?;
@@ -202,7 +202,7 @@ async fn pods_read_the_same_from_the_cache_as_from_json(plane: &ControlPlane) ->
         priority_namespace: None,
         control_map: None,
         longhorn: false,
-        deployments: false,
+        unwanted: vec![Kind::Deployment],
     }
     .start(&sender);
     let seen = until_synced(&mut changes, Kind::Pod).await?;
@@ -225,7 +225,7 @@ async fn a_watch_pages_resumes_and_lists_again(plane: &ControlPlane, proxy: &Pro
         priority_namespace: None,
         control_map: None,
         longhorn: false,
-        deployments: false,
+        unwanted: vec![Kind::Deployment],
     }
     .start(&sender);
     let listed = until_synced(&mut changes, Kind::Node).await?;

@@ -38,7 +38,7 @@ impl Server {
             priority_namespace: None,
             control_map: None,
             longhorn: true,
-            deployments: true,
+            unwanted: Vec::new(),
         };
         (watches.start(&sender), changes)
     }

@@ -99,7 +99,8 @@ impl Account {
                 left -= 1;
             }
         }
-        let matters = launches.iter().any(|launch| launch.purpose.is_held() && launch.state.machine().is_none());
+        let matters =
+            launches.iter().any(|launch| launch.purpose.outlasts_joining() && launch.state.machine().is_none());
         self.known = matters.then(|| review.members().cloned().collect());
     }
 }
@@ -246,7 +247,7 @@ impl<'a> Review<'a> {
             let machine = machine.clone();
             if self.facts.cluster.has_node_of(&machine) {
                 launch.state = LaunchState::Joined { machine };
-                return launch.purpose.is_held();
+                return launch.purpose.outlasts_joining();
             }
             let (was_given_up, fault) = (launch.state.is_given_up(), self.fault(&machine, since));
             launch.state = match fault {

@@ -5,7 +5,7 @@ use crate::notice::Notice;
 use crate::settings::GrowSettings;
 
 /// Upstream's bound on a message in the status ConfigMap.
-const MAX_MESSAGE_BYTES: usize = 500;
+pub(super) const MAX_MESSAGE_BYTES: usize = 500;
 
 /// A failure during the rest does not prolong it.
 pub(super) fn begin(

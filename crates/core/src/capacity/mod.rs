@@ -11,6 +11,7 @@
 
 mod account;
 mod backoff;
+pub(crate) mod batches;
 mod writer;
 
 use std::collections::BTreeMap;
@@ -63,12 +64,23 @@ impl Capacity {
     }
 
     /// Carries out what a plan has decided for pods or repairs. `pods` are those that wait for it.
-    pub fn order(&mut self, Order { change, cause }: Order, pods: Vec<PodRef>, fleet: &mut Fleet, out: &mut Outbox) {
+    pub fn order(
+        &mut self,
+        Order { change, cause, batch }: Order,
+        pods: Vec<PodRef>,
+        fleet: &mut Fleet,
+        out: &mut Outbox,
+    ) {
         let Some(group) = fleet.groups.get_mut(&change.group) else { return };
         let count = change.to.abs_diff(change.from);
         let (purpose, count) = match cause {
             None => return self.writer(group, out.now).give_back(count),
-            Some(GrowCause::Pods(_)) => (Purpose::Pods, count - retry_overdue(group, count, out)),
+            Some(GrowCause::Pods(_) | GrowCause::Batch | GrowCause::Headroom) => {
+                let plain = if cause == Some(GrowCause::Headroom) { Purpose::Headroom } else { Purpose::Pods };
+                let purpose = batch.map_or(plain, Purpose::Batch);
+                let retried = retry_overdue(group, count, &purpose, out);
+                (purpose, count - retried)
+            }
             Some(GrowCause::Replacement) => (Purpose::Unregistered, count),
             Some(_) => (Purpose::Minimum, count),
         };
@@ -205,13 +217,13 @@ impl Capacity {
 }
 
 /// The cloud is still trying to fill an overdue launch's place, so asking again would get two machines in the end.
-fn retry_overdue(group: &mut Group, most: u32, out: &mut Outbox) -> u32 {
+fn retry_overdue(group: &mut Group, most: u32, purpose: &Purpose, out: &mut Outbox) -> u32 {
     let (since, mut count) = (group.memory.watched, 0);
     for launch in group.launches.0.iter_mut().filter(|it| it.state == LaunchState::Overdue).take(most as usize) {
         (launch.state, count) = (LaunchState::Open { since }, count + 1);
         // Pods will fill its node, which then replaces nothing.
-        if let Purpose::Standby(_) = launch.purpose {
-            launch.purpose = Purpose::Pods;
+        if launch.purpose.replacement().is_none() && (launch.purpose.outlasts_joining() || *purpose != Purpose::Pods) {
+            launch.purpose = purpose.clone();
         }
     }
     if count > 0 {

@@ -291,7 +291,7 @@ impl Writer {
         let replacement = |launch: &Launch| replacements.get(launch.purpose.replacement()?);
         let is_called_off = |launch: &Launch| match &launch.purpose {
             Purpose::Replacing(_) => replacement(launch).is_none_or(|it| it.stage == ReplacementStage::Undoing),
-            purpose => matches!(purpose, Purpose::Standby(_) | Purpose::Unknown),
+            purpose => matches!(purpose, Purpose::Standby(_) | Purpose::Surplus | Purpose::Unknown),
         };
         if group.is_frozen() || sent().any(is_called_off) {
             return Some(Outcome::Overtaken);
@@ -491,6 +491,8 @@ fn report_failure(error: String, group: &mut Group, cx: &mut Context) -> String 
 fn cause(launch: &Launch, replacements: &Replacements) -> GrowCause {
     match &launch.purpose {
         Purpose::Pods | Purpose::Unknown => GrowCause::Pods(0),
+        Purpose::Batch(_) | Purpose::Surplus => GrowCause::Batch,
+        Purpose::Headroom => GrowCause::Headroom,
         Purpose::Minimum => GrowCause::Minimum,
         Purpose::Unregistered => GrowCause::Replacement,
         Purpose::Standby(_) => GrowCause::Reap,

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::Engine;
 use crate::fit::unmodelled;
-use crate::model::{Directive, GroupId, Moment, NodeName, NodeRef, ObjectKey, Placement, Pod, PodUid};
+use crate::model::{Directive, GroupId, Moment, NodeName, NodeRef, ObjectKey, Placement, Pod, PodUid, Unmodelled};
 use crate::plan::{self, Judge, Situation, Underway};
 use crate::reason::{Keep, Skip, Wait};
 use crate::view::{Amount, Chronicle, NodeExplanation, PodExplanation, Reason, RuledOut, WaitingPods};
@@ -142,7 +142,11 @@ impl Engine {
         let counts_from = plan::counts_from(pod, &self.settings.grow).filter(|from| *from > self.out.now);
         match (&pod.placement, self.growth.hints.group(pod)) {
             (Placement::Nominated(node), _) => Wait::Nominated(node.clone()),
-            (Placement::Held, _) => Wait::Held,
+            (Placement::Held, _) => match unmodelled(&self.cluster, pod) {
+                Some(rule @ Unmodelled::FailingSelector) => Wait::Unmodelled(rule),
+                _ => Wait::Held,
+            },
+            _ if let Some(source) = self.cluster.reserved.withheld.get(&pod.uid) => Wait::Batch(source.clone()),
             _ if self.cluster.is_expendable(pod) => Wait::Expendable,
             _ if !plan::is_movable(pod) => Wait::Immovable,
             _ if !plan::is_stranded(pod, &self.settings.grow) => Wait::Unjudged,

@@ -42,6 +42,7 @@ impl Engine {
             departures: self.leavers(&underway).map(|leaver| self.departure(leaver)).collect(),
             moves: self.move_views(&underway),
             rolls: self.status.rolls.clone(),
+            reservations: self.status.reservations.clone(),
             surge_would_free,
             waiting,
             unhelped_pods: self.outlook.unhelped.iter().map(|it| it.pods.len()).sum(),
@@ -71,6 +72,7 @@ impl Engine {
         let general = [
             (!self.cluster.views.is_synced()).then(|| "the watches are not synced, so nothing is decided".into()),
             self.overdue_watches(),
+            self.reservations.statuses.trouble().map(|notice| notice.to_string()),
             status.slow_plan.map(|_| Notice::SlowPlan.to_string()),
             (!status.provider_reachable).then(|| "the provider cannot be reached, so nothing is decided".into()),
             (status.scanned_at.is_some() && !status.healthy).then(|| unhealthy.to_string()),
@@ -177,7 +179,7 @@ impl Engine {
             cordoned: node.cordoned,
             allocatable: Amount::from(&node.allocatable),
             requested: requested(host),
-            utilization: plan::percent_in_use(host, group, &self.fleet, situation),
+            utilization: plan::percent_in_use(host, group, &self.cluster, &self.fleet, situation),
             pods: host.pods.len() as u32,
             unneeded: group.is_some_and(|group| group.memory.idle.contains_key(&node.uid)),
             kept: kept.map(|keep| self.dated(keep, host)),
@@ -288,7 +290,7 @@ fn requested(host: &Host) -> Amount {
     Amount::from(&requested)
 }
 
-fn resize(Order { change, cause }: &Order) -> Resize {
+fn resize(Order { change, cause, .. }: &Order) -> Resize {
     let why = cause.map_or_else(|| "to give back capacity that never came".into(), |cause| cause.to_string());
     Resize { group: change.group.clone(), from: change.from, to: change.to, why }
 }

@@ -22,8 +22,10 @@ mod reaper;
 mod release;
 mod replacements;
 mod requests;
+mod reservations;
 mod rolls;
 mod scan;
+mod statuses;
 mod storage;
 mod surges;
 mod taints;
@@ -108,6 +110,7 @@ pub struct Engine {
     instructions: Instructions,
     outlook: outlook::Outlook,
     comparison: compare::Comparison,
+    reservations: reservations::Reservations,
     growth: GrowthMemory,
     rechecks: Rechecks,
     prospects: Prospects,
@@ -132,7 +135,7 @@ impl Engine {
         Self {
             capabilities,
             rng: ChaCha8Rng::seed_from_u64(seed),
-            cluster: Cluster::new(settings.expendable_cutoff),
+            cluster: Cluster::new(settings.expendable_cutoff).with_scheduler(settings.scheduler.clone()),
             fleet: Fleet::default(),
             ledger: Ledger::new(identity.instance.clone(), settings.write_ledger && !settings.mode.is_dry()),
             inheritance: None,
@@ -153,6 +156,7 @@ impl Engine {
             instructions: Instructions::default(),
             outlook: Default::default(),
             comparison: Default::default(),
+            reservations: Default::default(),
             growth: GrowthMemory::default(),
             rechecks: Rechecks::default(),
             prospects: Prospects::default(),
@@ -188,6 +192,7 @@ impl Engine {
         if kind == Kind::Control {
             self.instructions.note_watch_event();
         }
+        self.wake_reservations(kind, &change, now);
         self.may_adopt |= kind == Kind::Node;
         self.reaper.is_stale |= kind == Kind::Node;
         self.cluster.apply(kind, change);
@@ -216,7 +221,10 @@ impl Engine {
     }
 
     /// Takes in the reply to an effect.
-    pub fn answer(&mut self, _now: Timestamp, ticket: Ticket, reply: Reply) {
+    pub fn answer(&mut self, _now: Timestamp, ticket: Ticket, mut reply: Reply) {
+        if let Reply::Pods(Ok(pods)) = &mut reply {
+            *pods = pods.drain(..).map(|pod| self.cluster.admit_listed(pod)).collect();
+        }
         if let Reply::Node(Ok(NodeUpdate::Written(node) | NodeUpdate::Outdated(node))) = &reply {
             self.note_interruption_marks(node);
             self.cluster.refresh_node((**node).clone());
@@ -249,6 +257,7 @@ impl Engine {
             self.adopt_removals();
             self.tend_interruptions();
             self.tend_reaper();
+            self.tend_reservations();
             self.advance_writes();
             self.plan_if_due(meter);
             self.undo_stray_surges();

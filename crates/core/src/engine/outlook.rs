@@ -39,7 +39,7 @@ impl Outlook {
 impl Engine {
     /// Says what would be ordered, in place of ordering it.
     pub(super) fn advise_orders(&mut self, orders: Vec<Order>) {
-        for Order { change, cause } in orders.iter().cloned() {
+        for Order { change, cause, .. } in orders.iter().cloned() {
             let is_new = !self.outlook.orders.iter().any(|earlier| earlier.change.group == change.group);
             // Real growth would hold removals back for a while, so advice must not look quicker than that.
             if let Some(group) = self.fleet.groups.get_mut(&change.group).filter(|_| is_new && cause.is_some()) {

@@ -157,11 +157,12 @@ impl Engine {
     /// Brings the offerings into the fleet that this plan should consider. A whole scan also drops the others.
     pub(super) fn shortlist_offerings(&mut self, scope: Scope) {
         let (now, underway) = (self.out.now, self.underway());
-        let Self { cluster, fleet, pools: Some(pools), settings, .. } = self else { return };
+        let Self { cluster, fleet, pools: Some(pools), settings, reservations, .. } = self else { return };
         let may_move = scope == Scope::Everything && (fleet.pools.values()).any(|pool| pool.consolidates());
         let movable = cluster.hosts().take_while(|_| may_move);
         let hosts = underway.leaving().filter_map(|node| cluster.find(node)).chain(movable);
         let pods = hosts.flat_map(|(_, host)| &host.pods).chain(cluster.waiting()).filter(|pod| is_movable(pod));
+        let pods = pods.chain(reservations.asked.reservations.iter().flat_map(|it| &it.pods));
         let mut wanted =
             pools.shortlist.for_pods(pods, cluster, fleet, Situation { now, settings, underway: &underway });
         // A removal that is taken over from a Node's record may be of a group whose last machine has gone.
@@ -190,7 +191,7 @@ impl Engine {
                 *last = now;
             }
             let is_worth_keeping = group.has_lasting_memory() || group.memory.learned.is_some();
-            *last == now || (is_worth_keeping && now.since(*last) < MEMORY)
+            *last == now || group.has_shown_devices() || (is_worth_keeping && now.since(*last) < MEMORY)
         });
         needed_at.retain(|id, _| fleet.groups.contains_key(id));
     }

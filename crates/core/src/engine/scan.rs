@@ -4,7 +4,7 @@ use super::agenda::Scope;
 use super::{Engine, membership, timers};
 use crate::capacity::Capacity;
 use crate::fit::{count_unmodelled, unmodelled};
-use crate::model::{Group, Kind, Placement, Pod, ReplacementStage};
+use crate::model::{Group, Kind, Placement, Pod, ReplacementStage, Unmodelled};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Allowance, Census, Guard, Promises, Situation, Underway, is_stranded};
 use crate::reason::{Blocker, Cause, Keep, Skip, StorageHold};
@@ -15,6 +15,9 @@ use crate::status::{Activity, BackoffStatus, GroupStatus, Meter};
 impl Engine {
     pub(super) fn plan(&mut self, scope: Scope, meter: Meter) {
         meter(Activity::Census);
+        if self.settings.mode.scales() {
+            self.gather_reservations();
+        }
         self.shortlist_offerings(scope);
         super::neighbours::set_aside(&self.cluster, &mut self.fleet, &mut self.out);
         let census = self.take_census();
@@ -104,6 +107,7 @@ impl Engine {
             self.status.kept.clear();
             self.status.ruled_out.clear();
             self.outlook.orders.clear();
+            self.settle_reservations(Vec::new());
         }
         self.tend_replacements(census, &promised);
         if scope == Scope::Everything {
@@ -128,7 +132,15 @@ impl Engine {
         let mut rewound = (self.settings.mode == Mode::Advisory).then(|| self.rng.clone());
         let rng = rewound.as_mut().unwrap_or(&mut self.rng);
         self.growth.trickle.more_are_coming = self.agenda.has_cut_a_burst;
-        let growth = plan::grow(&mut self.cluster, &self.fleet, census, &mut self.growth, rng, situation, meter);
+        let growth = plan::grow(
+            &mut self.cluster,
+            (&self.fleet, census),
+            &self.reservations.asked.reservations,
+            &mut self.growth,
+            rng,
+            situation,
+            meter,
+        );
         // A pod that no group can help may have waited since before any move.
         let moved_since = self.fleet.replacements.moves().map(|(it, _)| it.since).min().unwrap_or(now);
         let unhelped = growth.unhelped.iter().flat_map(|it| &it.pods).filter(|pod| pod.created >= moved_since);
@@ -148,13 +160,13 @@ impl Engine {
             orders.extend(repairs.into_iter().filter_map(|order| Some((limits.allow(order)?, Vec::new()))));
         }
         if rewound.is_some() {
-            self.advise_orders(orders.into_iter().map(|(order, _)| order).collect());
-            return growth.promised;
+            self.advise_orders(orders.drain(..).map(|(order, _)| order).collect());
         }
         for (order, pods) in orders {
             let waiting = pods.iter().filter(|pod| pod.node().is_none()).map(|pod| pod.reference());
             self.capacity.order(order, waiting.collect(), &mut self.fleet, &mut self.out);
         }
+        self.settle_reservations(growth.outcomes);
         growth.promised
     }
 
@@ -248,15 +260,23 @@ impl Engine {
         self.status.unschedulable_pods = count(Placement::Unschedulable);
         self.status.unjudged_pods = count(Placement::Unjudged);
 
+        // The scheduler fails on such a pod, and so never calls it unschedulable.
+        let failing = cluster.waiting().filter(|pod| pod.placement == Placement::Held);
+        let failing =
+            Vec::from_iter(failing.filter(|pod| unmodelled(cluster, pod) == Some(Unmodelled::FailingSelector)));
         let waiting = stranded().filter(|pod| unmodelled(cluster, pod).is_some());
-        self.status.unmodelled_pods = (count_unmodelled(cluster) + waiting.count()) as u32;
+        self.status.unmodelled_pods = (count_unmodelled(cluster) + waiting.count() + failing.len()) as u32;
         // A running pod is worth a warning only when it is what keeps a node.
         let keeping = self.status.kept.values().filter_map(|keep| match keep {
             Keep::Blocked(key, Blocker::Unmodelled(_)) => cluster.pod(key),
             _ => None,
         });
         let notice = |pod: &Pod| Some(Notice::PodUnmodelled { pod: pod.reference(), rule: unmodelled(cluster, pod)? });
-        stranded().chain(keeping).filter_map(|pod| notice(pod)).for_each(|notice| self.out.remind(notice));
+        stranded()
+            .chain(failing)
+            .chain(keeping)
+            .filter_map(|pod| notice(pod))
+            .for_each(|notice| self.out.remind(notice));
 
         self.status.unreadable_objects = cluster.unreadable().count() as u32;
         for (kind, key, problem) in cluster.unreadable() {

@@ -36,6 +36,20 @@ pub enum Misfit {
     NoVolume(Text),
     /// The node can attach no more volumes of this driver.
     AttachLimit(Text),
+    /// The node lacks this CSI driver, which says that pods must not come without it.
+    NoCsiDriver(Text),
+    /// The node does not declare this feature.
+    NodeFeature(Text),
+    /// This device claim is missing, being deleted, or used by as many pods as it may be.
+    DeviceClaimNotReady(Text),
+    /// There is no such device class.
+    NoDeviceClass(Text),
+    /// This claim has devices that the node cannot reach.
+    DevicesElsewhere(Text),
+    /// The node has too few free devices of this class that meet the request.
+    NoDevice(Text),
+    /// The scheduler would fail on the node, with an error like this.
+    AllocationFails(Text),
     /// The pod's anti-affinity, over this topology key, objects to a pod there.
     AntiAffinity(Text),
     /// The anti-affinity of a pod there, over this topology key, objects to this one.
@@ -73,6 +87,13 @@ impl fmt::Display for Misfit {
             Self::VolumeZone(key) => write!(f, "its volume is in another place by the label {key}"),
             Self::NoVolume(claim) => write!(f, "no volume can be found or made there for claim {claim}"),
             Self::AttachLimit(driver) => write!(f, "the attach limit of {driver} is reached"),
+            Self::NoCsiDriver(driver) => write!(f, "the node lacks the CSI driver {driver}"),
+            Self::NodeFeature(feature) => write!(f, "the node does not declare the feature {feature}"),
+            Self::DeviceClaimNotReady(claim) => write!(f, "device claim {claim} is missing, being deleted or full"),
+            Self::NoDeviceClass(class) => write!(f, "there is no device class {class}"),
+            Self::DevicesElsewhere(claim) => write!(f, "the devices of claim {claim} are on another node"),
+            Self::NoDevice(class) => write!(f, "too few free devices of class {class} meet its claim"),
+            Self::AllocationFails(error) => write!(f, "the scheduler would fail on its device claim: {error}"),
             Self::AntiAffinity(key) => write!(f, "its anti-affinity over {key} forbids it"),
             Self::Repelled(key) => write!(f, "another pod's anti-affinity over {key} forbids it"),
             Self::NoTopologyLabel(key) => write!(f, "the node lacks the topology label {key}"),
@@ -86,9 +107,13 @@ impl fmt::Display for Misfit {
 impl fmt::Display for Unmodelled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::ResourceClaims => "resource claims, which Ebbtide does not model",
+            Self::DeviceRule => "a device rule that Ebbtide does not know, or that takes too long to judge",
+            Self::FailingSelector => "a device selector that fails on some device",
+            Self::GroupRule => "a pod group with a topology, claims or a parent, which Ebbtide does not model",
             Self::UnknownOperator => "a toleration or selector operator that Ebbtide does not know",
-            Self::HiddenObjects => "storage objects or namespaces that Ebbtide's role may not read",
+            Self::HiddenObjects => {
+                "storage objects, devices, pod groups or namespaces that Ebbtide's role may not read"
+            }
         })
     }
 }

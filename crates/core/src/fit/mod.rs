@@ -4,6 +4,7 @@
 
 mod affinity;
 mod attach;
+mod devices;
 mod eligibility;
 mod misfit;
 mod node;
@@ -15,14 +16,16 @@ mod volumes;
 
 use std::sync::Arc;
 
+pub(crate) use devices::{grant_to_daemon, replicas_served, uses_devices};
 pub(crate) use eligibility::Eligibility;
 pub use misfit::Misfit;
 pub(crate) use node::suits;
 pub(crate) use rehearsal::{Arrival, Performance, Rehearsal};
+pub(crate) use scores::by_resources as score;
 pub(crate) use search::Search;
 
 use crate::model::{
-    Cluster, Host, Kind, ObjectKey, Pod, Site, Slot, Text, Timestamp, TopologyIndex, Unmodelled, WhatIf, attachables,
+    Cluster, Host, Kind, Pod, Site, Slot, Text, Timestamp, TopologyIndex, Unmodelled, WhatIf, attachables,
 };
 
 /// One pod's rules, prepared against the cluster as it is now.
@@ -30,6 +33,7 @@ pub struct Probe {
     pod: Arc<Pod>,
     volumes: Result<volumes::Claims, Misfit>,
     attachments: attach::Wanted,
+    devices: Result<Option<Box<devices::Wanted>>, Misfit>,
     neighbours: affinity::Neighbours,
     spread: Vec<spread::Tally>,
     /// The scheduler has declined the nodes that registered up to this time.
@@ -51,6 +55,7 @@ impl Probe {
                 None => volumes::Claims::resolve(cluster, pod),
             },
             attachments: attach::Wanted::of(cluster.objects(), pod),
+            devices: devices::Wanted::resolve(cluster, pod),
             neighbours: affinity::Neighbours::count(cluster, &index, topology_index, pod),
             spread: spread::Tally::all(cluster, &index, topology_index, pod),
             declined_up_to: (!cluster.declined.is_empty())
@@ -61,7 +66,11 @@ impl Probe {
 
     /// What rules the pod out on every node, if anything does.
     pub fn hopeless(&self) -> Option<&Misfit> {
-        self.volumes.as_ref().err()
+        self.volumes.as_ref().err().or(self.devices.as_ref().err())
+    }
+
+    fn devices(&self) -> Option<&devices::Wanted> {
+        self.devices.as_ref().ok()?.as_deref()
     }
 
     fn eligibility(&self, world: &WhatIf) -> Eligibility {
@@ -81,7 +90,9 @@ impl Probe {
     fn check_in(&self, cluster: &Cluster, slot: Option<Slot>, host: &Host) -> Result<(), Misfit> {
         let site = Site { slot, node: &host.node };
         let claims = self.volumes.as_ref().map_err(Misfit::clone)?;
+        let devices = self.devices.as_ref().map_err(Misfit::clone)?;
         suits(&self.pod.needs, &host.node)?;
+        node::has_features(&self.pod.needs, host, cluster)?;
         node::has_room(&self.pod.needs, host)?;
         node::has_room_without_preempting(&self.pod.needs, host, cluster)?;
         if host.planned_limits.is_none() && Some(host.node.created) <= self.declined_up_to {
@@ -90,6 +101,7 @@ impl Probe {
         claims.check(cluster, host)?;
         self.attachments.check(cluster, host)?;
         self.neighbours.check_repulsion(&self.pod, site)?;
+        devices.as_ref().map_or(Ok(()), |wanted| wanted.check(cluster, slot, host))?;
         self.spread.iter().try_for_each(|tally| tally.check(site))?;
         self.neighbours.check_attraction(&self.pod, site)
     }
@@ -108,7 +120,7 @@ impl Probe {
     }
 }
 
-/// Whether the host has the labels, the size and the storage for the pod. Taints and neighbours come and go.
+/// Whether the host has the labels, the size, the devices and the storage for the pod. Taints and neighbours come and go.
 pub(crate) fn could_ever_hold(cluster: &Cluster, host: &Host, pod: &Pod) -> Result<(), Misfit> {
     node::is_selected(&pod.needs, &host.node)?;
     node::has_room(&pod.needs, host)?;
@@ -117,14 +129,17 @@ pub(crate) fn could_ever_hold(cluster: &Cluster, host: &Host, pod: &Pod) -> Resu
     if let Some(key) = keys.find(|key| host.node.labels.get(key).is_none()) {
         return Err(Misfit::NoTopologyLabel(key.clone()));
     }
+    node::has_features(&pod.needs, host, cluster)?;
+    if let Ok(Some(wanted)) = devices::Wanted::resolve(cluster, pod) {
+        wanted.check(cluster, None, host)?;
+    }
     volumes::Claims::resolve(cluster, pod).map_or(Ok(()), |claims| claims.check(cluster, host))
 }
 
 /// How many pods on nodes depend on a rule that cannot be judged here.
 pub(crate) fn count_unmodelled(cluster: &Cluster) -> usize {
-    let is_ours = |kind: &Kind| kind.is_storage() || matches!(kind, Kind::PriorityConfig | Kind::Control);
-    let is_hidden = |kind: &Kind| !cluster.views.is_available(*kind) && !is_ours(kind);
-    if !Kind::ALL.iter().any(is_hidden) {
+    let mut read = Kind::MOUNTS.into_iter().chain([Kind::CsiDriver, Kind::CsiStorageCapacity, Kind::Namespace]);
+    if cluster.index.dependent == 0 && read.all(|kind| cluster.views.is_available(kind)) {
         return cluster.index.unmodelled.unsigned_abs() as usize;
     }
     cluster.hosts().flat_map(|(_, host)| &host.pods).filter(|pod| unmodelled(cluster, pod).is_some()).count()
@@ -134,11 +149,15 @@ pub(crate) fn count_unmodelled(cluster: &Cluster) -> usize {
 pub fn unmodelled(cluster: &Cluster, pod: &Pod) -> Option<Unmodelled> {
     let hidden = |kinds: &[Kind]| kinds.iter().any(|kind| !cluster.views.is_available(*kind));
     let mut selectors = pod.needs.affinity.iter().chain(&pod.needs.anti_affinity).flat_map(|t| &t.namespace_selector);
-    let claim = |name: &Text| cluster.objects().claim(&ObjectKey::new(pod.key.namespace.clone(), name.clone()));
+    let claim = |name: &Text| cluster.objects().claim(&pod.beside(name));
     let has_unbound_claim = || pod.claims.iter().filter_map(claim).any(|claim| claim.volume.is_none());
     let blind = (!pod.claims.is_empty() && hidden(&[Kind::PersistentVolumeClaim, Kind::PersistentVolume]))
         || (hidden(&[Kind::CsiNode]) && attachables(cluster.objects(), pod).next().is_some())
         || (hidden(&[Kind::StorageClass, Kind::CsiDriver, Kind::CsiStorageCapacity]) && has_unbound_claim())
-        || (hidden(&[Kind::Namespace]) && selectors.any(|selector| !selector.0.is_empty()));
-    pod.needs.unmodelled.or(blind.then_some(Unmodelled::HiddenObjects))
+        || (hidden(&[Kind::Namespace]) && selectors.any(|selector| !selector.0.is_empty()))
+        || (pod.policy.group.is_some() && hidden(&[Kind::PodGroup]));
+    let group = pod.policy.group.as_ref().and_then(|name| cluster.objects().pod_group(&pod.beside(name)));
+    (pod.needs.unmodelled.or(blind.then_some(Unmodelled::HiddenObjects)))
+        .or(group.filter(|group| group.is_unmodelled).map(|_| Unmodelled::GroupRule))
+        .or_else(|| devices::unmodelled(cluster, pod))
 }

@@ -30,6 +30,13 @@ pub(super) fn failing_key(selector: &Selector, labels: &Labels) -> Option<Text> 
     selector.0.iter().find(|requirement| !requirement.matches(labels)).map(|requirement| requirement.key.clone())
 }
 
+/// A planned node of a group that has never had one is taken to be new enough.
+pub(super) fn has_features(needs: &Needs, host: &Host, cluster: &Cluster) -> Result<(), Misfit> {
+    let is_known = host.node.features.is_some() || (cluster.declares_features && host.planned_limits.is_none());
+    let is_missing = |wanted: &&Text| is_known && !host.node.features.iter().flatten().any(|it| it == *wanted);
+    needs.features.iter().find(is_missing).map_or(Ok(()), |feature| Err(Misfit::NodeFeature(feature.clone())))
+}
+
 /// Whether the pods on the host leave what this one needs.
 pub(super) fn has_room(needs: &Needs, host: &Host) -> Result<(), Misfit> {
     if let Some(resource) = host.free.shortage(&needs.requests) {

@@ -12,10 +12,12 @@ use rand_chacha::ChaCha8Rng;
 
 use super::Probe;
 use super::scores::{self, Crowding};
-use crate::model::{Host, Pod, Resources, Revision, Role, Site, Text, WhatIf, marks};
+use crate::model::{Host, Pod, PodClaim, Resources, Revision, Role, Site, Text, WhatIf, marks};
 
 /// What a look at one host's rules costs, in comparisons of sizes.
 const RULES_EFFORT: u64 = 20;
+/// The same, where devices must be allocated.
+const DEVICES_EFFORT: u64 = 200;
 /// Pods that were created this close together may queue in either order.
 const QUEUE_BLUR_MILLIS: i64 = 1500;
 /// Where the order of refusals is known, a pod may still move by one part in so many of the queue.
@@ -90,9 +92,15 @@ impl Rehearsal {
         self.samples.len() > 1 || self.samples.iter().any(|pod| pod.needs.spreads_beyond_hosts())
     }
 
+    /// Whether some pods may share a claim, which a play would allocate for each of them.
+    pub fn has_named_claims(&self) -> bool {
+        self.samples.iter().flat_map(|pod| &pod.needs.device_claims).any(|it| matches!(it, PodClaim::Named(_)))
+    }
+
     /// About what one play costs.
     pub fn effort(&self, nodes: usize) -> u64 {
-        (self.pods.len() * (nodes + self.samples.len())) as u64
+        let has_claims = self.samples.iter().any(|pod| !pod.needs.device_claims.is_empty());
+        (self.pods.len() * (nodes + self.samples.len())) as u64 * if has_claims { RULES_EFFORT } else { 1 }
     }
 
     /// How much of what the pods ask for is left without a node, by the resource of which that is the most.
@@ -239,12 +247,12 @@ impl Performance {
         let neighbours = |seat: &Seat| (seat.replicas[class], self.replicas_by_zone[seat.zone][class]);
         let roomy = Vec::from_iter(roomy);
         let crowding = Crowding::of(&probe.pod, self.zones.len(), roomy.iter().map(|(_, seat)| neighbours(seat)));
-        let mut best: Option<(usize, f64)> = None;
+        let (mut best, scoring) = (None::<(usize, f64)>, world.scheduler.scoring());
         self.effort += (self.seats.len() + roomy.len()) as u64;
         for (at, seat) in roomy {
-            let score = scores::room_left(&seat.host, requests) + crowding.score(neighbours(seat));
+            let score = scores::by_resources(&seat.host, requests, scoring) + crowding.score(neighbours(seat));
             if best.is_none_or(|(_, best)| score > best) {
-                self.effort += RULES_EFFORT;
+                self.effort += if probe.devices().is_some() { DEVICES_EFFORT } else { RULES_EFFORT };
                 best = probe.check(world, &seat.host).is_ok().then_some((at, score)).or(best);
             }
         }
@@ -254,7 +262,9 @@ impl Performance {
     fn seat(&mut self, world: &WhatIf, class: usize, at: usize) {
         self.count(world, class, at, 1);
         self.seats[at].guests.push(class);
-        self.seats[at].host.add(self.probes[class].pod.clone());
+        let (probe, host) = (&self.probes[class], &mut self.seats[at].host);
+        host.add(probe.pod.clone());
+        probe.devices().inspect(|wanted| host.grant(&probe.pod, wanted.grants(world, host).0));
     }
 
     fn count(&mut self, world: &WhatIf, class: usize, at: usize, pods: i32) {

@@ -1,6 +1,6 @@
-//! The scores by which the scheduler's default profile chooses among the nodes that allow a pod.
+//! The scores by which the scheduler chooses among the nodes that allow a pod.
 
-use crate::model::{Host, OwnerKind, Pod, Resources};
+use crate::model::{Host, Pod, Resources, Scoring, has_default_spread};
 
 /// The weight of `PodTopologySpread`, against 1 for each of the two scores for resources.
 const SPREAD_WEIGHT: f64 = 2.0;
@@ -10,11 +10,11 @@ const SKEW_ALLOWANCE: f64 = 6.0;
 /// How many of a pod's fellow replicas are on a node, and in that node's zone.
 type Neighbours = (u32, u32);
 
-/// The two scores, for being little used and for being evenly used, add up to this.
-pub(super) fn room_left(host: &Host, requests: &Resources) -> f64 {
+/// The two scores for resources, added up.
+pub(crate) fn by_resources(host: &Host, requests: &Resources, scoring: Scoring) -> f64 {
     let (free, whole) = (&host.free, &host.node.allocatable);
     let cpu = free.cpu_millis.saturating_sub(requests.cpu_millis) as f64 / whole.cpu_millis.max(1) as f64;
-    cpu.min(free.memory_bytes.saturating_sub(requests.memory_bytes) as f64 / whole.memory_bytes.max(1) as f64)
+    scoring.of(cpu, free.memory_bytes.saturating_sub(requests.memory_bytes) as f64 / whole.memory_bytes.max(1) as f64)
 }
 
 /// The soft spread over hosts and zones that replicas get if they have no constraint of their own.
@@ -28,9 +28,7 @@ pub(super) struct Crowding {
 
 impl Crowding {
     pub fn of(pod: &Pod, zones: usize, nodes: impl ExactSizeIterator<Item = Neighbours>) -> Self {
-        use OwnerKind::{ReplicaSet, ReplicationController, StatefulSet};
-        let kind = pod.policy.owner.as_ref().map(|owner| owner.kind);
-        if !(pod.needs.spread.is_empty() && matches!(kind, Some(ReplicaSet | ReplicationController | StatefulSet))) {
+        if !(pod.needs.spread.is_empty() && has_default_spread(pod)) {
             return Self::default();
         }
         let [per_host, per_zone] = [nodes.len(), zones].map(|domains| (domains as f64 + 2.0).ln());

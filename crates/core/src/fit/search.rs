@@ -3,6 +3,7 @@
 use std::iter::Peekable;
 use std::sync::Arc;
 
+use super::devices::Wanted;
 use super::{Eligibility, Misfit, Probe};
 use crate::model::{Cluster, Host, Pod, Site, Slot, WhatIf};
 
@@ -70,6 +71,9 @@ impl<I: Iterator<Item = Slot>> Search<I> {
         let bindings = bindings.and_then(|(claims, host)| claims.bind(world, &host.node).ok());
         bindings.into_iter().flatten().for_each(|(volume, claim)| world.promise(volume, claim));
         world.place(pod, slot);
+        if self.probe.devices().is_some_and(|wanted| wanted.seat(world, pod, slot)) {
+            self.probe.devices = Wanted::resolve(world, pod);
+        }
         world
             .host(slot)
             .inspect(|host| self.probe.count_pod(world, Site { slot: Some(slot), node: &host.node }, pod, 1));
@@ -120,7 +124,7 @@ impl<I: Iterator<Item = Slot>> Search<I> {
         self.probe.count_host(world, host, 1);
         let verdict = self.probe.check(world, host);
         self.probe.count_host(world, host, -1);
-        verdict
+        self.probe.devices().map_or(Ok(()), |wanted| wanted.check_selectors(world, host)).and(verdict)
     }
 
     /// Adds a planned node, and tries it before all others.

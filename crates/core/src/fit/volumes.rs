@@ -131,7 +131,7 @@ impl Unbound {
             let roomy = objects.storage_capacities().filter(|capacity| {
                 capacity.class == claim.spec.class && capacity.largest_bytes >= Some(claim.spec.bytes)
             });
-            let tracks_capacity = driver.migrated_from.is_none() && objects.tracks_capacity(&driver.name);
+            let tracks_capacity = driver.migrated_from.is_none() && objects.csi_driver(&driver.name).tracks_capacity;
             Provisioning {
                 topologies: (!class.topologies.is_empty()).then(|| class.topologies.clone()),
                 capacities: tracks_capacity.then(|| roomy.map(|capacity| capacity.nodes.clone()).collect()),

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::{
-    AttachLimits, Attachment, BaseImage, Budget, Claim, Controller, Controls, Deployment, Labels, Needs, Node,
-    NodeName, ObjectKey, Pod, PodIdentity, ReplicatedVolume, Shared, StorageCapacity, StorageClass, StorageNode,
-    StorageRule, Text, Volume, VolumeCopy,
+    AttachLimits, Attachment, BaseImage, Budget, CapacityBuffer, CapacityQuota, Claim, ClaimSpec, Controller, Controls,
+    CsiDriver, Deployment, DeviceClaim, DeviceClass, DeviceTaintRule, Labels, Needs, Node, NodeName, ObjectKey, Pod,
+    PodGroup, PodIdentity, PodTemplate, ProvisioningRequest, ReplicatedVolume, ResourceQuota, ResourceSlice, Shared,
+    StorageCapacity, StorageClass, StorageNode, StorageRule, Text, Volume, VolumeCopy,
 };
 
 /// A kind of object that the engine follows. It decides nothing until Nodes and pods are synced, and waits a short
@@ -40,11 +41,22 @@ pub enum Kind {
     BaseImage,
     /// Watched only for `--surge`.
     Deployment,
+    ResourceSlice,
+    ResourceClaim,
+    ResourceClaimTemplate,
+    DeviceClass,
+    DeviceTaintRule,
+    PodGroup,
+    PodTemplate,
+    ProvisioningRequest,
+    CapacityBuffer,
+    CapacityQuota,
+    ResourceQuota,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 24] = [
+    pub const ALL: [Self; 35] = [
         Self::Node,
         Self::Pod,
         Self::DaemonSet,
@@ -69,6 +81,17 @@ impl Kind {
         Self::StorageRule,
         Self::BaseImage,
         Self::Deployment,
+        Self::ResourceSlice,
+        Self::ResourceClaim,
+        Self::ResourceClaimTemplate,
+        Self::DeviceClass,
+        Self::DeviceTaintRule,
+        Self::PodGroup,
+        Self::PodTemplate,
+        Self::ProvisioningRequest,
+        Self::CapacityBuffer,
+        Self::CapacityQuota,
+        Self::ResourceQuota,
     ];
 
     /// The kinds without which the storage layer cannot be judged.
@@ -83,6 +106,17 @@ impl Kind {
         Self::VolumeAttachment,
     ];
 
+    /// The kinds without which no device can be allocated.
+    pub const DEVICES: [Self; 3] = [Self::ResourceSlice, Self::ResourceClaim, Self::DeviceClass];
+
+    /// The kinds that ask for room ahead of pods.
+    pub const RESERVATIONS: [Self; 3] = [Self::ProvisioningRequest, Self::CapacityBuffer, Self::PodTemplate];
+
+    /// Whether it belongs to dynamic resource allocation.
+    pub fn is_of_devices(self) -> bool {
+        Self::DEVICES.contains(&self) || matches!(self, Self::ResourceClaimTemplate | Self::DeviceTaintRule)
+    }
+
     /// Whether it belongs to the storage layer.
     pub fn is_storage(self) -> bool {
         Self::STORAGE.contains(&self) || self == Self::BaseImage
@@ -91,6 +125,30 @@ impl Kind {
     /// Whether nothing can be decided without it. Any other kind may be reported [`Change::Unavailable`].
     pub fn is_essential(self) -> bool {
         matches!(self, Self::Node | Self::Pod)
+    }
+}
+
+/// One value for each kind.
+#[derive(Clone, Debug)]
+pub(super) struct ByKind<T>([T; Kind::ALL.len()]);
+
+impl<T: Default> Default for ByKind<T> {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| T::default()))
+    }
+}
+
+impl<T> std::ops::Index<Kind> for ByKind<T> {
+    type Output = T;
+
+    fn index(&self, kind: Kind) -> &T {
+        &self.0[kind as usize]
+    }
+}
+
+impl<T> std::ops::IndexMut<Kind> for ByKind<T> {
+    fn index_mut(&mut self, kind: Kind) -> &mut T {
+        &mut self.0[kind as usize]
     }
 }
 
@@ -131,10 +189,7 @@ pub enum Object {
     Volume(Box<Volume>),
     StorageClass(StorageClass),
     CsiNode(AttachLimits),
-    /// Whether the driver publishes its capacity (`spec.storageCapacity`).
-    CsiDriver {
-        tracks_capacity: bool,
-    },
+    CsiDriver(CsiDriver),
     StorageCapacity(StorageCapacity),
     Attachment(Attachment),
     PriorityConfig(PriorityRules),
@@ -144,6 +199,17 @@ pub enum Object {
     ReplicatedVolume(Box<ReplicatedVolume>),
     StorageRule(StorageRule),
     BaseImage(BaseImage),
+    ResourceSlice(Box<ResourceSlice>),
+    DeviceClaim(Box<DeviceClaim>),
+    ClaimTemplate(Shared<ClaimSpec>),
+    DeviceClass(Box<DeviceClass>),
+    DeviceTaintRule(Box<DeviceTaintRule>),
+    PodGroup(Box<PodGroup>),
+    PodTemplate(Box<PodTemplate>),
+    ProvisioningRequest(Box<ProvisioningRequest>),
+    CapacityBuffer(Box<CapacityBuffer>),
+    CapacityQuota(Box<CapacityQuota>),
+    ResourceQuota(ResourceQuota),
     Unreadable(Unreadable),
 }
 

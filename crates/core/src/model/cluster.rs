@@ -8,13 +8,14 @@ use std::sync::Arc;
 use hashbrown::{Equivalent, HashMap, HashSet};
 use smallvec::SmallVec;
 
+use super::devices::Affected;
 use super::index::{PodIndex, ReadLabels};
 use super::preemption::Preemption;
 use super::replicas::Replicas;
 use super::{
-    AttachLimits, Change, Controls, Host, Kind, MachineId, MissingRights, Mounts, Needs, Node, NodeName, NodeRef,
-    Object, ObjectKey, Objects, Placement, Pod, PodClass, PodIdentity, PodPolicy, Pool, Selector, Slot, StorageNode,
-    Text, Timestamp, Unreadable, Views, marks,
+    AttachLimits, Change, Controls, DeviceIndex, Host, Kind, MachineId, MissingRights, Mounts, Needs, Node, NodeName,
+    NodeRef, Object, ObjectKey, Objects, Placement, Pod, PodClass, PodIdentity, PodPolicy, Pool, Reserved,
+    SchedulerConfig, Selector, Slot, StorageNode, Text, Timestamp, Unreadable, Views, marks,
 };
 
 /// A pod that hashes as its key, so that the table of pods needs no second copy of every key.
@@ -70,7 +71,15 @@ pub struct Cluster {
     pub(crate) declined: HashMap<PodClass, Timestamp>,
     /// Free volumes that a what-if has given to claims.
     pub(crate) promised: HashMap<Text, ObjectKey>,
-    objects: Objects,
+    pub(super) objects: Objects,
+    pub(crate) devices: DeviceIndex,
+    /// Any host's extended resources may be out of date with the slices and the classes.
+    devices_are_stale: bool,
+    /// Some node has declared features, so the scheduler goes by them.
+    pub(crate) declares_features: bool,
+    /// The room that is kept for pods to come, as of the last plan.
+    pub(crate) reserved: Reserved,
+    pub(crate) scheduler: SchedulerConfig,
     pub(crate) missing_rights: MissingRights,
     unreadable: BTreeMap<(Kind, ObjectKey), Unreadable>,
     /// How far each watch can be trusted.
@@ -83,6 +92,11 @@ impl Cluster {
     /// An empty cluster, in which pods with a priority below the cutoff will take no room.
     pub fn new(expendable_cutoff: i32) -> Self {
         Self { expendable_cutoff, ..Self::default() }
+    }
+
+    /// The same, with a scheduler that is configured so.
+    pub fn with_scheduler(self, scheduler: SchedulerConfig) -> Self {
+        Self { scheduler, ..self }
     }
 
     /// Takes in one watch event.
@@ -100,9 +114,17 @@ impl Cluster {
             Change::Unavailable => self.give_up(kind, None),
             Change::Denied(what) => self.give_up(kind, Some(what)),
         }
-        // A list may bring many new rules, and nothing is decided until it has ended.
+        self.catch_up();
+    }
+
+    /// A list may bring many changes that each bear on everything, and nothing is decided until it has ended.
+    fn catch_up(&mut self) {
         if !self.newly_read.is_empty() && !self.views.is_listing(Kind::Pod) {
             self.index_newly_read_labels();
+        }
+        if self.devices_are_stale && ![Kind::Pod, Kind::ResourceSlice].iter().any(|it| self.views.is_listing(*it)) {
+            self.devices_are_stale = false;
+            self.lend_devices(Affected::All);
         }
     }
 
@@ -144,7 +166,7 @@ impl Cluster {
             Object::Node(node) if !listed && self.has_newer(&node) => {}
             Object::StorageNode(record) if !listed && self.has_newer_record(&record) => {}
             Object::Node(node) => self.put_node(*node),
-            Object::Pod(pod) => self.put_pod(*pod),
+            Object::Pod(pod) => self.put_pod(self.scheduler.configure(*pod)),
             Object::Unreadable(problem) => {
                 // A Node's last good version stays, or its machine would look as if it had never joined.
                 if kind != Kind::Node {
@@ -156,7 +178,25 @@ impl Cluster {
                 if let Object::DaemonSet(set) = &other {
                     self.newly_read.extend(self.read_labels.note(&set.needs));
                 }
-                self.objects.put(kind, key, other);
+                self.replace_object(kind, &key, Some(other));
+            }
+        }
+    }
+
+    fn replace_object(&mut self, kind: Kind, key: &ObjectKey, mut new: Option<Object>) {
+        let old = self.objects.remove(kind, key);
+        new.iter_mut().for_each(|object| self.devices.intern(object));
+        new.into_iter().for_each(|object| self.objects.insert(kind, key.clone(), object));
+        if kind == Kind::Namespace && self.objects.get(kind, key).is_none() {
+            self.devices.forget_namespace(&key.name);
+        } else if kind.is_of_devices() {
+            match self.devices.follow(kind, key, old.as_ref(), &self.objects) {
+                Affected::All => self.devices_are_stale = true,
+                nodes => self.lend_devices(nodes),
+            }
+            let claim = self.objects.device_claim(key).filter(|_| kind == Kind::ResourceClaim && old.is_none());
+            if let Some(pod) = claim.and_then(|claim| self.pod(&claim.made_for.as_ref()?.0.key)) {
+                self.put_pod(self.preemption.as_reported(pod));
             }
         }
     }
@@ -166,7 +206,7 @@ impl Cluster {
         match kind {
             Kind::Node => self.remove_node(&NodeName::new(key.name.clone())),
             Kind::Pod => self.remove_pod(key),
-            _ => self.objects.remove(kind, key),
+            _ => self.replace_object(kind, key, None),
         }
     }
 
@@ -194,7 +234,7 @@ impl Cluster {
     /// As [`Self::refresh_node`].
     pub(crate) fn refresh_storage_node(&mut self, record: Box<StorageNode>) {
         if self.objects.find_storage_node(&record.reference).is_some() && !self.has_newer_record(&record) {
-            self.objects.put(Kind::StorageNode, record.reference.key.clone(), Object::StorageNode(record));
+            self.replace_object(Kind::StorageNode, &record.reference.key.clone(), Some(Object::StorageNode(record)));
         }
     }
 
@@ -215,10 +255,13 @@ impl Cluster {
         } else {
             self.marked.remove(&node.name);
         }
+        self.declares_features |= node.features.is_some();
+        let name = self.devices.has_pools().then(|| node.name.clone());
         match self.by_name.get(&node.name).and_then(|slot| self.hosts[slot.0].as_mut()) {
             Some(host) => host.replace_node(node),
             None => self.add_node(node),
         }
+        self.lend_devices(Affected::Nodes(name.into_iter().collect()));
     }
 
     fn add_node(&mut self, node: Node) {
@@ -252,12 +295,38 @@ impl Cluster {
         }
     }
 
-    fn put_pod(&mut self, mut pod: Pod) {
+    /// Makes a pod that no watch has shown ready for plans, as the watch would.
+    pub(crate) fn admit(&mut self, mut pod: Pod) -> Pod {
+        self.intern(&mut pod);
+        self.catch_up();
+        pod
+    }
+
+    /// Gives a pod that a list has shown the rules that the watch would give it.
+    pub(crate) fn admit_listed(&mut self, pod: Pod) -> Pod {
+        let mut pod = self.scheduler.configure(pod);
+        self.resolve_claims(&mut pod);
+        pod
+    }
+
+    fn resolve_claims(&mut self, pod: &mut Pod) {
+        if let Some(needs) = self.devices.resolve(pod, &self.objects) {
+            pod.needs = needs.into();
+        }
+    }
+
+    fn intern(&mut self, pod: &mut Pod) {
+        self.resolve_claims(pod);
+        self.devices_are_stale |= self.devices.note_resources(&pod.needs);
         self.pools.0.intern(&mut pod.identity);
         self.pools.1.intern(&mut pod.needs);
         self.pools.2.intern(&mut pod.policy);
         self.newly_read.extend(self.read_labels.note(&pod.needs));
         self.pools.0.intern(pod.read_identity.insert(self.read_labels.of(&pod.identity)));
+    }
+
+    fn put_pod(&mut self, mut pod: Pod) {
+        self.intern(&mut pod);
         let disbelieved = self.preemption.discount(&mut pod);
         // Most events are about parts of the status that the model does not hold.
         if self.pod(&pod.key).is_some_and(|held| **held == pod) {
@@ -406,6 +475,10 @@ impl Cluster {
         self.hosts.get(slot.0)?.as_ref()
     }
 
+    pub(super) fn slot_of(&self, name: &NodeName) -> Option<Slot> {
+        self.by_name.get(name).copied()
+    }
+
     /// The host whose Node has this name.
     pub fn host_named(&self, name: &NodeName) -> Option<&Host> {
         self.host(*self.by_name.get(name)?)
@@ -444,6 +517,11 @@ impl Cluster {
     /// One pod.
     pub fn pod(&self, key: &ObjectKey) -> Option<&Arc<Pod>> {
         self.pods.get(key).map(|pod| &pod.0)
+    }
+
+    /// Every pod, in no order.
+    pub(crate) fn pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.pods.iter().map(|pod| &pod.0)
     }
 
     /// The pods that have no node and are not expendable.

@@ -8,8 +8,8 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Absence, Group, GroupId, GroupReading, Heard, MachineId, MachineState, Moves, Node, NodeName, NodePool, NodeUid,
-    OperatorRequests, PoolName, Reading, Replacements, Rolls, Serial, Surges, Text, Timestamp,
+    Absence, Batches, Group, GroupId, GroupReading, Heard, MachineId, MachineState, Moves, Node, NodeName, NodePool,
+    NodeUid, OperatorRequests, PoolName, Reading, Replacements, Rolls, Serial, Surges, Text, Timestamp,
 };
 
 /// No listing is short of one machine for this long. A Ready Node that is left out for longer was detached.
@@ -72,6 +72,7 @@ pub(crate) struct Fleet {
     pub moves: Moves,
     pub rolls: Rolls,
     pub surges: Surges,
+    pub batches: Batches,
     /// What the queue has told of listed machines.
     pub interruptions: BTreeMap<MachineId, Heard>,
     /// The marks of interruptions on Nodes, each with when it was first seen.

@@ -223,8 +223,14 @@ impl Group {
     pub fn has_lasting_memory(&self) -> bool {
         let GroupMemory { backoff, move_rest, expected, drains, abandoned, halt, reaps, .. } = &self.memory;
         self.memory.reclaimed_at.is_some()
+            || self.has_shown_devices()
             || (backoff.is_some() || move_rest.is_some() || expected.is_some() || halt.is_some())
             || !(drains.is_empty() && abandoned.is_empty() && reaps.is_empty())
+    }
+
+    /// Whether its nodes have published devices, which no provider can tell of.
+    pub fn has_shown_devices(&self) -> bool {
+        self.memory.learned.as_ref().is_some_and(|learned| !learned.template.devices.is_empty())
     }
 
     /// Whether it has long been unreadable. Its dead Nodes then cannot be cleared, nor its new ones told for its own.

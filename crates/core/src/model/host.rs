@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{AttachLimits, Mounts, Node, Pod, Resources};
+use super::{AttachLimits, HostDevices, Mounts, Node, Pod, Resources};
 
 /// A host's place in the cluster's table. It is valid until the next watch event, which may give it to another node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,6 +22,7 @@ pub struct Host {
     /// The attach limits of a planned node. A real node's are in its CSINode.
     pub planned_limits: Option<Arc<AttachLimits>>,
     pub(super) mounts: OnceLock<Mounts>,
+    pub(super) devices: Option<Box<HostDevices>>,
 }
 
 impl Host {
@@ -34,6 +35,7 @@ impl Host {
             terminating: 0,
             planned_limits: None,
             mounts: OnceLock::new(),
+            devices: None,
         }
     }
 
@@ -53,6 +55,7 @@ impl Host {
     pub(crate) fn remove(&mut self, pod: &Arc<Pod>) -> bool {
         let Some(at) = self.pods.iter().rposition(|held| Arc::ptr_eq(held, pod)) else { return false };
         self.pods.remove(at);
+        self.devices.iter_mut().for_each(|devices| devices.release(pod));
         self.note_volumes(pod);
         self.terminating -= u32::from(pod.is_terminating());
         self.free.add(&pod.needs.requests);

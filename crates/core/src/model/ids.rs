@@ -65,6 +65,8 @@ text_id! {
     ReplacementId,
     /// One run of one process. It must differ between runs, even on the same host.
     InstanceId,
+    /// The UID of a ProvisioningRequest or a pod group.
+    BatchId,
     /// One installation: its namespace and Lease name, as `namespace/name`.
     OwnerId,
 }

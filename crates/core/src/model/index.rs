@@ -101,6 +101,8 @@ pub(crate) struct PodIndex {
     claim_users: HashMap<ObjectKey, i32>,
     /// How many of them state a rule that is not modelled.
     pub unmodelled: i32,
+    /// How many of them have device claims or a pod group, and so rules that other objects state.
+    pub dependent: i32,
 }
 
 impl PodIndex {
@@ -128,6 +130,7 @@ impl PodIndex {
             }
         }
         self.unmodelled += sign * i32::from(pod.needs.unmodelled.is_some());
+        self.dependent += sign * i32::from(!pod.needs.device_claims.is_empty() || pod.policy.group.is_some());
         for claim in &pod.claims {
             let key = ObjectKey::new(pod.key.namespace.clone(), claim.clone());
             let users = self.claim_users.entry(key.clone()).or_default();

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{InstanceId, MachineId, ReplacementId, Timestamp, Watched};
+use super::{BatchId, InstanceId, MachineId, ReplacementId, Timestamp, Watched};
 
 /// More than a cluster can hold, so that an absurd size from a provider cannot exhaust memory.
 pub(crate) const MAX_LAUNCHES: u32 = 20_000;
@@ -36,6 +36,12 @@ pub(crate) struct Launch {
 pub(crate) enum Purpose {
     Pods,
     Minimum,
+    /// Spare room, for pods that may come.
+    Headroom,
+    /// It is a part of a purchase that is all or nothing.
+    Batch(BatchId),
+    /// Its batch is over. Its node goes at once, unless pods have come to use it.
+    Surplus,
     /// It lets a group at its minimum give up a machine that never joined.
     Unregistered,
     Replacing(ReplacementId),
@@ -62,7 +68,7 @@ pub(crate) enum LaunchState {
     Bound { machine: MachineId, since: Watched },
     /// That machine has failed, or has had no Node for too long.
     Failed { machine: MachineId, since: Watched },
-    /// Its machine has a Node. That ends the launch, unless it is [held](Purpose::is_held).
+    /// Its machine has a Node. That ends the launch, unless its purpose [outlasts that](Purpose::outlasts_joining).
     Joined { machine: MachineId },
 }
 
@@ -79,6 +85,11 @@ impl Purpose {
     /// Whether something needs to know which machine the launch turns out to be.
     pub fn is_held(&self) -> bool {
         matches!(self, Self::Replacing(_) | Self::Standby(_))
+    }
+
+    /// Whether the launch is still followed once its node has joined.
+    pub fn outlasts_joining(&self) -> bool {
+        self.is_held() || matches!(self, Self::Batch(_) | Self::Surplus)
     }
 
     pub fn replacement(&self) -> Option<&ReplacementId> {
@@ -141,6 +152,10 @@ impl Launches {
 
     pub fn standbys(&self) -> impl Iterator<Item = &Launch> {
         self.iter().filter(|launch| matches!(launch.purpose, Purpose::Standby(_)))
+    }
+
+    pub fn is_surplus(&self, machine: &MachineId) -> bool {
+        self.iter().any(|launch| launch.purpose == Purpose::Surplus && launch.state.machine() == Some(machine))
     }
 
     /// Since when the member has had no Node.

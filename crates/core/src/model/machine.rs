@@ -1,13 +1,14 @@
 //! What a provider says of its groups and machines.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AttachLimits, Drift, GroupId, HostPort, Labels, MachineId, Price, RemovalId, Resources, Serial, Taint, Text,
-    Timestamp,
+    AttachLimits, DeviceSet, Drift, GroupId, HostPort, Labels, MachineId, Price, RemovalId, Resources, Serial, Taint,
+    Text, Timestamp,
 };
 
 /// A node group and its bounds.
@@ -173,6 +174,12 @@ pub struct Template {
     pub host_ports: Vec<HostPort>,
     /// Its attach limits, where they are known.
     pub attach_limits: AttachLimits,
+    /// The devices that its drivers publish in ResourceSlices.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub devices: Vec<Arc<DeviceSet>>,
+    /// As [`super::Node::features`]. `None` where no node has told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub features: Option<Vec<Text>>,
 }
 
 /// The settings that a group may override.

@@ -1,6 +1,6 @@
 //! What a pod asks of a node: the input of the scheduler's filters, and its wish to run apart from its own kind.
 
-use super::{Attachable, Node, NodeTerm, Resources, Selector, Shared, Taint, TaintEffect, Text};
+use super::{Attachable, Node, NodeTerm, PodClaim, Resources, Selector, Shared, Taint, TaintEffect, Text};
 
 /// Everything that decides where a pod can run, but for its labels and claims.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,6 +26,12 @@ pub struct Needs {
     pub apart: Vec<Shared<PodTerm>>,
     /// Disks that its spec names directly, without a claim.
     pub disks: Vec<InlineDisk>,
+    /// `spec.resourceClaims`.
+    pub device_claims: Vec<PodClaim>,
+    /// The features that its node must declare.
+    pub features: Vec<Text>,
+    /// It has a spread constraint, hard or soft, so the scheduler's default ones are not for it.
+    pub states_spread: bool,
     /// `preemptionPolicy` is `Never`, so the room that expendable pods take is not for it.
     pub never_preempts: bool,
     /// A rule that it depends on and that Ebbtide does not model.
@@ -63,18 +69,22 @@ impl Needs {
 }
 
 /// The first of the hard taints that no toleration covers.
-pub(super) fn untolerated<'t>(taints: &'t [Taint], tolerations: &[Toleration]) -> Option<&'t Taint> {
+pub(crate) fn untolerated<'t>(taints: &'t [Taint], tolerations: &[Toleration]) -> Option<&'t Taint> {
     taints.iter().find(|taint| taint.is_hard() && !tolerations.iter().any(|toleration| toleration.covers(taint)))
 }
 
 /// A scheduling rule that Ebbtide does not model, and so does not guess at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Unmodelled {
-    /// `spec.resourceClaims`.
-    ResourceClaims,
+    /// A field of a claim or a device, or a function of a selector, that is not known here. Or a search that is too long.
+    DeviceRule,
+    /// A selector that fails on some device, which keeps the scheduler from placing the pod anywhere.
+    FailingSelector,
+    /// A pod group's topology, claims or parent.
+    GroupRule,
     /// A toleration or selector operator from a later Kubernetes.
     UnknownOperator,
-    /// Claims, volumes or namespace labels, which the role does not let us read.
+    /// Claims, volumes, devices, pod groups or namespace labels, which the role does not let us read.
     HiddenObjects,
 }
 

@@ -98,6 +98,10 @@ pub struct Node {
     pub allocatable: Resources,
     /// The names in `status.volumesAttached`, such as `kubernetes.io/csi/DRIVER^HANDLE`.
     pub attached_volumes: Vec<Text>,
+    /// Those of its declared features that a pod can need. `None` if it declares nothing at all.
+    pub features: Option<Vec<Text>>,
+    /// How many GPUs or the like are in its ResourceSlices. The cluster model sets it.
+    pub published_accelerators: u32,
 }
 
 impl Node {

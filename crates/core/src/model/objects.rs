@@ -7,9 +7,11 @@ use hashbrown::HashMap;
 
 use super::selector_index::SelectorIndex;
 use super::{
-    AttachLimits, Attachment, BaseImage, Budget, Claim, Controls, DaemonSet, Kind, Labels, NodeName, Object, ObjectKey,
-    PodIdentity, PriorityRules, ReplicatedVolume, Selector, StorageCapacity, StorageClass, StorageNode, StorageRef,
-    StorageRule, Text, Volume, VolumeCopy,
+    AttachLimits, Attachment, BaseImage, Budget, ByKind, CapacityBuffer, CapacityQuota, Claim, ClaimSpec, Controller,
+    Controls, CsiDriver, DaemonSet, DeviceClaim, DeviceClass, DeviceTaintRule, Kind, Labels, NodeName, Object,
+    ObjectKey, PodGroup, PodIdentity, PodTemplate, PriorityRules, ProvisioningRequest, ReplicatedVolume, ResourceQuota,
+    ResourceSlice, Selector, Shared, StorageCapacity, StorageClass, StorageNode, StorageRef, StorageRule, Text, Volume,
+    VolumeCopy,
 };
 
 /// Pods are sought in each of so many namespaces. Past that, looking in all at once is as quick.
@@ -18,7 +20,7 @@ const FEW_NAMESPACES: usize = 64;
 /// Controllers, budgets, namespaces and storage, by kind and key.
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
-    tables: [BTreeMap<ObjectKey, Object>; Kind::ALL.len()],
+    tables: ByKind<BTreeMap<ObjectKey, Object>>,
     index: HashMap<Heading, BTreeSet<ObjectKey>>,
     budgets: SelectorIndex<ObjectKey>,
 }
@@ -66,26 +68,28 @@ macro_rules! content {
 }
 
 impl Objects {
-    pub(super) fn put(&mut self, kind: Kind, key: ObjectKey, object: Object) {
-        self.remove(kind, &key);
+    /// The key must not be taken.
+    pub(super) fn insert(&mut self, kind: Kind, key: ObjectKey, object: Object) {
         for heading in Heading::all_of(&object) {
             self.index.entry(heading).or_default().insert(key.clone());
         }
         if let Object::Budget(budget) = &object {
             self.budgets.insert(key.clone(), &budget.selector, Some(std::slice::from_ref(&key.namespace)));
         }
-        self.tables[kind as usize].insert(key, object);
+        self.tables[kind].insert(key, object);
     }
 
-    pub(super) fn remove(&mut self, kind: Kind, key: &ObjectKey) {
+    pub(super) fn remove(&mut self, kind: Kind, key: &ObjectKey) -> Option<Object> {
         if kind == Kind::PodDisruptionBudget {
             self.budgets.remove(key);
         }
-        for heading in self.tables[kind as usize].remove(key).iter().flat_map(Heading::all_of) {
+        let object = self.tables[kind].remove(key)?;
+        for heading in Heading::all_of(&object) {
             if self.index.get_mut(&heading).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
                 self.index.remove(&heading);
             }
         }
+        Some(object)
     }
 
     fn under(&self, heading: &Heading) -> impl Iterator<Item = &ObjectKey> + use<'_> {
@@ -93,12 +97,12 @@ impl Objects {
     }
 
     pub(super) fn keys(&self, kind: Kind) -> impl Iterator<Item = &ObjectKey> {
-        self.tables[kind as usize].keys()
+        self.tables[kind].keys()
     }
 
     /// One object, whatever its kind.
     pub fn get(&self, kind: Kind, key: &ObjectKey) -> Option<&Object> {
-        self.tables[kind as usize].get(key)
+        self.tables[kind].get(key)
     }
 
     fn named(&self, kind: Kind, name: &str) -> Option<&Object> {
@@ -110,7 +114,7 @@ impl Objects {
         kind: Kind,
         narrow: fn(&'a Object) -> Option<&'a T>,
     ) -> impl Iterator<Item = (&'a ObjectKey, &'a T)> {
-        self.tables[kind as usize].iter().filter_map(move |(key, object)| Some((key, narrow(object)?)))
+        self.tables[kind].iter().filter_map(move |(key, object)| Some((key, narrow(object)?)))
     }
 
     /// Every DaemonSet.
@@ -173,9 +177,9 @@ impl Objects {
         self.all(Kind::CsiStorageCapacity, content!(StorageCapacity)).map(|(_, capacity)| capacity)
     }
 
-    /// Whether a CSI driver publishes its capacity.
-    pub fn tracks_capacity(&self, driver: &str) -> bool {
-        matches!(self.named(Kind::CsiDriver, driver), Some(Object::CsiDriver { tracks_capacity: true }))
+    /// One CSI driver. One that has no object has every default.
+    pub fn csi_driver(&self, driver: &str) -> CsiDriver {
+        self.named(Kind::CsiDriver, driver).and_then(content!(CsiDriver)).copied().unwrap_or_default()
     }
 
     /// A node's attach limits.
@@ -192,6 +196,68 @@ impl Objects {
     /// The priority expander's ranking.
     pub fn priority_rules(&self) -> Option<(&ObjectKey, &PriorityRules)> {
         self.all(Kind::PriorityConfig, content!(PriorityConfig)).next()
+    }
+}
+
+/// Devices.
+impl Objects {
+    pub(super) fn resource_slice(&self, key: &ObjectKey) -> Option<&ResourceSlice> {
+        self.get(Kind::ResourceSlice, key).and_then(content!(ResourceSlice)).map(Box::as_ref)
+    }
+
+    pub(crate) fn device_claim(&self, key: &ObjectKey) -> Option<&DeviceClaim> {
+        self.get(Kind::ResourceClaim, key).and_then(content!(DeviceClaim)).map(Box::as_ref)
+    }
+
+    pub(super) fn claim_template(&self, key: &ObjectKey) -> Option<&Shared<ClaimSpec>> {
+        self.get(Kind::ResourceClaimTemplate, key).and_then(content!(ClaimTemplate))
+    }
+
+    pub(super) fn device_class(&self, name: &str) -> Option<&DeviceClass> {
+        self.named(Kind::DeviceClass, name).and_then(content!(DeviceClass)).map(Box::as_ref)
+    }
+
+    pub(crate) fn device_classes(&self) -> impl Iterator<Item = (&ObjectKey, &DeviceClass)> {
+        self.all(Kind::DeviceClass, content!(DeviceClass)).map(|(key, class)| (key, class.as_ref()))
+    }
+
+    pub(super) fn device_taint_rules(&self) -> impl Iterator<Item = &DeviceTaintRule> {
+        self.all(Kind::DeviceTaintRule, content!(DeviceTaintRule)).map(|(_, rule)| rule.as_ref())
+    }
+}
+
+/// What asks for room ahead of pods, and what limits that.
+impl Objects {
+    pub(crate) fn controllers(&self, kind: Kind) -> impl Iterator<Item = (&ObjectKey, &Controller)> {
+        self.all(kind, content!(Controller))
+    }
+
+    pub(crate) fn pod_group(&self, key: &ObjectKey) -> Option<&PodGroup> {
+        self.get(Kind::PodGroup, key).and_then(content!(PodGroup)).map(Box::as_ref)
+    }
+
+    pub(crate) fn pod_template(&self, key: &ObjectKey) -> Option<&PodTemplate> {
+        self.get(Kind::PodTemplate, key).and_then(content!(PodTemplate)).map(Box::as_ref)
+    }
+
+    pub(crate) fn provisioning_request(&self, key: &ObjectKey) -> Option<&ProvisioningRequest> {
+        self.get(Kind::ProvisioningRequest, key).and_then(content!(ProvisioningRequest)).map(Box::as_ref)
+    }
+
+    pub(crate) fn provisioning_requests(&self) -> impl Iterator<Item = (&ObjectKey, &ProvisioningRequest)> {
+        self.all(Kind::ProvisioningRequest, content!(ProvisioningRequest)).map(|(key, it)| (key, it.as_ref()))
+    }
+
+    pub(crate) fn capacity_buffers(&self) -> impl Iterator<Item = (&ObjectKey, &CapacityBuffer)> {
+        self.all(Kind::CapacityBuffer, content!(CapacityBuffer)).map(|(key, it)| (key, it.as_ref()))
+    }
+
+    pub(crate) fn capacity_quotas(&self) -> impl Iterator<Item = (&ObjectKey, &CapacityQuota)> {
+        self.all(Kind::CapacityQuota, content!(CapacityQuota)).map(|(key, it)| (key, it.as_ref()))
+    }
+
+    pub(crate) fn resource_quotas(&self) -> impl Iterator<Item = (&ObjectKey, &ResourceQuota)> {
+        self.all(Kind::ResourceQuota, content!(ResourceQuota))
     }
 }
 

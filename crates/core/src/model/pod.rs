@@ -69,6 +69,11 @@ impl Pod {
         }
     }
 
+    /// The key of an object in its namespace.
+    pub(crate) fn beside(&self, name: &Text) -> ObjectKey {
+        ObjectKey::new(self.key.namespace.clone(), name.clone())
+    }
+
     /// Whether it has been told to stop.
     pub fn is_terminating(&self) -> bool {
         self.deleted_at.is_some()
@@ -212,6 +217,10 @@ pub struct PodPolicy {
     pub owner: Option<Owner>,
     /// The mark of that surge.
     pub surge: Option<Box<SurgeMark>>,
+    /// Its pod group, in its namespace.
+    pub group: Option<Text>,
+    /// The ProvisioningRequest whose room it is to take, in its namespace.
+    pub consumes: Option<Text>,
     /// `spec.priority`.
     pub priority: Option<i32>,
     /// `spec.schedulerName`.

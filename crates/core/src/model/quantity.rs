@@ -1,5 +1,9 @@
 //! Kubernetes quantities (`250m`, `1.5Gi`, `1e3`), rounded up as the scheduler rounds them.
 
+use serde::{Deserialize, Serialize};
+
+const BILLION: i128 = 1_000_000_000;
+
 /// The largest amount that is told apart, about 4.5 PB. Sums of thousands of them still fit 64 bits.
 pub const MAX_AMOUNT: i64 = 1 << 52;
 
@@ -18,7 +22,57 @@ pub fn parse_millis(text: &str) -> Result<i64, BadQuantity> {
     scaled(text, 3).ok_or_else(|| BadQuantity(text.to_owned()))
 }
 
+/// A quantity in billionths, the finest that Kubernetes keeps. Devices are compared by these, with no rounding.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Quantity(pub(crate) i128);
+
+impl Quantity {
+    /// So many whole units.
+    pub fn of(units: i64) -> Self {
+        Self(i128::from(units) * BILLION)
+    }
+
+    /// Its value, if that is a whole number of 64 bits.
+    pub(crate) fn whole(self) -> Option<i64> {
+        (self.0 / BILLION).try_into().ok().filter(|_| self.0 % BILLION == 0)
+    }
+
+    pub(crate) fn approximate(self) -> f64 {
+        self.0 as f64 / BILLION as f64
+    }
+}
+
+impl std::str::FromStr for Quantity {
+    type Err = BadQuantity;
+
+    /// Like Kubernetes, it takes nothing to be larger than 64 bits of whole units.
+    fn from_str(text: &str) -> Result<Self, BadQuantity> {
+        let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+        let nanos = exactly(digits, 9).ok_or_else(|| BadQuantity(text.to_owned()))?;
+        Ok(Self(sign * nanos.try_into().unwrap_or(i128::MAX).min(Self::of(i64::MAX).0)))
+    }
+}
+
+impl TryFrom<String> for Quantity {
+    type Error = BadQuantity;
+
+    fn try_from(text: String) -> Result<Self, BadQuantity> {
+        text.parse()
+    }
+}
+
+impl From<Quantity> for String {
+    fn from(quantity: Quantity) -> Self {
+        quantity.whole().map_or_else(|| format!("{}n", quantity.0), |units| units.to_string())
+    }
+}
+
 fn scaled(text: &str, extra_power: i64) -> Option<i64> {
+    Some(i64::try_from(exactly(text, extra_power)?).unwrap_or(MAX_AMOUNT).min(MAX_AMOUNT))
+}
+
+fn exactly(text: &str, extra_power: i64) -> Option<u128> {
     let text = text.strip_prefix('+').unwrap_or(text);
     let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let (digits, decimals) = decimal(number)?;
@@ -26,8 +80,7 @@ fn scaled(text: &str, extra_power: i64) -> Option<i64> {
     let digits = digits.saturating_mul(1 << power_of_two);
     let power = power_of_ten + extra_power - i64::from(decimals);
     let scale = 10u128.saturating_pow(power.unsigned_abs().try_into().unwrap_or(u32::MAX));
-    let amount = if power >= 0 { digits.saturating_mul(scale) } else { digits.div_ceil(scale) };
-    Some(i64::try_from(amount).unwrap_or(MAX_AMOUNT).min(MAX_AMOUNT))
+    Some(if power >= 0 { digits.saturating_mul(scale) } else { digits.div_ceil(scale) })
 }
 
 fn suffix_powers(suffix: &str) -> Option<(u32, i64)> {

@@ -139,6 +139,24 @@ pub struct AttachLimits {
     pub limits: BTreeMap<Text, u32>,
     /// The plugins in the annotation `storage.alpha.kubernetes.io/migrated-plugins`.
     pub migrated: Vec<Text>,
+    /// The drivers that are there and state no limit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unlimited: Vec<Text>,
+}
+
+impl AttachLimits {
+    pub(crate) fn has_driver(&self, driver: &Text) -> bool {
+        self.limits.contains_key(driver) || self.unlimited.contains(driver)
+    }
+}
+
+/// A CSIDriver.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CsiDriver {
+    /// `storageCapacity`: it publishes its capacity.
+    pub tracks_capacity: bool,
+    /// `preventPodSchedulingIfMissing`: its volumes' pods go only to nodes that have it.
+    pub is_required: bool,
 }
 
 /// A VolumeAttachment.

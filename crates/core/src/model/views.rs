@@ -5,7 +5,7 @@ use std::mem::replace;
 
 use hashbrown::HashSet;
 
-use super::{Kind, ObjectKey, Sight, Text};
+use super::{ByKind, Kind, ObjectKey, Sight, Text};
 
 /// How far the view of one kind can be trusted.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,7 @@ enum View {
 /// The state of the watch on every kind.
 #[derive(Clone, Debug, Default)]
 pub struct Views {
-    by_kind: [View; Kind::ALL.len()],
+    by_kind: ByKind<View>,
     /// The kinds that are behind, and no longer waited for.
     overdue: BTreeSet<Kind>,
 }
@@ -30,12 +30,12 @@ pub struct Views {
 /// What the watches report.
 impl Views {
     pub(super) fn begin_list(&mut self, kind: Kind, known: HashSet<ObjectKey>) {
-        self.by_kind[kind as usize] = View::Listing(known);
+        self.by_kind[kind] = View::Listing(known);
     }
 
     /// Returns whether the object came as part of a list.
     pub(super) fn note_object(&mut self, kind: Kind, key: &ObjectKey) -> bool {
-        let View::Listing(unseen) = &mut self.by_kind[kind as usize] else { return false };
+        let View::Listing(unseen) = &mut self.by_kind[kind] else { return false };
         unseen.remove(key);
         true
     }
@@ -43,7 +43,7 @@ impl Views {
     /// Returns the keys that the list has not repeated.
     pub(super) fn end_list(&mut self, kind: Kind) -> HashSet<ObjectKey> {
         self.overdue.remove(&kind);
-        match replace(&mut self.by_kind[kind as usize], View::Current) {
+        match replace(&mut self.by_kind[kind], View::Current) {
             View::Listing(unseen) => unseen,
             _ => HashSet::new(),
         }
@@ -51,14 +51,14 @@ impl Views {
 
     pub(super) fn lose(&mut self, kind: Kind) {
         if !self.is_listing(kind) {
-            self.by_kind[kind as usize] = View::Behind;
+            self.by_kind[kind] = View::Behind;
         }
     }
 
     /// The server has no such kind, or the role denies this. Returns whether work goes on without it.
     pub(super) fn give_up(&mut self, kind: Kind, denied: Option<Text>) -> bool {
         self.overdue.remove(&kind);
-        self.by_kind[kind as usize] =
+        self.by_kind[kind] =
             if kind.is_essential() { View::Behind } else { denied.map_or(View::Unavailable, View::Denied) };
         !kind.is_essential()
     }
@@ -72,7 +72,7 @@ impl Views {
 
     /// Only removals wait for the storage layer.
     fn awaited(&self) -> impl Iterator<Item = Kind> {
-        let is_behind = |kind: &Kind| matches!(self.by_kind[*kind as usize], View::Behind | View::Listing(_));
+        let is_behind = |kind: &Kind| matches!(self.by_kind[*kind], View::Behind | View::Listing(_));
         Kind::ALL.into_iter().filter(is_behind).filter(|kind| !kind.is_storage() && !self.is_overdue(*kind))
     }
 
@@ -95,7 +95,7 @@ impl Views {
     pub fn storage_sight(&self) -> Sight<'_> {
         let mut sight = Sight::Current;
         for kind in Kind::STORAGE {
-            match &self.by_kind[kind as usize] {
+            match &self.by_kind[kind] {
                 View::Denied(what) => return Sight::Denied(what),
                 View::Unavailable => sight = Sight::Absent,
                 View::Behind | View::Listing(_) if sight == Sight::Current => sight = Sight::Behind,
@@ -116,15 +116,15 @@ impl Views {
     }
 
     pub(crate) fn is_current(&self, kind: Kind) -> bool {
-        matches!(self.by_kind[kind as usize], View::Current)
+        matches!(self.by_kind[kind], View::Current)
     }
 
     pub(crate) fn is_absent(&self, kind: Kind) -> bool {
-        matches!(self.by_kind[kind as usize], View::Unavailable)
+        matches!(self.by_kind[kind], View::Unavailable)
     }
 
     pub(crate) fn is_denied(&self, kind: Kind) -> bool {
-        matches!(self.by_kind[kind as usize], View::Denied(_))
+        matches!(self.by_kind[kind], View::Denied(_))
     }
 
     pub(crate) fn is_overdue(&self, kind: Kind) -> bool {
@@ -132,6 +132,6 @@ impl Views {
     }
 
     pub(super) fn is_listing(&self, kind: Kind) -> bool {
-        matches!(self.by_kind[kind as usize], View::Listing(_))
+        matches!(self.by_kind[kind], View::Listing(_))
     }
 }

@@ -4,13 +4,16 @@ use std::ops::Deref;
 use std::slice::from_ref;
 use std::sync::Arc;
 
-use super::{Cluster, Host, ObjectKey, Pod, Slot, Text, TopologyIndex};
+use super::{Cluster, Grant, Host, ObjectKey, Pod, Slot, Text, TopologyIndex, TrialClaim};
 
 enum Undo {
     Placed(Slot, Arc<Pod>),
     Opened(Slot),
     Hidden(Slot, Box<Host>),
     Promised(Text),
+    Granted(Grant),
+    /// The claim was this before.
+    Reserved(ObjectKey, Option<TrialClaim>),
     /// The host had room for so many more pods.
     Filled(Slot, i64),
 }
@@ -78,6 +81,23 @@ impl<'a> WhatIf<'a> {
         }
     }
 
+    /// Gives devices to a pod that has just been placed: those of its host, and those that other hosts can reach too.
+    pub fn grant(&mut self, pod: &Arc<Pod>, slot: Slot, local: Vec<Grant>, remote: Vec<Grant>) {
+        if let Some(host) = &mut self.cluster.hosts[slot.0] {
+            host.grant(pod, local);
+        }
+        for grant in remote {
+            self.cluster.devices.grant(grant.clone());
+            self.log.push(Undo::Granted(grant));
+        }
+    }
+
+    /// Notes where a named claim is used, and by how many pods.
+    pub fn reserve(&mut self, key: ObjectKey, claim: TrialClaim) {
+        let before = self.cluster.devices.trial.insert(key.clone(), claim);
+        self.log.push(Undo::Reserved(key, before));
+    }
+
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint(self.log.len())
     }
@@ -100,6 +120,9 @@ impl<'a> WhatIf<'a> {
                 Undo::Filled(slot, pods) => {
                     self.cluster.hosts[slot.0].iter_mut().for_each(|host| host.free.pods = pods)
                 }
+                Undo::Granted(grant) => self.cluster.devices.revoke(&grant),
+                Undo::Reserved(key, Some(before)) => drop(self.cluster.devices.trial.insert(key, before)),
+                Undo::Reserved(key, None) => drop(self.cluster.devices.trial.remove(&key)),
                 Undo::Promised(volume) => drop(self.cluster.promised.remove(&volume)),
             }
         }

@@ -7,6 +7,8 @@ use super::{DeploymentRef, Selector};
 pub struct Controller {
     /// `spec.replicas` of a ReplicaSet or a ReplicationController.
     pub replicas: Option<u32>,
+    /// How many pods it wants now, whatever its kind.
+    pub wanted: u32,
     /// The Deployment that controls a ReplicaSet.
     pub deployment: Option<DeploymentRef>,
     /// Its template has a `nodeName`, so its pods pass the scheduler by.

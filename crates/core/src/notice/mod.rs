@@ -9,7 +9,7 @@ use std::time::Duration;
 pub use self::traits::Subject;
 use crate::model::{
     GroupId, Halt, Interruption, Kind, MachineId, NodeName, NodeRef, ObjectKey, Pause, PodRef, PoolName, RollId,
-    SizeChange, Swap, Text, Unmodelled,
+    SizeChange, Source, Swap, Text, Unmodelled,
 };
 use crate::reason::{
     Brake, CalledOff, Cause, Finding, GrowCause, Keep, Phase, Skip, StorageHold, Stuck, Undone, Unpriced,
@@ -67,6 +67,14 @@ pub enum Notice {
     PodCannotBeHelped { pod: PodRef, reasons: Vec<(Skip, u32)> },
     /// A pod depends on a rule that is not modelled.
     PodUnmodelled { pod: PodRef, rule: Unmodelled },
+    /// Every pod of a ProvisioningRequest has room on usable nodes.
+    Provisioned(Source),
+    /// A reservation cannot have all of its room. Repeated while that lasts.
+    ReservationShort { source: Source, why: String },
+    /// A batch cannot be completed, so the machines that were bought for it go again.
+    BatchGivenBack { source: Source, machines: u32, why: String },
+    /// The status of objects of this kind cannot be written. Repeated while that lasts.
+    StatusUnwritable { kind: Kind, error: String },
     /// A removal began, or was taken over from a predecessor.
     RemovalBegan { leaver: Leaver, phase: Phase, resumed: bool },
     /// A removal entered another phase.

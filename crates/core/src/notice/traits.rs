@@ -102,6 +102,10 @@ impl Notice {
             Self::RollEnded { .. } => ("roll_ended", Some("RollEnded"), false),
             Self::Interrupted { .. } => ("interrupted", Some("Interrupted"), true),
             Self::QueueUnreadable(_) => ("queue_unreadable", Some("InterruptionQueueUnreadable"), true),
+            Self::Provisioned(_) => ("provisioned", Some("Provisioned"), false),
+            Self::ReservationShort { .. } => ("reservation_short", Some("ReservationShort"), true),
+            Self::BatchGivenBack { .. } => ("batch_given_back", Some("BatchGivenBack"), true),
+            Self::StatusUnwritable { .. } => ("status_unwritable", Some("StatusUnwritable"), true),
             Self::SurgeBegan(_) => ("surge_began", Some("Surging"), false),
             Self::SurgeUndone(_) => ("surge_undone", Some("SurgeUndone"), false),
             Self::SurgeStuck { .. } => ("surge_stuck", Some("SurgeStuck"), true),
@@ -230,6 +234,10 @@ impl Notice {
             | Self::RollStopped { .. }
             | Self::RollEnded { .. }
             | Self::QueueUnreadable(_)
+            | Self::Provisioned(_)
+            | Self::ReservationShort { .. }
+            | Self::BatchGivenBack { .. }
+            | Self::StatusUnwritable { .. }
             | Self::SurgeOff(_)
             | Self::PoolsUnreadable { .. }
             | Self::PoolStopped { .. }

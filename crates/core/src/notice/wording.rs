@@ -40,6 +40,12 @@ impl fmt::Display for Notice {
                 write!(f, "--surge is off in namespace {namespace}: allow `patch` on its pods")
             }
             Self::SurgeOff(None) => write!(f, "--surge is off: allow `list` and `watch` on deployments"),
+            Self::Provisioned(source) => write!(f, "every pod of {source} has room on usable nodes"),
+            Self::ReservationShort { source, why } => write!(f, "too little room for {source}: {why}"),
+            Self::BatchGivenBack { source, machines, why } => {
+                write!(f, "giving back the machines for {source}, {machines} in all: {why}")
+            }
+            Self::StatusUnwritable { kind, error } => write!(f, "cannot write the status of a {kind:?}: {error}"),
             Self::SlowPlan => write!(f, "a plan took longer than --scan-interval; give Ebbtide more CPU"),
             Self::LaunchesRetried { group, machines } => {
                 write!(f, "waiting again for {machines} of the machines that group {group} still asks for")

@@ -71,6 +71,7 @@ impl<'a> Sample<'a> {
         let same_machine = |a, b| within(a, b, |name| if name == "memory" { rules.memory_ratio } else { 0.0 });
         if self.is_measured() == other.is_measured() {
             same_machine(&ours.capacity, &theirs.capacity)
+                && ours.published_accelerators == theirs.published_accelerators
                 && within(&ours.allocatable, &theirs.allocatable, |_| rules.allocatable_ratio)
                 && within(&self.host.free, &other.host.free, |_| rules.free_ratio)
         } else if let Some((a, b)) = self.declared.zip(other.declared) {

@@ -8,11 +8,12 @@ use hashbrown::{HashMap, HashSet};
 
 use super::devices::{awaits_accelerator, lacks_device};
 use super::pools::Shortages;
+use super::quotas::Quotas;
 use super::template::{Origin, ZoneKeys};
 use super::{Situation, template};
 use crate::model::{
-    Cluster, Fleet, Group, GroupId, Host, LaunchState, Learned, Node, NodeName, NodePool, NodeUid, Price, Resources,
-    Slot, Start, Taint, TaintEffect, Template, Text, marks,
+    AttachLimits, Cluster, Fleet, Group, GroupId, Host, LaunchState, Learned, Node, NodeName, NodePool, NodeUid, Price,
+    Resources, Slot, Start, Taint, TaintEffect, Template, Text, marks,
 };
 use crate::reason::Unpriced;
 use crate::settings::{HealthSettings, Settings};
@@ -64,6 +65,8 @@ pub(crate) struct Census {
     pub unlisted: Vec<Slot>,
     /// The capacity of every Node but virtual ones.
     pub capacity: Resources,
+    /// What those Nodes leave of each CapacityQuota.
+    pub quotas: Quotas,
     pub healthy: bool,
     /// Otherwise the groups have notional costs.
     pub prices_are_money: bool,
@@ -88,7 +91,7 @@ impl Census {
             ..GroupCensus::default()
         };
         let groups = selected.map(|(id, group)| (id.clone(), entry(group))).collect();
-        let mut census = Self { groups, ..Self::default() };
+        let mut census = Self { groups, quotas: Quotas::new(cluster, situation.settings), ..Self::default() };
         let leaving: HashSet<_> = situation.underway.leaving().map(|node| &node.uid).collect();
         let health = &situation.settings.health;
         for (slot, host) in cluster.hosts() {
@@ -107,6 +110,7 @@ impl Census {
             count(&mut census.counts, state, lacks_only_gpu);
             if node.labels.get("type").is_none_or(|kind| kind != "virtual-kubelet") {
                 census.capacity.add(&node.capacity);
+                census.quotas.count(&node.labels, &node.capacity, 1);
             }
             if let Some(entry) = group.and_then(|group| census.groups.get_mut(&group.spec.id)) {
                 entry.nodes.push((slot, state));
@@ -115,7 +119,9 @@ impl Census {
                 if own_state != NodeState::Unready || !group.is_some_and(|it| it.is_out_of_sight(situation.now)) {
                     count(&mut census.own_counts, own_state, false);
                 }
-                let falls_short = || state == NodeState::Ready && looks_unstarted(host, true, group, fleet, health);
+                let falls_short = || {
+                    state == NodeState::Ready && looks_unstarted(host, true, group, cluster, fleet, situation.settings)
+                };
                 if start == Some(Start::Underway) && (state == NodeState::Unready || falls_short()) {
                     entry.failed_start = Some(node.name.clone());
                 }
@@ -202,7 +208,7 @@ fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, s
         && fleet.members.get(&node.uid).is_none_or(|member| member.start != Start::Over);
     match (node.conditions.suspended, ready) {
         (true, _) => NodeState::Suspended,
-        _ if may_be_starting && looks_unstarted(host, ready, group, fleet, &settings.health) => {
+        _ if may_be_starting && looks_unstarted(host, ready, group, cluster, fleet, settings) => {
             NodeState::Starting { ready }
         }
         (_, true) if may_be_starting && awaits_driver(node, age, group, cluster) => NodeState::Starting { ready },
@@ -211,17 +217,21 @@ fn state(host: &Host, group: Option<&Group>, cluster: &Cluster, fleet: &Fleet, s
     }
 }
 
-/// Whether a CSI driver of the template has yet to register, or to label its topology. It may also have been
-/// uninstalled, so the wait is short and its end is no failure.
+/// Whether a driver of the template has yet to register, to label its topology or to publish its last devices. It may
+/// also have been uninstalled, so the wait is short and its end is no failure.
 fn awaits_driver(node: &Node, age: Duration, group: Option<&Group>, cluster: &Cluster) -> bool {
     let is_young = age < template::SETTLED_AGE;
     let Some(learned) = group.and_then(|group| group.memory.learned.as_ref()).filter(|_| is_young) else {
         return false;
     };
     let limits = cluster.objects().attach_limits(&node.name);
-    let mut drivers = learned.template.attach_limits.limits.keys();
+    let AttachLimits { limits: limited, unlimited, .. } = &learned.template.attach_limits;
+    let required = unlimited.iter().filter(|driver| cluster.objects().csi_driver(driver).is_required);
+    let devices: usize = learned.template.devices.iter().map(|set| set.devices.len()).sum();
     let mut topology = learned.template.labels.iter().filter(|(key, _)| key.starts_with("topology."));
-    drivers.any(|driver| limits.is_none_or(|held| !held.limits.contains_key(driver)))
+    limited.keys().any(|driver| limits.is_none_or(|held| !held.limits.contains_key(driver)))
+        || required.into_iter().any(|driver| limits.is_none_or(|held| !held.has_driver(driver)))
+        || (1..devices).contains(&template::count_published(node, cluster))
         || topology.any(|(key, _)| node.labels.get(key).is_none())
 }
 
@@ -231,13 +241,23 @@ fn start_patience(group: Option<&Group>, settings: &Settings) -> Duration {
 }
 
 /// Whether the node is short of what its template promises, with no sign that it has been in service.
-fn looks_unstarted(host: &Host, ready: bool, group: Option<&Group>, fleet: &Fleet, health: &HealthSettings) -> bool {
+fn looks_unstarted(
+    host: &Host,
+    ready: bool,
+    group: Option<&Group>,
+    cluster: &Cluster,
+    fleet: &Fleet,
+    settings: &Settings,
+) -> bool {
     let node = &host.node;
     // Pods that keep off a node until it is ready show that it has been.
     let not_ready = || Taint::new(marks::NOT_READY_TAINTS[0], "", TaintEffect::NoSchedule);
     let broke_down = node.conditions.silent || (!node.conditions.ready && template::is_late(host, &not_ready()));
-    let falls_short = || group.is_some_and(|group| falls_short(host, group, fleet.gpu_label.as_ref(), health));
-    !node.cordoned && !broke_down && (!ready || falls_short())
+    let falls_short = |group| {
+        falls_short(host, group, fleet.gpu_label.as_ref(), &settings.health)
+            || template::awaits_slices(node, group, cluster, settings)
+    };
+    !node.cordoned && !broke_down && (!ready || group.is_some_and(falls_short))
 }
 
 /// Readiness by upstream's rules, which go beyond the `Ready` condition.

@@ -119,6 +119,12 @@ pub(crate) fn is_movable(pod: &Pod) -> bool {
     policy.role == Role::Workload && !policy.serves_storage && !pod.is_terminating() && policy.surge.is_none()
 }
 
+/// The pods that have no node, and for which room is left wherever there is some.
+pub(super) fn unbound(cluster: &Cluster) -> impl Iterator<Item = Arc<Pod>> {
+    let is_coming = |pod: &&Arc<Pod>| is_movable(pod) && pod.placement != Placement::Held;
+    cluster.waiting().filter(is_coming).filter(|pod| !cluster.reserved.withheld.contains_key(&pod.uid)).cloned()
+}
+
 /// A StatefulSet makes the successor only once its pod has gone, so nothing else stands for that pod while it stops.
 pub(crate) fn returns(pod: &Pod) -> bool {
     pod.policy.owner.as_ref().is_some_and(|owner| owner.kind.is_stateful_set())

@@ -31,13 +31,17 @@ pub(super) fn accelerators<'a>(node: &'a Node, gpu_label: Option<&'a Text>) -> i
     devices(&node.allocatable).filter(move |name| is_known_accelerator(name) || is_labelled(node, gpu_label))
 }
 
-fn is_labelled(node: &Node, gpu_label: Option<&Text>) -> bool {
+pub(super) fn is_labelled(node: &Node, gpu_label: Option<&Text>) -> bool {
     gpu_label.is_some_and(|label| node.labels.get(label).is_some())
 }
 
-/// Whether a label such as `cloud.google.com/gke-gpu-dra-driver` says that the devices are in ResourceSlices.
+/// Whether its accelerators are in ResourceSlices, or a label such as `cloud.google.com/gke-gpu-dra-driver` says so.
 fn has_dra_driver(node: &Node) -> bool {
-    node.labels.iter().any(|(key, value)| value == "true" && key.split(['-', '.', '/']).any(|word| word == "dra"))
+    node.published_accelerators > 0
+        || node
+            .labels
+            .iter()
+            .any(|(key, value)| value == "true" && key.split(['-', '.', '/']).any(|word| word == "dra"))
 }
 
 /// Whether the node has the provider's GPU label, and nothing to show for it yet.
@@ -67,6 +71,11 @@ pub(super) fn lacks_device(
 pub(super) fn gpu_count(resources: &Resources) -> i64 {
     let whole = WHOLE_GPUS.iter().map(|name| resources.get(name)).fold(0, i64::saturating_add);
     whole.max(devices(resources).any(is_accelerator).into())
+}
+
+/// The same for a machine, which may advertise them both ways.
+pub(super) fn gpus_of(allocatable: &Resources, published: u32) -> i64 {
+    gpu_count(allocatable).max(published.into())
 }
 
 /// What a template says of GPUs, if anything.

@@ -1,6 +1,33 @@
 //! A quick packing by resources alone, good enough to compare groups. The real filters decide what is bought.
 
-use crate::model::{Needs, Pod, Resources, marks};
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use hashbrown::HashMap;
+
+use super::market::Offering;
+use crate::fit::replicas_served;
+use crate::model::{ClaimSpec, Cluster, Host, Needs, Pod, Resources, Shared, marks};
+
+/// All of a node's devices count as so much of one resource of this name, which every small number divides.
+const DEVICES: (&str, i64) = ("devices", 720_720);
+
+/// For each set of claims, how many pods with those a new node of one offering has devices for.
+#[derive(Default)]
+pub(super) struct DeviceShares(RefCell<HashMap<Vec<Option<Shared<ClaimSpec>>>, Option<i64>>>);
+
+impl DeviceShares {
+    fn requests<'p>(&self, pod: &'p Pod, host: &Host, cluster: &Cluster) -> Cow<'p, Resources> {
+        let mut requests = Cow::Borrowed(&pod.needs.requests);
+        if !pod.needs.device_claims.is_empty() && host.planned_devices() > 0 {
+            let spec = |claim| cluster.devices.spec_of(claim, &pod.key.namespace, cluster.objects()).cloned();
+            let specs = pod.needs.device_claims.iter().map(spec).collect();
+            let served = *self.0.borrow_mut().entry(specs).or_insert_with(|| replicas_served(cluster, host, pod));
+            requests.to_mut().set(DEVICES.0, served.map_or(0, |pods| DEVICES.1 / pods));
+        }
+        requests
+    }
+}
 
 /// Beyond this many kinds of partly filled node, the oldest counts as full. So the work grows with the pods alone.
 const MAX_OPEN_RUNS: usize = 32;
@@ -17,21 +44,25 @@ pub(super) struct Estimate {
     pub taken: Vec<i64>,
 }
 
-/// Packs the classes, first fit, onto at most `max_nodes` nodes that each have `room`.
+/// Packs the classes, first fit, onto at most `max_nodes` new nodes of the offering.
 pub(super) fn estimate<'a>(
-    room: &Resources,
+    offering: &Offering,
+    cluster: &Cluster,
     max_nodes: u32,
     classes: impl Iterator<Item = (&'a Pod, i64)>,
 ) -> Estimate {
     let mut estimate = Estimate::default();
+    let Some(host) = offering.blueprint.as_ref().map(|it| &it.0) else { return estimate };
+    let mut room = host.free.clone();
+    room.set(DEVICES.0, if host.planned_devices() > 0 { DEVICES.1 } else { 0 });
     // Nodes with the same room left are kept as one run. The last run holds the nodes not used yet.
-    let mut runs = vec![(room.clone(), i64::from(max_nodes))];
+    let mut runs = vec![(room, i64::from(max_nodes))];
     for (pod, count) in classes {
         if count == 0 {
             estimate.taken.push(0);
             continue;
         }
-        let (requests, per_host) = (&pod.needs.requests, per_host_limit(pod));
+        let (requests, per_host) = (&*offering.device_shares.requests(pod, host, cluster), per_host_limit(pod));
         let mut left = count;
         let mut at = 0;
         while left > 0 && at < runs.len() {

@@ -33,6 +33,10 @@ impl Hints {
         self.0.insert(pod.uid.clone(), Hint { group, lapsed: None });
     }
 
+    pub(super) fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
     /// Keeps the earlier hint of a pod that is on no arriving node, for as long as the scheduler may take to try it
     /// again. Returns whether there is one to keep.
     pub(super) fn carry_over(&mut self, earlier: &Self, pod: &Pod, now: Timestamp) -> bool {

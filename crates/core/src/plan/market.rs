@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use super::census::{Census, GroupCensus, NodeState};
 use super::commitments::Coverage;
+use super::estimate::DeviceShares;
 use super::pools::PoolLimits;
+use super::quotas::Quotas;
 use super::template::{Blueprint, Origin};
 use super::{Order, Situation};
 use crate::model::{
@@ -35,6 +37,7 @@ pub(super) struct Offering<'a> {
     /// The nodes that this plan has added to it.
     pub added: u32,
     pub blueprint: Option<Blueprint>,
+    pub device_shares: DeviceShares,
     pub origin: &'a Origin,
     pub declared: Option<&'a Template>,
     pub price: Option<Price>,
@@ -58,6 +61,7 @@ pub(super) struct Market<'a> {
     nodes_left: i64,
     capacity_left: Resources,
     pool_limits: PoolLimits<'a>,
+    quotas: Quotas,
     pub coverage: Coverage,
     now: Timestamp,
 }
@@ -70,12 +74,13 @@ impl<'a> Market<'a> {
         let mut capacity_left = Resources::new(*limits.cpu_millis.end(), *limits.memory_bytes.end(), 0);
         capacity_left.subtract_times(&census.capacity, 1);
         let (mut offerings, mut pool_limits) = (Vec::new(), PoolLimits::new(fleet));
-        let spot_machines = Rc::new(Cell::new(0u32));
+        let (spot_machines, mut quotas) = (Rc::new(Cell::new(0u32)), census.quotas.clone());
         for (group, census) in census.groups.iter().filter_map(|(id, census)| Some((fleet.groups.get(id)?, census))) {
             let (awaited, group_id) = (group.awaited(now, &settings.group_defaults), &group.spec.id);
             nodes_left -= i64::from(awaited);
             if let Some(template) = &census.template {
                 capacity_left.subtract_times(&template.capacity, awaited.into());
+                quotas.count(&template.labels, &template.capacity, awaited.into());
                 pool_limits.count(group, &template.capacity, group.size().into());
             } else {
                 pool_limits.count_unknown(group);
@@ -95,6 +100,7 @@ impl<'a> Market<'a> {
                 base: group.size().saturating_sub(group.launches.overdue()),
                 added: 0,
                 blueprint: census.template.as_ref().map(|it| Blueprint::new(group_id, it, cluster, &settings.grow)),
+                device_shares: DeviceShares::default(),
                 origin: &census.origin,
                 declared: group.declared_template(),
                 price: census.price.and_then(Result::ok),
@@ -108,7 +114,7 @@ impl<'a> Market<'a> {
         }
         let commitments = if census.prices_are_money { &settings.commitments[..] } else { &[] };
         let coverage = Coverage::new(commitments, &offerings);
-        Self { offerings, nodes_left, capacity_left, pool_limits, coverage, now }
+        Self { offerings, nodes_left, capacity_left, pool_limits, quotas, coverage, now }
     }
 
     /// Offers what commitments would pay for at next to nothing, and no more of it. Returns whether there is any such.
@@ -160,6 +166,7 @@ impl<'a> Market<'a> {
             room = room.min(left);
         }
         let room = room.min(self.pool_limits.room(offering.group, capacity)?);
+        let room = room.min(self.quotas.room(&blueprint.0.node.labels, capacity)?);
         Ok((blueprint, u32::try_from(room).unwrap_or(0)))
     }
 
@@ -182,6 +189,7 @@ impl<'a> Market<'a> {
         if let Some(Blueprint(host)) = blueprint {
             self.capacity_left.subtract_times(&host.node.capacity, nodes.into());
             self.pool_limits.count(group, &host.node.capacity, nodes.into());
+            self.quotas.count(&host.node.labels, &host.node.capacity, nodes.into());
         }
     }
 }
@@ -269,8 +277,10 @@ impl<'a> Headroom<'a> {
             let at = self.0.position(&group.spec.id).filter(|_| self.has_room_to_replace_in(group));
             return at.map(|at| self.0.buy(at)).is_some();
         }
-        let Market { pool_limits, nodes_left, .. } = &mut self.0;
-        let has_room = *nodes_left > 0 && pool_limits.room(group, &node.capacity).is_ok();
+        let Market { pool_limits, quotas, nodes_left, .. } = &mut self.0;
+        let has_room = *nodes_left > 0
+            && pool_limits.room(group, &node.capacity).and(quotas.room(&node.labels, &node.capacity)).is_ok();
+        quotas.count(&node.labels, &node.capacity, has_room.into());
         pool_limits.count(group, &node.capacity, has_room.into());
         *nodes_left -= i64::from(has_room);
         has_room

@@ -24,9 +24,11 @@ mod packer;
 mod pools;
 mod prices;
 mod purchase;
+mod quotas;
 mod ranking;
 pub(crate) mod reap;
 mod repair;
+pub(crate) mod reservations;
 mod results;
 mod roll_hold;
 mod rolls;
@@ -57,6 +59,7 @@ pub(crate) use mover::{has_room_elsewhere, has_successor, recheck, room_for};
 pub(crate) use obstacles::obstacles;
 pub(crate) use pools::{Shortlist, details as pool_details, pool_objection};
 pub(crate) use repair::{can_give_back, repair};
+pub(crate) use reservations::Outcome;
 pub(crate) use roll_hold::roll_hold;
 pub(crate) use rolls::rolls;
 pub(crate) use schedule::{cooldown_end, in_cooldown, schedule};
@@ -66,7 +69,7 @@ pub(crate) use template::SETTLED_AGE;
 pub(crate) use underway::{Delete, Handover, Place, RemovalSummary, Slot, Tenancy, Underway};
 pub(crate) use utilization::percent_in_use;
 
-use crate::model::{Group, SizeChange, Timestamp};
+use crate::model::{BatchId, Group, SizeChange, Timestamp};
 use crate::reason::GrowCause;
 use crate::settings::Settings;
 
@@ -84,16 +87,18 @@ pub(crate) struct Order {
     pub change: SizeChange,
     /// `None` gives back capacity that never came.
     pub cause: Option<GrowCause>,
+    /// The purchase that it is a part of, if that is all or nothing.
+    pub batch: Option<BatchId>,
 }
 
 impl Order {
     fn new(group: &Group, to: u32, cause: Option<GrowCause>) -> Self {
-        Self { change: group.change(group.size(), to), cause }
+        Self { change: group.change(group.size(), to), cause, batch: None }
     }
 
     /// Overdue launches are tried again for pods, and so are not counted in the size that they start from.
     fn for_pods(group: &Group, nodes: u32, pods: u32) -> Self {
         let from = group.size().saturating_sub(group.launches.overdue());
-        Self { change: group.change(from, from.saturating_add(nodes)), cause: Some(GrowCause::Pods(pods)) }
+        Self { change: group.change(from, from.saturating_add(nodes)), cause: Some(GrowCause::Pods(pods)), batch: None }
     }
 }

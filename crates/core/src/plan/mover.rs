@@ -6,15 +6,17 @@ use hashbrown::HashMap;
 
 use super::Situation;
 use super::census::{Census, NodeState};
-use super::demand::{AlikePods, classes, hide_leaving, is_movable, returns, slots};
+use super::demand::{AlikePods, classes, hide_leaving, is_movable, returns, slots, unbound};
 use super::eviction::{Fate, Judge};
+use super::reservations::Keeper;
 use super::utilization::Utilization;
-use crate::fit::{Search, unmodelled};
-use crate::model::{
-    Cluster, Fleet, Host, NodeName, NodeRef, ObjectKey, Placement, Pod, Rooms, Slot, Text, WhatIf, marks,
-};
+use crate::fit::{Search, score, unmodelled};
+use crate::model::{Cluster, Fleet, Host, NodeName, NodeRef, ObjectKey, Pod, Rooms, Size, Slot, Text, WhatIf, marks};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Keep};
+
+/// What one scan may spend on holding reserved room, in pods placed and hosts looked at.
+const MAX_KEEPING_EFFORT: u64 = 4_000_000;
 
 pub(super) struct Vacated {
     pub awaits: Option<ObjectKey>,
@@ -33,6 +35,8 @@ pub(super) struct Mover<'a> {
     cursors: HashMap<Option<Text>, Slot>,
     /// The zone of the node that is being emptied.
     zone: Option<Text>,
+    /// `None` while no room is reserved, or that does not count.
+    keeper: Option<Keeper>,
 }
 
 impl<'a> Mover<'a> {
@@ -45,13 +49,19 @@ impl<'a> Mover<'a> {
         // A Node that does not go takes no pods, and still counts as a domain for those that spread.
         let lingering = Vec::from_iter(lingering.into_iter().map(|node| world.open(Host::new(node))));
         between.retain(|pod| is_movable(pod) || returns(pod));
-        between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
+        between.extend(unbound(&world));
         let (mut rooms, mut judge) = (Rooms::new(&world), Judge::new(situation.now, situation.settings));
         lingering.into_iter().for_each(|slot| rooms.close(slot));
         between.iter().filter(|pod| pod.node().is_some()).for_each(|pod| judge.spend_retry(&world, pod));
-        let mut mover = Self { world, judge, rooms, touched: Vec::new(), cursors: HashMap::new(), zone: None };
+        let mut mover =
+            Self { world, judge, rooms, touched: Vec::new(), cursors: HashMap::new(), zone: None, keeper: None };
         classes(between).into_iter().for_each(|class| drop(mover.place(class)));
         mover
+    }
+
+    /// From now on, no node is emptied that would leave a reservation with less room.
+    pub fn keep_reserved_room(&mut self) {
+        self.keeper = Keeper::new(&mut self.world);
     }
 
     /// Keeps further pods off the node.
@@ -79,12 +89,18 @@ impl<'a> Mover<'a> {
                 },
             }
         }
-        let checkpoint = self.world.checkpoint();
+        if self.keeper.as_ref().is_some_and(|keeper| keeper.effort > MAX_KEEPING_EFFORT) {
+            return Err(Keep::NotJudgedYet);
+        }
+        let (checkpoint, is_open) =
+            (self.world.checkpoint(), self.world.host(slot).is_some_and(|it| it.node.conditions.ready));
         self.zone = self.world.host(slot).and_then(|host| host.node.labels.get(marks::ZONE_LABEL).cloned());
         self.world.hide(slot);
         self.rooms.refresh(&self.world, slot);
         self.touched = vec![slot];
-        if let Err(keep) = self.place_all(own.iter().cloned().chain(guests)) {
+        // The pods of a dead node take other room whether it goes or not.
+        let placed = self.place_all(own.iter().cloned().chain(guests));
+        if let Err(keep) = placed.and_then(|()| self.lost_room().filter(|_| is_open).map_or(Ok(()), Err)) {
             self.world.roll_back(checkpoint);
             self.touched.iter().for_each(|slot| self.rooms.refresh(&self.world, *slot));
             return Err(keep);
@@ -105,11 +121,17 @@ impl<'a> Mover<'a> {
             moving.extend((is_movable(pod) && is_placeable).then(|| pod.clone()));
             keeps.extend(blocker.into_iter().chain(budget).map(|blocker| Keep::Blocked(pod.key.clone(), blocker)));
         }
+        self.keep_reserved_room();
         self.world.hide(slot);
         self.rooms.refresh(&self.world, slot);
         let homeless = self.place_most(classes(moving));
+        keeps.extend(self.lost_room());
         keeps.extend(homeless.iter().filter_map(|class| Some(Keep::NoRoom(class.pods.first()?.key.clone()))));
         keeps
+    }
+
+    fn lost_room(&mut self) -> Option<Keep> {
+        self.keeper.as_mut()?.check(&mut self.world).err().map(|shortfall| Keep::Reserved(shortfall.source))
     }
 
     fn place_all(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Result<(), Keep> {
@@ -144,17 +166,40 @@ impl<'a> Mover<'a> {
     /// Returns the class if some of its pods found no place.
     fn place(&mut self, mut class: AlikePods) -> Option<AlikePods> {
         let cursor = self.cursors.entry(self.zone.clone().filter(|_| !class.sample.claims.is_empty())).or_default();
-        let mut hosts = self.rooms.enough_for(&class.sample.needs.requests, Some(*cursor)).peekable();
+        let mut hosts = self.rooms.enough_for(Size::of(&class.sample, &self.world), Some(*cursor)).peekable();
         if hosts.peek().is_none() {
             return Some(class);
         }
-        class.place(&mut Search::new(&self.world, &class.sample, hosts), &mut self.world, |_, slot| *cursor = slot);
+        match &mut self.keeper {
+            Some(keeper) => keeper.effort += place_by_score(&mut class, hosts.collect(), &mut self.world),
+            None => class
+                .place(&mut Search::new(&self.world, &class.sample, hosts), &mut self.world, |_, slot| *cursor = slot),
+        }
         for slot in class.hosts.drain(..) {
             self.rooms.refresh(&self.world, slot);
             self.touched.push(slot);
         }
         (!class.pods.is_empty()).then_some(class)
     }
+}
+
+/// Puts each pod where the scheduler would. Returns how many hosts that has looked at.
+fn place_by_score(class: &mut AlikePods, hosts: Vec<Slot>, world: &mut WhatIf) -> u64 {
+    let (mut search, mut looks) = (Search::new(world, &class.sample, std::iter::empty()), 0);
+    while let Some(pod) = class.pods.last().cloned() {
+        let mut best: Option<(Slot, f64)> = None;
+        for (slot, host) in hosts.iter().filter_map(|slot| Some((*slot, world.host(*slot)?))) {
+            let score = score(host, &pod.needs.requests, world.scheduler.scoring());
+            if best.is_none_or(|(_, best)| score > best) && search.takes(world, slot) {
+                best = Some((slot, score));
+            }
+        }
+        looks += hosts.len() as u64;
+        let Some((slot, _)) = best else { break };
+        search.seat(world, &pod, slot);
+        class.note_placed(slot);
+    }
+    looks
 }
 
 /// Judges a node that is being removed once more, on pods that were just listed from the server.
@@ -170,7 +215,7 @@ pub(crate) fn recheck(
     let pods: Vec<_> = pods.iter().filter(|pod| !cluster.is_expendable(pod)).cloned().collect();
     let mut listed = Host::new(host.node.clone());
     pods.iter().for_each(|pod| listed.add(pod.clone()));
-    let excess = Utilization::in_group(&listed, Some(group), fleet, situation).excess();
+    let excess = Utilization::in_group(&listed, Some(group), cluster, fleet, situation).excess();
     if let Some(percent) = excess.filter(|_| !leaver.cause.is_requested()) {
         return Err(Keep::Utilized(percent));
     }
@@ -179,7 +224,11 @@ pub(crate) fn recheck(
     }
     let name = host.node.name.clone();
     let others = situation.underway.with_pods_staying(|it| it.leaver.node == leaver.node);
-    Mover::new(cluster, Situation { underway: &others, ..situation }).vacate(slot, &name, &pods).map(drop)
+    let mut mover = Mover::new(cluster, Situation { underway: &others, ..situation });
+    if !leaver.cause.is_requested() {
+        mover.keep_reserved_room();
+    }
+    mover.vacate(slot, &name, &pods).map(drop)
 }
 
 /// Whether the node's pods would find room on nodes that are usable now, after those that are between nodes.

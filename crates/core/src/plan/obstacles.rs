@@ -24,7 +24,7 @@ pub(crate) fn obstacles(
     let Situation { now, settings, .. } = situation;
     let (ready, is_asked) =
         (is_ready(&host.node, &settings.health, fleet.gpu_label.as_ref()), fleet.requests.asks_for(&host.node, false));
-    let utilization = Utilization::in_group(host, Some(group), fleet, situation);
+    let utilization = Utilization::in_group(host, Some(group), cluster, fleet, situation);
     let cause = Cause::of_shrinking(is_asked, ready, host.pods.iter().any(|pod| is_movable(pod)));
 
     let mut keeps: Vec<Keep> =

@@ -1,7 +1,7 @@
 //! Gives each group one price, from the most particular source that has one.
 
 use super::census::{Census, GroupCensus};
-use super::devices::gpu_count;
+use super::devices::gpus_of;
 use crate::model::{
     Cluster, Fleet, Group, InstanceOffering, Labels, NodePool, Price, PriceList, Resources, Text, marks,
 };
@@ -42,7 +42,12 @@ impl Census {
                     entry
                         .template
                         .as_ref()
-                        .and_then(|it| notional(&it.capacity, &it.allocatable))
+                        .and_then(|it| {
+                            notional(
+                                &it.capacity,
+                                gpus_of(&it.allocatable, it.devices.iter().map(|set| set.accelerators()).sum()),
+                            )
+                        })
                         .ok_or(Unpriced::NoTemplate),
                 );
             }
@@ -93,8 +98,8 @@ pub(super) fn is_on_demand<'l>(label: impl Fn(&str) -> Option<&'l str>) -> bool 
     label(marks::CAPACITY_TYPE_LABEL).is_none_or(|it| it == "on-demand") && !has_spot_label(label)
 }
 
-pub(super) fn notional(capacity: &Resources, allocatable: &Resources) -> Option<Price> {
-    Price::of_machine(notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpu_count(allocatable)))
+pub(super) fn notional(capacity: &Resources, gpus: i64) -> Option<Price> {
+    Price::of_machine(notional_cost(capacity.cpu_millis, capacity.memory_bytes, gpus))
 }
 
 /// In cores.

@@ -47,7 +47,7 @@ pub(super) struct Purchase {
     pub hints: Hints,
     /// For each class of the demand.
     pub expected: Vec<Expected>,
-    nodes: Nodes,
+    pub nodes: Nodes,
     /// Of those and the arriving nodes, as the expanders see it.
     cost: f64,
     pods_unhelped: usize,

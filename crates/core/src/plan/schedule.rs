@@ -34,7 +34,9 @@ pub(crate) fn schedule(shrinkage: &mut Shrinkage, fleet: &Fleet, census: &Census
     for unneeded in &shrinkage.unneeded {
         let Some(group) = fleet.groups.get(&unneeded.leaver.group) else { continue };
         let is_cooling = cooling.contains(&group.spec.id) && !unneeded.leaver.cause.is_requested();
-        let delay = timer(unneeded, group, situation).or(is_cooling.then_some(Keep::Cooldown));
+        let is_surplus =
+            !unneeded.needs_drain && unneeded.awaits.is_none() && group.launches.is_surplus(&unneeded.leaver.machine);
+        let delay = timer(unneeded, group, situation).or(is_cooling.then_some(Keep::Cooldown)).filter(|_| !is_surplus);
         // Asked here too, so that a group which goes whole does not begin to while a budget keeps a part of it.
         let delay = delay.or_else(|| allowance.objection(&group.spec.id, unneeded.leaver.cause));
         *due_by_group.entry(&group.spec.id).or_default() += u32::from(delay.is_none());

@@ -86,7 +86,12 @@ pub(crate) fn shrink(
     let reserved = Vec::from_iter(fleet.reserved_for_moves().flat_map(|it| cluster.nodes_of(it)).map(Node::reference));
     let mut mover = Mover::new(cluster, situation);
     reserved.iter().for_each(|node| mover.reserve(node));
+    let mut is_keeping = false;
     for Candidate { slot, group, is_asked, ready, .. } in candidates {
+        // The nodes that people have asked for come first.
+        if !is_asked && !std::mem::replace(&mut is_keeping, true) {
+            mover.keep_reserved_room();
+        }
         let Some(host @ Host { node, pods, .. }) = mover.world.host(slot) else { continue };
         let settling_time = pools::settling_time(host, group, situation.now);
         let (reference, capacity, pods) = (node.reference(), node.capacity.clone(), pods.clone());
@@ -95,7 +100,7 @@ pub(crate) fn shrink(
         let verdict = floors.check(group, &capacity).and_then(|()| {
             mover
                 .vacate(slot, &reference.name, &pods)
-                .inspect_err(|_| until = until + pools::recheck_timeout(group.pool.is_some(), situation.settings))
+                .inspect_err(|keep| until = until + standing_time(keep, group, situation))
         });
         // Whatever holds a node, others get their turn before it has another.
         let awaited = verdict
@@ -126,6 +131,14 @@ pub(crate) fn shrink(
         }
     }
     shrinkage
+}
+
+/// A reservation may end at any moment, and the nodes that were bought for it should then go at once.
+fn standing_time(keep: &Keep, group: &Group, situation: Situation) -> Duration {
+    match keep {
+        Keep::Reserved(_) | Keep::NotJudgedYet => Duration::ZERO,
+        _ => pools::recheck_timeout(group.pool.is_some(), situation.settings),
+    }
 }
 
 /// The nodes worth simulating: those asked for first, then empty ones, then earlier candidates, so that timers are not broken.
@@ -160,7 +173,7 @@ fn candidates<'a>(
             let verdict = rechecks.get(&host.node.uid);
             let standing = verdict.filter(|(until, _)| situation.now < *until).map(|(_, keep)| keep);
             let standing = standing.filter(|_| !is_asked && fleet.replacements.move_of(&host.node.uid).is_none());
-            let utilization = Utilization::in_group(host, Some(group), fleet, situation);
+            let utilization = Utilization::in_group(host, Some(group), cluster, fleet, situation);
             let plain = match against_group.iter().find(|keep| !is_asked || keep.binds_people()).or(standing) {
                 Some(keep) => Some(keep.clone()),
                 None if is_awaited => Some(Keep::Starting),
@@ -180,7 +193,8 @@ fn candidates<'a>(
                 is_barred: closed_window(situation.settings, group, cause, situation.now).is_some(),
                 ready,
                 empty,
-                idle: group.memory.idle.contains_key(&host.node.uid),
+                idle: group.memory.idle.contains_key(&host.node.uid)
+                    || host.node.machine.as_ref().is_some_and(|it| group.launches.is_surplus(it)),
                 judged_until: verdict.map(|(until, _)| *until),
                 pods: to_move.max(1),
                 leaves: 0,

@@ -33,7 +33,7 @@ pub(super) enum Stage {
     Rest,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Forecast {
     pub stage: Stage,
     purchases: u32,

@@ -8,6 +8,10 @@ pub(super) fn missing_for(node: &Node, cluster: &Cluster, fleet: &Fleet) -> Opti
         return Some(Kind::Control);
     }
     let host = cluster.views.has_overdue().then(|| cluster.host_named(&node.name)).flatten()?;
+    if let Some(kind) = Kind::RESERVATIONS.into_iter().find(|it| node.conditions.ready && cluster.views.is_overdue(*it))
+    {
+        return Some(kind);
+    }
     // A dead node's pods have stopped serving, whatever their budgets and controllers say.
     let is_evicted = |pod: &Pod| node.conditions.ready && pod.policy.role == Role::Workload && !pod.is_terminating();
     let evicted = host.pods.iter().filter(|pod| is_evicted(pod));

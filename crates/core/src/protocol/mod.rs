@@ -9,9 +9,9 @@ use std::time::Duration;
 
 pub use self::storage::*;
 use crate::model::{
-    Aftermath, Controls, ExpectedNode, Flap, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Labels,
-    LaunchToken, Launched, MachineId, Message, Node, NodeRef, Pod, PodRef, PoolListing, RemovalId, Revision, Serial,
-    SurgeMark, Taint, Text, Timestamp, marks,
+    Aftermath, Controls, ExpectedNode, Flap, GroupDetails, GroupId, GroupList, GroupOptions, GroupReading, Kind,
+    Labels, LaunchToken, Launched, MachineId, Message, Node, NodeRef, ObjectKey, Pod, PodRef, PodTemplate, PoolListing,
+    RemovalId, Revision, Serial, StatusEdit, SurgeMark, Taint, Text, Timestamp, marks,
 };
 
 /// Ties a [`Reply`] to the [`Effect`] that asked for it.
@@ -90,6 +90,10 @@ pub enum ClusterRequest {
     ReadControls,
     /// Asks how [`Self::Evict`] would be answered, by budgets and webhooks alike, and changes nothing.
     DryRunEviction(PodRef),
+    /// Edits an object's status. Answered by [`Reply::Done`]; one that has changed or gone is [`ApiError::Conflict`].
+    WriteStatus(Box<StatusEdit>),
+    /// Reads the template of a workload's pods. Answered by [`Reply::Template`].
+    ReadTemplate(Kind, ObjectKey),
     /// Reads the status ConfigMap. Answered by [`Reply::Ledger`].
     ReadLedger,
     /// Writes the ledger, and the driver's rendering of the status beside it. Answered by [`Reply::LedgerWritten`].
@@ -374,6 +378,7 @@ pub enum Reply {
     Nodes(Result<Vec<Node>, ApiError>),
     Flaps(Result<Vec<Flap>, ApiError>),
     Controls(Result<Arc<Controls>, ApiError>),
+    Template(Result<Box<PodTemplate>, ApiError>),
     Ledger(Result<StoredLedger, ApiError>),
     LedgerWritten(Result<Revision, ApiError>),
     Storage(Result<StorageReply, ApiError>),
@@ -394,7 +399,7 @@ impl Request {
         use {CloudRequest as Cloud, ClusterRequest as Api};
         match self {
             Self::Cluster(Api::ListPods(..) | Api::ListNodes | Api::ListFlaps | Api::ReadLedger) => false,
-            Self::Cluster(Api::ReadControls | Api::DryRunEviction(_)) => false,
+            Self::Cluster(Api::ReadControls | Api::ReadTemplate(..) | Api::DryRunEviction(_)) => false,
             Self::Cluster(Api::Storage(StorageRequest::Survey | StorageRequest::Rights { .. })) => false,
             Self::Cloud(Cloud::ListGroups | Cloud::ListPools | Cloud::ReadGroup(_) | Cloud::DescribeGroup { .. }) => {
                 false
@@ -441,6 +446,7 @@ unpack! {
     nodes: Nodes -> Result<Vec<Node>, ApiError::Failed>;
     flaps: Flaps -> Result<Vec<Flap>, ApiError::Failed>;
     controls: Controls -> Result<Arc<Controls>, ApiError::Failed>;
+    template: Template -> Result<Box<PodTemplate>, ApiError::Failed>;
     ledger: Ledger -> Result<StoredLedger, ApiError::Failed>;
     ledger_written: LedgerWritten -> Result<Revision, ApiError::Failed>;
     storage: Storage -> Result<StorageReply, ApiError::Failed>;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use strum::{IntoStaticStr, VariantNames};
 
 use super::{BudgetHold, Exempt, PoolHold, StorageHold};
-use crate::model::{Kind, ObjectKey, Span, Text, Timestamp, Unmodelled};
+use crate::model::{Kind, ObjectKey, Source, Span, Text, Timestamp, Unmodelled};
 
 /// Why a pod holds its node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantNames)]
@@ -18,6 +18,8 @@ pub enum Blocker {
     RunsToCompletion,
     /// It is annotated `do-not-disrupt`, and that still holds.
     DoNotDisrupt,
+    /// It is in this pod group, whose pods run together or not at all.
+    Gang(Text),
     /// Nothing would recreate it.
     NoController,
     /// Its controller is of a kind that we do not know.
@@ -60,6 +62,7 @@ impl fmt::Display for Blocker {
             Self::Protected => write!(f, "is annotated safe-to-evict=false"),
             Self::RunsToCompletion => write!(f, "must run to completion"),
             Self::DoNotDisrupt => write!(f, "is annotated do-not-disrupt"),
+            Self::Gang(group) => write!(f, "is in the pod group {group}, which must not be broken up"),
             Self::NoController => write!(f, "has no controller to recreate it"),
             Self::CustomController => write!(f, "has a controller of an unknown kind"),
             Self::MissingController => write!(f, "names a controller that does not exist"),
@@ -147,6 +150,8 @@ pub enum Keep {
     Storage(StorageHold),
     /// This pod fits nowhere else.
     NoRoom(ObjectKey),
+    /// This would have less room without it.
+    Reserved(Source),
     /// The move would leave this pod's replicas, which prefer to be apart, on one node or in one zone.
     Gathers(ObjectKey),
     /// This waiting pod will run on it, once nodes elsewhere have come.
@@ -192,7 +197,8 @@ impl Keep {
         use Keep::*;
         match self {
             Pool(hold) => *hold == PoolHold::DoNotDisrupt,
-            ShrinkingOff | UnreadyShrinkingOff | Utilized(_) | Replaced | Newcomer | EvictedInVain(..) => false,
+            ShrinkingOff | UnreadyShrinkingOff | Utilized(_) | Replaced | Newcomer | Reserved(_)
+            | EvictedInVain(..) => false,
             _ => true,
         }
     }
@@ -235,7 +241,7 @@ impl Keep {
             Self::ShrinkingOff | Self::Starting | Self::Cooldown | Self::Rollout(_) | Self::Provider(_) => 12,
             Self::RecentlyRestored | Self::Exempt(_) | Self::MoveFailed(_) | Self::MovesRest => 13,
             Self::DeletesFail(_) | Self::EvictedInVain(..) => 13,
-            Self::NoRoom(_) | Self::Gathers(_) | Self::Promised(_) | Self::Newcomer => 14,
+            Self::NoRoom(_) | Self::Reserved(_) | Self::Gathers(_) | Self::Promised(_) | Self::Newcomer => 14,
             Self::Blocked(_, Blocker::RunsToCompletion) => 18,
             Self::Storage(StorageHold::Unreadable | StorageHold::Behind | StorageHold::Undecoded(_)) => 16,
             Self::Blocked(..) | Self::Storage(_) => 15,
@@ -287,6 +293,7 @@ impl fmt::Display for Keep {
             Self::Blocked(pod, blocker) => write!(f, "pod {pod} {blocker}"),
             Self::Storage(hold) => hold.fmt(f),
             Self::NoRoom(pod) => write!(f, "pod {pod} fits nowhere else"),
+            Self::Reserved(source) => write!(f, "without it there would be too little room for {source}"),
             Self::Gathers(pod) => write!(f, "pod {pod} and its replicas prefer to be apart, and would be gathered"),
             Self::Promised(pod) => write!(f, "pod {pod} will run on it once other nodes have come"),
             Self::Waiting { left, .. } => write!(f, "it must stay unneeded for {} more", Span::rounded_up(*left)),

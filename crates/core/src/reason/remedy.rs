@@ -8,6 +8,7 @@ use crate::model::{ObjectKey, Unmodelled, marks};
 
 const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 const DOCTOR: &str = "run `ebbtide doctor`";
+const GUARD: &str = "give its claim's selector a default for what some devices lack, as in `.?name.orValue(0)`";
 
 /// A reason as people and programs are shown it.
 pub trait Explained: Display {
@@ -75,6 +76,9 @@ impl Explained for Keep {
             Self::ClusterMinimum => "lower the minimum in --cores-total or --memory-total",
             Self::Utilized(_) => "lower its pods' requests, or raise --scale-down-utilization-threshold",
             Self::NoRoom(_) => "make room for that pod, or run `ebbtide remove --replace` on the node",
+            Self::Reserved(source) => {
+                return Some(format!("keep less room for {source}, or run `ebbtide remove` on it"));
+            }
             Self::MoveFailed(_) | Self::MovesRest => "wait, and check that the scheduler prefers the emptiest nodes",
             Self::Parallelism => "wait, or raise --max-scale-down-parallelism and --max-drain-parallelism",
             Self::Starting
@@ -99,6 +103,7 @@ fn unblock(pod: &ObjectKey, blocker: &Blocker) -> String {
             format!("let the pod finish, or remove its annotation {SAFE_TO_EVICT}")
         }
         Blocker::DoNotDisrupt => format!("let the pod finish, or remove its annotation {}", marks::DO_NOT_DISRUPT),
+        Blocker::Gang(_) => format!("let the group finish, or {allow}"),
         Blocker::NoController => format!("let the pod finish, or {allow} if it may be lost"),
         Blocker::CustomController => format!("{allow}, or set --skip-nodes-with-custom-controller-pods=false"),
         Blocker::MissingController => format!("restore the controller, or delete pod {pod}"),
@@ -117,6 +122,7 @@ fn unblock(pod: &ObjectKey, blocker: &Blocker) -> String {
         Blocker::Surged => format!("wait; if that lasts, let Ebbtide patch pods in namespace {}", pod.namespace),
         Blocker::TiedToNode => format!("move pod {pod} and its data yourself"),
         Blocker::HiddenJob | Blocker::Unmodelled(Unmodelled::HiddenObjects) => DOCTOR.into(),
+        Blocker::Unmodelled(Unmodelled::FailingSelector) => GUARD.into(),
         Blocker::Unmodelled(_) => format!("move pod {pod} yourself"),
     }
 }
@@ -200,6 +206,12 @@ impl Explained for Skip {
             Self::Misfit(Misfit::ClaimNotReady(claim) | Misfit::NoVolume(claim)) => {
                 return Some(format!("check claim {claim} and its storage class"));
             }
+            Self::Misfit(Misfit::NoDevice(_)) => {
+                "add a group with such devices, or declare a group's `devices` in --config"
+            }
+            Self::Misfit(Misfit::NoDeviceClass(_)) => "install the class's driver, or mend the name in the claim",
+            Self::Quota(quota, _) => return Some(format!("raise the limits of CapacityQuota {quota}")),
+            Self::WatchBehind(kind) => return Keep::WatchBehind(*kind).remedy(),
             Self::Unsettled | Self::Busy | Self::AwaitsTrial | Self::Misfit(_) => return None,
         };
         Some(advice.into())
@@ -218,6 +230,8 @@ impl Explained for Wait {
             Self::Expendable => "raise its priority, or lower --expendable-pods-priority-cutoff",
             Self::TooYoung(_) => "wait, or lower --new-pod-scale-up-delay and its annotation pod-scale-up-delay",
             Self::Unmodelled(Unmodelled::HiddenObjects) => DOCTOR,
+            Self::Unmodelled(Unmodelled::FailingSelector) => GUARD,
+            Self::Batch(_) => "run `ebbtide status` to see how that stands",
             Self::Unmodelled(_) => "add a node for it yourself",
             Self::ClusterUnhealthy => return Keep::ClusterUnhealthy.remedy(),
             Self::HasRoom(_) => "if that lasts, its events give the scheduler's reason",

@@ -5,7 +5,7 @@ use std::fmt;
 use strum::{IntoStaticStr, VariantNames};
 
 use crate::fit::Misfit;
-use crate::model::Text;
+use crate::model::{Kind, Text};
 
 /// Why a group does not grow for a pod.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, VariantNames)]
@@ -39,12 +39,23 @@ pub enum Skip {
     CpuLimit,
     /// The cluster is at the maximum of `--memory-total`.
     MemoryLimit,
+    /// This CapacityQuota allows no more of this resource.
+    Quota(Text, Text),
+    /// A limit that may bear on it is of this kind, whose watch is behind.
+    WatchBehind(Kind),
     /// The pod's spread lets it run there only if a group that has failed delivers after all.
     AwaitsTrial,
     /// A node was added for the pod, which stayed pending all the same.
     DidNotHelp,
     /// The pod could not run on a new node of it.
     Misfit(Misfit),
+}
+
+impl Skip {
+    /// Whether it tends to be over within moments.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self, Self::Unreadable | Self::Unsettled | Self::Busy | Self::WatchBehind(_))
+    }
 }
 
 impl fmt::Display for Skip {
@@ -66,6 +77,8 @@ impl fmt::Display for Skip {
             Self::NodeLimit => "max total nodes in cluster reached",
             Self::CpuLimit => "max cluster cpu limit reached",
             Self::MemoryLimit => "max cluster memory limit reached",
+            Self::Quota(quota, name) => return write!(f, "CapacityQuota {quota} is at its limit of {name}"),
+            Self::WatchBehind(kind) => return write!(f, "the watch on {kind:?} is behind"),
             Self::AwaitsTrial => "its spread depends on a group that has failed and is being tried again",
             Self::DidNotHelp => "a node that was added for it did not help",
             Self::Misfit(misfit) => return misfit.fmt(f),
@@ -79,6 +92,10 @@ impl fmt::Display for Skip {
 pub enum GrowCause {
     /// For this many pods that have no place.
     Pods(u32),
+    /// For a ProvisioningRequest or a gang.
+    Batch,
+    /// For room that is kept spare.
+    Headroom,
     /// To reach its minimum.
     Minimum,
     /// To take the place of a machine that never joined.
@@ -96,6 +113,8 @@ impl fmt::Display for GrowCause {
         match self {
             Self::Pods(1) => write!(f, "for 1 waiting pod"),
             Self::Pods(count) => write!(f, "for {count} waiting pods"),
+            Self::Batch => write!(f, "for pods that need room all at once"),
+            Self::Headroom => write!(f, "to keep room spare"),
             Self::Minimum => write!(f, "to reach its minimum"),
             Self::Replacement => write!(f, "to replace a machine that never joined"),
             Self::Reap => write!(f, "to replace a machine that is reaped"),

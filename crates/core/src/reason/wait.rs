@@ -4,7 +4,7 @@ use std::fmt;
 
 use strum::{IntoStaticStr, VariantNames};
 
-use crate::model::{GroupId, NodeName, Timestamp, Unmodelled};
+use crate::model::{GroupId, NodeName, Source, Timestamp, Unmodelled};
 
 /// Why a pod has no node yet.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, IntoStaticStr, VariantNames)]
@@ -24,6 +24,8 @@ pub enum Wait {
     TooYoung(Timestamp),
     /// It depends on a rule that is not modelled.
     Unmodelled(Unmodelled),
+    /// It gets room together with the other pods of this.
+    Batch(Source),
     /// Too many nodes are not ready.
     ClusterUnhealthy,
     /// A node of this group is on its way for it.
@@ -48,6 +50,7 @@ impl fmt::Display for Wait {
             Self::Immovable => write!(f, "it belongs to one node or is stopping, so a new node would not help"),
             Self::TooYoung(_) => write!(f, "it is too young to cause growth"),
             Self::Unmodelled(rule) => write!(f, "it depends on {rule}"),
+            Self::Batch(source) => write!(f, "it gets room together with the other pods of {source}, or not at all"),
             Self::ClusterUnhealthy => write!(f, "too many nodes are not ready, so none is added"),
             Self::Arriving(group) => write!(f, "a node of group {group} is on its way"),
             Self::WouldGrow(group) => write!(f, "group {group} would grow for it"),

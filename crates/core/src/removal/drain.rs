@@ -155,7 +155,7 @@ impl Drain {
         };
         let settings = &cx.settings.drain;
         if drain_plan.to_evict.is_empty() {
-            let grace_ends = match settings.max_grace {
+            let grace_ends = match drain_plan.stopping.iter().map(|pod| settings.max_grace_of(pod)).max().flatten() {
                 Some(grace) => self.evictions.last_accepted.unwrap_or(confirmed_at) + grace,
                 None => drain_plan.stopping.iter().filter_map(|pod| pod.deleted_at).max().unwrap_or(confirmed_at),
             };
@@ -176,7 +176,7 @@ impl Drain {
         }
         // A surged pod's successor has its room already.
         let (mut wave, others): (Vec<_>, Vec<_>) =
-            drain_plan.to_evict.iter().cloned().partition(|pod| pod.policy.surge.is_some() || self.surging.has(pod));
+            drain_plan.in_turn(settings).cloned().partition(|pod| pod.policy.surge.is_some() || self.surging.has(pod));
         if !others.is_empty() {
             wave.extend(case.wave(&others, cx)?);
         }

@@ -8,6 +8,7 @@ use super::case::Case;
 use crate::model::{Pod, PodUid, Role};
 use crate::plan::{Fate, Judge, reap};
 use crate::reason::{Keep, Undone};
+use crate::settings::DrainSettings;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct DrainPlan {
@@ -62,6 +63,12 @@ impl DrainPlan {
     /// A pod that must be gone before the machine may be.
     pub fn workload(&self) -> Option<&Arc<Pod>> {
         self.to_evict.first().or(self.stopping.first())
+    }
+
+    /// The pods to evict that no pod of a lower band of priority is ahead of.
+    pub fn in_turn<'a>(&'a self, settings: &'a DrainSettings) -> impl Iterator<Item = &'a Arc<Pod>> {
+        let lowest = self.to_evict.iter().chain(&self.stopping).map(|pod| settings.band_of(pod)).min();
+        self.to_evict.iter().filter(move |pod| Some(settings.band_of(pod)) == lowest)
     }
 
     pub fn daemons(&self) -> impl Iterator<Item = &Arc<Pod>> {

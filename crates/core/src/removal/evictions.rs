@@ -104,7 +104,8 @@ impl Evictions {
         if wave.is_empty() || drain_plan.stopping.iter().any(|pod| returns(pod) && may_come_back(pod)) {
             return Vec::new();
         }
-        let doubtful = drain_plan.to_evict.iter().filter(|pod| self.refused.contains(&pod.uid) || may_come_back(pod));
+        let doubtful =
+            drain_plan.in_turn(&cx.settings.drain).filter(|pod| self.refused.contains(&pod.uid) || may_come_back(pod));
         let ranks = [doubtful.cloned().collect(), judge.taking_turns(cx.cluster, &wave), wave];
         ranks.into_iter().find(|pods| !pods.is_empty()).unwrap_or_default()
     }
@@ -131,5 +132,5 @@ pub(super) fn eviction(pod: &Pod, settings: &DrainSettings) -> ClusterRequest {
 }
 
 pub(super) fn grace(pod: &Pod, settings: &DrainSettings) -> Duration {
-    pod.policy.grace.min(settings.max_grace.unwrap_or(Duration::MAX))
+    pod.policy.grace.min(settings.max_grace_of(pod).unwrap_or(Duration::MAX))
 }

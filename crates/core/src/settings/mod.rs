@@ -2,9 +2,12 @@
 
 mod budget;
 mod commitment;
+mod devices;
+mod drain;
 mod mode;
 mod moves;
 mod reap;
+mod reservations;
 mod surge;
 
 use std::ops::RangeInclusive;
@@ -12,12 +15,15 @@ use std::time::Duration;
 
 pub use self::budget::*;
 pub use self::commitment::*;
+pub use self::devices::*;
+pub use self::drain::*;
 pub use self::mode::Mode;
 pub(crate) use self::mode::{Adoption, Conduct, RemovalPolicy};
 pub use self::moves::*;
 pub use self::reap::*;
+pub use self::reservations::*;
 pub use self::surge::{SurgeMode, SurgeSettings};
-use crate::model::{GroupOptions, PriceList, Text, marks};
+use crate::model::{GroupOptions, Kind, PriceList, SchedulerConfig, Text, marks};
 
 const fn minutes(count: u64) -> Duration {
     Duration::from_secs(count * 60)
@@ -65,6 +71,12 @@ pub struct Settings {
     pub commitments: Vec<Commitment>,
     /// How many nodes may be disrupted at once, and when. Each that covers a removal must allow it.
     pub budgets: Vec<NodeBudget>,
+    /// Room for pods that do not exist yet.
+    pub reservations: ReservationSettings,
+    /// The devices of groups that have never had a node.
+    pub devices: Vec<DeclaredDevices>,
+    /// `--scheduler-config-file`.
+    pub scheduler: SchedulerConfig,
 }
 
 impl Default for Settings {
@@ -98,6 +110,9 @@ impl Default for Settings {
             prices: PriceList::new(),
             commitments: Vec::new(),
             budgets: Vec::new(),
+            reservations: ReservationSettings::default(),
+            devices: Vec::new(),
+            scheduler: SchedulerConfig::default(),
         }
     }
 }
@@ -113,6 +128,22 @@ impl Settings {
     /// Whether advice is held against the autoscaler in charge, which one look at a cluster cannot do.
     pub(crate) fn compares(&self) -> bool {
         self.mode == Mode::Advisory && !self.plans_at_once
+    }
+
+    /// Whether a kind that only some feature reads is wanted. Any other is.
+    pub fn wants(&self, kind: Kind) -> bool {
+        let ReservationSettings { requests, sizes_buffers, holds_buffers, .. } = self.reservations;
+        let scales = !self.mode.is_a_pass();
+        match kind {
+            Kind::Deployment => self.surge.is_on(),
+            Kind::ProvisioningRequest => requests,
+            Kind::CapacityBuffer => sizes_buffers || holds_buffers,
+            Kind::PodTemplate | Kind::ResourceClaimTemplate => requests || sizes_buffers || holds_buffers,
+            Kind::ResourceQuota => sizes_buffers,
+            Kind::CapacityQuota => self.limits.has_quotas,
+            Kind::PodGroup => scales,
+            _ => scales || !kind.is_of_devices(),
+        }
     }
 
     /// Whether any decision goes by prices.
@@ -182,11 +213,13 @@ pub struct Limits {
     pub cpu_millis: RangeInclusive<i64>,
     /// `--memory-total`.
     pub memory_bytes: RangeInclusive<i64>,
+    /// `--capacity-quotas-enabled`.
+    pub has_quotas: bool,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { max_nodes: None, cpu_millis: 0..=320_000_000, memory_bytes: 0..=6_400_000 << 30 }
+        Self { max_nodes: None, cpu_millis: 0..=320_000_000, memory_bytes: 0..=6_400_000 << 30, has_quotas: false }
     }
 }
 
@@ -359,42 +392,6 @@ impl Default for ShrinkSettings {
             max_drains: 1,
             max_soft_taints: 10,
             storage: StorageMode::IfPresent,
-        }
-    }
-}
-
-/// Emptying a chosen node.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DrainSettings {
-    /// `--cordon-node-before-terminating`.
-    pub cordon: bool,
-    /// `--node-delete-delay-after-taint`.
-    pub delay_after_taint: Duration,
-    /// `--max-graceful-termination-sec`. `None` lifts the cap.
-    pub max_grace: Option<Duration>,
-    /// `--max-pod-eviction-time`.
-    pub max_eviction_time: Duration,
-    /// `--daemonset-eviction-for-empty-nodes`.
-    pub evict_daemons_when_empty: bool,
-    /// `--daemonset-eviction-for-occupied-nodes`.
-    pub evict_daemons_when_occupied: bool,
-    /// `--node-deletion-delay-timeout`.
-    pub max_deletion_delay: Duration,
-    /// `--longhorn-rebuild-timeout`.
-    pub max_copy_move_time: Duration,
-}
-
-impl Default for DrainSettings {
-    fn default() -> Self {
-        Self {
-            cordon: true,
-            delay_after_taint: Duration::from_secs(5),
-            max_grace: Some(minutes(10)),
-            max_eviction_time: minutes(2),
-            evict_daemons_when_empty: false,
-            evict_daemons_when_occupied: true,
-            max_deletion_delay: minutes(2),
-            max_copy_move_time: minutes(60),
         }
     }
 }

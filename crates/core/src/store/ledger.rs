@@ -10,8 +10,8 @@ use super::launches::{self, Batch, State, StoredReplacement};
 use super::record::Entry;
 use super::{Illegible, SHELF_LIFE, VERSION, from_value, print, upgraded, v1};
 use crate::model::{
-    Backoff, Fleet, Group, GroupId, GroupMemory, Heard, Identity, InstanceId, LaunchState, MachineId, Moment, Moves,
-    OwnerId, Replaced, Replacement, Resize, Roll, RollId, Timestamp,
+    Backoff, Batches, Fleet, Group, GroupId, GroupMemory, Heard, Identity, InstanceId, LaunchState, MachineId, Moment,
+    Moves, OwnerId, Replaced, Replacement, Resize, Roll, RollId, Timestamp,
 };
 use crate::settings::Settings;
 use crate::view::LedgerView;
@@ -37,6 +37,8 @@ pub(crate) struct Memory {
     rolls: BTreeMap<RollId, Roll>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     interruptions: BTreeMap<MachineId, Heard>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    batches: Batches,
 }
 
 /// Why a predecessor's ledger is not taken over.
@@ -67,6 +69,12 @@ impl Memory {
             moves,
             rolls,
             interruptions,
+            batches: fleet
+                .batches
+                .iter()
+                .filter(|(_, it)| it.is_worth_storing())
+                .map(|(id, it)| (id.clone(), it.stored()))
+                .collect(),
         }
     }
 
@@ -91,13 +99,16 @@ impl Memory {
 
     /// If it is too large, what merely saves time after a restart is left out, the cheapest loss first.
     pub fn print(mut self) -> String {
-        let sacrifices: [fn(&mut StoredGroup); 7] = [
+        let sacrifices: [fn(&mut StoredGroup); 8] = [
             |group| group.memory.learned.iter_mut().flat_map(|it| &mut it.outdated).for_each(|it| it.machines.clear()),
             |group| group.launches.retain(|it| it.purpose.is_held() || !matches!(it.state, State::Bound { .. })),
             |group| (group.memory.idle, group.memory.movable) = Default::default(),
             |group| group.memory.roster.clear(),
             |group| group.memory.drains.forget_workloads(),
             |group| group.launches.retain(|it| it.purpose.is_held() || !matches!(it.state, State::Failed { .. })),
+            |group| {
+                drop(group.memory.learned.take_if(|it| it.template.devices.iter().any(|set| !set.counters.is_empty())))
+            },
             |group| (group.memory.learned, group.memory.departed) = Default::default(),
         ];
         let mut text = print(&self);
@@ -158,6 +169,11 @@ impl Memory {
         let shift = |pause: &mut Backoff| (pause.failed_at, pause.until) = (ours(pause.failed_at), ours(pause.until));
         (fleet.rolls.all, fleet.interruptions) = (self.rolls.clone(), self.interruptions.clone());
         fleet.interruptions.values_mut().for_each(|heard| heard.at = ours(heard.at));
+        fleet.batches.clone_from(&self.batches);
+        for batch in fleet.batches.values_mut() {
+            batch.buying_since = batch.buying_since.map(ours);
+            batch.rest.iter_mut().for_each(shift);
+        }
         let moves = &mut fleet.moves;
         moves.clone_from(&self.moves);
         moves.rests.values_mut().for_each(shift);
@@ -266,6 +282,7 @@ pub(crate) fn legible_part(text: &str) -> Option<String> {
     }
     ledger.retain(|key, value| match key.as_str() {
         "moves" => Moves::deserialize(&*value).is_ok(),
+        "batches" => Batches::deserialize(&*value).is_ok(),
         "rolls" => BTreeMap::<RollId, Roll>::deserialize(&*value).is_ok(),
         "interruptions" => BTreeMap::<MachineId, Heard>::deserialize(&*value).is_ok(),
         _ => true,

@@ -46,6 +46,9 @@ pub struct Overview {
     /// The pools and groups that have drifted nodes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rolls: Vec<RollStatus>,
+    /// The room that is asked for ahead of pods.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reservations: Vec<crate::status::ReservationStatus>,
     /// What `--surge=all` would free.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub surge_would_free: Option<SurgeGain>,

@@ -112,6 +112,7 @@ codes! {
     NoElection "lease.off" Warning,
     LeaseShared "lease.shared" Note,
     ResourceClaims "pod.resourceClaims" Warning,
+    GroupRule "pod.groupRule" Warning,
     UnknownOperator "pod.unknownOperator" Warning,
     HiddenObjects "pod.hiddenObjects" Warning,
     OtherScheduler "pod.otherScheduler" Warning,

@@ -13,15 +13,18 @@ const FOLLOW: &[&str] = &["list", "watch"];
 const READS: [&str; 3] = ["get", "list", "watch"];
 const STORAGE: &str = "storage.k8s.io";
 const LONGHORN: &str = "longhorn.io";
+const DEVICES: &str = "resource.k8s.io";
+const AUTOSCALING: &str = "autoscaling.x-k8s.io";
 const COORDINATION: &str = "coordination.k8s.io";
 
 const NO_CONTROLLER: &str = "A pod's controller is taken to exist, with enough replicas";
 const NO_CLAIMS: &str = "A pod with a claim buys no node, and keeps its own";
 const NO_CLASSES: &str = "A pod with an unbound claim buys no node";
+const NO_DEVICES: &str = "A pod with a resource claim buys no node, and keeps its own";
 
 /// The kinds that decisions can do without.
 #[rustfmt::skip]
-const OPTIONAL_KINDS: [(Kind, &str, &str, &str); 14] = [
+const OPTIONAL_KINDS: [(Kind, &str, &str, &str); 25] = [
     (Kind::PodDisruptionBudget, "policy", "poddisruptionbudgets", "A disruption budget holds only after its node has been tainted"),
     (Kind::DaemonSet, "apps", "daemonsets", "A new node is planned with only the daemons of the node that it is copied from"),
     (Kind::ReplicaSet, "apps", "replicasets", NO_CONTROLLER),
@@ -36,6 +39,17 @@ const OPTIONAL_KINDS: [(Kind, &str, &str, &str); 14] = [
     (Kind::CsiStorageCapacity, STORAGE, "csistoragecapacities", NO_CLASSES),
     (Kind::CsiNode, STORAGE, "csinodes", "A pod with a volume to attach buys no node, and keeps its own"),
     (Kind::VolumeAttachment, STORAGE, "volumeattachments", "A drained node waits only for the volumes in its Node's status"),
+    (Kind::ResourceSlice, DEVICES, "resourceslices", NO_DEVICES),
+    (Kind::ResourceClaim, DEVICES, "resourceclaims", NO_DEVICES),
+    (Kind::DeviceClass, DEVICES, "deviceclasses", NO_DEVICES),
+    (Kind::DeviceTaintRule, DEVICES, "devicetaintrules", "Only the taints that a driver publishes keep pods off its devices"),
+    (Kind::ResourceClaimTemplate, DEVICES, "resourceclaimtemplates", "No room is kept for a template that has resource claims"),
+    (Kind::PodGroup, "scheduling.k8s.io", "podgroups", "A pod in a pod group buys no node, and keeps its own"),
+    (Kind::PodTemplate, "", "podtemplates", "Requests and buffers that name a template get no room"),
+    (Kind::ProvisioningRequest, AUTOSCALING, "provisioningrequests", "No request is answered"),
+    (Kind::CapacityBuffer, AUTOSCALING, "capacitybuffers", "No buffer is kept"),
+    (Kind::CapacityQuota, AUTOSCALING, "capacityquotas", "No quota limits growth"),
+    (Kind::ResourceQuota, "", "resourcequotas", "A buffer may be larger than its namespace's quota"),
 ];
 
 /// Verbs on one resource.
@@ -83,7 +97,9 @@ impl Need {
 
 /// `longhorn` is Longhorn's namespace, if it is installed.
 pub fn of(options: &Options, env: &Env, longhorn: Option<&str>) -> Vec<Need> {
-    let mut needs = [scaling(options), own_objects(options), machines(options, env), pools(options)].concat();
+    let mut needs =
+        [scaling(options), reservations(options), own_objects(options), machines(options, env), pools(options)]
+            .concat();
     needs.extend(longhorn.filter(|_| options.watch_longhorn).into_iter().flat_map(|it| storage(options, it)));
     if options.dry_run {
         needs.iter_mut().for_each(|need| need.verbs.retain(|verb| READS.contains(verb)));
@@ -98,7 +114,7 @@ fn scaling(options: &Options) -> Vec<Need> {
     let mut needs = vec![Need::essential(FOLLOW, "", "nodes", BLIND), Need::essential(FOLLOW, "", "pods", BLIND)];
     let shown =
         |(kind, group, resource, cost)| Need { shows: Some(kind), ..Need::optional(FOLLOW, group, resource, cost) };
-    needs.extend(OPTIONAL_KINDS.map(shown));
+    needs.extend(OPTIONAL_KINDS.into_iter().filter(|(kind, ..)| settings.wants(*kind)).map(shown));
     if settings.reap.flappy {
         needs.push(Need::essential(&["list"], "", "events", "--reap-flappy finds no node"));
     }
@@ -127,6 +143,25 @@ fn scaling(options: &Options) -> Vec<Need> {
     if options.cloud_provider != "mcm" {
         let cost = "The Node of a machine that has gone stays until the cloud's controller deletes it";
         needs.push(Need { is_essential: settings.reap.ghost, ..Need::optional(&["delete"], "", "nodes", cost) });
+    }
+    needs
+}
+
+fn reservations(options: &Options) -> Vec<Need> {
+    let settings = &options.settings;
+    let mut needs = Vec::new();
+    if settings.wants(Kind::ProvisioningRequest) {
+        let cost = "Nodes are bought for a request, and it is never told";
+        needs.push(Need::essential(&["get"], AUTOSCALING, "provisioningrequests", cost));
+        needs.push(Need::essential(&["update"], AUTOSCALING, "provisioningrequests/status", cost));
+    }
+    if settings.wants(Kind::CapacityBuffer) {
+        let (cost, no_template) =
+            ("A buffer's status does not say what it holds", "A buffer for a workload with no pod is not kept");
+        needs.push(Need::optional(&["get"], AUTOSCALING, "capacitybuffers", cost));
+        needs.push(Need::optional(&["update"], AUTOSCALING, "capacitybuffers/status", cost));
+        let workloads = [("apps", "deployments"), ("apps", "replicasets"), ("apps", "statefulsets"), ("batch", "jobs")];
+        needs.extend(workloads.map(|(group, resource)| Need::optional(&["get"], group, resource, no_template)));
     }
     needs
 }

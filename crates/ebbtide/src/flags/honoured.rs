@@ -91,7 +91,9 @@ pub static TOPICS: [Topic; 10] = [
     ] },
     Topic { title: "Limits", flags: &[
         honour("config", "", Custom(ValueType::String, config),
-            "A file of budgets, which limit how many nodes are removed at once and when, and of commitments"),
+            "A file of budgets for removals, commitments, headroom and devices"),
+        honour("scheduler-config-file", "", Custom(ValueType::String, scheduler),
+            "A copy of the scheduler's KubeSchedulerConfiguration, if that changes its filters or its scoring"),
         honour("max-nodes-total", "0",
             Custom(ValueType::Int, |o, text| set(&mut o.settings.limits.max_nodes, value::limit(text))),
             "Most nodes in the whole cluster. 0 lifts the limit"),
@@ -190,6 +192,9 @@ pub static TOPICS: [Topic; 10] = [
         honour("max-graceful-termination-sec", "600",
             Custom(ValueType::Int, |o, text| set(&mut o.settings.drain.max_grace, value::seconds_limit(text))),
             "Most seconds that an evicted pod gets to stop. 0 lifts the limit"),
+        honour("drain-priority-config", "",
+            Custom(ValueType::String, |o, text| set(&mut o.settings.drain.bands, value::priority_bands(text))),
+            "Evict in bands of priority, the lowest first, each with its own limit of grace: PRIORITY:SECONDS,..."),
         honour("max-pod-eviction-time", "2m", Time(|o| &mut o.settings.drain.max_eviction_time),
             "How long an eviction is tried before the node is restored"),
         honour("daemonset-eviction-for-empty-nodes", "false",
@@ -255,9 +260,20 @@ fn config(options: &mut Options, text: &str) -> Result<(), String> {
         if config == Config::default() {
             options.warnings.push(format!("--config: {text} has no budgets, so only the flags limit removals"));
         }
-        Config { budgets: options.settings.budgets, commitments: options.settings.commitments } = config;
+        let it = &mut options.settings;
+        Config {
+            budgets: it.budgets,
+            commitments: it.commitments,
+            headroom: it.reservations.headroom,
+            devices: it.devices,
+        } = config;
     }
     Ok(())
+}
+
+fn scheduler(options: &mut Options, text: &str) -> Result<(), String> {
+    let config = (!text.is_empty()).then(|| ebbtide_config::scheduler::load(text.as_ref())).transpose();
+    set(&mut options.settings.scheduler, config.map(Option::unwrap_or_default).map_err(|error| error.to_string()))
 }
 
 fn longhorn(options: &mut Options, text: &str) -> Result<(), String> {

@@ -18,6 +18,7 @@ mod pools;
 mod price_tests;
 mod providers;
 mod reaping;
+mod reservations;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -56,7 +57,10 @@ pub enum Command {
 }
 
 fn honoured_topics() -> impl Iterator<Item = &'static Topic> {
-    honoured::TOPICS.iter().chain([&pools::TOPIC, &moves::TOPIC, &changes::TOPIC]).chain(&reaping::TOPICS)
+    honoured::TOPICS
+        .iter()
+        .chain([&pools::TOPIC, &moves::TOPIC, &changes::TOPIC, &reservations::TOPIC])
+        .chain(&reaping::TOPICS)
 }
 
 /// The name and the description of each flag that the command honours.
@@ -142,6 +146,12 @@ pub fn parse(command: Command, arguments: &[String]) -> Result<Invocation, Usage
     for flag in command.flags().filter(|flag| line.values_of(flag).any(|text| !text.is_empty())) {
         let reason = providers::why_unused(flag.name, &options.cloud_provider, has_pools);
         options.without_effect.extend(reason.map(|reason| (flag.name, reason)));
+    }
+    let is_given = |name| command.flags().any(|flag| flag.name == name && line.values_of(flag).next().is_some());
+    if !options.settings.drain.bands.is_empty() && is_given("max-graceful-termination-sec") {
+        return Err(UsageError(
+            "--drain-priority-config: it sets each band's grace, so remove --max-graceful-termination-sec".into(),
+        ));
     }
     options.stray_words = line.stray_words;
     match command {

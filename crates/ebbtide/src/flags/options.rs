@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use ebbtide_cluster::{Connection, LeaseTiming, Rate};
-use ebbtide_core::model::{ObjectKey, Span};
+use ebbtide_core::model::{Kind, ObjectKey, Span};
 use ebbtide_core::settings::Settings;
 use ebbtide_providers::Setup;
 use reqwest::Url;
@@ -60,6 +60,11 @@ pub enum LogFormat {
 }
 
 impl Options {
+    /// The kinds that only features read which are turned off.
+    pub fn unwanted_kinds(&self) -> Vec<Kind> {
+        Kind::ALL.into_iter().filter(|kind| !self.settings.wants(*kind)).collect()
+    }
+
     pub fn lease(&self) -> ObjectKey {
         ObjectKey::new(&self.namespace, &self.lease_name)
     }

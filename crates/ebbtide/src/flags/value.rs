@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use ebbtide_core::model::parse_duration;
-use ebbtide_core::settings::Expander;
+use ebbtide_core::settings::{Expander, PriorityBand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueType {
@@ -111,6 +111,22 @@ pub fn bounds(text: &str, unit: i64) -> Result<RangeInclusive<i64>, String> {
     range
         .filter(|range| !range.is_empty())
         .ok_or_else(|| format!("{text:?} is not a range: write MIN:MAX, such as 0:1000"))
+}
+
+pub fn priority_bands(text: &str) -> Result<Vec<PriorityBand>, String> {
+    let band = |pair: &str| {
+        let (priority, seconds) = pair.split_once(':')?;
+        Some(PriorityBand {
+            priority: priority.trim().parse().ok()?,
+            max_grace: Duration::from_secs(seconds.trim().parse::<u32>().ok()?.into()),
+        })
+    };
+    let read =
+        |pair| band(pair).ok_or_else(|| format!("{pair:?} is not PRIORITY:SECONDS: write pairs as in 0:60,1000:300"));
+    let mut bands = text.split(',').filter(|_| !text.is_empty()).map(read).collect::<Result<Vec<_>, _>>()?;
+    bands.sort();
+    let twice = bands.windows(2).find(|pair| pair[0].priority == pair[1].priority).map(|pair| pair[0].priority);
+    twice.map_or(Ok(bands), |priority| Err(format!("priority {priority} is there twice: remove one")))
 }
 
 pub fn expanders(text: &str) -> Result<Vec<Expander>, String> {

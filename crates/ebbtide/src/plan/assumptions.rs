@@ -38,6 +38,9 @@ impl Assumptions {
         if missing.iter().any(|kind| kind.is_storage() || *kind == Kind::PriorityConfig) {
             assumed.push("`ebbtide snapshot` saves Longhorn's objects and the priority ConfigMap too.".into());
         }
+        if missing.iter().any(|kind| kind.is_of_devices() || Kind::RESERVATIONS.contains(kind)) {
+            assumed.push("`ebbtide snapshot` saves devices, and with their flags requests and buffers.".into());
+        }
         assumed.push("Every timer starts now, and nothing else changes. More nodes may go once these have.".into());
         let missing_kinds = missing.into_iter().chain(forbidden).map(kind_name).collect();
         Self { assumed, settings: key_settings(&options.settings), missing_kinds }
@@ -49,7 +52,11 @@ fn is_wanted(kind: Kind, presence: Presence, snapshot: &Snapshot, options: &Opti
     let has_longhorn = || presence == Presence::Forbidden || snapshot.pods().any(|pod| pod.policy.serves_storage);
     match kind {
         Kind::PriorityConfig => options.settings.grow.expanders.contains(&Expander::Priority),
-        Kind::Deployment => options.settings.surge.is_on(),
+        _ if !options.settings.wants(kind) => false,
+        Kind::PodGroup => snapshot.pods().any(|pod| pod.policy.group.is_some()),
+        _ if kind.is_of_devices() => {
+            Kind::DEVICES.contains(&kind) && snapshot.pods().any(|pod| !pod.needs.device_claims.is_empty())
+        }
         Kind::Control | Kind::BaseImage => presence == Presence::Forbidden,
         _ if kind.is_storage() => options.watch_longhorn && has_longhorn(),
         _ => true,
@@ -113,6 +120,13 @@ fn outcome(kind: Kind, snapshot: &Snapshot) -> Option<&'static str> {
         Kind::PodDisruptionBudget => Some("no disruption budget keeps a node"),
         Kind::DaemonSet => Some("a new node is taken to run the same daemons as its group's others"),
         Kind::Deployment => Some("no Deployment is taken to be paused or in a rollout"),
+        Kind::ResourceSlice | Kind::ResourceClaim | Kind::DeviceClass => {
+            Some("a pod with a device claim keeps its node, and adds none")
+        }
+        Kind::ResourceClaimTemplate | Kind::DeviceTaintRule => None,
+        Kind::PodGroup => Some("a pod in a pod group keeps its node, and adds none"),
+        Kind::PodTemplate | Kind::ProvisioningRequest | Kind::CapacityBuffer => Some("no room is kept for them"),
+        Kind::CapacityQuota | Kind::ResourceQuota => Some("none is taken to set a limit"),
         Kind::ReplicaSet => controller(OwnerKind::ReplicaSet),
         Kind::ReplicationController => controller(OwnerKind::ReplicationController),
         Kind::StatefulSet => controller(OwnerKind::StatefulSet),

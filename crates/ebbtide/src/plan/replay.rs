@@ -128,6 +128,13 @@ impl<'a> Replay<'a> {
             }
             // The nodes' records name the images too, and ReplicaSets tell of their Deployments.
             Presence::Missing if matches!(kind, Kind::BaseImage | Kind::Deployment) => Change::Unavailable,
+            Presence::Missing
+                if Kind::DEVICES.contains(&kind)
+                    && self.snapshot.pods().any(|pod| !pod.needs.device_claims.is_empty()) =>
+            {
+                Change::Unavailable
+            }
+            Presence::Missing if kind.is_of_devices() => Change::Synced,
             Presence::Missing if self.snapshot.shows_none_of(kind) => Change::Synced,
             Presence::Missing if kind.is_storage() && self.snapshot.pods().any(|pod| pod.policy.serves_storage) => {
                 Change::Denied("the input has its pods and not its objects".into())
@@ -165,6 +172,9 @@ impl<'a> Replay<'a> {
                 Some(flaps) => Ok(flaps.into_iter().map(Into::into).collect()),
                 None => Err(ApiError::Forbidden("they are not a part of this look".into())),
             }),
+            Request::Cluster(ClusterRequest::ReadTemplate(..)) => {
+                Reply::Template(Err(ApiError::Forbidden("it is not a part of this look".into())))
+            }
             other => bail!("the engine asked for {other:?} while it only advises, which is a bug"),
         })
     }

@@ -1,8 +1,8 @@
-//! Rolls, and what surges would free, for a terminal.
+//! Rolls, reservations, and what surges would free, for a terminal.
 
 use std::time::Duration;
 
-use ebbtide_core::status::RollStatus;
+use ebbtide_core::status::{ReservationState, ReservationStatus, RollStatus};
 use ebbtide_core::view::{Overview, SurgeGain};
 
 use crate::show::{Cell, Page, Tone, units};
@@ -15,6 +15,7 @@ pub fn draw_changes(page: &mut Page, overview: &Overview) {
         page.heading("Drifted nodes");
         page.table(["OF", "LEFT", "REPLACING", "REPLACED", "WHY", ""], overview.rolls.iter().map(row));
     }
+    draw_reservations(page, &overview.reservations);
     draw_surge_gain(page, overview.surge_would_free.as_ref());
 }
 
@@ -33,6 +34,24 @@ fn row(roll: &RollStatus) -> [Cell; 6] {
         roll.why.as_str().into(),
         outlook,
     ]
+}
+
+pub fn draw_reservations(page: &mut Page, reservations: &[ReservationStatus]) {
+    let row = |it: &ReservationStatus| -> [Cell; 5] {
+        let tone = if it.state == ReservationState::Short { Tone::Bad } else { Tone::Plain };
+        let (kind, state): (&str, &str) = (it.kind.into(), it.state.into());
+        [
+            it.name.as_str().into(),
+            kind.into(),
+            it.pods.into(),
+            tone.on(state),
+            it.why.as_deref().unwrap_or_default().into(),
+        ]
+    };
+    if !reservations.is_empty() {
+        page.heading("Room ahead of pods");
+        page.table(["FOR", "KIND", "PODS", "ROOM", ""], reservations.iter().map(row));
+    }
 }
 
 pub fn draw_surge_gain(page: &mut Page, gain: Option<&SurgeGain>) {

@@ -39,6 +39,8 @@ impl Call {
                 ClusterRequest::Storage(StorageRequest::DeleteNode(_)) => "deleteStorageNode",
                 ClusterRequest::Reparent { .. } => "surgePod",
                 ClusterRequest::RestoreParent(..) => "restorePod",
+                ClusterRequest::WriteStatus(_) => "writeStatus",
+                ClusterRequest::ReadTemplate(..) => "readTemplate",
                 ClusterRequest::ReadControls => "readControls",
                 ClusterRequest::ReadLedger => "readLedger",
                 ClusterRequest::WriteLedger { .. } => "writeLedger",
@@ -74,6 +76,7 @@ fn fault(reply: &Reply) -> Option<(&'static str, String)> {
         | Reply::Flaps(Err(error))
         | Reply::Storage(Err(error))
         | Reply::Controls(Err(error))
+        | Reply::Template(Err(error))
         | Reply::Ledger(Err(error))
         | Reply::LedgerWritten(Err(error)) => Some(match error {
             ApiError::Conflict => ("conflict", error.to_string()),

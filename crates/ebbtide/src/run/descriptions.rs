@@ -71,6 +71,8 @@ const GAUGES: &[(&str, &str)] = &[
     ("ebbtide_provider_reachable", "1 if the last listing of groups succeeded."),
     ("ebbtide_stopped_pools", "Node pools that launch nothing, because of a mistake or a field that is not honoured."),
     ("ebbtide_drifted_nodes", "Nodes that are not what their pool or group would launch now."),
+    ("ebbtide_reservations", "Requests, buffers and other claims to room ahead of pods, by whether they have it."),
+    ("ebbtide_reserved_pods", "The pods that those reservations ask room for."),
     ("ebbtide_stopped_rolls", "Rolls whose canary has failed."),
     ("ebbtide_interruption_queue_unreadable", "1 while --interruption-queue cannot be read."),
     ("ebbtide_surged_pods", "Pods that a surge has taken from their ReplicaSets."),

@@ -85,7 +85,7 @@ impl Driver {
             priority_namespace,
             control_map: mode.scales().then(|| options.control_map()),
             longhorn: options.watch_longhorn,
-            deployments: options.settings.surge.is_on(),
+            unwanted: options.unwanted_kinds(),
         };
         let watches = follow(&watches, &inputs);
         queries.open(&inputs);

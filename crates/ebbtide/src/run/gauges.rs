@@ -27,6 +27,7 @@ pub fn render(board: &Board) -> String {
             nodes_and_pods(status);
             limits(status, settings);
             reaping(status);
+            reservations(status);
             status.comparison.inspect(|tally| advice(status, tally));
             status.groups.iter().filter(|_| board.options.per_group_metrics).for_each(group);
         }
@@ -103,6 +104,14 @@ fn nodes_and_pods(status: &Status) {
     gauge!("cluster_autoscaler_overflowing_controllers_count").set(0);
     for keep in status.kept.values() {
         gauge!("cluster_autoscaler_unremovable_nodes_count", "reason" => keep.upstream_code().to_string()).increment(1);
+    }
+}
+
+fn reservations(status: &Status) {
+    for reservation in &status.reservations {
+        let (kind, state): (&str, &str) = (reservation.kind.into(), reservation.state.into());
+        gauge!("ebbtide_reservations", "kind" => kind, "state" => state).increment(1);
+        gauge!("ebbtide_reserved_pods", "kind" => kind, "state" => state).increment(reservation.pods);
     }
 }
 

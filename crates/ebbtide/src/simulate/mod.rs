@@ -39,6 +39,9 @@ pub struct Args {
     /// With --random, adds drift, interruptions and surges to a run with or without moves and pools
     #[arg(long, requires = "random", conflicts_with_all = ["consolidate", "pools"])]
     changes: bool,
+    /// With --random, adds provisioning requests, gangs, spare room and quotas, on a cloud that may deliver only a part
+    #[arg(long, requires = "random", conflicts_with_all = ["consolidate", "pools", "changes"])]
+    batches: bool,
     /// Starts from a snapshot, or from what `kubectl get -o json` or `-o yaml` wrote. May be repeated
     #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "random"])]
     from: Vec<String>,
@@ -106,10 +109,15 @@ impl Args {
     fn replay_command(&self, seed: u64, more: &str) -> String {
         let flags: String = self.flags.iter().map(|flag| format!(" {flag:?}")).collect();
         let trace = self.trace.as_ref().map(|path| format!(" --trace {path:?}")).unwrap_or_default();
-        let moves = [(self.consolidate, " --consolidate"), (self.pools, " --pools"), (self.changes, " --changes")]
-            .into_iter()
-            .find(|it| it.0)
-            .map_or("", |it| it.1);
+        let moves = [
+            (self.consolidate, " --consolidate"),
+            (self.pools, " --pools"),
+            (self.changes, " --changes"),
+            (self.batches, " --batches"),
+        ]
+        .into_iter()
+        .find(|it| it.0)
+        .map_or("", |it| it.1);
         format!("{}{trace}{moves}{more}{}{flags}", self.command_for(seed), if flags.is_empty() { "" } else { " --" })
     }
 
@@ -162,6 +170,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         args.consolidate.then(|| scenario.consolidate());
     }
     let random = match args {
+        Args { batches: true, .. } => Scenario::random_with_batches,
         Args { changes: true, .. } => Scenario::random_with_changes,
         Args { pools: true, .. } => Scenario::random_with_pools,
         Args { consolidate: true, .. } => Scenario::random_with_moves,

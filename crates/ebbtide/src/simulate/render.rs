@@ -104,13 +104,15 @@ fn summary(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
 
 fn checks(out: &mut dyn Write, checks: &BTreeMap<Guarantee, u64>) -> io::Result<()> {
     let label = |guarantee| match guarantee {
-        Guarantee::Reaping | Guarantee::Budgets | Guarantee::Moves | Guarantee::Progress => {
+        Guarantee::Reaping | Guarantee::Budgets | Guarantee::Moves | Guarantee::Reservations | Guarantee::Progress => {
             format!("   {}", guarantee.name())
         }
         _ => format!("{guarantee:?} {}", guarantee.name()),
     };
     let count = |guarantee| checks.get(&guarantee).copied().unwrap_or(0);
-    let made = Guarantee::ALL.into_iter().filter(|it| *it != Guarantee::Moves || count(*it) > 0);
+    let made = Guarantee::ALL
+        .into_iter()
+        .filter(|it| !matches!(it, Guarantee::Moves | Guarantee::Reservations) || count(*it) > 0);
     table(out, "Checks made", made.map(|guarantee| (label(guarantee), count(guarantee))))
 }
 
@@ -135,6 +137,9 @@ pub fn sweep(out: &mut dyn Write, sweep: &Sweep) -> io::Result<()> {
     table(out, "Reaps, and what held them back", &coverage.reaping)?;
     if !coverage.moves.is_empty() {
         table(out, "Moves", &coverage.moves)?;
+    }
+    if !coverage.reservations.is_empty() {
+        table(out, "Reservations", &coverage.reservations)?;
     }
     checks(out, &sweep.checks)?;
     table(out, "Rules waived", &coverage.waivers)?;

@@ -19,7 +19,7 @@ pub async fn read(options: &Options, sink: Sink<'_>) -> Result<Facts> {
         priority_namespace: Some(options.namespace.clone()),
         control_map: Some(options.control_map()),
         longhorn: options.watch_longhorn,
-        deployments: options.settings.surge.is_on(),
+        unwanted: options.unwanted_kinds(),
     };
     let mut waiting = Waiting::new();
     waiting.on("Reading the cluster");

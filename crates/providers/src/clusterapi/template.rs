@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ebbtide_core::model::{Resources, Taint, Template};
+use ebbtide_core::model::{Attribute, Device, DeviceSet, Resources, Taint, Template};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -41,7 +41,19 @@ pub fn build(group: &Object, infrastructure: Option<&Object>, default_arch: &str
     })?;
     // As upstream, a limit of 0 is no limit.
     template.attach_limits.limits = limits.into_iter().filter(|(_, limit)| *limit > 0).collect();
+    template.devices.extend(devices(group)?.map(Into::into));
     Ok(Some(template))
+}
+
+/// All that the annotations say of such a device is that it is a GPU.
+fn devices(group: &Object) -> Result<Option<DeviceSet>, String> {
+    let Some((driver, count)) = annotation(group, "dra-driver").zip(annotation(group, "gpu-count")) else {
+        return Ok(None);
+    };
+    let count =
+        count.parse::<u8>().map_err(|_| format!("{PREFIX}gpu-count is {count:?}, which is not a number of devices"))?;
+    let gpu = Device { attributes: vec![("type".into(), Attribute::String("gpu".into()))], ..Device::default() };
+    Ok((count > 0).then(|| DeviceSet::of_alike(driver, &gpu, count.into())))
 }
 
 fn capacity(group: &Object, infrastructure: Option<&Object>) -> Result<Resources, String> {

@@ -55,6 +55,7 @@ const META: Form = Object(&[
 const OWNER: Form = Object(&[
     Field(1, "kind", Text),
     Field(3, "name", Text),
+    Field(4, "uid", Text),
     Field(5, "apiVersion", Text),
     Field(6, "controller", Flag),
 ]);
@@ -75,9 +76,14 @@ const SPEC: Form = Object(&[
     Field(31, "preemptionPolicy", Text),
     Field(32, "overhead", AMOUNTS),
     Field(33, "topologySpreadConstraints", List(&CONSTRAINT)),
-    Field(39, "resourceClaims", List(&UNREAD)),
+    Field(37, "hostUsers", Flag),
+    Field(39, "resourceClaims", List(&CLAIM)),
     Field(40, "resources", REQUIREMENTS),
+    Field(43, "schedulingGroup", Object(&[Field(1, "podGroupName", Text)])),
 ]);
+
+const CLAIM: Form =
+    Object(&[Field(1, "name", Text), Field(3, "resourceClaimName", Text), Field(4, "resourceClaimTemplateName", Text)]);
 
 const SOURCE: Form = Inline(&[
     Field(1, "hostPath", UNREAD),
@@ -102,6 +108,7 @@ const CONTAINER: Form = Object(&[
     Field(6, "ports", List(&PORT)),
     Field(8, "resources", REQUIREMENTS),
     Field(24, "restartPolicy", Text),
+    Field(25, "restartPolicyRules", List(&Object(&[Field(1, "action", Text)]))),
 ]);
 
 const PORT: Form = Object(&[

@@ -34,7 +34,7 @@ macro_rules! metadata {
         only! {
             "name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
             "labels", "annotations" => only! { $($annotation),* },
-            "ownerReferences" => only! { "apiVersion", "kind", "name", "controller" },
+            "ownerReferences" => only! { "apiVersion", "kind", "name", "uid", "controller" },
         }
     };
 }
@@ -71,21 +71,23 @@ const NODE: Sieve = only! {
     },
     "spec" => only! { "providerID", "unschedulable", "taints" },
     "status" => only! {
-        "capacity", "allocatable", "volumesAttached" => only! { "name" },
+        "capacity", "allocatable", "declaredFeatures", "volumesAttached" => only! { "name" },
         // The heartbeat dates a file that kubectl wrote.
         "conditions" => only! { "type", "status", "lastTransitionTime", "lastHeartbeatTime" },
     },
 };
 
 const CONTAINER: Sieve = only! {
-    "name", "restartPolicy", "resources" => RESOURCES,
+    "name", "restartPolicy", "restartPolicyRules" => only! { "action" }, "resources" => RESOURCES,
     "ports" => only! { "hostPort", "containerPort", "protocol", "hostIP" },
 };
 const CONTAINER_STATUS: Sieve = only! { "name", "allocatedResources", "resources" => RESOURCES };
 const POD_SPEC: Sieve = only! {
     "nodeName", "schedulerName", "priority", "terminationGracePeriodSeconds", "overhead", "hostNetwork", "nodeSelector",
     "topologySpreadConstraints", "containers" => CONTAINER, "initContainers" => CONTAINER, "resources" => RESOURCES,
-    "volumes" => volume! { "name" }, "resourceClaims" => PRESENCE, "preemptionPolicy", "restartPolicy",
+    "volumes" => volume! { "name" }, "preemptionPolicy", "restartPolicy", "hostUsers",
+    "resourceClaims" => only! { "name", "resourceClaimName", "resourceClaimTemplateName" },
+    "schedulingGroup" => only! { "podGroupName" },
     "tolerations" => only! { "key", "operator", "value", "effect" },
     "affinity" => only! { "nodeAffinity" => REQUIRED, "podAffinity" => REQUIRED, "podAntiAffinity" => ANTI_AFFINITY },
 };
@@ -100,6 +102,8 @@ const POD: Sieve = only! {
         "batch.kubernetes.io/job-index-failure-count",
         "karpenter.sh/do-not-disrupt",
         "ebbtide.dev/surge-record",
+        "autoscaling.x-k8s.io/consume-provisioning-request",
+        "cluster-autoscaler.kubernetes.io/consume-provisioning-request",
     },
     "spec" => POD_SPEC,
     "status" => only! {
@@ -108,10 +112,8 @@ const POD: Sieve = only! {
     },
 };
 
-const DAEMON_SET: Sieve = only! {
-    "metadata" => NAME,
-    "spec" => only! { "template" => only! { "metadata" => only! { "labels" }, "spec" => POD_SPEC } },
-};
+const TEMPLATE: Sieve = only! { "metadata" => only! { "labels" }, "spec" => POD_SPEC };
+const DAEMON_SET: Sieve = only! { "metadata" => NAME, "spec" => only! { "template" => TEMPLATE } };
 const BUDGET: Sieve = only! {
     "metadata" => only! { "name", "namespace", "generation" },
     "spec" => only! { "selector", "unhealthyPodEvictionPolicy" },
@@ -140,9 +142,12 @@ const JOB: Sieve = only! {
     "metadata" => NAME,
     "spec" => only! {
         "template" => BINDING, "backoffLimit", "backoffLimitPerIndex", "podReplacementPolicy",
+        "parallelism", "completions", "suspend",
         "podFailurePolicy" => only! { "rules" => FAILURE_RULE },
     },
-    "status" => only! { "failed", "terminating", "uncountedTerminatedPods" => only! { "failed" } },
+    "status" => only! {
+        "succeeded", "failed", "terminating", "conditions" => CONDITION, "uncountedTerminatedPods" => only! { "failed" },
+    },
 };
 
 const CLAIM_OR_VOLUME: Sieve = only! {
@@ -165,6 +170,37 @@ const ATTACHMENT: Sieve = only! {
     "metadata" => NAME,
     "spec" => only! { "attacher", "nodeName", "source" => only! { "persistentVolumeName" } },
 };
+
+const SLICE: Sieve = only! {
+    "metadata" => NAME,
+    "spec" => only! { "driver", "pool", "nodeName", "nodeSelector", "perDeviceNodeSelection", "devices", "sharedCounters" },
+};
+/// A driver's opaque configuration stays out.
+const CLAIM_SPEC: Sieve = only! { "devices" => only! { "requests", "constraints" } };
+const DEVICE_CLAIM: Sieve = only! {
+    "metadata" => metadata! { "resource.kubernetes.io/pod-claim-name" },
+    "spec" => CLAIM_SPEC,
+    "status" => only! { "reservedFor", "allocation" => only! { "nodeSelector", "devices" => only! { "results" } } },
+};
+const POD_GROUP: Sieve = only! {
+    "metadata" => metadata! {},
+    "spec" => only! {
+        "schedulingPolicy", "schedulingConstraints", "resourceClaims", "parentCompositePodGroupName", "disruptionMode",
+    },
+};
+const RESERVATION: Sieve = only! {
+    "metadata" => metadata! {},
+    "spec" => only! {
+        "provisioningClassName", "podSets", "parameters" => only! { "noRetry", "processorInstance", "ValidUntilSeconds" },
+        "provisioningStrategy", "podTemplateRef", "scalableRef", "replicas", "percentage", "limits",
+    },
+    "status" => only! {
+        "podTemplateRef", "podTemplateGeneration", "replicas",
+        "conditions" => only! { "type", "status", "reason", "lastTransitionTime" },
+    },
+};
+const RESOURCE_QUOTA: Sieve =
+    only! { "metadata" => NAME, "spec" => only! { "scopes", "scopeSelector" }, "status" => only! { "hard", "used" } };
 
 const LONGHORN_NODE: Sieve = only! {
     "metadata" => metadata! { marks::REMOVAL_RECORD },
@@ -214,7 +250,9 @@ pub(super) fn of(kind: Kind) -> Sieve {
         Kind::PersistentVolumeClaim | Kind::PersistentVolume => CLAIM_OR_VOLUME,
         Kind::StorageClass => only! { "metadata" => NAME, "provisioner", "volumeBindingMode", "allowedTopologies" },
         Kind::CsiNode => CSI_NODE,
-        Kind::CsiDriver => only! { "metadata" => NAME, "spec" => only! { "storageCapacity" } },
+        Kind::CsiDriver => {
+            only! { "metadata" => NAME, "spec" => only! { "storageCapacity", "preventPodSchedulingIfMissing" } }
+        }
         Kind::CsiStorageCapacity => {
             only! { "metadata" => NAME, "storageClassName", "nodeTopology", "capacity", "maximumVolumeSize" }
         }
@@ -225,6 +263,18 @@ pub(super) fn of(kind: Kind) -> Sieve {
         Kind::VolumeCopy => LONGHORN_REPLICA,
         Kind::ReplicatedVolume => LONGHORN_VOLUME,
         Kind::BaseImage => LONGHORN_IMAGE,
+        Kind::ResourceSlice => SLICE,
+        Kind::ResourceClaim => DEVICE_CLAIM,
+        Kind::ResourceClaimTemplate => only! { "metadata" => NAME, "spec" => only! { "spec" => CLAIM_SPEC } },
+        Kind::DeviceClass => {
+            only! { "metadata" => metadata! {}, "spec" => only! { "selectors", "extendedResourceName" } }
+        }
+        Kind::DeviceTaintRule => only! { "metadata" => NAME, "spec" => only! { "deviceSelector", "taint" } },
+        Kind::PodGroup => POD_GROUP,
+        Kind::PodTemplate => only! { "metadata" => metadata! {}, "template" => TEMPLATE },
+        Kind::ProvisioningRequest | Kind::CapacityBuffer => RESERVATION,
+        Kind::CapacityQuota => only! { "metadata" => NAME, "spec" => only! { "selector", "limits" } },
+        Kind::ResourceQuota => RESOURCE_QUOTA,
         Kind::StorageRule => only! { "metadata" => NAME, "value" },
     }
 }

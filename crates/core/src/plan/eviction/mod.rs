@@ -58,6 +58,16 @@ pub(super) fn forbids_disruption(pod: &Pod, settings: &Settings, now: Timestamp)
     settings.has_node_pools && pod.policy.undisrupted_until.is_some_and(|until| now < until)
 }
 
+/// The loss of one pod stops the work of the whole group.
+pub(super) fn gang_objection(pod: &Pod, cluster: &Cluster) -> Option<Blocker> {
+    let name = pod.policy.group.as_ref().filter(|_| !pod.is_terminating())?;
+    let is_gang = match cluster.objects().pod_group(&pod.beside(name)) {
+        Some(group) => group.goes_whole || group.min_count > Some(1),
+        None => !cluster.views.is_available(Kind::PodGroup),
+    };
+    is_gang.then(|| Blocker::Gang(name.clone()))
+}
+
 type Replicas = (Shared<PodIdentity>, Shared<PodPolicy>);
 
 /// What is known of a pod's controller.
@@ -216,6 +226,7 @@ impl<'a> Judge<'a> {
             (SafeToEvict::Yes, _) => return None,
             (SafeToEvict::No, _) => Blocker::Protected,
             (SafeToEvict::OnCompletion, _) => Blocker::RunsToCompletion,
+            _ if let Some(gang) = gang_objection(pod, cluster) => gang,
             (_, None) => Blocker::NoController,
             (_, Some(OwnerKind::Other)) if settings.custom_controllers_block => Blocker::CustomController,
             _ if settings.system_pods_block && is_young_system_pod() => Blocker::SystemPod,
@@ -226,10 +237,10 @@ impl<'a> Judge<'a> {
 
     /// What the pod's owner has asked for, or would lose, whatever the flags say.
     pub fn protection_that_binds(&self, cluster: &Cluster, pod: &Pod) -> Option<Blocker> {
-        use Blocker::{DoNotDisrupt, NoController, Protected, RunsToCompletion};
+        use Blocker::{DoNotDisrupt, Gang, NoController, Protected, RunsToCompletion};
         let asked = self
             .protection(cluster, pod)
-            .filter(|it| matches!(it, DoNotDisrupt | NoController | Protected | RunsToCompletion));
+            .filter(|it| matches!(it, DoNotDisrupt | Gang(_) | NoController | Protected | RunsToCompletion));
         asked.or_else(|| self.job_objection(cluster, pod))
     }
 

@@ -67,10 +67,11 @@ impl Judge<'_> {
     }
 }
 
-/// Whether it has a volume that its successor could not mount on another node meanwhile.
+/// Whether it has a volume or devices that its successor could not have on another node meanwhile.
 fn has_exclusive_claim(pod: &Pod, cluster: &Cluster) -> bool {
-    pod.claims.iter().any(|name| {
-        let claim = cluster.objects().claim(&ObjectKey::new(pod.key.namespace.clone(), name.clone()));
-        claim.is_none_or(|claim| !claim.is_ephemeral && !claim.spec.modes.is_shared())
-    })
+    pod.needs.device_claims.iter().any(|claim| matches!(claim, crate::model::PodClaim::Named(_)))
+        || pod.claims.iter().any(|name| {
+            let claim = cluster.objects().claim(&ObjectKey::new(pod.key.namespace.clone(), name.clone()));
+            claim.is_none_or(|claim| !claim.is_ephemeral && !claim.spec.modes.is_shared())
+        })
 }

@@ -1,4 +1,4 @@
-//! Rehearses evictions: each pod goes where the default scheduler would put it, under all of its rules.
+//! Rehearses evictions: each pod goes where the scheduler would put it, under all of its rules.
 
 use std::iter::empty;
 use std::sync::Arc;
@@ -7,11 +7,9 @@ use super::apart::Crowding;
 use super::hosts::RankedHosts;
 use super::room::{Bin, Room, Yardstick};
 use crate::fit::{Eligibility, Search};
-use crate::model::{
-    Cluster, Host, Node, NodeRef, ObjectKey, Placement, Pod, Site, Slot, Taint, TaintEffect, WhatIf, marks,
-};
+use crate::model::{Cluster, Host, Node, NodeRef, ObjectKey, Pod, Site, Slot, Taint, TaintEffect, WhatIf, marks};
 use crate::plan::Underway;
-use crate::plan::demand::{is_movable, returns, shun};
+use crate::plan::demand::{is_movable, returns, shun, unbound};
 use crate::reason::Keep;
 
 /// How many of the roomiest nodes are compared for a pod. The scheduler, too, scores only some of a large cluster's.
@@ -48,7 +46,7 @@ impl<'a> Board<'a> {
             if underway.is_moving(node) { fence(&mut world, node) } else { world.hide(slot) }
         }
         shun(&mut world, underway);
-        between.extend(world.waiting().filter(|pod| is_movable(pod) && pod.placement != Placement::Held).cloned());
+        between.extend(unbound(&world));
         let mut board = Self { hosts: RankedHosts::new(&world), world, opened: Vec::new(), effort: 0 };
         if !between.is_empty() {
             let between = largest_first(between, Yardstick::USUAL);
@@ -91,7 +89,7 @@ impl<'a> Board<'a> {
 
     fn seat_alike(&mut self, pods: &[Arc<Pod>]) -> Result<(), ObjectKey> {
         let Some(sample) = pods.first() else { return Ok(()) };
-        let (size, mut search) = (Room::of(&sample.needs.requests), Search::new(&self.world, sample, empty()));
+        let (size, mut search) = (Room::asked_by(sample, &self.world), Search::new(&self.world, sample, empty()));
         let (mut pool, mut unseen) = (self.opened.clone(), Some(0));
         self.widen(&mut pool, &mut unseen, (search.eligibility(), size), BREADTH + pods.len());
         let mut crowding = Crowding::around(sample, &self.world);
@@ -100,7 +98,9 @@ impl<'a> Board<'a> {
         let mut bins: Vec<Option<Bin>> = Vec::new();
         for pod in pods {
             let (at, slot) = loop {
-                bins.extend(pool[bins.len()..].iter().map(|slot| self.world.host(*slot).map(Bin::of)));
+                bins.extend(
+                    pool[bins.len()..].iter().map(|slot| self.world.host(*slot).map(|host| Bin::of(host, &self.world))),
+                );
                 let roomy =
                     bins.iter().enumerate().filter_map(|(at, bin)| Some((at, bin.filter(|it| it.free.holds(size))?)));
                 let scored = roomy.filter_map(|(at, bin)| {
@@ -121,7 +121,7 @@ impl<'a> Board<'a> {
                 }
             };
             search.seat(&mut self.world, pod, slot);
-            bins[at] = self.world.host(slot).map(Bin::of);
+            bins[at] = self.world.host(slot).map(|host| Bin::of(host, &self.world));
             self.world.host(slot).inspect(|host| crowding.add(Site { slot: Some(slot), node: &host.node }));
         }
         Ok(())
@@ -154,7 +154,8 @@ pub(super) fn are_alike(a: &Arc<Pod>, b: &Arc<Pod>) -> bool {
 
 /// The order of evictions, so that small pods do not split up the room that large ones need.
 pub(super) fn largest_first(mut pods: Vec<Arc<Pod>>, yardstick: Yardstick) -> Vec<Arc<Pod>> {
-    pods.sort_by_cached_key(|pod| (yardstick.rank(Room::of(&pod.needs.requests)), pod.key.clone()));
+    let rank = |pod: &Pod| (pod.needs.device_claims.is_empty(), yardstick.rank(Room::of(&pod.needs.requests)));
+    pods.sort_by_cached_key(|pod| (rank(pod), pod.key.clone()));
     pods
 }
 

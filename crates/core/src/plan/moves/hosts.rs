@@ -17,7 +17,7 @@ struct Eligible {
 }
 
 pub(super) struct RankedHosts {
-    /// The emptiest first.
+    /// The most favoured first.
     pub slots: Vec<Slot>,
     /// What each had free then.
     pub bins: Vec<Bin>,
@@ -31,7 +31,7 @@ pub(super) struct RankedHosts {
 impl RankedHosts {
     pub fn new(cluster: &Cluster) -> Self {
         let open = cluster.hosts().filter(|(_, host)| host.is_open());
-        let mut ranked = Vec::from_iter(open.map(|(slot, host)| (slot, Bin::of(host), host)));
+        let mut ranked = Vec::from_iter(open.map(|(slot, host)| (slot, Bin::of(host, cluster), host)));
         ranked.sort_by(|a, b| b.1.appeal(Room::default()).total_cmp(&a.1.appeal(Room::default())));
         Self {
             slots: ranked.iter().map(|(slot, ..)| *slot).collect(),

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::cmp::Reverse;
 use std::ops::{Add, Mul, Sub};
 
-use crate::model::{Host, Resources};
+use crate::model::{Cluster, DeviceRoom, Host, Pod, Resources, Scoring};
 use crate::plan::prices::notional_cost;
 
 /// CPU, memory, pod slots, and devices of all kinds together.
@@ -12,6 +12,10 @@ use crate::plan::prices::notional_cost;
 pub(super) struct Room(pub [i64; 4]);
 
 impl Room {
+    pub fn asked_by(pod: &Pod, cluster: &Cluster) -> Self {
+        Self::of(&pod.needs.requests) + Self([0, 0, 0, DeviceRoom::asked_by(pod, cluster).total()])
+    }
+
     pub fn of(amounts: &Resources) -> Self {
         let devices = amounts.others().filter(|(name, _)| name.contains('/'));
         let devices = devices.fold(0, |sum: i64, (_, amount)| sum.saturating_add(amount.max(0)));
@@ -76,22 +80,31 @@ pub(super) struct Bin {
     pub free: Room,
     /// One over its allocatable CPU, and memory.
     scale: [f64; 2],
+    scoring: Scoring,
 }
 
 impl Bin {
-    pub fn of(host: &Host) -> Self {
+    pub fn of(host: &Host, cluster: &Cluster) -> Self {
         let whole = &host.node.allocatable;
         Self {
-            free: Room::of(&host.free),
+            free: Room::of(&host.free) + Room([0, 0, 0, DeviceRoom::on(host, cluster).total()]),
+            scoring: cluster.scheduler.scoring(),
             scale: [whole.cpu_millis, whole.memory_bytes].map(|it| 1.0 / it.max(1) as f64),
         }
     }
 
-    /// The default scheduler picks the node where this is highest. Its two scores, for being little used and for being
-    /// evenly used, add up to the share that would be left of the scarcer of CPU and memory.
+    /// The scheduler picks the node where this is highest.
     pub fn appeal(&self, size: Room) -> f64 {
-        let left = |at: usize| (self.free.0[at] - size.0[at]) as f64 * self.scale[at];
-        left(0).min(left(1))
+        self.scoring.of(self.share_left(size, 0), self.share_left(size, 1))
+    }
+
+    /// The share that is free of the scarcer of CPU and memory.
+    pub fn slack(&self) -> f64 {
+        self.share_left(Room::default(), 0).min(self.share_left(Room::default(), 1))
+    }
+
+    fn share_left(&self, size: Room, at: usize) -> f64 {
+        (self.free.0[at] - size.0[at]) as f64 * self.scale[at]
     }
 }
 

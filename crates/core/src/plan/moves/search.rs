@@ -116,6 +116,7 @@ fn looks(cluster: &Cluster, Scene { fleet, census, situation, .. }: Scene) -> u6
     for (_, host) in cluster.hosts() {
         (host.free.cpu_millis, host.free.memory_bytes, host.pods.len(), host.is_open()).hash(&mut hasher);
     }
+    cluster.reserved.held.iter().for_each(|it| (&it.source, it.pods.len()).hash(&mut hasher));
     for (group, entry) in census.groups.iter().filter_map(|(id, entry)| Some((fleet.groups.get(id)?, entry))) {
         let memory = &group.memory;
         let rests = [&memory.backoff, &memory.move_rest].map(|rest| rest.as_ref().map(|it| situation.now < it.until));

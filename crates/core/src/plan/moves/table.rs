@@ -10,14 +10,16 @@ use hashbrown::HashSet;
 pub(super) use self::offers::Profile;
 use super::apart::Separations;
 use super::bin_packing::InStock;
-use super::board::{Board, fence};
+use super::board::{Board, RULES_EFFORT, fence};
 use super::terms::{Scene, Tenants, Terms, takes_part};
 use super::zones::Zones;
 use crate::model::{Bill, Cluster, Node, NodeRef, Placed, Pod, Price, Swap};
 use crate::plan::census::NodeState;
+use crate::plan::devices::gpus_of;
 use crate::plan::market::Market;
 use crate::plan::prices::notional;
 use crate::plan::ranking::Ranking;
+use crate::plan::reservations::{Keeper, Shortfall};
 use crate::plan::{Situation, closed_window};
 use crate::reason::{BudgetHold, CalledOff, Cause, Keep};
 use crate::settings::Expander;
@@ -33,6 +35,9 @@ pub(crate) struct Table<'a> {
     in_stock: Vec<InStock>,
     /// How many planned nodes have been opened.
     built: usize,
+    keeper: Option<Keeper>,
+    /// The reserved room that the last rehearsal would have cost.
+    shortfall: Option<Shortfall>,
 }
 
 impl<'a> Table<'a> {
@@ -51,7 +56,8 @@ impl<'a> Table<'a> {
         let hosts = cluster.hosts().filter(|_| !unneeded.is_empty());
         let idle = Vec::from_iter(hosts.map(|(_, host)| host.node.reference()).filter(is_idle));
         let terms = Terms::new(cluster, &idle, scene);
-        let board = Board::new(cluster, situation.underway, &idle, |_| true);
+        let mut board = Board::new(cluster, situation.underway, &idle, |_| true);
+        let keeper = Keeper::new(&mut board.world);
         let staying = |nodes: &[_]| nodes.iter().filter(|(slot, _)| board.world.host(*slot).is_some()).count() as i64;
         let sizes = Vec::from_iter(market.offerings.iter().map(|it| staying(it.nodes) + i64::from(it.census.awaited)));
         for (at, size) in sizes.iter().enumerate() {
@@ -59,7 +65,8 @@ impl<'a> Table<'a> {
         }
         market.offer_prepaid();
         let zones = Zones::new(&market, sizes, &situation.settings.grow);
-        let mut table = Self { board, scene, market, terms, zones, ranks, in_stock: Vec::new(), built: 0 };
+        let mut table =
+            Self { board, scene, market, terms, zones, ranks, in_stock: Vec::new(), built: 0, keeper, shortfall: None };
         table.in_stock = table.list_stock();
         table
     }
@@ -86,7 +93,7 @@ impl<'a> Table<'a> {
             let Some(price) = self.price(at) else { continue };
             let ready = offering.nodes.iter().filter(|(_, state)| *state == NodeState::Ready);
             for host in ready.filter_map(|(slot, _)| self.board.world.host(*slot)) {
-                let waste = f64::from(price) * super::room::Bin::of(host).appeal(Default::default());
+                let waste = f64::from(price) * super::room::Bin::of(host, &self.board.world).slack();
                 nodes.push((waste, Placed { group: offering.group_id.clone(), node: host.node.reference() }));
             }
         }
@@ -118,7 +125,7 @@ impl<'a> Table<'a> {
         if self.scene.census.prices_are_money || is_alike {
             Some(price)
         } else {
-            notional(&node.capacity, &node.allocatable)
+            notional(&node.capacity, gpus_of(&node.allocatable, node.published_accelerators))
         }
     }
 
@@ -198,7 +205,10 @@ impl<'a> Table<'a> {
             let pods = Vec::from_iter(leavers.iter().flat_map(|(_, tenants)| &tenants.pods).cloned());
             self.drain(leavers, &pods).map_err(|keep| {
                 let (Keep::NoRoom(pod) | Keep::Gathers(pod) | Keep::Blocked(pod, _)) = &keep else {
-                    return CalledOff::needed(&Default::default(), keep);
+                    return CalledOff::needed(
+                        &leavers.first().map(|(it, _)| it.node.name.clone()).unwrap_or_default(),
+                        keep,
+                    );
                 };
                 let found = leavers.iter().find(|(_, tenants)| tenants.pods.iter().any(|it| it.key == *pod));
                 CalledOff::needed(&found.map(|(it, _)| it.node.name.clone()).unwrap_or_default(), keep)
@@ -220,6 +230,14 @@ impl<'a> Table<'a> {
         let separations = Separations::of(heeded, &self.board.world);
         leavers.iter().for_each(|(leaver, _)| fence(&mut self.board.world, &leaver.node));
         self.board.seat_somehow(pods).map_err(Keep::NoRoom)?;
-        separations.broken_in(&self.board.world).cloned().map(Keep::Gathers).map_or(Ok(()), Err)
+        separations.broken_in(&self.board.world).cloned().map(Keep::Gathers).map_or(Ok(()), Err)?;
+        self.keep_reserved_room()
+    }
+
+    fn keep_reserved_room(&mut self) -> Result<(), Keep> {
+        let Some(keeper) = &mut self.keeper else { return Ok(()) };
+        self.shortfall = keeper.check(&mut self.board.world).err();
+        self.board.effort += std::mem::take(&mut keeper.effort) * RULES_EFFORT;
+        self.shortfall.as_ref().map_or(Ok(()), |it| Err(Keep::Reserved(it.source.clone())))
     }
 }

@@ -107,7 +107,7 @@ impl<'a> Terms<'a> {
 
     fn objection(&self, host: &Host, group: &Group, cluster: &Cluster) -> Option<Keep> {
         let Scene { fleet, situation, promised, .. } = self.scene;
-        let utilization = Utilization::in_group(host, Some(group), fleet, situation);
+        let utilization = Utilization::in_group(host, Some(group), cluster, fleet, situation);
         let own = objections(host, (true, utilization), group, cluster, fleet, situation);
         let goes_whole = group.options(&situation.settings.group_defaults).all_or_nothing;
         let is_asked = [false, true].into_iter().any(|replace| fleet.requests.asks_for(&host.node, replace));

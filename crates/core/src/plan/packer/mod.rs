@@ -1,6 +1,7 @@
 //! Places pods on existing, arriving and new nodes, and chooses the group of each new one.
 
 mod domains;
+mod reserving;
 mod revision;
 mod sizes;
 mod trial;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub(super) use self::reserving::Placing;
 pub(super) use self::trial::{MOST_MARKUP, Nodes};
 use super::demand::{AlikePods, Shunned};
 use super::estimate::{Estimate, estimate};
@@ -21,12 +23,12 @@ use super::template::Blueprint;
 use super::trickle::Forecast;
 use super::{Hints, Order, Promises, Situation};
 use crate::fit::{Search, suits};
-use crate::model::{GroupId, Host, MAX_LAUNCHES, Pod, Rooms, Slot, Timestamp, WhatIf};
+use crate::model::{GroupId, Host, MAX_LAUNCHES, Pod, Rooms, Size, Slot, Timestamp, WhatIf};
 use crate::notice::Notice;
 use crate::reason::Skip;
 
 /// Each reason with the number of groups that it rules out.
-pub(super) type Refusals = Vec<(Skip, u32)>;
+pub(crate) type Refusals = Vec<(Skip, u32)>;
 
 /// A node that does not serve pods yet.
 #[derive(Clone, Copy)]
@@ -67,7 +69,7 @@ impl<'a> Packer<'a> {
             let arriving = Planned { offering: at, is_new: false };
             ranges[at].start = world.next_slot();
             for slot in offering.starting() {
-                let Some(started) = world.host(slot).map(|host| blueprint.complete(host)) else { continue };
+                let Some(started) = world.host(slot).map(|host| blueprint.complete(host, &world)) else { continue };
                 world.hide(slot);
                 planned.insert(world.open(started), arriving);
             }
@@ -129,7 +131,7 @@ impl<'a> Packer<'a> {
             return Vec::new();
         }
         let is_counted_on = |slot: &Slot| self.planned.get(slot).is_none_or(|it| it.is_counted_on(&shunned));
-        let hosts = self.rooms.enough_for(&sample.needs.requests, None).filter(is_counted_on);
+        let hosts = self.rooms.enough_for(Size::of(&sample, &self.world), None).filter(is_counted_on);
         let mut search = Search::new(&self.world, &class.sample, hosts);
         class.place(&mut search, &mut self.world, |pod, slot| self.placements.push((pod, slot)));
         if class.restraint.paused_until.is_some() {
@@ -155,13 +157,14 @@ impl<'a> Packer<'a> {
             return;
         }
         let (shunned, sample) = (class.shunned(), class.sample.clone());
-        let existing = self.rooms.enough_before(&sample.needs.requests, self.first_planned);
+        let size = Size::of(&sample, &self.world);
+        let existing = self.rooms.enough_before(size, self.first_planned);
         let (mut search, mut unseen) = (Search::new(&self.world, &sample, existing), HashMap::new());
         while let Some(pod) = class.pods.last() {
             let slot = search.place(&mut self.world, pod).or_else(|| {
                 let offering = self.market.position(hints.group(pod)?)?;
                 Planned { offering, is_new: false }.is_counted_on(&shunned).then_some(())?;
-                let roomy = || self.rooms.enough_within(&sample.needs.requests, &self.arriving[offering]).peekable();
+                let roomy = || self.rooms.enough_within(size, &self.arriving[offering]).peekable();
                 search.place_among(&mut self.world, pod, unseen.entry(offering).or_insert_with(roomy))
             });
             let Some(slot) = slot else { return };
@@ -213,7 +216,11 @@ impl<'a> Packer<'a> {
         // Offerings in different zones often have the same room for the same classes, and then share one estimate.
         let mut firsts = HashMap::new();
         let kinds = BTreeMap::from_iter(served.iter().map(|(at, served)| {
-            let room = self.market.headroom(*at).ok().map(|(blueprint, room)| (&blueprint.0.free, room));
+            let room = self
+                .market
+                .headroom(*at)
+                .ok()
+                .map(|(blueprint, room)| (&blueprint.0.free, blueprint.0.planned_devices(), room));
             (*at, *firsts.entry((room, served)).or_insert(*at))
         }));
         drop(firsts);
@@ -237,7 +244,10 @@ impl<'a> Packer<'a> {
     }
 
     fn estimate<'p>(&self, at: usize, pods: impl Iterator<Item = (&'p Pod, i64)>) -> Estimate {
-        self.market.headroom(at).map(|(blueprint, room)| estimate(&blueprint.0.free, room, pods)).unwrap_or_default()
+        self.market
+            .headroom(at)
+            .map(|(_, room)| estimate(&self.market.offerings[at], &self.world, room, pods))
+            .unwrap_or_default()
     }
 
     /// Returns whether another round could help.
@@ -272,7 +282,8 @@ impl<'a> Packer<'a> {
         let planned = self.planned.iter().take_while(|_| !shunned.is_empty());
         let passed_over =
             BTreeSet::from_iter(planned.filter(|(_, it)| !it.is_counted_on(&shunned)).map(|(slot, _)| *slot));
-        let hosts = rooms.enough_from(&needs.requests, first).filter(|slot| !passed_over.contains(slot));
+        let hosts =
+            rooms.enough_from(Size::of(&class.sample, &self.world), first).filter(|slot| !passed_over.contains(slot));
         let refusals = self.buy_with(class, preferred, Search::new(&self.world, &class.sample, hosts));
         // The last host of an earlier round may have been used again.
         let changed =

@@ -103,7 +103,9 @@ impl Trial<'_, '_> {
         let bid = |at: usize| {
             let host = &market.headroom(at).ok().filter(|_| !market.offerings[at].all_or_nothing)?.0.0;
             let pods = left.iter().map(|(pod, count)| (&***pod, count * slack));
-            failure.would_take(self.world, largest, host).then(|| (at, estimate(&host.free, 1, pods)))
+            failure
+                .would_take(self.world, largest, host)
+                .then(|| (at, estimate(&market.offerings[at], self.world, 1, pods)))
         };
         let estimates = Vec::from_iter((0..market.offerings.len()).filter_map(bid));
         let mut bids = self.chooser.of_highest_priority(market, estimates.iter().map(|(at, it)| (*at, it)).collect());

@@ -29,7 +29,13 @@ impl Packer<'_> {
             let may_serve = |class: &usize| classes[*class].pods.is_empty() || fits[*class].binary_search(&at).is_ok();
             let served = (0..classes.len()).filter(may_serve).map(|class| (&*classes[class].sample, counts[class]));
             // Other groups may have nodes of the same size, so this one's maximum does not count.
-            (at, self.market.headroom(at).map(|(it, _)| estimate(&it.0.free, u32::MAX, served)).unwrap_or_default())
+            (
+                at,
+                self.market
+                    .headroom(at)
+                    .map(|_| estimate(&self.market.offerings[at], &self.world, u32::MAX, served))
+                    .unwrap_or_default(),
+            )
         };
         let estimates = Vec::from_iter((0..self.market.offerings.len()).map(bid));
         let bids = estimates.iter().filter(|(_, it)| it.pods > 0).map(|(at, it)| (*at, it));

@@ -96,6 +96,7 @@ impl<'a> Packer<'a> {
         let plays = EFFORT / rehearsal.effort(self.planned.len()).max(1);
         if self.planned.len() < 2
             || !rehearsal.depends_on_order()
+            || rehearsal.has_named_claims()
             || plays < FEWEST_PLAYS * 2
             || classes.iter().any(has_failed)
         {

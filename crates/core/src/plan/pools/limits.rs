@@ -2,48 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Fleet, Group, PoolName, Resources, Text};
+use crate::model::{Fleet, Group, PoolName, Resources};
+use crate::plan::quotas::Remainder;
 use crate::reason::Skip;
 
-pub(in crate::plan) struct PoolLimits<'a>(BTreeMap<&'a PoolName, BTreeMap<Text, i64>>);
+pub(in crate::plan) struct PoolLimits<'a>(BTreeMap<&'a PoolName, Remainder>);
 
 impl<'a> PoolLimits<'a> {
     /// With no machine counted yet.
     pub fn new(fleet: &'a Fleet) -> Self {
         let limited = fleet.pools.iter().filter(|(_, pool)| !pool.limits.is_empty());
-        Self(limited.map(|(name, pool)| (name, pool.limits.clone())).collect())
+        Self(limited.map(|(name, pool)| (name, Remainder(pool.limits.clone()))).collect())
+    }
+
+    fn of(&self, group: &Group) -> Option<&Remainder> {
+        self.0.get(&group.pool.as_ref()?.name)
     }
 
     pub fn count(&mut self, group: &Group, capacity: &Resources, nodes: i64) {
-        for (name, left) in group.pool.as_ref().and_then(|pool| self.0.get_mut(&pool.name)).into_iter().flatten() {
-            *left = left.saturating_sub(amount(name, capacity).saturating_mul(nodes));
+        if let Some(left) = group.pool.as_ref().and_then(|pool| self.0.get_mut(&pool.name)) {
+            left.count(capacity, nodes);
         }
     }
 
     /// Machines that have no Node yet, of an offering that the pool no longer lists, may be as large as any.
     pub fn count_unknown(&mut self, group: &Group) {
         let Some(pool) = group.pool.as_ref().filter(|_| group.size() > 0) else { return };
-        for (name, left) in self.0.get_mut(&pool.name).into_iter().flatten() {
-            let largest = pool.offerings.iter().map(|it| amount(name, &it.instance_type.capacity)).max();
-            *left = left.saturating_sub(largest.unwrap_or(0).saturating_mul(group.size().into()));
-        }
+        let mut largest = Resources::default();
+        pool.offerings.iter().for_each(|it| largest.raise_to(&it.instance_type.capacity));
+        self.count(group, &largest, group.size().into());
     }
 
     pub fn is_exceeded(&self, group: &Group) -> bool {
-        group.pool.as_ref().and_then(|pool| self.0.get(&pool.name)).is_some_and(|it| it.values().any(|left| *left < 0))
+        self.of(group).is_some_and(|it| it.0.values().any(|left| *left < 0))
     }
 
     /// How many more such nodes the group's pool may have, unless it may have none.
     pub fn room(&self, group: &Group, capacity: &Resources) -> Result<i64, Skip> {
-        let limits = group.pool.as_ref().and_then(|pool| self.0.get(&pool.name)).into_iter().flatten();
-        let rooms = limits.filter_map(|(name, left)| Some((left.checked_div(amount(name, capacity))?, name)));
-        match rooms.min() {
-            Some((..=0, name)) => Err(Skip::PoolLimit(name.clone())),
-            least => Ok(least.map_or(i64::MAX, |(room, _)| room)),
-        }
+        self.of(group).map_or(Ok(i64::MAX), |left| left.room(capacity).map_err(|name| Skip::PoolLimit(name.clone())))
     }
-}
-
-pub(super) fn amount(name: &str, capacity: &Resources) -> i64 {
-    if name == "nodes" { 1 } else { capacity.get(name).max(0) }
 }

@@ -8,16 +8,18 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::limits::amount;
 use super::{Shortages, label, passes};
+use crate::fit::uses_devices;
 use crate::model::{
     Cluster, Fleet, Group, GroupId, InstanceOffering, Needs, Node, NodeFilter, NodePool, Pod, Pool, PoolName, Price,
-    Resources, Shared, Text, marks,
+    Resources, Selector, Shared, Text, marks,
 };
 use crate::plan::Situation;
 use crate::plan::commitments::covers;
+use crate::plan::devices::gpu_count;
 use crate::plan::prices::{notional, of_offering};
-use crate::settings::Commitment;
+use crate::plan::quotas::amount;
+use crate::settings::{Commitment, Settings};
 
 /// More filters than this are forgotten, and tried again when they are needed.
 const MAX_FILTERS: usize = 8192;
@@ -49,6 +51,8 @@ struct Catalogue {
     reclaimed: BTreeSet<GroupId>,
     /// The DaemonSets that run on only some offerings, with what each asks for.
     daemons: Vec<(Places, Resources)>,
+    /// The selectors of the CapacityQuotas.
+    quotas: Vec<Selector>,
     best: HashMap<Want, Vec<u32>>,
 }
 
@@ -74,11 +78,17 @@ impl Shortlist {
             let tainted = Node { taints: pool.taints.clone(), ..Node::default() };
             let daemons = cluster.objects().daemon_sets().map(|(_, set)| &*set.needs);
             catalogue.note_daemons(daemons.filter(|it| it.repelled_by(&tainted).is_none()));
+            catalogue.note_quotas(cluster, situation.settings);
             let tolerant = needs.iter().filter(|it| it.repelled_by(&tainted).is_none());
+            let claiming = tolerant.clone().filter(|it| uses_devices(it, cluster));
+            let claiming = HashSet::<_>::from_iter(claiming.map(|it| catalogue.want(it).accepted));
             let wants = HashSet::<_>::from_iter(tolerant.map(|it| catalogue.want(it)));
             // With one offering in every plan, a pod that the pool cannot help is told why.
             let mut places = HashSet::<_>::from_iter(catalogue.by_price.first().copied());
             wants.into_iter().for_each(|want| places.extend(catalogue.best(want, &situation.settings.commitments)));
+            claiming
+                .iter()
+                .for_each(|accepted| places.extend(catalogue.with_devices(accepted, fleet, situation.settings)));
             chosen.extend(places.into_iter().map(|at| pool.offerings[at as usize].group.clone()));
         }
         chosen
@@ -91,11 +101,11 @@ impl Catalogue {
         by_price.sort_by_cached_key(|at| {
             let offering @ InstanceOffering { instance_type: it, .. } = &pool.offerings[*at as usize];
             let (price, size) =
-                (of_offering(pool, offering, &settings.prices), notional(&it.capacity, &it.allocatable));
+                (of_offering(pool, offering, &settings.prices), notional(&it.capacity, gpu_count(&it.allocatable)));
             (price.unwrap_or(Price::ANY), size.filter(|_| price.is_none()), std::cmp::Reverse(size))
         });
-        let (accepted, lists, unavailable, reclaimed, daemons, best) = Default::default();
-        Self { pool: pool.clone(), by_price, accepted, lists, unavailable, reclaimed, daemons, best }
+        let (accepted, lists, unavailable, reclaimed, daemons, quotas, best) = Default::default();
+        Self { pool: pool.clone(), by_price, accepted, lists, unavailable, reclaimed, daemons, quotas, best }
     }
 
     fn note_availability(&mut self, fleet: &Fleet, Situation { now, .. }: Situation) {
@@ -123,6 +133,29 @@ impl Catalogue {
         }
     }
 
+    fn note_quotas(&mut self, cluster: &Cluster, settings: &Settings) {
+        let quotas = cluster.objects().capacity_quotas().filter(|_| settings.limits.has_quotas);
+        let quotas = Vec::from_iter(quotas.map(|(_, quota)| quota.selector.clone()));
+        if quotas != self.quotas {
+            (self.quotas, self.best) = (quotas, HashMap::new());
+        }
+    }
+
+    /// Sizes say nothing of devices, so every offering is worth a place whose type has shown some or is declared to.
+    fn with_devices(&self, accepted: &[u32], fleet: &Fleet, settings: &Settings) -> Vec<u32> {
+        let ours = fleet.groups.values().filter(|it| it.pool.as_ref().is_some_and(|pool| pool.name == self.pool.name));
+        let shown = ours.filter(|group| group.has_shown_devices());
+        let shown = HashSet::<_>::from_iter(
+            shown.filter_map(|it| it.declared_template()?.labels.get(marks::INSTANCE_TYPE_LABEL)),
+        );
+        let has_devices = |at: &u32| {
+            let offering = &self.pool.offerings[*at as usize];
+            shown.contains(&offering.instance_type.name)
+                || settings.devices.iter().any(|it| it.covers(&offering.group, |key| label(&self.pool, offering, key)))
+        };
+        accepted.iter().copied().filter(has_devices).take(MAX_FOR_ONE_WANT).collect()
+    }
+
     fn want(&mut self, needs: &Needs) -> Want {
         let Self { pool, by_price, accepted, lists, .. } = self;
         let accepted = accepted.entry(NodeFilter::default().with_affinity(needs)).or_insert_with_key(|filter| {
@@ -144,7 +177,7 @@ impl Catalogue {
     }
 
     fn best(&mut self, want: Want, commitments: &[Commitment]) -> &[u32] {
-        let Self { pool, unavailable: (groups, shortages), reclaimed, daemons, best, .. } = self;
+        let Self { pool, unavailable: (groups, shortages), reclaimed, daemons, quotas, best, .. } = self;
         best.entry(want).or_insert_with_key(|Want { accepted, topology_keys, resources }| {
             let mut rooms_by_domain = HashMap::<_, Vec<Resources>>::new();
             let mut overheads = vec![Resources::default(); if daemons.is_empty() { 0 } else { pool.offerings.len() }];
@@ -169,7 +202,9 @@ impl Catalogue {
                 let keys = [marks::ZONE_LABEL].into_iter().chain(topology_keys.iter().map(Text::as_str));
                 let label = |key: &str| label(pool, offering, key);
                 // One that a commitment pays for is beaten only by another of the same commitments.
-                let payers = Vec::from_iter(commitments.iter().map(|it| covers(it, label)));
+                let mut payers = Vec::from_iter(commitments.iter().map(|it| covers(it, label)));
+                // Nor by one under a quota that it is not under, since that may be spent.
+                payers.extend(quotas.iter().map(|quota| quota.0.iter().all(|it| it.test.passes(label(&it.key)))));
                 let cheaper = rooms_by_domain.entry((Vec::from_iter(keys.map(label)), payers, counted)).or_default();
                 let is_best = cheaper.iter().rev().all(|other| other.shortage(&room).is_some());
                 // One that can run out within a plan, or is avoided, stands in for no other.

@@ -2,7 +2,7 @@
 
 use super::context::{Grace, ReapContext};
 use crate::model::{Cluster, OwnerKind, Pod, ReapClass, Role, SafeToEvict};
-use crate::plan::eviction::{forbids_disruption, is_overdue, is_tied};
+use crate::plan::eviction::{forbids_disruption, gang_objection, is_overdue, is_tied};
 use crate::plan::{Fate, Judge};
 use crate::reason::Blocker;
 
@@ -51,6 +51,13 @@ pub(crate) fn fate(
         SafeToEvict::Yes => None,
         SafeToEvict::Unstated if for_its_job.is_some() => for_its_job,
         SafeToEvict::Unstated if settings.conduct().follows_governor() => None,
+        // A gang gains nothing by staying on a node that is sick, or that the cloud is about to take.
+        SafeToEvict::Unstated
+            if matches!(class, ReapClass::Drifted | ReapClass::Expired | ReapClass::Old | ReapClass::Requested)
+                && let Some(gang) = gang_objection(pod, cluster) =>
+        {
+            Some(gang)
+        }
         SafeToEvict::Unstated if pod.policy.owner.is_none() => Some(Blocker::NoController),
         SafeToEvict::Unstated if usual == Fate::Blocks(Blocker::MissingController) => Some(Blocker::MissingController),
         SafeToEvict::Unstated if judge.controller(cluster, pod).names_a_node || is_tied(pod, cluster, learned()) => {

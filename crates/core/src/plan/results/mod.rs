@@ -100,9 +100,9 @@ pub(super) struct Results {
 impl Results {
     /// Compares the last plan with what has happened. The cluster learns which nodes the scheduler has declined for
     /// which pods, so that no kind of plan counts on those.
-    pub fn review(
+    pub fn review<'c>(
         &mut self,
-        classes: &[AlikePods],
+        classes: impl Iterator<Item = &'c AlikePods>,
         cluster: &mut Cluster,
         fleet: &Fleet,
         census: &Census,
@@ -171,7 +171,7 @@ impl Results {
     /// Notes what a plan expects of each class. Returns when that should next be looked at.
     pub fn expect(
         &mut self,
-        expected: Vec<(&Pod, Expected)>,
+        expected: Vec<(Arc<Pod>, Expected)>,
         cluster: &Cluster,
         fleet: &Fleet,
         census: &Census,

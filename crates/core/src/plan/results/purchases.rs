@@ -8,9 +8,10 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 use crate::fit::{Misfit, Probe, could_ever_hold, suits};
-use crate::model::{Cluster, Definition, Fleet, GroupId, Host, Labels, Node, Pod, Role, Timestamp};
+use crate::model::{Cluster, Definition, DevicePool, Fleet, GroupId, Host, Labels, Node, Pod, Role, Timestamp};
 use crate::plan::Situation;
 use crate::plan::census::{Census, NodeState};
+use crate::plan::template::published;
 
 /// How many of a group's newest nodes are looked at.
 const MAX_DELIVERED: usize = 8;
@@ -53,7 +54,7 @@ impl<'a> Deliveries<'a> {
             hosts.retain(|host| outdated.is_none_or(|it| !it.includes(&host.node)));
             let joined_at = |host: &Host| self.fleet.joined_at(&host.node);
             hosts.sort_by_cached_key(|host| Reverse(joined_at(host)));
-            let delivered = |host| Delivered { host, emptied: emptied(host), joined_at: joined_at(host) };
+            let delivered = |host| Delivered { host, emptied: emptied(host, self.cluster), joined_at: joined_at(host) };
             hosts.into_iter().take(MAX_DELIVERED).map(delivered).collect()
         });
         &newest[..newest.partition_point(|it| Some(it.joined_at) > time)]
@@ -104,8 +105,9 @@ fn labelled(promised: &Labels, own: &Labels) -> Node {
     Node { labels, ..Node::default() }
 }
 
-fn emptied(host: &Host) -> Host {
+fn emptied(host: &Host, cluster: &Cluster) -> Host {
     let mut emptied = Host::new(host.node.clone());
+    emptied.equip(Some(DevicePool::planned(&published(&host.node, cluster))), cluster);
     host.pods.iter().filter(|pod| pod.policy.role != Role::Workload).for_each(|pod| emptied.add(pod.clone()));
     emptied
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::fit::suits;
+use crate::fit::{grant_to_daemon, suits};
 use crate::model::{
-    Cluster, Conditions, GroupId, Host, Needs, Node, NodeName, Pod, PodPolicy, Role, Template, Text, marks,
+    Cluster, Conditions, DevicePool, GroupId, Host, Needs, Node, NodeName, Pod, PodPolicy, Role, Template, Text, marks,
 };
 use crate::settings::GrowSettings;
 
@@ -22,12 +22,14 @@ impl Blueprint {
             conditions: Conditions { ready: true, ..Conditions::default() },
             capacity: template.capacity.clone(),
             allocatable: template.allocatable.clone(),
+            features: template.features.clone(),
             ..Node::default()
         });
         host.node.labels.insert(marks::HOSTNAME_LABEL, host.node.name.as_str());
         host.node.labels.insert(marks::TEMPLATE_NODE_LABEL, "true");
         host.planned_limits = Some(Arc::new(template.attach_limits.clone()));
         host.free.subtract(&template.overhead);
+        host.equip((!template.devices.is_empty()).then(|| DevicePool::planned(&template.devices)), cluster);
         let daemon =
             || Pod { policy: PodPolicy { role: Role::Daemon, ..PodPolicy::default() }.into(), ..Pod::default() };
         if !template.host_ports.is_empty() {
@@ -38,12 +40,14 @@ impl Blueprint {
             // A daemon that the node has no room for stays pending, and takes none.
             let is_charged = settings.force_daemon_sets || host.free.shortage(&set.needs.requests).is_none();
             if is_charged && suits(&set.needs, &host.node).is_ok() {
-                host.add(Arc::new(Pod {
+                let pod = Arc::new(Pod {
                     key: key.clone(),
                     identity: set.identity.clone(),
                     needs: set.needs.clone(),
                     ..daemon()
-                }));
+                });
+                host.add(pod.clone());
+                grant_to_daemon(cluster, &mut host, &pod);
             }
         }
         Self(host)
@@ -55,10 +59,14 @@ impl Blueprint {
     }
 
     /// A node that has registered, as it will be once it has started.
-    pub fn complete(&self, starting: &Host) -> Host {
+    pub fn complete(&self, starting: &Host, cluster: &Cluster) -> Host {
         let mut host = self.named(starting.node.name.as_str());
         host.node.name = starting.node.name.clone();
         starting.node.labels.iter().for_each(|(key, value)| host.node.labels.insert(key, value.clone()));
+        // Claims may have some of the devices that it has published.
+        if host.planned_devices() <= super::count_published(&starting.node, cluster) {
+            host.equip(None, cluster);
+        }
         starting.pods.iter().filter(|pod| pod.policy.role == Role::Workload).for_each(|pod| host.add(pod.clone()));
         host
     }

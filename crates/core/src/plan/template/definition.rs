@@ -1,6 +1,7 @@
 //! Follows a group through changes of its definition, which its older machines do not show.
 
 use crate::model::{Cluster, Definition, Group, Learned, MachineId, Node, Outdated, Template, marks};
+use crate::plan::devices::gpu_count;
 
 /// Memory that is declared as this many times a node's is more than the kernel's share explains.
 const MEMORY_MARGIN: f64 = 1.3;
@@ -83,6 +84,10 @@ pub(super) fn update(template: &mut Template, former: &Definition, declared: &Te
             measured.clone_from(declared);
             measured.set(disk, disk_bytes);
         }
+        // Another size of GPU machine is likelier to have such devices than none, and its first node will tell.
+        let has_gpus = gpu_count(&declared.allocatable) > 0;
+        template.devices.retain(|set| declared.devices.is_empty() && (has_gpus || set.accelerators() == 0));
+        template.devices.extend(declared.devices.iter().cloned());
     }
     template.taints.retain(|taint| old_taints.contains(taint) == taints.contains(taint));
     template.taints.extend(taints.difference(old_taints).cloned());

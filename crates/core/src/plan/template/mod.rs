@@ -2,6 +2,7 @@
 
 mod blueprint;
 mod definition;
+mod devices;
 mod labels;
 
 use std::cmp::Reverse;
@@ -10,6 +11,7 @@ use std::time::Duration;
 use hashbrown::HashMap;
 
 pub(super) use self::blueprint::Blueprint;
+pub(super) use self::devices::{awaits_slices, count_published, published};
 pub(super) use self::labels::ZoneKeys;
 use self::labels::{GroupLabels, Witnesses};
 use super::Situation;
@@ -57,6 +59,20 @@ pub(super) fn of(
     cluster: &Cluster,
     situation: Situation,
 ) -> Option<(Template, Origin)> {
+    let (mut template, origin) = known(group, learned, census, members, cluster, situation)?;
+    devices::fill(&mut template.devices, devices::configured(group, &template.labels, situation.settings));
+    Some((template, origin))
+}
+
+/// The same, as far as its nodes and its provider tell.
+fn known(
+    group: &Group,
+    learned: &mut Option<Learned>,
+    census: &GroupCensus,
+    members: &HashMap<NodeUid, Member>,
+    cluster: &Cluster,
+    situation: Situation,
+) -> Option<(Template, Origin)> {
     let Situation { now, settings, .. } = situation;
     let declared = group.declared_template().map(|template| from_provider(template, &settings.health));
     let hosts = || census.nodes.iter().filter_map(|(slot, state)| Some((cluster.host(*slot)?, *state)));
@@ -69,7 +85,7 @@ pub(super) fn of(
         *state == NodeState::Ready && !host.node.cordoned && (comparable || now.since(host.node.created) >= SETTLED_AGE)
     });
     let good = of_latest_kind(good.map(|(host, _)| host).collect(), group, learned.as_ref());
-    if let Some(typical) = most_typical(good.iter().copied()) {
+    if let Some(typical) = most_typical(good.iter().copied(), cluster) {
         let before = learned.as_ref();
         let mut outdated = (declared.as_ref())
             .and_then(|declared| definition::outdated_at_first_sight(group, declared, &typical.node, cluster))
@@ -81,6 +97,8 @@ pub(super) fn of(
         let witnesses = Witnesses::new(&typical.node, good.iter().map(|host| &host.node), now);
         let GroupLabels { labels, shared, strays } = witnesses.group_labels(declared_labels, before);
         let mut template = from_host(typical, labels, cluster, &settings.health);
+        template.devices = devices::measured(&typical.node, before.map(|it| &it.template), cluster);
+        devices::fill(&mut template.devices, declared.iter().flat_map(|it| &it.devices));
         let is_declared = |name: &str| declared.as_ref().is_some_and(|it| it.allocatable.get(name) > 0);
         // Accelerators come with the machine type, so a node that lacks one is the faulty one.
         for name in typical.node.allocatable.devices().filter(|name| !is_declared(name) && !is_accelerator(name)) {
@@ -111,7 +129,7 @@ pub(super) fn of(
     match (learned, declared) {
         (Some(learned), _) => Some((learned.template.clone(), unconfirmed())),
         (None, Some(declared)) => Some((declared, Origin::Declared)),
-        (None, None) => most_typical(hosts().map(|(host, _)| host)).map(|host| {
+        (None, None) => most_typical(hosts().map(|(host, _)| host), cluster).map(|host| {
             let labels = Witnesses::new(&host.node, nodes.iter().copied(), now).group_labels(None, None).labels;
             (from_host(host, labels, cluster, &settings.health), unconfirmed())
         }),
@@ -140,12 +158,12 @@ fn of_latest_kind<'a>(mut hosts: Vec<&'a Host>, group: &Group, learned: Option<&
 }
 
 /// The node least likely to have been changed by hand or by a fault, and of those the newest.
-fn most_typical<'a>(hosts: impl Iterator<Item = &'a Host>) -> Option<&'a Host> {
+fn most_typical<'a>(hosts: impl Iterator<Item = &'a Host>, cluster: &Cluster) -> Option<&'a Host> {
     hosts.min_by_key(|Host { node, .. }| {
         let taints = node.taints.iter().filter(|taint| taint.is_hard()).count();
         let devices = node.allocatable.devices().map(|name| node.allocatable.get(name));
         let devices = devices.fold((0, 0), |(kinds, units), more| (kinds + 1, more.saturating_add(units)));
-        (taints, Reverse(devices), Reverse(node.created), &node.name)
+        (taints, Reverse((devices, count_published(node, cluster))), Reverse(node.created), &node.name)
     })
 }
 
@@ -224,6 +242,8 @@ fn from_host(host: &Host, labels: Labels, cluster: &Cluster, health: &HealthSett
         overhead,
         host_ports,
         attach_limits: cluster.objects().attach_limits(&node.name).cloned().unwrap_or_default(),
+        devices: published(node, cluster),
+        features: node.features.clone().or_else(|| cluster.declares_features.then(Vec::new)),
     }
 }
 

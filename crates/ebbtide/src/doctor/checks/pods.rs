@@ -32,10 +32,20 @@ pub fn check(facts: &Facts, found: &mut Findings) -> Known<String> {
     }
     for ((rule, workload), pods) in by_rule {
         let (code, cause, fix) = match rule {
-            Unmodelled::ResourceClaims => (
+            Unmodelled::DeviceRule => (
                 Code::ResourceClaims,
-                "they have resource claims",
-                "Ask for their devices as extended resources, or size their groups by hand",
+                "a resource claim of theirs has a rule that is not known here",
+                "Write the claim without that rule, or size their groups by hand",
+            ),
+            Unmodelled::FailingSelector => (
+                Code::ResourceClaims,
+                "a device selector of theirs fails, which stops the scheduler too",
+                "Have the selector test for an attribute before it reads it",
+            ),
+            Unmodelled::GroupRule => (
+                Code::GroupRule,
+                "their pod group has a topology, claims or a parent",
+                "Ask for their room with a ProvisioningRequest, or size their groups by hand",
             ),
             Unmodelled::UnknownOperator => (
                 Code::UnknownOperator,
@@ -44,7 +54,7 @@ pub fn check(facts: &Facts, found: &mut Findings) -> Known<String> {
             ),
             Unmodelled::HiddenObjects => (
                 Code::HiddenObjects,
-                "the role hides their volumes or the namespaces that they select",
+                "the role hides their volumes, devices or pod groups, or the namespaces that they select",
                 "Grant the missing permissions that are listed here",
             ),
         };

@@ -32,7 +32,15 @@ pub async fn read(objects: &Objects, options: &Options, machine_ids: MachineIds)
         (Kind::PersistentVolumeClaim, "/api/v1/persistentvolumeclaims"),
         (Kind::PersistentVolume, "/api/v1/persistentvolumes"),
         (Kind::StorageClass, "/apis/storage.k8s.io/v1/storageclasses"),
+        (Kind::DeviceClass, "/apis/resource.k8s.io/v1/deviceclasses"),
+        (Kind::ResourceSlice, "/apis/resource.k8s.io/v1/resourceslices"),
+        (Kind::ResourceClaim, "/apis/resource.k8s.io/v1/resourceclaims"),
+        (Kind::PodGroup, "/apis/scheduling.k8s.io/v1alpha2/podgroups"),
+        (Kind::PodGroup, "/apis/scheduling.k8s.io/v1beta1/podgroups"),
     ] {
+        if !matters(kind, &seen.cluster) {
+            continue;
+        }
         match (kind, list(kind, path).await) {
             (_, Ok(listed)) => {
                 for (change, scaler) in listed {
@@ -47,4 +55,13 @@ pub async fn read(objects: &Objects, options: &Options, machine_ids: MachineIds)
         }
     }
     Ok(seen)
+}
+
+/// Devices and pod groups matter only to pods that name them.
+pub fn matters(kind: Kind, cluster: &Cluster) -> bool {
+    let mut pods = cluster.hosts().flat_map(|(_, host)| &host.pods).chain(cluster.waiting());
+    match kind {
+        Kind::PodGroup => pods.any(|pod| pod.policy.group.is_some()),
+        _ => !kind.is_of_devices() || pods.any(|pod| !pod.needs.device_claims.is_empty()),
+    }
 }

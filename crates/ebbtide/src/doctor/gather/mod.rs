@@ -61,10 +61,11 @@ pub async fn facts(own: Options, arguments: &[String]) -> Result<Facts> {
         let neighbours = neighbours::read(&objects, &options, seen.as_ref().ok()).await;
         (access, seen, neighbours)
     };
-    let ((access, seen, neighbours), (cloud, provider_warnings)) = tokio::join!(look, link.survey(&options));
+    let ((mut access, seen, neighbours), (cloud, provider_warnings)) = tokio::join!(look, link.survey(&options));
     let pod_gap = seen.as_ref().ok().and_then(|seen| seen.pod_gap.clone());
     let mut cluster = seen.map(|seen| seen.cluster);
-    if let (Ok(cluster), Ok(access)) = (&mut cluster, &access) {
+    if let (Ok(cluster), Ok(access)) = (&mut cluster, &mut access) {
+        access.needs.retain(|(need, _)| need.shows.is_none_or(|kind| cluster::matters(kind, cluster)));
         let hidden = access.needs.iter().filter_map(|(need, denied)| need.shows.filter(|_| !denied.is_empty()));
         hidden.for_each(|kind| cluster.apply(kind, Change::Unavailable));
     }

@@ -85,7 +85,8 @@ pub const CASES: &[Case] = &[
     (|it| it.nodes.iter_mut().for_each(|node| node.taints.push(dedicated())), &[TemplateTaints], "is on every node"),
     (|it| { it.template().taints.push(dedicated()); it.flags = vec!["--startup-taint=dedicated"] }, &[], ""),
 
-    (|it| it.needs(Needs { unmodelled: Some(Unmodelled::ResourceClaims), ..Needs::default() }), &[ResourceClaims], "- shop/web, 1 pod"),
+    (|it| it.needs(Needs { unmodelled: Some(Unmodelled::DeviceRule), ..Needs::default() }), &[ResourceClaims], "- shop/web, 1 pod"),
+    (|it| it.needs(Needs { unmodelled: Some(Unmodelled::GroupRule), ..Needs::default() }), &[GroupRule], "- shop/web, 1 pod"),
     (|it| { it.pod.placement = Placement::Unschedulable; it.needs(Needs { unmodelled: Some(Unmodelled::UnknownOperator), ..Needs::default() }) },
         &[UnknownOperator], "- shop/web"),
     (|it| { it.pod.claims = ["data".into()].into(); it.changes.push((Kind::PersistentVolume, Change::Unavailable)) }, &[HiddenObjects], "- shop/web"),

@@ -5,7 +5,7 @@ use std::iter::empty;
 use std::sync::Arc;
 
 use super::Table;
-use crate::fit::{Eligibility, Search, suits};
+use crate::fit::{Eligibility, Search, suits, uses_devices};
 use crate::model::{Bill, Placed, Pod, Price, Swap, marks};
 use crate::plan::moves::bin_packing::{InStock, PodBatch, Problem};
 use crate::plan::moves::board::{BREADTH, Board, RULES_EFFORT, are_alike, fence};
@@ -18,6 +18,9 @@ use crate::plan::template::Blueprint;
 const ASKED_PER_TAKER: usize = 6;
 /// What it costs to weigh one offering for a purchase, in comparisons of sizes.
 const STOCK_EFFORT: u64 = 8;
+
+/// How often a purchase is made larger, for the reserved room that it would cost.
+const TRIES_FOR_RESERVED_ROOM: usize = 3;
 
 /// A node that may go, and where each kind of pod on it could run if it did.
 pub(in crate::plan::moves) struct Profile {
@@ -59,12 +62,13 @@ impl Table<'_> {
         let (Board { world, hosts, effort, .. }, needs) = (&mut self.board, &pod.needs);
         // Most pods need no more than a node of their kind. Others' rules against them come out in the rehearsal.
         let is_plain = pod.claims.is_empty()
+            && !uses_devices(needs, world)
             && needs.host_ports.is_empty()
             && needs.spread.is_empty()
             && needs.affinity.is_empty()
             && needs.anti_affinity.is_empty();
         let mut search = (!is_plain).then(|| Search::new(world, pod, empty()));
-        let (size, mut asked) = (Room::of(&needs.requests), 0);
+        let (size, mut asked) = (Room::asked_by(pod, world), 0);
         let eligibility =
             search.as_ref().map_or_else(|| Eligibility::of_plain(needs, world), |it| it.eligibility().clone());
         let takes = |slot| match &search {
@@ -103,13 +107,19 @@ impl Table<'_> {
         let evictions: u32 = set.iter().map(|it| it.tenants.evictions).sum();
         let rival = Price::from(to_beat * f64::from(evictions.max(1))) + Price::LEAST;
         let limit = settings.min_saving.allows(before, self.scene.census.prices_are_money).min(before - rival);
-        let purchase = (limit >= Price::ZERO).then(|| self.shop(set, Aim::Cheapest, limit, effort))??;
+        let purchase = (limit >= Price::ZERO).then(|| self.shop(set, &[], Aim::Cheapest, limit, effort))??;
         self.terms.without(&self.board.world, set.iter().map(|it| (&it.leaver, it.tenants.stake))).ok()?;
         let prove = |table: &mut Self, purchase: &[usize]| {
+            table.shortfall = None;
             (table.bill_of(set, purchase).after <= limit).then(|| table.prove(set, purchase))?
         };
-        prove(self, &purchase).or_else(|| {
-            let purchase = self.shop(set, Aim::SameZones, limit, effort)?;
+        let (mut swap, mut reserved) = (prove(self, &purchase), Vec::new());
+        while let Some(shortfall) = self.shortfall.take().filter(|_| reserved.len() < TRIES_FOR_RESERVED_ROOM) {
+            reserved.push(self.batch(&shortfall.pod, shortfall.count, 0));
+            swap = self.shop(set, &reserved, Aim::Cheapest, limit, effort).and_then(|purchase| prove(self, &purchase));
+        }
+        swap.or_else(|| {
+            let purchase = self.shop(set, &reserved, Aim::SameZones, limit, effort)?;
             prove(self, &purchase)
         })
     }
@@ -123,12 +133,19 @@ impl Table<'_> {
         ranks.first()?;
         self.terms.without(&self.board.world, [(&node.leaver, node.tenants.stake)].into_iter()).ok()?;
         ranks.into_iter().find_map(|rank| {
-            let purchase = self.shop(&[node], Aim::Rank(rank), Price::ANY, effort)?;
+            let purchase = self.shop(&[node], &[], Aim::Rank(rank), Price::ANY, effort)?;
             Some(Swap { is_return: true, ..self.prove(&[node], &purchase)? })
         })
     }
 
-    fn shop(&mut self, set: &[&Profile], aim: Aim, limit: Price, max_effort: u64) -> Option<Vec<usize>> {
+    fn shop(
+        &mut self,
+        set: &[&Profile],
+        reserved: &[PodBatch],
+        aim: Aim,
+        limit: Price,
+        max_effort: u64,
+    ) -> Option<Vec<usize>> {
         let leaving = Vec::from_iter(set.iter().map(|it| it.group));
         let highest = leaving.iter().map(|at| self.ranks[*at]).max().flatten();
         let heaviest = leaving.iter().map(|at| self.market.offerings[*at].weight()).max();
@@ -150,7 +167,7 @@ impl Table<'_> {
             }
         }
         self.board.effort += affordable.len() as u64 * STOCK_EFFORT;
-        let batches = Vec::from_iter(set.iter().flat_map(|it| &it.batches));
+        let batches = Vec::from_iter(set.iter().flat_map(|it| &it.batches).chain(reserved));
         let (bins, must_buy) = (&mut self.board.hosts.bins, aim != Aim::Cheapest);
         let rooms = Vec::from_iter(set.iter().map(|it| std::mem::replace(&mut bins[it.bin].free, Room([-1; 4]))));
         let problem = Problem { batches: &batches, bins, limit, must_buy, max_effort };
@@ -184,7 +201,7 @@ impl Table<'_> {
     /// What is on sale, the cheapest first.
     pub(super) fn list_stock(&self) -> Vec<InStock> {
         let offering = |group: usize| {
-            let (bin, stock) = (Bin::of(&self.market.headroom(group).ok()?.0.0), self.stock(group));
+            let (bin, stock) = (Bin::of(&self.market.headroom(group).ok()?.0.0, &self.board.world), self.stock(group));
             (stock > 0).then_some(InStock { group, bin, price: self.price(group)?, stock })
         };
         let mut stock = Vec::from_iter((0..self.market.offerings.len()).filter_map(offering));

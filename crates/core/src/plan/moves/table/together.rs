@@ -48,7 +48,7 @@ impl Table<'_> {
         // Machines boot in any order, so any move may be the first to evict.
         let holds = [Vec::from_iter(parts), Vec::from_iter(parts.iter().rev())].iter().all(|order| {
             self.board.world.roll_back(ready);
-            order.iter().all(|part| self.board.seat_somehow(&part.pods).is_ok())
+            order.iter().all(|part| self.board.seat_somehow(&part.pods).is_ok()) && self.keep_reserved_room().is_ok()
         });
         self.board.world.roll_back(start);
         self.board.opened.truncate(opened);
