@@ -42,6 +42,9 @@ flags: {}
 budgets: []
 # Savings Plans and reserved instances, which are used first: the list in the same file.
 commitments: []
+# Spare room that is kept, and the devices of groups that have never had a node: two more lists in that file.
+headroom: []
+devices: []
 # The priority expander's ranking, such as {"50": [spot], "10": [".*"]}. Add `priority` to flags.expander.
 priorities: {}
 

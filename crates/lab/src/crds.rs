@@ -63,6 +63,17 @@ impl ControlPlane {
         self.install_scoped("karpenter", &own, "Cluster").await
     }
 
+    /// As [`Self::install_crds`], for requests, buffers and quotas.
+    pub async fn install_autoscaling_crds(&self) -> Result<()> {
+        let crd = |kind, versions| Crd { group: "autoscaling.x-k8s.io", kind, versions, has_status: true };
+        self.install_crds("autoscaling", &[crd("ProvisioningRequest", &["v1"]), crd("CapacityBuffer", &["v1beta1"])])
+            .await?;
+        if std::env::var_os(FOLDER_VARIABLE).is_some() {
+            return Ok(());
+        }
+        self.define(vec![crd("CapacityQuota", &["v1alpha1"]).definition("Cluster")]).await
+    }
+
     async fn install_scoped(&self, platform: &str, own: &[Crd], scope: &str) -> Result<()> {
         match std::env::var_os(FOLDER_VARIABLE) {
             Some(folder) => self.define(read_folder(&Path::new(&folder).join(platform))?).await,
@@ -75,7 +86,7 @@ impl ControlPlane {
         self.define(own.iter().map(|crd| crd.definition("Namespaced")).collect()).await
     }
 
-    async fn define(&self, definitions: Vec<Value>) -> Result<()> {
+    pub(crate) async fn define(&self, definitions: Vec<Value>) -> Result<()> {
         let mut collections = Vec::new();
         for definition in definitions {
             let created = self.api().post(DEFINITIONS, definition).await?;
@@ -90,15 +101,15 @@ impl ControlPlane {
     }
 }
 
-fn read_folder(folder: &Path) -> Result<Vec<Value>> {
+pub(crate) fn read_folder(folder: &Path) -> Result<Vec<Value>> {
     let mut definitions = Vec::new();
-    for entry in folder.read_dir().with_context(|| format!("{FOLDER_VARIABLE}: cannot read {}", folder.display()))? {
+    for entry in folder.read_dir().with_context(|| format!("cannot read the definitions in {}", folder.display()))? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "yaml") {
             let definition = serde_saphyr::from_str(&std::fs::read_to_string(&path)?);
             definitions.push(definition.with_context(|| format!("cannot read {}", path.display()))?);
         }
     }
-    ensure!(!definitions.is_empty(), "{FOLDER_VARIABLE}: {} has no .yaml file", folder.display());
+    ensure!(!definitions.is_empty(), "{} has no .yaml file", folder.display());
     Ok(definitions)
 }

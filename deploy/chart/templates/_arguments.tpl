@@ -35,7 +35,7 @@
 {{- if .Values.cloudConfig.secretName }}
 - {{ printf "--cloud-config=/etc/ebbtide/cloud/%s" .Values.cloudConfig.key | quote }}
 {{- end }}
-{{- if or .Values.budgets .Values.commitments }}
+{{- if or .Values.budgets .Values.commitments .Values.headroom .Values.devices }}
 - --config=/etc/ebbtide/config/config.yaml
 {{- end }}
 {{- if .Values.longhorn.enabled }}

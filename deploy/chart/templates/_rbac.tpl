@@ -31,13 +31,18 @@ rules:
 {{- end }}
 {{- end -}}
 
+{{/* Not empty if the value is one that turns a flag on. */}}
+{{- define "ebbtide.isOn" -}}
+{{- if has (toString .) (list "true" "True" "TRUE" "t" "T" "1") }}on{{ end }}
+{{- end -}}
+
 {{- define "ebbtide.clusterRules" -}}
 - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, update{{ if .Values.rbac.deleteNodes }}, delete{{ end }}]}
 - {apiGroups: [""], resources: [pods], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
 - apiGroups: [""]
   resources: [events]
-  verbs: [create{{ if has (toString (get .Values.flags "reap-flappy")) (list "true" "True" "TRUE" "t" "T" "1") }}, list{{ end }}]
+  verbs: [create{{ if include "ebbtide.isOn" (get .Values.flags "reap-flappy") }}, list{{ end }}]
 - apiGroups: [""]
   resources: [namespaces, persistentvolumeclaims, persistentvolumes, replicationcontrollers]
   verbs: [list, watch]
@@ -48,6 +53,9 @@ rules:
   resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
   verbs: [list, watch]
 - {apiGroups: [longhorn.io], resources: [backingimages, nodes, replicas, settings, volumes], verbs: [list, watch]}
+- {apiGroups: [resource.k8s.io], resources: [deviceclasses, devicetaintrules, resourceclaims, resourceslices], verbs: [list, watch]}
+- {apiGroups: [scheduling.k8s.io], resources: [podgroups], verbs: [list, watch]}
+{{- include "ebbtide.reservationRules" .Values.flags }}
 {{- if ne .Values.surge.mode "off" }}
 - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
 {{- if not .Values.surge.namespaces }}
@@ -65,6 +73,32 @@ rules:
 {{- else }}
 - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list]}
 {{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "ebbtide.reservationRules" -}}
+{{- $requests := include "ebbtide.isOn" (get . "enable-provisioning-requests") }}
+{{- $sizes := include "ebbtide.isOn" (get . "capacity-buffer-controller-enabled") }}
+{{- $buffers := or $sizes (include "ebbtide.isOn" (get . "capacity-buffer-pod-injection-enabled")) }}
+{{- if or $requests $buffers }}
+- {apiGroups: [""], resources: [podtemplates], verbs: [list, watch]}
+- {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [list, watch]}
+{{- end }}
+{{- if $requests }}
+- {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [get, list, watch]}
+- {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests/status], verbs: [update]}
+{{- end }}
+{{- if $buffers }}
+- {apiGroups: [autoscaling.x-k8s.io], resources: [capacitybuffers], verbs: [get, list, watch]}
+- {apiGroups: [autoscaling.x-k8s.io], resources: [capacitybuffers/status], verbs: [update]}
+- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
+- {apiGroups: [batch], resources: [jobs], verbs: [get]}
+{{- end }}
+{{- if $sizes }}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch]}
+{{- end }}
+{{- if include "ebbtide.isOn" (get . "capacity-quotas-enabled") }}
+- {apiGroups: [autoscaling.x-k8s.io], resources: [capacityquotas], verbs: [list, watch]}
 {{- end }}
 {{- end -}}
 

@@ -1,4 +1,4 @@
-{{- if or .Values.budgets .Values.commitments }}
+{{- if or .Values.budgets .Values.commitments .Values.headroom .Values.devices }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -6,7 +6,7 @@ metadata:
 data:
   config.yaml: |
     version: 1
-    {{- pick .Values "budgets" "commitments" | toYaml | nindent 4 }}
+    {{- pick .Values "budgets" "commitments" "headroom" "devices" | toYaml | nindent 4 }}
 {{- end }}
 {{- with .Values.nodePools.manifests }}
 ---

@@ -16,7 +16,7 @@ spec:
         {{- end }}
       annotations:
         # The file is read once, at the start.
-        ebbtide.dev/config-checksum: {{ pick .Values "budgets" "commitments" | toJson | sha256sum | quote }}
+        ebbtide.dev/config-checksum: {{ pick .Values "budgets" "commitments" "headroom" "devices" | toJson | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -80,7 +80,7 @@ spec:
             {{- if .Values.cloudConfig.secretName }}
             - {name: cloud, mountPath: /etc/ebbtide/cloud, readOnly: true}
             {{- end }}
-            {{- if or .Values.budgets .Values.commitments }}
+            {{- if or .Values.budgets .Values.commitments .Values.headroom .Values.devices }}
             - {name: config, mountPath: /etc/ebbtide/config, readOnly: true}
             {{- end }}
             {{- if .Values.nodePools.manifests }}
@@ -93,7 +93,7 @@ spec:
         {{- with .Values.cloudConfig.secretName }}
         - {name: cloud, secret: {secretName: {{ . | quote }}}}
         {{- end }}
-        {{- if or .Values.budgets .Values.commitments }}
+        {{- if or .Values.budgets .Values.commitments .Values.headroom .Values.devices }}
         - {name: config, configMap: {name: {{ include "ebbtide.name" . }}}}
         {{- end }}
         {{- if .Values.nodePools.manifests }}

@@ -358,3 +358,5 @@ fn priorities_are_read_from_yaml_or_reported_with_their_line() {
     let error = decoded!(PriorityConfig, map("10: [a]\nhigh: [b]\n"), Object::Unreadable(object) => object.error);
     assert!(error.ends_with("line 2"), "{error}");
 }
+
+mod reservations;

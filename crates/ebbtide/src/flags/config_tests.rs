@@ -3,22 +3,25 @@
 use ebbtide_core::model::Selector;
 use ebbtide_core::settings::{BudgetCause, Commitment, Committed, NodeBudget, Quota, Settings};
 
-use super::{Command, Invocation, parse};
+use super::{Command, Invocation, Options, parse};
 
 fn load(content: impl AsRef<[u8]>) -> Result<Vec<NodeBudget>, String> {
     settings(content).map(|it| it.budgets)
 }
 
 fn settings(content: impl AsRef<[u8]>) -> Result<Settings, String> {
+    let options = with_file("config", content)?;
+    let warns = options.warnings.iter().any(|warning| warning.contains("has no budgets"));
+    assert_eq!(warns, options.settings.budgets.is_empty() && options.settings.commitments.is_empty());
+    Ok(options.settings)
+}
+
+pub(super) fn with_file(flag: &str, content: impl AsRef<[u8]>) -> Result<Box<Options>, String> {
     let folder = tempfile::TempDir::new().unwrap();
     let path = folder.path().join("ebbtide.yaml");
     std::fs::write(&path, content).unwrap();
-    match parse(Command::Run, &[format!("--config={}", path.display())]) {
-        Ok(Invocation::Run(options)) => {
-            let warns = options.warnings.iter().any(|warning| warning.contains("has no budgets"));
-            assert_eq!(warns, options.settings.budgets.is_empty() && options.settings.commitments.is_empty());
-            Ok(options.settings)
-        }
+    match parse(Command::Run, &[format!("--{flag}={}", path.display())]) {
+        Ok(Invocation::Run(options)) => Ok(options),
         Ok(Invocation::Help) => panic!("help was not asked for"),
         Err(error) => Err(error.to_string().replace(&format!("{}/", folder.path().display()), "")),
     }

@@ -19,6 +19,8 @@ mod price_tests;
 mod providers;
 mod reaping;
 mod reservations;
+#[cfg(test)]
+mod scheduling_tests;
 mod syntax;
 #[cfg(test)]
 mod tests;

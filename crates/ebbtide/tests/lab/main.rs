@@ -5,6 +5,7 @@ mod aws;
 #[cfg(feature = "aws")]
 mod aws_pools;
 mod chart;
+mod claims;
 mod claudie;
 #[cfg(feature = "clusterapi")]
 mod clusterapi;
@@ -43,6 +44,7 @@ mod reaping;
 mod release;
 mod removal;
 mod replacements;
+mod reservations;
 mod roles;
 mod shrinking;
 mod surges;

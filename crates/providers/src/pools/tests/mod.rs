@@ -18,7 +18,7 @@ use ebbtide_core::protocol::CloudError;
 use serde_json::{Value, json};
 
 use super::labels::{ARCH, CAPACITY_TYPE, INSTANCE_TYPE, ZONE};
-use super::*;
+use super::{Source, *};
 use crate::{Answer, PoolSource, lock};
 
 const KIND: ClassKind = ClassKind { group: "test.example", version: "v1", kind: "TestClass", plural: "testclasses" };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ebbtide_core::model::{GroupDetails, GroupOptions, Resources, Taint, TaintEffect};
+use ebbtide_core::model::{Attribute, Device, DeviceSet, GroupDetails, GroupOptions, Resources, Taint, TaintEffect};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::settings::Settings;
 use ebbtide_lab::cloud::Group;
@@ -59,6 +59,7 @@ async fn annotations_override_the_infrastructure_template_key_by_key() {
         ("maxPods", "58"),
         ("gpu-type", "nvidia.com/gpu"),
         ("gpu-count", "2"),
+        ("dra-driver", "gpu.nvidia.com"),
     ];
     declare(&cloud, &amounts).await;
     let lists = [
@@ -93,6 +94,8 @@ async fn annotations_override_the_infrastructure_template_key_by_key() {
         [Taint::new("spot", "", TaintEffect::NoExecute), Taint::new("spot", "new", TaintEffect::NoSchedule)]
     );
     assert_eq!(template.attach_limits.limits, [("ebs".into(), 25)].into());
+    let gpu = Device { attributes: vec![("type".into(), Attribute::String("gpu".into()))], ..Device::default() };
+    assert_eq!(template.devices, [DeviceSet::of_alike("gpu.nvidia.com", &gpu, 2).into()]);
 }
 
 #[tokio::test]
