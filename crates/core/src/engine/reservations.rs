@@ -7,18 +7,23 @@ use super::Engine;
 use super::agenda::Scope;
 use super::statuses::Statuses;
 use crate::capacity::batches;
-use crate::model::{Change, Cluster, Kind, Object, ObjectKey, Reservation, Source, SourceKind, Timestamp};
+use crate::model::{Backoff, Change, Cluster, Kind, Object, ObjectKey, Reservation, Source, SourceKind, Timestamp};
 use crate::notice::Notice;
 use crate::outbox::RetriedRequest;
-use crate::plan::Outcome;
 use crate::plan::reservations::{self, Answer, Asked, Memory};
+use crate::plan::{Outcome, Underway};
 use crate::protocol::ClusterRequest;
+use crate::reason::Cause;
 use crate::status::{ReservationState, ReservationStatus};
 
 /// How often the template of a workload that has no pods is read again.
 const TEMPLATE_REFRESH: Duration = Duration::from_secs(300);
 /// Nodes that start together share a plan.
 const NODE_PAUSE: Duration = Duration::from_millis(500);
+/// Spare room that is bought this soon after a drain is taken to have been lost by it.
+const AFTERMATH: Duration = Duration::from_secs(120);
+/// For how long drains must then leave a margin: at first, and at most.
+const MARGIN_TIMES: (Duration, Duration) = (Duration::from_secs(3600), Duration::from_secs(24 * 3600));
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reservations {
@@ -27,6 +32,9 @@ pub(super) struct Reservations {
     pub asked: Asked,
     pub statuses: Statuses,
     template_reads: BTreeMap<(Kind, ObjectKey), RetriedRequest>,
+    /// When a plan last saw a node being drained to save money.
+    drained_at: Option<Timestamp>,
+    margin: Option<Backoff>,
 }
 
 impl Engine {
@@ -82,7 +90,21 @@ impl Engine {
         self.cluster.reserved.withheld = std::mem::take(&mut asked.withheld);
         self.cluster.reserved.held =
             asked.reservations.iter().filter(|it| it.batch.is_none() || is_buying(it)).cloned().collect();
+        self.cluster.reserved.wants_margin = self.reservations.margin.as_ref().is_some_and(|it| now < it.until);
         self.reservations.asked = asked;
+    }
+
+    /// Keeps a drain that costs spare room, and the purchase that makes up for it, from following each other for ever.
+    pub(super) fn watch_for_buy_backs(&mut self, buys_spare_room: bool, underway: &Underway) {
+        let (Reservations { drained_at, margin, .. }, now) = (&mut self.reservations, self.out.now);
+        if underway.iter().any(|it| matches!(it.leaver.cause, Cause::Underused | Cause::Consolidated)) {
+            *drained_at = Some(now);
+        }
+        if buys_spare_room && drained_at.is_some_and(|at| now < at + AFTERMATH) && !self.cluster.reserved.wants_margin {
+            let (first, longest) = MARGIN_TIMES;
+            let earlier = margin.as_ref().filter(|it| now < it.until + longest);
+            (*margin, self.cluster.reserved.wants_margin) = (Some(Backoff::after(earlier, now, first, longest)), true);
+        }
     }
 
     /// `outcomes` are those of the reservations, or none if no growth was planned.

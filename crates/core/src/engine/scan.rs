@@ -7,7 +7,7 @@ use crate::fit::{count_unmodelled, unmodelled};
 use crate::model::{Group, Kind, Placement, Pod, ReplacementStage, Unmodelled};
 use crate::notice::{Leaver, Notice};
 use crate::plan::{self, Allowance, Census, Guard, Promises, Situation, Underway, is_stranded};
-use crate::reason::{Blocker, Cause, Keep, Skip, StorageHold};
+use crate::reason::{Blocker, Cause, GrowCause, Keep, Skip, StorageHold};
 use crate::replace::{self, Notes};
 use crate::settings::Mode;
 use crate::status::{Activity, BackoffStatus, GroupStatus, Meter};
@@ -162,6 +162,7 @@ impl Engine {
         if rewound.is_some() {
             self.advise_orders(orders.drain(..).map(|(order, _)| order).collect());
         }
+        self.watch_for_buy_backs(orders.iter().any(|(order, _)| order.cause == Some(GrowCause::Headroom)), underway);
         for (order, pods) in orders {
             let waiting = pods.iter().filter(|pod| pod.node().is_none()).map(|pod| pod.reference());
             self.capacity.order(order, waiting.collect(), &mut self.fleet, &mut self.out);

@@ -87,6 +87,8 @@ pub(crate) struct Reserved {
     pub held: Vec<Reservation>,
     /// The waiting pods that get room with their batch or not at all.
     pub withheld: HashMap<PodUid, Source>,
+    /// Spare room has lately been bought back after a drain, so the scheduler's choices cannot be counted on.
+    pub wants_margin: bool,
 }
 
 /// How the purchase for one batch stands.

@@ -100,7 +100,7 @@ impl<'a> Mover<'a> {
         self.touched = vec![slot];
         // The pods of a dead node take other room whether it goes or not.
         let placed = self.place_all(own.iter().cloned().chain(guests));
-        if let Err(keep) = placed.and_then(|()| self.lost_room().filter(|_| is_open).map_or(Ok(()), Err)) {
+        if let Err(keep) = placed.and_then(|()| self.lost_room(&own).filter(|_| is_open).map_or(Ok(()), Err)) {
             self.world.roll_back(checkpoint);
             self.touched.iter().for_each(|slot| self.rooms.refresh(&self.world, *slot));
             return Err(keep);
@@ -124,14 +124,14 @@ impl<'a> Mover<'a> {
         self.keep_reserved_room();
         self.world.hide(slot);
         self.rooms.refresh(&self.world, slot);
-        let homeless = self.place_most(classes(moving));
-        keeps.extend(self.lost_room());
+        let homeless = self.place_most(classes(moving.iter().cloned()));
+        keeps.extend(self.lost_room(&moving));
         keeps.extend(homeless.iter().filter_map(|class| Some(Keep::NoRoom(class.pods.first()?.key.clone()))));
         keeps
     }
 
-    fn lost_room(&mut self) -> Option<Keep> {
-        self.keeper.as_mut()?.check(&mut self.world).err().map(|shortfall| Keep::Reserved(shortfall.source))
+    fn lost_room(&mut self, evicted: &[Arc<Pod>]) -> Option<Keep> {
+        self.keeper.as_mut()?.check(&mut self.world, evicted).err().map(|shortfall| Keep::Reserved(shortfall.source))
     }
 
     fn place_all(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Result<(), Keep> {

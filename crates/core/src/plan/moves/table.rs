@@ -231,12 +231,12 @@ impl<'a> Table<'a> {
         leavers.iter().for_each(|(leaver, _)| fence(&mut self.board.world, &leaver.node));
         self.board.seat_somehow(pods).map_err(Keep::NoRoom)?;
         separations.broken_in(&self.board.world).cloned().map(Keep::Gathers).map_or(Ok(()), Err)?;
-        self.keep_reserved_room()
+        self.keep_reserved_room(pods)
     }
 
-    fn keep_reserved_room(&mut self) -> Result<(), Keep> {
+    fn keep_reserved_room(&mut self, evicted: &[Arc<Pod>]) -> Result<(), Keep> {
         let Some(keeper) = &mut self.keeper else { return Ok(()) };
-        self.shortfall = keeper.check(&mut self.board.world).err();
+        self.shortfall = keeper.check(&mut self.board.world, evicted).err();
         self.board.effort += std::mem::take(&mut keeper.effort) * RULES_EFFORT;
         self.shortfall.as_ref().map_or(Ok(()), |it| Err(Keep::Reserved(it.source.clone())))
     }

@@ -45,10 +45,12 @@ impl Table<'_> {
         let leavers = parts.iter().flat_map(|part| &part.swap.leavers);
         leavers.for_each(|leaver| fence(&mut self.board.world, &leaver.node));
         let ready = self.board.world.checkpoint();
+        let evicted = Vec::from_iter(parts.iter().flat_map(|part| &part.pods).cloned());
         // Machines boot in any order, so any move may be the first to evict.
         let holds = [Vec::from_iter(parts), Vec::from_iter(parts.iter().rev())].iter().all(|order| {
             self.board.world.roll_back(ready);
-            order.iter().all(|part| self.board.seat_somehow(&part.pods).is_ok()) && self.keep_reserved_room().is_ok()
+            order.iter().all(|part| self.board.seat_somehow(&part.pods).is_ok())
+                && self.keep_reserved_room(&evicted).is_ok()
         });
         self.board.world.roll_back(start);
         self.board.opened.truncate(opened);
