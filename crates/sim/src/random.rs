@@ -21,7 +21,10 @@ fn name(text: &str) -> Name {
 impl Scenario {
     /// The scenario that a seed stands for.
     pub fn random(seed: u64) -> Self {
-        let mut scenario = Self::random_storm(seed);
+        let mut scenario = Self::random_storm(seed, true);
+        scenario.maybe_add_reaping(seed);
+        scenario.maybe_add_people(seed);
+        scenario.maybe_add_storage(seed);
         scenario.maybe_use_a_real_provider(seed);
         scenario.maybe_add_groups(seed);
         scenario.maybe_make_untidy(seed);
@@ -31,8 +34,16 @@ impl Scenario {
         scenario
     }
 
+    /// The same cluster and passing faults, with nothing that makes a run long.
+    pub(crate) fn random_daemon(seed: u64) -> Self {
+        let mut scenario = Self::random_storm(seed, false);
+        scenario.maybe_use_a_real_provider(seed);
+        scenario.about = describe(&scenario) + &scenario.about;
+        scenario
+    }
+
     /// Its cluster and its storm, without the hardships that some seeds add to those.
-    fn random_storm(seed: u64) -> Self {
+    fn random_storm(seed: u64, may_last: bool) -> Self {
         let mut dice = Dice::new(seed, 0);
         let groups = groups(&mut dice);
         let mut scenario = Self {
@@ -49,15 +60,13 @@ impl Scenario {
             is_traced: false,
             storage: None,
             groups,
+            quotas: Vec::new(),
             timeline: Vec::new(),
             expect: Vec::new(),
         };
         let mut storm = Storm { dice, scenario: &scenario, steps: Vec::new() };
-        storm.brew();
+        storm.brew(may_last);
         scenario.timeline = storm.steps;
-        scenario.maybe_add_reaping(seed);
-        scenario.maybe_add_people(seed);
-        scenario.maybe_add_storage(seed);
         scenario
     }
 }
@@ -199,7 +208,7 @@ struct Storm<'a> {
 }
 
 impl Storm<'_> {
-    fn brew(&mut self) {
+    fn brew(&mut self, may_last: bool) {
         for _ in 0..self.dice.number(1..=4) {
             let (workload, most) = self.dice.one_of([("web", 9), ("web", 2), ("batch", 5), ("batch", 0)]);
             let step = scale(workload, self.dice.number(0..=most), self.moment());
@@ -217,7 +226,7 @@ impl Storm<'_> {
                 self.add_fault(action);
             }
         }
-        if self.scenario.groups.get(1).is_some_and(|group| group.managed) && self.dice.percent(20) {
+        if may_last && self.scenario.groups.get(1).is_some_and(|group| group.managed) && self.dice.percent(20) {
             self.add_lasting_fault();
         }
     }

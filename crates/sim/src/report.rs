@@ -96,6 +96,8 @@ pub struct Coverage {
     pub reaping: BTreeMap<String, u64>,
     /// Each shape of move that was made, and each way in which one failed.
     pub moves: BTreeMap<String, u64>,
+    /// Each thing that was bought, promised or given back for a reservation.
+    pub reservations: BTreeMap<&'static str, u64>,
     /// Each reason for which the checker waived a rule.
     pub waivers: BTreeMap<&'static str, u64>,
 }
@@ -110,6 +112,7 @@ impl Coverage {
         merge(&mut self.transitions, other.transitions);
         merge(&mut self.reaping, other.reaping);
         merge(&mut self.moves, other.moves);
+        merge(&mut self.reservations, other.reservations);
         merge(&mut self.waivers, other.waivers);
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use ebbtide_core::model::{Span, Swap, marks};
+use ebbtide_core::model::{SourceKind, Span, Swap, marks};
 use ebbtide_core::notice::{Notice, Subject};
 use ebbtide_core::protocol::Request;
-use ebbtide_core::reason::{BudgetHold, Keep};
+use ebbtide_core::reason::{BudgetHold, GrowCause, Keep};
 
 use crate::check::{Checker, has_record};
 use crate::report::{Coverage, Summary};
@@ -33,6 +33,7 @@ pub struct Tally {
     /// For each group, the running time of its machines that are gone.
     machine_time: BTreeMap<usize, Duration>,
     moves: BTreeMap<String, u64>,
+    reservations: BTreeMap<&'static str, u64>,
     peak_nodes: usize,
     transitions: BTreeMap<String, u64>,
     reaping: BTreeMap<String, u64>,
@@ -91,6 +92,10 @@ impl Tally {
         *self.moves.entry(case).or_default() += 1;
     }
 
+    fn reserved(&mut self, case: &'static str) {
+        *self.reservations.entry(case).or_default() += 1;
+    }
+
     pub fn landed(&mut self, world: &World, request: &Request) {
         match Call::of(request) {
             Call::Resize => self.events.extend(world.group_of(request).map(|at| (Measure::Resizes, About::Group(at)))),
@@ -117,6 +122,17 @@ impl Tally {
             Notice::MoveEnded(swap) => self.moved(format!("made: {}", shape_of(swap))),
             Notice::MoveCalledOff { why, .. } => self.moved(format!("called off: {}", <&str>::from(why))),
             Notice::MoveStranded { .. } => self.moved("a moved pod found no room".into()),
+            Notice::Growing { cause: GrowCause::Batch, .. } => self.reserved("bought for a batch"),
+            Notice::Growing { cause: GrowCause::Headroom, .. } => self.reserved("bought spare room"),
+            Notice::Provisioned(_) => self.reserved("provisioned a request"),
+            Notice::ReservationShort { why, .. } if why.contains("CapacityQuota") => {
+                self.reserved("refused by a quota")
+            }
+            Notice::ReservationShort { .. } => self.reserved("refused otherwise"),
+            Notice::BatchGivenBack { source, .. } if source.kind == SourceKind::Gang => {
+                self.reserved("gave back for a gang")
+            }
+            Notice::BatchGivenBack { .. } => self.reserved("gave back for a request"),
             Notice::MovesRest => self.moved("moves rested".into()),
             _ => {}
         }
@@ -224,6 +240,7 @@ impl Tally {
             transitions: self.transitions.clone(),
             reaping: self.reaping.clone(),
             moves: self.moves.clone(),
+            reservations: self.reservations.clone(),
             waivers: checker.waivers.clone(),
         }
     }

@@ -67,6 +67,8 @@ fn a_mistake_is_named_with_its_line_and_its_fix() {
         ("timeline:\n  - {do: crash, to: 2}", "5", "takes no `to`"),
         ("timeline:\n  - {do: stock-out, group: z}", "5", "write one of [a]"),
         ("storage: {volumes: [{copies: 0}]}", "4", "1 to 5"),
+        ("quotas:\n  - {name: cap}", "5", "add `nodes` or `cpu`"),
+        ("workloads:\n  - {name: w, gang: 2, spread: [zone]}", "5", "no `spread`"),
         ("expect:\n  - {count: nodes}", "5", "add `is`"),
     ];
     for (mistake, line, fix) in cases {

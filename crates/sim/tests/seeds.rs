@@ -39,9 +39,14 @@ fn a_thousand_seeds_pass_and_reach_every_fault_and_transition() {
 
 #[test]
 fn a_saved_run_plays_as_its_seed_does() {
-    for seed in 0..150 {
-        let kinds =
-            [Scenario::random_with_moves, Scenario::random, Scenario::random_with_changes, Scenario::random_with_pools];
+    for seed in 0..185 {
+        let kinds = [
+            Scenario::random_with_moves,
+            Scenario::random,
+            Scenario::random_with_changes,
+            Scenario::random_with_pools,
+            Scenario::random_with_batches,
+        ];
         let scenario = kinds[seed as usize % kinds.len()](seed);
         let saved =
             Scenario::parse("saved.yaml", &scenario.export(seed)).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
@@ -106,4 +111,18 @@ fn with_drift_interruptions_and_surges_seeds_pass() {
     for class in ["reapDrifted", "reapRebalance", "reapMaintenance"] {
         assert!(coverage.reaping.contains_key(class), "{class} was never reached");
     }
+}
+
+#[test]
+fn with_requests_gangs_spare_room_and_quotas_seeds_pass() {
+    let mut coverage = Coverage::default();
+    for seed in 0..600 {
+        let report = play(Scenario::random_with_batches(seed), seed, Detail::Silent);
+        assert_eq!(report.outcome, Outcome::Passed, "replay with: ebbtide simulate --random --batches --seed {seed}");
+        coverage.add(report.coverage);
+    }
+    let cases = "bought for a batch, bought spare room, provisioned a request, refused by a quota, refused otherwise, \
+        gave back for a gang, gave back for a request";
+    let missed: Vec<_> = cases.split(", ").filter(|case| !coverage.reservations.contains_key(case)).collect();
+    assert!(missed.is_empty(), "these cases of reservations were never reached: {missed:?}");
 }

@@ -7,6 +7,7 @@ use ebbtide_core::model::{Span, marks};
 use ebbtide_core::reason::Cause;
 
 use super::deadlines::Deadlines;
+use super::demand::{holds_reserved_room, quotas_allow};
 use super::requests::holds_node;
 use super::{Checker, Guarantee, Halt, Story, has_record, is_fenced, storage};
 use crate::agenda::seconds;
@@ -52,6 +53,12 @@ pub enum Debt {
     Evacuation(MachineKey),
     /// The pod is neither evicted nor back in its ReplicaSet.
     Surge(PodKey),
+    /// The workload's request or gang can be given all of its room, and has not been.
+    Batch(usize),
+    /// The workload's spare room is short, and a group can add some.
+    SpareRoom(usize),
+    /// The booking of the workload's request is consumed or too old, and still stands.
+    Booking(usize),
 }
 
 impl Checker {
@@ -60,6 +67,7 @@ impl Checker {
         let deadlines = Deadlines::of(world);
         self.note_sizes(world);
         self.note_arrivals(world);
+        self.follow_reservations(world);
         let excused: Vec<_> = (0..world.groups.len()).map(|group| self.is_excused(world, group)).collect();
         let mut owed = self.debts_of(world, &excused);
         owed.retain(|debt| !self.is_waived(world, *debt, &excused));
@@ -91,6 +99,13 @@ impl Checker {
                 Debt::Evacuation(_) => (Guarantee::Reaping, world.scenario.start, seconds(10)),
                 Debt::Surge(_) => (Guarantee::G6, calm_at, settings.surge.timeout + deadlines.reaction),
                 Debt::Refill(_) => (Guarantee::Reaping, calm_at, deadlines.removal),
+                Debt::Booking(_) => (Guarantee::Reservations, calm_at, deadlines.reaction),
+                Debt::Batch(_) | Debt::SpareRoom(_) => {
+                    (Guarantee::Reservations, calm_at.max(self.changed_at), deadlines.rest)
+                }
+                Debt::Idle(key) if let Some(limit) = self.time_to_give_back(world, *key, &deadlines) => {
+                    (Guarantee::Reservations, calm_at.max(self.changed_at), limit.min(deadlines.rest))
+                }
                 Debt::Room { .. } | Debt::Idle(_) | Debt::Reap(_) => {
                     (local, calm_at.max(self.changed_at), deadlines.rest)
                 }
@@ -102,7 +117,8 @@ impl Checker {
             self.require(world, guarantee, in_time, || format!("{}, after {waited}", describe(world, *debt)));
         }
         let moving = |group: usize| !excused[group] && is_in_motion(world, group);
-        let have_stopped = self.moves_have_stopped(world, &deadlines, quiet);
+        let have_stopped =
+            self.moves_have_stopped(world, &deadlines, quiet) && self.reservations_are_at_rest(world, &deadlines);
         have_stopped && owed.iter().all(is_retry) && quiet > deadlines.reaction && !(0..world.groups.len()).any(moving)
     }
 
@@ -120,7 +136,7 @@ impl Checker {
                 let is_unvouched = is_forgetful(world) || self.clocks_differ();
                 self.waive_once(is_cordon && is_unvouched, "neither a taint nor a ledger vouched for a cordon")
             }
-            Debt::Idle(_) | Debt::Room { .. } if is_unhealthy(world) => {
+            Debt::Idle(_) | Debt::Room { .. } | Debt::Batch(_) | Debt::SpareRoom(_) if is_unhealthy(world) => {
                 self.waive_once(true, "too many nodes were not ready for anything to be decided")
             }
             Debt::Idle(key) if self.halts.get(&world.machines[key].group) == Some(&Halt::Announced) => {
@@ -198,6 +214,10 @@ impl Checker {
         }
         owed.retain(|debt| !matches!(debt, Debt::Idle(key) if storage::needs(world, *key)));
         owed.retain(|debt| !matches!(debt, Debt::Idle(key) if self.is_barred(world, *key, idle_cause(world, *key))));
+        if world.scenario.has_reservations() {
+            owed.retain(|debt| !matches!(debt, Debt::Idle(key) if holds_reserved_room(world, *key)));
+            owed.extend(self.reservation_debts(world, excused));
+        }
         owed.extend(self.reap_debts(world, excused));
         owed.extend(self.evacuation_debts(world, excused).into_iter().chain(Self::surge_debts(world)));
         owed.extend(self.storage_debts(world, excused));
@@ -291,21 +311,28 @@ fn is_idle(world: &World, entry: &NodeEntry) -> bool {
 fn room_debt(world: &World, workload: usize, excused: &[bool]) -> Option<Debt> {
     let scenario = &world.scenario;
     let waiting = world.store.pods.values().any(|entry| entry.workload == workload && entry.is_pending());
-    if !waiting || !holds_node(world, &scenario.workloads[workload]) || is_at_limit(world) {
+    // A gang that cannot start is owed all of its room or none.
+    if !waiting
+        || world.gang_shortfall(workload).is_some()
+        || !holds_node(world, &scenario.workloads[workload])
+        || is_at_limit(world)
+    {
         return None;
     }
     let suits = |group: &usize| scenario.groups[*group].managed && world.new_node_would_take(workload, *group);
     let suitable: Vec<_> = (0..world.groups.len()).filter(suits).collect();
-    let can_grow = |group: &usize| {
-        let spec = &scenario.groups[*group];
-        let known = spec.template || world.living(*group).any(|key| world.kubelet_is_alive(key));
-        let is_in = |entry: &&NodeEntry| world.machines[entry.machine].group == *group;
-        let is_sick = are_unhealthy(world, world.store.nodes.values().filter(is_in));
-        !excused[*group] && known && !is_sick && world.groups[*group].target < spec.max
-    };
     let arriving = suitable.iter().any(|group| !excused[*group] && is_in_motion(world, *group));
     let faulty_rival = suitable.iter().any(|group| excused[*group]);
-    (suitable.iter().any(can_grow) && !arriving).then_some(Debt::Room { workload, faulty_rival })
+    (suitable.iter().any(|group| can_grow(world, *group, excused)) && !arriving)
+        .then_some(Debt::Room { workload, faulty_rival })
+}
+
+pub(super) fn can_grow(world: &World, group: usize, excused: &[bool]) -> bool {
+    let spec = &world.scenario.groups[group];
+    let known = spec.template || world.living(group).any(|key| world.kubelet_is_alive(key));
+    let is_in = |entry: &&NodeEntry| world.machines[entry.machine].group == group;
+    let is_sick = are_unhealthy(world, world.store.nodes.values().filter(is_in));
+    !excused[group] && known && !is_sick && world.groups[group].target < spec.max && quotas_allow(world, group)
 }
 
 fn is_spread(world: &World, workload: usize) -> bool {
@@ -352,7 +379,11 @@ fn is_in_motion(world: &World, group: usize) -> bool {
 
 fn describe(world: &World, debt: Debt) -> String {
     let name = |key: MachineKey| &world.machines[key].name;
+    let workload = |at: usize| &world.scenario.workloads[at].name;
     match debt {
+        Debt::Batch(at) => format!("all the pods of {} could have room, and have not been given it", workload(at)),
+        Debt::SpareRoom(at) => format!("the spare room for {} is missing", workload(at)),
+        Debt::Booking(at) => format!("the booking of {} does not end", workload(at)),
         Debt::Fence(key) => format!("{} is being deleted, and still takes pods", name(key)),
         Debt::Report(key) => format!("the late delete of {} is not reported", name(key)),
         Debt::Halt(group) => format!("{} lost the wrong machine, and is not halted", world.scenario.groups[group].name),

@@ -77,9 +77,14 @@ impl Checker {
                 self.require(world, G3, fresh, || {
                     format!("{name} was resized as if its size were {read}, not {found}")
                 });
+                self.judge_quotas(world, *group, *found, *origin);
                 self.note_resize(world, *group, *read, *found, *origin);
             }
-            Fact::Ordered { group, token, found, origin } => self.judge_order(world, *group, token, *found, *origin),
+            Fact::Ordered { group, token, found, origin } => {
+                self.judge_order(world, *group, token, *found, *origin);
+                self.judge_quotas(world, *group, *found, *origin);
+            }
+            Fact::Launched(machine) => self.note_purchase(world, *machine),
             Fact::Picked { machine, excused } => {
                 let (chosen, name) = (world.is_committed(*machine), &world.machines[*machine].name);
                 let fair = chosen || self.waive(*excused, "someone else lowered the size that cost a machine");

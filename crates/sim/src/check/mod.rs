@@ -5,6 +5,7 @@ mod budgets;
 mod claims;
 mod deadlines;
 mod debts;
+mod demand;
 mod effects;
 mod evictions;
 mod interruptions;
@@ -13,9 +14,11 @@ mod ledger;
 mod moves;
 mod people;
 mod purchases;
+mod quotas;
 mod reap_debts;
 mod reaping;
 mod requests;
+mod reservations;
 mod rolls;
 mod sizes;
 mod storage;
@@ -49,14 +52,15 @@ pub enum Guarantee {
     Reaping,
     Budgets,
     Moves,
+    Reservations,
     Progress,
 }
 
 impl Guarantee {
     /// Every one.
-    pub const ALL: [Self; 13] = {
+    pub const ALL: [Self; 14] = {
         use Guarantee::*;
-        [G1, G2, G3, G4, G5, G6, G7, G8, G9, Reaping, Budgets, Moves, Progress]
+        [G1, G2, G3, G4, G5, G6, G7, G8, G9, Reaping, Budgets, Moves, Reservations, Progress]
     };
 
     /// What it promises, in a few words.
@@ -74,6 +78,7 @@ impl Guarantee {
             Self::Reaping => "the right nodes are reaped, with care",
             Self::Budgets => "budgets and windows hold",
             Self::Moves => "moves save, put new before old, and stop",
+            Self::Reservations => "reserved room is real, whole and within quotas",
             Self::Progress => "pods get room, idle nodes go",
         }
     }
@@ -185,6 +190,7 @@ pub struct Checker {
     kills: Vec<reaping::Kill>,
     sizes: BTreeMap<usize, sizes::Size>,
     moves: moves::Record,
+    reservations: reservations::Record,
     /// The groups and pools whose roll has been reported to have stopped.
     stopped_rolls: BTreeSet<RollId>,
     /// The processes that have reported trouble with the ledger.
@@ -247,6 +253,7 @@ impl Checker {
         self.hear_of_size(world, process, notice);
         self.hear_of_roll(notice);
         self.hear_of_move(world, notice);
+        self.hear_of_reservations(world, notice);
         self.hear_of_ledger(process, notice);
         self.hear_of_purchase(world, process, notice);
         if let Notice::StorageRecordLeft { node, .. } = notice

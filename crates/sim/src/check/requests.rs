@@ -30,6 +30,7 @@ impl Checker {
             Request::Cluster(ClusterRequest::DeleteNode(node)) => self.judge_node_deletion(world, process, node),
             Request::Cluster(ClusterRequest::Evict { pod, .. }) => self.judge_eviction(world, process, pod),
             Request::Cluster(ClusterRequest::Reparent { pod, .. }) => self.judge_surge(world, pod),
+            Request::Cluster(ClusterRequest::WriteStatus(edit)) => self.judge_status(world, edit),
             Request::Cluster(ClusterRequest::Storage(request)) => self.judge_storage_request(world, process, request),
             Request::Cloud(CloudRequest::Remove { step: Step::Commit, target, .. }) => {
                 self.judge_commit(world, process, target);
@@ -71,6 +72,7 @@ impl Checker {
             self.judge_instructions(world, process, host.machine, blind_spot(world));
         } else {
             self.judge_harm(world, process, host.machine);
+            self.judge_gang_eviction(world, process, host.machine, entry);
             self.judge_need(world, host, entry);
             self.judge_last_replica(world, host, entry);
             if let Some(class) = self.class(world, process, host.machine) {

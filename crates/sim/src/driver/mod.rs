@@ -122,6 +122,9 @@ impl Simulation {
             self.handle(event);
         }
         self.take_facts();
+        if !self.world.store.changes.is_empty() {
+            self.checker.follow_reservations(&self.world);
+        }
         self.feed_watches();
         self.work += 1 + (self.world.store.nodes.len() + self.world.store.pods.len()) as u64;
         !self.settled && self.checker.violation.is_none() && self.work < self.max_work()

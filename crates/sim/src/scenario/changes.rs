@@ -81,7 +81,7 @@ impl Scenario {
         self.about += "; pods are surged";
     }
 
-    fn add_mishap(&mut self, call: Call, dice: &mut Dice) {
+    pub(super) fn add_mishap(&mut self, call: Call, dice: &mut Dice) {
         let action = dice.one_of([Action::LoseReply, Action::LoseRequest, Action::Delay, Action::Repeat]);
         let step = Step { action, call: Some(call), times: Some(dice.number(1..=3)), ..Step::default() };
         self.timeline.extend(dice.percent(40).then_some(step));

@@ -28,6 +28,7 @@ impl Scenario {
             ("storage", self.storage.as_ref().map(changed).into()),
             ("groups", self.groups.iter().map(changed).collect()),
             ("workloads", self.workloads.iter().map(changed).collect()),
+            ("quotas", self.quotas.iter().map(changed).collect()),
             ("timeline", steps.into()),
         ];
         let has_content = |(_, value): &(_, Value)| !value.is_null() && *value != json!([]);

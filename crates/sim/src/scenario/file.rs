@@ -11,7 +11,8 @@ use serde_saphyr::Spanned;
 
 use super::flags::Flags;
 use super::{
-    Action, Call, Cloud, Expectation, Group, Moment, Name, Removal, Scenario, Scheduler, Step, Storage, Time, Workload,
+    Action, Call, Cloud, Expectation, Group, Moment, Name, Quota, Removal, Scenario, Scheduler, Step, Storage, Time,
+    Workload,
 };
 use crate::agenda::START;
 
@@ -51,6 +52,8 @@ struct File {
     #[serde(default, deserialize_with = "or_default")]
     workloads: Vec<Spanned<Workload>>,
     #[serde(default, deserialize_with = "or_default")]
+    quotas: Vec<Spanned<Quota>>,
+    #[serde(default, deserialize_with = "or_default")]
     timeline: Vec<Spanned<Step>>,
     #[serde(default, deserialize_with = "or_default")]
     expect: Vec<Spanned<Expectation>>,
@@ -88,10 +91,12 @@ fn read(text: &str) -> Result<Scenario, Flaw> {
         storage: file.storage.map(|storage| storage.value),
         groups: values(file.groups),
         workloads: values(file.workloads),
+        quotas: values(file.quotas),
         timeline: values(file.timeline),
         expect: values(file.expect),
     };
     scenario.note_pools();
+    scenario.note_reservations();
     file.passes.inspect(|interval| scenario.run_in_passes(interval.0));
     Ok(scenario)
 }
@@ -123,6 +128,9 @@ impl File {
         }
         for (index, workload) in self.workloads.iter().enumerate() {
             self.check_workload(index).map_err(at(workload))?;
+        }
+        for (index, quota) in self.quotas.iter().enumerate() {
+            self.check_quota(index).map_err(at(quota))?;
         }
         if let Some(storage) = &self.storage {
             self.check_storage(&storage.value).map_err(at(storage))?;
@@ -160,12 +168,22 @@ impl File {
     fn check_workload(&self, index: usize) -> Result<(), String> {
         let workload = &self.workloads[index].value;
         check_name(&workload.name, self.workloads[..index].iter().map(|workload| &workload.value.name))?;
+        workload.check_reservations()?;
+        require(!workload.reserves() || self.passes.is_none(), || {
+            "a single pass reserves nothing: remove `passes`".into()
+        })?;
         for node in &workload.start_on {
             let (group, number) = self.find_node(node)?;
             require(number <= group.nodes, || format!("{node} is not there at the start: raise its group's `nodes`"))?;
         }
         let total: u64 = self.workloads[..=index].iter().map(|workload| self.most_pods(&workload.value)).sum();
         require(total <= MAX_PODS, || format!("the workloads may reach {total} pods: keep them to {MAX_PODS} in all"))
+    }
+
+    fn check_quota(&self, index: usize) -> Result<(), String> {
+        let Quota { name, nodes, cpu, .. } = &self.quotas[index].value;
+        check_name(name, self.quotas[..index].iter().map(|quota| &quota.value.name))?;
+        require(nodes.is_some() || cpu.is_some(), || "this quota limits nothing: add `nodes` or `cpu`".into())
     }
 
     fn check_storage(&self, Storage { volumes, .. }: &Storage) -> Result<(), String> {
@@ -182,7 +200,8 @@ impl File {
             return self.groups.iter().map(|group| u64::from(group.value.max)).sum();
         }
         let steps = self.timeline.iter().filter(|step| step.value.workload.as_ref() == Some(&workload.name));
-        steps.filter_map(|step| step.value.to).fold(workload.replicas, u32::max).into()
+        u64::from(steps.filter_map(|step| step.value.to).fold(workload.replicas, u32::max))
+            + u64::from(workload.spare())
     }
 
     fn find_node(&self, node: &Name) -> Result<(&Group, u32), String> {

@@ -138,6 +138,8 @@ flags! { settings;
     reap_drifted: bool => reap.drifted,
     reap_interrupted: bool => reap.interrupted,
     interruption_queue: bool => reap.has_queue,
+    provisioning_request_initial_backoff_time: Time => reservations.first_backoff,
+    provisioning_request_max_backoff_time: Time => reservations.longest_backoff,
     surge: Surge => surge.mode,
     surge_timeout: Time => surge.timeout,
 }

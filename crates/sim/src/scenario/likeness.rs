@@ -71,6 +71,7 @@ impl Scenario {
             scheduler: if settings.moves.enabled { Scheduler::Default } else { Scheduler::Emptiest },
             settings,
             is_traced: false,
+            quotas: Vec::new(),
             storage: None,
             groups: pools.into_iter().map(|pool| pool.group).collect(),
             workloads,

@@ -1,5 +1,6 @@
 //! What a run starts from, what happens to it, and what is expected of it.
 
+mod batches;
 mod blind_spells;
 mod changes;
 mod expectation;
@@ -14,6 +15,7 @@ mod people;
 mod pools;
 mod providers;
 mod reaping;
+mod reservations;
 mod step;
 mod storage;
 mod trace;
@@ -30,6 +32,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::expectation::{Expectation, Measure};
 pub use self::likeness::Original;
+pub(crate) use self::reservations::{Provisioning, Quota, RequestClass};
 pub(crate) use self::step::{Action, Call, Step, Watch};
 pub(crate) use self::storage::Storage;
 #[cfg(test)]
@@ -57,6 +60,7 @@ pub struct Scenario {
     pub(crate) storage: Option<Storage>,
     pub(crate) groups: Vec<Group>,
     pub(crate) workloads: Vec<Workload>,
+    pub(crate) quotas: Vec<Quota>,
     pub(crate) timeline: Vec<Step>,
     pub(crate) expect: Vec<Expectation>,
 }
@@ -294,6 +298,14 @@ pub(crate) struct Workload {
     pub detach_time: Time,
     /// The nodes of its first pods.
     pub start_on: Vec<Name>,
+    /// Its pods are made only once a ProvisioningRequest for all of them has been provisioned.
+    pub request: Option<Provisioning>,
+    /// Its pods are a gang with this `minCount`.
+    pub gang: Option<u32>,
+    /// A CapacityBuffer keeps room for so many more such pods.
+    pub buffer: u32,
+    /// Likewise, by `headroom` in `--config`.
+    pub headroom: u32,
 }
 
 impl Default for Workload {
@@ -317,6 +329,10 @@ impl Default for Workload {
             stop_time: Time(seconds(5)),
             detach_time: Time(seconds(10)),
             start_on: Vec::new(),
+            request: None,
+            gang: None,
+            buffer: 0,
+            headroom: 0,
         }
     }
 }

@@ -291,7 +291,7 @@ impl Call {
 
 words! {
     /// A watch that can be disturbed on its own.
-    Watch { Nodes = "nodes", Pods = "pods", Budgets = "budgets", Attachments = "attachments" }
+    Watch { Nodes = "nodes", Pods = "pods", Budgets = "budgets", Attachments = "attachments", Requests = "requests" }
 }
 
 impl Watch {
@@ -301,6 +301,7 @@ impl Watch {
             Self::Pods => Kind::Pod,
             Self::Budgets => Kind::PodDisruptionBudget,
             Self::Attachments => Kind::VolumeAttachment,
+            Self::Requests => Kind::ProvisioningRequest,
         }
     }
 }

@@ -32,7 +32,7 @@ impl World {
         let workload = step.workload.as_ref().and_then(|name| self.scenario.workload_named(name));
         let group = step.group.as_ref().and_then(|name| self.scenario.group_named(name.as_str()));
         match (step.action, workload, group, step.to) {
-            (Action::Scale, Some(workload), _, Some(to)) => self.controllers[workload].scale(to),
+            (Action::Scale, Some(workload), _, Some(to)) => self.scale(workload, to),
             (Action::SickenPod, Some(workload), ..) => self.sicken_pod(workload, step),
             (Action::Pause, ..) => self.instruct(step, None),
             (Action::Partition | Action::Reclaim, ..) => self.strike_many(step),

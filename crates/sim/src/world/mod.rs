@@ -13,6 +13,7 @@ mod objects;
 mod people;
 mod pools;
 mod provider;
+mod reservations;
 mod scheduler;
 mod statuses;
 mod storage;
@@ -31,7 +32,7 @@ use ebbtide_core::protocol::{CloudRequest, ClusterRequest, Reply, Request, Stora
 pub use self::cloud::{Group, Life, Machine, MachineKey};
 pub use self::health::{DEADLOCK, FAULTY_TAINT};
 pub use self::meddling::FOREIGN_TAINT;
-pub use self::objects::{GROUP_LABEL, phase, record_field};
+pub use self::objects::{GROUP_LABEL, ZONE_LABEL, headroom_rule, phase, record_field};
 use self::storage::Layer;
 pub use self::storage::Replica;
 pub use self::store::{Attached, NodeEntry, PodEntry, PodKey, Store};
@@ -189,6 +190,7 @@ impl World {
         };
         world.start_machines();
         world.start_storage();
+        world.start_reservations();
         world.start_workloads();
         while world.next_at() < world.scenario.start {
             world.advance();
@@ -236,7 +238,7 @@ impl World {
     pub fn serves(&self, kind: Kind) -> bool {
         kind != Kind::BaseImage
             && !kind.is_of_devices()
-            && kind != Kind::PodGroup
+            && (kind != Kind::PodGroup || self.scenario.workloads.iter().any(|it| it.gang.is_some()))
             && self.scenario.settings.wants(kind)
             && (kind != Kind::Control || self.scenario.has_people())
             && (!kind.is_storage() || self.scenario.storage.is_some())

@@ -1,6 +1,7 @@
 //! The Kubernetes objects that a scenario's groups and workloads stand for.
 
 use ebbtide_core::model::*;
+use ebbtide_core::settings::HeadroomRule;
 
 use crate::agenda::seconds;
 use crate::scenario::{Group, Topology, Workload, WorkloadKind};
@@ -73,6 +74,7 @@ pub fn pod(workload: &Workload) -> Pod {
         grace: workload.stop_time.0.max(seconds(30)),
         safe_to_evict: if workload.safe_to_evict { SafeToEvict::Unstated } else { SafeToEvict::No },
         can_finish: workload.can_finish,
+        group: workload.gang.map(|_| workload.name.0.clone()),
         ..PodPolicy::default()
     };
     Pod {
@@ -83,6 +85,11 @@ pub fn pod(workload: &Workload) -> Pod {
         policy: policy.into(),
         ..Pod::default()
     }
+}
+
+pub fn headroom_rule(workload: &Workload) -> HeadroomRule {
+    let (name, needs) = (workload.name.0.clone(), needs(workload).into());
+    HeadroomRule { name, needs, replicas: workload.headroom, percent: 0, windows: Vec::new() }
 }
 
 fn needs(workload: &Workload) -> Needs {

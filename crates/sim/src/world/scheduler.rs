@@ -49,6 +49,16 @@ impl Load {
     }
 }
 
+/// How many more pods of the workload the node has the size for.
+fn room(workload: &Workload, node: &Node, mut load: Load) -> u32 {
+    let mut count = 0;
+    while load.leaves_room(workload, node) {
+        load.add(workload);
+        (load.siblings, count) = (load.siblings + 1, count + 1);
+    }
+    count
+}
+
 fn selects(workload: &Workload, node: &Node) -> bool {
     workload.selector.iter().all(|(key, value)| node.labels.get(key) == Some(value))
 }
@@ -111,13 +121,50 @@ impl World {
         admits(spec, &fresh) && Load::default().leaves_room(spec, &fresh)
     }
 
-    /// Whether a pod of the workload could run on a new node of the group, beside that node's daemons.
-    pub fn new_node_would_take(&self, workload: usize, group: usize) -> bool {
+    /// A new node of the group, with its daemons.
+    fn new_node(&self, group: usize) -> (Node, Load) {
         let fresh = objects::node(&self.definition(group), NodeName::new("new node"));
         let mut load = Load::default();
         for daemon in self.scenario.workloads.iter().filter(|spec| spec.is_daemon() && admits(spec, &fresh)) {
             load.add(daemon);
         }
+        (fresh, load)
+    }
+
+    /// How many pods of a workload with no spread rule a new node of the group would take.
+    pub fn room_on_new_node(&self, workload: usize, group: usize) -> u32 {
+        let (spec, (fresh, load)) = (&self.scenario.workloads[workload], self.new_node(group));
+        if admits(spec, &fresh) { room(spec, &fresh, load) } else { 0 }
+    }
+
+    /// How many more of them each node would take now, in the store's order.
+    pub fn usable_room(&self, workload: usize) -> Vec<u32> {
+        let spec = &self.scenario.workloads[workload];
+        self.loads(workload)
+            .into_iter()
+            .map(|(node, load)| if admits(spec, node) { room(spec, node, load) } else { 0 })
+            .collect()
+    }
+
+    /// How many more of them all nodes would take, if none had a taint.
+    pub fn room_but_for_taints(&self, workload: usize) -> u32 {
+        let spec = &self.scenario.workloads[workload];
+        self.loads(workload)
+            .into_iter()
+            .filter(|(node, _)| selects(spec, node))
+            .map(|(node, load)| room(spec, node, load))
+            .sum()
+    }
+
+    /// Whether too few of a gang's pods wait or have room for any to be bound.
+    fn is_gang_refused(&self, workload: usize) -> bool {
+        self.gang_shortfall(workload)
+            .is_some_and(|(missing, waiting)| waiting.min(self.usable_room(workload).iter().sum()) < missing)
+    }
+
+    /// Whether a pod of the workload could run on a new node of the group, beside that node's daemons.
+    pub fn new_node_would_take(&self, workload: usize, group: usize) -> bool {
+        let (fresh, load) = self.new_node(group);
         let mut nodes = self.loads(workload);
         nodes.push((&fresh, load));
         feasible(&self.scenario.workloads[workload], &nodes).iter().any(|(node, _)| node.name == fresh.name)
@@ -141,10 +188,15 @@ impl World {
 
     pub(super) fn schedule(&mut self) {
         let mut queue = self.store.pod_keys(|entry| entry.is_pending());
-        queue.sort_by_key(|pod| Reverse(self.store.pods[pod].pod.policy.priority));
+        // The pods of a gang are tried together.
+        queue.sort_by_key(|pod| {
+            let PodEntry { pod, workload, .. } = &self.store.pods[pod];
+            (Reverse(pod.policy.priority), pod.policy.group.as_ref().map(|_| *workload))
+        });
         let mut full = vec![false; self.scenario.workloads.len()];
         for pod in queue {
             let workload = self.store.pods[&pod].workload;
+            full[workload] = full[workload] || self.is_gang_refused(workload);
             if let Some(node) = (!full[workload]).then(|| self.choose_node(workload)).flatten() {
                 self.bind(pod, &node);
                 continue;

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ebbtide_core::model::{
-    self, Budget, DaemonSet, DeploymentRef, Kind, Labels, NodeName, Object, ObjectKey, Pod, PodHealth, PodUid, Text,
-    Timestamp,
+    self, Budget, DaemonSet, DeploymentRef, Kind, Labels, NodeName, Object, ObjectKey, Pod, PodHealth, PodPolicy,
+    PodUid, Text, Timestamp,
 };
 
 use super::objects::{self, NAMESPACE};
+use super::reservations::Job;
 use super::{PodEntry, PodKey, World, scheduler};
 use crate::scenario::{Workload, WorkloadKind};
 
@@ -22,6 +23,7 @@ pub struct Controller {
     pub paused_until: Timestamp,
     /// When one of its pods last became Ready, or stopped being so.
     pub readiness_changed_at: Timestamp,
+    pub job: Job,
     prototype: Pod,
 }
 
@@ -33,6 +35,7 @@ impl Controller {
             generation: 1,
             paused_until: Timestamp::default(),
             readiness_changed_at: Timestamp::default(),
+            job: Job::default(),
             prototype: objects::pod(workload),
         }
     }
@@ -41,6 +44,12 @@ impl Controller {
         self.tenants += u32::from(self.replicas == 0);
         self.generation += i64::from(self.replicas != to);
         self.replicas = to;
+    }
+
+    /// Lets it make its pods, which take the room of this request.
+    pub fn admit(&mut self, pods: u32, consumes: Option<Text>) {
+        self.prototype.policy = PodPolicy { consumes, ..PodPolicy::clone(&self.prototype.policy) }.into();
+        self.scale(pods);
     }
 }
 
@@ -69,6 +78,7 @@ impl World {
     pub(super) fn run_controllers(&mut self) {
         for (index, workload) in Arc::clone(&self.scenario).workloads.iter().enumerate() {
             let key = ObjectKey::new(NAMESPACE, workload.name.as_str());
+            workload.request.iter().for_each(|terms| self.run_queue(index, terms));
             let Controller { replicas, prototype, .. } = &self.controllers[index];
             match workload.kind {
                 WorkloadKind::Deployment => {

@@ -6,6 +6,7 @@ mod evictions;
 mod moves;
 mod people;
 mod reaping;
+mod reservations;
 mod storage;
 
 use std::sync::Arc;
@@ -62,6 +63,7 @@ workloads:
         for fact in std::mem::take(&mut self.world.facts) {
             self.checker.observe(&self.world, &fact);
         }
+        self.checker.follow_reservations(&self.world);
         self
     }
 
