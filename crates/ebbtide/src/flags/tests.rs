@@ -78,11 +78,15 @@ fn every_honoured_flag_changes_something_that_no_other_does() {
     let prices = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&prices, "a,1").unwrap();
     let price_file = prices.path().to_str().unwrap();
+    let scheduler = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&scheduler, "kind: KubeSchedulerConfiguration").unwrap();
     let other_value = |flag: &Flag| match (flag.name, flag.value_type()) {
         ("expander", _) => "random",
         ("reap-condition", _) => "KernelDeadlock=True:1m",
         ("config", _) => "/dev/null",
         ("price-file", _) => price_file,
+        ("scheduler-config-file", _) => scheduler.path().to_str().unwrap(),
+        ("drain-priority-config", _) => "0:7",
         ("surge", _) => "all",
         ("longhorn", _) => "true",
         ("logging-format", _) => "json",
@@ -184,7 +188,7 @@ fn each_mistake_is_named_with_its_fix() {
         ("--expander=random,price", "put random last"),
         ("--expander=price,price", "appears twice"),
         ("--expander=grpc", "choose from least-waste"),
-        ("--enable-provisioning-requests", "--enable-provisioning-requests: \"true\" is not supported"),
+        ("--feature-gates=A=true", "--feature-gates: \"A=true\" is not supported"),
         ("--gpu-total=t4:0:8", "--gpu-total"),
         ("--predicate-parallelism=many", "is not a whole number"),
         ("--reap-after=10m", "--reap-after: \"10m\" is not a number"),

@@ -18,7 +18,7 @@ pub static TOPICS: [Topic; 2] = [
         refuse("grpc-expander-cert", String, "", "There is no gRPC expander"),
         refuse("grpc-expander-url", String, "", "There is no gRPC expander"),
         refuse("estimator", String, "binpacking", "Pods are always packed"),
-        refuse("gpu-total", Repeated, "", "GPUs are not limited across the cluster"),
+        refuse("gpu-total", Repeated, "", "A CapacityQuota can limit GPUs"),
         refuse("scale-up-from-zero", Bool, "true", "A cluster with no ready node always grows"),
         refuse("scale-from-unschedulable", Bool, "false", "Templates have no setting for cordons"),
         refuse("node-info-cache-expire-time", Duration, "87600h", "A learned template does not expire"),

@@ -26,7 +26,7 @@ fn with_gpus(patient: &mut Patient) {
 pub const CASES: &[Case] = &[
     (|it| lacks(it, &[], "create", "pods/eviction"), &[PermissionNeeded], "No node with pods can be drained"),
     (|it| lacks(it, &["--scale-down-enabled=false"], "create", "pods/eviction"), &[PermissionOptional], "pods/eviction"),
-    (|it| lacks(it, &["--dry-run"], "update", "nodes"), &[], "All 34 "),
+    (|it| lacks(it, &["--dry-run"], "update", "nodes"), &[], "All 44 "),
     (|it| lacks(it, &[], "update", "leases"), &[PermissionNeeded], "resourceNames: [cluster-autoscaler], verbs: [update]} in a Role in kube-system"),
     (|it| lacks(it, &["--leader-elect=false"], "update", "leases"), &[], "No Lease is taken"),
     (|it| lacks(it, &[], "watch", "configmaps"), &[PermissionOptional], "[cluster-autoscaler-status-control]"),

@@ -36,7 +36,7 @@ fn docs(name: &str) -> String {
 fn a_healthy_cluster_has_no_findings_and_a_line_for_each_check() {
     assert_eq!(Patient::healthy().report().exit(), Exit::Fine);
     let expected = "  ok  flags        `run` takes these flags
-  ok  permissions  All 46 that these flags use are granted to you
+  ok  permissions  All 56 that these flags use are granted to you
   ok  provider     1 group listed, read and described on aws
   ok  matching     2 of 2 nodes matched to a machine of one group
   ok  templates    1 declared template compared with live nodes, and no empty group lacks one
