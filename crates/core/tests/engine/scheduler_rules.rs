@@ -78,7 +78,7 @@ fn a_volume_whose_driver_is_required_buys_from_a_group_whose_nodes_have_it() {
         bench.put(Kind::CsiDriver, ObjectKey::global("disks"), Object::CsiDriver(required));
         for zone in ["a", "b"] {
             let unlimited = vec![if zone == group { "disks".into() } else { "files".into() }];
-            let drivers = Object::AttachLimits(AttachLimits { unlimited, ..AttachLimits::default() }.into());
+            let drivers = Object::CsiNode(AttachLimits { unlimited, ..AttachLimits::default() });
             bench.put(Kind::CsiNode, ObjectKey::global(format!("{zone}-1")), drivers);
         }
         let attachable =

@@ -94,6 +94,7 @@ impl Cluster {
             ClusterRequest::ListNodes => Reply::Nodes(Ok(self.nodes.values().cloned().collect())),
             ClusterRequest::Evict { pod, .. } => panic!("{} has no controller, and was evicted", pod.key),
             ClusterRequest::Storage(request) => panic!("there is no storage layer, and it got {request:?}"),
+            ClusterRequest::WriteStatus(_) | ClusterRequest::ReadTemplate(..) => panic!("nothing asks for room"),
             ClusterRequest::ReadControls => Reply::Controls(Ok(Default::default())),
             ClusterRequest::DryRunEviction(_) => Reply::Done(Ok(())),
             ClusterRequest::Reparent { pod, .. } | ClusterRequest::RestoreParent(pod, _) => {
