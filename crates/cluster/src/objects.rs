@@ -1,9 +1,12 @@
 //! Whole objects as JSON, for kinds that another crate knows the meaning of.
 
+use ebbtide_core::model::Kind;
 use http::Method;
 use serde_json::{Value, json};
 
 use crate::api::{Api, CALL_DEADLINE, Failure, escape};
+use crate::discovery::served_at;
+use crate::kinds::resource;
 use crate::limit::Lane;
 use crate::list::Collection;
 
@@ -51,6 +54,11 @@ impl Objects {
     /// Whatever a path answers.
     pub async fn get(&self, path: &str) -> Result<Value, ObjectError> {
         parse(&self.api.get(self.lane, path, CALL_DEADLINE).await?)
+    }
+
+    /// The path of a kind's objects, unless the server does not have the kind.
+    pub async fn path_of(&self, kind: Kind) -> Result<Option<String>, ObjectError> {
+        Ok(served_at(&self.api, kind).await?.map(|group| format!("{group}/{}", resource(kind).1)))
     }
 
     /// `None` is an object that the server says does not exist.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ebbtide_core::model::{
-    Capabilities, Cluster, GroupDetails, GroupId, GroupReading, GroupSpec, Host, MachineId, MachineState, Node,
+    Capabilities, Cluster, GroupDetails, GroupId, GroupReading, GroupSpec, Host, Kind, MachineId, MachineState, Node,
     NodePool, ObjectKey, Timestamp,
 };
 use ebbtide_core::view::LedgerView;
@@ -61,6 +61,14 @@ pub struct Access {
     /// Each with those of its verbs that are denied.
     pub needs: Vec<(Need, Vec<&'static str>)>,
     pub lacks_longhorn: bool,
+    pub crds: Vec<(Kind, Crd)>,
+}
+
+/// How a kind that a flag turns on stands in the cluster.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Crd {
+    Absent,
+    InUse,
 }
 
 #[derive(Clone, Debug)]

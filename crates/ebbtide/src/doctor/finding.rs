@@ -66,6 +66,8 @@ codes! {
     PermissionNeeded "permission.needed" Problem,
     PermissionOptional "permission.optional" Warning,
     LonghornAbsent "longhorn.absent" Problem,
+    CrdAbsent "crd.absent" Warning,
+    CrdUnread "crd.unread" Warning,
     ProviderMisconfigured "provider.misconfigured" Problem,
     ProviderUnreachable "provider.unreachable" Problem,
     ProviderWarns "provider.warns" Warning,

@@ -52,6 +52,13 @@ const OPTIONAL_KINDS: [(Kind, &str, &str, &str); 25] = [
     (Kind::ResourceQuota, "", "resourcequotas", "A buffer may be larger than its namespace's quota"),
 ];
 
+/// The kinds that someone must install, with the flags that turn each on.
+pub const CRDS: [(Kind, &str); 3] = [
+    (Kind::ProvisioningRequest, "--enable-provisioning-requests"),
+    (Kind::CapacityBuffer, "--capacity-buffer-controller-enabled and --capacity-buffer-pod-injection-enabled"),
+    (Kind::CapacityQuota, "--capacity-quotas-enabled"),
+];
+
 /// Verbs on one resource.
 #[derive(Clone, Debug, Default)]
 pub struct Need {
@@ -151,7 +158,7 @@ fn reservations(options: &Options) -> Vec<Need> {
     let settings = &options.settings;
     let mut needs = Vec::new();
     if settings.wants(Kind::ProvisioningRequest) {
-        let cost = "Nodes are bought for a request, and it is never told";
+        let cost = "No request is answered";
         needs.push(Need::essential(&["get"], AUTOSCALING, "provisioningrequests", cost));
         needs.push(Need::essential(&["update"], AUTOSCALING, "provisioningrequests/status", cost));
     }

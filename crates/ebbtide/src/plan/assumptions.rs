@@ -32,7 +32,11 @@ impl Assumptions {
         let mut assumed = of_groups(snapshot, options);
         assumed.extend(without("The input has no", &missing, snapshot));
         assumed.extend(without("The role may not list", &forbidden, snapshot));
-        let is_optional = |kind: &Kind| kind.is_of_devices() || Kind::RESERVATIONS.contains(kind);
+        let is_optional = |kind: &Kind| {
+            kind.is_of_devices()
+                || Kind::RESERVATIONS.contains(kind)
+                || matches!(kind, Kind::PodGroup | Kind::CapacityQuota | Kind::ResourceQuota)
+        };
         if missing.iter().any(|kind| !kind.is_storage() && !is_optional(kind)) {
             assumed.push(format!("If the cluster has any of those, this saves them all: {KUBECTL}"));
         }
@@ -40,7 +44,10 @@ impl Assumptions {
             assumed.push("`ebbtide snapshot` saves Longhorn's objects and the priority ConfigMap too.".into());
         }
         if missing.iter().any(is_optional) {
-            assumed.push("`ebbtide snapshot` saves devices, and with their flags requests and buffers.".into());
+            assumed.push(
+                "`ebbtide snapshot` saves devices and pod groups, and with their flags requests, buffers and quotas."
+                    .into(),
+            );
         }
         assumed.push("Every timer starts now, and nothing else changes. More nodes may go once these have.".into());
         let missing_kinds = missing.into_iter().chain(forbidden).map(kind_name).collect();

@@ -36,7 +36,7 @@ fn row(roll: &RollStatus) -> [Cell; 6] {
     ]
 }
 
-pub fn draw_reservations(page: &mut Page, reservations: &[ReservationStatus]) {
+fn draw_reservations(page: &mut Page, reservations: &[ReservationStatus]) {
     let row = |it: &ReservationStatus| -> [Cell; 5] {
         let tone = if it.state == ReservationState::Short { Tone::Bad } else { Tone::Plain };
         let (kind, state): (&str, &str) = (it.kind.into(), it.state.into());

@@ -101,6 +101,7 @@ impl<'a> Report<'a> {
                 (sections::resizes(overview))
                 (sections::departures(overview))
                 (moves::section(overview))
+                (sections::reservations(overview))
                 (sections::waiting(overview))
                 (sections::staying(overview))
                 (sections::recent(overview))

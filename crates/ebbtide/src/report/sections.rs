@@ -1,6 +1,7 @@
 //! The parts of the page that are lists and tables. One with nothing to say is left out.
 
 use ebbtide_core::reason::Phase;
+use ebbtide_core::status::ReservationStatus;
 use ebbtide_core::view::{Overview, Reason, RemovalView};
 use maud::{Markup, html};
 
@@ -53,6 +54,24 @@ pub fn figures(overview: &Overview) -> Markup {
 
 fn fix(reason: &Reason) -> Markup {
     html! { @if let Some(remedy) = &reason.remedy { p.faint { "Fix: " (remedy) } } }
+}
+
+pub fn reservations(overview: &Overview) -> Markup {
+    let row = |it: &ReservationStatus| {
+        let (kind, state): (&str, &str) = (it.kind.into(), it.state.into());
+        html! {
+            td.name { (it.name) }
+            td { (kind) }
+            td.tight { (it.pods) }
+            td { (state) @if let Some(why) = &it.why { p.faint { (why) } } }
+        }
+    };
+    section(
+        "reservations",
+        "Room ahead of pods",
+        &["For", "Kind", "Pods", "Room"],
+        overview.reservations.iter().map(row),
+    )
 }
 
 pub fn removals(overview: &Overview) -> Markup {

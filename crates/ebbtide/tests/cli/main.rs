@@ -5,6 +5,7 @@ mod longhorn;
 mod moves;
 mod offline;
 mod report;
+mod reservations;
 mod saved;
 
 use std::io::{BufRead, BufReader, Read, Write};

@@ -2,8 +2,9 @@
 
 use ebbtide_core::settings::StorageMode;
 
-use crate::doctor::facts::{Facts, Gap, Known};
+use crate::doctor::facts::{Crd, Facts, Gap, Known};
 use crate::doctor::finding::{Code, Findings};
+use crate::doctor::needs::CRDS;
 
 pub fn check(facts: &Facts, found: &mut Findings) -> Known<String> {
     let access = facts.access.as_ref().map_err(Gap::clone)?;
@@ -18,6 +19,22 @@ pub fn check(facts: &Facts, found: &mut Findings) -> Known<String> {
     if access.lacks_longhorn && facts.options.settings.shrink.storage == StorageMode::Required {
         let text = "Longhorn is not installed, and with --longhorn=true no node is removed without it";
         found.add(Code::LonghornAbsent, text, "Remove the flag, or install Longhorn");
+    }
+    for (kind, flags) in CRDS {
+        match (access.crds.iter().find(|(it, _)| *it == kind), facts.options.settings.wants(kind)) {
+            (Some((_, Crd::Absent)), true) => {
+                found.add(
+                    Code::CrdAbsent,
+                    format_args!("The cluster has no CRD for {kind:?}"),
+                    format_args!("Install it, or remove {flags}"),
+                );
+            }
+            (Some((_, Crd::InUse)), false) => {
+                let text = format!("The cluster has a {kind:?}, and these flags pass it over");
+                found.add(Code::CrdUnread, text, format_args!("Set {flags}, unless another controller serves it"));
+            }
+            _ => {}
+        }
     }
     let count: usize = access.needs.iter().map(|(need, _)| need.verbs.len()).sum();
     Ok(format!("All {count} that these flags use are granted to {holder}"))

@@ -1,12 +1,13 @@
 //! Access reviews. The API server answers them, and stores nothing.
 
 use ebbtide_cluster::{ObjectError, Objects};
+use ebbtide_core::model::Kind;
 use ebbtide_providers::Env;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
 use super::{AT_ONCE, gap};
-use crate::doctor::facts::{Access, Known};
+use crate::doctor::facts::{Access, Crd, Known};
 use crate::doctor::needs::{self, Need};
 use crate::doctor::release::Release;
 use crate::flags::Options;
@@ -31,7 +32,17 @@ pub async fn review(objects: &Objects, options: &Options, release: Option<&Relea
         holder: release.map_or("you".into(), |it| format!("the service account {}/{}", it.key.namespace, it.account)),
         needs: needs.await.map_err(|error| gap(&format!("create {reviews}"), &error))?,
         lacks_longhorn: longhorn.is_none(),
+        crds: stream::iter(needs::CRDS)
+            .filter_map(async |(kind, _)| Some((kind, crd(objects, kind).await?)))
+            .collect()
+            .await,
     })
+}
+
+/// `None` if it has no objects, or that cannot be told.
+async fn crd(objects: &Objects, kind: Kind) -> Option<Crd> {
+    let Some(path) = objects.path_of(kind).await.ok()? else { return Some(Crd::Absent) };
+    objects.get(&format!("{path}?limit=1")).await.ok()?["items"].get(0).map(|_| Crd::InUse)
 }
 
 async fn is_allowed(

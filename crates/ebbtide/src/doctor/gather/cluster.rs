@@ -17,31 +17,24 @@ pub struct Seen {
 }
 
 pub async fn read(objects: &Objects, options: &Options, machine_ids: MachineIds) -> Known<Seen> {
-    let list = async |kind: Kind, path: &str| {
+    let list = async |kind: Kind| {
         let shrink = |object: Value| {
             let scaler = if kind == Kind::Pod { Scaler::of(Form::Pod, &object) } else { None };
             (decode(kind, object.to_string().as_bytes(), &machine_ids), scaler)
         };
-        objects.list(path, "", shrink).await
+        match objects.path_of(kind).await? {
+            Some(path) => objects.list(&path, "", shrink).await,
+            None => Ok(Vec::new()),
+        }
     };
     let mut seen =
         Seen { cluster: Cluster::new(options.settings.expendable_cutoff), scalers: Vec::new(), pod_gap: None };
-    for (kind, path) in [
-        (Kind::Node, "/api/v1/nodes"),
-        (Kind::Pod, "/api/v1/pods"),
-        (Kind::PersistentVolumeClaim, "/api/v1/persistentvolumeclaims"),
-        (Kind::PersistentVolume, "/api/v1/persistentvolumes"),
-        (Kind::StorageClass, "/apis/storage.k8s.io/v1/storageclasses"),
-        (Kind::DeviceClass, "/apis/resource.k8s.io/v1/deviceclasses"),
-        (Kind::ResourceSlice, "/apis/resource.k8s.io/v1/resourceslices"),
-        (Kind::ResourceClaim, "/apis/resource.k8s.io/v1/resourceclaims"),
-        (Kind::PodGroup, "/apis/scheduling.k8s.io/v1alpha2/podgroups"),
-        (Kind::PodGroup, "/apis/scheduling.k8s.io/v1beta1/podgroups"),
-    ] {
+    let volumes = [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass];
+    for kind in [Kind::Node, Kind::Pod, Kind::PodGroup].into_iter().chain(volumes).chain(Kind::DEVICES) {
         if !matters(kind, &seen.cluster) {
             continue;
         }
-        match (kind, list(kind, path).await) {
+        match (kind, list(kind).await) {
             (_, Ok(listed)) => {
                 for (change, scaler) in listed {
                     seen.cluster.apply(kind, change);

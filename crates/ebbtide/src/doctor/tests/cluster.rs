@@ -7,7 +7,7 @@ use ebbtide_core::model::{
 
 use super::Case;
 use super::patient::{NOW, Patient};
-use crate::doctor::facts::CloudFault;
+use crate::doctor::facts::{CloudFault, Crd};
 use crate::doctor::finding::Code::*;
 
 fn dedicated() -> Taint {
@@ -39,6 +39,10 @@ pub const CASES: &[Case] = &[
     (|it| { it.longhorn = Some("lh"); lacks(it, &["--longhorn=false"], "list", "replicas") }, &[], ""),
     (|it| { it.longhorn = Some("lh"); lacks(it, &[], "delete", "replicas") }, &[PermissionOptional], "a Role in lh"),
     (|it| it.flags = vec!["--longhorn=true"], &[LonghornAbsent], ""),
+    (|it| it.crds = vec![(Kind::CapacityQuota, Crd::Absent)], &[], ""),
+    (|it| (it.crds, it.flags) = (vec![(Kind::CapacityQuota, Crd::Absent)], vec!["--capacity-quotas-enabled"]), &[CrdAbsent], "CapacityQuota"),
+    (|it| it.crds = vec![(Kind::ProvisioningRequest, Crd::InUse)], &[CrdUnread], "Set --enable-provisioning-requests"),
+    (|it| lacks(it, &["--enable-provisioning-requests"], "update", "provisioningrequests/status"), &[PermissionNeeded], "No request is answered"),
     (|it| lacks(it, &["--cloud-provider=clusterapi", "--node-group-auto-discovery=clusterapi:namespace=fleet"], "update", "machines"),
         &[PermissionNeeded], "[\"cluster.x-k8s.io\"], resources: [machines], verbs: [update]} in a Role in fleet"),
     (|it| lacks(it, &["--cloud-provider=clusterapi", "--cloud-config=other"], "update", "machines"), &[], ""),

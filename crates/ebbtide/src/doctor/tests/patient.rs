@@ -9,7 +9,7 @@ use ebbtide_core::model::{
 use ebbtide_providers::Env;
 use serde_json::{Value, json};
 
-use crate::doctor::facts::{Access, Cloud, CloudFault, Facts, Gap, Group, Lease, Neighbours};
+use crate::doctor::facts::{Access, Cloud, CloudFault, Crd, Facts, Gap, Group, Lease, Neighbours};
 use crate::doctor::needs;
 use crate::doctor::release::{self, ConfigMaps, Release, Start};
 use crate::doctor::report::Report;
@@ -26,6 +26,7 @@ pub struct Patient {
     pub container: Option<Value>,
     pub denied: Vec<(&'static str, &'static str)>,
     pub longhorn: Option<&'static str>,
+    pub crds: Vec<(Kind, Crd)>,
     pub groups: Vec<Group>,
     pub pools: Vec<NodePool>,
     pub fault: Option<CloudFault>,
@@ -163,7 +164,12 @@ impl Patient {
             options: *options,
             release,
             is_cut_off: false,
-            access: Ok(Access { holder: "you".into(), needs, lacks_longhorn: self.longhorn.is_none() }),
+            access: Ok(Access {
+                holder: "you".into(),
+                needs,
+                lacks_longhorn: self.longhorn.is_none(),
+                crds: self.crds,
+            }),
             cloud: self.fault.map_or(
                 Ok(Cloud { groups: self.groups, pools: self.pools.into_iter().map(Into::into).collect() }),
                 Err,
