@@ -111,9 +111,10 @@ impl Facts {
 
     /// Whether a listed machine with a new Node is another than the one that was deleted.
     pub fn shows_successor(&self) -> bool {
-        // Unless the size has been raised again, places that were spare before the call may be so still.
-        let spare =
-            if self.lists_states || self.target_fell() == Some(false) { 0 } else { self.call.gap_before.max(0) };
+        // Unless the size was raised again in time for that Node, places that were spare before the call may be so still.
+        let timely_size = i64::from(self.target) - self.places_too_new;
+        let was_raised = self.call.size_before.is_some_and(|before| timely_size >= before.into());
+        let spare = if self.lists_states || was_raised { 0 } else { self.call.gap_before.max(0) };
         match self.listed {
             Listed::Namesake => true,
             Listed::Living { .. } if self.has_same_serial || self.may_be_stale || self.omits_ready_nodes => false,
