@@ -7,7 +7,10 @@ use super::Engine;
 use super::agenda::Scope;
 use super::statuses::Statuses;
 use crate::capacity::batches;
-use crate::model::{Backoff, Change, Cluster, Kind, Object, ObjectKey, Reservation, Source, SourceKind, Timestamp};
+use crate::model::{
+    Backoff, Change, Cluster, Kind, Object, ObjectKey, Replacement, ReplacementStage, Reservation, Source, SourceKind,
+    Timestamp,
+};
 use crate::notice::Notice;
 use crate::outbox::RetriedRequest;
 use crate::plan::reservations::{self, Answer, Asked, Memory};
@@ -20,6 +23,8 @@ use crate::status::{ReservationState, ReservationStatus};
 const TEMPLATE_REFRESH: Duration = Duration::from_secs(300);
 /// Nodes that start together share a plan.
 const NODE_PAUSE: Duration = Duration::from_millis(500);
+/// How long spare room waits for a replacement to order its machine.
+const RIGHT_OF_WAY: Duration = Duration::from_secs(60);
 /// Spare room that is bought this soon after a drain is taken to have been lost by it.
 const AFTERMATH: Duration = Duration::from_secs(120);
 /// For how long drains must then leave a margin: at first, and at most.
@@ -81,6 +86,12 @@ impl Engine {
         let state = |it: &Reservation| self.fleet.batches.get(&it.batch.as_ref()?.id);
         for reservation in &mut asked.reservations {
             reservation.may_buy &= state(reservation).is_none_or(|it| it.resting(now).is_none());
+        }
+        // A replacement brings back the room of its old node, and must not find the group's last place taken.
+        let is_about_to_launch =
+            |it: &Replacement| it.stage == ReplacementStage::Pending && now < it.since + RIGHT_OF_WAY;
+        if self.fleet.replacements.0.iter().any(is_about_to_launch) {
+            asked.reservations.iter_mut().for_each(|it| it.may_buy &= it.batch.is_some());
         }
         // A purchase that has begun comes before one that has not.
         let is_buying = |it: &Reservation| state(it).is_some_and(|state| state.buying_since.is_some());

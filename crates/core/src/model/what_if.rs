@@ -74,6 +74,15 @@ impl<'a> WhatIf<'a> {
         }
     }
 
+    /// Gives a host that was filled its places for pods again.
+    pub fn unfill(&mut self, slot: Slot) {
+        if let Some(host) = &mut self.cluster.hosts[slot.0] {
+            let taken: i64 = host.pods.iter().map(|pod| pod.needs.requests.pods).sum();
+            let places = host.node.allocatable.pods.saturating_sub(taken);
+            self.log.push(Undo::Filled(slot, std::mem::replace(&mut host.free.pods, places)));
+        }
+    }
+
     /// Gives a free volume to a claim, so that no other claim counts on it.
     pub fn promise(&mut self, volume: Text, claim: ObjectKey) {
         if self.cluster.promised.insert(volume.clone(), claim).is_none() {

@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::Situation;
 use super::census::{Census, NodeState};
 use super::demand::{AlikePods, classes, hide_leaving, is_movable, returns, slots, unbound};
 use super::eviction::{Fate, Judge};
-use super::reservations::Keeper;
+use super::reservations::{Keeper, Load};
 use super::utilization::Utilization;
+use super::{Situation, Underway};
 use crate::fit::{Search, score, unmodelled};
 use crate::model::{Cluster, Fleet, Host, NodeName, NodeRef, ObjectKey, Pod, Rooms, Size, Slot, Text, WhatIf, marks};
 use crate::notice::Leaver;
 use crate::reason::{Blocker, Keep};
 
-/// What one scan may spend on holding reserved room, in pods placed and hosts looked at.
+/// What one scan may spend on placing placeholders again, and again on scoring hosts: in pods placed and hosts looked at.
 const MAX_KEEPING_EFFORT: u64 = 4_000_000;
 
 pub(super) struct Vacated {
@@ -37,6 +37,12 @@ pub(super) struct Mover<'a> {
     zone: Option<Text>,
     /// `None` while no room is reserved, or that does not count.
     keeper: Option<Keeper>,
+    /// What empty nodes held that could not go. Room only shrinks here, so no other such node can.
+    needed: Vec<(Load, Keep)>,
+    /// How many hosts have been scored.
+    scored: u64,
+    max_effort: u64,
+    underway: &'a Underway,
 }
 
 impl<'a> Mover<'a> {
@@ -53,15 +59,26 @@ impl<'a> Mover<'a> {
         let (mut rooms, mut judge) = (Rooms::new(&world), Judge::new(situation.now, situation.settings));
         lingering.into_iter().for_each(|slot| rooms.close(slot));
         between.iter().filter(|pod| pod.node().is_some()).for_each(|pod| judge.spend_retry(&world, pod));
-        let mut mover =
-            Self { world, judge, rooms, touched: Vec::new(), cursors: HashMap::new(), zone: None, keeper: None };
+        let mut mover = Self {
+            world,
+            judge,
+            rooms,
+            touched: Vec::new(),
+            cursors: HashMap::new(),
+            zone: None,
+            keeper: None,
+            needed: Vec::new(),
+            scored: 0,
+            max_effort: if situation.settings.plans_at_once { u64::MAX } else { MAX_KEEPING_EFFORT },
+            underway: situation.underway,
+        };
         classes(between).into_iter().for_each(|class| drop(mover.place(class)));
         mover
     }
 
     /// From now on, no node is emptied that would leave a reservation with less room.
     pub fn keep_reserved_room(&mut self) {
-        self.keeper = Keeper::new(&mut self.world);
+        self.keeper = Keeper::new(&mut self.world, self.underway);
     }
 
     /// Keeps further pods off the node.
@@ -89,7 +106,11 @@ impl<'a> Mover<'a> {
                 },
             }
         }
-        if self.keeper.as_ref().is_some_and(|keeper| keeper.effort > MAX_KEEPING_EFFORT) {
+        let is_empty = own.is_empty() && guests.is_empty();
+        let load = self.keeper.as_ref().filter(|_| is_empty).and_then(|keeper| keeper.load_of(slot));
+        if let Some((_, keep)) = self.needed.iter().find(|(held, _)| Some(held) == load.as_ref()) {
+            return Err(keep.clone());
+        } else if !is_empty && self.scored > self.max_effort {
             return Err(Keep::NotJudgedYet);
         }
         let (checkpoint, is_open) =
@@ -103,6 +124,7 @@ impl<'a> Mover<'a> {
         if let Err(keep) = placed.and_then(|()| self.lost_room(&own).filter(|_| is_open).map_or(Ok(()), Err)) {
             self.world.roll_back(checkpoint);
             self.touched.iter().for_each(|slot| self.rooms.refresh(&self.world, *slot));
+            self.needed.extend(load.filter(|_| keep != Keep::NotJudgedYet).map(|load| (load, keep.clone())));
             return Err(keep);
         }
         own.iter().for_each(|pod| self.judge.spend(&self.world, pod));
@@ -131,7 +153,11 @@ impl<'a> Mover<'a> {
     }
 
     fn lost_room(&mut self, evicted: &[Arc<Pod>]) -> Option<Keep> {
-        self.keeper.as_mut()?.check(&mut self.world, evicted).err().map(|shortfall| Keep::Reserved(shortfall.source))
+        let keeper = self.keeper.as_mut()?;
+        if keeper.effort > self.max_effort && keeper.at_a_glance(&self.world, evicted).is_none() {
+            return Some(Keep::NotJudgedYet);
+        }
+        keeper.check(&mut self.world, evicted).err().map(|shortfall| Keep::Reserved(shortfall.source))
     }
 
     fn place_all(&mut self, pods: impl Iterator<Item = Arc<Pod>>) -> Result<(), Keep> {
@@ -170,8 +196,8 @@ impl<'a> Mover<'a> {
         if hosts.peek().is_none() {
             return Some(class);
         }
-        match &mut self.keeper {
-            Some(keeper) => keeper.effort += place_by_score(&mut class, hosts.collect(), &mut self.world),
+        match self.keeper {
+            Some(_) => self.scored += place_by_score(&mut class, hosts.collect(), &mut self.world),
             None => class
                 .place(&mut Search::new(&self.world, &class.sample, hosts), &mut self.world, |_, slot| *cursor = slot),
         }

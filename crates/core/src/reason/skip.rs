@@ -52,6 +52,11 @@ pub enum Skip {
 }
 
 impl Skip {
+    /// Whether it is a limit that several groups count against.
+    pub(crate) fn is_a_shared_limit(&self) -> bool {
+        matches!(self, Self::NodeLimit | Self::CpuLimit | Self::MemoryLimit | Self::PoolLimit(_) | Self::Quota(..))
+    }
+
     /// Whether it tends to be over within moments.
     pub(crate) fn is_passing(&self) -> bool {
         matches!(self, Self::Unreadable | Self::Unsettled | Self::Busy | Self::WatchBehind(_))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use ebbtide_core::model::{ProvisioningRequest, Revision, StatusEdit, Timestamp};
+use ebbtide_core::model::{ProvisioningRequest, ReapClass, Revision, StatusEdit, Timestamp};
 use ebbtide_core::notice::Notice;
 use ebbtide_core::reason::{Cause, GrowCause};
 
@@ -15,7 +15,7 @@ use super::reaping::blind_spot;
 use super::requests::holds_node;
 use super::{Checker, is_fenced};
 use crate::agenda::seconds;
-use crate::scenario::Action;
+use crate::scenario::{Action, Workload};
 use crate::world::{MachineKey, PodEntry, World};
 
 /// How long a request's room is held.
@@ -23,7 +23,7 @@ const BOOKING: Duration = seconds(600);
 /// How long a purchase may be short before it is given up.
 const PATIENCE: Duration = seconds(60);
 /// How often spare room may be bought after a removal, while nothing else changes.
-const BUY_BACKS: u32 = 2;
+const BUY_BACKS: usize = 2;
 
 /// When something was last so.
 #[derive(Clone, Copy, Default)]
@@ -54,10 +54,10 @@ pub struct Record {
     grew_at: BTreeMap<(usize, bool), Timestamp>,
     /// The machines that were bought for a batch, and have had neither a pod nor a removal.
     unused: BTreeSet<MachineKey>,
-    /// When a node was last removed for being of too little use, until spare room is next bought.
-    shrank_at: Option<Timestamp>,
-    /// When each of the removals was that such a purchase followed.
-    bought_back: Vec<Timestamp>,
+    /// When a node was last removed for being of too little use, and whether all spare room was there, until more is bought.
+    shrank: Option<(Timestamp, bool)>,
+    /// Each of the removals that such a purchase followed.
+    bought_back: Vec<(Timestamp, bool)>,
     /// When a machine was last bought or given up.
     active_at: Timestamp,
 }
@@ -123,8 +123,14 @@ impl Checker {
             Notice::RemovalBegan { leaver, resumed: false, .. } => {
                 self.reservations.active_at = world.now;
                 self.reservations.unused.retain(|key| world.machines[*key].id != leaver.machine);
+                // Any idle node may be the room that a reap counts on.
+                self.reservations.unused.retain(|_| leaver.cause.class().is_none());
                 if matches!(leaver.cause, Cause::Empty | Cause::Underused | Cause::Consolidated) {
-                    self.reservations.shrank_at = Some(world.now);
+                    let has_room =
+                        |(at, it): (usize, &Workload)| world.usable_room(at).iter().sum::<u32>() >= it.spare();
+                    let was_there =
+                        world.scenario.workloads.iter().enumerate().filter(|(_, it)| it.spare() > 0).all(has_room);
+                    self.reservations.shrank = Some((world.now, was_there));
                 }
             }
             _ => {}
@@ -154,10 +160,13 @@ impl Checker {
                 });
             }
             GrowCause::Headroom => {
-                record.bought_back.extend(record.shrank_at.take());
+                record.bought_back.extend(record.shrank.take());
                 let steady_since = world.troubles.calm_at.max(self.changed_at).max(record.changed_at);
-                let count = record.bought_back.iter().filter(|at| **at > steady_since).count() as u32;
-                let holds = count <= BUY_BACKS
+                let steady = || record.bought_back.iter().filter(|(at, _)| *at > steady_since);
+                let (count, losses) = (steady().count(), steady().filter(|(_, was_there)| *was_there).count());
+                // While room is short, each node may give its place in a full group to an empty one.
+                let places: u32 = world.scenario.groups.iter().map(|group| group.max).sum();
+                let holds = (losses <= BUY_BACKS && count <= BUY_BACKS + places as usize)
                     || self.waive(
                         world.troubles.any_never_heals(),
                         "spare room was sought in a group whose fault never healed",
@@ -198,9 +207,12 @@ impl Checker {
 
     pub(super) fn judge_gang_eviction(&mut self, world: &World, process: usize, machine: MachineKey, pod: &PodEntry) {
         if world.scenario.workloads[pod.workload].gang > Some(1) && !pod.pod.is_terminating() {
-            let is_sick = self.class(world, process, machine).is_some_and(|class| !class.is_planned());
+            let is_optional = |class| {
+                matches!(class, ReapClass::Drifted | ReapClass::Expired | ReapClass::Old | ReapClass::Requested)
+            };
+            let must_go = self.class(world, process, machine).is_some_and(|class| !is_optional(class));
             // Its PodGroup came before it, but by another watch.
-            let holds = is_sick
+            let holds = must_go
                 || self.is_forced(world, process, machine)
                 || self.waive(world.now.since(pod.pod.created) < blind_spot(world), "a pod group had yet to be seen");
             self.require(world, Reservations, holds, || format!("{} was evicted from its gang", pod.pod.key.name));

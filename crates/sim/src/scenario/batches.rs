@@ -40,6 +40,12 @@ impl Scenario {
         scenario.add_shortages(dice);
         let rules = &mut scenario.settings.reservations;
         (rules.first_backoff, rules.longest_backoff) = (seconds(dice.one_of([20, 60])), seconds(240));
+        if dice.percent(8) {
+            scenario.add_interruptions(dice);
+        } else if dice.percent(8) && scenario.quotas.is_empty() && scenario.workloads.iter().all(|it| it.gang.is_none())
+        {
+            scenario.add_drift(dice);
+        }
         scenario.note_reservations();
         scenario
     }

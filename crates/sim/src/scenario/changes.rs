@@ -32,7 +32,7 @@ impl Scenario {
         self.settings.surge.is_on() || self.has_images()
     }
 
-    fn add_drift(&mut self, dice: &mut Dice) {
+    pub(super) fn add_drift(&mut self, dice: &mut Dice) {
         let group = dice.pick(&self.groups).map(|group| group.name.clone());
         let first = dice.one_of([Action::NewImage, Action::NewImage, Action::BadImage]);
         let later = dice.percent(40).then(|| dice.one_of(Action::OF_IMAGES));
@@ -49,7 +49,7 @@ impl Scenario {
         self.about += "; a group drifts";
     }
 
-    fn add_interruptions(&mut self, dice: &mut Dice) {
+    pub(super) fn add_interruptions(&mut self, dice: &mut Dice) {
         self.settings.reap.has_queue = dice.percent(50);
         for _ in 0..dice.number(1..=3) {
             let (action, nodes) = (dice.one_of(Action::WARNINGS), Some(dice.one_of([1, 1, 2, 5])));

@@ -57,7 +57,7 @@ impl<'a> Table<'a> {
         let idle = Vec::from_iter(hosts.map(|(_, host)| host.node.reference()).filter(is_idle));
         let terms = Terms::new(cluster, &idle, scene);
         let mut board = Board::new(cluster, situation.underway, &idle, |_| true);
-        let keeper = Keeper::new(&mut board.world);
+        let keeper = Keeper::new(&mut board.world, situation.underway);
         let staying = |nodes: &[_]| nodes.iter().filter(|(slot, _)| board.world.host(*slot).is_some()).count() as i64;
         let sizes = Vec::from_iter(market.offerings.iter().map(|it| staying(it.nodes) + i64::from(it.census.awaited)));
         for (at, size) in sizes.iter().enumerate() {

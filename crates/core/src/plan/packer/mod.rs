@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-pub(super) use self::reserving::Placing;
+pub(super) use self::reserving::{Buying, Placing};
 pub(super) use self::trial::{MOST_MARKUP, Nodes};
 use super::demand::{AlikePods, Shunned};
 use super::estimate::{Estimate, estimate};

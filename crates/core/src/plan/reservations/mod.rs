@@ -7,6 +7,7 @@ mod keeping;
 mod provision;
 mod replicas;
 mod requests;
+mod room;
 mod workloads;
 
 use std::cell::LazyCell;
@@ -15,11 +16,12 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-pub(super) use self::keeping::{Keeper, Shortfall};
+pub(super) use self::keeping::{Keeper, Load, Shortfall};
 pub(crate) use self::provision::Outcome;
 pub(super) use self::provision::provide;
 use self::replicas::Progress;
 pub(crate) use self::requests::{Answer, answer};
+pub(super) use self::room::count_only_true_room;
 use self::workloads::Workloads;
 use crate::model::{
     Batch, Cluster, Kind, ObjectKey, Owner, OwnerKind, Placement, Pod, PodPolicy, PodTemplate, PodUid, Reservation,

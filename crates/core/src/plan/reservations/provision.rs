@@ -10,7 +10,7 @@ use crate::model::{BatchId, Cluster, Fleet, GroupId, Pod, Reservation, WhatIf};
 use crate::plan::demand::{AlikePods, hide_leaving, reopen_returning};
 use crate::plan::expander::Chooser;
 use crate::plan::market::Market;
-use crate::plan::packer::{Packer, Placing, Refusals};
+use crate::plan::packer::{Buying, Packer, Placing, Refusals};
 use crate::plan::purchase::Buyer;
 use crate::plan::results::Expected;
 use crate::plan::{Hints, Order};
@@ -72,7 +72,8 @@ pub(in crate::plan) fn provide<'r>(
     let chooser = Chooser::new(&situation.settings.grow.expanders, &world, &market, rng);
     let mut packer = Packer::new(world, market, chooser, situation);
     packer.open_chosen(bought, demand);
-    packer.reserve(&mut demand.to_vec(), false, earlier_hints);
+    packer.reserve(&mut demand.to_vec(), Buying::Nothing, earlier_hints);
+    packer.turn_to_reservations();
 
     let mut provision = Provision::default();
     for (Reservation { pods, may_buy, batch, .. }, whole) in reservations {
@@ -86,7 +87,16 @@ pub(in crate::plan) fn provide<'r>(
         let mut outcome = Outcome::Usable;
         for count in [pods.len()].into_iter().chain(fewer) {
             let mut classes = cut_down(whole.clone(), count);
-            let placing = packer.reserve(&mut classes, *may_buy, earlier_hints);
+            let buying = if *may_buy { Buying::ByExpander } else { Buying::Nothing };
+            let mut placing = packer.reserve(&mut classes, buying, earlier_hints);
+            // The expander's favourites may use up a limit within which other nodes would hold the whole batch.
+            for buying in [Buying::FewestNodes, Buying::FewestCores] {
+                if batch.is_some() && placing.refusals.iter().any(|(skip, _)| skip.is_a_shared_limit()) {
+                    packer.unreserve(&placing);
+                    classes = cut_down(whole.clone(), count);
+                    placing = packer.reserve(&mut classes, buying, earlier_hints);
+                }
+            }
             outcome = judge(&placing, count);
             if batch.is_some() && matches!(outcome, Outcome::Short(_)) {
                 packer.unreserve(&placing);

@@ -5,23 +5,27 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use crate::model::{Cluster, Kind, ObjectKey, Pod, Role, Scalable, Text};
-use crate::plan::returns;
 
 #[derive(Clone, Copy)]
 pub(super) struct Workload<'a> {
-    /// How many pods it has that it would not make another for.
+    /// How many pods it has. One that is stopping counts, since its room will be free again.
     pub pods: u32,
     newest: &'a Arc<Pod>,
 }
 
 impl Workload<'_> {
+    /// Whether all of its pods are stopping, as when its namespace is deleted.
+    pub fn is_ending(self) -> bool {
+        self.newest.is_terminating()
+    }
+
     /// What its next pod will be like. That gets volumes of its own.
     pub fn shape(self) -> Pod {
         Pod { claims: Box::default(), ..Pod::clone(self.newest) }
     }
 
     fn and(self, other: Self) -> Self {
-        let newest = std::cmp::max_by_key(self.newest, other.newest, |pod| (pod.created, &pod.key));
+        let newest = std::cmp::max_by_key(self.newest, other.newest, |pod| (!pod.is_terminating(), pod.created, &pod.key));
         Self { pods: self.pods + other.pods, newest }
     }
 }
@@ -34,7 +38,7 @@ impl<'a> Workloads<'a> {
         let mut all = HashMap::new();
         for pod in cluster.pods().filter(|pod| pod.policy.role == Role::Workload) {
             let Some(owner) = &pod.policy.owner else { continue };
-            let one = Workload { pods: u32::from(!pod.is_terminating() || returns(pod)), newest: pod };
+            let one = Workload { pods: 1, newest: pod };
             let key = (owner.kind.watched_as(), pod.key.namespace.as_str(), owner.name.as_str());
             all.entry(key).and_modify(|it: &mut Workload| *it = it.and(one)).or_insert(one);
         }

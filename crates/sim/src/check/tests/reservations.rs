@@ -17,7 +17,7 @@ workloads: [{{name: job, cpu: 3, {job}}}]
 }
 
 impl Rogue {
-    fn tell(&mut self, condition: &str) -> &mut Self {
+    fn set_condition(&mut self, condition: &str) -> &mut Self {
         let (key, request) = self.world.request_of(0).unwrap();
         let conditions = vec![StatusCondition { name: condition.into(), holds: true, ..StatusCondition::default() }];
         let (kind, key, revision) = (Kind::ProvisioningRequest, key.clone(), request.revision);
@@ -26,7 +26,7 @@ impl Rogue {
     }
 
     fn provision(&mut self) -> &mut Self {
-        self.tell(ProvisioningRequest::PROVISIONED)
+        self.set_condition(ProvisioningRequest::PROVISIONED)
     }
 
     fn buy(&mut self, nodes: u32, cause: GrowCause) -> &mut Self {
@@ -85,7 +85,7 @@ fn a_booking_must_end() {
         rogue
     };
     consumed().wait(100).breaks(Reservations, "booking of job does not end");
-    consumed().tell(ProvisioningRequest::BOOKING_EXPIRED).wait(100).passes();
+    consumed().set_condition(ProvisioningRequest::BOOKING_EXPIRED).wait(100).passes();
     let mut unused = with_job("request: {admit-time: 1h}", "");
     unused.provision().wait(600).passes();
     unused.wait(100).breaks(Reservations, "booking of job does not end");
