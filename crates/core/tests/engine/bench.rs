@@ -334,6 +334,8 @@ impl Bench {
             ClusterRequest::Reparent { pod, .. } | ClusterRequest::RestoreParent(pod, _) => {
                 panic!("{} has no Deployment", pod.key)
             }
+            ClusterRequest::WriteStatus(edit) => Reply::Done(self.write_status(*edit)),
+            ClusterRequest::ReadTemplate(..) => Reply::Template(Err(ApiError::Failed("not found".into()))),
             ClusterRequest::ReadLedger => Reply::Ledger(Ok(self.ledger.clone())),
             ClusterRequest::WriteLedger { expected, .. } if expected != self.ledger.revision => {
                 Reply::LedgerWritten(Err(ApiError::Conflict))

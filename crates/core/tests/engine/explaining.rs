@@ -168,7 +168,7 @@ fn each_other_state_of_a_pod_has_its_own_answer() {
         ("expendable", small().with(|it| it.policy.priority = Some(-100))),
         ("immovable", small().daemon()),
         ("tooYoung", small().with(|it| it.policy.scale_up_delay = Some(secs(90)))),
-        ("unmodelled", small().with(|it| it.needs.unmodelled = Some(Unmodelled::ResourceClaims))),
+        ("unmodelled", small().with(|it| it.needs.unmodelled = Some(Unmodelled::DeviceRule))),
         ("wouldGrow", replica("big", 9000)),
     ];
     bench.pools.insert("b".into(), pool("b", 16));

@@ -184,7 +184,7 @@ fn some_pods_cause_no_growth() {
         |it| it.pod.placement = Placement::Held,
         |it| it.pod.deleted_at = Some(START),
         |it| it.policy.role = Role::Daemon,
-        |it| it.needs.unmodelled = Some(Unmodelled::ResourceClaims),
+        |it| it.needs.unmodelled = Some(Unmodelled::DeviceRule),
     ];
     for edit in cases {
         assert_eq!(buys(Bench::new([pool("a", 4)]), &[(1, replica("web", 1000).with(edit))]), NONE);

@@ -64,7 +64,7 @@ fn pods_hold_their_node_by_upstreams_rules() {
     assert_eq!(blocker(lenient, |it| (it.pod.created, _) = (Timestamp(0), system(it))), None);
     assert_eq!(blocker(|bench| add_budget(bench, 0), |_| {}), Some(Blocker::Budget(key("budget"))));
     assert_eq!(blocker(|bench| add_budget(bench, 1), |_| {}), None);
-    let claims = Unmodelled::ResourceClaims;
+    let claims = Unmodelled::DeviceRule;
     assert_eq!(blocker(|_| {}, |it| it.needs.unmodelled = Some(claims)), Some(Blocker::Unmodelled(claims)));
 }
 

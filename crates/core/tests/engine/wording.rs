@@ -53,7 +53,17 @@ fn error() -> String {
     "no answer".into()
 }
 
-const RULES: [Unmodelled; 3] = [Unmodelled::ResourceClaims, Unmodelled::UnknownOperator, Unmodelled::HiddenObjects];
+fn source(kind: SourceKind) -> Source {
+    Source { kind, key: key("train") }
+}
+
+const RULES: [Unmodelled; 5] = [
+    Unmodelled::DeviceRule,
+    Unmodelled::FailingSelector,
+    Unmodelled::GroupRule,
+    Unmodelled::UnknownOperator,
+    Unmodelled::HiddenObjects,
+];
 
 #[rustfmt::skip]
 fn why_nodes_stay(page: &mut Page) {
@@ -70,6 +80,7 @@ fn why_nodes_stay(page: &mut Page) {
         K::Cooldown, K::NotJudgedYet, K::Parallelism, K::Budget("calm".into(), BudgetHold::Forbidden), K::Reaping, K::Replaced,
         K::Newcomer, K::MoveFailed(pod()), K::MovesRest, K::Exempt(S::KillLimit), K::DeletesFail(error().into()),
         K::EvictedInVain("default/web".into(), START), K::Gathers(pod()), K::Pool(PoolHold::NotEmpty),
+        K::Reserved(source(SourceKind::Buffer)),
     ];
     page.section("Why a node stays", &keeps, explained);
 
@@ -77,7 +88,7 @@ fn why_nodes_stay(page: &mut Page) {
         B::Protected, B::RunsToCompletion, B::DoNotDisrupt, B::NoController, B::CustomController, B::MissingController,
         B::TooFewReplicas, B::SystemPod, B::LocalStorage, B::Budget(key("web")), B::UnreadableBudget(key("web")),
         B::SeveralBudgets, B::LastRetry, B::HiddenJob, B::ToleratesDrain, B::TiedToNode,
-        B::EarlierReplicaUnready("db-0".into()), B::Unsettled, B::Surged,
+        B::EarlierReplicaUnready("db-0".into()), B::Unsettled, B::Surged, B::Gang("train".into()),
     ];
     let blockers = [&blockers[..], &RULES.map(B::Unmodelled)].concat();
     page.section("Why a pod keeps its node", &blockers, |it| explained(&K::Blocked(pod(), it.clone())));
@@ -124,13 +135,15 @@ fn why_pods_wait(page: &mut Page) {
     let waits = [
         W::Held, W::Unjudged, W::Nominated(node()), W::Expendable, W::Immovable, W::TooYoung(START),
         W::ClusterUnhealthy, W::Arriving(group()), W::WouldGrow(group()), W::HasRoom(node()), W::NoGroup, W::Unplanned,
+        W::Batch(source(SourceKind::Request)),
     ];
     page.section("Why a pod waits", &[&waits[..], &RULES.map(W::Unmodelled)].concat(), explained);
 
     let skips = [
         S::Unreadable, S::Paused, S::Unsettled, S::Busy, S::Unhealthy, S::BackedOff, S::AtMaximum, S::NoTemplate,
         S::NodeLimit, S::CpuLimit, S::MemoryLimit, S::AwaitsTrial, S::DidNotHelp, S::Misfit(M::Cordoned),
-        S::PoolStopped, S::PoolLimit("cpu".into()), S::MinValues(ZONE.into()),
+        S::PoolStopped, S::PoolLimit("cpu".into()), S::MinValues(ZONE.into()), S::Quota("team".into(), "cpu".into()),
+        S::WatchBehind(Kind::CapacityQuota),
     ];
     page.section("Why a group does not grow", &skips, explained);
 
@@ -140,12 +153,14 @@ fn why_pods_wait(page: &mut Page) {
         M::Resource("cpu".into()), M::DiskInUse, M::ClaimNotReady(claim()), M::ClaimInUse(claim()),
         M::VolumeAffinity(zone()), M::VolumeZone(zone()), M::NoVolume(claim()), M::AttachLimit("ebs.csi.aws.com".into()),
         M::AntiAffinity(zone()), M::Repelled(zone()), M::NoTopologyLabel(zone()), M::Skew(zone()), M::Affinity(zone()),
-        M::Declined,
+        M::Declined, M::NoCsiDriver("ebs.csi.aws.com".into()), M::NodeFeature("RestartAllContainers".into()),
+        M::DeviceClaimNotReady(claim()), M::NoDeviceClass("gpu.nvidia.com".into()), M::DevicesElsewhere(claim()),
+        M::NoDevice("gpu.nvidia.com".into()), M::AllocationFails(error().into()),
     ];
     page.section("Why a pod does not fit", &misfits, |it| explained(&S::Misfit(it.clone())));
 
     use GrowCause as G;
-    let causes = [G::Pods(1), G::Pods(7), G::Minimum, G::Replacement, G::Reap, G::Survivor, G::Move];
+    let causes = [G::Pods(1), G::Pods(7), G::Minimum, G::Replacement, G::Reap, G::Survivor, G::Move, G::Batch, G::Headroom];
     page.section("Why a group grows", &causes, plain);
 }
 
