@@ -88,6 +88,16 @@ impl Probe {
     }
 
     fn check_in(&self, cluster: &Cluster, slot: Option<Slot>, host: &Host) -> Result<(), Misfit> {
+        self.check_with(cluster, slot, host, |wanted| wanted.check(cluster, slot, host))
+    }
+
+    fn check_with(
+        &self,
+        cluster: &Cluster,
+        slot: Option<Slot>,
+        host: &Host,
+        has_devices: impl FnOnce(&devices::Wanted) -> Result<(), Misfit>,
+    ) -> Result<(), Misfit> {
         let site = Site { slot, node: &host.node };
         let claims = self.volumes.as_ref().map_err(Misfit::clone)?;
         let devices = self.devices.as_ref().map_err(Misfit::clone)?;
@@ -101,7 +111,7 @@ impl Probe {
         claims.check(cluster, host)?;
         self.attachments.check(cluster, host)?;
         self.neighbours.check_repulsion(&self.pod, site)?;
-        devices.as_ref().map_or(Ok(()), |wanted| wanted.check(cluster, slot, host))?;
+        devices.as_deref().map_or(Ok(()), has_devices)?;
         self.spread.iter().try_for_each(|tally| tally.check(site))?;
         self.neighbours.check_attraction(&self.pod, site)
     }

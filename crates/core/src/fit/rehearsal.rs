@@ -2,6 +2,7 @@
 //!
 //! A plan packs the largest pods first. The scheduler takes them as they have queued, onto whichever nodes have come.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -10,14 +11,14 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::Probe;
 use super::scores::{self, Crowding};
+use super::{Misfit, Probe};
 use crate::model::{Host, Pod, PodClaim, Resources, Revision, Role, Site, Text, WhatIf, marks};
 
 /// What a look at one host's rules costs, in comparisons of sizes.
 const RULES_EFFORT: u64 = 20;
-/// The same, where devices must be allocated.
-const DEVICES_EFFORT: u64 = 200;
+/// The same for each device of a host on which some must be allocated.
+const DEVICE_EFFORT: u64 = 50;
 /// Pods that were created this close together may queue in either order.
 const QUEUE_BLUR_MILLIS: i64 = 1500;
 /// Where the order of refusals is known, a pod may still move by one part in so many of the queue.
@@ -53,6 +54,8 @@ pub(crate) struct Performance {
     probes: Vec<Probe>,
     /// The classes whose rules count other pods.
     watchful: Vec<usize>,
+    /// For each class, the first that asks the same of devices.
+    claims_like: Vec<usize>,
     seats: Vec<Seat>,
     /// The class of each pod that has no node.
     queue: Vec<usize>,
@@ -70,6 +73,8 @@ struct Seat {
     replicas: Vec<u32>,
     /// The class of each, in the order in which they came.
     guests: Vec<usize>,
+    /// What the allocator has said of those claims since a pod last came or went.
+    allocations: RefCell<HashMap<usize, Result<(), Misfit>>>,
 }
 
 impl Rehearsal {
@@ -119,8 +124,10 @@ impl Rehearsal {
         let probe = |pod| Probe::with_topology_index(world, world.topology_index(), pod);
         let is_anyone_shunned = self.samples.iter().any(|pod| !pod.needs.anti_affinity.is_empty());
         let is_watchful = |at: &usize| is_anyone_shunned || self.samples[*at].needs.pod_selectors().next().is_some();
+        let probes = Vec::from_iter(self.samples.iter().map(probe));
         let mut performance = Performance {
-            probes: self.samples.iter().map(probe).collect(),
+            claims_like: claims_like(&probes),
+            probes,
             watchful: (0..self.samples.len()).filter(is_watchful).collect(),
             seats: Vec::new(),
             queue: self.queue(rng),
@@ -164,6 +171,13 @@ impl Rehearsal {
     }
 }
 
+fn claims_like(probes: &[Probe]) -> Vec<usize> {
+    let mut firsts = HashMap::new();
+    let first =
+        |(at, probe): (usize, _)| Probe::devices(probe).map_or(at, |it| *firsts.entry(it.likeness()).or_insert(at));
+    probes.iter().enumerate().map(first).collect()
+}
+
 impl Performance {
     /// The pods that found no node: one of each class with their number, the largest first.
     pub fn left_over(&self) -> Vec<(&Arc<Pod>, i64)> {
@@ -191,7 +205,13 @@ impl Performance {
             self.zones.push(name.cloned());
             self.replicas_by_zone.push(none.clone());
         }
-        self.seats.push(Seat { host: host.clone(), zone, replicas: none, guests: Vec::new() });
+        self.seats.push(Seat {
+            host: host.clone(),
+            zone,
+            replicas: none,
+            guests: Vec::new(),
+            allocations: RefCell::default(),
+        });
     }
 
     /// Fills the seats from `first` on before their daemons have come, which then preempt the pods that came last.
@@ -252,8 +272,15 @@ impl Performance {
         for (at, seat) in roomy {
             let score = scores::by_resources(&seat.host, requests, scoring) + crowding.score(neighbours(seat));
             if best.is_none_or(|(_, best)| score > best) {
-                self.effort += if probe.devices().is_some() { DEVICES_EFFORT } else { RULES_EFFORT };
-                best = probe.check(world, &seat.host).is_ok().then_some((at, score)).or(best);
+                let verdict = probe.check_with(world, None, &seat.host, |wanted| {
+                    let allocate = || {
+                        self.effort += seat.host.planned_devices().max(1) as u64 * DEVICE_EFFORT;
+                        wanted.check(world, None, &seat.host)
+                    };
+                    seat.allocations.borrow_mut().entry(self.claims_like[class]).or_insert_with(allocate).clone()
+                });
+                self.effort += RULES_EFFORT;
+                best = verdict.is_ok().then_some((at, score)).or(best);
             }
         }
         best.map(|(at, _)| at)
@@ -269,6 +296,7 @@ impl Performance {
 
     fn count(&mut self, world: &WhatIf, class: usize, at: usize, pods: i32) {
         let (pod, seat) = (self.probes[class].pod.clone(), &mut self.seats[at]);
+        seat.allocations.get_mut().clear();
         let site = Site { slot: None, node: &seat.host.node };
         self.watchful.iter().for_each(|other| self.probes[*other].count_pod(world, site, &pod, pods));
         self.effort += self.watchful.len() as u64 * 2;

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use crate::fit::Misfit;
 use crate::model::{
-    ClaimSpec, Cluster, DeviceAt, DeviceRequest, Inventory, Matcher, Node, SelectorFault, Share, Shared, Text, Unmodelled, untolerated,
+    ClaimSpec, Cluster, DeviceAt, DeviceRequest, Inventory, Matcher, Node, SelectorFault, Share, Shared, Text,
+    Unmodelled, untolerated,
 };
 
 /// The most devices that one claim may have.
@@ -39,6 +40,10 @@ impl Pending {
         self.resource.as_ref().is_none_or(|name| node.allocatable.get(name) == 0)
     }
 
+    pub fn asks(&self) -> (&Shared<ClaimSpec>, &Option<Text>) {
+        (&self.spec, &self.resource)
+    }
+
     pub fn matchers(&self) -> impl Iterator<Item = &Matcher> {
         self.matchers.iter().flatten()
     }
@@ -68,6 +73,7 @@ struct Candidates {
     spots: SmallVec<[DeviceAt; 8]>,
     /// Those of them on which a selector fails. That is an error only if the search gets to them.
     faults: Vec<(DeviceAt, SelectorFault)>,
+    has_counters: bool,
 }
 
 pub(super) struct Allocator<'a, 'i> {
@@ -75,6 +81,9 @@ pub(super) struct Allocator<'a, 'i> {
     inventory: &'a mut Inventory<'i>,
     node: &'a Node,
     picks: Vec<Pick>,
+    /// Partitions that a taint or a constraint has ruled out. The scheduler has charged their counters by then, and
+    /// gives those back only when the search ends. So it refuses some nodes that have room.
+    stranded: Vec<DeviceAt>,
     steps: usize,
     /// The furthest request that could not be met, with its class.
     unmet: Option<((usize, usize), &'a Text)>,
@@ -82,7 +91,7 @@ pub(super) struct Allocator<'a, 'i> {
 
 impl<'a, 'i> Allocator<'a, 'i> {
     pub fn new(claims: &'a [Pending], inventory: &'a mut Inventory<'i>, node: &'a Node) -> Self {
-        Self { claims, inventory, node, picks: Vec::new(), steps: 0, unmet: None }
+        Self { claims, inventory, node, picks: Vec::new(), stranded: Vec::new(), steps: 0, unmet: None }
     }
 
     pub fn is_spent(&self) -> bool {
@@ -94,7 +103,9 @@ impl<'a, 'i> Allocator<'a, 'i> {
         let all = self.survey()?;
         // A request that has too few devices by itself would be tried again for every choice of those before it.
         let is_hopeless = self.unmet.is_some() && !all.iter().any(|it| self.may_fail(it));
-        if !is_hopeless && self.meet_from(&all, 0, 0)? {
+        let is_met = if is_hopeless { Ok(false) } else { self.meet_from(&all, 0, 0) };
+        self.stranded.drain(..).for_each(|spot| self.inventory.spend_counters(spot, -1));
+        if is_met? {
             return Ok(std::mem::take(&mut self.picks));
         }
         Err(Misfit::NoDevice(self.unmet.map(|(_, class)| class.clone()).unwrap_or_default()))
@@ -133,7 +144,11 @@ impl<'a, 'i> Allocator<'a, 'i> {
         if wants_all && inventory.has_incomplete_pool() {
             return Err(Misfit::AllocationFails("it asks for all devices, and a pool is not complete".into()));
         }
-        let mut found = Candidates { place, spots: SmallVec::new(), faults: Vec::new() };
+        // With nothing else to satisfy, the search ends at the first devices that nothing can rule out.
+        let is_alone =
+            matches!(self.claims, [Pending { spec, .. }] if spec.requests.len() == 1 && spec.constraints.is_empty());
+        let mut missing = wanted.count.filter(|_| is_alone).unwrap_or(u32::MAX);
+        let mut found = Candidates { place, spots: SmallVec::new(), faults: Vec::new(), has_counters: false };
         for spot in inventory.spots().filter(|spot| wants_all || wanted.is_admin || !inventory.is_held(*spot)) {
             match matcher.matches(&inventory.pool(spot).set.driver, inventory.device(spot)) {
                 Ok(true) if inventory.share_for(spot, wanted).is_some() => {}
@@ -142,6 +157,11 @@ impl<'a, 'i> Allocator<'a, 'i> {
                 Err(fault) => found.faults.push((spot, fault)),
             }
             found.spots.push(spot);
+            found.has_counters |= !inventory.device(spot).counters.is_empty();
+            missing = missing.saturating_sub((!found.has_counters && inventory.device(spot).taints.is_empty()).into());
+            if missing == 0 {
+                break;
+            }
         }
         Ok(found)
     }
@@ -178,7 +198,9 @@ impl<'a, 'i> Allocator<'a, 'i> {
         if count == 0 {
             return self.meet_from(all, of.place.claim, of.place.request + 1);
         }
-        let end = if of.faults.is_empty() { (of.spots.len() + 1).saturating_sub(count) } else { of.spots.len() };
+        // The scheduler goes on when too few are left, and what it then tries can fail or strand counters.
+        let spare = if of.faults.is_empty() && !of.has_counters { count - 1 } else { 0 };
+        let end = if self.request(of.place).count.is_some() { of.spots.len().saturating_sub(spare) } else { first + 1 };
         for (at, spot) in of.spots.iter().copied().enumerate().take(end).skip(first) {
             self.steps += 1;
             if self.is_spent() {
@@ -206,13 +228,20 @@ impl<'a, 'i> Allocator<'a, 'i> {
 
     fn take(&mut self, place @ Place { claim, request, alternative }: Place, spot: DeviceAt) -> Result<bool, Misfit> {
         let (wanted, device) = (self.request(place), self.inventory.device(spot));
-        if !self.inventory.has_counters(spot) || untolerated(&device.taints, &wanted.tolerations).is_some()
-        {
+        if !self.inventory.has_counters(spot) {
             return Ok(false);
-        } else if !self.meets_constraints(place, spot) {
-            let error =
-                || Misfit::AllocationFails("it asks for all devices, and they do not meet its constraint".into());
-            return wanted.count.map(|_| false).ok_or_else(error);
+        }
+        let is_tainted = untolerated(&device.taints, &wanted.tolerations).is_some();
+        if is_tainted || !self.meets_constraints(place, spot) {
+            if !is_tainted && wanted.count.is_none() {
+                return Err(Misfit::AllocationFails(
+                    "it asks for all devices, and they do not meet its constraint".into(),
+                ));
+            } else if !device.counters.is_empty() && !device.is_shareable {
+                self.inventory.spend_counters(spot, 1);
+                self.stranded.push(spot);
+            }
+            return Ok(false);
         }
         let Some(share) = self.inventory.share_for(spot, wanted) else { return Ok(false) };
         self.inventory.count(spot, &share, 1);

@@ -65,6 +65,11 @@ impl Wanted {
         Ok(Some(wanted.into()))
     }
 
+    /// Two pods that agree in this get the same verdict on any node.
+    pub fn likeness(&self) -> impl Eq + std::hash::Hash {
+        (Vec::from_iter(self.named.iter().map(|it| &it.key)), Vec::from_iter(self.pending.iter().map(Pending::asks)))
+    }
+
     pub fn check(&self, cluster: &Cluster, slot: Option<Slot>, host: &Host) -> Result<(), Misfit> {
         for Named { key, state, .. } in &self.named {
             let is_in_reach = match state {
@@ -81,7 +86,7 @@ impl Wanted {
     pub fn check_selectors(&self, cluster: &Cluster, host: &Host) -> Result<(), Misfit> {
         let mut pools = cluster.devices.pools_of(host).filter(|pool| pool.is_local());
         let matchers = || self.pending.iter().filter(|it| it.applies_to(&host.node)).flat_map(Pending::matchers);
-        pools.find_map(|pool| matchers().find_map(|it| it.first_fault(&pool.set))).map_or(Ok(()), |it| Err(it.into()))
+        pools.find_map(|pool| matchers().find_map(|it| pool.first_fault(it))).map_or(Ok(()), |it| Err(it.into()))
     }
 
     fn allocate(&self, inventory: &mut Inventory, node: &Node, cluster: &Cluster) -> Result<Vec<Pick>, Misfit> {
@@ -218,7 +223,9 @@ pub(super) fn unmodelled(cluster: &Cluster, pod: &Pod) -> Option<Unmodelled> {
     };
     specs.find_map(|spec| {
         let Some(spec) = spec else { return is_garbled(&pod.key.namespace).then_some(Unmodelled::DeviceRule) };
-        if spec.is_unmodelled {
+        let mut matchers =
+            spec.requests.iter().flatten().filter_map(|it| devices.matcher(&it.class, &it.selectors, objects));
+        if spec.is_unmodelled || matchers.any(|matcher| matcher.is_unmodelled()) {
             return Some(Unmodelled::DeviceRule);
         }
         let faults = may_fail.then(|| devices.faults_of(spec, objects))?;

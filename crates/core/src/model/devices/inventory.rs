@@ -116,6 +116,11 @@ impl<'a> Inventory<'a> {
         self.stocks[stock].count(device, share, sign);
     }
 
+    /// Uses up the device's counters with `sign` 1, and gives them back with -1. The device stays free.
+    pub fn spend_counters(&mut self, DeviceAt(stock, device): DeviceAt, sign: i32) {
+        self.stocks[stock].spend_counters(device, sign);
+    }
+
     pub fn grant(&self, spot: DeviceAt, share: Share) -> Grant {
         let device = self.device(spot);
         let share = share.map(|amounts| device.capacity.iter().map(|(name, _)| name.clone()).zip(amounts).collect());
@@ -146,7 +151,13 @@ impl Stock<'_> {
             consumed.resize(amounts.len(), 0);
             consumed.iter_mut().zip(amounts).for_each(|(sum, amount)| *sum += i128::from(sign) * amount.0);
         }
-        for (at, amount) in self.pool.costs[device].iter().filter(|_| is_first_or_last) {
+        if is_first_or_last {
+            self.spend_counters(device, sign);
+        }
+    }
+
+    fn spend_counters(&mut self, device: usize, sign: i32) {
+        for (at, amount) in &self.pool.costs[device] {
             self.counters_left[*at] -= i128::from(sign) * amount.0;
         }
     }

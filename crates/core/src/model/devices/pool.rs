@@ -4,7 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
-use super::{Attribute, Device, DeviceSet, DeviceTaintRule, PoolKey, Reach, ResourceSlice};
+use super::memo::Memo;
+use super::{Attribute, Device, DeviceSet, DeviceTaintRule, Matcher, PoolKey, Reach, ResourceSlice, SelectorFault};
 use crate::model::{Node, NodeName, Quantity, Text, marks};
 
 /// An attribute whose name ends so tells one device from every other.
@@ -24,6 +25,7 @@ pub(crate) struct DevicePool {
     /// What each device uses of the counters, by their places.
     pub(super) costs: Vec<Vec<(usize, Quantity)>>,
     copy: OnceLock<Arc<DeviceSet>>,
+    faults: Memo<Matcher, Option<SelectorFault>>,
 }
 
 impl DevicePool {
@@ -78,6 +80,7 @@ impl DevicePool {
             places,
             costs: costs.unwrap_or_else(|| vec![Vec::new(); set.devices.len()]),
             copy: OnceLock::new(),
+            faults: Memo::default(),
             set,
         }
     }
@@ -94,6 +97,11 @@ impl DevicePool {
 
     pub fn reaches(&self, node: &Node) -> bool {
         self.is_local() || self.reaches.iter().any(|reach| reach.includes(node))
+    }
+
+    /// Why these selectors give no verdict on one of its devices. Every class of pods asks that of a planned node.
+    pub fn first_fault(&self, matcher: &Matcher) -> Option<SelectorFault> {
+        self.faults.get(matcher, || matcher.first_fault(&self.set))
     }
 
     pub(super) fn place_of(&self, device: &str) -> Option<usize> {

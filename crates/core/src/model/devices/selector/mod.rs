@@ -42,6 +42,21 @@ type Verdict = Result<bool, SelectorFault>;
 #[derive(Clone, Debug)]
 pub(crate) struct Matcher(pub(super) SmallVec<[Arc<DeviceSelector>; 2]>);
 
+/// Each expression is compiled once, so its address stands for it.
+impl PartialEq for Matcher {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.iter().map(Arc::as_ptr).eq(other.0.iter().map(Arc::as_ptr))
+    }
+}
+
+impl Eq for Matcher {}
+
+impl Hash for Matcher {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|selector| Arc::as_ptr(selector).hash(state));
+    }
+}
+
 impl Matcher {
     pub fn matches(&self, driver: &Text, device: &Device) -> Verdict {
         for selector in &self.0 {
@@ -149,7 +164,11 @@ impl DeviceSelector {
             _ if has_mixed_types => Err(SelectorFault::Fails("a version is compared with something else".into())),
             Ok(Value::Bool(verdict)) => Ok(verdict),
             Ok(_) => Err(SelectorFault::Fails("its result is neither true nor false".into())),
-            Err(ExecutionError::UndeclaredReference(_)) => Err(SelectorFault::Unmodelled),
+            Err(ExecutionError::UndeclaredReference(_)) => {
+                // Giving it up for every device is what gets its pods reported.
+                self.rounds.store(MAX_ROUNDS + 1, Ordering::Relaxed);
+                Err(SelectorFault::Unmodelled)
+            }
             Err(error) => Err(SelectorFault::Fails(error.to_string().chars().take(200).collect())),
         };
         verdicts.insert(driver, device, reads, verdict.clone());
