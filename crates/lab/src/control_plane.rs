@@ -16,7 +16,10 @@ use crate::pki::{self, Authority, Credentials};
 use crate::process::Process;
 use crate::{Api, Port, Workdir, install, lock, try_until};
 
-const CONTROLLERS: &str = "deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector,podgc";
+const CONTROLLERS: &str =
+    "deployment,replicaset,statefulset,daemonset,job,disruption,garbagecollector,podgc,resourceclaim-controller";
+const DEVICE_GATES: &str = "--feature-gates=DRAPartitionableDevices=true,DRAConsumableCapacity=true,\
+    DRADeviceTaints=true,DRAExtendedResource=true";
 
 /// Who a client is to the API server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,18 +45,20 @@ impl User {
 pub struct Components {
     /// The scheduler, with top-level fields to add to its configuration, such as `extenders` and `profiles`.
     pub scheduler: Option<Map<String, Value>>,
-    /// The workload, disruption and garbage controllers.
+    /// The workload, disruption, claim and garbage controllers.
     pub controllers: bool,
+    /// The features of device claims that later releases have by default, and DeviceTaintRules.
+    pub device_gates: bool,
 }
 
 impl Components {
     /// No scheduler and no controllers: the quickest start.
-    pub const API_ONLY: Self = Self { scheduler: None, controllers: false };
+    pub const API_ONLY: Self = Self { scheduler: None, controllers: false, device_gates: false };
 }
 
 impl Default for Components {
     fn default() -> Self {
-        Self { scheduler: Some(Map::new()), controllers: true }
+        Self { scheduler: Some(Map::new()), controllers: true, device_gates: false }
     }
 }
 
@@ -65,6 +70,7 @@ pub struct ControlPlane {
     /// The one in use, then the one that a rotation brings. The lab's own clients trust both.
     authorities: Mutex<[Authority; 2]>,
     programs: PathBuf,
+    device_gates: bool,
     api_port: Port,
     etcd_ports: [Port; 2],
     workdir: Arc<Workdir>,
@@ -84,6 +90,7 @@ impl ControlPlane {
             admin: Api::new(load_config(kubeconfig_path(&workdir, User::Admin)).await?)?,
             authorities: authorities.into(),
             programs,
+            device_gates: components.device_gates,
             api_port,
             etcd_ports: [Port::reserve()?, Port::reserve()?],
             workdir,
@@ -199,7 +206,9 @@ impl ControlPlane {
     fn spawn(&self, program: &str, arguments: &[String]) -> Result<Process> {
         // Go knows nothing of a cap on its memory, and would run into it with what is mostly garbage.
         let soft_limit = getrlimit(Resource::Data).current.map(|cap| ("GOMEMLIMIT".into(), (cap / 8 * 5).to_string()));
-        Process::spawn_with(&self.workdir, program, &self.programs.join(program), arguments, soft_limit.as_slice())
+        let gates = (self.device_gates && program != "etcd").then(|| DEVICE_GATES.into());
+        let arguments = Vec::from_iter(arguments.iter().cloned().chain(gates));
+        Process::spawn_with(&self.workdir, program, &self.programs.join(program), &arguments, soft_limit.as_slice())
     }
 
     fn spawn_etcd(&self) -> Result<Process> {
@@ -239,6 +248,7 @@ impl ControlPlane {
             "--endpoint-reconciler-type=none".into(),
             "--authorization-mode=RBAC".into(),
             "--allow-privileged".into(),
+            format!("--runtime-config=resource.k8s.io/v1alpha3={}", self.device_gates),
             // These wait for controllers that the lab does not run.
             "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection".into(),
         ];

@@ -11,6 +11,8 @@ use serde_json::Value;
 
 const CORE: &str = "/api/v1";
 const STORAGE: &str = "/apis/storage.k8s.io/v1";
+const DEVICES: &str = "/apis/resource.k8s.io/v1";
+const ALPHA_DEVICES: &str = "/apis/resource.k8s.io/v1alpha3";
 
 /// A kind of object that the filters read.
 pub struct Resource {
@@ -21,7 +23,7 @@ pub struct Resource {
     pub namespaced: bool,
 }
 
-pub const RESOURCES: [Resource; 10] = [
+pub const RESOURCES: [Resource; 15] = [
     Resource::new("Namespace", Kind::Namespace, CORE, "namespaces", false),
     Resource::new("Pod", Kind::Pod, CORE, "pods", true),
     Resource::new("Node", Kind::Node, CORE, "nodes", false),
@@ -32,6 +34,11 @@ pub const RESOURCES: [Resource; 10] = [
     Resource::new("CSIDriver", Kind::CsiDriver, STORAGE, "csidrivers", false),
     Resource::new("CSIStorageCapacity", Kind::CsiStorageCapacity, STORAGE, "csistoragecapacities", true),
     Resource::new("VolumeAttachment", Kind::VolumeAttachment, STORAGE, "volumeattachments", false),
+    Resource::new("DeviceClass", Kind::DeviceClass, DEVICES, "deviceclasses", false),
+    Resource::new("ResourceSlice", Kind::ResourceSlice, DEVICES, "resourceslices", false),
+    Resource::new("ResourceClaim", Kind::ResourceClaim, DEVICES, "resourceclaims", true),
+    Resource::new("ResourceClaimTemplate", Kind::ResourceClaimTemplate, DEVICES, "resourceclaimtemplates", true),
+    Resource::new("DeviceTaintRule", Kind::DeviceTaintRule, ALPHA_DEVICES, "devicetaintrules", false),
 ];
 
 impl Resource {
@@ -42,6 +49,10 @@ impl Resource {
     pub fn of(object: &Value) -> Result<&'static Self> {
         let known = RESOURCES.iter().find(|resource| object["kind"] == resource.name);
         known.with_context(|| format!("{} has the unknown kind {}", name(object), object["kind"]))
+    }
+
+    pub fn is_of_devices(&self) -> bool {
+        [DEVICES, ALPHA_DEVICES].contains(&self.group)
     }
 
     /// The path of the collection in one namespace or, given an empty one, in all.
@@ -71,11 +82,19 @@ pub struct Case {
 /// Ebbtide's verdict on one pod, by node name.
 pub type Verdicts = BTreeMap<String, Result<(), Misfit>>;
 
-pub fn feasible(verdicts: &Verdicts) -> Vec<String> {
-    verdicts.iter().filter(|(_, verdict)| verdict.is_ok()).map(|(node, _)| node.clone()).collect()
+/// The nodes that a pod may run on. `None` if the scheduler fails on some node, and so gives it none.
+pub type Feasible = Option<Vec<String>>;
+
+pub fn feasible(verdicts: &Verdicts) -> Feasible {
+    let fails = verdicts.values().any(|verdict| matches!(verdict, Err(Misfit::AllocationFails(_))));
+    (!fails).then(|| verdicts.iter().filter(|(_, verdict)| verdict.is_ok()).map(|(node, _)| node.clone()).collect())
 }
 
 impl Case {
+    pub fn has_devices(&self) -> bool {
+        self.objects.iter().any(|object| Resource::of(object).is_ok_and(Resource::is_of_devices))
+    }
+
     /// Judges each probe on each node, with the decoder, the model and the filters that are shipped.
     pub fn verdicts(&self) -> Result<Vec<Verdicts>> {
         let machine_ids: MachineIds = Arc::new(|_| None);

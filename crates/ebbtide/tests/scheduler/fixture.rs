@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::case::{Case, feasible, namespace};
+use crate::case::{Case, Feasible, feasible, namespace};
 use crate::oracle::{Oracle, Ruling};
 
 /// Fields that the API server fills in, and that no filter reads.
@@ -29,8 +29,8 @@ const NOISE: [&str; 11] = [
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fixture {
-    /// The nodes that the scheduler allowed.
-    feasible: Vec<String>,
+    /// The nodes that the scheduler allowed, unless it failed.
+    feasible: Feasible,
     pod: Value,
     objects: Vec<Value>,
 }
@@ -52,7 +52,7 @@ impl Fixture {
     /// YAML, with one object on each line.
     pub fn text(&self) -> String {
         let objects: String = self.objects.iter().map(|object| format!("- {object}\n")).collect();
-        format!("feasible: {:?}\npod: {}\nobjects:\n{objects}", self.feasible, self.pod)
+        format!("feasible: {}\npod: {}\nobjects:\n{objects}", json!(self.feasible), self.pod)
     }
 
     /// Writes it under the build folder, from where a person can move it among the fixtures.
@@ -69,7 +69,9 @@ impl Fixture {
     /// The case in a form that the API server admits again.
     fn submission(&self) -> Case {
         let mut case = self.case();
-        case.objects.retain(|object| object["kind"] != "Namespace");
+        let is_from_a_template =
+            |it: &Value| it["kind"] == "ResourceClaim" && it["metadata"]["ownerReferences"].is_array();
+        case.objects.retain(|object| object["kind"] != "Namespace" && !is_from_a_template(object));
         for object in case.objects.iter_mut().chain(&mut case.probes) {
             object["metadata"]["uid"].take();
             if !object["metadata"]["resourceVersion"].take().is_null() {
@@ -116,12 +118,17 @@ fn our_verdicts_match_the_recorded_ones() -> Result<()> {
 
 #[tokio::test]
 async fn the_real_scheduler_still_gives_the_recorded_verdicts() -> Result<()> {
-    let (mut oracle, mut outdated) = (Oracle::start().await?, Vec::new());
-    for (name, fixture) in fixtures()? {
-        let ruling = oracle.judge(&fixture.submission()).await.with_context(|| name.clone())?;
-        let fresh = Fixture::record(ruling).context("no ruling")?;
-        if fresh.feasible != fixture.feasible {
-            outdated.push(fresh.save(&name)?);
+    let (mut fixtures, mut outdated) = (fixtures()?, Vec::new());
+    let has_devices = |(_, fixture): &(String, Fixture)| fixture.case().has_devices();
+    fixtures.sort_by_key(has_devices);
+    for family in fixtures.chunk_by(|a, b| has_devices(a) == has_devices(b)) {
+        let mut oracle = Oracle::start(has_devices(&family[0])).await?;
+        for (name, fixture) in family {
+            let ruling = oracle.judge(&fixture.submission()).await.with_context(|| name.clone())?;
+            let fresh = Fixture::record(ruling).context("no ruling")?;
+            if fresh.feasible != fixture.feasible {
+                outdated.push(fresh.save(name)?);
+            }
         }
     }
     ensure!(outdated.is_empty(), "the scheduler answers otherwise; its answers are recorded in {outdated:#?}");

@@ -1,5 +1,6 @@
 //! Evidence that Ebbtide agrees with the real control plane: on single verdicts, on what a burst needs, and on evictions.
 
+mod ablation;
 mod bursts;
 mod case;
 mod dice;

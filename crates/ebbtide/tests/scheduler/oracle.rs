@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result, ensure};
 use axum::extract::State;
 use ebbtide_core::model::Kind;
+use ebbtide_lab::devices::claim_for;
 use ebbtide_lab::{Api, Components, ControlPlane, Method, try_until};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
@@ -16,7 +17,7 @@ use serde_json::{Map, Value, json};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::case::{Case, RESOURCES, Resource, name, namespace};
+use crate::case::{Case, Feasible, RESOURCES, Resource, name, namespace};
 use crate::generate::{NAMESPACES, permanent_objects};
 use crate::sentinels::{self, Sentinels, is_sentinel, without_sentinels};
 
@@ -54,7 +55,7 @@ async fn refuse_all(State(passed): State<Passed>, body: String) -> String {
 /// A case as the API server stored it, and for each of its probes the nodes that the scheduler allows.
 pub struct Ruling {
     pub stored: Case,
-    pub feasible: Vec<Vec<String>>,
+    pub feasible: Vec<Feasible>,
 }
 
 /// One control plane, which holds one case after another.
@@ -62,11 +63,12 @@ pub struct Oracle {
     plane: ControlPlane,
     passed: Passed,
     serial: u64,
+    has_devices: bool,
     _extender: JoinSet<std::io::Result<()>>,
 }
 
 impl Oracle {
-    pub async fn start() -> Result<Self> {
+    pub async fn start(has_devices: bool) -> Result<Self> {
         let (listener, passed) = (TcpListener::bind("127.0.0.1:0").await?, Passed::default());
         let url = format!("http://{}", listener.local_addr()?);
         let routes = axum::Router::new().route("/filter", axum::routing::post(refuse_all)).with_state(passed.clone());
@@ -75,22 +77,28 @@ impl Oracle {
 
         let scheduler = json!({
             "percentageOfNodesToScore": 100,
-            "profiles": [{"plugins": {"multiPoint": {"disabled": [{"name": "DefaultPreemption"}]}}}],
+            // After a refusal, these would preempt pods and free the probe's own claims.
+            "profiles": [{"plugins": {"postFilter": {"disabled": [{"name": "*"}]}}}],
             "extenders": [{"urlPrefix": url, "filterVerb": "filter", "nodeCacheCapable": true, "httpTimeout": "2m"}],
         });
-        let plane = ControlPlane::start(Components { scheduler: scheduler.as_object().cloned(), controllers: false });
-        let plane = plane.await?;
+        let scheduler = scheduler.as_object().cloned();
+        let plane =
+            ControlPlane::start(Components { scheduler, controllers: false, device_gates: has_devices }).await?;
         for (path, object) in permanent_objects() {
             plane.api().post(path, object).await?;
         }
         plane.api().post("/api/v1/namespaces", json!({"metadata": {"name": sentinels::NAMESPACE}})).await?;
-        Ok(Self { plane, passed, serial: 0, _extender: extender })
+        Ok(Self { plane, passed, serial: 0, has_devices, _extender: extender })
+    }
+
+    fn resources(&self) -> impl Iterator<Item = &'static Resource> {
+        RESOURCES.iter().filter(|resource| self.has_devices || !resource.is_of_devices())
     }
 
     pub async fn judge(&mut self, case: &Case) -> Result<Ruling> {
         self.clear().await?;
         self.serial += 1;
-        let sentinels = Sentinels::new(self.serial);
+        let sentinels = Sentinels::new(self.serial, self.has_devices);
         // The scheduler keeps a set of each node's ports, not a count. A pod that finishes frees its ports there even
         // if another holds them too, and the verdict would then depend on the order of our writes.
         let (finished, others): (Vec<_>, Vec<_>) = case.objects.iter().cloned().partition(is_finished);
@@ -116,7 +124,7 @@ impl Oracle {
         for namespace in &namespaces {
             api.delete(&format!("/api/v1/namespaces/{namespace}/pods?fieldSelector=spec.nodeName%3D")).await?;
         }
-        let paths = RESOURCES.iter().filter(|resource| resource.kind != Kind::Namespace).flat_map(|resource| {
+        let paths = self.resources().filter(|resource| resource.kind != Kind::Namespace).flat_map(|resource| {
             let scopes = if resource.namespaced { &namespaces[..] } else { &[""] };
             scopes.iter().map(|namespace| resource.path(namespace))
         });
@@ -138,6 +146,7 @@ impl Oracle {
         let mut pod = create(self.plane.api(), &sentinels.pod(self.serial)).await?;
         let path = path_of(&pod)?;
         try_until("the sentinel pod is judged", async || {
+            self.plane.process_ids()?;
             pod = self.plane.api().get(&path).await?;
             Ok(refusal(&pod).is_some())
         })
@@ -146,26 +155,34 @@ impl Oracle {
     }
 
     async fn collect(&self, expected: usize) -> Result<Ruling> {
-        let mut stored = Case::default();
         try_until("every probe is judged", async || {
-            (stored.objects, stored.probes) = self.list().await?.into_iter().partition(|object| !is_probe(object));
-            Ok(stored.probes.iter().all(|probe| refusal(probe).is_some()))
+            self.plane.process_ids()?;
+            let pending = self.plane.api().get("/api/v1/pods?fieldSelector=spec.nodeName%3D").await?;
+            Ok(pending["items"].as_array().into_iter().flatten().all(|probe| refusal(probe).is_some()))
         })
         .await?;
+        let mut stored = Case::default();
+        (stored.objects, stored.probes) = self.list().await?.into_iter().partition(|object| !is_probe(object));
         ensure!(stored.probes.len() == expected, "{} of {expected} probes are pending", stored.probes.len());
-        let feasible = |probe: &Value| {
+        let feasible = |probe: &mut Value| {
             let refusal = refusal(probe).context("no refusal")?;
             // A filter that fails has given no verdict, and must not count as one that refused every node.
-            ensure!(refusal["reason"] == "Unschedulable", "the scheduler failed on {probe}");
+            if refusal["reason"] != "Unschedulable" {
+                let is_of_claims = refusal["message"].as_str().is_some_and(|it| it.contains("DynamicResources"));
+                ensure!(is_of_claims, "the scheduler failed on {probe}");
+                // We are to foresee the failure, not to read it.
+                probe["status"] = json!({"phase": "Pending"});
+                return Ok(None);
+            }
             // When no node passes, the extender is not called.
-            Ok(self.passed.take(probe).into_iter().flatten().filter(|node| !is_sentinel(node)).collect())
+            Ok(Some(self.passed.take(probe).into_iter().flatten().filter(|node| !is_sentinel(node)).collect()))
         };
-        Ok(Ruling { feasible: stored.probes.iter().map(feasible).collect::<Result<_>>()?, stored })
+        Ok(Ruling { feasible: stored.probes.iter_mut().map(feasible).collect::<Result<_>>()?, stored })
     }
 
     async fn list(&self) -> Result<Vec<Value>> {
         let mut objects = Vec::new();
-        for resource in &RESOURCES {
+        for resource in self.resources() {
             let mut list = self.plane.api().get(&resource.path("")).await?;
             for mut object in serde_json::from_value::<Vec<Value>>(list["items"].take())? {
                 object["kind"] = resource.name.into();
@@ -204,8 +221,27 @@ async fn create(api: &Api, object: &Value) -> Result<Value> {
     if resource.kind != Kind::Node && object["status"].is_object() {
         api.patch(&format!("{path}/status"), json!({"status": object["status"]})).await?;
     }
+    make_claims(api, &created).await?;
     if object["metadata"]["deletionTimestamp"].is_string() {
         api.call(Method::DELETE, &path, Some(json!({"gracePeriodSeconds": 600}))).await?;
     }
     Ok(created)
+}
+
+/// Does for a pod what the claim controller would. That would also free the claims that no pod uses.
+async fn make_claims(api: &Api, pod: &Value) -> Result<()> {
+    let (folder, mut made) = (format!("/apis/resource.k8s.io/v1/namespaces/{}", namespace(pod)), Vec::new());
+    for entry in pod["spec"]["resourceClaims"].as_array().into_iter().flatten() {
+        let Some((entry, template)) = entry["name"].as_str().zip(entry["resourceClaimTemplateName"].as_str()) else {
+            continue;
+        };
+        let template = api.get(&format!("{folder}/resourceclaimtemplates/{template}")).await?;
+        let claim =
+            api.post(&format!("{folder}/resourceclaims"), claim_for(pod, entry, &template["spec"]["spec"])).await?;
+        made.push(json!({"name": entry, "resourceClaimName": name(&claim)}));
+    }
+    if !made.is_empty() {
+        api.patch(&format!("{}/status", path_of(pod)?), json!({"status": {"resourceClaimStatuses": made}})).await?;
+    }
+    Ok(())
 }

@@ -55,11 +55,22 @@ fn home(object: &Value) -> Option<&str> {
     }
 }
 
+/// The scheduler never tries a pod whose device claim is missing.
+fn lacks_a_claim(case: &Case) -> bool {
+    let entries = case.probes.iter().filter_map(|pod| pod["spec"]["resourceClaims"].as_array()).flatten();
+    let mut names =
+        entries.filter_map(|it| it["resourceClaimName"].as_str().or(it["resourceClaimTemplateName"].as_str()));
+    names.any(|wanted| case.objects.iter().all(|object| name(object) != wanted))
+}
+
 impl Shrinker<'_> {
     /// Keeps a change if the two sides still differ after it.
     async fn attempt(&mut self, change: impl FnOnce(&mut Case)) -> Result<bool> {
         let mut smaller = self.case.clone();
         change(&mut smaller);
+        if lacks_a_claim(&smaller) {
+            return Ok(false);
+        }
         let ruling = self.oracle.judge(&smaller).await?;
         let differs = ruling.stored.verdicts()?.iter().map(feasible).ne(ruling.feasible.iter().cloned());
         if differs {

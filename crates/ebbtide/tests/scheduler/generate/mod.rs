@@ -1,5 +1,6 @@
 //! Seeded clusters that mix every rule. Names and amounts come from short lists, so that rules often collide.
 
+pub mod devices;
 mod placement;
 mod resources;
 mod storage;
@@ -35,7 +36,8 @@ const TIERS: [&str; 2] = ["front", "back"];
 
 /// What every cluster shares, each with the path of its collection.
 pub fn permanent_objects() -> Vec<(&'static str, Value)> {
-    let labels = [json!({"team": "a", "live": "yes"}), json!({"team": "b", "live": "yes"}), json!({})];
+    let first = json!({"team": "a", "live": "yes", "resource.kubernetes.io/admin-access": "true"});
+    let labels = [first, json!({"team": "b", "live": "yes"}), json!({})];
     let namespace = |(name, labels)| ("/api/v1/namespaces", json!({"metadata": {"name": name, "labels": labels}}));
     let overhead = json!({"podFixed": {"cpu": "250m", "memory": "512Mi"}});
     let sandbox = json!({"metadata": {"name": resources::SANDBOX}, "handler": "sandbox", "overhead": overhead});
