@@ -2,6 +2,7 @@
 
 mod beside;
 mod chart;
+mod claims;
 mod daemon;
 mod engine;
 mod figures;
@@ -79,6 +80,8 @@ enum Part {
     Growth,
     /// Engine: one search for moves, in clusters that are loose, tight, and of one machine type
     Moves,
+    /// Engine: ten pending pods with device claims for each node, in several shapes [default: 1000 nodes]
+    Claims,
     /// Simulator: where moves leave 50 small clusters, against the optimum by --solver
     Optimum,
     /// Simulator: the pods of --trace, with moves and without
@@ -119,6 +122,8 @@ enum Part {
     PinnedNodes,
     /// Control plane: growth beside pods that never fit
     NeverFit,
+    /// Control plane: ten pending pods with claims from a template for each node of 8 busy GPUs
+    Gpus,
 }
 
 /// What a part is given.
@@ -145,7 +150,7 @@ impl Part {
         match self {
             Self::Optimum | Self::Trace => 30,
             Self::Mixed => 50_000,
-            _ if self.needs_control_plane() || matches!(self, Self::Offline) => 1000,
+            _ if self.needs_control_plane() || matches!(self, Self::Offline | Self::Claims) => 1000,
             _ => 5000,
         }
     }
@@ -157,6 +162,8 @@ impl Part {
             Self::Judge => engine::judge(setup.nodes, figures),
             Self::Growth => engine::growth(setup.nodes, figures),
             Self::Moves => engine::moves(setup.nodes, figures),
+            Self::Claims => engine::claims(setup.nodes, figures),
+            Self::Gpus => beside::gpus(setup, figures).await,
             Self::Optimum => moves::optimum(setup, figures),
             Self::Trace => moves::trace(setup, figures),
             Self::Offline => offline::plan(setup, figures),

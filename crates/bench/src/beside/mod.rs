@@ -1,5 +1,6 @@
 //! Ebbtide and its peers in turn, on the same real control plane.
 
+mod gpus;
 mod market;
 mod scenarios;
 mod site;
@@ -10,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use ebbtide_lab::Autoscaler;
 use tokio::time::{interval, sleep};
 
+pub use self::gpus::gpus;
 pub use self::market::market;
 pub use self::scenarios::Scenario;
 pub use self::site::Contender;

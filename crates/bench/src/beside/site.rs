@@ -156,6 +156,6 @@ impl Site {
     }
 }
 
-async fn each<T>(items: impl IntoIterator<Item = T>, write: impl AsyncFn(T) -> Result<()>) -> Result<()> {
+pub async fn each<T>(items: impl IntoIterator<Item = T>, write: impl AsyncFn(T) -> Result<()>) -> Result<()> {
     stream::iter(items).map(|item| write(item)).buffer_unordered(CONCURRENT_WRITES).try_collect().await
 }

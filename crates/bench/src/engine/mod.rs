@@ -1,6 +1,7 @@
 //! The engine alone, timed by the CPU that its thread uses.
 
 mod catalogue;
+mod claims;
 mod world;
 
 use std::hint::black_box;
@@ -11,6 +12,7 @@ use ebbtide_core::model::{Change, Kind, PoolListing};
 use ebbtide_core::reason::Keep;
 use ebbtide_core::settings::{Expander, Settings};
 
+pub use self::claims::claims;
 use self::world::World;
 use crate::figures::{Figures, Sample, median};
 use crate::objects::{GROUPS, REPLICAS, Shape};

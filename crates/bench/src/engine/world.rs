@@ -97,7 +97,7 @@ impl World {
         Ok(())
     }
 
-    fn decode(&self, kind: Kind, object: &Value) -> Change {
+    pub fn decode(&self, kind: Kind, object: &Value) -> Change {
         decode(kind, object.to_string().as_bytes(), &self.machine_ids)
     }
 
