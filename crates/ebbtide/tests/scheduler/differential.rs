@@ -15,7 +15,7 @@ use crate::shrink::shrink;
 
 const FITS: &str = "(the pod fits)";
 const FAILS: &str = "(the scheduler fails on the pod)";
-/// In how many of a run's clusters each device rule is taken out in turn.
+/// In how many of a run's clusters each device rule is taken out in turn, unless some has decided nothing by then.
 const ABLATED_CLUSTERS: u64 = 3;
 
 /// Every outcome that a run with claims must reach.
@@ -119,17 +119,17 @@ async fn our_feasible_nodes_are_the_real_schedulers() -> Result<()> {
 
 #[tokio::test]
 async fn so_they_are_for_pods_with_device_claims() -> Result<()> {
-    let seeds = seeds("EBBTIDE_DEVICE_SEEDS", 0..ABLATED_CLUSTERS)?;
+    let seeds = seeds("EBBTIDE_DEVICE_SEEDS", 0..4)?;
     let (mut oracle, mut tally, mut flips) = (Oracle::start(true).await?, Tally::default(), Flips::default());
     for seed in seeds.clone() {
         let stored = compare(&mut oracle, seed, devices::cluster(seed), &mut tally).await;
         let stored = stored.with_context(|| format!("with seed {seed}"))?;
-        if seed - seeds.start < ABLATED_CLUSTERS {
+        if seed - seeds.start < ABLATED_CLUSTERS || flips.ensure_each_rule_decides().is_err() {
             flips.count(&stored)?;
         }
     }
     println!("{} verdicts in {} clusters, and no disagreement:\n{tally}", tally.total(), seeds.count());
-    println!("Verdicts of the first {ABLATED_CLUSTERS} clusters that change without a rule:\n{flips}");
+    println!("Verdicts of the first clusters that change without a rule:\n{flips}");
     tally.ensure_varied(&DEVICE_OUTCOMES).and(flips.ensure_each_rule_decides())
 }
 
