@@ -1,6 +1,7 @@
 //! CEL selectors, in the environment that Kubernetes gives them.
 
 mod functions;
+mod nesting;
 #[cfg(test)]
 mod tests;
 mod variable;
@@ -20,6 +21,8 @@ use crate::model::{Quantity, Text};
 
 /// The API server's own limit.
 const MAX_BYTES: usize = 10 << 10;
+/// What a stack of 2 MiB holds. Frames are many times larger where the interpreter is not optimized.
+const MAX_DEPTH: usize = if cfg!(debug_assertions) { 48 } else { 128 };
 /// Loops are charged in rounds of so many iterations, so the short ones of an ordinary selector are free.
 const ROUND: u64 = 100;
 /// How many rounds a selector gets, over all the devices that it is ever tried on.
@@ -137,7 +140,7 @@ impl Verdicts {
 impl DeviceSelector {
     pub fn new(source: &str) -> Self {
         let compile = || functions::environment()?.compile(source).ok();
-        let program = (source.len() <= MAX_BYTES).then(compile).flatten();
+        let program = (source.len() <= MAX_BYTES && nesting::depth(source) <= MAX_DEPTH).then(compile).flatten();
         Self { program, rounds: AtomicU32::new(0), verdicts: Mutex::default() }
     }
 

@@ -64,6 +64,15 @@ fn what_is_not_known_here_is_never_false() {
 }
 
 #[test]
+fn only_what_nests_counts_towards_the_depth() {
+    let (listed, quoted) = (format!("{}true", "@A.numa == 2 || ".repeat(150)), format!("'{}' != ''", "(.".repeat(999)));
+    assert_eq!([verdict(&listed), verdict(&quoted)], [Ok(true), Ok(true)]);
+    for link in ["',' + ", r"r'\' + ", "'''a'|''' + ", "// '\n'a' + "] {
+        assert_eq!(verdict(&format!("{}'' != ''", link.repeat(700))), Err(SelectorFault::Unmodelled), "{link}");
+    }
+}
+
+#[test]
 fn a_selector_that_loops_for_long_on_every_device_is_given_up() {
     let source = "lists.range(50).all(a, lists.range(50).all(b, @A.uuid != ''))";
     let selector = DeviceSelector::new(&expand(source));
