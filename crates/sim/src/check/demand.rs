@@ -2,7 +2,7 @@
 
 use ebbtide_core::model::{ProvisioningRequest, Text};
 
-use crate::scenario::{Group, Quota, RequestClass};
+use crate::scenario::{Group, Quota, RequestClass, States};
 use crate::world::{GROUP_LABEL, MachineKey, World, ZONE_LABEL};
 
 /// Pods of one workload that need room all at once.
@@ -146,7 +146,10 @@ pub fn most_conceivable(world: &World, workload: usize) -> u32 {
             Limit::all(world).filter_map(|limit| limit.left(world, staying).max(0).checked_div(limit.share(group)));
         let nodes =
             by_quotas.fold(i64::from(group.max.max(world.groups[at].target).saturating_sub(staying(at))), i64::min);
-        nodes as u32 * world.room_on_new_node(workload, at)
+        // A listing that hides states shows a dying machine whose Node has gone as one that has yet to join.
+        let members = world.groups[at].members.iter().filter(|_| world.scenario.cloud.states == States::Hidden);
+        let seeming = members.filter(|key| world.machines[**key].life.is_doomed() && world.node_of(**key).is_none());
+        (nodes as u32 + seeming.count() as u32) * world.room_on_new_node(workload, at)
     };
     world.room_but_for_taints(workload) + world.scenario.groups.iter().enumerate().map(on_sale).sum::<u32>()
 }

@@ -25,6 +25,13 @@ const PATIENCE: Duration = seconds(60);
 /// How often spare room may be bought after a removal, while nothing else changes.
 const BUY_BACKS: usize = 2;
 
+const LAG_WAIVER: &str = "a watch may have shown room that was gone";
+
+/// Watches that lag by different times can show more room than there was at any one moment.
+fn may_lag(world: &World) -> bool {
+    world.troubles.struck.contains_key(&Action::LagWatch) && world.now <= world.troubles.calm_at
+}
+
 /// When something was last so.
 #[derive(Clone, Copy, Default)]
 struct Lately {
@@ -105,7 +112,8 @@ impl Checker {
         // A write that has failed is sent again until the next plan.
         let retries =
             if world.troubles.struck.is_empty() { Duration::ZERO } else { world.scenario.settings.scan_interval };
-        let holds = world.now.since(self.reservations.had_room[&workload].at) <= blind_spot(world) + retries;
+        let holds = world.now.since(self.reservations.had_room[&workload].at) <= blind_spot(world) + retries
+            || self.waive(may_lag(world), LAG_WAIVER);
         self.require(world, Reservations, holds, || {
             format!("{} is called provisioned, and has no room on usable nodes", edit.key.name)
         });
@@ -148,7 +156,7 @@ impl Checker {
         };
         match cause {
             GrowCause::Batch => {
-                let holds = is_due(record.was_completable);
+                let holds = is_due(record.was_completable) || self.waive(may_lag(world), LAG_WAIVER);
                 self.require(world, Reservations, holds, || {
                     format!("{name} grows for a batch, though none that may buy can be completed")
                 });

@@ -52,12 +52,12 @@ fn provisioned_means_room_on_usable_nodes() {
 #[test]
 fn a_batch_that_can_be_completed_must_be() {
     for job in ["replicas: 4, request: {}", "replicas: 4, gang: 4", "replicas: 1, request: {class: check-capacity}"] {
-        with_job(job, "").wait(20_000).breaks(Reservations, "could have room");
+        with_job(job, "").wait(30_000).breaks(Reservations, "could have room");
     }
     for job in ["replicas: 5, request: {}", "replicas: 5, gang: 5", "replicas: 2, request: {class: check-capacity}"] {
-        with_job(job, "").wait(20_000).passes();
+        with_job(job, "").wait(30_000).passes();
     }
-    with_job("replicas: 4, request: {}", "quotas: [{name: cap, nodes: 3}]").wait(20_000).passes();
+    with_job("replicas: 4, request: {}", "quotas: [{name: cap, nodes: 3}]").wait(30_000).passes();
 }
 
 #[test]
@@ -108,9 +108,9 @@ fn a_gang_must_not_be_broken_up() {
 #[test]
 fn spare_room_must_be_there_and_excuses_only_the_nodes_that_it_needs() {
     for job in ["headroom: 1", "buffer: 1"] {
-        with_job(job, "").wait(20_000).breaks(Reservations, "spare room for job is missing");
-        with_job(job, "").buy(1, GrowCause::Headroom).wait(20_000).passes();
-        with_job(job, "").buy(2, GrowCause::Headroom).wait(20_000).breaks(Progress, "is of no use");
+        with_job(job, "").wait(30_000).breaks(Reservations, "spare room for job is missing");
+        with_job(job, "").buy(1, GrowCause::Headroom).wait(30_000).passes();
+        with_job(job, "").buy(2, GrowCause::Headroom).wait(30_000).breaks(Progress, "is of no use");
     }
 }
 
