@@ -14,8 +14,7 @@ use crate::objects;
 use crate::usage::{cpu, peak_mib};
 
 const CLAIMING: Claiming = Claiming::Templates;
-/// Upstream would otherwise buy 1,000 nodes at most in one loop.
-const FLAGS: [&str; 2] = ["--scale-down-enabled=false", "--max-nodes-per-scaleup=100000"];
+const FLAGS: [&str; 1] = ["--scale-down-enabled=false"];
 
 pub async fn gpus(setup: &Setup, figures: &mut Figures) -> Result<()> {
     let site = Site::start(vec![objects::group(0)], setup.nodes).await?;
