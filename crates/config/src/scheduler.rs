@@ -38,7 +38,7 @@ parts! {
     struct Extender { managed_resources: Vec<Managed> }
     struct Managed { name: Text, ignored_by_scheduler: bool }
     struct Profile { scheduler_name: Option<Text>, plugins: Plugins, plugin_config: Vec<Plugin> }
-    struct Plugins { multi_point: PluginSet, filter: PluginSet }
+    struct Plugins { multi_point: PluginSet, filter: PluginSet, pre_filter: PluginSet, reserve: PluginSet, permit: PluginSet }
     struct PluginSet { enabled: Vec<Plugin>, disabled: Vec<Plugin> }
     struct Plugin { name: String, args: Arguments }
     struct Arguments {
@@ -58,11 +58,18 @@ parts! {
     struct Constraint {
         max_skew: u32,
         topology_key: Text,
-        when_unsatisfiable: String,
+        when_unsatisfiable: WhenUnsatisfiable,
         min_domains: Option<u32>,
         node_affinity_policy: String,
         node_taints_policy: String,
     }
+}
+
+#[derive(Default, Deserialize, PartialEq)]
+enum WhenUnsatisfiable {
+    #[default]
+    DoNotSchedule,
+    ScheduleAnyway,
 }
 
 /// Reads the file. What would change the scheduler's filters in a way that is not modelled is an error.
@@ -93,7 +100,7 @@ impl PluginSet {
 
 impl Profile {
     fn parse(self, ignored: &[Text]) -> Result<SchedulerProfile, String> {
-        let (name, Plugins { multi_point, filter }) =
+        let (name, Plugins { multi_point, filter, pre_filter, reserve, permit }) =
             (self.scheduler_name.unwrap_or("default-scheduler".into()), self.plugins);
         let is_off = |plugin: &str| filter.turns_on(plugin).or(multi_point.turns_on(plugin)) == Some(false);
         let is_known = |it: &str| {
@@ -101,8 +108,10 @@ impl Profile {
                 || OTHER_PLUGINS.contains(&it)
                 || Filter::ALL.iter().any(|(known, _)| *known == it)
         };
-        if let Some(Plugin { name: plugin, .. }) =
-            filter.enabled.iter().chain(&multi_point.enabled).find(|it| !is_known(&it.name))
+        if let Some(Plugin { name: plugin, .. }) = [&multi_point, &filter, &pre_filter, &reserve, &permit]
+            .into_iter()
+            .flat_map(|it| &it.enabled)
+            .find(|it| !is_known(&it.name))
         {
             return Err(format!(
                 "profile {name:?} enables {plugin:?}, whose rules Ebbtide does not know: take it out of this copy"
@@ -172,7 +181,7 @@ impl Strategy {
 
 impl Constraint {
     fn parse(self) -> Option<Spread> {
-        (self.when_unsatisfiable == "DoNotSchedule").then(|| Spread {
+        (self.when_unsatisfiable == WhenUnsatisfiable::DoNotSchedule).then(|| Spread {
             selector: Selector::default(),
             topology_key: self.topology_key,
             max_skew: self.max_skew.max(1),

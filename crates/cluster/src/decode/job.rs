@@ -111,7 +111,7 @@ pub(super) fn job(json: &[u8]) -> Decoded {
     let wanted = if spec.suspend || status.conditions.iter().any(is_ending) {
         0
     } else {
-        spec.parallelism.unwrap_or(1).min(left)
+        metadata.unless_deleted(spec.parallelism.unwrap_or(1).min(left))
     };
     Ok((metadata.key(), Object::Controller(Controller { retries, wanted, ..spec.template.controller() })))
 }

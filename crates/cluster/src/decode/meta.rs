@@ -67,6 +67,11 @@ impl OwnerReference {
 }
 
 impl<Notes: Default> Meta<Notes> {
+    /// A controller that is being deleted makes no more pods.
+    pub fn unless_deleted(&self, pods: u32) -> u32 {
+        if self.deletion_timestamp.is_some() { 0 } else { pods }
+    }
+
     pub fn key(&self) -> ObjectKey {
         ObjectKey::new(self.namespace.clone(), self.name.clone())
     }

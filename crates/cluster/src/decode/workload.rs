@@ -145,7 +145,7 @@ pub(super) fn replicated(json: &[u8]) -> Decoded {
     let deployment = deployment::of_replica_set(&wire.metadata);
     let controller = Controller {
         replicas: wire.spec.replicas,
-        wanted: wire.spec.replicas.unwrap_or(1),
+        wanted: wire.metadata.unless_deleted(wire.spec.replicas.unwrap_or(1)),
         deployment,
         ..wire.spec.template.controller()
     };
@@ -159,7 +159,7 @@ pub(super) fn stateful_set(json: &[u8]) -> Decoded {
         metadata.key(),
         Object::Controller(Controller {
             ordered_from,
-            wanted: spec.replicas.unwrap_or(1),
+            wanted: metadata.unless_deleted(spec.replicas.unwrap_or(1)),
             ..spec.template.controller()
         }),
     ))

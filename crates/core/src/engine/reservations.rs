@@ -78,7 +78,8 @@ impl Engine {
     /// Finds what is asked for, and holds the room of whatever has been given some.
     pub(super) fn gather_reservations(&mut self) {
         let now = self.out.now;
-        let mut asked = reservations::gather(&mut self.cluster, &mut self.reservations.memory, &self.settings, now);
+        let mut asked =
+            reservations::gather(&mut self.cluster, &self.fleet, &mut self.reservations.memory, &self.settings, now);
         let open = BTreeSet::from_iter(asked.reservations.iter().filter_map(|it| Some(&it.batch.as_ref()?.id)));
         let is_blind =
             Kind::RESERVATIONS.into_iter().chain([Kind::PodGroup]).any(|it| self.cluster.views.is_overdue(it));

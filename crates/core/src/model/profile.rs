@@ -2,6 +2,7 @@
 
 use super::{Needs, NodeTerm, OwnerKind, Pod, Resources, Selector, Spread, Text, Toleration};
 
+const DEFAULT_SCHEDULER: &str = "default-scheduler";
 /// The labels that a controller gives each of its pods apart, and that its selector so cannot have.
 const PER_POD_LABELS: [&str; 3] =
     ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "controller-revision-hash"];
@@ -77,11 +78,12 @@ pub struct SchedulerConfig(pub Vec<SchedulerProfile>);
 impl SchedulerConfig {
     /// Like upstream, it takes a lone profile for that of every pod.
     fn profile(&self, name: &str) -> Option<&SchedulerProfile> {
+        let name = if name.is_empty() { DEFAULT_SCHEDULER } else { name };
         self.0.iter().find(|profile| profile.name == name || self.0.len() == 1)
     }
 
     pub(crate) fn scoring(&self) -> Scoring {
-        self.profile("default-scheduler").map(|profile| profile.scoring).unwrap_or_default()
+        self.profile(DEFAULT_SCHEDULER).map(|profile| profile.scoring).unwrap_or_default()
     }
 
     /// The pod with the rules that its profile really holds it to.

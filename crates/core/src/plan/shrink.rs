@@ -61,6 +61,8 @@ struct Candidate<'a> {
     idle: bool,
     /// When its last verdict ran out.
     judged_until: Option<Timestamp>,
+    /// When it was last found to hold reserved room. That is costly to find, so such nodes take turns after the others.
+    reserved_at: Option<Timestamp>,
     /// What judging it costs.
     pods: usize,
     /// With balancing on, the machines that its group has once this node has gone. Larger groups give first.
@@ -109,6 +111,7 @@ pub(crate) fn shrink(
             .and_then(|it| it.awaits.clone())
             .map(|pod| Keep::Blocked(pod, Blocker::RunsToCompletion));
         match verdict.as_ref().err().cloned().or(awaited) {
+            Some(Keep::NotJudgedYet) => None,
             Some(keep) => rechecks.insert(reference.uid.clone(), (until, keep)),
             None => rechecks.remove(&reference.uid),
         };
@@ -136,7 +139,7 @@ pub(crate) fn shrink(
 /// A reservation may end at any moment, and the nodes that were bought for it should then go at once.
 fn standing_time(keep: &Keep, group: &Group, situation: Situation) -> Duration {
     match keep {
-        Keep::Reserved(_) | Keep::NotJudgedYet => Duration::ZERO,
+        Keep::Reserved(_) => Duration::ZERO,
         _ => pools::recheck_timeout(group.pool.is_some(), situation.settings),
     }
 }
@@ -196,6 +199,7 @@ fn candidates<'a>(
                 idle: group.memory.idle.contains_key(&host.node.uid)
                     || host.node.machine.as_ref().is_some_and(|it| group.launches.is_surplus(it)),
                 judged_until: verdict.map(|(until, _)| *until),
+                reserved_at: verdict.filter(|(_, keep)| matches!(keep, Keep::Reserved(_))).map(|(until, _)| *until),
                 pods: to_move.max(1),
                 leaves: 0,
                 utilization,
@@ -240,8 +244,9 @@ impl<'a> Candidate<'a> {
     }
 
     fn order(a: &Self, b: &Self) -> std::cmp::Ordering {
-        let rank =
-            |it: &Self| (it.is_barred, !it.is_asked, !it.empty, !it.idle, it.ready, std::cmp::Reverse(it.leaves));
+        let rank = |it: &Self| {
+            (it.is_barred, !it.is_asked, !it.empty, it.reserved_at, !it.idle, it.ready, std::cmp::Reverse(it.leaves))
+        };
         rank(a).cmp(&rank(b)).then(a.utilization.share.total_cmp(&b.utilization.share))
     }
 }

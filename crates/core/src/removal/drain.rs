@@ -174,9 +174,14 @@ impl Drain {
                 }
             }));
         }
+        if self.evictions.awaits_later_band(&drain_plan, cx) {
+            return Ok(Next::Stay);
+        }
         // A surged pod's successor has its room already.
-        let (mut wave, others): (Vec<_>, Vec<_>) =
-            drain_plan.in_turn(settings).cloned().partition(|pod| pod.policy.surge.is_some() || self.surging.has(pod));
+        let (mut wave, others): (Vec<_>, Vec<_>) = drain_plan
+            .in_turn(&cx.settings.drain)
+            .cloned()
+            .partition(|pod| pod.policy.surge.is_some() || self.surging.has(pod));
         if !others.is_empty() {
             wave.extend(case.wave(&others, cx)?);
         }

@@ -18,7 +18,7 @@ use crate::settings::DrainSettings;
 pub(super) struct Evictions {
     /// The pods that the drain set out to evict. `None` until it has seen them.
     tenants: Option<BTreeSet<PodUid>>,
-    dry_runs: Vec<(Ticket, PodUid)>,
+    dry_runs: Vec<(Ticket, Arc<Pod>)>,
     unanswered: Vec<(Ticket, Arc<Pod>)>,
     pub sent: BTreeSet<PodUid>,
     /// The pods whose eviction has been refused, in earnest or in a dry run.
@@ -44,7 +44,14 @@ impl Evictions {
 
     pub fn collect(&mut self, case: &mut Case, cx: &mut Context) {
         self.dry_runs.retain(|(ticket, pod)| {
-            self.refused.extend(cx.out.claim(*ticket).and_then(|reply| reply.done().err()).map(|_| pod.clone()));
+            match cx.out.claim(*ticket).map(|reply| reply.done()) {
+                Some(Ok(())) => drop(self.refused.remove(&pod.uid)),
+                Some(Err(error)) => {
+                    self.refused.insert(pod.uid.clone());
+                    self.last_refusal = Some((pod.clone(), error.to_string()));
+                }
+                None => {}
+            }
             cx.out.is_outstanding(*ticket)
         });
         for (ticket, pod) in std::mem::take(&mut self.unanswered) {
@@ -79,10 +86,24 @@ impl Evictions {
     pub fn rehearse(&mut self, pods: &[Arc<Pod>], cx: &mut Context) {
         if self.tenants.is_none() {
             self.tenants = Some(pods.iter().map(|pod| pod.uid.clone()).collect());
-            let asked = pods.iter().filter(|_| pods.len() > 1);
-            let ask = |pod: &Arc<Pod>| (cx.out.send(ClusterRequest::DryRunEviction(pod.reference())), pod.uid.clone());
-            self.dry_runs = asked.map(ask).collect();
+            self.ask(pods.iter().filter(|_| pods.len() > 1), cx);
         }
+    }
+
+    /// Whether a pod of a later band was refused, which is then asked about again. It cannot go first, as others do.
+    pub fn awaits_later_band(&mut self, drain_plan: &DrainPlan, cx: &mut Context) -> bool {
+        let settings = &cx.settings.drain;
+        let turn = drain_plan.in_turn(settings).next().map(|pod| settings.band_of(pod));
+        let is_held =
+            |pod: &&Arc<Pod>| self.refused.contains(&pod.uid) && turn.is_some_and(|it| it < settings.band_of(pod));
+        let held = Vec::from_iter(drain_plan.to_evict.iter().filter(is_held));
+        self.ask(held.iter().copied(), cx);
+        !held.is_empty()
+    }
+
+    fn ask<'p>(&mut self, pods: impl Iterator<Item = &'p Arc<Pod>>, cx: &mut Context) {
+        self.dry_runs
+            .extend(pods.map(|pod| (cx.out.send(ClusterRequest::DryRunEviction(pod.reference())), pod.clone())));
     }
 
     /// A pod that has come in the place of one that was evicted.

@@ -54,6 +54,7 @@ mod recovery;
 mod release;
 mod replacement_order;
 mod reports;
+mod reserved_room;
 mod resizing;
 mod results;
 mod rivals;

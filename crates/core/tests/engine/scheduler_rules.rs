@@ -1,6 +1,7 @@
 //! The scheduler's configuration and its newer filters, and drains in order of priority.
 
 use ebbtide_core::model::*;
+use ebbtide_core::protocol::*;
 use ebbtide_core::settings::PriorityBand;
 
 use crate::bench::*;
@@ -87,4 +88,22 @@ fn a_volume_whose_driver_is_required_buys_from_a_group_whose_nodes_have_it() {
             .with(|it| it.needs.disks = vec![InlineDisk { id: "1".into(), shareable: false, attachable }]);
         assert_eq!(buys(bench, &[(1, pod)]), [format!("{group} 1->2")]);
     }
+}
+
+#[test]
+fn no_band_is_evicted_while_a_later_one_would_be_refused() {
+    let mut bench = Bench::with_idle_node();
+    bench.settings.drain.bands = [0, 1000].map(|priority| PriorityBand { priority, max_grace: secs(60) }).into();
+    for (name, priority) in [("critical", 2000), ("low", 0)] {
+        bench.add_pod(name, &replica(name, 100).on("a-2").with(|it| it.policy.priority = Some(priority)));
+    }
+    bench.answer_api(
+        |request| matches!(request, ClusterRequest::DryRunEviction(pod) if pod.key.name == "critical"),
+        Reply::Done(Err(ApiError::Forbidden("a webhook".into()))),
+    );
+    bench.run_to(120);
+    assert_eq!(bench.evictions(), [""; 0]);
+    bench.stop_meddling();
+    bench.run_to(150);
+    assert_eq!((bench.evictions().len(), bench.deletes().len()), (2, 1));
 }

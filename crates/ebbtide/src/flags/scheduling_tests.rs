@@ -69,10 +69,7 @@ profiles:
 fn a_schedulers_file_that_cannot_be_followed_is_refused() {
     for (text, error) in [
         ("kind: ConfigMap".to_owned(), "name the scheduler's own file"),
-        (
-            format!("{SCHEDULER}profiles: [{{plugins: {{multiPoint: {{enabled: [{{name: Own}}]}}}}}}]"),
-            "enables \"Own\"",
-        ),
+        (format!("{SCHEDULER}profiles: [{{plugins: {{permit: {{enabled: [{{name: Own}}]}}}}}}]"), "enables \"Own\""),
         (format!("{SCHEDULER}profiles: [{{plugins: {{filter: {{disabled: [{{name: '*'}}]}}}}}}]"), "NodeResourcesFit"),
     ] {
         let said = with_file("scheduler-config-file", &text).err().unwrap();

@@ -55,6 +55,7 @@ macro_rules! volume {
 /// That it is there is all that counts.
 const PRESENCE: Sieve = only! {};
 const NAME: Sieve = only! { "name", "namespace" };
+const CONTROLLER: Sieve = only! { "name", "namespace", "deletionTimestamp" };
 const CONDITION: Sieve = only! { "type", "status", "reason" };
 const RESOURCES: Sieve = only! { "requests", "limits" };
 const REQUIRED: Sieve = only! { "requiredDuringSchedulingIgnoredDuringExecution" };
@@ -123,7 +124,8 @@ const BINDING: Sieve = only! { "spec" => only! { "nodeName", "initContainers" =>
 const REPLICATED: Sieve = only! { "replicas", "podManagementPolicy", "ordinals", "template" => BINDING };
 const REPLICA_SET: Sieve = only! {
     "metadata" => only! {
-        "name", "namespace", "ownerReferences" => only! { "apiVersion", "kind", "name", "controller" },
+        "name", "namespace", "deletionTimestamp",
+        "ownerReferences" => only! { "apiVersion", "kind", "name", "controller" },
         "annotations" => only! {
             "ebbtide.dev/surge", "deployment.kubernetes.io/desired-replicas", "deployment.kubernetes.io/max-replicas",
         },
@@ -139,7 +141,7 @@ const FAILURE_RULE: Sieve = only! {
     "action", "onExitCodes" => only! { "containerName", "operator", "values" }, "onPodConditions" => CONDITION,
 };
 const JOB: Sieve = only! {
-    "metadata" => NAME,
+    "metadata" => CONTROLLER,
     "spec" => only! {
         "template" => BINDING, "backoffLimit", "backoffLimitPerIndex", "podReplacementPolicy",
         "parallelism", "completions", "suspend",
@@ -243,7 +245,7 @@ pub(super) fn of(kind: Kind) -> Sieve {
         Kind::DaemonSet => DAEMON_SET,
         Kind::Deployment => DEPLOYMENT,
         Kind::ReplicaSet => REPLICA_SET,
-        Kind::ReplicationController | Kind::StatefulSet => only! { "metadata" => NAME, "spec" => REPLICATED },
+        Kind::ReplicationController | Kind::StatefulSet => only! { "metadata" => CONTROLLER, "spec" => REPLICATED },
         Kind::Job => JOB,
         Kind::PodDisruptionBudget => BUDGET,
         Kind::Namespace => only! { "metadata" => only! { "name", "labels" } },

@@ -70,3 +70,12 @@ fn a_pod_names_its_request_by_either_key_and_its_group() {
         assert_eq!((policy.consumes.as_deref(), policy.group.as_deref()), (Some("train"), Some("all")));
     }
 }
+
+#[test]
+fn a_controller_that_is_being_deleted_wants_no_pods() {
+    let mut object = named(json!({"replicas": 3}), json!({}));
+    object["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
+    for kind in [Kind::ReplicaSet, Kind::StatefulSet, Kind::Job] {
+        assert!(matches!(change(kind, &object), Change::Put(_, Object::Controller(it)) if it.wanted == 0), "{kind:?}");
+    }
+}

@@ -127,10 +127,13 @@ impl Keeper {
             homeless.push(class.pods.len());
             used.extend(class.hosts.iter().map(|slot| (*slot, at)));
         }
-        let used = Vec::from_iter(used.into_iter().filter_map(|(slot, at)| Some((slot, at, world.host(slot)?.free.clone()))));
+        let used =
+            Vec::from_iter(used.into_iter().filter_map(|(slot, at)| Some((slot, at, world.host(slot)?.free.clone()))));
         world.roll_back(checkpoint);
         self.effort += Cluster::hosts(world).count() as u64;
-        let seat = |(slot, class, left)| world.host(slot).map(|Host { free, .. }| (slot, Load { class, free: free.clone(), left }));
+        let seat = |(slot, class, left)| {
+            world.host(slot).map(|Host { free, .. }| (slot, Load { class, free: free.clone(), left }))
+        };
         self.seats = used.into_iter().filter_map(seat).collect();
         homeless
     }

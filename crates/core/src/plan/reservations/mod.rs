@@ -24,12 +24,12 @@ pub(crate) use self::requests::{Answer, answer};
 pub(super) use self::room::count_only_true_room;
 use self::workloads::Workloads;
 use crate::model::{
-    Batch, Cluster, Kind, ObjectKey, Owner, OwnerKind, Placement, Pod, PodPolicy, PodTemplate, PodUid, Reservation,
-    Source, SourceKind, StatusEdit, Timestamp,
+    Batch, Cluster, Fleet, Kind, ObjectKey, Owner, OwnerKind, Placement, Pod, PodPolicy, PodTemplate, PodUid,
+    Reservation, Source, SourceKind, StatusEdit, Timestamp,
 };
 use crate::settings::Settings;
 
-/// The most placeholders in one plan. Later reservations wait until earlier ones are over.
+/// The most placeholders in one plan for requests, and as many for spare room. The last in line wait for their turn.
 const MAX_PLACEHOLDERS: u64 = 200_000;
 
 /// The templates of workloads that have no pod to copy, as they were read from the server.
@@ -70,10 +70,27 @@ impl Ask {
 }
 
 /// The cluster is lent mutably only so that it indexes what the placeholders' rules read.
-pub(crate) fn gather(cluster: &mut Cluster, memory: &mut Memory, settings: &Settings, now: Timestamp) -> Asked {
+pub(crate) fn gather(
+    cluster: &mut Cluster,
+    fleet: &Fleet,
+    memory: &mut Memory,
+    settings: &Settings,
+    now: Timestamp,
+) -> Asked {
     let (mut asked, rules) = (Asked::default(), &settings.reservations);
     let workloads = LazyCell::new(|| Workloads::new(cluster));
     let mut asks = requests::asks(cluster, settings, now, &mut asked);
+    // Bookings, purchases that have begun, and then by age. Those that have been refused come last.
+    asks.sort_by_key(|ask| {
+        ask.batch.as_ref().map(|batch| {
+            let state = fleet.batches.get(&batch.id);
+            (
+                state.is_none_or(|it| it.buying_since.is_none()),
+                state.is_some_and(|it| it.resting(now).is_some()),
+                batch.created,
+            )
+        })
+    });
     gangs::add(cluster, &settings.grow, now, &mut asked);
     if rules.is_proactive {
         asks.extend(memory.progress.asks(cluster, &workloads, settings, now));
@@ -84,8 +101,9 @@ pub(crate) fn gather(cluster: &mut Cluster, memory: &mut Memory, settings: &Sett
 
     // Spare room is always wanted, so a group counts as having failed it only for a while.
     let lately = Timestamp(now.0.saturating_sub(settings.group_defaults.max_provision_time.as_millis() as i64 * 5 / 2));
-    let mut left = MAX_PLACEHOLDERS;
+    let (mut for_requests, mut for_spare_room) = (MAX_PLACEHOLDERS, MAX_PLACEHOLDERS);
     for Ask { source, shapes, may_buy, batch } in asks {
+        let left = if source.kind == SourceKind::Request { &mut for_requests } else { &mut for_spare_room };
         let Some(after) = left.checked_sub(shapes.iter().map(|(_, count)| u64::from(*count)).sum()) else {
             asked.unserved.push((source, format!("earlier reservations stand for {MAX_PLACEHOLDERS} pods already")));
             continue;
@@ -97,7 +115,7 @@ pub(crate) fn gather(cluster: &mut Cluster, memory: &mut Memory, settings: &Sett
             pods.extend((pods.len()..pods.len() + count as usize).map(copy).map(Arc::new));
         }
         asked.reservations.extend((!pods.is_empty()).then_some(Reservation { source, pods, may_buy, batch }));
-        left = after;
+        *left = after;
     }
     let is_booking = |it: &Reservation| it.batch.is_none() && it.source.kind == SourceKind::Request;
     asked.reservations.sort_by_key(|it| (!is_booking(it), it.batch.is_none(), it.batch.as_ref().map(|it| it.created)));

@@ -84,7 +84,7 @@ pub(in crate::plan) fn provide<'r>(
             _ => Outcome::Short(Shortage { refusals: may_buy.then(|| placing.refusals.clone()) }),
         };
         let fewer = batch.as_ref().map(|batch| batch.least).filter(|least| *least < pods.len());
-        let mut outcome = Outcome::Usable;
+        let (mut outcome, mut whole) = (Outcome::Usable, whole);
         for count in [pods.len()].into_iter().chain(fewer) {
             let mut classes = cut_down(whole.clone(), count);
             let buying = if *may_buy { Buying::ByExpander } else { Buying::Nothing };
@@ -100,6 +100,13 @@ pub(in crate::plan) fn provide<'r>(
             outcome = judge(&placing, count);
             if batch.is_some() && matches!(outcome, Outcome::Short(_)) {
                 packer.unreserve(&placing);
+                // If enough have found a place, the next try is without the others.
+                if fewer.is_some_and(|least| placing.placed >= least) {
+                    whole
+                        .iter_mut()
+                        .zip(&classes)
+                        .for_each(|(all, left)| drop(all.pods.drain(..left.pods.len().min(all.pods.len()))));
+                }
                 continue;
             }
             for group in packer.keep(&placing, &mut provision.hints) {

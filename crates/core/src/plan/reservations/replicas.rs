@@ -28,7 +28,9 @@ impl Progress {
         for (kind, (key, controller)) in
             KINDS.into_iter().flat_map(|kind| cluster.objects().controllers(kind).map(move |it| (kind, it)))
         {
-            let Some(workload) = workloads.get(Some(kind), key).filter(|it| it.pods < controller.wanted && !it.is_ending()) else {
+            let Some(workload) =
+                workloads.get(Some(kind), key).filter(|it| it.pods < controller.wanted && !it.is_ending())
+            else {
                 continue;
             };
             let id = (kind, key.clone());

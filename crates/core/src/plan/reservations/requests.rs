@@ -134,7 +134,19 @@ fn unconsumed(mut shapes: Vec<(Pod, u32)>, consumers: &[&Arc<Pod>]) -> Vec<(Pod,
     for pod in consumers {
         let distance = |shape: &Pod| {
             let (ours, theirs) = (&shape.needs.requests, &pod.needs.requests);
-            (ours.cpu_millis.abs_diff(theirs.cpu_millis), ours.memory_bytes.abs_diff(theirs.memory_bytes))
+            let (a, b) = (&shape.needs, &pod.needs);
+            let differences = [
+                !shape.identity.labels.iter().all(|(key, value)| pod.identity.labels.get(key) == Some(value)),
+                !a.node_selector.0.iter().all(|it| b.node_selector.0.contains(it)),
+                a.node_affinity != b.node_affinity,
+                a.device_claims.len() != b.device_claims.len(),
+                ours.devices().chain(theirs.devices()).any(|name| ours.get(name) != theirs.get(name)),
+            ];
+            (
+                differences.into_iter().filter(|it| *it).count(),
+                ours.cpu_millis.abs_diff(theirs.cpu_millis),
+                ours.memory_bytes.abs_diff(theirs.memory_bytes),
+            )
         };
         if let Some((_, count)) = shapes.iter_mut().filter(|(_, count)| *count > 0).min_by_key(|(it, _)| distance(it)) {
             *count -= 1;

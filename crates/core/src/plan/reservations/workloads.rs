@@ -25,7 +25,8 @@ impl Workload<'_> {
     }
 
     fn and(self, other: Self) -> Self {
-        let newest = std::cmp::max_by_key(self.newest, other.newest, |pod| (!pod.is_terminating(), pod.created, &pod.key));
+        let newest =
+            std::cmp::max_by_key(self.newest, other.newest, |pod| (!pod.is_terminating(), pod.created, &pod.key));
         Self { pods: self.pods + other.pods, newest }
     }
 }
