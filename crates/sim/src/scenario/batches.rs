@@ -10,6 +10,8 @@ const STREAM: u64 = 90;
 /// Jobs are submitted within this many seconds.
 const SUBMISSIONS: u32 = 150;
 
+type Addition = fn(&mut Scenario, &mut Dice);
+
 impl Scenario {
     /// The cluster and the faults of that seed, with or without moves and pools, and something that reserves room.
     pub fn random_with_batches(seed: u64) -> Self {
@@ -26,7 +28,7 @@ impl Scenario {
             (group.nodes, group.max) = (group.nodes.min(2), group.max.min(4));
         }
         while !scenario.has_reservations() {
-            let all: [(u32, fn(&mut Self, &mut Dice)); 4] =
+            let all: [(u32, Addition); 4] =
                 [(55, Self::add_request), (15, Self::add_request), (30, Self::add_gang), (35, Self::add_spare_room)];
             for (share, add) in all {
                 if dice.percent(share) {

@@ -11,9 +11,12 @@ use crate::model::{
 };
 use crate::settings::{MAX_RESERVED_PODS, ReservationSettings};
 
+/// A PodTemplate's name and generation.
+type TemplateRef = (Text, i64);
+
 struct Extent {
     shape: Pod,
-    template: Option<(Text, i64)>,
+    template: Option<TemplateRef>,
     replicas: u32,
     /// The ResourceQuota that allows no more.
     limited_by: Option<Text>,
@@ -94,7 +97,7 @@ impl<'a, W: Deref<Target = Workloads<'a>>> Sizer<'a, '_, W> {
     }
 
     /// Its pod, the PodTemplate that gives that, and its percentage of its workload.
-    fn shape(&mut self, key: &ObjectKey, buffer: &Buffer) -> Result<(Pod, Option<(Text, i64)>, Option<u32>), String> {
+    fn shape(&mut self, key: &ObjectKey, buffer: &Buffer) -> Result<(Pod, Option<TemplateRef>, Option<u32>), String> {
         if let Some(name) = &buffer.template {
             return from_template(key, name, self.cluster)
                 .map(|(pod, generation)| (pod, Some((name.clone(), generation)), None));
