@@ -14,7 +14,8 @@ const DEVICES: (&str, i64) = ("devices", 720_720);
 
 /// For each set of claims, how many pods with those a new node of one offering has devices for.
 #[derive(Default)]
-pub(super) struct DeviceShares(RefCell<HashMap<Vec<Option<Shared<ClaimSpec>>>, Option<i64>>>);
+pub(super) struct DeviceShares(RefCell<HashMap<Claims, Option<i64>>>);
+type Claims = Vec<Option<Shared<ClaimSpec>>>;
 
 impl DeviceShares {
     fn requests<'p>(&self, pod: &'p Pod, host: &Host, cluster: &Cluster) -> Cow<'p, Resources> {

@@ -188,10 +188,13 @@ impl Purchase {
 }
 
 fn unhelped(classes: &[AlikePods], refusals: Vec<Refusals>) -> impl Iterator<Item = Notice> {
-    // A pod that cannot be judged has a notice of its own.
-    let is_judged = |reasons: &Refusals| !matches!(reasons.as_slice(), [(Skip::Misfit(Misfit::Unmodelled(_)), _)]);
-    classes.iter().zip(refusals).filter(move |(_, reasons)| is_judged(reasons)).flat_map(|(class, reasons)| {
+    classes.iter().zip(refusals).flat_map(|(class, reasons)| {
         let waiting = class.pods.iter().filter(|pod| pod.node().is_none());
-        waiting.map(move |pod| Notice::PodCannotBeHelped { pod: pod.reference(), reasons: reasons.clone() })
+        waiting.map(move |pod| match reasons.as_slice() {
+            [(Skip::Misfit(Misfit::Unmodelled(rule)), _)] => {
+                Notice::PodUnmodelled { pod: pod.reference(), rule: *rule }
+            }
+            _ => Notice::PodCannotBeHelped { pod: pod.reference(), reasons: reasons.clone() },
+        })
     })
 }
