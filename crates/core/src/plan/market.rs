@@ -11,8 +11,8 @@ use super::quotas::Quotas;
 use super::template::{Blueprint, Origin};
 use super::{Order, Situation};
 use crate::model::{
-    Backoff, Cluster, Fleet, Group, GroupId, Host, Node, Price, Resources, RollStage, SizeChange, Slot, Template,
-    Timestamp, marks,
+    Backoff, Cluster, Fleet, Group, GroupId, Host, LaunchState, Node, Price, Resources, RollStage, SizeChange, Slot,
+    Template, Timestamp, marks,
 };
 use crate::reason::Skip;
 
@@ -80,7 +80,10 @@ impl<'a> Market<'a> {
             nodes_left -= i64::from(awaited);
             if let Some(template) = &census.template {
                 capacity_left.subtract_times(&template.capacity, awaited.into());
-                quotas.count(&template.labels, &template.capacity, awaited.into());
+                // A machine whose Node has been deleted may register again at any moment.
+                let expected = group.size().saturating_sub(group.launches.count(LaunchState::is_given_up));
+                let unseen = expected.saturating_sub(census.nodes.len() as u32).max(awaited);
+                quotas.count(&template.labels, &template.capacity, unseen.into());
                 pool_limits.count(group, &template.capacity, group.size().into());
             } else {
                 pool_limits.count_unknown(group);

@@ -105,3 +105,17 @@ fn a_gang_is_bought_for_without_a_pod_that_fits_nowhere_if_the_others_are_enough
     bench.run_to(30);
     assert_eq!(bench.resizes(), ["a 1->3"]);
 }
+
+#[test]
+fn a_machine_whose_node_was_deleted_still_counts_against_a_quota() {
+    let mut bench = two_zones();
+    (bench.settings.limits.has_quotas, bench.settings.shrink.enabled) = (true, false);
+    let quota = CapacityQuota { limits: [("nodes".into(), 2)].into(), ..CapacityQuota::default() };
+    bench.put(Kind::CapacityQuota, ObjectKey::global("two"), Object::CapacityQuota(quota.into()));
+    bench.add_pods(2, &in_zone("b", 3000));
+    bench.run_to(25);
+    bench.delete_node("a-1");
+    bench.add_pods(1, &in_zone("b", 3000));
+    bench.run_to(28);
+    assert_eq!(bench.resizes(), [""; 0]);
+}

@@ -79,7 +79,7 @@ fn a_wrong_start_names_its_cause_and_fix() -> Result<()> {
         ("--cloud-config=huge", 1, "--cloud-config huge: the file is larger than 1 MiB"),
         ("--config=deep.yaml", 2, "deep.yaml:1: YAML document too large or too complex"),
         ("--scale-down-enable=false", 2, "did you mean --scale-down-enabled?"),
-        ("--enable-provisioning-requests", 2, "--enable-provisioning-requests: \"true\" is not supported"),
+        ("--feature-gates=A=true", 2, "--feature-gates: \"A=true\" is not supported"),
         ("--cloud-provider=linode", 1, "\"linode\" is not supported: pass one of "),
         ("--cloud-provider=kwok", 1, "kwok has no node groups: pass --node-pools"),
         ("--cloud-config=", 1, "--cloud-config is missing"),

@@ -149,8 +149,9 @@ impl<'a, 'i> Allocator<'a, 'i> {
             matches!(self.claims, [Pending { spec, .. }] if spec.requests.len() == 1 && spec.constraints.is_empty());
         let mut missing = wanted.count.filter(|_| is_alone).unwrap_or(u32::MAX);
         let mut found = Candidates { place, spots: SmallVec::new(), faults: Vec::new(), has_counters: false };
+        let mut passes = inventory.judge(matcher);
         for spot in inventory.spots().filter(|spot| wants_all || wanted.is_admin || !inventory.is_held(*spot)) {
-            match matcher.matches(&inventory.pool(spot).set.driver, inventory.device(spot)) {
+            match passes(spot) {
                 Ok(true) if inventory.share_for(spot, wanted).is_some() => {}
                 Ok(_) => continue,
                 Err(fault) if wants_all => return Err(fault.into()),

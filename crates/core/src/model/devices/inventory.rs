@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Device, DevicePool, DeviceRequest, Grant};
+use super::{Device, DevicePool, DeviceRequest, Grant, Matcher, SelectorFault};
 use crate::model::{Cluster, Host, Node, Quantity};
 
 /// A device, by the place of its pool in an inventory and its own place there.
@@ -72,6 +72,15 @@ impl<'a> Inventory<'a> {
 
     pub fn pool(&self, DeviceAt(stock, _): DeviceAt) -> &'a DevicePool {
         self.stocks[stock].pool
+    }
+
+    /// Tells whether a device passes the matcher.
+    pub fn judge(&self, matcher: &Matcher) -> impl FnMut(DeviceAt) -> Result<bool, SelectorFault> {
+        let mut last = None;
+        move |DeviceAt(stock, device)| {
+            last.take_if(|(of, _)| *of != stock);
+            last.get_or_insert_with(|| (stock, self.stocks[stock].pool.judge(matcher))).1(device)
+        }
     }
 
     pub fn device(&self, spot: DeviceAt) -> &'a Device {

@@ -26,6 +26,8 @@ pub(crate) struct DevicePool {
     pub(super) costs: Vec<Vec<(usize, Quantity)>>,
     copy: OnceLock<Arc<DeviceSet>>,
     faults: Memo<Matcher, Option<SelectorFault>>,
+    /// For the latest few matchers, the verdict on each device that they were tried on.
+    verdicts: Memo<Matcher, Arc<[OnceLock<bool>]>, 4>,
 }
 
 impl DevicePool {
@@ -81,6 +83,7 @@ impl DevicePool {
             costs: costs.unwrap_or_else(|| vec![Vec::new(); set.devices.len()]),
             copy: OnceLock::new(),
             faults: Memo::default(),
+            verdicts: Memo::default(),
             set,
         }
     }
@@ -102,6 +105,15 @@ impl DevicePool {
     /// Why these selectors give no verdict on one of its devices. Every class of pods asks that of a planned node.
     pub fn first_fault(&self, matcher: &Matcher) -> Option<SelectorFault> {
         self.faults.get(matcher, || matcher.first_fault(&self.set))
+    }
+
+    /// Tells whether the device at a place passes the matcher.
+    pub(super) fn judge(&self, matcher: &Matcher) -> impl Fn(usize) -> Result<bool, SelectorFault> {
+        let known = self.verdicts.get(matcher, || self.set.devices.iter().map(|_| OnceLock::new()).collect());
+        move |at| match known[at].get() {
+            Some(verdict) => Ok(*verdict),
+            None => matcher.matches(&self.set.driver, &self.set.devices[at]).map(|it| *known[at].get_or_init(|| it)),
+        }
     }
 
     pub(super) fn place_of(&self, device: &str) -> Option<usize> {

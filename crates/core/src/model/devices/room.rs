@@ -23,10 +23,9 @@ impl DeviceRoom {
             Vec::from_iter(inventory.spots().filter(|it| !inventory.is_held(*it) && inventory.has_counters(*it)));
         for (count, class) in room.0.iter_mut().zip(classes).filter(|_| !free.is_empty()) {
             let Some(matcher) = cluster.devices.matcher(class, &[], cluster.objects()) else { continue };
-            for (pool, device) in free.iter().map(|spot| (inventory.pool(*spot), inventory.device(*spot))) {
-                if matcher.matches(&pool.set.driver, device) != Ok(false) {
-                    *count = count.saturating_add(if device.is_shareable { u8::MAX } else { 1 });
-                }
+            let mut passes = inventory.judge(&matcher);
+            for spot in free.iter().filter(|spot| passes(**spot) != Ok(false)) {
+                *count = count.saturating_add(if inventory.device(*spot).is_shareable { u8::MAX } else { 1 });
             }
         }
         room
