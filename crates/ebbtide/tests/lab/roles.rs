@@ -48,8 +48,9 @@ async fn each_kind_that_cannot_be_read_is_named_once_and_nodes_still_come_and_go
     lab.deploy(&App::new("more", 1000), 4).await?;
     ebbtide.until("pods that need a node run", async || lab.view.running("more") == 4).await?;
 
-    let lists =
-        ["csistoragecapacities", "namespaces", "statefulsets", "volumeattachments"].map(|it| format!("list {it}"));
+    let hidden =
+        "csistoragecapacities deviceclasses namespaces resourceclaims resourceslices statefulsets volumeattachments";
+    let lists = Vec::from_iter(hidden.split(' ').map(|it| format!("list {it}")));
     assert_eq!(complaints(&ebbtide), [&lists[..], &["watch csidrivers".into()]].concat(), "{}", ebbtide.log());
     // The role lets no Node be deleted, which is left to the cloud's controller.
     let mut refused = proxy.writes();

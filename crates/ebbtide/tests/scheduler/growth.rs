@@ -41,10 +41,11 @@ async fn preempted_placeholders_buy_their_headroom_back_exactly_once() -> Result
 }
 
 #[tokio::test]
-async fn a_pod_with_a_resource_claim_buys_nothing_and_says_why() -> Result<()> {
+async fn a_pod_whose_selector_is_not_understood_buys_nothing_and_says_why() -> Result<()> {
     const DEVICES: &str = "/apis/resource.k8s.io/v1";
     let lab = growable_lab([Group::new("a")]).await?;
-    lab.api().post(&format!("{DEVICES}/deviceclasses"), json!({"metadata": {"name": "gpu"}, "spec": {}})).await?;
+    let spec = json!({"selectors": [{"cel": {"expression": "url('https://a.example').getHost() != device.driver"}}]});
+    lab.api().post(&format!("{DEVICES}/deviceclasses"), json!({"metadata": {"name": "gpu"}, "spec": spec})).await?;
     let devices = json!({"requests": [{"name": "gpu", "exactly": {"deviceClassName": "gpu"}}]});
     let claim = json!({"metadata": {"name": "gpu"}, "spec": {"devices": devices}});
     lab.api().post(&format!("{DEVICES}/namespaces/default/resourceclaims"), claim).await?;
@@ -52,12 +53,14 @@ async fn a_pod_with_a_resource_claim_buys_nothing_and_says_why() -> Result<()> {
         App::new("trainer", 1000).spec("resourceClaims", json!([{"name": "gpu", "resourceClaimName": "gpu"}]));
     lab.api().post(PODS, trainer.pod()).await?;
 
-    let ebbtide = lab.run(EBBTIDE, &[])?;
+    let config =
+        lab.plane.workdir().write("gpus.yaml", "devices: [{groups: [a], driver: gpu.example.com, count: 1}]")?;
+    let ebbtide = lab.run(EBBTIDE, &[&format!("--config={}", config.display())])?;
     ebbtide
-        .until("an event says why", async || has_event(&lab, "trainer", "UnmodelledRule", "resource claims").await)
+        .until("an event says why", async || has_event(&lab, "trainer", "UnmodelledRule", "a device rule").await)
         .await?;
     ebbtide.until("a metric counts it", async || ebbtide.metric("ebbtide_unmodelled_pods").await == Some(1.0)).await?;
-    let warns = |line: &str| ["WARN", "default/trainer", "resource claims"].iter().all(|words| line.contains(words));
+    let warns = |line: &str| ["WARN", "default/trainer", "a device rule"].iter().all(|words| line.contains(words));
     assert!(ebbtide.log().lines().any(warns), "{}", ebbtide.log());
     lab.for_scans(3, "nothing is bought", async || lab.cloud.journal().bought("a") == 0).await?;
     // The audit knows nothing of claims, and would take this pod for one that we failed to help.
